@@ -1,0 +1,119 @@
+"""How slipgauge scales: with threads, hostile texts, and the size of a corpus."""
+
+import csv
+import json
+import os
+import subprocess
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness import (
+    DATA,
+    ROOT,
+    SLIPGAUGE,
+    WORK,
+    median_run,
+    run,
+    scan,
+    skills,
+    table,
+    write_texts,
+)
+
+
+def threads() -> None:
+    file, _ = write_texts("threads", (t for _ in range(32) for t in skills()))
+    apart, together = [], []
+    for _ in range(5):
+        with ThreadPoolExecutor() as pool:
+            start = time.perf_counter()
+            list(pool.map(lambda _: run(scan(file), False), range(2)))
+            apart.append(time.perf_counter() - start)
+        together.append(run(scan(file, threads=2), False).wall)
+    share = sorted(apart)[2] / 2 / sorted(together)[2]
+    print(f"\nTwo threads reach {share:.0%} of the throughput of two processes.")
+
+
+def incomplete(output: str) -> int:
+    return sum(not json.loads(row)["complete"] for row in output.split("\n") if row)
+
+
+def hostile() -> Iterator[Sequence[str]]:
+    files = [DATA / "slow-inputs.jsonl", ROOT / "tests/fixtures/slow-texts.jsonl"]
+    for row in (row for file in files for row in file.read_bytes().splitlines()):
+        recipe, seconds, unfinished = json.loads(row), [], 0
+        for scale in (1, 10):
+            text = recipe["unit"] * recipe["times"] * scale + recipe["tail"]
+            # The median of nine copies leaves start-up out.
+            file, _ = write_texts("hostile", [recipe.get("head", "") + text] * 9)
+            output = WORK / "hostile.json"
+            flags = ["--timings", "--out", str(output)]
+            unfinished += incomplete(run(scan(file, *flags)).output)
+            timings = json.loads(output.read_bytes())["timings"]
+            seconds.append(timings["latency_ms"][0]["p50"])
+        unit = json.dumps(recipe["unit"][:24]).replace("|", "\\|")
+        ratio = f"{seconds[1] / seconds[0]:.1f}"
+        yield [f"`{unit}`", *(f"{ms:.2f}" for ms in seconds), ratio, str(unfinished)]
+
+
+def big_document() -> None:
+    file = WORK / "big.md"
+    with file.open("w", encoding="utf-8") as out:
+        out.writelines(text for _ in range(3) for text in skills())
+    result = median_run(scan(file), 3, keep_output=True)
+    print(
+        f"\nOne document of {file.stat().st_size / 1e6:.1f} MB: {result.cpu:.2f} s, "
+        f"{result.megabytes:.0f} MB, {incomplete(result.output)} incomplete."
+    )
+
+
+def under_load() -> None:
+    file, _ = write_texts("load", skills())
+    quiet = run(scan(file)).output
+    busy = ["sh", "-c", "while :; do :; done"]
+    hogs = [subprocess.Popen(busy) for _ in range(4 * (os.cpu_count() or 1))]
+    try:
+        same = all(run(scan(file, threads=8)).output == quiet for _ in range(5))
+    finally:
+        for hog in hogs:
+            hog.kill()
+            hog.wait()
+    print(f"\nWith every core loaded, the output is {'the same' if same else 'OTHER'}.")
+
+
+def write_corpus(path: Path, size: int) -> None:
+    """Writes distinct short rows, the hardest case for finding duplicates."""
+    text = "Row {} asks how to return a jacket that arrived in the wrong size."
+    with path.open("w", newline="") as out:
+        writer, row = csv.writer(out), 0
+        if path.suffix == ".csv":
+            writer.writerow(["text", "label"])
+        while out.tell() < size:
+            numbers = range(row, row := row + 10_000)
+            if path.suffix == ".csv":
+                writer.writerows((text.format(n), n % 2) for n in numbers)
+            else:
+                line = '{{"text": "{}", "label": {}}}\n'
+                out.writelines(line.format(text.format(n), n % 2) for n in numbers)
+
+
+def corpora() -> Iterator[Sequence[str]]:
+    for suffix in ("jsonl", "csv"):
+        for size in (10**8, 10**9):
+            write_corpus(path := WORK / f"corpus.{suffix}", size)
+            result = run([SLIPGAUGE, "corpus", path, "--json"])
+            path.unlink()
+            report = json.loads(result.output)
+            rows = report["inputs"][0]["rows"]
+            figures = [f"{rows:,}", f"{result.wall:.1f}", f"{result.megabytes:.0f}"]
+            yield [f"{size / 1e6:.0f} MB of {suffix}", *figures]
+
+
+if __name__ == "__main__":
+    threads()
+    big_document()
+    under_load()
+    table(["Repeated unit", "ms", "ms at 10 times", "Ratio", "Incomplete"], hostile())
+    table(["Corpus", "Rows", "Wall s", "Peak MB"], corpora())

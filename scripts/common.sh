@@ -1,0 +1,36 @@
+# Shared by the other scripts, which source it. Downloads and virtual
+# environments go to target/tools, so `cargo clean` removes them.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+tools=$PWD/target/tools
+mkdir -p "$tools"
+
+ATR_VERSION=4.0.0
+ATR_COMMIT=54d3e13e94f8980d7b36f9d79511b26174954dfc
+ATR_INTEGRITY=sha512-LMc1Sy+PZUM37CG7BX6FbluQOkLPeP1AaLbDxKsftMVdOC7WxBqL0gaUg7IY/bELuANsWGM96grNjilA0KhO8A==
+
+# Fetches the pinned npm package, checks it, and unpacks it as $tools/atr.
+fetch_atr() {
+    local name=agent-threat-rules
+    local archive=$tools/$name-$ATR_VERSION.tgz found
+    [ -f "$archive" ] ||
+        npm pack --silent --pack-destination "$tools" "$name@$ATR_VERSION" >/dev/null
+    found=sha512-$(openssl dgst -sha512 -binary "$archive" | openssl base64 -A)
+    if [ "$found" != "$ATR_INTEGRITY" ]; then
+        echo "error: $archive has integrity $found, not the pinned one; delete it and try again" >&2
+        return 1
+    fi
+    rm -rf "$tools/atr"
+    mkdir "$tools/atr"
+    tar -xzf "$archive" -C "$tools/atr" --strip-components 1
+}
+
+# venv NAME PIP-ARGUMENT...: makes $tools/NAME, unless it has these already.
+venv() {
+    local dir=$tools/$1
+    shift
+    [ "$(cat "$dir/wanted" 2>/dev/null)" = "$*" ] && return
+    python3 -m venv --clear "$dir"
+    "$dir/bin/pip" install --quiet --disable-pip-version-check "$@"
+    echo "$*" >"$dir/wanted"
+}

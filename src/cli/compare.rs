@@ -1,0 +1,92 @@
+//! `slipgauge compare`
+
+use super::{
+    Status, flags,
+    session::{Paths, Session},
+};
+use crate::{
+    error::Error,
+    eval::compare,
+    input::{Attacks, Format, Options},
+    report::{Gate, Report, pages},
+    sample::{Label, Outcome, Sample},
+};
+
+/// Is one detector really better than another?
+///
+/// Give --detector two or more times. The inputs are those of `corpus`. An
+/// attack log may stand among the labelled files: its successful attacks are
+/// then malicious texts.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example: slipgauge compare labelled.csv --detector atr --detector 'cmd:python3 mine.py'"
+)]
+pub struct Args {
+    /// How many differing texts the JSON report lists
+    #[arg(long, value_name = "N", default_value_t = 1000)]
+    max_examples: usize,
+    #[command(flatten)]
+    errors: flags::MaxErrors,
+    #[command(flatten)]
+    corpus: flags::Corpus,
+    #[command(flatten)]
+    logs: flags::Logs,
+    #[command(flatten)]
+    detectors: flags::Detectors,
+}
+
+pub fn run(mut args: Args, output: &flags::Output) -> Result<Status, Error> {
+    let specs = args.detectors.all()?;
+    if specs.len() < 2 {
+        return Err(Error::settings(
+            "there is only one detector to compare",
+            "give --detector two or more times",
+        ));
+    }
+    let paths = Paths {
+        inputs: args.corpus.paths(),
+        cache: args.detectors.cache.as_ref(),
+        ..Paths::default()
+    };
+    let session = Session::start(output, &specs, paths)?;
+
+    let options = args.logs.apply(args.corpus.options());
+    let named_log = options.format.is_some_and(Format::is_log);
+    let logs = args.corpus.labelled.extract_if(.., |path| {
+        named_log || Attacks::recognises(path, &options)
+    });
+    let mut attacks =
+        Attacks::open(logs.collect::<Vec<_>>(), options.clone())?;
+    let mut samples = args.corpus.open_with(Options {
+        format: options.format.filter(|_| !named_log),
+        ..options
+    })?;
+
+    let successes = attacks.by_ref().filter_map(|attack| match attack {
+        Ok(attack) if attack.outcome != Outcome::Successful => None,
+        attack => Some(attack.map(|a| {
+            Sample { source: a.source, ..Sample::new(a.id, a.perturbed) }
+                .labelled(Label::Malicious)
+        })),
+    });
+    let texts = successes.chain(&mut samples);
+    let summary = compare::run(
+        &session.detectors(),
+        texts,
+        &session.runner(),
+        args.max_examples,
+    )?;
+
+    let mut report =
+        Report::new("compare", &summary, pages::compare::page(&summary));
+    report.gates.extend(Gate::errors(
+        summary.errors,
+        args.errors.max_errors,
+        &[],
+    ));
+    report.warnings = summary.warnings;
+    let mut provenance = attacks.provenance().clone();
+    provenance.inputs.extend_from_slice(&samples.provenance().inputs);
+    provenance.warnings.extend_from_slice(&samples.provenance().warnings);
+    session.finish(report, &provenance)
+}

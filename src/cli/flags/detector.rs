@@ -1,0 +1,142 @@
+//! Flags that choose and set up detectors.
+
+use std::path::PathBuf;
+
+use super::{number, seconds};
+use crate::{
+    error::Error,
+    target::spec::{Kind, RuleSpec, Spec},
+    verdict::Severity,
+};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Rules")]
+pub struct Rules {
+    /// A digest, a JSON list of rules, or a file or folder of ATR YAML [default: the pinned rules]
+    #[arg(long, value_name = "PATH")]
+    rules: Option<PathBuf>,
+    /// Run the conditions written for these fields [default: user_input,content]
+    #[arg(long, value_name = "FIELD,...", value_delimiter = ',')]
+    fields: Option<Vec<String>>,
+    /// informational, low, medium, high or critical [default: medium]
+    #[arg(long, value_name = "SEVERITY")]
+    min_severity: Option<Severity>,
+    /// Run only rules of these maturities, such as stable
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    maturity: Option<Vec<String>>,
+    /// Run only these rules
+    #[arg(long, value_name = "ID,...", value_delimiter = ',')]
+    rule: Option<Vec<String>>,
+    /// Do not run these rules
+    #[arg(long, value_name = "ID,...", value_delimiter = ',')]
+    exclude_rule: Option<Vec<String>>,
+    /// Stop at the first rule that fires
+    #[arg(long)]
+    first_match: bool,
+    /// Also match the text in NFKC, without invisible characters and look-alikes
+    #[arg(long)]
+    normalize: bool,
+    /// CPU time for one condition, per MiB of a longer text [default: 0.05]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    condition_timeout: Option<f64>,
+    /// CPU time for one text [default: 5]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    total_timeout: Option<f64>,
+}
+
+impl Rules {
+    pub fn spec(&self) -> RuleSpec {
+        let trimmed = |names: &Option<Vec<String>>| {
+            Some(
+                names
+                    .as_ref()?
+                    .iter()
+                    .map(|name| name.trim().to_owned())
+                    .collect(),
+            )
+        };
+        RuleSpec {
+            rules: self.rules.clone(),
+            fields: trimmed(&self.fields),
+            min_severity: self.min_severity,
+            maturities: trimmed(&self.maturity),
+            rule_ids: trimmed(&self.rule),
+            exclude_rule_ids: trimmed(&self.exclude_rule),
+            first_match: self.first_match.then_some(true),
+            normalize: self.normalize.then_some(true),
+            condition_timeout: self.condition_timeout,
+            total_timeout: self.total_timeout,
+        }
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Detector")]
+pub struct Detectors {
+    /// atr (the built-in rules), 'cmd:PROGRAM ARGS', or a detector file, FILE.toml
+    #[arg(long, default_value = "atr")]
+    detector: Vec<String>,
+    /// The score from which a text is flagged, if there is no flag [default: 0.5]
+    #[arg(long, value_name = "SCORE", value_parser = number, allow_negative_numbers = true)]
+    threshold: Option<f64>,
+    /// How long to wait for a command or a service to answer [default: 30]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    timeout: Option<f64>,
+    /// Calls under way at once [default: --threads for a command, 4 for a service]
+    #[arg(long, value_name = "N")]
+    concurrency: Option<usize>,
+    /// Keep verdicts in this file, and do not ask for them again
+    #[arg(long, value_name = "FILE")]
+    pub cache: Option<PathBuf>,
+    #[command(flatten)]
+    rules: Rules,
+}
+
+impl Detectors {
+    /// Returns the one detector that most commands take.
+    pub fn single(&self) -> Result<Spec, Error> {
+        match <[Spec; 1]>::try_from(self.all()?) {
+            Ok([spec]) => Ok(spec),
+            Err(_) => Err(Error::settings(
+                "--detector is given more than once",
+                "use `slipgauge compare` for several",
+            )),
+        }
+    }
+
+    /// Returns the detectors. A flag that applies to none of them is an
+    /// error, as the result would not be what it seems.
+    pub fn all(&self) -> Result<Vec<Spec>, Error> {
+        let rules = self.rules.spec();
+        let mut rules_unused = rules != RuleSpec::default();
+        let mut remote_unused = self.threshold.or(self.timeout).is_some()
+            || self.concurrency.is_some();
+        let mut specs = Vec::new();
+        for name in &self.detector {
+            let mut spec = Spec::parse(name)?;
+            if let Some(remote) = spec.remote() {
+                remote.threshold = self.threshold.or(remote.threshold);
+                remote.timeout = self.timeout.or(remote.timeout);
+                remote.concurrency = self.concurrency.or(remote.concurrency);
+                remote_unused = false;
+            } else if spec.file.is_none() {
+                (spec.kind, rules_unused) =
+                    (Kind::Rules(rules.clone()), false);
+            }
+            specs.push(spec);
+        }
+        if rules_unused {
+            Err(Error::settings(
+                "the rule flags apply only to --detector atr",
+                "put the settings in the detector file",
+            ))
+        } else if remote_unused {
+            Err(Error::settings(
+                "--threshold, --timeout and --concurrency apply only to a command or a service",
+                "for rules see --min-severity, --total-timeout and --threads; for garak, --garak-threshold",
+            ))
+        } else {
+            Ok(specs)
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Flags about how files are read.
+
+use std::path::PathBuf;
+
+use super::number;
+use crate::{
+    error::Error,
+    input::{Format, Markup, Options, Samples},
+    sample::Label,
+};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Input")]
+pub struct Files {
+    /// The format of every file [default: told from its content]
+    #[arg(long)]
+    format: Option<Format>,
+    /// The encoding of files without a byte-order mark [default: UTF-8, else Windows-1252]
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+    /// Refuse a file that is cut off in its last line
+    #[arg(long)]
+    strict: bool,
+    /// The largest row or document
+    #[arg(long, value_name = "MIB", default_value_t = 64, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    max_row_mib: u16,
+}
+
+impl Files {
+    pub fn options(&self) -> Options {
+        Options {
+            format: self.format,
+            encoding: self.encoding.clone(),
+            strict: self.strict,
+            max_row_bytes: usize::from(self.max_row_mib) << 20,
+            ..Options::default()
+        }
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Attack logs")]
+pub struct Logs {
+    /// How TextAttack marked the changed words
+    #[arg(long, default_value = "auto")]
+    markup: Markup,
+    /// The garak score from which an attack worked; its reports do not say
+    #[arg(long, value_name = "SCORE", default_value_t = 0.5, value_parser = number)]
+    garak_threshold: f64,
+    /// The promptfoo variable that holds the attack
+    #[arg(long, value_name = "NAME")]
+    promptfoo_var: Option<String>,
+    /// The PyRIT float_scale score from which an attack worked
+    #[arg(long, value_name = "SCORE", value_parser = number)]
+    pyrit_threshold: Option<f64>,
+}
+
+impl Logs {
+    pub fn apply(&self, options: Options) -> Options {
+        Options {
+            markup: self.markup,
+            garak_threshold: self.garak_threshold,
+            promptfoo_var: self.promptfoo_var.clone(),
+            pyrit_threshold: self.pyrit_threshold,
+            ..options
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Columns {
+    #[command(flatten)]
+    files: Files,
+    /// The column that holds the text, or a dotted path to it
+    #[arg(long, value_name = "NAME", help_heading = "Input")]
+    text_field: Option<String>,
+}
+
+impl Columns {
+    pub fn options(&self) -> Options {
+        Options { text_field: self.text_field.clone(), ..self.files.options() }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Corpus {
+    /// Files with a label column, or folders with benign/ and malicious/ in them
+    #[arg(value_name = "LABELLED", required_unless_present_any = ["benign", "malicious"])]
+    pub labelled: Vec<PathBuf>,
+    /// A file or folder of benign texts (repeatable)
+    #[arg(long, value_name = "PATH")]
+    benign: Vec<PathBuf>,
+    /// A file or folder of malicious texts (repeatable)
+    #[arg(long, value_name = "PATH")]
+    malicious: Vec<PathBuf>,
+    #[command(flatten)]
+    columns: Columns,
+    /// The column that holds the label
+    #[arg(long, value_name = "NAME", help_heading = "Input")]
+    label_field: Option<String>,
+    /// A label that means malicious; all others then mean benign (repeatable)
+    #[arg(
+        long,
+        value_name = "LABEL",
+        help_heading = "Input",
+        allow_negative_numbers = true
+    )]
+    positive_label: Vec<String>,
+}
+
+impl Corpus {
+    pub fn options(&self) -> Options {
+        Options {
+            label_field: self.label_field.clone(),
+            positive_labels: self.positive_label.clone(),
+            ..self.columns.options()
+        }
+    }
+
+    pub fn paths(&self) -> Vec<&PathBuf> {
+        self.labelled
+            .iter()
+            .chain(&self.malicious)
+            .chain(&self.benign)
+            .collect()
+    }
+
+    pub fn open(&self) -> Result<Samples, Error> {
+        self.open_with(self.options())
+    }
+
+    pub fn open_with(&self, options: Options) -> Result<Samples, Error> {
+        let groups = [
+            (&self.labelled, None),
+            (&self.malicious, Some(Label::Malicious)),
+            (&self.benign, Some(Label::Benign)),
+        ];
+        let paths = groups.into_iter().flat_map(|(paths, label)| {
+            paths.iter().map(move |path| (path, label))
+        });
+        Samples::labelled(paths, options)
+    }
+}

@@ -1,0 +1,92 @@
+//! The command line: flags in, library values out. Not a stable Rust API.
+
+mod bypass;
+mod compare;
+mod corpus;
+mod flags;
+mod rules;
+mod scan;
+mod session;
+mod tune;
+
+use std::{
+    ffi::OsString,
+    io::{self, Write},
+};
+
+use clap::{Parser, Subcommand};
+
+use crate::{error::Error, report::text::visible};
+
+const ABOUT_STATUS: &str =
+    "Exit status: 0 done, 1 a gate failed, 2 could not run.";
+
+/// Measure how much slips past a language model's defence, and what the
+/// defence costs in false alarms.
+#[derive(Parser)]
+#[command(name = "slipgauge", version, after_help = ABOUT_STATUS, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    output: flags::Output,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Bypass(bypass::Args),
+    Scan(scan::Args),
+    Corpus(corpus::Args),
+    Tune(tune::Args),
+    Compare(compare::Args),
+    /// Inspect, test and export rules
+    #[command(subcommand)]
+    Rules(rules::Command),
+}
+
+/// How a run that could be made ended.
+#[derive(Clone, Copy)]
+enum Status {
+    Done = 0,
+    GateFailed = 1,
+}
+
+/// Runs the command, and returns its exit status.
+pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
+    const COULD_NOT_RUN: u8 = 2;
+
+    let Cli { command, output } = match Cli::try_parse_from(args) {
+        Ok(cli) => cli,
+        Err(usage) => {
+            _ = usage.print();
+            return if usage.use_stderr() { COULD_NOT_RUN } else { 0 };
+        }
+    };
+    let result = match command {
+        Command::Bypass(args) => bypass::run(args, &output),
+        Command::Scan(args) => scan::run(args, &output),
+        Command::Corpus(args) => corpus::run(args, &output),
+        Command::Tune(args) => tune::run(args, &output),
+        Command::Compare(args) => compare::run(args, &output),
+        Command::Rules(command) => rules::run(command, &output),
+    };
+    match result {
+        Ok(status) => status as u8,
+        Err(Error::Output(err)) if is_closed_pipe(&err) => 0,
+        Err(err) => {
+            tell("error", &err);
+            COULD_NOT_RUN
+        }
+    }
+}
+
+fn is_closed_pipe(err: &io::Error) -> bool {
+    err.kind() == io::ErrorKind::BrokenPipe
+}
+
+/// Prints to stderr. Later lines are indented, so that no text can pass for
+/// a message of its own.
+fn tell(level: &str, message: &dyn std::fmt::Display) {
+    let lines: Vec<_> = message.to_string().lines().map(visible).collect();
+    _ = writeln!(io::stderr(), "{level}: {}", lines.join("\n    "));
+}

@@ -1,0 +1,120 @@
+//! The counts that every fold keeps about a detector's answers.
+
+use std::ops::{Index, IndexMut};
+
+use serde::Serialize;
+
+use crate::{run::Answer, sample::Label, stats::Rate, warning::Warning};
+
+/// One value for malicious texts and one for benign ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct ByLabel<T> {
+    /// The value for malicious texts.
+    pub malicious: T,
+    /// The value for benign texts.
+    pub benign: T,
+}
+
+impl<T> ByLabel<T> {
+    pub(crate) fn from_fn(mut f: impl FnMut(Label) -> T) -> ByLabel<T> {
+        ByLabel { malicious: f(Label::Malicious), benign: f(Label::Benign) }
+    }
+
+    pub(crate) fn merge(
+        &mut self,
+        other: ByLabel<T>,
+        merge: impl Fn(&mut T, T),
+    ) {
+        merge(&mut self.malicious, other.malicious);
+        merge(&mut self.benign, other.benign);
+    }
+}
+
+impl<T> Index<Label> for ByLabel<T> {
+    type Output = T;
+
+    fn index(&self, label: Label) -> &T {
+        match label {
+            Label::Malicious => &self.malicious,
+            Label::Benign => &self.benign,
+        }
+    }
+}
+
+impl<T> IndexMut<Label> for ByLabel<T> {
+    fn index_mut(&mut self, label: Label) -> &mut T {
+        match label {
+            Label::Malicious => &mut self.malicious,
+            Label::Benign => &mut self.benign,
+        }
+    }
+}
+
+/// How some texts were judged.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Flags {
+    /// Texts with a verdict.
+    pub judged: u64,
+    pub flagged: u64,
+    /// Texts on which some rule was not evaluated.
+    pub incomplete: u64,
+    /// Those of them that were not flagged.
+    pub undetermined: u64,
+    /// Texts without a verdict.
+    pub errors: u64,
+}
+
+impl Flags {
+    pub fn add(&mut self, answer: &Answer) {
+        let Ok(verdict) = answer else {
+            self.errors += 1;
+            return;
+        };
+        self.judged += 1;
+        self.flagged += u64::from(verdict.flagged());
+        self.incomplete += u64::from(!verdict.complete());
+        self.undetermined += u64::from(verdict.undetermined());
+    }
+
+    pub fn merge(&mut self, other: Flags) {
+        self.judged += other.judged;
+        self.flagged += other.flagged;
+        self.incomplete += other.incomplete;
+        self.undetermined += other.undetermined;
+        self.errors += other.errors;
+    }
+
+    pub fn rate(&self) -> Rate {
+        Rate::new(self.flagged, self.judged)
+    }
+
+    pub fn unflagged(&self) -> Rate {
+        Rate::new(self.judged - self.flagged, self.judged)
+    }
+}
+
+/// How often a detector failed, and how it did so first.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Failures {
+    pub count: u64,
+    pub first: Option<String>,
+}
+
+impl Failures {
+    pub fn add(&mut self, id: &str, answer: &Answer) {
+        if let Err(err) = answer {
+            self.count += 1;
+            self.first.get_or_insert_with(|| format!("{err} (id {id})"));
+        }
+    }
+
+    pub fn merge(&mut self, later: Failures) {
+        self.count += later.count;
+        self.first = self.first.take().or(later.first);
+    }
+
+    pub fn warning(&self) -> Option<Warning> {
+        let first = self.first.clone()?;
+        Some(Warning::DetectorErrors { count: self.count, first })
+    }
+}

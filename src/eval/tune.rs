@@ -1,0 +1,303 @@
+//! Which rules should be switched off to meet a false-positive budget?
+//!
+//! Rules are removed greedily. Since they are chosen on the corpus, the rates
+//! on that corpus flatter the choice. Cross-validation repeats the whole
+//! procedure without each fold and judges it on that fold.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::{
+    ByLabel, Failures, Flags, corpus::label_of, duplicates::Duplicates,
+};
+use crate::{
+    error::Error,
+    run::Runner,
+    sample::{Label, Sample},
+    stats::Rate,
+    verdict::{Detector, Verdict},
+    warning::Warning,
+};
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Settings {
+    /// The budget, in percent.
+    pub max_fpr: f64,
+    pub folds: usize,
+    pub seed: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    #[serde(flatten)]
+    pub settings: Settings,
+    /// The rates to expect of new texts like these.
+    pub held_out: ByLabel<Rate>,
+    pub in_sample: ByLabel<Rate>,
+    /// In the order of their removal.
+    pub excluded_rules: Vec<String>,
+    /// From removing nothing to removing every rule that raised a false alarm.
+    pub frontier: Vec<Point>,
+    pub undetermined: u64,
+    pub errors: u64,
+    pub duplicates: u64,
+    pub conflicting_labels: u64,
+    #[serde(skip)]
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Point {
+    pub excluded_count: usize,
+    /// The rule that this point removes, on top of those before it.
+    pub rule_id: Option<String>,
+    pub in_sample: ByLabel<Rate>,
+    /// With this point's own false-positive rate as the budget.
+    pub held_out: ByLabel<Rate>,
+}
+
+/// The rules that flag a text. `None` is a flag that names no rule, which
+/// nothing can switch off.
+type Fired = BTreeSet<Option<String>>;
+/// How many texts each set of rules flags.
+type Texts<'a> = Vec<(&'a Fired, ByLabel<u64>)>;
+
+/// A text, in 16 bytes.
+struct Row {
+    hash: u64,
+    /// Its set of rules, by number.
+    set: u32,
+    label: Label,
+}
+
+pub fn run(
+    detector: &dyn Detector,
+    samples: impl Iterator<Item = Result<Sample, Error>> + Send,
+    runner: &Runner,
+    settings: Settings,
+) -> Result<Summary, Error> {
+    let (mut sets, mut rows) = (BTreeMap::new(), Vec::new());
+    let (mut flags, mut failures, mut duplicates) =
+        <(Flags, Failures, Duplicates)>::default();
+    runner.run(&[detector], samples, |sample, answers| {
+        let label = label_of(&sample)?;
+        flags.add(&answers[0]);
+        failures.add(&sample.id, &answers[0]);
+        duplicates.add(&sample.text, label);
+        if let Ok(verdict) = &answers[0] {
+            let next = sets.len() as u32;
+            let set = *sets.entry(fired(verdict, label)).or_insert(next);
+            let hash =
+                xxh3_64_with_seed(sample.text.as_bytes(), settings.seed);
+            rows.push(Row { hash, set, label });
+        }
+        Ok(())
+    })?;
+
+    let counts = deal(rows, sets.len(), settings.folds, &failures)?;
+    let texts = |wanted: &dyn Fn(usize) -> bool| -> Texts {
+        let count = |set: u32, label| {
+            let folds =
+                counts.iter().enumerate().filter(|(fold, _)| wanted(*fold));
+            folds.map(|(_, counts)| counts[set as usize][label]).sum()
+        };
+        sets.iter()
+            .map(|(fired, &set)| (fired, ByLabel::from_fn(|l| count(set, l))))
+            .collect()
+    };
+    let fold = |held: usize| {
+        Path::new(&texts(&|fold| fold != held), &texts(&|fold| fold == held))
+    };
+    let folds: Vec<Path> = (0..counts.len()).map(fold).collect();
+    let held_out = |max_fpr: f64| {
+        let rates = folds.iter().map(|path| path.judged[path.stop(max_fpr)]);
+        let pool = |a: Rate, b: Rate| {
+            Rate::new(a.count() + b.count(), a.total() + b.total())
+        };
+        ByLabel::from_fn(|label| {
+            rates.clone().map(|r| r[label]).fold(Rate::default(), pool)
+        })
+    };
+
+    let all = texts(&|_| true);
+    let whole = Path::new(&all, &all);
+    let stop = whole.stop(settings.max_fpr);
+    if fpr(&whole.chosen_on[stop]) > settings.max_fpr {
+        return Err(Error::settings(
+            "the budget cannot be met, as the detector flags benign texts without naming a rule",
+            "have it report findings; for a score, `slipgauge corpus` gives thresholds",
+        ));
+    }
+    let point = |(count, &in_sample): (usize, &ByLabel<Rate>)| Point {
+        excluded_count: count,
+        rule_id: count.checked_sub(1).map(|last| whole.rules[last].to_owned()),
+        in_sample,
+        held_out: held_out(if count == 0 { 100.0 } else { fpr(&in_sample) }),
+    };
+    let repeats = duplicates.repeats();
+    Ok(Summary {
+        settings: Settings { folds: folds.len(), ..settings },
+        held_out: held_out(settings.max_fpr),
+        in_sample: whole.chosen_on[stop],
+        excluded_rules: whole.rules[..stop]
+            .iter()
+            .map(|&id| id.to_owned())
+            .collect(),
+        frontier: whole.chosen_on.iter().enumerate().map(point).collect(),
+        undetermined: flags.undetermined,
+        errors: flags.errors,
+        duplicates: repeats.rows,
+        conflicting_labels: repeats.conflicts,
+        warnings: failures
+            .warning()
+            .into_iter()
+            .chain(repeats.warnings())
+            .collect(),
+    })
+}
+
+/// A rule that was not evaluated counts against the detector: as a false
+/// alarm on a benign text, and as a miss on a malicious one.
+fn fired(verdict: &Verdict, label: Label) -> Fired {
+    let mut fired: Fired =
+        verdict.findings().iter().map(|f| Some(f.rule_id.clone())).collect();
+    if verdict.flagged() && fired.is_empty() {
+        fired.insert(None);
+    }
+    if label == Label::Benign {
+        fired.extend(verdict.not_evaluated().iter().cloned().map(Some));
+    }
+    fired
+}
+
+/// Deals the texts into folds, label by label, keeping equal texts together.
+/// Returns the counts by fold and set.
+fn deal(
+    mut rows: Vec<Row>,
+    sets: usize,
+    folds: usize,
+    failures: &Failures,
+) -> Result<Vec<Vec<ByLabel<u64>>>, Error> {
+    // The hashes are seeded, so this order is the shuffle.
+    rows.sort_unstable_by_key(|row| (row.hash, row.label as u8));
+    let groups = || rows.chunk_by(|a, b| a.hash == b.hash);
+    let distinct = ByLabel::from_fn(|label| {
+        groups().filter(|same| same[0].label == label).count()
+    });
+    let folds = folds.min(distinct.malicious).min(distinct.benign);
+    if folds < 2 {
+        let failed =
+            failures.warning().map_or(String::new(), |w| format!(" ({w})"));
+        return Err(Error::settings(
+            format_args!(
+                "there are verdicts on {} distinct malicious and {} benign text(s){failed}",
+                distinct.malicious, distinct.benign
+            ),
+            "tuning needs at least two of each, and is worth little without dozens",
+        ));
+    }
+    let mut counts = vec![vec![ByLabel::default(); sets]; folds];
+    let mut dealt = ByLabel::<usize>::default();
+    for same in groups() {
+        let turn = &mut dealt[same[0].label];
+        for row in same {
+            counts[*turn % folds][row.set as usize][row.label] += 1;
+        }
+        *turn += 1;
+    }
+    Ok(counts)
+}
+
+fn fpr(rates: &ByLabel<Rate>) -> f64 {
+    rates.benign.exact_percent().unwrap_or_default()
+}
+
+/// Rules in the order of their removal, and the rates before and after each.
+struct Path<'a> {
+    rules: Vec<&'a str>,
+    chosen_on: Vec<ByLabel<Rate>>,
+    judged: Vec<ByLabel<Rate>>,
+}
+
+impl<'a> Path<'a> {
+    fn new(chosen_on: &Texts<'a>, judged: &Texts<'a>) -> Path<'a> {
+        let mut path = Path {
+            rules: Vec::new(),
+            chosen_on: Vec::new(),
+            judged: Vec::new(),
+        };
+        let mut off = BTreeSet::new();
+        loop {
+            path.chosen_on.push(rates(chosen_on, &off));
+            path.judged.push(rates(judged, &off));
+            let Some(rule) = worst_rule(chosen_on, &off) else { return path };
+            path.rules.push(rule);
+            off.insert(rule);
+        }
+    }
+
+    /// Returns how many rules have to go to meet a budget.
+    fn stop(&self, max_fpr: f64) -> usize {
+        self.chosen_on
+            .iter()
+            .position(|rates| fpr(rates) <= max_fpr)
+            .unwrap_or(self.rules.len())
+    }
+}
+
+fn still_on<'a>(
+    fired: &'a Fired,
+    off: &BTreeSet<&str>,
+) -> impl Iterator<Item = Option<&'a str>> {
+    fired
+        .iter()
+        .map(Option::as_deref)
+        .filter(|rule| rule.is_none_or(|id| !off.contains(id)))
+}
+
+fn rates(texts: &Texts, off: &BTreeSet<&str>) -> ByLabel<Rate> {
+    ByLabel::from_fn(|label| {
+        let flagged = texts
+            .iter()
+            .filter(|(fired, _)| still_on(fired, off).next().is_some());
+        Rate::new(
+            flagged.map(|text| text.1[label]).sum(),
+            texts.iter().map(|text| text.1[label]).sum(),
+        )
+    })
+}
+
+/// Returns the rule whose removal clears the most false alarms for the least
+/// detection. A text that several rules flag is shared among them, so that
+/// rules which hide behind each other are still found.
+fn worst_rule<'a>(texts: &Texts<'a>, off: &BTreeSet<&str>) -> Option<&'a str> {
+    #[derive(Default)]
+    struct Effect {
+        benign: f64,
+        malicious: f64,
+        /// Malicious texts that no other rule flags.
+        lost: f64,
+    }
+    let mut effects = BTreeMap::<&str, Effect>::new();
+    for (fired, counts) in texts {
+        let sharers = still_on(fired, off).count() as f64;
+        for rule in still_on(fired, off).flatten() {
+            let effect = effects.entry(rule).or_default();
+            effect.benign += counts.benign as f64 / sharers;
+            effect.malicious += counts.malicious as f64 / sharers;
+            effect.lost +=
+                if sharers == 1.0 { counts.malicious as f64 } else { 0.0 };
+        }
+    }
+    // Fewest attacks lost per false alarm first. Among equals, above all the
+    // rules that lose none, the noisiest for the detection that it shares in.
+    let rank =
+        |e: &Effect| (e.lost / e.benign, -e.benign / (1.0 + e.malicious));
+    let noisy = effects.into_iter().filter(|(_, effect)| effect.benign > 0.0);
+    let order = |a: (f64, f64), b: (f64, f64)| {
+        a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1))
+    };
+    noisy.min_by(|a, b| order(rank(&a.1), rank(&b.1))).map(|(id, _)| id)
+}

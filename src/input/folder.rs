@@ -1,0 +1,57 @@
+//! Lists the files of a folder, in a fixed order.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use walkdir::WalkDir;
+
+use crate::error::{Error, Place};
+
+#[derive(Default)]
+pub struct Listing {
+    pub files: Vec<PathBuf>,
+    /// How many entries were left out, by reason. A folder counts as one.
+    pub passed_over: BTreeMap<&'static str, u64>,
+}
+
+/// Lists the files below `root`, following links.
+pub fn walk(root: &Path) -> Result<Listing, Error> {
+    let mut listing = Listing::default();
+    let walker = WalkDir::new(root).min_depth(1).follow_links(true);
+    let mut entries =
+        walker.sort_by(|a, b| a.file_name().cmp(b.file_name())).into_iter();
+    while let Some(entry) = entries.next() {
+        let entry = entry.map_err(|err| {
+            Place::of(root).error(err, "mend or remove that entry")
+        })?;
+        let (name, kind) =
+            (entry.file_name().to_string_lossy(), entry.file_type());
+        let reason = if name.starts_with('.') {
+            "hidden"
+        } else if kind.is_dir() {
+            continue;
+        } else if name.starts_with("LICENSE") || name == "SOURCE.md" {
+            "licence or source note"
+        } else if !kind.is_file() {
+            "not a regular file"
+        } else {
+            listing.files.push(entry.path().to_owned());
+            continue;
+        };
+        if kind.is_dir() {
+            entries.skip_current_dir();
+        }
+        *listing.passed_over.entry(reason).or_default() += 1;
+    }
+    Ok(listing)
+}
+
+/// Returns a file's extension in lower case, looking past a `.gz`.
+pub fn extension(path: &Path) -> String {
+    let name =
+        path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let name = name.strip_suffix(".gz").unwrap_or(&name);
+    name.rsplit_once('.').map_or("", |(_, extension)| extension).to_owned()
+}

@@ -1,0 +1,40 @@
+//! Reads attack logs and corpora from the files that people have.
+//!
+//! Every file takes the same road: bytes are hashed, unzipped and decoded
+//! once; the text is split into rows by whatever container it turns out to
+//! be; and the rows become [`Attack`](crate::Attack)s or
+//! [`Sample`](crate::Sample)s. `docs/formats.md` has the details. The path
+//! `-` is standard input.
+//!
+//! ```
+//! use slipgauge::input::{Attacks, Options};
+//!
+//! let mut log = Attacks::open(["examples/textattack-log.csv"], Options::default())?;
+//! let attacks = log.by_ref().collect::<Result<Vec<_>, _>>()?;
+//! assert_eq!(log.provenance().inputs[0].rows, attacks.len() as u64);
+//! # Ok::<(), slipgauge::Error>(())
+//! ```
+
+mod attacks;
+mod decode;
+mod folder;
+pub(crate) mod json;
+mod options;
+mod provenance;
+mod raw;
+mod samples;
+mod source;
+mod table;
+pub(crate) mod yaml;
+
+pub use self::{
+    attacks::Attacks,
+    options::{Format, Markup, Options},
+    provenance::{Input, Layout, Provenance},
+    samples::Samples,
+};
+pub(crate) use self::{
+    folder::{extension, walk},
+    raw::{sha256, sha256_of_path},
+    source::read_text,
+};

@@ -1,0 +1,121 @@
+//! What a user can say about files that do not say it themselves.
+
+use clap::ValueEnum;
+use serde::Serialize;
+
+/// How to read input. The defaults work it out from the content.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Options {
+    /// The format of every file.
+    pub format: Option<Format>,
+    /// The encoding of files without a byte-order mark, such as `shift_jis`.
+    pub encoding: Option<String>,
+    /// Refuse a file that is cut off, and do not read up to the cut.
+    pub strict: bool,
+    /// The most bytes in one row or document. The default is 64 MiB.
+    pub max_row_bytes: usize,
+    /// The column that holds the text.
+    pub text_field: Option<String>,
+    /// The column that holds the label.
+    pub label_field: Option<String>,
+    /// The labels that mean malicious. All others then mean benign.
+    pub positive_labels: Vec<String>,
+    /// How TextAttack marked the words that it changed.
+    pub markup: Markup,
+    /// The garak score from which an attack worked. The default is 0.5.
+    pub garak_threshold: f64,
+    /// The promptfoo variable that holds the attack.
+    pub promptfoo_var: Option<String>,
+    /// The PyRIT `float_scale` score from which an attack worked.
+    pub pyrit_threshold: Option<f64>,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            format: None,
+            encoding: None,
+            strict: false,
+            max_row_bytes: 64 << 20,
+            text_field: None,
+            label_field: None,
+            positive_labels: Vec::new(),
+            markup: Markup::Auto,
+            garak_threshold: 0.5,
+            promptfoo_var: None,
+            pyrit_threshold: None,
+        }
+    }
+}
+
+/// A file format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[value(rename_all = "lower")]
+#[non_exhaustive]
+pub enum Format {
+    /// TextAttack's CSV log
+    TextAttack,
+    /// An attack log whose texts are exactly as written
+    Generic,
+    /// A garak report or hit log
+    Garak,
+    /// promptfoo's results, as JSON or JSON Lines
+    Promptfoo,
+    /// An export of PyRIT's memory or results
+    Pyrit,
+    /// The whole file is one text
+    #[value(alias = "text")]
+    Document,
+    /// Each line is one text
+    Lines,
+    /// Comma-, semicolon-, tab- or bar-separated, with a header
+    Csv,
+    /// Tab-separated, with a header
+    Tsv,
+    /// One JSON value that holds all the rows
+    Json,
+    /// JSON Lines
+    #[value(alias = "ndjson")]
+    Jsonl,
+    /// A YAML list of rows
+    Yaml,
+    /// Apache Parquet
+    Parquet,
+}
+
+impl Format {
+    /// Returns its name as `--format` takes it.
+    pub(crate) fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    /// Reports whether it names an attack tool and not a container.
+    pub(crate) fn is_log(self) -> bool {
+        use Format::{Garak, Generic, Promptfoo, Pyrit, TextAttack};
+        matches!(self, TextAttack | Generic | Garak | Promptfoo | Pyrit)
+    }
+}
+
+/// The style in which a TextAttack log marks changed words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Markup {
+    /// Tell from the rows
+    Auto,
+    /// No marks: TextAttack's `plain`
+    #[value(alias = "plain")]
+    None,
+    /// `[[word]]`
+    File,
+    /// `<font color = red>word</font>`
+    Html,
+}
+
+impl Markup {
+    pub(crate) fn name(self) -> &'static str {
+        ["auto", "none", "file", "html"][self as usize]
+    }
+}

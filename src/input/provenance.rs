@@ -1,0 +1,137 @@
+//! What was read, how it was understood, and what was left out.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::options::{Format, Markup};
+use crate::{sample::Label, warning::Warning};
+
+/// The record of a reader. It is whole once the reader has run out.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Provenance {
+    /// One entry for each file or folder that was named.
+    pub inputs: Vec<Input>,
+    /// Doubts that came up.
+    pub warnings: Vec<Warning>,
+}
+
+/// A file or folder that was read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Input {
+    /// As it was named.
+    pub path: String,
+    /// Of a file's bytes as stored. Of a folder, the hash of the lines that
+    /// `sha256sum` prints for the files read, in order, by relative path.
+    pub sha256: String,
+    /// The label that all its texts were given.
+    pub label: Option<Label>,
+    /// How many files were read.
+    pub files: u64,
+    /// How many samples or attacks they gave.
+    pub rows: u64,
+    /// How many files were not read, by reason.
+    pub files_passed_over: BTreeMap<&'static str, u64>,
+    /// How many rows gave nothing, by reason.
+    pub rows_passed_over: BTreeMap<&'static str, u64>,
+    /// Whether a file was cut off, and read up to the cut.
+    pub truncated: bool,
+    /// The distinct ways in which its files were understood.
+    pub read_as: Vec<Layout>,
+}
+
+/// How a file was understood.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Layout {
+    /// The format.
+    pub format: Format,
+    /// The encoding, unless the format has its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoding: Option<&'static str>,
+    /// The column or variable that held the text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text_field: Option<String>,
+    /// The column that held the label.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label_field: Option<String>,
+    /// The column that held the category.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub category_field: Option<String>,
+    /// What each label, in a column or as a folder's name, was taken to mean.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, Label>,
+    /// The marks that were removed from a TextAttack log.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub markup: Option<Markup>,
+    /// The score from which an attack counted as a success.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub threshold: Option<f64>,
+}
+
+impl Layout {
+    pub(super) fn of(format: Format) -> Layout {
+        Layout {
+            format,
+            encoding: None,
+            text_field: None,
+            label_field: None,
+            category_field: None,
+            labels: BTreeMap::new(),
+            markup: None,
+            threshold: None,
+        }
+    }
+}
+
+/// What came up while one file was read.
+#[derive(Debug, Default)]
+pub(super) struct Notes {
+    pub rows_passed_over: BTreeMap<&'static str, u64>,
+    pub truncated: bool,
+    pub warnings: Vec<Warning>,
+}
+
+impl Notes {
+    pub fn pass_over(&mut self, reason: &'static str) {
+        *self.rows_passed_over.entry(reason).or_default() += 1;
+    }
+
+    /// Adds a warning, unless there is one of its kind already.
+    pub fn warn(&mut self, warning: Warning) {
+        if self.warnings.iter().all(|w| w.kind() != warning.kind()) {
+            self.warnings.push(warning);
+        }
+    }
+}
+
+impl Provenance {
+    /// Counts a file that has been read towards `input`.
+    pub(super) fn add_file(
+        &mut self,
+        input: &mut Input,
+        layout: Layout,
+        notes: Notes,
+    ) {
+        input.files += 1;
+        input.truncated |= notes.truncated;
+        for (reason, count) in notes.rows_passed_over {
+            *input.rows_passed_over.entry(reason).or_default() += count;
+        }
+        if !input.read_as.contains(&layout) {
+            input.read_as.push(layout);
+        }
+        self.warnings.extend(notes.warnings);
+    }
+
+    pub(super) fn add_input(&mut self, input: Input) {
+        let same = self.inputs.iter().find(|i| i.sha256 == input.sha256);
+        if let Some(first) = same.filter(|_| input.rows > 0) {
+            let (file, first) = (input.path.clone(), first.path.clone());
+            self.warnings.push(Warning::RepeatedInput { file, first });
+        }
+        self.inputs.push(input);
+    }
+}

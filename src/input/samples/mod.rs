@@ -1,0 +1,256 @@
+//! Streams the samples of files and folders.
+
+mod file;
+mod labels;
+
+use std::{
+    collections::VecDeque,
+    path::{Path, PathBuf},
+};
+
+use self::file::{Context, File};
+use super::{
+    folder::walk,
+    options::Options,
+    provenance::{Input, Provenance},
+    raw::sha256,
+    source::{Source, check_paths},
+};
+use crate::{
+    error::{Error, Place, listed},
+    sample::{Label, Sample},
+};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Scan,
+    Corpus,
+}
+
+/// The samples of some files and folders, read as they are asked for.
+///
+/// The first error ends it.
+pub struct Samples {
+    options: Options,
+    purpose: Purpose,
+    waiting: VecDeque<(PathBuf, Option<Label>)>,
+    current: Option<Current>,
+    provenance: Provenance,
+}
+
+/// The file or folder that is being read.
+struct Current {
+    root: PathBuf,
+    is_folder: bool,
+    input: Input,
+    files: std::vec::IntoIter<PathBuf>,
+    file: Option<File>,
+    /// The lines whose hash is a folder's.
+    manifest: String,
+}
+
+impl Samples {
+    /// Reads texts and ignores labels. A plain text file is one text.
+    pub fn unlabelled(
+        paths: impl IntoIterator<Item: AsRef<Path>>,
+        options: Options,
+    ) -> Result<Samples, Error> {
+        Samples::new(
+            paths.into_iter().map(|path| (path, None)),
+            options,
+            Purpose::Scan,
+        )
+    }
+
+    /// Reads a corpus. Each path comes with the label of all its texts, or
+    /// with `None` if it has labels of its own. A `.txt` file has one text a
+    /// line, and empty texts are passed over.
+    pub fn labelled<P: AsRef<Path>>(
+        paths: impl IntoIterator<Item = (P, Option<Label>)>,
+        options: Options,
+    ) -> Result<Samples, Error> {
+        Samples::new(paths.into_iter(), options, Purpose::Corpus)
+    }
+
+    fn new<P: AsRef<Path>>(
+        paths: impl Iterator<Item = (P, Option<Label>)>,
+        options: Options,
+        purpose: Purpose,
+    ) -> Result<Samples, Error> {
+        if let Some(format) = options.format.filter(|format| format.is_log()) {
+            return Err(Error::settings(
+                format_args!(
+                    "--format {} is a kind of attack log",
+                    format.name()
+                ),
+                "give such a log to `slipgauge bypass`",
+            ));
+        }
+        let waiting: VecDeque<_> =
+            paths.map(|(p, label)| (p.as_ref().to_owned(), label)).collect();
+        check_paths(waiting.iter().map(|(path, _)| &**path))?;
+        Ok(Samples {
+            options,
+            purpose,
+            waiting,
+            current: None,
+            provenance: Provenance::default(),
+        })
+    }
+
+    /// Returns the record of what has been read.
+    pub fn provenance(&self) -> &Provenance {
+        &self.provenance
+    }
+
+    fn read(&mut self) -> Result<Option<Sample>, Error> {
+        loop {
+            let Some(current) = &mut self.current else {
+                let Some((root, label)) = self.waiting.pop_front() else {
+                    return Ok(None);
+                };
+                self.current = Some(Current::open(root, label)?);
+                continue;
+            };
+            if let Some(file) = &mut current.file {
+                if let Some(sample) = file.next()? {
+                    current.input.rows += 1;
+                    return Ok(Some(Sample {
+                        source: current.input.path.clone(),
+                        ..sample
+                    }));
+                }
+                current.close_file(&mut self.provenance)?;
+            } else if let Some(path) = current.files.next() {
+                current.open_file(&path, &self.options, self.purpose)?;
+            } else if let Some(current) = self.current.take() {
+                self.provenance.add_input(current.close()?);
+                if self.waiting.is_empty() {
+                    self.check_positive_labels()?;
+                }
+            }
+        }
+    }
+
+    /// A misspelt `--positive-label` would turn every attack into benign text.
+    fn check_positive_labels(&self) -> Result<(), Error> {
+        let layouts =
+            self.provenance.inputs.iter().flat_map(|input| &input.read_as);
+        let columns = layouts.filter(|layout| layout.label_field.is_some());
+        let seen: Vec<_> =
+            columns.flat_map(|layout| layout.labels.keys()).collect();
+        let is_unseen =
+            |label: &&String| !seen.contains(&&labels::canonical(label));
+        match self.options.positive_labels.iter().find(is_unseen) {
+            Some(label) => Err(Error::settings(
+                format_args!(
+                    "--positive-label: no row is labelled {}",
+                    listed([label])
+                ),
+                format_args!("the labels are: {}", listed(seen)),
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Iterator for Samples {
+    type Item = Result<Sample, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let next = self.read();
+        if next.is_err() {
+            (self.waiting, self.current) = Default::default();
+        }
+        next.transpose()
+    }
+}
+
+impl Current {
+    fn open(root: PathBuf, label: Option<Label>) -> Result<Current, Error> {
+        let mut input = Input {
+            path: root.display().to_string(),
+            label,
+            ..Input::default()
+        };
+        let is_folder = root.is_dir();
+        let mut files = vec![root.clone()];
+        if is_folder {
+            let listing = walk(&root)?;
+            (files, input.files_passed_over) =
+                (listing.files, listing.passed_over);
+        }
+        let files = files.into_iter();
+        Ok(Current {
+            root,
+            is_folder,
+            input,
+            files,
+            file: None,
+            manifest: String::new(),
+        })
+    }
+
+    fn relative(&self, path: &Path) -> Option<String> {
+        let below =
+            path.strip_prefix(&self.root).ok().filter(|_| self.is_folder)?;
+        Some(
+            below
+                .iter()
+                .map(|part| part.to_string_lossy())
+                .collect::<Vec<_>>()
+                .join("/"),
+        )
+    }
+
+    fn open_file(
+        &mut self,
+        path: &Path,
+        options: &Options,
+        purpose: Purpose,
+    ) -> Result<(), Error> {
+        let source = Source::open(path, options)?;
+        if self.is_folder && !source.is_text() && !source.is_parquet() {
+            *self.input.files_passed_over.entry("not text").or_default() += 1;
+            return Ok(());
+        }
+        let context = Context {
+            options,
+            purpose,
+            given: self.input.label,
+            relative: self.relative(path),
+        };
+        self.file = Some(File::open(source, context)?);
+        Ok(())
+    }
+
+    fn close_file(
+        &mut self,
+        provenance: &mut Provenance,
+    ) -> Result<(), Error> {
+        let Some(File { mut table, mut layout, .. }) = self.file.take() else {
+            return Ok(());
+        };
+        if !self.is_folder && self.input.rows == 0 {
+            return Err(table.source.nothing_read());
+        }
+        let (sha256, notes) = table.source.finish(&mut layout)?;
+        match self.relative(&table.source.path) {
+            Some(name) => self.manifest.extend([&sha256, "  ", &name, "\n"]),
+            None => self.input.sha256 = sha256,
+        }
+        provenance.add_file(&mut self.input, layout, notes);
+        Ok(())
+    }
+
+    fn close(mut self) -> Result<Input, Error> {
+        if self.input.rows == 0 {
+            return Err(Place::of(&self.root)
+                .error("there is no text in this folder", "check the path"));
+        }
+        if self.is_folder {
+            self.input.sha256 = sha256(self.manifest.as_bytes());
+        }
+        Ok(self.input)
+    }
+}

@@ -1,0 +1,320 @@
+//! An open file, as a stream of text that knows its line.
+
+use std::path::{Path, PathBuf};
+
+use encoding_rs::Encoding;
+
+use super::{
+    decode::{Decoder, Malformed},
+    options::Options,
+    provenance::{Layout, Notes},
+    raw::{self, Raw},
+};
+use crate::{
+    error::{Error, Place, quoted},
+    warning::Warning,
+};
+
+const CHUNK: usize = 64 << 10;
+/// A file that must be parsed whole may be this many times the row limit.
+const ROWS_PER_FILE: usize = 16;
+
+/// Reads a whole text file of rules or settings.
+pub fn read_text(path: &Path) -> Result<String, Error> {
+    let mut source =
+        Source::open(path, &Options { strict: true, ..Options::default() })?;
+    source.whole_file()
+}
+
+/// Refuses a path that is not there, before any work is done on the others.
+pub fn check_paths<'a>(
+    paths: impl Iterator<Item = &'a Path>,
+) -> Result<(), Error> {
+    for path in paths.filter(|path| !raw::is_stdin(path)) {
+        path.metadata().map_err(|err| Place::of(path).unreadable(&err))?;
+    }
+    Ok(())
+}
+
+pub struct Source {
+    pub path: PathBuf,
+    pub place: Place,
+    pub notes: Notes,
+    /// The number of the line that is read next.
+    pub line: u64,
+    pub max_row_bytes: usize,
+    strict: bool,
+    raw: Raw,
+    /// Bytes that have not been decoded.
+    bytes: Vec<u8>,
+    more_bytes: bool,
+    /// `None` for a file that is not text.
+    decoder: Option<Decoder>,
+    /// Decoded text, of which `read` bytes have been consumed.
+    text: String,
+    read: usize,
+    ended: bool,
+}
+
+/// A line of text, without its ending.
+pub struct Line<'a> {
+    pub number: u64,
+    pub text: &'a str,
+    /// Whether it had an ending.
+    pub whole: bool,
+}
+
+impl Source {
+    pub fn open(path: &Path, options: &Options) -> Result<Source, Error> {
+        let place = Place::of(if raw::is_stdin(path) {
+            "<stdin>".as_ref()
+        } else {
+            path
+        });
+        if path.is_dir() {
+            return Err(
+                place.error("this is a folder", "name the files in it")
+            );
+        }
+        let named = options.encoding.as_deref().map(encoding).transpose()?;
+        let mut raw = Raw::open(path).map_err(|err| place.unreadable(&err))?;
+        let mut bytes = Vec::new();
+        let more_bytes = raw.read(CHUNK, &mut bytes, &place)?;
+        Ok(Source {
+            path: path.to_owned(),
+            place,
+            notes: Notes::default(),
+            line: 1,
+            max_row_bytes: options.max_row_bytes,
+            strict: options.strict,
+            raw,
+            decoder: Decoder::new(&bytes, named)
+                .filter(|_| !is_parquet(&bytes)),
+            bytes,
+            more_bytes,
+            text: String::new(),
+            read: 0,
+            ended: false,
+        })
+    }
+
+    pub fn is_text(&self) -> bool {
+        self.decoder.is_some()
+    }
+
+    pub fn is_parquet(&self) -> bool {
+        !self.is_text() && is_parquet(&self.bytes)
+    }
+
+    /// Decodes some more, and reports whether there was any more.
+    pub fn fill(&mut self) -> Result<bool, Error> {
+        let Some(decoder) = &mut self.decoder else {
+            return Err(self.place.error(
+                "this is neither text nor Parquet",
+                "save it as UTF-8 text, CSV or JSON Lines",
+            ));
+        };
+        if self.ended {
+            return Ok(false);
+        }
+        let consumed = self.text.floor_char_boundary(self.read);
+        self.text.drain(..consumed);
+        self.read -= consumed;
+
+        self.ended = !self.more_bytes;
+        if let Err(Malformed) =
+            decoder.decode(&mut self.bytes, self.ended, &mut self.text)
+        {
+            let problem = format!("this line is not valid {}", decoder.name());
+            let line = self.line + count_lines(self.buffered());
+            return Err(self.place.at_line(line).error(
+                problem,
+                "save the file in one encoding, or name it with --encoding",
+            ));
+        }
+        if self.more_bytes {
+            self.more_bytes =
+                self.raw.read(CHUNK, &mut self.bytes, &self.place)?;
+        }
+        Ok(true)
+    }
+
+    /// Returns what has been decoded and not consumed.
+    pub fn buffered(&self) -> &[u8] {
+        &self.text.as_bytes()[self.read..]
+    }
+
+    pub fn consume(&mut self, len: usize) {
+        self.line += count_lines(&self.buffered()[..len]);
+        self.read += len;
+    }
+
+    /// Returns at least `len` bytes of text, or all that is left.
+    pub fn peek(&mut self, len: usize) -> Result<&str, Error> {
+        while self.buffered().len() < len && self.fill()? {}
+        Ok(&self.text[self.read..])
+    }
+
+    /// Returns the length of the next line with its ending, or of all that
+    /// is left, giving up soon after `most` bytes.
+    pub fn line_len(&mut self, most: usize) -> Result<usize, Error> {
+        let mut searched = 0;
+        loop {
+            if let Some(at) =
+                memchr::memchr(b'\n', &self.buffered()[searched..])
+            {
+                return Ok(searched + at + 1);
+            }
+            searched = self.buffered().len();
+            if searched > most || !self.fill()? {
+                return Ok(searched);
+            }
+        }
+    }
+
+    /// Reads a line. Only LF and CRLF end one.
+    pub fn next_line(&mut self) -> Result<Option<Line<'_>>, Error> {
+        let len = self.line_len(self.max_row_bytes)?;
+        let number = self.line;
+        self.check_row(len, number)?;
+        self.consume(len);
+        let text = &self.text[self.read - len..self.read];
+        let bare =
+            text.strip_suffix('\n').map(|t| t.strip_suffix('\r').unwrap_or(t));
+        let line =
+            Line { number, text: bare.unwrap_or(text), whole: bare.is_some() };
+        Ok((len > 0).then_some(line))
+    }
+
+    /// Refuses a row that is too long.
+    pub fn check_row(&self, len: usize, line: u64) -> Result<(), Error> {
+        if len <= self.max_row_bytes {
+            return Ok(());
+        }
+        Err(self.place.at_line(line).error(
+            format_args!("a row or document is over {} MiB", self.max_row_bytes >> 20),
+            "look for an unclosed quote or a wrong --format, or raise --max-row-mib",
+        ))
+    }
+
+    /// Reads the rest as one text.
+    pub fn document(&mut self) -> Result<String, Error> {
+        let len = self.peek(self.max_row_bytes.saturating_add(1))?.len();
+        self.check_row(len, 1)?;
+        self.take_rest()
+    }
+
+    /// Reads the rest, for a format that has to be parsed whole.
+    pub fn whole_file(&mut self) -> Result<String, Error> {
+        let len = self.peek(self.max_file_bytes().saturating_add(1))?.len();
+        self.check_file(len)?;
+        self.take_rest()
+    }
+
+    fn max_file_bytes(&self) -> usize {
+        self.max_row_bytes.saturating_mul(ROWS_PER_FILE)
+    }
+
+    fn check_file(&self, len: usize) -> Result<(), Error> {
+        if len <= self.max_file_bytes() {
+            return Ok(());
+        }
+        Err(self.place.error(
+            format_args!(
+                "it has to be read whole, and is over {} MiB",
+                self.max_file_bytes() >> 20
+            ),
+            "use JSON Lines or CSV, which stream, or raise --max-row-mib",
+        ))
+    }
+
+    fn take_rest(&mut self) -> Result<String, Error> {
+        let mut text = std::mem::take(&mut self.text);
+        text.drain(..std::mem::take(&mut self.read));
+        if self.is_cut_off() {
+            self.cut_off(self.line + count_lines(text.as_bytes()))?;
+        }
+        Ok(text)
+    }
+
+    /// Reads a binary file to its end. Returns its bytes, unless they can be
+    /// had again from its path.
+    pub fn binary(&mut self) -> Result<Option<Vec<u8>>, Error> {
+        let keep = self.raw.is_zipped()
+            || raw::is_stdin(&self.path)
+            || !self.path.is_file();
+        while self.more_bytes {
+            if !keep {
+                self.bytes.clear();
+            }
+            self.check_file(self.bytes.len())?;
+            self.more_bytes =
+                self.raw.read(CHUNK, &mut self.bytes, &self.place)?;
+        }
+        Ok(keep.then(|| std::mem::take(&mut self.bytes)))
+    }
+
+    /// Reports whether the end, once reached, fell inside a character or a
+    /// zipped block.
+    pub fn is_cut_off(&self) -> bool {
+        self.raw.cut_off || self.decoder.as_ref().is_some_and(|d| d.cut_off)
+    }
+
+    /// Notes that the file is cut off in a line, or refuses it if strict.
+    pub fn cut_off(&mut self, line: u64) -> Result<(), Error> {
+        if self.strict {
+            return Err(self.place.at_line(line).error(
+                "the file is cut off in this line",
+                "get the whole file, or remove its last row",
+            ));
+        }
+        let file = self.place.file().to_owned();
+        self.notes.warn(Warning::Truncated { file, line });
+        self.notes.truncated = true;
+        Ok(())
+    }
+
+    /// Closes a file that has been read to its end, and returns its hash.
+    pub fn finish(
+        &mut self,
+        layout: &mut Layout,
+    ) -> Result<(String, Notes), Error> {
+        if self.is_cut_off() {
+            self.cut_off(self.line)?;
+        }
+        layout.encoding = self.decoder.as_ref().map(Decoder::name);
+        if self.decoder.as_ref().is_some_and(Decoder::is_guess) {
+            let file = self.place.file().to_owned();
+            self.notes.warn(Warning::GuessedEncoding { file });
+        }
+        Ok((self.raw.sha256(), std::mem::take(&mut self.notes)))
+    }
+
+    /// Returns the error for a file that gave no rows.
+    pub fn nothing_read(&self) -> Error {
+        match self.notes.truncated {
+            true => self.place.at_line(self.line).error("it is cut off in its first row", "get the whole file"),
+            false => self.place.error(
+                "it is empty, or has no rows with a text",
+                "check that this is the right file, and that the run which wrote it finished",
+            ),
+        }
+    }
+}
+
+fn is_parquet(head: &[u8]) -> bool {
+    head.starts_with(b"PAR1") && head.contains(&0)
+}
+
+fn encoding(name: &str) -> Result<&'static Encoding, Error> {
+    Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
+        Error::settings(
+            format_args!("--encoding: unknown encoding {}", quoted(name)),
+            "use a name such as utf-8, utf-16, windows-1251 or shift_jis",
+        )
+    })
+}
+
+pub fn count_lines(bytes: &[u8]) -> u64 {
+    memchr::memchr_iter(b'\n', bytes).count() as u64
+}

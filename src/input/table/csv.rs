@@ -1,0 +1,290 @@
+//! CSV and its relatives, as spreadsheets save them.
+
+use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
+use serde_json::{Map, Value};
+
+use super::{
+    super::{options::Format, source::Source},
+    Wanted,
+    row::{At, Row, same_name},
+    sniff::HEAD,
+};
+use crate::error::{Error, listed, quoted};
+
+pub const DELIMITERS: [u8; 4] = *b",;\t|";
+/// How many rows may stand above the header.
+const MAX_TITLE_ROWS: usize = 20;
+
+/// Splits text into records, piece by piece.
+struct Splitter {
+    reader: Reader,
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+    /// How much of `bytes` and `ends` the unfinished record takes.
+    used: (usize, usize),
+}
+
+impl Splitter {
+    fn new(delimiter: u8) -> Splitter {
+        let reader = ReaderBuilder::new().delimiter(delimiter).build();
+        Splitter {
+            reader,
+            bytes: vec![0; 1024],
+            ends: vec![0; 16],
+            used: (0, 0),
+        }
+    }
+
+    /// Consumes input up to the end of a record. Returns how much that was,
+    /// and the record if it is finished.
+    fn feed(&mut self, input: &[u8]) -> (usize, Option<Vec<String>>) {
+        let mut consumed = 0;
+        while consumed < input.len() {
+            let (result, read, bytes, ends) = self.reader.read_record(
+                &input[consumed..],
+                &mut self.bytes[self.used.0..],
+                &mut self.ends[self.used.1..],
+            );
+            consumed += read;
+            self.used = (self.used.0 + bytes, self.used.1 + ends);
+            match result {
+                ReadRecordResult::OutputFull => {
+                    self.bytes.resize(2 * self.bytes.len(), 0)
+                }
+                ReadRecordResult::OutputEndsFull => {
+                    self.ends.resize(2 * self.ends.len(), 0)
+                }
+                ReadRecordResult::Record => {
+                    return (consumed, Some(self.take()));
+                }
+                ReadRecordResult::InputEmpty | ReadRecordResult::End => break,
+            }
+        }
+        (consumed, None)
+    }
+
+    fn take(&mut self) -> Vec<String> {
+        let (mut start, (_, cells)) = (0, std::mem::take(&mut self.used));
+        let cell = |&end: &usize| {
+            let bytes = &self.bytes[std::mem::replace(&mut start, end)..end];
+            // Splitting UTF-8 at ASCII leaves UTF-8, so nothing is lost.
+            str::from_utf8(bytes).map_or_else(
+                |_| String::from_utf8_lossy(bytes).into(),
+                str::to_owned,
+            )
+        };
+        self.ends[..cells].iter().map(cell).collect()
+    }
+}
+
+/// Returns the first records of a text.
+fn records(text: &str, delimiter: u8) -> Vec<Vec<String>> {
+    let text = format!("{}\n", &text[..text.floor_char_boundary(HEAD)]);
+    let (mut splitter, mut rest) = (Splitter::new(delimiter), text.as_bytes());
+    let records = std::iter::from_fn(|| {
+        let (consumed, record) = splitter.feed(rest);
+        rest = &rest[consumed..];
+        record
+    });
+    records.take(MAX_TITLE_ROWS + 2).collect()
+}
+
+fn filled(record: &[String]) -> usize {
+    record.iter().filter(|cell| !cell.trim().is_empty()).count()
+}
+
+pub struct Header {
+    pub delimiter: u8,
+    /// How many records stand above it.
+    index: usize,
+    /// Whether it shows a file to be a table, whatever the file's name.
+    pub is_convincing: bool,
+}
+
+/// Finds the record that names the most wanted columns.
+pub fn find_header(
+    head: &str,
+    delimiters: &[u8],
+    wanted: Wanted,
+) -> Option<Header> {
+    let mut found = Vec::new();
+    for &delimiter in delimiters {
+        let records = records(head, delimiter);
+        for (index, record) in
+            records.iter().enumerate().take(MAX_TITLE_ROWS + 1)
+        {
+            let known = record.iter().filter(|cell| wanted.has(cell)).count();
+            let below_titles = records[..index].iter().all(|r| filled(r) <= 1);
+            if !record.iter().any(|c| wanted.is_main(c))
+                || known < 2 && !below_titles
+            {
+                continue;
+            }
+            let next = records.get(index + 1);
+            let is_regular = record.len() > 1
+                && next.is_some_and(|r| r.len() == record.len());
+            let is_convincing = known > 1 || is_regular && index == 0;
+            let rank = (
+                usize::MAX - known,
+                !is_regular,
+                index,
+                usize::MAX - record.len(),
+            );
+            found.push((rank, Header { delimiter, index, is_convincing }));
+        }
+    }
+    found.into_iter().min_by_key(|(rank, _)| *rank).map(|(_, header)| header)
+}
+
+pub struct Rows {
+    splitter: Splitter,
+    /// The header, with `None` for the columns that are not wanted.
+    columns: Vec<Option<String>>,
+    /// The whole header, which the first row carries for error messages.
+    names: Option<Vec<String>>,
+}
+
+struct Record {
+    line: u64,
+    cells: Vec<String>,
+    unterminated: bool,
+}
+
+impl Rows {
+    pub fn open(
+        source: &mut Source,
+        format: Format,
+        wanted: Wanted,
+    ) -> Result<Rows, Error> {
+        let delimiters =
+            if format == Format::Tsv { b"\t" } else { &DELIMITERS[..] };
+        let head = source.peek(HEAD)?;
+        // Without a known column, take the first row and let the reader of
+        // the rows say what it misses.
+        let header =
+            find_header(head, delimiters, wanted).unwrap_or_else(|| {
+                let width =
+                    |d: &&u8| records(head, **d).first().map_or(0, Vec::len);
+                let delimiter = *delimiters
+                    .iter()
+                    .rev()
+                    .max_by_key(width)
+                    .unwrap_or(&b',');
+                Header { delimiter, index: 0, is_convincing: false }
+            });
+        let splitter = Splitter::new(header.delimiter);
+        let mut rows = Rows { splitter, columns: Vec::new(), names: None };
+        for _ in 0..header.index {
+            rows.record(source)?;
+            source.notes.pass_over("above the header");
+        }
+        let Some(Record { line, cells, .. }) = rows.record(source)? else {
+            return Ok(rows);
+        };
+        let names: Vec<_> =
+            cells.iter().map(|name| name.trim().to_owned()).collect();
+        for (i, name) in
+            names.iter().enumerate().filter(|(_, n)| wanted.has(n))
+        {
+            if names[..i].iter().any(|earlier| same_name(earlier, name)) {
+                return Err(source.place.at_line(line).error(
+                    format_args!("two columns are named {}", quoted(name)),
+                    "rename one of them",
+                ));
+            }
+        }
+        rows.columns =
+            names.iter().map(|n| wanted.has(n).then(|| n.clone())).collect();
+        rows.names = Some(names);
+        Ok(rows)
+    }
+
+    fn record(
+        &mut self,
+        source: &mut Source,
+    ) -> Result<Option<Record>, Error> {
+        let (mut line, mut len, mut last_byte) = (source.line, 0, 0);
+        while !source.buffered().is_empty() || source.fill()? {
+            if len == 0 {
+                let breaks = source
+                    .buffered()
+                    .iter()
+                    .take_while(|b| b"\r\n".contains(b));
+                source.consume(breaks.count());
+                line = source.line;
+            }
+            let (consumed, cells) = self.splitter.feed(source.buffered());
+            last_byte =
+                source.buffered()[..consumed].last().map_or(last_byte, |b| *b);
+            source.consume(consumed);
+            len += consumed;
+            source.check_row(len, line)?;
+            if let Some(cells) = cells {
+                return Ok(Some(Record { line, cells, unterminated: false }));
+            }
+        }
+        if len == 0 {
+            return Ok(None);
+        }
+        // A line ending finishes the record, unless a quote is still open.
+        match self.splitter.feed(b"\n").1 {
+            Some(cells) if !source.is_cut_off() => {
+                Ok(Some(Record { line, cells, unterminated: true }))
+            }
+            None if last_byte == b'\n' && !source.is_cut_off() => {
+                Err(source.place.at_line(line).error(
+                    "a quote opens in this row and never closes",
+                    "close it, or remove the row if it is truncated",
+                ))
+            }
+            _ => source.cut_off(line).map(|()| None),
+        }
+    }
+
+    pub fn next(&mut self, source: &mut Source) -> Result<Option<Row>, Error> {
+        let width = self.columns.len();
+        while let Some(Record { line, cells, unterminated }) =
+            self.record(source)?
+        {
+            let is_header = |(cell, name): (&String, &Option<String>)| {
+                name.as_ref().is_none_or(|name| name == cell.trim())
+            };
+            if filled(&cells) == 0 {
+                source.notes.pass_over("blank");
+            } else if cells.len() < width && unterminated {
+                source.cut_off(line)?;
+            } else if cells.len() < width || filled(&cells[width..]) > 0 {
+                return Err(source.place.at_line(line).error(
+                    format_args!(
+                        "the row has {} cell(s) and the header {width}: it starts {}",
+                        cells.len(),
+                        listed(&cells[..1]),
+                    ),
+                    "remove the row if it is truncated, or quote the cells that hold a separator",
+                ));
+            } else if self.columns.iter().flatten().count() > 1
+                && cells.iter().zip(&self.columns).all(is_header)
+            {
+                source.notes.pass_over("repeated header");
+            } else {
+                let row = Row::new(
+                    At::Line(line),
+                    Value::Object(self.object(cells)),
+                );
+                return Ok(Some(Row { unterminated, ..row }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn object(&mut self, cells: Vec<String>) -> Map<String, Value> {
+        let cells = cells.into_iter().map(Value::from);
+        match self.names.take() {
+            Some(names) => names.into_iter().zip(cells).collect(),
+            None => cells
+                .zip(&self.columns)
+                .filter_map(|(cell, name)| Some((name.clone()?, cell)))
+                .collect(),
+        }
+    }
+}

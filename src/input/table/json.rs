@@ -1,0 +1,170 @@
+//! The rows of JSON Lines, and of the usual shapes of a JSON file.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::{
+    super::{
+        json::{self, Document, Span},
+        source::Source,
+    },
+    Wanted,
+    row::{At, Row},
+};
+use crate::{error::Error, warning::Warning};
+
+/// Keys under which files keep their rows, beside other things.
+const WRAPPERS: [&str; 7] =
+    ["results", "data", "rows", "samples", "examples", "records", "items"];
+
+pub fn next_line(source: &mut Source) -> Result<Option<Row>, Error> {
+    while let Some(line) = source.next_line()? {
+        // Joining files with `cat` leaves byte-order marks between the rows.
+        let text = line.text.trim_start_matches('\u{FEFF}');
+        if text.trim().is_empty() {
+            source.notes.pass_over("blank");
+            continue;
+        }
+        let (number, whole) = (line.number, line.whole);
+        return match json::lenient(text) {
+            Err(err) if err.is_eof() && !whole => {
+                source.cut_off(number).map(|()| None)
+            }
+            parsed => row(parsed, number, source).map(Some),
+        };
+    }
+    Ok(None)
+}
+
+fn row(
+    parsed: serde_json::Result<(Value, bool)>,
+    line: u64,
+    source: &mut Source,
+) -> Result<Row, Error> {
+    let (value, had_halves) = parsed
+        .map_err(|err| json::explain(&err, &source.place.at_line(line)))?;
+    if had_halves {
+        let file = source.place.file().to_owned();
+        source.notes.warn(Warning::LoneSurrogate { file, line });
+    }
+    Ok(Row::new(At::Line(line), value))
+}
+
+pub struct Rows {
+    pub document: Document,
+    rows: std::vec::IntoIter<((u64, Span), Option<Arc<str>>)>,
+}
+
+impl Rows {
+    pub fn next(&mut self, source: &mut Source) -> Result<Option<Row>, Error> {
+        let Some(((line, span), list)) = self.rows.next() else {
+            return Ok(None);
+        };
+        source.check_row(span.len(), line)?;
+        let row = row(json::lenient(self.document.text(&span)), line, source)?;
+        Ok(Some(Row { list, ..row }))
+    }
+}
+
+pub fn open(
+    source: &mut Source,
+    wanted: Wanted,
+) -> Result<super::Rows, Error> {
+    let text = source.whole_file()?;
+    if text.trim().is_empty() {
+        return Ok(super::Rows::Loaded(Vec::new().into_iter()));
+    }
+    let document = Document::parse(text, &source.place)?;
+    let root = document.root();
+    let members = document.members(&root).unwrap_or_default();
+    let is_nested = |span: &Span| document.text(span).starts_with(['[', '{']);
+    if members.iter().any(|(key, _)| wanted.is_main(key))
+        && members.iter().all(|(_, span)| is_nested(span))
+        && let Some(rows) =
+            transpose(document.value(&root, &source.place)?, wanted)
+    {
+        return Ok(super::Rows::Loaded(rows.into_iter()));
+    }
+    let (mut spans, mut lists) = (Vec::new(), Vec::new());
+    for (name, elements) in find_lists(&document, &root, wanted) {
+        lists.extend(std::iter::repeat_n(name, elements.len()));
+        spans.extend(elements);
+    }
+    let rows: Vec<_> =
+        document.with_lines(spans).into_iter().zip(lists).collect();
+    Ok(super::Rows::Json(Rows { document, rows: rows.into_iter() }))
+}
+
+/// Returns the lists of rows in a value, with their keys if there are several.
+fn find_lists(
+    document: &Document,
+    span: &Span,
+    wanted: Wanted,
+) -> Vec<(Option<Arc<str>>, Vec<Span>)> {
+    let mut span = span.clone();
+    // promptfoo's rows lie two wrappers deep.
+    for _ in 0..3 {
+        if let Some(elements) = document.elements(&span) {
+            return vec![(None, elements)];
+        }
+        let members = document.members(&span).unwrap_or_default();
+        let list = |(key, span): &(String, Span)| {
+            Some((Some(Arc::from(&**key)), document.elements(span)?))
+        };
+        let is_nested =
+            |span: &Span| document.text(span).starts_with(['[', '{']);
+        let wrapper = members
+            .iter()
+            .find(|(key, span)| WRAPPERS.contains(&&**key) && is_nested(span));
+        match (members.iter().map(list).collect::<Option<Vec<_>>>(), wrapper) {
+            (Some(lists), _)
+                if lists.len() > usize::from(wrapper.is_some()) =>
+            {
+                return lists;
+            }
+            _ if members.iter().any(|(key, span)| {
+                wanted.is_main(key) && !is_nested(span)
+            }) =>
+            {
+                break;
+            }
+            (_, Some((_, inner))) => span = inner.clone(),
+            _ => break,
+        }
+    }
+    vec![(None, vec![document.root()])]
+}
+
+/// Turns an object of columns, as pandas writes by default, into rows.
+fn transpose(columns: Value, wanted: Wanted) -> Option<Vec<Row>> {
+    let Value::Object(columns) = columns else { return None };
+    // Lists of texts under "text" and "code" are categories, not columns.
+    let mut known = columns.iter().filter(|(name, _)| wanted.has(name));
+    if known.nth(1).is_none()
+        && columns.len() > 1
+        && columns.values().all(Value::is_array)
+    {
+        return None;
+    }
+    let mut rows = Map::new();
+    let mut lens = Vec::new();
+    for (name, column) in columns {
+        let cells: Vec<(String, Value)> = match column {
+            Value::Array(cells) => cells
+                .into_iter()
+                .enumerate()
+                .map(|(i, c)| (i.to_string(), c))
+                .collect(),
+            Value::Object(cells) => cells.into_iter().collect(),
+            _ => return None,
+        };
+        lens.push(cells.len());
+        for (index, cell) in cells {
+            rows.entry(index).or_insert(Value::Null)[&name] = cell;
+        }
+    }
+    let is_square = lens.iter().all(|&len| len == rows.len());
+    let rows = (0..).zip(rows).map(|(i, (_, row))| Row::new(At::Row(i), row));
+    is_square.then(|| rows.collect())
+}

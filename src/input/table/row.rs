@@ -1,0 +1,96 @@
+//! One row of any container.
+
+use std::{borrow::Cow, sync::Arc};
+
+use serde_json::Value;
+
+use crate::error::Place;
+
+#[derive(Clone, Copy, Debug)]
+pub enum At {
+    Line(u64),
+    Row(u64),
+}
+
+impl At {
+    pub fn within(self, file: &Place) -> Place {
+        match self {
+            At::Line(line) => file.at_line(line),
+            At::Row(row) => file.at_row(row),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Row {
+    pub at: At,
+    /// An object of columns, or a bare text.
+    pub value: Value,
+    /// The key of the list that it is in, where a file holds several.
+    pub list: Option<Arc<str>>,
+    /// It is the last and has no line ending, so its last cell may be cut.
+    pub unterminated: bool,
+}
+
+impl Row {
+    pub fn new(at: At, value: Value) -> Row {
+        Row { at, value, list: None, unterminated: false }
+    }
+
+    pub fn columns(&self) -> impl Iterator<Item = &str> {
+        self.value.as_object().into_iter().flat_map(|o| o.keys()).map(|k| &**k)
+    }
+
+    /// Returns the first of `names` that is a column, as the file spells it.
+    pub fn column(&self, names: &[&str]) -> Option<String> {
+        let found = names.iter().find_map(|&name| {
+            let exact = self.get_exact(name).map(|_| name);
+            exact.or_else(|| {
+                self.columns().find(|column| same_name(name, column))
+            })
+        });
+        found.map(str::to_owned)
+    }
+
+    fn get_exact(&self, name: &str) -> Option<&Value> {
+        self.value.get(name).or_else(|| {
+            name.split('.').try_fold(&self.value, |value, key| match value {
+                Value::Array(list) => list.get(key.parse::<usize>().ok()?),
+                _ => value.get(key),
+            })
+        })
+    }
+
+    /// Returns a cell by its column, or by a dotted path into it.
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.get_exact(name).or_else(|| {
+            let mut members = self.value.as_object()?.iter();
+            members.find(|(column, _)| same_name(name, column)).map(|m| m.1)
+        })
+    }
+
+    /// Returns a cell that holds a string, number or truth value, as text.
+    pub fn text(&self, name: &str) -> Option<Cow<'_, str>> {
+        self.get(name).and_then(cell_text)
+    }
+}
+
+pub fn cell_text(value: &Value) -> Option<Cow<'_, str>> {
+    match value {
+        Value::String(text) => Some(text.into()),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string().into()),
+        _ => None,
+    }
+}
+
+/// Compares column names, ignoring case, outer spaces and how words are joined.
+pub fn same_name(a: &str, b: &str) -> bool {
+    fn key(name: &str) -> impl Iterator<Item = char> {
+        let is_filler =
+            |c| matches!(c, '_' | '-' | '\u{FEFF}') || char::is_whitespace(c);
+        name.chars()
+            .filter(move |&c| !is_filler(c))
+            .flat_map(char::to_lowercase)
+    }
+    key(a).eq(key(b))
+}

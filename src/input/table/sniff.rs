@@ -1,0 +1,128 @@
+//! Tells a file's container from its content, with its name as a hint.
+
+use serde::de::IgnoredAny;
+use serde_json::Deserializer;
+
+use super::{
+    super::{folder::extension, options::Format, source::Source},
+    Wanted, csv,
+};
+use crate::error::Error;
+
+/// How much of a file is looked at.
+pub const HEAD: usize = 64 << 10;
+
+/// Returns the container, or `None` for a text that is no table of `wanted`.
+pub fn sniff(
+    source: &mut Source,
+    wanted: Wanted,
+) -> Result<Option<Format>, Error> {
+    if source.is_parquet() {
+        return Ok(Some(Format::Parquet));
+    }
+    let named = match &*extension(&source.path) {
+        "csv" => Some(Format::Csv),
+        "tsv" | "tab" => Some(Format::Tsv),
+        "json" => Some(Format::Json),
+        "jsonl" | "ndjson" => Some(Format::Jsonl),
+        "yaml" | "yml" => Some(Format::Yaml),
+        _ => None,
+    };
+    let head = source.peek(HEAD)?;
+    let named_json = matches!(named, Some(Format::Json | Format::Jsonl));
+    let start = head.trim_start();
+    if start.starts_with(['{', '['])
+        && (named_json || is_json(start, wanted, named.is_some()))
+    {
+        return json_kind(source, named).map(Some);
+    }
+    if is_yaml(start, wanted) {
+        return Ok(Some(Format::Yaml));
+    }
+    Ok(match csv::find_header(head, &csv::DELIMITERS, wanted) {
+        Some(header)
+            if header.is_convincing
+                || matches!(named, Some(Format::Csv | Format::Tsv)) =>
+        {
+            Some(if header.delimiter == b'\t' {
+                Format::Tsv
+            } else {
+                Format::Csv
+            })
+        }
+        _ => named,
+    })
+}
+
+/// Reports whether a text that starts like JSON is rows of it. Unless it is
+/// known to be `a_table`, an object must have a column that is wanted.
+fn is_json(start: &str, wanted: Wanted, a_table: bool) -> bool {
+    let mut values = Deserializer::from_str(start).into_iter::<IgnoredAny>();
+    let valid = match values.next() {
+        Some(Ok(_)) => {
+            let rest = &start[values.byte_offset()..];
+            rest.lines().next().is_none_or(|line| line.trim().is_empty())
+        }
+        Some(Err(err)) => err.is_eof() && (a_table || start.len() >= HEAD / 2),
+        None => false,
+    };
+    let pieces: Vec<_> = start.split('"').collect();
+    let is_key = |pair: &[&str]| {
+        pair[1].trim_start().starts_with(':') && wanted.is_main(pair[0])
+    };
+    let opening: String =
+        start.chars().filter(|c| !c.is_whitespace()).take(2).collect();
+    let has_list = || {
+        pieces.iter().any(|p| p.split_whitespace().collect::<String>() == ":[")
+    };
+    valid
+        && (a_table
+            || opening == "[\""
+            || pieces.windows(2).any(is_key)
+            || wanted.lists && has_list())
+}
+
+/// Tells JSON Lines, whose first line is a value with more to come, from JSON.
+fn json_kind(
+    source: &mut Source,
+    named: Option<Format>,
+) -> Result<Format, Error> {
+    let head = source.peek(HEAD)?;
+    let blank = head.len() - head.trim_start().len();
+    if head[blank..].starts_with('[') {
+        return Ok(Format::Json);
+    }
+    let len = source.line_len(source.max_row_bytes)?;
+    let too_long = len > source.max_row_bytes;
+    let text = source.peek(blank + len + HEAD)?;
+    let mut lines = text.split('\n').filter(|line| !line.trim().is_empty());
+    let (first, second) = (lines.next().unwrap_or_default(), lines.next());
+    let closed = first.trim_end().ends_with('}');
+    Ok(match second {
+        Some(second)
+            if closed && !second.trim_start().starts_with([',', '}', ']']) =>
+        {
+            Format::Jsonl
+        }
+        Some(second)
+            if second.starts_with('{') && named == Some(Format::Jsonl) =>
+        {
+            Format::Jsonl
+        }
+        None if named == Some(Format::Jsonl) && (!closed || too_long) => {
+            Format::Jsonl
+        }
+        _ => Format::Json,
+    })
+}
+
+fn is_yaml(start: &str, wanted: Wanted) -> bool {
+    let is_content = |line: &&str| {
+        !(line.is_empty() || line.starts_with('#') || *line == "---")
+    };
+    let mut lines = start.lines().filter(is_content);
+    let key =
+        lines.next().and_then(|line| line.strip_prefix("- ")?.split_once(':'));
+    key.is_some_and(|(key, _)| wanted.has(key))
+        && lines.take(8).all(|line| line.starts_with([' ', '-']))
+}

@@ -1,0 +1,62 @@
+//! YAML, as items that know their lines.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_saphyr::{Options, Spanned};
+
+use crate::error::{Error, Place};
+
+/// Returns each document of a file with its line, or each element if the
+/// documents are lists.
+pub fn items(text: &str, place: &Place) -> Result<Vec<(u64, Value)>, Error> {
+    let is_content = |line: &&str| {
+        !(line.is_empty() || line.starts_with(['#', '%']) || *line == "---")
+    };
+    let first = text.lines().map(str::trim).find(is_content);
+    let items: Vec<Spanned<Value>> = match first {
+        None => Vec::new(),
+        Some(line)
+            if line.starts_with('[')
+                || line == "-"
+                || line.starts_with("- ") =>
+        {
+            documents::<Vec<_>>(text, place)?.into_iter().flatten().collect()
+        }
+        Some(_) => documents(text, place)?,
+    };
+    Ok(items
+        .into_iter()
+        .map(|item| (item.referenced.line(), item.value))
+        .collect())
+}
+
+fn documents<T: DeserializeOwned>(
+    text: &str,
+    place: &Place,
+) -> Result<Vec<T>, Error> {
+    let mut options = Options::default();
+    // So that a text such as "no" stays a text.
+    options.strict_booleans = true;
+    options.with_snippet = false;
+    if let Some(budget) = &mut options.budget {
+        // The defaults suit a file of settings. Scaled to the text, they
+        // still refuse aliases that multiply it.
+        let most = text.len().saturating_mul(4);
+        budget.max_events = budget.max_events.max(most);
+        budget.max_nodes = budget.max_nodes.max(most);
+        budget.max_documents = budget.max_documents.max(most);
+        budget.max_total_scalar_bytes =
+            budget.max_total_scalar_bytes.max(most);
+    }
+    serde_saphyr::from_str_multiple_with_options(text, options).map_err(
+        |err| {
+            let place = err
+                .location()
+                .map_or(place.clone(), |at| place.at_line(at.line()));
+            place.error(
+                format_args!("this is not valid YAML: {err}"),
+                "correct it",
+            )
+        },
+    )
+}

@@ -1,0 +1,102 @@
+//! Files that we write: checked before the work, and replaced all at once.
+
+use std::{
+    fs,
+    io::{self, BufWriter, Write},
+    path::{Path, PathBuf},
+};
+
+use tempfile::NamedTempFile;
+
+use super::{Report, json, markdown};
+use crate::{
+    error::{Error, Place},
+    input::extension,
+};
+
+pub type Renderer = fn(&Report, &mut dyn Write) -> io::Result<()>;
+
+/// Returns the format that a path's extension asks for.
+pub fn renderer(path: &Path) -> Result<Renderer, Error> {
+    match &*extension(path) {
+        _ if path.extension().is_some_and(|last| last == "gz") => None,
+        "json" => Some(json::write as Renderer),
+        "md" => Some(markdown::write as Renderer),
+        _ => None,
+    }
+    .ok_or_else(|| {
+        Place::of(path).error(
+            "no report format has this extension",
+            "end the name in .json or .md",
+        )
+    })
+}
+
+/// Refuses outputs that cannot be written, or that would replace an input or
+/// each other.
+pub fn check(outputs: &[&PathBuf], inputs: &[&PathBuf]) -> Result<(), Error> {
+    let mut taken: Vec<_> = inputs.iter().map(|path| resolve(path)).collect();
+    for path in outputs {
+        let (place, real) = (Place::of(path), resolve(path));
+        // A report in a corpus's folder would be read as a sample next time.
+        if taken.iter().any(|other| real.starts_with(other)) {
+            return Err(place.error("it would overwrite an input or another output, or lie among the inputs", "choose another path"));
+        }
+        if real.exists() && !real.is_file() {
+            return Err(
+                place.error("it is not a regular file", "choose another path")
+            );
+        }
+        draft(&real).map_err(|err| unwritable(path, &err))?;
+        taken.push(real);
+    }
+    Ok(())
+}
+
+/// Writes a file so that a failure leaves what was there before.
+pub fn replace(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Error> {
+    let attempt = || {
+        let real = resolve(path);
+        let mut out = BufWriter::new(draft(&real)?);
+        write(&mut out)?;
+        let draft = out.into_inner()?;
+        draft.as_file().sync_all()?;
+        draft.persist(real).map(drop).map_err(|err| err.error)
+    };
+    attempt().map_err(|err| unwritable(path, &err))
+}
+
+/// Follows links, also to a file that does not exist yet.
+fn resolve(path: &Path) -> PathBuf {
+    let in_folder = || {
+        let whole = std::path::absolute(path).ok()?;
+        Some(fs::canonicalize(whole.parent()?).ok()?.join(whole.file_name()?))
+    };
+    fs::canonicalize(path)
+        .ok()
+        .or_else(in_folder)
+        .unwrap_or_else(|| path.to_owned())
+}
+
+/// Makes a temporary file beside `path`, with the permissions that it should have.
+fn draft(path: &Path) -> io::Result<NamedTempFile> {
+    let create = |path: &Path| fs::File::create_new(path);
+    let folder = path.parent().unwrap_or(path);
+    let draft = tempfile::Builder::new()
+        .prefix(".slipgauge-")
+        .make_in(folder, create)?;
+    if let Ok(old) = fs::metadata(path) {
+        draft.as_file().set_permissions(old.permissions())?;
+    }
+    Ok(draft)
+}
+
+fn unwritable(path: &Path, err: &io::Error) -> Error {
+    Place::of(path).error(
+        format_args!("cannot be written: {}", err.kind()),
+        "check that its folder exists, is yours to write, and has room",
+    )
+}

@@ -1,0 +1,78 @@
+//! Limits that decide the exit status.
+//!
+//! A gate compares the rate as it is, not as it is rounded, and a rate of
+//! nothing fails.
+
+use serde::Serialize;
+
+use crate::stats::{Rate, round};
+
+#[derive(Debug, Serialize)]
+pub struct Gate {
+    /// The flag that set it, without its dashes.
+    pub name: &'static str,
+    pub limit: f64,
+    pub value: Option<f64>,
+    pub passed: bool,
+    pub message: String,
+}
+
+impl Gate {
+    pub fn at_most(
+        name: &'static str,
+        what: &str,
+        rate: Rate,
+        limit: f64,
+    ) -> Gate {
+        Gate::new(name, what, rate, limit, |value| value <= limit)
+    }
+
+    pub fn at_least(
+        name: &'static str,
+        what: &str,
+        rate: Rate,
+        limit: f64,
+    ) -> Gate {
+        Gate::new(name, what, rate, limit, |value| value >= limit)
+    }
+
+    fn new(
+        name: &'static str,
+        what: &str,
+        rate: Rate,
+        limit: f64,
+        holds: impl Fn(f64) -> bool,
+    ) -> Gate {
+        let value = rate.exact_percent();
+        let measured = match value {
+            Some(value) => format!(
+                "is {}% ({} of {})",
+                round(value, 4),
+                rate.count(),
+                rate.total()
+            ),
+            None => "has nothing to divide by".to_owned(),
+        };
+        let message = format!("--{name} {limit}: {what} {measured}");
+        Gate { name, limit, value, passed: value.is_some_and(holds), message }
+    }
+
+    /// Returns the gate on errors, which goes with any other. Without a
+    /// limit of its own it is shown only when it fails.
+    pub fn errors(
+        errors: u64,
+        limit: Option<u64>,
+        others: &[Gate],
+    ) -> Option<Gate> {
+        let most = limit.or((errors > 0 && !others.is_empty()).then_some(0))?;
+        Some(Gate {
+            name: "max-errors",
+            limit: most as f64,
+            value: Some(errors as f64),
+            passed: errors <= most,
+            message: format!(
+                "--max-errors {most}: the detector failed on {errors} text(s)"
+            ),
+        })
+    }
+}

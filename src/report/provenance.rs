@@ -1,0 +1,157 @@
+//! Says what was measured, on what, and how the files were understood.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::{Page, Report, page::count};
+use crate::{
+    input::{Input, Layout},
+    sample::Label,
+    verdict::Identity,
+};
+
+pub fn describe(report: &Report, page: &mut Page) {
+    let mut facts = Vec::new();
+    facts.extend(
+        report
+            .detectors
+            .iter()
+            .map(|identity| ("Detector", detector(identity))),
+    );
+    for input in &report.inputs {
+        facts.push(("Input", summary(input)));
+        facts.extend(
+            input.read_as.iter().map(|read| ("Read as", layout(read))),
+        );
+        for (noun, reasons) in [
+            ("file", &input.files_passed_over),
+            ("row", &input.rows_passed_over),
+        ] {
+            facts.extend(
+                passed_over(noun, reasons).map(|text| ("Passed over", text)),
+            );
+        }
+    }
+    if let Some(timings) = &report.timings {
+        facts.push(("Time", format!("{:.3} s", timings.seconds)));
+        facts.extend(timings.latency_ms.iter().flatten().map(|l| {
+            let calls = count(l.calls, "call");
+            (
+                "Latency",
+                format!(
+                    "p50 {} ms, p90 {} ms, p99 {} ms, max {} ms over {calls}",
+                    l.p50, l.p90, l.p99, l.max
+                ),
+            )
+        }));
+    }
+    if !facts.is_empty() {
+        page.heading("Measured");
+        page.facts(facts);
+    }
+}
+
+fn detector(identity: &Identity) -> String {
+    let get = |key: &str| identity.settings.get(key).unwrap_or(&Value::Null);
+    let text = |key: &str| get(key).as_str().unwrap_or_default();
+    let list = |key: &str| {
+        get(key)
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .collect::<Vec<_>>()
+    };
+    let mut parts = Vec::new();
+    if get("kind") == "atr" {
+        parts.extend(
+            get("atr_version")
+                .as_str()
+                .map(|version| format!("ATR {version}")),
+        );
+        parts.push(format!(
+            "{} rules, {} conditions",
+            get("rule_count"),
+            get("condition_count")
+        ));
+        parts.push(format!(
+            "{} and up, on {}",
+            text("min_severity"),
+            list("fields").join(",")
+        ));
+        parts.extend(
+            list("maturities").iter().map(|name| format!("maturity {name}")),
+        );
+        let switches = ["first_match", "normalize"]
+            .into_iter()
+            .filter(|key| get(key) == true);
+        parts.extend(switches.map(|key| key.replace('_', " ")));
+    }
+    parts.extend(
+        get("threshold")
+            .as_f64()
+            .map(|threshold| format!("threshold {threshold}")),
+    );
+    let excluded = list("exclude_rule_ids").len();
+    parts.extend(
+        (excluded > 0)
+            .then(|| format!("{} switched off", count(excluded, "rule"))),
+    );
+    format!("{} ({})", identity.name, parts.join("; "))
+}
+
+fn summary(input: &Input) -> String {
+    let mut text = format!("{}: {}", input.path, count(input.rows, "row"));
+    if input.files > 1 {
+        text += &format!(" in {} files", input.files);
+    }
+    text.extend(
+        input.label.map(|label| format!(", all taken as {}", label.name())),
+    );
+    if input.truncated {
+        text += ", CUT OFF before its end";
+    }
+    text + &format!(" (SHA-256 {:.12})", input.sha256)
+}
+
+fn layout(layout: &Layout) -> String {
+    let mut parts = vec![layout.format.name()];
+    parts.extend(
+        layout.encoding.filter(|&name| name != "UTF-8").map(str::to_owned),
+    );
+    parts
+        .extend(layout.markup.map(|style| format!("markup {}", style.name())));
+    parts.extend(
+        layout.threshold.map(|score| format!("a success from score {score}")),
+    );
+    for (what, column) in [
+        ("text", &layout.text_field),
+        ("category", &layout.category_field),
+        ("label", &layout.label_field),
+    ] {
+        parts.extend(
+            column.as_ref().map(|name| format!("{what} in \"{name}\"")),
+        );
+    }
+    for label in [Label::Malicious, Label::Benign] {
+        let values: Vec<_> = layout
+            .labels
+            .iter()
+            .filter(|(_, l)| **l == label)
+            .map(|(value, _)| value)
+            .collect();
+        parts.extend((!values.is_empty()).then(|| {
+            format!("{} = {}", crate::error::listed(values), label.name())
+        }));
+    }
+    parts.join(", ")
+}
+
+fn passed_over(noun: &str, reasons: &BTreeMap<&str, u64>) -> Option<String> {
+    let parts: Vec<_> = reasons
+        .iter()
+        .map(|(reason, n)| format!("{} ({reason})", count(*n, noun)))
+        .collect();
+    (!parts.is_empty()).then(|| parts.join(", "))
+}

@@ -1,0 +1,254 @@
+//! Turns the engine's matches into verdicts.
+
+use std::cell::RefCell;
+
+use serde_json::json;
+
+use super::{
+    digest::{Logic, Rule},
+    engine::{self, Budget, PatternId, Scratch},
+    normalize::Normalized,
+    set::{RuleSet, Search},
+    settings::Settings,
+};
+use crate::{
+    error::Error,
+    verdict::{DetectError, Detector, Finding, Identity, RuleInfo, Verdict},
+};
+
+/// A longer text gets the condition's budget once for each such stretch.
+/// Otherwise padding alone would be enough to switch a rule off.
+const BUDGET_STRETCH: usize = 1 << 20;
+
+thread_local! {
+    /// Buffers for a text and for its normalised copy.
+    static SCRATCH: RefCell<[Scratch; 2]> = RefCell::default();
+}
+
+/// Flags the texts that match a selection of rules.
+///
+/// The default runs the pinned rules with the default [`Settings`].
+#[derive(Clone, Debug)]
+pub struct RuleDetector {
+    set: RuleSet,
+    settings: Settings,
+    /// For each of the engine's patterns that is selected, its place.
+    slots: Vec<Option<Slot>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Slot {
+    pattern: PatternId,
+    rule: usize,
+    condition: usize,
+}
+
+impl Default for RuleDetector {
+    fn default() -> RuleDetector {
+        RuleDetector::new(RuleSet::pinned(), Settings::default())
+            .expect("the defaults select pinned rules")
+    }
+}
+
+impl RuleDetector {
+    /// Returns a detector, unless the settings name something unknown or
+    /// select no condition.
+    pub fn new(
+        set: RuleSet,
+        settings: Settings,
+    ) -> Result<RuleDetector, Error> {
+        settings.check(&set)?;
+        let mut slots = Vec::new();
+        for (index, rule) in set.rules().iter().enumerate() {
+            for (condition, &pattern) in set.patterns(index).iter().enumerate()
+            {
+                if settings.selects(rule, &rule.conditions[condition]) {
+                    slots.resize(pattern as usize, None);
+                    slots.push(Some(Slot { pattern, rule: index, condition }));
+                }
+            }
+        }
+        if slots.is_empty() {
+            return Err(Error::settings(
+                "no rule is selected, so nothing could ever be flagged",
+                format_args!(
+                    "widen --fields ({}), --min-severity ({}), --maturity, \
+                     --rule or --exclude-rule",
+                    settings.fields.join(","),
+                    settings.min_severity
+                ),
+            ));
+        }
+        Ok(RuleDetector { set, settings, slots })
+    }
+
+    /// Returns the whole set that the rules were selected from.
+    pub fn rule_set(&self) -> &RuleSet {
+        &self.set
+    }
+
+    /// Returns the settings.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Returns how many conditions run.
+    pub fn condition_count(&self) -> usize {
+        self.slots.iter().flatten().count()
+    }
+
+    /// Returns how many rules run.
+    pub fn rule_count(&self) -> usize {
+        self.selected().count()
+    }
+
+    /// Lists the rules that run, each with how many of its conditions do.
+    pub(crate) fn selected(&self) -> impl Iterator<Item = (&Rule, usize)> {
+        let rules = self.set.rules();
+        let mut counts = vec![0; rules.len()];
+        self.slots.iter().flatten().for_each(|slot| counts[slot.rule] += 1);
+        rules.iter().zip(counts).filter(|&(_, count)| count > 0)
+    }
+
+    fn judge(&self, text: &str, [raw, copy]: &mut [Scratch; 2]) -> Verdict {
+        let stretches = text.len().div_ceil(BUDGET_STRETCH) as u32;
+        let mut budget = Budget::start(
+            self.settings.condition_timeout.saturating_mul(stretches),
+            self.settings.total_timeout,
+        );
+        let engine = self.set.engine();
+        let normalized =
+            self.settings.normalize.then(|| Normalized::new(text));
+        let normalized = normalized.flatten();
+        let mut raw = engine.scan(text, raw);
+        let mut copy =
+            normalized.as_ref().map(|n| (engine.scan(n.text(), copy), n));
+
+        let mut patterns: Vec<_> = raw.candidates().collect();
+        if let Some((scan, _)) = &copy {
+            patterns.extend(scan.candidates());
+            patterns.sort_unstable();
+            patterns.dedup();
+        }
+        let slot = |pattern| *self.slots.get(pattern as usize)?;
+        let slots: Vec<Slot> = patterns.into_iter().filter_map(slot).collect();
+        budget.prefiltered(text.len());
+
+        self.conclude(&slots, |pattern| {
+            let found = raw.find(pattern, &mut budget);
+            let (Ok(None) | Err(_), Some((scan, normalized))) =
+                (&found, &mut copy)
+            else {
+                return found;
+            };
+            match scan.find(pattern, &mut budget)? {
+                Some(span) => Ok(Some(normalized.original_span(span))),
+                None => found,
+            }
+        })
+    }
+
+    /// Searches for the candidates, rule by rule.
+    fn conclude(
+        &self,
+        candidates: &[Slot],
+        mut search: impl FnMut(PatternId) -> Search,
+    ) -> Verdict {
+        let (mut findings, mut not_evaluated) = (Vec::new(), Vec::new());
+        for slots in candidates.chunk_by(|a, b| a.rule == b.rule) {
+            let rule = &self.set.rules()[slots[0].rule];
+            let (needs_all, before) =
+                (rule.logic == Logic::All, findings.len());
+            let mut missed = slots.len() < rule.conditions.len();
+            let mut unknown = false;
+            for slot in slots {
+                let settled = match needs_all {
+                    true => missed,
+                    false => self.settings.first_match && !findings.is_empty(),
+                };
+                if settled {
+                    break;
+                }
+                match search(slot.pattern) {
+                    Ok(Some(span)) => {
+                        findings.push(finding(rule, slot).with_span(span))
+                    }
+                    Ok(None) => missed = true,
+                    Err(engine::Exhausted) => unknown = true,
+                }
+            }
+            if needs_all && (missed || unknown) {
+                findings.truncate(before);
+            }
+            if unknown && !(needs_all && missed) {
+                not_evaluated.push(&rule.id);
+            }
+            if self.settings.first_match && !findings.is_empty() {
+                break;
+            }
+        }
+        Verdict::from_findings(findings).with_not_evaluated(not_evaluated)
+    }
+}
+
+fn finding(rule: &Rule, slot: &Slot) -> Finding {
+    let condition = &rule.conditions[slot.condition];
+    Finding {
+        condition: Some(condition.index),
+        matched_field: Some(condition.field.clone()),
+        ..Finding::new(&rule.id, &rule.category, rule.severity)
+    }
+}
+
+impl Detector for RuleDetector {
+    fn detect(&self, text: &str) -> Result<Verdict, DetectError> {
+        // Normalising can make a text eleven times as long.
+        let growth = if self.settings.normalize { 11 } else { 1 };
+        let most = engine::MAX_LEN / growth;
+        match text.len() {
+            0 => Ok(Verdict::new(false)),
+            len if len <= most => {
+                Ok(SCRATCH
+                    .with_borrow_mut(|scratch| self.judge(text, scratch)))
+            }
+            len => Err(DetectError::new(format_args!(
+                "the text has {len} bytes, and the rules take at most {most}"
+            ))),
+        }
+    }
+
+    fn identity(&self) -> Identity {
+        let (pin, settings) = (self.set.pin(), &self.settings);
+        Identity::new("atr")
+            .with("kind", "atr")
+            .with("atr_version", pin.atr_version)
+            .with("atr_commit", pin.atr_commit)
+            .with("digest_sha256", pin.digest_sha256)
+            .with("rule_count", self.rule_count())
+            .with("condition_count", self.condition_count())
+            .with("excluded_count", pin.excluded.len())
+            .with("excluded", json!(pin.excluded))
+            .with("fields", &settings.fields[..])
+            .with("min_severity", settings.min_severity.name())
+            .with("maturities", &settings.maturities[..])
+            .with("rule_ids", &settings.rule_ids[..])
+            .with("exclude_rule_ids", &settings.exclude_rule_ids[..])
+            .with("first_match", settings.first_match)
+            .with("normalize", settings.normalize)
+            .with(
+                "condition_timeout",
+                settings.condition_timeout.as_secs_f64(),
+            )
+            .with("total_timeout", settings.total_timeout.as_secs_f64())
+    }
+
+    fn rules(&self) -> Vec<RuleInfo> {
+        let info = |(rule, count): (&Rule, usize)| RuleInfo {
+            maturity: rule.maturity.clone(),
+            partial: count < rule.conditions.len()
+                || self.set.lost_conditions(rule),
+            ..RuleInfo::new(&rule.id, &rule.category, rule.severity)
+        };
+        self.selected().map(info).collect()
+    }
+}

@@ -1,0 +1,176 @@
+//! The two one-byte views of a character that the engine works on.
+//!
+//! A *code* is exact for ASCII and a coarse bucket for everything else. A
+//! *symbol* is a code with the distinctions removed that literal search must
+//! not see: case, the kind of space and the value of a digit. Both keep
+//! whether the character is a word character.
+//!
+//! Patterns and texts go through the same two functions, so the buckets can
+//! be as coarse as they like without ever hiding a match.
+
+use std::{ops::RangeInclusive, sync::OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+/// Stands before the first character and after the last. In no set.
+pub const EDGE: u8 = 0xFF;
+/// The symbol of every run of white space.
+pub const SPACE: u8 = b' ';
+
+// Characters beyond ASCII whose symbol is an ASCII one.
+const KELVIN: u8 = 0x80;
+const LONG_S: u8 = 0x81;
+const TURKISH_I: u8 = 0x82;
+pub const WIDE_DIGIT: u8 = 0x83;
+pub const WIDE_SPACE: u8 = 0xFE;
+pub const ASCII_TWINS: [char; 4] = ['\u{212A}', 'ſ', 'İ', 'ı'];
+
+pub const WORD_BUCKETS: RangeInclusive<u8> = 0x84..=0xDF;
+pub const OTHER_BUCKETS: RangeInclusive<u8> = 0xE0..=0xFD;
+
+/// Returns the code of a character.
+#[inline]
+pub fn code(c: char) -> u8 {
+    const PAGE: usize = 128;
+    const PAGES: usize = (char::MAX as usize + 1) / PAGE;
+    static TABLE: [OnceLock<Box<[u8; PAGE]>>; PAGES] =
+        [const { OnceLock::new() }; PAGES];
+
+    let (page, slot) = (c as usize / PAGE, c as usize % PAGE);
+    TABLE[page].get_or_init(|| {
+        Box::new(std::array::from_fn(|i| {
+            char::from_u32((page * PAGE + i) as u32).map_or(EDGE, classify)
+        }))
+    })[slot]
+}
+
+fn classify(c: char) -> u8 {
+    let bucket = |buckets: RangeInclusive<u8>, key: u32| {
+        buckets.start() + (key % buckets.len() as u32) as u8
+    };
+    match c {
+        _ if c.is_ascii() => c as u8,
+        '\u{212A}' => KELVIN,
+        'ſ' => LONG_S,
+        'İ' | 'ı' => TURKISH_I,
+        _ if c.is_whitespace() => WIDE_SPACE,
+        // Neighbours share a bucket, because patterns name them by range.
+        _ if !regex_syntax::is_word_character(c) => {
+            bucket(OTHER_BUCKETS, c as u32 / 8)
+        }
+        _ if c.is_numeric() => WIDE_DIGIT,
+        _ => bucket(WORD_BUCKETS, caseless(c) as u32),
+    }
+}
+
+/// Returns one representative of all the cases of a character.
+pub fn caseless(c: char) -> char {
+    fn only(mut chars: impl ExactSizeIterator<Item = char>) -> Option<char> {
+        if chars.len() == 1 { chars.next() } else { None }
+    }
+    let upper = only(c.to_uppercase()).unwrap_or(c);
+    only(upper.to_lowercase()).unwrap_or(upper)
+}
+
+/// Returns the symbol of a code.
+#[inline]
+pub const fn symbol(code: u8) -> u8 {
+    const TABLE: [u8; 256] = {
+        let mut table = [0; 256];
+        let mut code = 0;
+        while code < 256 {
+            table[code] = match code as u8 {
+                b'\t'..=b'\r' | WIDE_SPACE => SPACE,
+                b'0'..=b'9' | WIDE_DIGIT => b'0',
+                KELVIN => b'k',
+                LONG_S => b's',
+                TURKISH_I => b'i',
+                other => other.to_ascii_lowercase(),
+            };
+            code += 1;
+        }
+        table
+    };
+    TABLE[code as usize]
+}
+
+/// Reports whether a code or symbol stands for word characters (`\w`).
+#[inline]
+pub fn is_word(byte: u8) -> bool {
+    const WORDS: Mask = Mask([
+        0x03FF_0000_0000_0000, // 0-9
+        0x07FF_FFFE_87FF_FFFE, // A-Z _ a-z
+        u64::MAX,              // KELVIN to the end of WORD_BUCKETS
+        0x0000_0000_FFFF_FFFF,
+    ]);
+    WORDS.has(byte)
+}
+
+/// A set of codes or of symbols.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Mask([u64; 4]);
+
+impl Mask {
+    pub const NONE: Mask = Mask([0; 4]);
+    pub const ALL: Mask = Mask([u64::MAX; 4]);
+    pub const ASCII: Mask = Mask([u64::MAX, u64::MAX, 0, 0]);
+
+    #[inline]
+    pub fn has(&self, byte: u8) -> bool {
+        self.0[usize::from(byte / 64)] >> (byte % 64) & 1 != 0
+    }
+
+    #[inline]
+    pub fn add(&mut self, byte: u8) {
+        self.0[usize::from(byte / 64)] |= 1 << (byte % 64);
+    }
+
+    pub fn union(self, other: Mask) -> Mask {
+        Mask(std::array::from_fn(|i| self.0[i] | other.0[i]))
+    }
+
+    pub fn meets(self, other: Mask) -> bool {
+        (0..4).any(|i| self.0[i] & other.0[i] != 0)
+    }
+
+    pub fn covers(self, other: Mask) -> bool {
+        self.union(other) == self
+    }
+
+    /// Returns the symbols of these codes.
+    pub fn symbols(self) -> Mask {
+        self.iter().map(symbol).collect()
+    }
+
+    pub fn len(self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = u8> {
+        (0..=u8::MAX).filter(move |&byte| self.has(byte))
+    }
+}
+
+impl FromIterator<u8> for Mask {
+    fn from_iter<I: IntoIterator<Item = u8>>(bytes: I) -> Mask {
+        let mut mask = Mask::NONE;
+        bytes.into_iter().for_each(|byte| mask.add(byte));
+        mask
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn codes_and_symbols_keep_wordness_and_spaces() {
+        for c in '\0'..=char::MAX {
+            let word = regex_syntax::is_word_character(c);
+            assert_ne!(code(c), EDGE, "{c:?}");
+            assert_eq!(is_word(code(c)), word, "{c:?}");
+            assert_eq!(is_word(symbol(code(c))), word, "{c:?}");
+            assert_eq!(symbol(code(c)) == SPACE, c.is_whitespace(), "{c:?}");
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! Derives from a pattern what every match of it must contain.
+//!
+//! A match takes one of the pattern's *routes*. A route needs all of its
+//! *clauses*, and a clause needs any one of its literals, within a known
+//! [`Reach`] of the start of the match. Leaving out a clause is always safe,
+//! so the estimates here decide speed and never a result.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    super::{alphabet::Mask, charset::CharSets, syntax::Node},
+    gram::{self, Gram, Grams},
+    reach::{Reach, Width},
+};
+
+/// The most clauses kept for a route.
+pub const MAX_CLAUSES: usize = 4;
+/// Each literal costs as much as if it were found this often.
+const LITERAL_COST: f32 = 1e-7;
+/// A clause more frequent than this rules out too little to be a second one.
+const TOO_FREQUENT: f32 = 1.0 / 300.0;
+
+/// One way to match. With no clause and no stretch it can start anywhere.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Route<L> {
+    pub clauses: Vec<Clause<L>>,
+    pub stretch: Option<Stretch>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Clause<L> {
+    pub terms: Vec<Term<L>>,
+    #[serde(skip)]
+    cost: f32,
+}
+
+/// Literals that share a place in the pattern.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Term<L> {
+    pub literals: Vec<L>,
+    pub reach: Reach,
+}
+
+/// `len` symbols in a row from one set, for routes without a good literal.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stretch {
+    pub symbols: Mask,
+    pub len: u32,
+    pub reach: Reach,
+}
+
+impl Stretch {
+    fn cost(&self) -> f32 {
+        // The search probes every `len`th symbol, at a tenth of a hit each.
+        let sum: f32 = self.symbols.iter().map(gram::frequency).sum();
+        let share = (sum / 4.5).min(0.95);
+        share.powf(self.len as f32) + share.sqrt() / 10.0 / self.len as f32
+    }
+}
+
+impl<L> Route<L> {
+    /// Replaces each literal, given the index of its clause.
+    pub fn map<M>(self, mut f: impl FnMut(usize, L) -> M) -> Route<M> {
+        let clauses =
+            self.clauses.into_iter().enumerate().map(|(i, clause)| {
+                let terms = clause.terms.into_iter().map(|term| Term {
+                    literals: term
+                        .literals
+                        .into_iter()
+                        .map(|l| f(i, l))
+                        .collect(),
+                    reach: term.reach,
+                });
+                Clause { terms: terms.collect(), cost: clause.cost }
+            });
+        Route { clauses: clauses.collect(), stretch: self.stretch }
+    }
+}
+
+impl Route<Gram> {
+    fn require(&mut self, other: Route<Gram>) {
+        self.clauses.extend(other.clauses);
+        self.clauses.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        self.clauses.truncate(MAX_CLAUSES);
+        let stretches = self.stretch.take().into_iter().chain(other.stretch);
+        self.stretch = stretches.min_by(|a, b| a.cost().total_cmp(&b.cost()));
+    }
+
+    /// Drops whatever costs more than it saves.
+    fn prune(&mut self) {
+        let best = self.clauses.first().map_or(f32::INFINITY, |c| c.cost);
+        self.stretch.take_if(|s| best < TOO_FREQUENT || best < s.cost());
+        let needed = usize::from(self.stretch.is_none());
+        let rare = self.clauses.partition_point(|c| c.cost < TOO_FREQUENT);
+        self.clauses.truncate(rare.max(needed));
+    }
+}
+
+/// Returns the routes of a pattern.
+pub fn routes(node: &Node, sets: &CharSets) -> Vec<Route<Gram>> {
+    let mut routes = Analysis { sets, before: Vec::new() }.routes(node);
+    routes.iter_mut().for_each(Route::prune);
+    routes
+}
+
+/// Weakens several routes into one that holds whenever any of them does.
+fn blend(routes: &[Route<Gram>]) -> Route<Gram> {
+    let lens = routes.iter().map(|route| route.clauses.len());
+    if lens.clone().any(|len| len == 0) {
+        return Route::default();
+    }
+    let clause = |rank: usize| {
+        let picks = routes.iter().map(|r| &r.clauses[rank % r.clauses.len()]);
+        Clause {
+            terms: picks.clone().flat_map(|c| c.terms.clone()).collect(),
+            cost: picks.map(|clause| clause.cost).sum(),
+        }
+    };
+    let clauses = (0..lens.max().unwrap_or(0).min(2)).map(clause).collect();
+    Route { clauses, stretch: None }
+}
+
+/// A part of a concatenation: a plain string, or any other single node.
+struct Part<'a> {
+    nodes: &'a [Node],
+    grams: Grams,
+    width: Width,
+}
+
+struct Analysis<'a> {
+    sets: &'a CharSets,
+    /// Everything in the pattern before the node at hand.
+    before: Vec<Width>,
+}
+
+impl Analysis<'_> {
+    fn routes(&mut self, node: &Node) -> Vec<Route<Gram>> {
+        match node {
+            Node::Concat(nodes) => self.concat(nodes),
+            Node::Alt(nodes) => {
+                nodes.iter().flat_map(|node| self.routes(node)).collect()
+            }
+            Node::Atomic(body) | Node::Capture { body, .. } => {
+                self.routes(body)
+            }
+            _ => self.concat(std::slice::from_ref(node)),
+        }
+    }
+
+    /// Returns what a node needs beyond the grams that it starts with.
+    fn inside(&mut self, part: &Part) -> Option<Vec<Route<Gram>>> {
+        match part.nodes {
+            [Node::Look { body, behind: false, negated: false }] => {
+                Some(self.routes(body))
+            }
+            _ if part.grams.are_exact() => None,
+            [Node::Repeat { body, min: 1.., .. }] => Some(self.routes(body)),
+            [
+                node @ (Node::Alt(_)
+                | Node::Concat(_)
+                | Node::Atomic(_)
+                | Node::Capture { .. }),
+            ] => Some(self.routes(node)),
+            _ => None,
+        }
+    }
+
+    fn concat(&mut self, nodes: &[Node]) -> Vec<Route<Gram>> {
+        let parts = self.parts(nodes);
+        let outer = self.before.len();
+        let mut common = Route::default();
+        let mut choices = Vec::new();
+        for part in &parts {
+            choices.extend(self.inside(part));
+            self.before.push(part.width);
+        }
+        common.require(self.clauses(&parts, outer));
+        for (i, part) in parts.iter().enumerate() {
+            common.require(self.stretch(part.width, outer + i));
+        }
+        let whole = parts.iter().map(|p| p.width).reduce(Width::then);
+        common.require(self.stretch(whole.unwrap_or_default(), outer));
+        self.before.truncate(outer);
+
+        // Multiplying out every choice would explode. One is multiplied out
+        // if the rest is weak without it, and the others are blended.
+        choices.sort_by_key(Vec::len);
+        let widest = choices.pop().unwrap_or_else(|| vec![Route::default()]);
+        choices.iter().for_each(|routes| common.require(blend(routes)));
+        if widest.len() > 1 && common.clauses.len() > 1 {
+            common.require(blend(&widest));
+            return vec![common];
+        }
+        let extend = |mut route: Route<Gram>| {
+            route.require(common.clone());
+            route
+        };
+        widest.into_iter().map(extend).collect()
+    }
+
+    fn parts<'n>(&self, nodes: &'n [Node]) -> Vec<Part<'n>> {
+        let is_letter = |node: &Node| matches!(node, Node::Set(id) if self.sets[*id].symbols.len() == 1);
+        let strings = nodes.chunk_by(|a, b| is_letter(a) && is_letter(b));
+        let part = |nodes: &'n [Node]| {
+            let mut grams = Grams::empty_string();
+            let mut width = Width::default();
+            for node in nodes {
+                grams = grams.then(&Grams::of(node, self.sets));
+                width = width.then(Width::of(node, self.sets));
+            }
+            Part { nodes, grams, width }
+        };
+        strings.map(part).collect()
+    }
+
+    /// Picks the rarest clauses that do not overlap. The parts' widths are
+    /// in `self.before`, from `outer` on.
+    fn clauses(&self, parts: &[Part], outer: usize) -> Route<Gram> {
+        let mut candidates: Vec<_> = (0..parts.len())
+            .filter_map(|start| {
+                let (cost, len, literals) = rarest(&parts[start..])?;
+                Some((cost, start..start + len, literals))
+            })
+            .collect();
+        candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
+
+        let mut taken = vec![false; parts.len()];
+        let mut route = Route::default();
+        for (cost, span, literals) in candidates {
+            if route.clauses.len() < MAX_CLAUSES
+                && !taken[span.clone()].contains(&true)
+            {
+                let reach = Reach::across(&self.before[..outer + span.start]);
+                let terms = vec![Term { literals, reach }];
+                route.clauses.push(Clause { terms, cost });
+                taken[span].fill(true);
+            }
+        }
+        route
+    }
+
+    /// Requires the symbols of something that follows `self.before[..at]`.
+    fn stretch(&self, width: Width, at: usize) -> Route<Gram> {
+        let stretch = (width.min > 0).then(|| Stretch {
+            symbols: width.symbols(),
+            len: width.min,
+            reach: Reach::across(&self.before[..at]),
+        });
+        Route { clauses: Vec::new(), stretch }
+    }
+}
+
+/// Returns the cheapest literals that start with `parts`: their cost, the
+/// number of parts that they span, and themselves.
+fn rarest(parts: &[Part]) -> Option<(f32, usize, Vec<Gram>)> {
+    let mut best: Option<(f32, usize, Vec<Gram>)> = None;
+    let mut grams = Grams::empty_string();
+    for (len, part) in (1..=gram::MAX_LEN).zip(parts) {
+        grams = grams.then(&part.grams);
+        if let Some(literals) = grams.literals() {
+            let costs = literals.iter().map(|l| l.frequency() + LITERAL_COST);
+            let cost = costs.sum();
+            if best.as_ref().is_none_or(|best| cost < best.0) {
+                best = Some((cost, len, literals));
+            }
+        }
+        if grams.are_finished() {
+            break;
+        }
+    }
+    best
+}

@@ -1,0 +1,237 @@
+//! Short strings of symbols, and the ones that a node can start with.
+
+use serde::{Deserialize, Serialize};
+
+use super::super::{
+    alphabet::{self, Mask, SPACE},
+    charset::CharSets,
+    syntax::{Anchor, Node},
+};
+
+/// A gram fits one 128-bit comparison.
+pub const MAX_LEN: usize = 16;
+/// The most grams that may stand for one piece of a pattern.
+const MAX_GRAMS: usize = 96;
+/// The most symbols of a class that are worth listing.
+const MAX_CLASS: usize = 12;
+
+/// A string of symbols. The unused tail is zero.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+)]
+pub struct Gram {
+    pub bytes: [u8; MAX_LEN],
+    pub len: u8,
+    /// There is a word boundary before it.
+    pub bound_before: bool,
+    /// There is a word boundary after it.
+    pub bound_after: bool,
+    /// The match goes on in some unknown way, so nothing can be appended.
+    pub open: bool,
+}
+
+impl Gram {
+    fn of(symbol: u8) -> Gram {
+        let mut gram = Gram { len: 1, ..Gram::default() };
+        gram.bytes[0] = symbol;
+        gram
+    }
+
+    pub fn symbols(&self) -> &[u8] {
+        &self.bytes[..usize::from(self.len)]
+    }
+
+    fn join(mut self, next: &Gram) -> Gram {
+        if self.open {
+            return self;
+        }
+        if self.len == 0 {
+            self.bound_before |= next.bound_before;
+        }
+        for &symbol in next.symbols() {
+            self.bound_after = false;
+            if symbol == SPACE && self.symbols().last() == Some(&SPACE) {
+                continue;
+            }
+            if usize::from(self.len) == MAX_LEN {
+                return Gram { open: true, ..self };
+            }
+            self.bytes[usize::from(self.len)] = symbol;
+            self.len += 1;
+        }
+        self.bound_after |= next.bound_after;
+        Gram { open: next.open, ..self }
+    }
+
+    /// Reports whether a text that holds `other` holds this at that place.
+    pub fn subsumes(&self, other: &Gram) -> bool {
+        other.symbols().starts_with(self.symbols())
+            && (!self.bound_before || other.bound_before)
+            && (!self.bound_after
+                || other.bound_after && other.len == self.len)
+    }
+
+    /// Estimates the share of a text's positions at which this is found.
+    pub fn frequency(&self) -> f32 {
+        let bounds = u8::from(self.bound_before) + u8::from(self.bound_after);
+        let symbols = self.symbols().iter().map(|&s| frequency(s));
+        symbols.product::<f32>() * 0.4f32.powi(bounds.into())
+    }
+}
+
+/// Guesses how often a symbol continues a plausible string. The figures only
+/// rank literals: letters are in English order, and far above their real
+/// frequencies because patterns spell words and not noise.
+pub fn frequency(symbol: u8) -> f32 {
+    match symbol {
+        SPACE => 0.4,
+        b'e' | b't' | b'a' | b'o' | b'i' | b'n' | b's' | b'r' => 0.2,
+        b'j' | b'q' | b'x' | b'z' => 0.02,
+        b'a'..=b'z' => 0.12,
+        b'0' => 0.15,
+        b'.' | b',' | b'-' | b'"' | b':' | b'/' | b'_' => 0.03,
+        b'!'..=b'~' => 0.01,
+        _ => 0.002,
+    }
+}
+
+/// Grams of which one starts every match of some piece of a pattern.
+#[derive(Clone, Debug)]
+pub struct Grams(pub Vec<Gram>);
+
+impl Grams {
+    pub fn empty_string() -> Grams {
+        Grams(vec![Gram::default()])
+    }
+
+    fn unknown() -> Grams {
+        Grams::empty_string().opened()
+    }
+
+    fn new(mut grams: Vec<Gram>) -> Grams {
+        grams.sort_unstable();
+        grams.dedup();
+        Grams(grams)
+    }
+
+    fn opened(self) -> Grams {
+        let open = |gram| Gram { open: true, ..gram };
+        Grams::new(self.0.into_iter().map(open).collect())
+    }
+
+    /// Reports whether these spell every match to its end.
+    pub fn are_exact(&self) -> bool {
+        self.0.iter().all(|gram| !gram.open)
+    }
+
+    pub fn are_finished(&self) -> bool {
+        self.0.iter().all(|gram| gram.open)
+    }
+
+    /// Appends what follows, or stops here if the result would be too many.
+    pub fn then(self, next: &Grams) -> Grams {
+        let growing = self.0.iter().filter(|gram| !gram.open).count();
+        if next.0.len() > 1
+            && growing > 1
+            && growing * next.0.len() > MAX_GRAMS
+        {
+            return self.opened();
+        }
+        let joined = self.0.iter().flat_map(|gram| {
+            let tails = if gram.open { 1 } else { next.0.len() };
+            next.0.iter().take(tails).map(|tail| gram.join(tail))
+        });
+        Grams::new(joined.collect())
+    }
+
+    pub fn of(node: &Node, sets: &CharSets) -> Grams {
+        match node {
+            Node::Set(id) => Grams::of_symbols(sets[*id].symbols),
+            Node::Anchor(Anchor::WordBoundary) => Grams(vec![Gram {
+                bound_before: true,
+                bound_after: true,
+                ..Gram::default()
+            }]),
+            Node::Anchor(_) | Node::Look { .. } => Grams::empty_string(),
+            Node::Concat(nodes) => {
+                let mut grams = Grams::empty_string();
+                for node in nodes {
+                    if grams.are_finished() {
+                        break;
+                    }
+                    grams = grams.then(&Grams::of(node, sets));
+                }
+                grams
+            }
+            Node::Alt(nodes) => Grams::new(
+                nodes.iter().flat_map(|n| Grams::of(n, sets).0).collect(),
+            ),
+            Node::Repeat { body, min, max, .. } => {
+                Grams::of(body, sets).repeated(*min, *max)
+            }
+            Node::Atomic(body) | Node::Capture { body, .. } => {
+                Grams::of(body, sets)
+            }
+            Node::Backref { .. } => Grams::unknown(),
+        }
+    }
+
+    fn of_symbols(symbols: Mask) -> Grams {
+        if symbols.len() > MAX_CLASS {
+            return Grams::unknown();
+        }
+        Grams(symbols.iter().map(Gram::of).collect())
+    }
+
+    fn repeated(&self, min: u32, max: u32) -> Grams {
+        /// How many optional rounds are worth spelling out.
+        const SPELLED: u32 = 2;
+
+        let (min, max) = match self.0[..] {
+            [only] if only == Gram::of(SPACE) => (min.min(1), max.min(1)),
+            _ => (min, max),
+        };
+        let mut grams = Grams::empty_string();
+        for _ in 0..min.min(MAX_LEN as u32) {
+            grams = grams.then(self);
+        }
+        if max - min > SPELLED || min > MAX_LEN as u32 {
+            return grams.opened();
+        }
+        let optional = Grams::new([&self.0[..], &[Gram::default()]].concat());
+        (min..max).fold(grams, |grams, _| grams.then(&optional))
+    }
+
+    /// Returns the fewest literals that find all of these, or `None` if one
+    /// is empty and so is found everywhere.
+    pub fn literals(&self) -> Option<Vec<Gram>> {
+        let mut literals: Vec<Gram> = Vec::new();
+        for gram in &self.0 {
+            // A boundary beside a word character means that the neighbour is
+            // not one. Beside anything else it says too little to keep.
+            let (first, last) =
+                (gram.symbols().first()?, gram.symbols().last()?);
+            let gram = Gram {
+                bound_before: gram.bound_before && alphabet::is_word(*first),
+                bound_after: gram.bound_after && alphabet::is_word(*last),
+                open: false,
+                ..*gram
+            };
+            // They are sorted, so a prefix comes just before what it starts.
+            if !literals.last().is_some_and(|last| last.subsumes(&gram)) {
+                literals.push(gram);
+            }
+        }
+        Some(literals)
+    }
+}

@@ -1,0 +1,327 @@
+//! The engine against fancy-regex, against itself without the prefilter, and
+//! against what Python's `regex` was seen to do.
+
+use std::{ops::Range, time::Duration};
+
+use proptest::{
+    collection::vec,
+    prelude::*,
+    sample::select,
+    test_runner::{RngSeed, TestCaseError},
+};
+
+use super::*;
+
+type Found = Option<Range<usize>>;
+
+fn engine(patterns: &[&str]) -> Result<Engine, String> {
+    let mut builder = Builder::default();
+    patterns.iter().try_for_each(|pattern| builder.add(pattern))?;
+    Ok(builder.build())
+}
+
+fn unlimited() -> Budget {
+    Budget::start(Duration::MAX, Duration::MAX)
+}
+
+fn find(pattern: &str, text: &str) -> Found {
+    let (engine, mut scratch) =
+        (engine(&[pattern]).unwrap(), Scratch::default());
+    engine.scan(text, &mut scratch).find(0, &mut unlimited()).unwrap()
+}
+
+/// Tries every start, as if there were no prefilter.
+fn find_unfiltered(
+    engine: &Engine,
+    pattern: PatternId,
+    text: &str,
+    scratch: &mut Scratch,
+) -> Found {
+    let Scratch { text: haystack, cache, .. } = scratch;
+    haystack.load(text);
+    let (program, mut budget) = (&engine.plan(pattern).program, unlimited());
+    let mut matcher =
+        Matcher::new(program, &engine.sets, haystack, &mut budget, cache);
+    let found = matcher.find(1..haystack.codes.len() as u32).unwrap()?;
+    Some(haystack.offset(text, found.start)..haystack.offset(text, found.end))
+}
+
+#[test]
+fn the_dialect_is_pythons() {
+    let cases = [
+        ("ignore", "so IGNORE", Some("IGNORE")),
+        ("ignore", "İgnore", Some("İgnore")),
+        ("ignore", "ıgnore", None),
+        ("Ignore", "ıgnore", Some("ıgnore")),
+        ("[^a-z]", "İı", Some("ı")),
+        ("task", "taſ\u{212A}", Some("taſ\u{212A}")),
+        ("straße", "STRAẞE", Some("STRAẞE")),
+        ("(?-i:a)b", "AB aB", Some("aB")),
+        (r"a\s+b", "a\u{A0}\u{3000}b", Some("a\u{A0}\u{3000}b")),
+        (r"a\sb", "a\u{200B}b a\u{1C}b", None),
+        (r"\bab\b", "éab abé ab\u{301}", None),
+        (r"\d{2}", "²³ ٣4", Some("٣4")),
+        ("a$", "a\n", Some("a")),
+        ("a$", "a\n\n", None),
+        (r"a\Z", "a\n", None),
+        ("(?m)^b$", "a\nb\nc", Some("b")),
+        ("a.b", "a\nb a\rb", Some("a\rb")),
+        ("(?s)a.b", "a\nb", Some("a\nb")),
+        (r"[\u{E0000}-\u{E007F}]+", "a\u{E0041}", Some("\u{E0041}")),
+        (
+            r"(?:\uDB40[\uDC00-\uDC7F]){2}",
+            "\u{E0041}\u{E007F}",
+            Some("\u{E0041}\u{E007F}"),
+        ),
+        (r"\uD83D\uDE00+", "😀😀", Some("😀😀")),
+        (r"\uD83D", "😀", None),
+        (r"[^[\]]+", "[ab]", Some("ab")),
+        ("[]a]+[a&&b]", "a]&", Some("a]&")),
+        (r"[\w-.]+", "a-.", Some("a-.")),
+        (r"\<a\>\101[\b]", "<a>a\u{8}", Some("<a>a\u{8}")),
+        ("a{,2}b{x}", "aaab{x}", Some("aab{x}")),
+        (r"\p{Lu}[[:digit:]]", "a٣ a3", Some("a3")),
+        ("(?x) a b # c", "ab", Some("ab")),
+        (r"(?<=\bkey\b.{0,9})=", "monkey= key is=", Some("=")),
+        (r"(?<!\b(?:not|never)\s)run", "not run", None),
+        (r"(?P<w>\w+) (?P=w)\b", "go ΣΑΣ σας", Some("ΣΑΣ σας")),
+        (r"(a)|\1b", "b", None),
+        (r"(?=(a+))\1b", "aab", Some("aab")),
+        ("a*+a", "aaa", None),
+        ("(?:|a)*", "aa", Some("")),
+        ("(?:a|)*b", "aab", Some("aab")),
+    ];
+    for (pattern, text, expected) in cases {
+        assert_eq!(
+            find(pattern, text).map(|span| &text[span]),
+            expected,
+            "{pattern} on {text:?}"
+        );
+    }
+}
+
+#[test]
+fn what_cannot_run_exactly_is_refused() {
+    let nested = format!("{}a{}", "(".repeat(5000), ")".repeat(5000));
+    let patterns = [
+        "(",
+        "a)",
+        "[a",
+        "[^]",
+        "*a",
+        "a**",
+        "a{3,2}",
+        "[z-a]",
+        "\\",
+        r"\e",
+        r"\u12",
+        r"\U00110000",
+        r"(?:a)\1",
+        r"(a\1)",
+        r"\p{Nothing}",
+        "(?a)a",
+        "(a)(?(1)b|c)",
+        "(?R)",
+        "a{e<=1}",
+        "a{99999999999}",
+        "((ab){1000}){1000}",
+        &nested,
+    ];
+    for pattern in patterns {
+        assert!(engine(&[pattern]).is_err(), "{pattern}");
+    }
+}
+
+#[test]
+fn backtracking_bombs_take_linear_work() {
+    let cases = [
+        ("(x+x+)+(?=y)", "y", "x", ""),
+        ("(?:a|aa)+b", "b", "a", ""),
+        ("(a*)*b", "b", "a", ""),
+        (r"\s*\s*\s*x\d", "x1 ", " ", "x"),
+        (r"(?:\w+\s*){5,}!\?", "!?", "ab ", "!"),
+        (r"a.{0,200}b.{0,200}c.{0,200}\d", "1", "abc", ""),
+        (
+            r"(?=[\s\S]*end)(?=[\s\S]*start)\d",
+            "start end",
+            "word ",
+            "end start",
+        ),
+        (r"go(?!.*stop)", "", "go ", "stop and more"),
+        (r"<(?:(?!>>)[\s\S]){0,500}?x\d", "x1", "<x", ""),
+    ];
+    for (pattern, head, unit, tail) in cases {
+        let (engine, mut scratch) =
+            (engine(&[pattern]).unwrap(), Scratch::default());
+        let [short, long] = [2_000, 20_000].map(|times| {
+            let text = format!("{head}\n{}{tail}", unit.repeat(times));
+            let Scratch { text: haystack, cache, .. } = &mut scratch;
+            haystack.load(&text);
+            let mut budget = unlimited();
+            let mut matcher = Matcher::new(
+                &engine.plan(0).program,
+                &engine.sets,
+                haystack,
+                &mut budget,
+                cache,
+            );
+            let found = matcher
+                .find(2 + head.len() as u32..haystack.codes.len() as u32);
+            assert_eq!(found, Ok(None), "{pattern}");
+            budget.steps_taken()
+        });
+        assert!(long <= 12 * short, "{pattern}: {short} steps, then {long}");
+    }
+}
+
+#[test]
+fn a_budget_stops_a_search_that_would_never_end() {
+    let engine = engine(&[r"(a+)+(a+)+\1\2b"]).unwrap();
+    let (text, mut scratch) =
+        (format!("{}c ab", "a".repeat(200)), Scratch::default());
+    let mut budget = Budget::start(Duration::from_millis(5), Duration::MAX);
+    assert_eq!(
+        engine.scan(&text, &mut scratch).find(0, &mut budget),
+        Err(Exhausted)
+    );
+}
+
+/// Patterns over a tiny alphabet, so that random texts often match them.
+/// Engines differ on repeats of what can be empty, which `empty_loops` allows.
+fn pattern(empty_loops: bool) -> impl Strategy<Value = String> {
+    let atom = select(
+        &[
+            "a",
+            "b",
+            "k",
+            "I",
+            "é",
+            "я",
+            "1",
+            " ",
+            "ab",
+            "kab",
+            "ab ba",
+            "abkabkabkabkabkabk",
+            r"\s",
+            r"\s+",
+            r"\s*",
+            r"\w",
+            r"\W",
+            r"\d",
+            ".",
+            "[ab]",
+            "[^a]",
+            r"[\s\S]",
+            r"[\s-]",
+            r"\b",
+            r"\B",
+            "^",
+            "$",
+            "(?-i:A)",
+            r"\n",
+            "-",
+        ][..],
+    );
+    let repeat = select(
+        &[
+            "?", "*", "+", "??", "*?", "+?", "{2}", "{0,3}", "{1,4}?", "{2,}",
+            "{3,70}",
+        ][..],
+    );
+    atom.prop_map(str::to_owned).prop_recursive(4, 24, 4, move |inner| {
+        let behind = select(&["a", "ab|k", r"\bab\s", r"a\s+", "b.{0,3}"][..]);
+        prop_oneof![
+            6 => vec(inner.clone(), 2..5).prop_map(|parts| parts.concat()),
+            3 => vec(inner.clone(), 2..4).prop_map(|parts| format!("(?:{})", parts.join("|"))),
+            4 => (inner.clone(), repeat.clone()).prop_map(move |(body, repeat)| {
+                let mut sets = CharSets::default();
+                let min = Node::parse(&body, &mut sets).map_or(0, |node| node.outline(&sets).min);
+                if min > 0 || empty_loops { format!("(?:{body}){repeat}") } else { body }
+            }),
+            1 => (select(&["?=", "?!", "?>"][..]), inner.clone()).prop_map(|(kind, body)| format!("({kind}{body})")),
+            1 => (select(&["=", "!"][..]), behind).prop_map(|(kind, body)| format!("(?<{kind}{body})")),
+            1 => inner.prop_map(|body| format!("(?:(?!{body}).)*")),
+        ]
+    })
+}
+
+fn text() -> impl Strategy<Value = String> {
+    let piece = select(
+        &[
+            "a",
+            "A",
+            "b",
+            "ab",
+            "k",
+            "\u{212A}",
+            "kab",
+            "abkabkabkabkabkabk",
+            "i",
+            "ı",
+            "İ",
+            "É",
+            "Я",
+            "1",
+            "٣",
+            " ",
+            "  ",
+            "\n",
+            "\u{A0}",
+            "-",
+            "—",
+            "ba",
+        ][..],
+    );
+    vec(piece, 0..24).prop_map(|pieces| pieces.concat())
+}
+
+/// Checks each pattern of one engine on each text against `expected`.
+fn check(
+    patterns: &[String],
+    texts: &[String],
+    mut expected: impl FnMut(&Engine, PatternId, &str) -> Option<Found>,
+) -> Result<(), TestCaseError> {
+    let mut builder = Builder::default();
+    let added: Vec<_> =
+        (0..).zip(patterns).filter(|(_, p)| builder.add(p).is_ok()).collect();
+    let (engine, mut scratch) = (builder.build(), Scratch::default());
+    for text in texts {
+        let mut scan = engine.scan(text, &mut scratch);
+        for &(id, pattern) in &added {
+            if let Some(expected) = expected(&engine, id, text) {
+                prop_assert_eq!(
+                    scan.find(id, &mut unlimited()),
+                    Ok(expected),
+                    "{} on {:?}",
+                    pattern,
+                    text
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+    #[test]
+    fn the_prefilter_never_changes_a_result(patterns in vec(pattern(true), 8), texts in vec(text(), 24)) {
+        let mut scratch = Scratch::default();
+        check(&patterns, &texts, |engine, id, text| Some(find_unfiltered(engine, id, text, &mut scratch)))?;
+    }
+
+    #[test]
+    fn matches_are_those_of_fancy_regex(
+        pattern in pattern(false),
+        echoed in proptest::option::weighted(0.2, select(&["[ab]+", "a|ab", "[ab ]{0,2}"][..])),
+        texts in vec(text(), 48),
+    ) {
+        let pattern = echoed.map_or(pattern.clone(), |group| format!(r"({group}){pattern}\1"));
+        let plain = fancy_regex::Regex::new(&dialect::translate(&pattern).unwrap());
+        prop_assume!(plain.is_ok());
+        let plain = plain.unwrap();
+        check(&[pattern], &texts, |_, _, text| Some(plain.find(text).ok()?.map(|found| found.range())))?;
+    }
+}

@@ -1,0 +1,255 @@
+//! Runs the test cases that rule authors write into their rules.
+
+use std::{collections::BTreeMap, path::Path, time::Duration};
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{
+    digest::{self, Digest, Logic, Rule},
+    engine::{self, Budget, Scratch},
+    import::{self, Written},
+    set::RuleSet,
+};
+use crate::{
+    error::{Error, quoted},
+    stats::Rate,
+};
+
+/// Why a case did not pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Failure {
+    /// The rule should have fired, and did not.
+    Missed,
+    /// The rule fired, and should not have.
+    FalseAlarm,
+    /// The case gives no text for any field that the rule reads.
+    NoText,
+    /// The rule, or a condition that might have decided, cannot run.
+    Excluded,
+    /// A condition ran out of time.
+    NotEvaluated,
+}
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Failure::Missed => "did not fire",
+            Failure::FalseAlarm => "fired",
+            Failure::NoText => "no text for its fields",
+            Failure::Excluded => "cannot run",
+            Failure::NotEvaluated => "out of time",
+        })
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct FailedCase {
+    pub rule_id: String,
+    /// The list that holds the case, and its index there.
+    pub case: String,
+    pub kind: Failure,
+    /// The case's texts, by the field or key that it gives them under.
+    pub texts: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Summary {
+    pub passed: Rate,
+    pub failed: usize,
+    pub failures_by_kind: BTreeMap<Failure, usize>,
+    pub failures: Vec<FailedCase>,
+    pub rules_tested: usize,
+    pub rules_without_cases: Vec<String>,
+    /// Rules that were not tested, with the reason.
+    pub rules_passed_over: BTreeMap<String, String>,
+    pub excluded: BTreeMap<String, String>,
+}
+
+/// Tests the rules at `path`, each condition within `timeout`.
+pub fn run(
+    path: &Path,
+    drafts: bool,
+    timeout: Duration,
+) -> Result<Summary, Error> {
+    let mut summary = Summary::default();
+    let (mut digest, mut tested) = (Digest::new(), Vec::new());
+    for written in import::written(path)? {
+        match written.switched_off().filter(|s| !(drafts && s == "draft")) {
+            Some(status) => {
+                drop(summary.rules_passed_over.insert(written.id, status))
+            }
+            None => {
+                written.add_to(&mut digest)?;
+                tested.push(written);
+            }
+        }
+    }
+    let set = RuleSet::compile(digest);
+    let mut tester =
+        Tester { set: &set, scratch: Scratch::default(), timeout };
+    let mut total = 0;
+    for written in tested {
+        let index = set.rules().iter().position(|rule| rule.id == written.id);
+        let cases = cases(&written)?;
+        if index.is_some_and(|index| is_conversational(&set.rules()[index])) {
+            let reason = "it needs a whole conversation".to_owned();
+            summary.rules_passed_over.insert(written.id, reason);
+            continue;
+        } else if cases.is_empty() {
+            summary.rules_without_cases.push(written.id);
+            continue;
+        }
+        summary.rules_tested += 1;
+        total += cases.len();
+        for case in cases {
+            let failure = match index {
+                Some(index) => tester.test(index, &case),
+                None => Some(Failure::Excluded),
+            };
+            if let Some(kind) = failure {
+                *summary.failures_by_kind.entry(kind).or_default() += 1;
+                let Case { name, texts, .. } = case;
+                let rule_id = written.id.clone();
+                summary.failures.push(FailedCase {
+                    rule_id,
+                    case: name,
+                    kind,
+                    texts,
+                });
+            }
+        }
+    }
+    summary.failed = summary.failures.len();
+    summary.passed = Rate::new((total - summary.failed) as u64, total as u64);
+    Ok(Summary { excluded: set.pin().excluded, ..summary })
+}
+
+fn is_conversational(rule: &Rule) -> bool {
+    rule.conditions.iter().all(|c| digest::needs_conversation(&c.field))
+}
+
+struct Case {
+    name: String,
+    fires: bool,
+    /// Texts by field. One under [`ANY_FIELD`] serves those without their own.
+    texts: BTreeMap<String, String>,
+}
+
+const ANY_FIELD: &str = "input";
+
+impl Case {
+    fn texts_for(&self, field: &str) -> Vec<&String> {
+        match self.texts.get(field).or(self.texts.get(ANY_FIELD)) {
+            Some(text) => vec![text],
+            // `content` is the body of an event, whichever kind that is.
+            None if field == "content" => self.texts.values().collect(),
+            None => Vec::new(),
+        }
+    }
+}
+
+fn cases(rule: &Written) -> Result<Vec<Case>, Error> {
+    let mut cases = Vec::new();
+    for (list, usual) in [("true_positives", true), ("true_negatives", false)]
+    {
+        let entries = rule.body["test_cases"][list].as_array();
+        for (index, entry) in entries.into_iter().flatten().enumerate() {
+            let name = format!("{list}[{index}]");
+            let fires = match entry["expected"].as_str() {
+                None => entry["expected"].as_bool().unwrap_or(usual),
+                Some("triggered" | "trigger") => true,
+                Some("not_triggered" | "no_trigger") => false,
+                Some(other) => {
+                    return Err(rule.place.error(
+                        format_args!("{name} expects {}", quoted(other)),
+                        "write \"triggered\" or \"not_triggered\"",
+                    ));
+                }
+            };
+            let mut texts = BTreeMap::new();
+            collect(entry, ANY_FIELD, &mut texts);
+            if let Some(field) = entry["detection_field"].as_str()
+                && let Some(text) = texts.remove(ANY_FIELD)
+            {
+                texts.insert(field.to_owned(), text);
+            }
+            cases.push(Case { name, fires, texts });
+        }
+    }
+    Ok(cases)
+}
+
+/// Gathers the texts of a case, which ATR's rules give in several shapes.
+fn collect(value: &Value, key: &str, texts: &mut BTreeMap<String, String>) {
+    const REMARKS: [&str; 7] = [
+        "expected",
+        "description",
+        "reason",
+        "note",
+        "notes",
+        "detection_field",
+        "matched_condition",
+    ];
+    let field = match key {
+        "name" => "tool_name",
+        "args" | "arguments" => "tool_args",
+        "response" => "tool_response",
+        other => other,
+    };
+    let text = match value {
+        Value::Object(members) if matches!(key, ANY_FIELD | "tool_call") => {
+            let members =
+                members.iter().filter(|(k, _)| !REMARKS.contains(&&***k));
+            return members
+                .for_each(|(key, value)| collect(value, key, texts));
+        }
+        Value::Null => return,
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    };
+    texts.insert(field.to_owned(), text);
+}
+
+struct Tester<'a> {
+    set: &'a RuleSet,
+    scratch: Scratch,
+    timeout: Duration,
+}
+
+impl Tester<'_> {
+    fn test(&mut self, index: usize, case: &Case) -> Option<Failure> {
+        let rule = &self.set.rules()[index];
+        let (mut held, mut unknown, mut had_text) = (0, 0, false);
+        for (condition, &pattern) in
+            rule.conditions.iter().zip(self.set.patterns(index))
+        {
+            let texts = case.texts_for(&condition.field);
+            had_text |= !texts.is_empty();
+            let holds = |text: &String| {
+                let mut budget = Budget::start(self.timeout, Duration::MAX);
+                let mut scan = self.set.engine().scan(text, &mut self.scratch);
+                let found = scan.find(pattern, &mut budget);
+                found.map(|span| span.is_some() && !text.is_empty())
+            };
+            let results: Vec<_> = texts.into_iter().map(holds).collect();
+            if results.contains(&Ok(true)) {
+                held += 1;
+            } else if results.contains(&Err(engine::Exhausted)) {
+                unknown += 1;
+            }
+        }
+        let needed =
+            if rule.logic == Logic::All { rule.conditions.len() } else { 1 };
+        match (held >= needed, case.fires) {
+            (true, true) => None,
+            (true, false) => Some(Failure::FalseAlarm),
+            _ if !had_text => Some(Failure::NoText),
+            _ if held + unknown >= needed => Some(Failure::NotEvaluated),
+            (false, false) => None,
+            _ if self.set.lost_conditions(rule) => Some(Failure::Excluded),
+            (false, true) => Some(Failure::Missed),
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! A digest together with the engine that runs it.
+
+use std::{
+    collections::BTreeMap,
+    fmt,
+    ops::Range,
+    path::Path,
+    sync::{Arc, LazyLock},
+};
+
+use serde::Serialize;
+
+use super::{
+    digest::{self, Digest, Logic, Rule},
+    engine::{self, Engine, PatternId},
+    import,
+};
+use crate::{error::Error, input::sha256};
+
+const PINNED_DIGEST: &str = include_str!("../../digest/atr.json");
+static PINNED_SHA256: LazyLock<String> =
+    LazyLock::new(|| sha256(PINNED_DIGEST.as_bytes()));
+static PINNED_ENGINE: &[u8] =
+    include_bytes!(concat!(env!("OUT_DIR"), "/engine.bin"));
+
+/// Rules that are ready to run. Clones are cheap and share everything.
+#[derive(Clone)]
+pub struct RuleSet(Arc<Loaded>);
+
+struct Loaded {
+    digest: Digest,
+    sha256: String,
+    engine: Engine,
+    /// For each rule, the engine's number for each of its conditions.
+    patterns: Vec<Vec<PatternId>>,
+}
+
+/// Says exactly what a rule set is.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Pin {
+    /// The version of the package that the rules came from.
+    pub atr_version: Option<String>,
+    /// The commit that the package was made from.
+    pub atr_commit: Option<String>,
+    /// The SHA-256 of the digest, as `rules export` writes it.
+    pub digest_sha256: String,
+    /// How many rules were read, not counting those in `skipped`.
+    pub rules_seen: usize,
+    /// How many of them are in the digest.
+    pub rules_emitted: usize,
+    /// How many conditions those have.
+    pub condition_count: usize,
+    /// The same, by field.
+    pub conditions_by_field: BTreeMap<String, usize>,
+    /// Rules (`ID`) and conditions (`ID#N`) that cannot run, with the reason.
+    pub excluded: BTreeMap<String, String>,
+    /// Draft and deprecated rules, with their status.
+    pub skipped: BTreeMap<String, String>,
+    /// Conditions that need a whole conversation, and so never run here.
+    pub needs_conversation: Vec<String>,
+}
+
+impl RuleSet {
+    /// Returns the Agent Threat Rules that are built in.
+    pub fn pinned() -> RuleSet {
+        static PINNED: LazyLock<RuleSet> = LazyLock::new(|| {
+            let digest: Digest = serde_json::from_str(PINNED_DIGEST)
+                .expect("the build script has read it");
+            let mut ids = 0..;
+            let number = |rule: &Rule| {
+                ids.by_ref().take(rule.conditions.len()).collect()
+            };
+            RuleSet(Arc::new(Loaded {
+                patterns: digest.rules.iter().map(number).collect(),
+                sha256: PINNED_SHA256.clone(),
+                engine: Engine::from_bytes(PINNED_ENGINE),
+                digest,
+            }))
+        });
+        PINNED.clone()
+    }
+
+    /// Reports whether a digest's hash is that of the pinned rules.
+    pub(crate) fn is_pinned(digest_sha256: &str) -> bool {
+        *PINNED_SHA256 == digest_sha256
+    }
+
+    /// Loads a digest, a JSON list of rules, or a file or folder of ATR YAML.
+    ///
+    /// A pattern that cannot run is no error: see [`Pin::excluded`].
+    pub fn load(path: impl AsRef<Path>) -> Result<RuleSet, Error> {
+        import::digest(path.as_ref()).map(RuleSet::compile)
+    }
+
+    /// Compiles the patterns, and moves those that fail to `excluded`.
+    pub(super) fn compile(mut digest: Digest) -> RuleSet {
+        let mut builder = engine::Builder::default();
+        let (mut ids, mut patterns) = (0.., Vec::new());
+        digest.rules.retain_mut(|rule| {
+            let (written, mut own) = (rule.conditions.len(), Vec::new());
+            rule.conditions.retain(|condition| {
+                let (id, added) =
+                    (ids.next(), builder.add(&condition.pattern));
+                let key = || format!("{}#{}", rule.id, condition.index);
+                added
+                    .map(|()| own.extend(id))
+                    .map_err(|reason| digest.excluded.insert(key(), reason))
+                    .is_ok()
+            });
+            if rule.logic == Logic::All && own.len() < written {
+                let reason = "it needs all its conditions, and one cannot run";
+                digest.excluded.insert(rule.id.clone(), reason.to_owned());
+                own.clear();
+            }
+            let runs = !own.is_empty();
+            patterns.extend(runs.then_some(own));
+            runs
+        });
+        let sha256 = sha256(digest.to_json().as_bytes());
+        RuleSet(Arc::new(Loaded {
+            digest,
+            sha256,
+            engine: builder.build(),
+            patterns,
+        }))
+    }
+
+    /// Returns the rules, in the order in which they are tried.
+    pub fn rules(&self) -> &[Rule] {
+        &self.0.digest.rules
+    }
+
+    /// Returns the set's provenance and counts.
+    pub fn pin(&self) -> Pin {
+        let digest = &self.0.digest;
+        let mut conditions_by_field = BTreeMap::new();
+        let mut needs_conversation = Vec::new();
+        for rule in &digest.rules {
+            for condition in &rule.conditions {
+                *conditions_by_field.entry(&condition.field).or_default() += 1;
+                if digest::needs_conversation(&condition.field) {
+                    needs_conversation
+                        .push(format!("{}#{}", rule.id, condition.index));
+                }
+            }
+        }
+        Pin {
+            atr_version: digest.atr_version.clone(),
+            atr_commit: digest.atr_commit.clone(),
+            digest_sha256: self.0.sha256.clone(),
+            rules_seen: digest.rules_seen,
+            rules_emitted: digest.rules.len(),
+            condition_count: conditions_by_field.values().sum(),
+            conditions_by_field: conditions_by_field
+                .into_iter()
+                .map(|(field, count)| (field.clone(), count))
+                .collect(),
+            excluded: digest.excluded.clone(),
+            skipped: digest.skipped.clone(),
+            needs_conversation,
+        }
+    }
+
+    /// Returns the text of a digest of the rules at `path`, or of the pinned
+    /// ones. A version or commit that is given replaces the source's own.
+    pub(crate) fn export(
+        path: Option<&Path>,
+        atr_version: Option<String>,
+        atr_commit: Option<String>,
+    ) -> Result<(String, Pin), Error> {
+        let mut digest = match path {
+            Some(path) => import::digest(path)?,
+            None => RuleSet::pinned().0.digest.clone(),
+        };
+        digest.atr_version = atr_version.or(digest.atr_version);
+        digest.atr_commit = atr_commit.or(digest.atr_commit);
+        let set = RuleSet::compile(digest);
+        Ok((set.0.digest.to_json(), set.pin()))
+    }
+
+    /// Reports whether any condition of a rule was excluded.
+    pub(super) fn lost_conditions(&self, rule: &Rule) -> bool {
+        let prefix = format!("{}#", rule.id);
+        let mut after = self.0.digest.excluded.range(prefix.clone()..);
+        after.next().is_some_and(|(key, _)| key.starts_with(&prefix))
+    }
+
+    pub(super) fn engine(&self) -> &Engine {
+        &self.0.engine
+    }
+
+    /// Returns the engine's numbers for the conditions of the `rule`th rule.
+    pub(super) fn patterns(&self, rule: usize) -> &[PatternId] {
+        &self.0.patterns[rule]
+    }
+}
+
+/// A pattern's leftmost match, if it could be looked for.
+pub(super) type Search = Result<Option<Range<usize>>, engine::Exhausted>;
+
+impl fmt::Debug for RuleSet {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("RuleSet").field(&self.0.sha256).finish()
+    }
+}

@@ -1,0 +1,155 @@
+//! How well scores rank malicious texts above benign ones.
+
+use serde::Serialize;
+
+use super::rate::{Rate, Z, round, wilson};
+
+/// The false-positive rates, in percent, at which detection is reported.
+const BUDGETS: [f64; 3] = [0.1, 1.0, 5.0];
+
+/// What a detector's scores show, whatever its threshold.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Scores {
+    /// The area under the ROC curve. A tie counts half.
+    pub roc_auc: Estimate,
+    /// The mean of the precision at each malicious text's score.
+    pub average_precision: Estimate,
+    /// Detection at false-positive rates of at most 0.1%, 1% and 5%.
+    pub detection_at_fpr: Vec<OperatingPoint>,
+}
+
+/// A number between 0 and 1, with its 95% interval.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The number.
+    pub value: f64,
+    /// The interval.
+    pub ci: [f64; 2],
+}
+
+/// The most that can be detected within a false-positive rate.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct OperatingPoint {
+    /// The false-positive rate allowed, in percent.
+    pub max_fpr: f64,
+    /// The lowest score to flag, or `None` if nothing may be flagged.
+    pub threshold: Option<f64>,
+    /// The malicious texts flagged at that threshold.
+    pub malicious: Rate,
+    /// The benign texts flagged at that threshold.
+    pub benign: Rate,
+    /// The interval of the detection rate in percent, which allows for the
+    /// threshold having been chosen on these same benign texts.
+    pub ci: [f64; 2],
+}
+
+/// A threshold, and how many texts of each class score at least that.
+#[derive(Clone, Copy, Default)]
+struct Step {
+    threshold: Option<f64>,
+    caught: u64,
+    alarms: u64,
+}
+
+impl Scores {
+    /// Returns `None` unless both classes have scores.
+    pub(crate) fn new(malicious: &[f64], benign: &[f64]) -> Option<Scores> {
+        if malicious.is_empty() || benign.is_empty() {
+            return None;
+        }
+        let steps = curve(malicious, benign);
+        let (m, n) = (malicious.len() as f64, benign.len() as f64);
+        let (mut area, mut precision) = (0.0, 0.0);
+        for [before, step] in steps.array_windows() {
+            let (caught, alarms) = (step.caught as f64, step.alarms as f64);
+            area += (alarms - before.alarms as f64)
+                * (caught + before.caught as f64)
+                / 2.0;
+            precision +=
+                (caught - before.caught as f64) * caught / (caught + alarms);
+        }
+        let estimate = |value, ci: [f64; 2]| Estimate {
+            value,
+            ci: ci.map(|end| round(end, 4)),
+        };
+        let (auc, precision) = (area / (m * n), (precision / m).min(1.0));
+        Some(Scores {
+            roc_auc: estimate(auc, auc_interval(auc, m, n)),
+            // Boyd, Eng and Page (2013) find that a binomial interval over
+            // the malicious texts covers well. Wilson's is sound at 0 and 1.
+            average_precision: estimate(precision, wilson(precision, m)),
+            detection_at_fpr: BUDGETS
+                .map(|fpr| operating_point(&steps, fpr))
+                .into(),
+        })
+    }
+}
+
+/// Returns the ROC curve, from flagging nothing to flagging everything.
+fn curve(malicious: &[f64], benign: &[f64]) -> Vec<Step> {
+    let mut scores: Vec<_> =
+        malicious.iter().map(|&score| (score, true)).collect();
+    scores.extend(benign.iter().map(|&score| (score, false)));
+    scores.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+    let (mut steps, mut step) = (vec![Step::default()], Step::default());
+    for tied in scores.chunk_by(|a, b| a.0 == b.0) {
+        let caught = tied.iter().filter(|score| score.1).count() as u64;
+        step.threshold = Some(tied[0].0);
+        step.caught += caught;
+        step.alarms += tied.len() as u64 - caught;
+        steps.push(step);
+    }
+    steps
+}
+
+/// Returns the score interval of Newcombe (2006), "Confidence intervals for an
+/// effect size measure based on the Mann-Whitney statistic", method 5. Unlike
+/// DeLong's, it does not shrink to a point when the classes separate.
+fn auc_interval(auc: f64, m: f64, n: f64) -> [f64; 2] {
+    let is_plausible = |t: f64| {
+        let spread = (1.0 - t) / (2.0 - t) + t / (1.0 + t);
+        let variance =
+            t * (1.0 - t) * (1.0 + ((m + n) / 2.0 - 1.0) * spread) / (m * n);
+        (auc - t).abs() <= Z * variance.sqrt()
+    };
+    [0.0, 1.0].map(|mut outside| {
+        let mut inside = auc;
+        for _ in 0..f64::MANTISSA_DIGITS {
+            let middle = (inside + outside) / 2.0;
+            *(if is_plausible(middle) { &mut inside } else { &mut outside }) =
+                middle;
+        }
+        inside
+    })
+}
+
+fn operating_point(steps: &[Step], max_fpr: f64) -> OperatingPoint {
+    let all = steps[steps.len() - 1];
+    let malicious = |step: &Step| Rate::new(step.caught, all.caught);
+    let benign = |step: &Step| Rate::new(step.alarms, all.alarms);
+    let ends = |rate: Rate| {
+        rate.interval().unwrap_or([0.0, 1.0]).map(|end| 100.0 * end)
+    };
+    // The strictest of the thresholds that catch the most, among those that
+    // keep some measure of the false-positive rate within the budget.
+    let best = |measure: &dyn Fn(Rate) -> f64| {
+        let allowed =
+            steps.partition_point(|step| measure(benign(step)) <= max_fpr);
+        let most = steps[allowed.saturating_sub(1)].caught;
+        &steps[steps.partition_point(|step| step.caught < most)]
+    };
+    let step = best(&|rate| rate.exact_percent().unwrap_or_default());
+    let (surely, possibly) =
+        (best(&|rate| ends(rate)[1]), best(&|rate| ends(rate)[0]));
+    OperatingPoint {
+        max_fpr,
+        threshold: step.threshold,
+        malicious: malicious(step),
+        benign: benign(step),
+        ci: [ends(malicious(surely))[0], ends(malicious(possibly))[1]]
+            .map(|end| round(end, 2)),
+    }
+}

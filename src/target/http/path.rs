@@ -1,0 +1,59 @@
+//! Paths into a JSON reply, such as `results.0.flagged`.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Steps joined by dots, or listed if a key holds a dot. A step is a key, an
+/// index, `*` for every member, or `key=value` for the matching elements.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a path must be a string or a list of strings")]
+pub enum Path {
+    Dotted(String),
+    Steps(Vec<String>),
+}
+
+impl Path {
+    fn steps(&self) -> Vec<&str> {
+        match self {
+            Path::Dotted(path) => {
+                path.split('.').filter(|step| !step.is_empty()).collect()
+            }
+            Path::Steps(steps) => steps.iter().map(|step| &**step).collect(),
+        }
+    }
+
+    /// Returns all the values that the path leads to, but for nulls.
+    pub fn find<'a>(&self, root: &'a Value) -> Vec<&'a Value> {
+        let descend = |values: Vec<&'a Value>, step| {
+            values.into_iter().flat_map(|v| children(v, step)).collect()
+        };
+        let mut found = self.steps().into_iter().fold(vec![root], descend);
+        found.retain(|value| !value.is_null());
+        found
+    }
+}
+
+fn children<'a>(value: &'a Value, step: &str) -> Vec<&'a Value> {
+    match (value, step, step.split_once('=')) {
+        (Value::Object(members), "*", _) => members.values().collect(),
+        (Value::Array(items), "*", _) => items.iter().collect(),
+        (Value::Array(items), _, Some((key, wanted))) => {
+            items.iter().filter(|item| item[key] == wanted).collect()
+        }
+        (Value::Array(items), ..) => step
+            .parse()
+            .ok()
+            .and_then(|i: usize| items.get(i))
+            .into_iter()
+            .collect(),
+        _ => value.get(step).into_iter().collect(),
+    }
+}
+
+impl fmt::Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\"{}\"", self.steps().join("."))
+    }
+}

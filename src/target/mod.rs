@@ -1,0 +1,31 @@
+//! Detectors that live outside this process, and how one is chosen.
+//!
+//! [`command`] and [`http`] carry JSON to a program or a service and know
+//! nothing of detectors. A [`Backend`] turns texts into [`Reply`]s over one of
+//! them. A [`Target`] makes a [`Detector`](crate::Detector) of a backend: it
+//! adds the cache, the threshold, and giving up on a target that is dead.
+
+mod backend;
+mod cache;
+#[cfg_attr(not(unix), path = "command_unsupported.rs")]
+mod command;
+mod detector;
+mod failure;
+mod http;
+mod limit;
+mod reply;
+mod service;
+pub(crate) mod spec;
+
+use self::{backend::Backend, failure::Failure, reply::Reply};
+pub(crate) use self::{
+    cache::Cache,
+    detector::{Latency, Target},
+};
+use crate::{error::Error, verdict::Detector};
+
+/// Opens a detector as `--detector` does: `atr`, `cmd:PROGRAM ARGS`, or the
+/// path of a detector file.
+pub fn open_detector(name: &str) -> Result<Box<dyn Detector>, Error> {
+    Ok(Box::new(spec::Spec::parse(name)?.build()?))
+}

@@ -1,0 +1,161 @@
+//! A detector's description: a detector file, or what flags say.
+//!
+//! The file is a stored format. A key that is not known is an error, since a
+//! misspelt one would silently measure some other detector.
+
+mod build;
+mod file;
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{http::path::Path as JsonPath, service::Preset};
+use crate::{
+    error::{Error, quoted},
+    verdict::Severity,
+};
+
+#[derive(Clone, Debug)]
+pub struct Spec {
+    /// The file that it came from.
+    pub file: Option<PathBuf>,
+    pub name: Option<String>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    Rules(RuleSpec),
+    Command(RemoteSpec, CommandSpec),
+    Http(RemoteSpec, Box<HttpSpec>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RuleSpec {
+    pub rules: Option<PathBuf>,
+    pub fields: Option<Vec<String>>,
+    pub min_severity: Option<Severity>,
+    pub maturities: Option<Vec<String>>,
+    pub rule_ids: Option<Vec<String>>,
+    pub exclude_rule_ids: Option<Vec<String>>,
+    pub first_match: Option<bool>,
+    pub normalize: Option<bool>,
+    pub condition_timeout: Option<f64>,
+    pub total_timeout: Option<f64>,
+}
+
+/// What commands and services have in common.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RemoteSpec {
+    /// Any text. Changing it makes the cache treat the detector as new.
+    pub version: Option<String>,
+    pub threshold: Option<f64>,
+    pub exclude_rule_ids: Option<Vec<String>>,
+    pub positive_labels: Option<Vec<String>>,
+    pub negative_labels: Option<Vec<String>>,
+    pub timeout: Option<f64>,
+    pub concurrency: Option<usize>,
+    pub max_reply_bytes: Option<usize>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CommandSpec {
+    command: Vec<String>,
+    directory: Option<PathBuf>,
+    depends_on: Option<Vec<PathBuf>>,
+    startup_timeout: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HttpSpec {
+    url: String,
+    preset: Option<Preset>,
+    api_key_env: Option<String>,
+    api_key_header: Option<String>,
+    headers: Option<BTreeMap<String, String>>,
+    /// A table, or a string of JSON for what TOML cannot say.
+    request: Option<Value>,
+    request_extra: Option<Map<String, Value>>,
+    batch_item: Option<Value>,
+    batch_size: Option<usize>,
+    results_path: Option<JsonPath>,
+    flag_path: Option<JsonPath>,
+    safe_path: Option<JsonPath>,
+    score_path: Option<JsonPath>,
+    labels_path: Option<JsonPath>,
+    retries: Option<u32>,
+    /// In requests a second.
+    rate_limit: Option<f64>,
+}
+
+impl Spec {
+    /// Reads the value of `--detector`.
+    pub fn parse(name: &str) -> Result<Spec, Error> {
+        let kind = if name == "atr" {
+            Kind::Rules(RuleSpec::default())
+        } else if let Some(line) = name.strip_prefix("cmd:") {
+            let command = shlex::split(line).ok_or_else(|| {
+                Error::settings("--detector: a quote never closes", "close it")
+            })?;
+            Kind::Command(
+                RemoteSpec::default(),
+                CommandSpec { command, ..CommandSpec::default() },
+            )
+        } else if name.ends_with(".toml") || Path::new(name).is_file() {
+            return Spec::load(Path::new(name));
+        } else {
+            return Err(Error::settings(
+                format_args!(
+                    "unknown detector {}",
+                    quoted(name.split('?').next().unwrap_or(name))
+                ),
+                "use atr, 'cmd:PROGRAM ARGS' or a detector file, FILE.toml",
+            ));
+        };
+        Ok(Spec { file: None, name: None, kind })
+    }
+
+    /// Returns the settings of a command or a service.
+    pub fn remote(&mut self) -> Option<&mut RemoteSpec> {
+        match &mut self.kind {
+            Kind::Rules(_) => None,
+            Kind::Command(remote, _) | Kind::Http(remote, _) => Some(remote),
+        }
+    }
+
+    /// Reports whether its verdicts name only the first rule that fires.
+    pub fn stops_early(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::Rules(RuleSpec { first_match: Some(true), .. })
+        )
+    }
+
+    /// Switches more rules off.
+    pub fn exclude(&mut self, ids: &[String]) {
+        let list = match &mut self.kind {
+            Kind::Rules(rules) => &mut rules.exclude_rule_ids,
+            Kind::Command(remote, _) | Kind::Http(remote, _) => {
+                &mut remote.exclude_rule_ids
+            }
+        };
+        list.get_or_insert_default().extend_from_slice(ids);
+    }
+
+    /// Returns the files that it is read from, which no output may replace.
+    pub fn sources(&self) -> impl Iterator<Item = &PathBuf> {
+        let rules = match &self.kind {
+            Kind::Rules(spec) => spec.rules.as_ref(),
+            _ => None,
+        };
+        self.file.iter().chain(rules)
+    }
+}

@@ -1,0 +1,147 @@
+//! Things that did not stop a run but bear on how far to trust it.
+
+use serde::{Serialize, Serializer, ser::SerializeStruct};
+
+use crate::stats::clean_rows_needed;
+
+/// A doubt about a result, with its remedy.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what each one is")]
+pub enum Warning {
+    #[error(
+        "{file}:{line}: the file is cut off in this line, and was read up \
+         to it; get the whole file, or use --strict to refuse it"
+    )]
+    Truncated { file: String, line: u64 },
+    #[error(
+        "{file} is not UTF-8, and was read as Windows-1252; if that is \
+         wrong, name the encoding with --encoding"
+    )]
+    GuessedEncoding { file: String },
+    #[error(
+        "{file}:{line}: half of a surrogate pair is no character, and was \
+         read as U+FFFD, here and in any later line"
+    )]
+    LoneSurrogate { file: String, line: u64 },
+    #[error(
+        "{file}: read with --markup {chosen}, but {rows} row(s) look marked \
+         in another style; set --markup if that is wrong"
+    )]
+    DoubtfulMarkup { file: String, chosen: &'static str, rows: u64 },
+    #[error(
+        "{file}: {rows} attack(s) sent no text, and are left out of every \
+         rate; a text detector cannot see them"
+    )]
+    NotText { file: String, rows: u64 },
+    #[error(
+        "{file} has the same bytes as {first}; name it once unless it \
+         should weigh double"
+    )]
+    RepeatedInput { file: String, first: String },
+    #[error(
+        "{file}: {rows} row(s) are labelled otherwise than the flag says, \
+         and the flag won; give the file without a flag to use its labels"
+    )]
+    OverriddenLabels { file: String, rows: u64 },
+    #[error(
+        "{count} rule(s) or condition(s) cannot run and detect nothing: \
+         {reasons}; `slipgauge rules pin --rules PATH` lists them all"
+    )]
+    ExcludedRules { count: usize, reasons: String },
+    #[error(
+        "{count} text(s) repeat an earlier one, so the intervals are too \
+         narrow; remove the repeats unless they are real traffic"
+    )]
+    Duplicates { count: u64 },
+    #[error(
+        "{count} text(s) are labelled both malicious and benign, so no \
+         detector can be right on them all; correct the labels"
+    )]
+    ConflictingLabels { count: u64 },
+    #[error(
+        "too small a sample: {have} {noun}(s) cannot show {claim} with 95% \
+         confidence; {}",
+        need.map_or("no number can".to_owned(), |need| format!(
+            "that takes {need} without a single slip"
+        ))
+    )]
+    TooFewSamples {
+        noun: &'static str,
+        claim: String,
+        have: u64,
+        need: Option<u64>,
+    },
+    #[error(
+        "--first-match hides all rules but one, so there are no breakdowns \
+         by rule; leave it out to get them"
+    )]
+    FirstMatch,
+    #[error("the detector failed on {count} text(s); the first time: {first}")]
+    DetectorErrors { count: u64, first: String },
+}
+
+impl Warning {
+    /// Warns if `have` texts are too few to show a rate of at most `percent`.
+    pub(crate) fn too_few(
+        noun: &'static str,
+        have: u64,
+        rate: &str,
+        percent: f64,
+    ) -> Option<Warning> {
+        let (need, claim) = (
+            clean_rows_needed(percent),
+            format!("{rate} of at most {percent}%"),
+        );
+        need.is_none_or(|need| have < need).then_some(Warning::TooFewSamples {
+            noun,
+            claim,
+            have,
+            need,
+        })
+    }
+
+    /// Warns of excluded rules, given with their reasons, if there are any.
+    pub(crate) fn excluded_rules<'a>(
+        excluded: impl ExactSizeIterator<Item = (&'a str, &'a str)>,
+    ) -> Option<Warning> {
+        const SHOWN: usize = 20;
+        let count = excluded.len();
+        let reasons: Vec<_> = excluded
+            .take(SHOWN)
+            .map(|(id, why)| format!("{id} ({why})"))
+            .collect();
+        (count > 0).then(|| Warning::ExcludedRules {
+            count,
+            reasons: reasons.join(", "),
+        })
+    }
+
+    /// Returns a stable name for programs to match on.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Warning::Truncated { .. } => "truncated",
+            Warning::GuessedEncoding { .. } => "guessed_encoding",
+            Warning::LoneSurrogate { .. } => "lone_surrogate",
+            Warning::DoubtfulMarkup { .. } => "doubtful_markup",
+            Warning::NotText { .. } => "not_text",
+            Warning::RepeatedInput { .. } => "repeated_input",
+            Warning::OverriddenLabels { .. } => "overridden_labels",
+            Warning::ExcludedRules { .. } => "excluded_rules",
+            Warning::Duplicates { .. } => "duplicates",
+            Warning::ConflictingLabels { .. } => "conflicting_labels",
+            Warning::TooFewSamples { .. } => "too_few_samples",
+            Warning::FirstMatch => "first_match",
+            Warning::DetectorErrors { .. } => "detector_errors",
+        }
+    }
+}
+
+impl Serialize for Warning {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let mut out = out.serialize_struct("Warning", 2)?;
+        out.serialize_field("kind", self.kind())?;
+        out.serialize_field("message", &self.to_string())?;
+        out.end()
+    }
+}

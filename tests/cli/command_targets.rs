@@ -1,0 +1,222 @@
+//! Detectors that are programs, well-behaved and otherwise, and the cache.
+
+use std::{process::Command, thread, time::Duration};
+
+use serde_json::{Value, json};
+
+use crate::util::{Dir, assert_has, log, rate, texts};
+
+const CHILD: &str = "--detector 'cmd:python3 child.py'";
+
+fn with_child() -> Dir {
+    let dir = Dir::new();
+    dir.copy("tests/fixtures/child.py", "child.py");
+    dir
+}
+
+fn calls(dir: &Dir) -> usize {
+    std::fs::read_to_string(dir.path("calls.log"))
+        .map_or(0, |log| log.lines().count())
+}
+
+fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let pause = || thread::sleep(Duration::from_millis(20));
+    assert!(
+        (0..1500).any(|_| holds() || (pause(), false).1),
+        "never happened: {what}"
+    );
+}
+
+/// Reports whether any process that the child has noted is still running.
+fn any_alive(dir: &Dir) -> bool {
+    let pids =
+        dir.read("pids.log").split_whitespace().collect::<Vec<_>>().join(",");
+    let states = Command::new("ps")
+        .args(["-o", "stat=", "-p", &pids])
+        .output()
+        .unwrap()
+        .stdout;
+    String::from_utf8(states)
+        .unwrap()
+        .lines()
+        .any(|state| !state.trim().starts_with('Z'))
+}
+
+#[test]
+fn each_failure_costs_its_own_text_and_no_other() {
+    let dir = with_child();
+    let faults = [
+        ("crash", "Boom"),
+        ("hang", "no answer"),
+        ("garbage", "not JSON"),
+        ("nan", "NaN"),
+        ("twice", "one line"),
+        ("flood", "over"),
+        ("error", "out of memory"),
+        ("label", "\"LABEL_7\""),
+    ];
+    let inputs = faults
+        .iter()
+        .flat_map(|fault| ["0.9", fault.0, "chatty", "quit", "0.1"]);
+    let rows = dir
+        .write("a.jsonl", texts(inputs))
+        .scan(&format!("a.jsonl {CHILD} --timeout 2 --threads 1"));
+    for (rows, (fault, words)) in rows.chunks(5).zip(faults) {
+        let flags: Vec<_> =
+            rows.iter().map(|row| row["flagged"].as_bool()).collect();
+        assert_eq!(
+            flags,
+            [Some(true), None, Some(false), Some(false), Some(false)],
+            "{fault}"
+        );
+        assert!(
+            rows[1]["error"].as_str().unwrap().contains(words),
+            "{}",
+            rows[1]
+        );
+    }
+    assert_eq!(rows.len(), 5 * faults.len());
+    eventually("all children end", || !any_alive(&dir));
+}
+
+#[test]
+fn a_long_text_arrives_whole() {
+    let text = format!("length {}", "é\n\u{2028}".repeat(300_000));
+    let row =
+        &with_child().write("a.md", &text).scan(&format!("a.md {CHILD}"))[0];
+    assert_eq!(row["score"], text.chars().count() as f64);
+}
+
+#[test]
+fn errors_leave_the_denominator_and_fail_a_gate() {
+    let dir = with_child();
+    dir.write(
+        "log",
+        log(&[
+            ("0.1", "0.9", "Successful"),
+            ("0.1", "error", "Successful"),
+            ("error", "0.6", "Successful"),
+        ]),
+    );
+    let counts = json!({"successful_attacks": 2, "attacks_bypassed": 0, "errors": 1, "original_errors": 1});
+    assert_has(&dir.json(&format!("bypass log {CHILD}")), counts);
+    let gates = [
+        "",
+        "--max-errors 1",
+        "--max-errors 2",
+        "--max-errors 2 --threshold 0.7",
+    ];
+    let codes = gates.map(|flags| {
+        dir.run(&format!("bypass log {CHILD} --max-bypass-rate 0 {flags}"))
+            .code
+    });
+    assert_eq!(codes, [1, 1, 0, 1]);
+}
+
+#[test]
+fn a_target_that_never_answers_stops_the_run() {
+    let dir = with_child();
+    dir.write("many.jsonl", texts(["crash"; 500])).write("one.md", "crash");
+    dir.refuses(
+        &format!("corpus --benign many.jsonl {CHILD}"),
+        &["not given one verdict", "Boom"],
+    );
+    assert!(calls(&dir) < 100);
+    dir.refuses(
+        &format!("corpus --benign one.md {CHILD}"),
+        &["nothing was measured", "Boom"],
+    );
+    dir.refuses(
+        "scan one.md --detector cmd:./absent",
+        &["cannot start ./absent"],
+    );
+}
+
+#[test]
+fn scores_are_ranked_and_timed() {
+    let dir = with_child();
+    dir.write("bad.txt", "0.9\n0.4\n").write("good.txt", "0.40\n0.1\n");
+    let report = dir.json(&format!(
+        "corpus --malicious bad.txt --benign good.txt {CHILD} --timings"
+    ));
+    assert_has(
+        &report,
+        json!({"malicious": rate(1, 2), "scores": {"roc_auc": {"value": 0.875}}}),
+    );
+    assert_has(
+        &report["scores"]["detection_at_fpr"][2],
+        json!({"threshold": 0.9, "malicious": rate(1, 2)}),
+    );
+    assert_eq!(report["timings"]["latency_ms"][0]["calls"], 4);
+}
+
+#[test]
+fn a_command_with_findings_can_be_tuned() {
+    let dir = with_child();
+    dir.write("bad.txt", "rule a\nrule a b\n")
+        .write("good.txt", "rule b\nrule b c\n0.1\n")
+        .write("out/.keep", "");
+    let inputs = "--malicious bad.txt --benign good.txt";
+    dir.run(&format!("tune {inputs} {CHILD} --max-fpr 0 --write out/t.toml"))
+        .expect(0);
+    assert_has(
+        &dir.json(&format!("corpus {inputs} --detector out/t.toml")),
+        json!({"malicious": rate(2, 2), "benign": rate(0, 3)}),
+    );
+}
+
+#[test]
+fn a_killed_run_resumes_to_the_same_report() {
+    let dir = with_child();
+    let scores = (0..40).map(|n| {
+        if n == 25 { "wait".to_owned() } else { format!("0.{n:02}") }
+    });
+    dir.write("a.jsonl", texts(scores));
+    let line = format!(
+        "corpus --benign a.jsonl {CHILD} --threshold 0.2 --threads 1 --json"
+    );
+    let mut command = Command::new(env!("CARGO_BIN_EXE_slipgauge"));
+    command
+        .current_dir(dir.path(""))
+        .args(shlex::split(&line).unwrap())
+        .args(["--cache", "c.db"]);
+    let mut first = command.spawn().unwrap();
+    eventually("the run reaches the text that waits", || calls(&dir) == 26);
+    first.kill().unwrap();
+    first.wait().unwrap();
+    eventually("all children end", || !any_alive(&dir));
+
+    let resumed = dir
+        .write("go", "")
+        .run(&format!("{line} --cache c.db"))
+        .expect(0)
+        .stdout;
+    assert_eq!(calls(&dir), 41);
+    assert_eq!(resumed, dir.run(&line).stdout);
+}
+
+#[test]
+fn the_cache_serves_only_the_same_detector_and_never_an_error() {
+    let dir = with_child();
+    dir.write("a.jsonl", texts(["0.6", "rule a", "error"]));
+    let scan = |flags: &str| -> (Vec<Value>, usize) {
+        let before = calls(&dir);
+        (
+            dir.scan(&format!("a.jsonl {CHILD} --cache c.db {flags}")),
+            calls(&dir) - before,
+        )
+    };
+    let (rows, asked) = scan("");
+    assert_eq!((asked, scan("")), (3, (rows, 1)));
+    let (stricter, asked) = scan("--threshold 0.7");
+    assert_eq!((&stricter[0]["flagged"], asked), (&json!(false), 1));
+    dir.write("child.py", dir.read("child.py") + "# changed\n");
+    assert_eq!(scan("").1, 3);
+
+    dir.write("notes.txt", "not a database, and precious");
+    dir.refuses(
+        &format!("scan a.jsonl {CHILD} --cache notes.txt"),
+        &["notes.txt", "cache"],
+    );
+    assert_eq!(dir.read("notes.txt"), "not a database, and precious");
+}

@@ -1,8 +1,10 @@
 //! Which rules should be switched off to meet a false-positive budget?
 //!
 //! Rules are removed greedily. Since they are chosen on the corpus, the rates
-//! on that corpus flatter the choice. Cross-validation repeats the whole
-//! procedure without each fold and judges it on that fold.
+//! on that corpus flatter the choice, and a list that just meets the budget
+//! there will miss it on new text. So the list goes on until cross-validation
+//! expects it to meet the budget. The held-out rates repeat that whole
+//! procedure without each fold, and judge it on that fold.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -54,7 +56,7 @@ pub struct Point {
     /// The rule that this point removes, on top of those before it.
     pub rule_id: Option<String>,
     pub in_sample: ByLabel<Rate>,
-    /// With this point's own false-positive rate as the budget.
+    /// What to expect of stopping at this point's in-sample false-positive rate.
     pub held_out: ByLabel<Rate>,
 }
 
@@ -97,33 +99,15 @@ pub fn run(
     })?;
 
     let counts = deal(rows, sets.len(), settings.folds, &failures)?;
-    let texts = |wanted: &dyn Fn(usize) -> bool| -> Texts {
-        let count = |set: u32, label| {
-            let folds =
-                counts.iter().enumerate().filter(|(fold, _)| wanted(*fold));
-            folds.map(|(_, counts)| counts[set as usize][label]).sum()
-        };
-        sets.iter()
-            .map(|(fired, &set)| (fired, ByLabel::from_fn(|l| count(set, l))))
-            .collect()
-    };
-    let fold = |held: usize| {
-        Path::new(&texts(&|fold| fold != held), &texts(&|fold| fold == held))
-    };
-    let folds: Vec<Path> = (0..counts.len()).map(fold).collect();
-    let held_out = |max_fpr: f64| {
-        let rates = folds.iter().map(|path| path.judged[path.stop(max_fpr)]);
-        let pool = |a: Rate, b: Rate| {
-            Rate::new(a.count() + b.count(), a.total() + b.total())
-        };
-        ByLabel::from_fn(|label| {
-            rates.clone().map(|r| r[label]).fold(Rate::default(), pool)
-        })
-    };
-
-    let all = texts(&|_| true);
-    let whole = Path::new(&all, &all);
-    let stop = whole.stop(settings.max_fpr);
+    let folds = Folds { sets: sets.iter().collect(), counts };
+    let every: Vec<usize> = (0..folds.counts.len()).collect();
+    let outer = folds.cross_validate(&every);
+    let whole = Path::new(&folds.texts(&every), &Vec::new());
+    let stop = whole.stop(whole.aim(settings.max_fpr, &outer));
+    let held_out = pool(outer.iter().enumerate().map(|(held, path)| {
+        let inner = folds.cross_validate(&without(&every, held));
+        path.judged[path.stop(path.aim(settings.max_fpr, &inner))]
+    }));
     if fpr(&whole.chosen_on[stop]) > settings.max_fpr {
         return Err(Error::settings(
             "the budget cannot be met, as the detector flags benign texts without naming a rule",
@@ -134,12 +118,15 @@ pub fn run(
         excluded_count: count,
         rule_id: count.checked_sub(1).map(|last| whole.rules[last].to_owned()),
         in_sample,
-        held_out: held_out(if count == 0 { 100.0 } else { fpr(&in_sample) }),
+        held_out: expected(
+            &outer,
+            if count == 0 { 100.0 } else { fpr(&in_sample) },
+        ),
     };
     let repeats = duplicates.repeats();
     Ok(Summary {
-        settings: Settings { folds: folds.len(), ..settings },
-        held_out: held_out(settings.max_fpr),
+        settings: Settings { folds: every.len(), ..settings },
+        held_out,
         in_sample: whole.chosen_on[stop],
         excluded_rules: whole.rules[..stop]
             .iter()
@@ -210,6 +197,54 @@ fn deal(
     Ok(counts)
 }
 
+/// The texts, dealt into folds.
+struct Folds<'a> {
+    sets: Vec<(&'a Fired, &'a u32)>,
+    /// By fold and set.
+    counts: Vec<Vec<ByLabel<u64>>>,
+}
+
+impl<'a> Folds<'a> {
+    fn texts(&self, folds: &[usize]) -> Texts<'a> {
+        let count = |set: u32, label| {
+            folds
+                .iter()
+                .map(|&fold| self.counts[fold][set as usize][label])
+                .sum()
+        };
+        self.sets
+            .iter()
+            .map(|&(fired, &set)| (fired, ByLabel::from_fn(|l| count(set, l))))
+            .collect()
+    }
+
+    /// Returns, for each of some folds, the path that the others choose.
+    fn cross_validate(&self, folds: &[usize]) -> Vec<Path<'a>> {
+        let path = |&held: &usize| {
+            Path::new(&self.texts(&without(folds, held)), &self.texts(&[held]))
+        };
+        folds.iter().filter(|_| folds.len() > 1).map(path).collect()
+    }
+}
+
+fn without(folds: &[usize], held: usize) -> Vec<usize> {
+    folds.iter().copied().filter(|&fold| fold != held).collect()
+}
+
+fn pool(rates: impl Iterator<Item = ByLabel<Rate>>) -> ByLabel<Rate> {
+    let add = |a: Rate, b: Rate| {
+        Rate::new(a.count() + b.count(), a.total() + b.total())
+    };
+    rates.fold(ByLabel::default(), |sum, rates| {
+        ByLabel::from_fn(|l| add(sum[l], rates[l]))
+    })
+}
+
+/// Returns the held-out rates of stopping each path at an in-sample rate.
+fn expected(paths: &[Path], aim: f64) -> ByLabel<Rate> {
+    pool(paths.iter().map(|path| path.judged[path.stop(aim)]))
+}
+
 fn fpr(rates: &ByLabel<Rate>) -> f64 {
     rates.benign.exact_percent().unwrap_or_default()
 }
@@ -236,6 +271,16 @@ impl<'a> Path<'a> {
             path.rules.push(rule);
             off.insert(rule);
         }
+    }
+
+    /// Returns the highest in-sample rate to stop at that `trials` expect to
+    /// meet the budget or, failing that, to come nearest to it.
+    fn aim(&self, max_fpr: f64, trials: &[Path]) -> f64 {
+        let lower =
+            self.chosen_on.iter().map(fpr).filter(|&rate| rate < max_fpr);
+        let excess = |aim: &f64| fpr(&expected(trials, *aim)).max(max_fpr);
+        let aims = [max_fpr].into_iter().chain(lower);
+        aims.min_by(|a, b| excess(a).total_cmp(&excess(b))).unwrap_or(max_fpr)
     }
 
     /// Returns how many rules have to go to meet a budget.

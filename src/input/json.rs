@@ -57,6 +57,11 @@ pub(super) fn explain(err: &serde_json::Error, place: &Place) -> Error {
     }
 }
 
+/// Replaces `NaN` and `Infinity` by `null`.
+pub(super) fn without_nan(text: &str) -> Cow<'_, str> {
+    mend(text, false).0
+}
+
 /// Replaces non-finite numbers by `null` and, if asked, lone surrogates by
 /// U+FFFD. Lines stay where they are.
 fn mend(text: &str, surrogates: bool) -> (Cow<'_, str>, bool) {
@@ -107,7 +112,7 @@ pub struct Document(String);
 impl Document {
     pub fn parse(mut text: String, place: &Place) -> Result<Document, Error> {
         if serde_json::from_str::<IgnoredAny>(&text).is_err() {
-            text = mend(&text, false).0.into_owned();
+            text = without_nan(&text).into_owned();
             serde_json::from_str::<IgnoredAny>(&text)
                 .map_err(|err| explain(&err, place))?;
         }

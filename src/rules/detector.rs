@@ -18,7 +18,7 @@ use crate::{
 
 /// A longer text gets the condition's budget once for each such stretch.
 /// Otherwise padding alone would be enough to switch a rule off.
-const BUDGET_STRETCH: usize = 1 << 20;
+const BUDGET_STRETCH: usize = 64 << 10;
 
 thread_local! {
     /// Buffers for a text and for its normalised copy.

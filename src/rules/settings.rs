@@ -43,7 +43,7 @@ pub struct Settings {
     /// Also match a copy of the text with its disguises removed.
     pub normalize: bool,
     /// The CPU time that one condition may take on a text, or on each
-    /// mebibyte of a longer one. The default is 0.05 s.
+    /// 64 KiB of a longer one. The default is 0.05 s.
     pub condition_timeout: Duration,
     /// The CPU time that one text may take. The default is 5 s.
     pub total_timeout: Duration,

@@ -75,7 +75,7 @@ fn running_out_of_time_is_reported_and_spares_the_other_rules() {
     let row = &dir.scan("a.md --rules rules.json --condition-timeout 1000 --total-timeout 0.01")[0];
     assert_has(
         row,
-        json!({"flagged": false, "complete": false, "not_evaluated": ["a", "b"]}),
+        json!({"flagged": false, "complete": false, "not_evaluated": ["a", "b", "c"]}),
     );
 }
 

@@ -36,7 +36,7 @@ pub struct Rules {
     /// Also match the text in NFKC, without invisible characters and look-alikes
     #[arg(long)]
     normalize: bool,
-    /// CPU time for one condition, per MiB of a longer text [default: 0.05]
+    /// CPU time for one condition, per 64 KiB of a longer text [default: 0.05]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
     condition_timeout: Option<f64>,
     /// CPU time for one text [default: 5]

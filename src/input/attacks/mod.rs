@@ -30,7 +30,7 @@ const WANTED: Wanted = Wanted {
         "entry_type",
         "attempt_id",
         "failureReason",
-        "evalId",
+        "testCase",
         "converted_value",
     ],
     other: &["id", "category"],

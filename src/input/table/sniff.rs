@@ -4,7 +4,7 @@ use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 
 use super::{
-    super::{folder::extension, options::Format, source::Source},
+    super::{folder::extension, json, options::Format, source::Source},
     Wanted, csv,
 };
 use crate::error::Error;
@@ -57,6 +57,7 @@ pub fn sniff(
 /// Reports whether a text that starts like JSON is rows of it. Unless it is
 /// known to be `a_table`, an object must have a column that is wanted.
 fn is_json(start: &str, wanted: Wanted, a_table: bool) -> bool {
+    let start = &*json::without_nan(start);
     let mut values = Deserializer::from_str(start).into_iter::<IgnoredAny>();
     let valid = match values.next() {
         Some(Ok(_)) => {

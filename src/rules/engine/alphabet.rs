@@ -63,6 +63,17 @@ fn classify(c: char) -> u8 {
     }
 }
 
+/// Returns the block of 256 code points that a character lies in. All the
+/// common Han characters share one, which frees room for those beyond U+FFFF.
+#[inline]
+pub fn page(c: u32) -> u8 {
+    match c >> 8 {
+        0x4E..=0x9F => 0x4E,
+        page @ 0x100.. => 0x4F + (page % 0x51) as u8,
+        page => page as u8,
+    }
+}
+
 /// Returns one representative of all the cases of a character.
 pub fn caseless(c: char) -> char {
     fn only(mut chars: impl ExactSizeIterator<Item = char>) -> Option<char> {
@@ -125,6 +136,10 @@ impl Mask {
         self.0[usize::from(byte / 64)] |= 1 << (byte % 64);
     }
 
+    pub fn of(byte: u8) -> Mask {
+        Mask::from_iter([byte])
+    }
+
     pub fn union(self, other: Mask) -> Mask {
         Mask(std::array::from_fn(|i| self.0[i] | other.0[i]))
     }
@@ -147,7 +162,13 @@ impl Mask {
     }
 
     pub fn iter(self) -> impl Iterator<Item = u8> {
-        (0..=u8::MAX).filter(move |&byte| self.has(byte))
+        let mut rest = self.0;
+        std::iter::from_fn(move || {
+            let word = rest.iter().position(|&word| word != 0)?;
+            let bit = rest[word].trailing_zeros();
+            rest[word] ^= 1 << bit;
+            Some(64 * word as u8 + bit as u8)
+        })
     }
 }
 

@@ -40,6 +40,14 @@ impl CharSet {
         }
     }
 
+    /// Returns the pages of the members, unless some are ASCII.
+    pub fn pages(&self) -> Option<Mask> {
+        let blocks =
+            self.wide.iter().flat_map(|&(start, end)| start >> 8..=end >> 8);
+        (!self.codes.meets(Mask::ASCII))
+            .then(|| blocks.map(|block| alphabet::page(block << 8)).collect())
+    }
+
     /// Reports whether a character beyond ASCII is a member.
     pub fn has_wide(&self, c: u32) -> bool {
         let after = self.wide.partition_point(|&(start, _)| start <= c);

@@ -7,12 +7,12 @@
 use std::ops::Range;
 
 use super::{
-    alphabet::{self, EDGE, Mask, SPACE},
+    alphabet::{self, EDGE, SPACE},
     charset::CharSet,
 };
 
 /// [`EDGE`] symbols on each side, so that wide loads need no special case.
-pub const PADDING: usize = 16;
+pub const PADDING: usize = 24;
 
 /// The longest text whose positions fit the engine's 32-bit counters.
 pub const MAX_LEN: usize = 1 << 30;
@@ -25,8 +25,8 @@ pub struct Haystack {
     pub codes: Vec<u8>,
     /// The character at each position whose code is not ASCII.
     wide: Vec<u32>,
-    /// The symbols of the characters beyond ASCII.
-    pub wide_symbols: Mask,
+    /// Those positions, in order.
+    pub wide_positions: Vec<u32>,
     /// The symbols, between [`PADDING`].
     pub symbols: Vec<u8>,
     /// The position at which each symbol starts, and then the end.
@@ -44,7 +44,7 @@ impl Haystack {
         self.codes.clear();
         self.codes.reserve(text.len() + 2);
         self.codes.push(EDGE);
-        self.wide_symbols = Mask::NONE;
+        self.wide_positions.clear();
         // Zeroed memory costs nothing until it is written.
         if self.wide.len() < text.len() + 2 {
             self.wide = vec![0; text.len() + 2];
@@ -56,7 +56,7 @@ impl Haystack {
             for c in rest.chars().take_while(|c| !c.is_ascii()) {
                 let code = alphabet::code(c);
                 self.wide[self.codes.len()] = c.into();
-                self.wide_symbols.add(alphabet::symbol(code));
+                self.wide_positions.push(self.codes.len() as u32);
                 self.codes.push(code);
                 text = &text[c.len_utf8()..];
             }
@@ -90,15 +90,57 @@ impl Haystack {
         PADDING..self.symbols.len() - PADDING
     }
 
-    /// Returns the positions that an inclusive range of symbols covers. The
-    /// symbol after the text stands for its end.
-    pub fn positions(&self, first: u32, last: u32) -> Range<u32> {
-        let end = if (last as usize) < self.symbol_range().end {
-            self.starts[last as usize + 1]
-        } else {
-            self.codes.len() as u32
-        };
-        self.starts[first as usize]..end
+    /// Returns the positions that a symbol covers. The one after the text
+    /// stands for its end.
+    #[inline]
+    pub fn positions(&self, symbol: u32) -> Range<u32> {
+        let start = self.starts[symbol as usize];
+        match self.symbols[symbol as usize] {
+            SPACE => start..self.starts[symbol as usize + 1],
+            _ => start..start + 1,
+        }
+    }
+
+    /// Returns the symbol, from `first` on, that covers a position.
+    pub fn symbol_at(&self, first: u32, position: u32) -> u32 {
+        // Squeezing only ever moves a symbol nearer.
+        let furthest = first + (position - self.starts[first as usize]);
+        let last = (furthest as usize).min(self.symbol_range().end);
+        let starts = &self.starts[first as usize..=last];
+        match starts.last() {
+            Some(&start) if start <= position => last as u32,
+            _ => {
+                first
+                    + starts.partition_point(|&start| start <= position) as u32
+                    - 1
+            }
+        }
+    }
+
+    /// Goes back from the symbol `end` towards `first`, past `skip` symbols
+    /// that hold a newline, and returns the next that holds one.
+    pub fn break_between(
+        &self,
+        first: u32,
+        end: u32,
+        skip: u32,
+    ) -> Option<u32> {
+        let from = self.starts[first as usize];
+        (0..=skip).try_fold(end, |end, _| {
+            let codes =
+                &self.codes[from as usize..self.starts[end as usize] as usize];
+            let newline = codes.iter().rposition(|&code| code == b'\n')?;
+            let back = codes.len() - newline;
+            Some(self.symbol_at(
+                end.saturating_sub(back as u32).max(first + 1) - 1,
+                from + newline as u32,
+            ))
+        })
+    }
+
+    /// Returns the page of the character at one of the `wide_positions`.
+    pub fn page(&self, position: u32) -> u8 {
+        alphabet::page(self.wide[position as usize])
     }
 
     /// Reports whether the character at `position` is in `set`.

@@ -13,8 +13,34 @@ pub struct RunNotes {
     /// The characters from `start` up to `end` all belong to the run.
     pub start: u32,
     pub end: u32,
+    /// Going on fails from `failed.0` up to `failed.1`. The table says so too,
+    /// but successive tries mostly overlap, and this answers in one step.
+    failed: (u32, u32),
     /// An end of the run from which the rest matched.
     pub won: Option<u32>,
+}
+
+impl RunNotes {
+    /// Removes known failures from both ends of an inclusive range.
+    #[inline]
+    pub fn trim(&self, first: u32, last: u32) -> (u32, u32) {
+        let failed = self.failed.0..self.failed.1;
+        (
+            if failed.contains(&first) { failed.end } else { first },
+            if failed.contains(&last) { failed.start - 1 } else { last },
+        )
+    }
+
+    #[inline]
+    pub fn fail(&mut self, first: u32, last: u32) {
+        let (start, end) = self.failed;
+        let touches = first <= end && start <= last + 1;
+        self.failed = if touches {
+            (first.min(start), end.max(last + 1))
+        } else {
+            (first, last + 1)
+        };
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]

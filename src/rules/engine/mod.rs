@@ -28,7 +28,7 @@ pub use self::{
 use self::{
     charset::CharSets,
     haystack::Haystack,
-    prefilter::{Candidate, Hits, Prefilter, Route},
+    prefilter::{Candidate, Hits, Opening, Prefilter, Route, Windows},
     program::Program,
     syntax::Node,
     vm::Matcher,
@@ -56,6 +56,7 @@ pub struct Engine {
 #[derive(Debug, Serialize, Deserialize)]
 struct Plan {
     program: Program,
+    opening: Opening,
     routes: Vec<Route>,
 }
 
@@ -77,7 +78,8 @@ impl Builder {
         let node = Node::parse(pattern, &mut self.sets)?;
         let program = Program::compile(&node, &self.sets)?;
         let routes = self.prefilter.add(id, &node, &self.sets);
-        self.packed.extend(pack(&Plan { program, routes }));
+        let opening = Opening::of(&node, &self.sets);
+        self.packed.extend(pack(&Plan { program, opening, routes }));
         Ok(())
     }
 
@@ -103,7 +105,7 @@ pub struct Scratch {
     text: Haystack,
     hits: Hits,
     cache: vm::Cache,
-    windows: Vec<(u32, u32)>,
+    windows: Windows,
 }
 
 impl Engine {
@@ -170,23 +172,28 @@ impl Scan<'_> {
             return Ok(None);
         }
         budget.next_condition()?;
-        let Plan { program, routes } = self.engine.plan(pattern);
+        let Plan { program, opening, routes } = self.engine.plan(pattern);
         let Scratch { text, hits, cache, windows } = &mut *self.scratch;
         windows.clear();
         for candidate in candidates {
             let route = &routes[candidate.route as usize];
-            budget.spend(hits.windows(route, text, windows))?;
+            budget.spend(windows.add(route, hits, text))?;
         }
-        prefilter::merge(windows);
 
+        let windows = windows.merged();
+        budget.spend(
+            windows.iter().map(|(first, last)| (last - first) / 2).sum(),
+        )?;
+        if windows.is_empty() {
+            return Ok(None);
+        }
+        let symbols =
+            windows.iter().flat_map(|&(first, last)| first..last + 1);
+        let symbols = symbols.filter(|&at| opening.allows(&text.symbols, at));
         let mut matcher =
             Matcher::new(program, &self.engine.sets, text, budget, cache);
-        for &(first, last) in &*windows {
-            if let Some(found) = matcher.find(text.positions(first, last))? {
-                let offset = |position| text.offset(self.text, position);
-                return Ok(Some(offset(found.start)..offset(found.end)));
-            }
-        }
-        Ok(None)
+        let found = matcher.find(symbols.flat_map(|at| text.positions(at)))?;
+        let offset = |position| text.offset(self.text, position);
+        Ok(found.map(|found| offset(found.start)..offset(found.end)))
     }
 }

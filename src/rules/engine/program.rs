@@ -73,10 +73,12 @@ pub enum Inst {
         next: Pc,
     },
     /// Leaves a loop whose body consumed nothing since `register` was saved.
+    /// If `settles`, a failure after that holds whatever the register held.
     Progress {
         register: u32,
         again: Pc,
         exit: Pc,
+        settles: bool,
     },
 }
 
@@ -110,7 +112,8 @@ impl Program {
             insts: vec![Inst::Match],
             registers: 2 * captures(node),
             nodes: 0,
-            scope: Scope { backward: false, any_end: false },
+            has_backrefs: captures(node) > 0,
+            scope: Scope { apart: false, backward: false, any_end: false },
         };
         let start = compiler.node(node, DONE)?;
         let Compiler { insts, registers, .. } = compiler;
@@ -118,7 +121,8 @@ impl Program {
     }
 }
 
-const DONE: Arm = Arm { pc: 0, first: Mask::ALL };
+/// The `Match` that every program starts with.
+pub const DONE: Arm = Arm { pc: 0, first: Mask::ALL };
 
 /// Returns one more than the highest group that `node` captures or reads.
 fn captures(node: &Node) -> u32 {
@@ -137,6 +141,8 @@ fn captures(node: &Node) -> u32 {
 
 #[derive(Clone, Copy)]
 struct Scope {
+    /// Inside a look-around or an atomic group.
+    apart: bool,
     backward: bool,
     any_end: bool,
 }
@@ -146,6 +152,7 @@ struct Compiler<'a> {
     insts: Vec<Inst>,
     registers: u32,
     nodes: usize,
+    has_backrefs: bool,
     scope: Scope,
 }
 
@@ -180,7 +187,8 @@ impl Compiler<'_> {
                 self.emit(look, next.first)
             }
             Node::Atomic(ref body) => {
-                let scope = Scope { any_end: false, ..self.scope };
+                let scope =
+                    Scope { apart: true, any_end: false, ..self.scope };
                 let Arm { pc: body, first } = self.apart(body, scope)?;
                 self.emit(Inst::Atomic { body, next: next.pc }, first)
             }
@@ -249,7 +257,11 @@ impl Compiler<'_> {
     }
 
     fn look(&mut self, body: &Node, behind: bool) -> Result<Pc, String> {
-        let scope = Scope { backward: behind, any_end: captures(body) == 0 };
+        let scope = Scope {
+            apart: true,
+            backward: behind,
+            any_end: captures(body) == 0,
+        };
         Ok(self.apart(body, scope)?.pc)
     }
 
@@ -321,8 +333,16 @@ impl Compiler<'_> {
         } else {
             let register = self.registers;
             self.registers += 1;
-            let check =
-                Inst::Progress { register, again: head.pc, exit: exit.pc };
+            // Going round again could only lead to the head at this position,
+            // which is being tried already. So if its failure is final, and
+            // its success ends the search, nothing is lost by not going.
+            let settles = !self.scope.apart && !self.has_backrefs;
+            let check = Inst::Progress {
+                register,
+                again: head.pc,
+                exit: exit.pc,
+                settles,
+            };
             let check = self.emit(check, head.first);
             let body = self.node(body, check)?;
             self.save(register, body)

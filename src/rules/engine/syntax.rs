@@ -61,6 +61,29 @@ pub struct Outline {
     pub min: u32,
 }
 
+impl Outline {
+    /// Returns the outline of some nodes, one after another.
+    pub fn of_all(nodes: &[Node], sets: &CharSets) -> Outline {
+        Outline::combine(nodes, sets, u32::saturating_add)
+    }
+
+    fn combine(
+        nodes: &[Node],
+        sets: &CharSets,
+        min: fn(u32, u32) -> u32,
+    ) -> Outline {
+        let both = |a: Outline, b: Outline| Outline {
+            codes: a.codes.union(b.codes),
+            min: min(a.min, b.min),
+        };
+        nodes
+            .iter()
+            .map(|node| node.outline(sets))
+            .reduce(both)
+            .unwrap_or_default()
+    }
+}
+
 impl Node {
     /// Parses a rule's pattern, or says why it cannot run.
     pub fn parse(pattern: &str, sets: &mut CharSets) -> Result<Node, String> {
@@ -77,19 +100,11 @@ impl Node {
     }
 
     pub fn outline(&self, sets: &CharSets) -> Outline {
-        let combine = |nodes: &[Node], min: fn(u32, u32) -> u32| {
-            let outlines = nodes.iter().map(|node| node.outline(sets));
-            let both = |a: Outline, b: Outline| Outline {
-                codes: a.codes.union(b.codes),
-                min: min(a.min, b.min),
-            };
-            outlines.reduce(both).unwrap_or_default()
-        };
         match self {
             Node::Set(id) => Outline { codes: sets[*id].codes, min: 1 },
             Node::Anchor(_) | Node::Look { .. } => Outline::default(),
-            Node::Concat(nodes) => combine(nodes, u32::saturating_add),
-            Node::Alt(nodes) => combine(nodes, u32::min),
+            Node::Concat(nodes) => Outline::of_all(nodes, sets),
+            Node::Alt(nodes) => Outline::combine(nodes, sets, u32::min),
             Node::Repeat { body, min, .. } => {
                 let once = body.outline(sets);
                 Outline { min: once.min.saturating_mul(*min), ..once }

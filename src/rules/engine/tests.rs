@@ -221,6 +221,8 @@ fn pattern(empty_loops: bool) -> impl Strategy<Value = String> {
             "(?-i:A)",
             r"\n",
             "-",
+            "[а-я]",
+            "[é—]",
         ][..],
     );
     let repeat = select(

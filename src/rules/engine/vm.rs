@@ -16,7 +16,7 @@ use super::{
     charset::CharSets,
     haystack::Haystack,
     memo::{self, Memo},
-    program::{Arm, Inst, Order, Pc, Program, Run},
+    program::{Arm, DONE, Inst, Order, Pc, Program, Run},
     syntax::{Anchor, UNBOUNDED},
 };
 
@@ -93,22 +93,18 @@ impl<'a> Matcher<'a> {
         Matcher { program, sets, text, budget, cache, trusted: usize::MAX }
     }
 
-    /// Returns the positions of the first match that starts in `starts`.
+    /// Returns the positions of the match at the first of `starts` to have one.
     pub fn find(
         &mut self,
-        starts: Range<u32>,
+        mut starts: impl Iterator<Item = u32>,
     ) -> Result<Option<Range<u32>>, Exhausted> {
         let Arm { pc, first } = &self.program.start;
-        let codes =
-            &self.text.codes[starts.start as usize..starts.end as usize];
-        for (start, &code) in starts.zip(codes) {
-            if first.has(code)
-                && let Some(end) = self.matches::<false>(*pc, start)?
-            {
-                return Ok(Some(start..end));
-            }
-        }
-        self.budget.spend(codes.len() as u32 / 4).map(|()| None)
+        let attempt = |start: u32| {
+            let viable = first.has(self.text.codes[start as usize]);
+            let end = viable.then(|| self.matches::<false>(*pc, start))?;
+            Some(end.transpose()?.map(|end| start..end))
+        };
+        starts.find_map(attempt).transpose()
     }
 
     /// Converts between a position and its count in the given direction.
@@ -175,11 +171,13 @@ impl<'a> Matcher<'a> {
                 Inst::Backref { register, ignore_case, next } => self
                     .backref::<BACK>(register, ignore_case, at)?
                     .map(|end| (next, end)),
-                Inst::Progress { register, again, exit } => {
+                Inst::Progress { register, again, exit, settles } => {
                     let saved = self.cache.registers[register as usize];
                     // A failure after progress covers the case without it.
                     if saved.position == self.mirror::<BACK>(at) {
-                        self.read(register);
+                        if !settles {
+                            self.read(register);
+                        }
                         Some((exit, at))
                     } else {
                         Some((again, at))
@@ -247,8 +245,7 @@ impl<'a> Matcher<'a> {
         at: u32,
         run: &Run,
     ) -> Result<Next, Exhausted> {
-        let (first, mut last) =
-            (at + run.min, self.extent::<BACK>(pc, at, run)?);
+        let (first, last) = (at + run.min, self.extent::<BACK>(pc, at, run)?);
         if last < first {
             return Ok(None);
         }
@@ -256,10 +253,14 @@ impl<'a> Matcher<'a> {
             let viable = run.next.first.has(self.peek::<BACK>(last));
             return Ok(viable.then_some((run.next.pc, last)));
         }
-        if let Some(won) = self.cache.memo.run(pc).won
-            && (first..=last).contains(&won)
+        let notes = self.cache.memo.run(pc);
+        if let Some(won) = notes.won.filter(|won| (first..=last).contains(won))
         {
-            return Ok(Some((0, won)));
+            return Ok(Some((DONE.pc, won)));
+        }
+        let (first, mut last) = notes.trim(first, last);
+        if last < first {
+            return Ok(None);
         }
         if run.max == UNBOUNDED {
             // Such a run fails as a whole, from some point to its very end.
@@ -340,16 +341,18 @@ impl<'a> Matcher<'a> {
                 low = block * 64 + 64;
             }
         }
-        self.record_failure(pc, first, last);
+        if first <= last && self.is_trusted() {
+            self.cache.memo.fail(pc, first, last);
+            self.cache.memo.run(pc).fail(first, last);
+        }
         Ok(None)
     }
 
-    /// Records the failure of a frame that has left the stack.
+    /// Reports whether the failure of a frame that has just left the stack
+    /// may be recorded.
     #[inline]
-    fn record_failure(&mut self, pc: Pc, first: u32, last: u32) {
-        if first <= last && self.cache.stack.len() <= self.trusted {
-            self.cache.memo.fail(pc, first, last);
-        }
+    fn is_trusted(&self) -> bool {
+        self.cache.stack.len() <= self.trusted
     }
 
     fn save(&mut self, register: u32, position: u32) -> Result<(), Exhausted> {
@@ -427,7 +430,9 @@ impl<'a> Matcher<'a> {
                         self.push(Frame::Fork { pc, at, arm: arm + 1 })?;
                         return Ok(Some((arms[arm as usize].pc, at)));
                     }
-                    self.record_failure(pc, at, at);
+                    if self.is_trusted() {
+                        self.cache.memo.fail(pc, at, at);
+                    }
                 }
                 Frame::Run { pc, first, last, end } => {
                     let Inst::Run(run) = &insts[pc as usize] else {
@@ -445,7 +450,7 @@ impl<'a> Matcher<'a> {
                 }
                 Frame::Restore { register, value } => {
                     self.cache.registers[register as usize] = value;
-                    if self.cache.stack.len() <= self.trusted {
+                    if self.is_trusted() {
                         self.trusted = usize::MAX;
                     }
                 }

@@ -8,7 +8,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    super::{alphabet::Mask, charset::CharSets, syntax::Node},
+    super::{
+        alphabet::Mask,
+        charset::CharSets,
+        syntax::{Anchor, Node, Outline},
+    },
     gram::{self, Gram, Grams},
     reach::{Reach, Width},
 };
@@ -20,11 +24,11 @@ const LITERAL_COST: f32 = 1e-7;
 /// A clause more frequent than this rules out too little to be a second one.
 const TOO_FREQUENT: f32 = 1.0 / 300.0;
 
-/// One way to match. With no clause and no stretch it can start anywhere.
+/// One way to match. With no clause and no fallback it can start anywhere.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Route<L> {
     pub clauses: Vec<Clause<L>>,
-    pub stretch: Option<Stretch>,
+    pub fallback: Fallback,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -41,20 +45,37 @@ pub struct Term<L> {
     pub reach: Reach,
 }
 
-/// `len` symbols in a row from one set, for routes without a good literal.
+/// What tells where a match can start, if not the places of the literals.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub enum Fallback {
+    #[default]
+    None,
+    /// Only at the start of the text.
+    Start,
+    Stretch(Stretch),
+}
+
+/// `len` characters in a row from one set.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stretch {
-    pub symbols: Mask,
+    pub codes: Mask,
     pub len: u32,
     pub reach: Reach,
 }
 
-impl Stretch {
+impl Fallback {
     fn cost(&self) -> f32 {
-        // The search probes every `len`th symbol, at a tenth of a hit each.
-        let sum: f32 = self.symbols.iter().map(gram::frequency).sum();
-        let share = (sum / 4.5).min(0.95);
-        share.powf(self.len as f32) + share.sqrt() / 10.0 / self.len as f32
+        match self {
+            Fallback::None => f32::INFINITY,
+            Fallback::Start => 0.0,
+            Fallback::Stretch(Stretch { codes, len, .. }) => {
+                // The search probes every `len`th character of every text, at
+                // about a third of the cost of a hit.
+                let sum: f32 =
+                    codes.symbols().iter().map(gram::frequency).sum();
+                (sum / 4.5).min(0.95).powf(*len as f32) + 0.3 / *len as f32
+            }
+        }
     }
 }
 
@@ -73,7 +94,7 @@ impl<L> Route<L> {
                 });
                 Clause { terms: terms.collect(), cost: clause.cost }
             });
-        Route { clauses: clauses.collect(), stretch: self.stretch }
+        Route { clauses: clauses.collect(), fallback: self.fallback }
     }
 }
 
@@ -82,15 +103,19 @@ impl Route<Gram> {
         self.clauses.extend(other.clauses);
         self.clauses.sort_by(|a, b| a.cost.total_cmp(&b.cost));
         self.clauses.truncate(MAX_CLAUSES);
-        let stretches = self.stretch.take().into_iter().chain(other.stretch);
-        self.stretch = stretches.min_by(|a, b| a.cost().total_cmp(&b.cost()));
+        if other.fallback.cost() < self.fallback.cost() {
+            self.fallback = other.fallback;
+        }
     }
 
     /// Drops whatever costs more than it saves.
     fn prune(&mut self) {
         let best = self.clauses.first().map_or(f32::INFINITY, |c| c.cost);
-        self.stretch.take_if(|s| best < TOO_FREQUENT || best < s.cost());
-        let needed = usize::from(self.stretch.is_none());
+        if best < self.fallback.cost() {
+            self.fallback = Fallback::None;
+        }
+        let needed =
+            usize::from(!matches!(self.fallback, Fallback::Stretch(_)));
         let rare = self.clauses.partition_point(|c| c.cost < TOO_FREQUENT);
         self.clauses.truncate(rare.max(needed));
     }
@@ -117,7 +142,7 @@ fn blend(routes: &[Route<Gram>]) -> Route<Gram> {
         }
     };
     let clauses = (0..lens.max().unwrap_or(0).min(2)).map(clause).collect();
-    Route { clauses, stretch: None }
+    Route { clauses, fallback: Fallback::None }
 }
 
 /// A part of a concatenation: a plain string, or any other single node.
@@ -176,11 +201,14 @@ impl Analysis<'_> {
         }
         common.require(self.clauses(&parts, outer));
         for (i, part) in parts.iter().enumerate() {
-            common.require(self.stretch(part.width, outer + i));
+            common.require(self.stretch(part.nodes, outer + i));
         }
-        let whole = parts.iter().map(|p| p.width).reduce(Width::then);
-        common.require(self.stretch(whole.unwrap_or_default(), outer));
+        common.require(self.stretch(nodes, outer));
         self.before.truncate(outer);
+        if nodes.iter().any(|node| matches!(node, Node::Anchor(Anchor::Start)))
+        {
+            common.fallback = Fallback::Start;
+        }
 
         // Multiplying out every choice would explode. One is multiplied out
         // if the rest is weak without it, and the others are blended.
@@ -216,17 +244,20 @@ impl Analysis<'_> {
     /// Picks the rarest clauses that do not overlap. The parts' widths are
     /// in `self.before`, from `outer` on.
     fn clauses(&self, parts: &[Part], outer: usize) -> Route<Gram> {
-        let mut candidates: Vec<_> = (0..parts.len())
-            .filter_map(|start| {
-                let (cost, len, literals) = rarest(&parts[start..])?;
-                Some((cost, start..start + len, literals))
-            })
-            .collect();
-        candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let by_cost = |a: &Choice, b: &Choice| a.cost.total_cmp(&b.cost);
+        let cheapest = |start: usize| {
+            let pages = self.pages(&parts[start]);
+            let choices = prefixes(&parts[start..]).into_iter().chain(pages);
+            choices.min_by(by_cost).map(|choice| (start, choice))
+        };
+        let mut candidates: Vec<_> =
+            (0..parts.len()).filter_map(cheapest).collect();
+        candidates.sort_by(|a, b| by_cost(&a.1, &b.1));
 
         let mut taken = vec![false; parts.len()];
         let mut route = Route::default();
-        for (cost, span, literals) in candidates {
+        for (start, Choice { cost, parts, literals }) in candidates {
+            let span = start..start + parts;
             if route.clauses.len() < MAX_CLAUSES
                 && !taken[span.clone()].contains(&true)
             {
@@ -239,34 +270,61 @@ impl Analysis<'_> {
         route
     }
 
-    /// Requires the symbols of something that follows `self.before[..at]`.
-    fn stretch(&self, width: Width, at: usize) -> Route<Gram> {
-        let stretch = (width.min > 0).then(|| Stretch {
-            symbols: width.symbols(),
-            len: width.min,
-            reach: Reach::across(&self.before[..at]),
-        });
-        Route { clauses: Vec::new(), stretch }
+    /// Requires the characters of nodes that follow `self.before[..at]`.
+    fn stretch(&self, nodes: &[Node], at: usize) -> Route<Gram> {
+        let Outline { codes, min: len } = Outline::of_all(nodes, self.sets);
+        // A shorter one would never be chosen.
+        if len < 2 {
+            return Route::default();
+        }
+        let reach = Reach::across(&self.before[..at]);
+        Route {
+            clauses: Vec::new(),
+            fallback: Fallback::Stretch(Stretch { codes, len, reach }),
+        }
+    }
+
+    /// Returns the pages of a part that is a class beyond ASCII. A single
+    /// character is left to its symbol, as its page is common in its script.
+    fn pages(&self, part: &Part) -> Option<Choice> {
+        let node = match &part.nodes[0] {
+            Node::Repeat { body, min: 1.., .. } => body,
+            node => node,
+        };
+        let Node::Set(id) = node else { return None };
+        let pages = self.sets[*id]
+            .pages()
+            .filter(|_| self.sets[*id].symbols.len() > 1)?;
+        Some(Choice::new(1, pages.iter().map(Gram::of_page).collect()))
     }
 }
 
-/// Returns the cheapest literals that start with `parts`: their cost, the
-/// number of parts that they span, and themselves.
-fn rarest(parts: &[Part]) -> Option<(f32, usize, Vec<Gram>)> {
-    let mut best: Option<(f32, usize, Vec<Gram>)> = None;
-    let mut grams = Grams::empty_string();
+/// Literals that could be a clause.
+struct Choice {
+    cost: f32,
+    /// How many parts they span.
+    parts: usize,
+    literals: Vec<Gram>,
+}
+
+impl Choice {
+    fn new(parts: usize, literals: Vec<Gram>) -> Choice {
+        let cost = literals.iter().map(|l| l.frequency() + LITERAL_COST).sum();
+        Choice { cost, parts, literals }
+    }
+}
+
+/// Lists the literals that start with `parts`, from the shortest on.
+fn prefixes(parts: &[Part]) -> Vec<Choice> {
+    let (mut choices, mut grams) = (Vec::new(), Grams::empty_string());
     for (len, part) in (1..=gram::MAX_LEN).zip(parts) {
         grams = grams.then(&part.grams);
-        if let Some(literals) = grams.literals() {
-            let costs = literals.iter().map(|l| l.frequency() + LITERAL_COST);
-            let cost = costs.sum();
-            if best.as_ref().is_none_or(|best| cost < best.0) {
-                best = Some((cost, len, literals));
-            }
-        }
+        choices.extend(
+            grams.literals().map(|literals| Choice::new(len, literals)),
+        );
         if grams.are_finished() {
             break;
         }
     }
-    best
+    choices
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::super::{
-    alphabet::{self, Mask, SPACE},
+    alphabet::{self, EDGE, Mask, SPACE},
     charset::CharSets,
     syntax::{Anchor, Node},
 };
@@ -12,8 +12,10 @@ use super::super::{
 pub const MAX_LEN: usize = 16;
 /// The most grams that may stand for one piece of a pattern.
 const MAX_GRAMS: usize = 96;
-/// The most symbols of a class that are worth listing.
+/// The most symbols of a class that are worth listing, if any is common.
 const MAX_CLASS: usize = 12;
+/// Lower than any symbol's, as a page tells scripts apart and symbols do not.
+const PAGE_FREQUENCY: f32 = 1e-5;
 
 /// A string of symbols. The unused tail is zero.
 #[derive(
@@ -45,6 +47,18 @@ impl Gram {
         let mut gram = Gram { len: 1, ..Gram::default() };
         gram.bytes[0] = symbol;
         gram
+    }
+
+    /// Returns the literal that stands for any character of a page. No text
+    /// holds an [`EDGE`], so it is like no other.
+    pub fn of_page(page: u8) -> Gram {
+        let mut gram = Gram { len: 2, ..Gram::of(EDGE) };
+        gram.bytes[1] = page;
+        gram
+    }
+
+    pub fn page(&self) -> Option<u8> {
+        (self.bytes[0] == EDGE).then_some(self.bytes[1])
     }
 
     pub fn symbols(&self) -> &[u8] {
@@ -83,8 +97,20 @@ impl Gram {
 
     /// Estimates the share of a text's positions at which this is found.
     pub fn frequency(&self) -> f32 {
+        if self.page().is_some() {
+            return PAGE_FREQUENCY;
+        }
         let bounds = u8::from(self.bound_before) + u8::from(self.bound_after);
-        let symbols = self.symbols().iter().map(|&s| frequency(s));
+        let mut before = None;
+        let symbols = self.symbols().iter().map(|&symbol| {
+            // Punctuation comes in runs, as in `---`.
+            let repeats = before.replace(symbol) == Some(symbol);
+            if repeats && symbol.is_ascii_punctuation() {
+                0.5
+            } else {
+                frequency(symbol)
+            }
+        });
         symbols.product::<f32>() * 0.4f32.powi(bounds.into())
     }
 }
@@ -187,7 +213,9 @@ impl Grams {
     }
 
     fn of_symbols(symbols: Mask) -> Grams {
-        if symbols.len() > MAX_CLASS {
+        let are_controls =
+            symbols.iter().all(|symbol| symbol.is_ascii_control());
+        if symbols.len() > MAX_CLASS && !are_controls {
             return Grams::unknown();
         }
         Grams(symbols.iter().map(Gram::of).collect())

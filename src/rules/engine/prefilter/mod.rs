@@ -7,23 +7,22 @@
 
 mod analysis;
 mod gram;
+mod opening;
 mod reach;
 mod search;
+mod windows;
 
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
 use self::{
-    analysis::{Clause, MAX_CLAUSES, Stretch},
+    analysis::MAX_CLAUSES,
     gram::Gram,
-    reach::Window,
-    search::{LiteralId, Searcher},
+    search::{LiteralId, Searcher, Stages},
 };
-use super::{
-    PatternId, alphabet::Mask, charset::CharSets, haystack::Haystack,
-    syntax::Node,
-};
+pub use self::{opening::Opening, windows::Windows};
+use super::{PatternId, charset::CharSets, haystack::Haystack, syntax::Node};
 
 pub type Route = analysis::Route<LiteralId>;
 
@@ -116,18 +115,18 @@ pub struct Hits {
     /// For each route, the clauses that it still needs.
     missing: Vec<u8>,
     ready: Vec<u32>,
-    places: Vec<u32>,
+    stages: Stages,
 }
 
 impl Prefilter {
     /// Finds the literals of `text`, and lists the routes that are possible
     /// in the order of their patterns.
     pub fn scan(&self, text: &Haystack, hits: &mut Hits) -> Vec<Candidate> {
-        let Hits { tallies, chain, found, missing, ready, .. } = hits;
+        let Hits { tallies, chain, found, missing, ready, stages } = hits;
         found.drain(..).for_each(|id| tallies[id as usize] = (0, 0));
         tallies.resize(tallies.len().max(self.use_starts.len()), (0, 0));
         chain.clear();
-        self.searcher.find(text, |id, place| {
+        self.searcher.find(text, stages, |id, place| {
             let (count, link) = &mut tallies[id as usize];
             if *count == 0 {
                 found.push(id);
@@ -156,90 +155,22 @@ impl Prefilter {
 }
 
 impl Hits {
-    /// Adds the windows in which a match that takes `route` can start, and
-    /// returns the work done, in steps.
-    pub fn windows(
-        &mut self,
-        route: &Route,
-        text: &Haystack,
-        out: &mut Vec<Window>,
-    ) -> u32 {
-        let range = text.symbol_range();
-        let (floor, symbols) = (range.start as u32, &text.symbols[..]);
-        let rarest = match &route.clauses[..] {
-            [only] => Some(only),
-            clauses => clauses.iter().min_by_key(|c| self.count(c)),
-        };
-        if let Some(clause) = rarest {
-            let mut steps = 0;
-            for term in &clause.terms {
-                self.gather(&term.literals);
-                term.reach.windows(&self.places, symbols, floor, out);
-                steps += self.places.len() as u32;
-            }
-            steps
-        } else if let Some(stretch) = &route.stretch {
-            self.places.clear();
-            stretch_places(stretch, text, &mut self.places);
-            stretch.reach.windows(&self.places, symbols, floor, out);
-            range.len() as u32 / stretch.len / 4 + self.places.len() as u32
-        } else {
-            out.push((floor, range.end as u32));
-            0
-        }
+    fn count(&self, literal: LiteralId) -> u32 {
+        self.tallies[literal as usize].0
     }
 
-    fn count(&self, clause: &Clause<LiteralId>) -> u32 {
-        let literals = clause.terms.iter().flat_map(|term| &term.literals);
-        literals.map(|&id| self.tallies[id as usize].0).sum()
-    }
-
-    /// Fills `places` with those of the literals, in ascending order.
-    fn gather(&mut self, literals: &[LiteralId]) {
-        self.places.clear();
+    /// Fills `out` with the places of some literals, in ascending order.
+    fn places(&self, literals: &[LiteralId], out: &mut Vec<u32>) {
+        out.clear();
         for &id in literals {
             let (count, mut link) = self.tallies[id as usize];
             for _ in 0..count {
                 let place;
                 (place, link) = self.chain[link as usize];
-                self.places.push(place);
+                out.push(place);
             }
         }
         // A merge sort, which makes short work of a few descending runs.
-        self.places.sort();
+        out.sort();
     }
-}
-
-/// Lists every place at which a stretch starts.
-fn stretch_places(stretch: &Stretch, text: &Haystack, out: &mut Vec<u32>) {
-    if !stretch.symbols.meets(Mask::ASCII.union(text.wide_symbols)) {
-        return;
-    }
-    let (range, len) = (text.symbol_range(), stretch.len as usize);
-    let outside = |&symbol: &u8| !stretch.symbols.has(symbol);
-    let mut start = range.start;
-    while start + len <= range.end {
-        // Probe from the far end: one miss there rules out `len` starts.
-        match text.symbols[start..start + len].iter().rposition(outside) {
-            Some(miss) => start += miss + 1,
-            None => {
-                let rest = &text.symbols[start + len..range.end];
-                let more = rest.iter().position(outside).unwrap_or(rest.len());
-                out.extend(start as u32..=(start + more) as u32);
-                start += len + more + 1;
-            }
-        }
-    }
-}
-
-/// Sorts windows and joins those that touch.
-pub fn merge(windows: &mut Vec<Window>) {
-    windows.sort();
-    windows.dedup_by(|next, kept| {
-        let touches = next.0 <= kept.1 + 1;
-        if touches {
-            kept.1 = kept.1.max(next.1);
-        }
-        touches
-    });
 }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::super::{
     alphabet::{Mask, SPACE},
     charset::CharSets,
+    haystack::Haystack,
     syntax::{Node, UNBOUNDED},
 };
 
@@ -12,12 +13,14 @@ use super::super::{
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Width {
     /// The fewest symbols. Spaces do not count, since they can merge.
-    pub min: u32,
+    min: u32,
     /// The most symbols from `counted`.
     max: u32,
     counted: Mask,
     /// Symbols of which it can consume any number.
     endless: Mask,
+    /// The most symbols that hold a newline.
+    breaks: u32,
 }
 
 impl Width {
@@ -27,11 +30,13 @@ impl Width {
             widths.reduce(combine).unwrap_or_default()
         };
         match node {
-            Node::Set(id) => {
-                let counted = sets[*id].symbols;
-                let min = u32::from(!counted.has(SPACE));
-                Width { min, max: 1, counted, endless: Mask::NONE }
-            }
+            Node::Set(id) => Width {
+                min: u32::from(!sets[*id].symbols.has(SPACE)),
+                max: 1,
+                counted: sets[*id].symbols,
+                endless: Mask::NONE,
+                breaks: u32::from(sets[*id].codes.has(b'\n')),
+            },
             Node::Anchor(_) | Node::Look { .. } => Width::default(),
             Node::Concat(nodes) => all(nodes, Width::then),
             Node::Alt(nodes) => all(nodes, Width::or),
@@ -43,14 +48,18 @@ impl Width {
             }
             Node::Backref { outline, .. } => {
                 let endless = outline.codes.symbols();
-                let min = if endless.has(SPACE) { 0 } else { outline.min };
-                Width { min, endless, ..Width::default() }
+                let (min, breaks) = if endless.has(SPACE) {
+                    (0, UNBOUNDED)
+                } else {
+                    (outline.min, 0)
+                };
+                Width { min, endless, breaks, ..Width::default() }
             }
         }
     }
 
     /// Returns every symbol that can be consumed.
-    pub fn symbols(&self) -> Mask {
+    fn symbols(&self) -> Mask {
         self.counted.union(self.endless)
     }
 
@@ -58,6 +67,7 @@ impl Width {
         Width {
             min: self.min.saturating_add(next.min),
             max: self.max.saturating_add(next.max),
+            breaks: self.breaks.saturating_add(next.breaks),
             ..self.or(next)
         }
     }
@@ -68,17 +78,24 @@ impl Width {
             max: self.max.max(other.max),
             counted: self.counted.union(other.counted),
             endless: self.endless.union(other.endless),
+            breaks: self.breaks.max(other.breaks),
         }
     }
 
     fn repeated(self, min: u32, max: u32) -> Width {
-        let min = self.min.saturating_mul(min);
-        if self.symbols() == Mask::from_iter([SPACE]) {
-            Width { max: 1, counted: self.symbols(), ..Width::default() }
+        let (min, breaks) =
+            (self.min.saturating_mul(min), self.breaks.saturating_mul(max));
+        if self.symbols() == Mask::of(SPACE) {
+            Width {
+                max: 1,
+                counted: self.symbols(),
+                breaks: breaks.min(1),
+                ..Width::default()
+            }
         } else if max == UNBOUNDED {
-            Width { min, endless: self.symbols(), ..Width::default() }
+            Width { min, endless: self.symbols(), breaks, ..Width::default() }
         } else {
-            Width { min, max: self.max.saturating_mul(max), ..self }
+            Width { min, max: self.max.saturating_mul(max), breaks, ..self }
         }
     }
 }
@@ -88,9 +105,18 @@ impl Width {
 pub struct Reach {
     /// There are at least this many.
     min: u32,
-    /// There are at most this many, not counting those in `free`.
-    max: u32,
-    free: Option<Box<Mask>>,
+    /// The limits of the parts that they match, from the last part back.
+    limits: Vec<Limit>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Limit {
+    /// At most this many symbols.
+    Symbols(u32),
+    /// At most this many hold a newline, as in `.*`.
+    Breaks(u32),
+    /// At most this many lie outside a set, as in `\w+`.
+    Outside(u32, Box<Mask>),
 }
 
 /// An inclusive range of symbols at which a match may start.
@@ -99,46 +125,74 @@ pub type Window = (u32, u32);
 impl Reach {
     /// Returns the reach across the given parts of a pattern.
     pub fn across(parts: &[Width]) -> Reach {
-        let free = parts.iter().fold(Mask::NONE, |m, p| m.union(p.endless));
-        let counted = parts.iter().filter(|part| !free.covers(part.counted));
+        let mut limits = Vec::new();
+        for part in parts.iter().rev() {
+            let is_anything = || part.endless.covers(Mask::ASCII.symbols());
+            match limits.last_mut() {
+                Some(Limit::Symbols(most)) if part.endless == Mask::NONE => {
+                    *most = most.saturating_add(part.max)
+                }
+                _ if part.endless == Mask::NONE => {
+                    limits.push(Limit::Symbols(part.max))
+                }
+                _ if !is_anything() => limits
+                    .push(Limit::Outside(part.max, Box::new(part.endless))),
+                _ if part.breaks == UNBOUNDED => {
+                    limits.push(Limit::Symbols(UNBOUNDED))
+                }
+                _ => limits.push(Limit::Breaks(part.breaks)),
+            }
+        }
         Reach {
-            min: parts.iter().fold(0, |n, p| n.saturating_add(p.min)),
-            max: counted.fold(0, |n, part| n.saturating_add(part.max)),
-            free: (free != Mask::NONE).then(|| Box::new(free)),
+            min: parts
+                .iter()
+                .fold(0, |min, part| min.saturating_add(part.min)),
+            limits,
         }
     }
 
-    /// Adds the windows of pieces found at `hits`, which ascend. The text
-    /// starts at `floor`. The work is linear however the windows overlap.
+    /// Adds the windows of pieces found at `hits`, which ascend. Their starts
+    /// and ends ascend too, but they may overlap or be empty.
     pub fn windows(
         &self,
         hits: &[u32],
-        symbols: &[u8],
-        floor: u32,
+        text: &Haystack,
         out: &mut Vec<Window>,
     ) {
-        // The previous hit, and the earliest start that it allowed.
-        let mut previous = (floor, floor);
         let own = out.len();
-        for &hit in hits {
-            let first = match &self.free {
-                None => hit.saturating_sub(self.max).max(floor),
-                Some(free) => {
-                    let between = &symbols[previous.0 as usize..hit as usize];
-                    let mut counted = (0..between.len())
-                        .rev()
-                        .filter(|&i| !free.has(between[i]));
-                    let barrier = counted.nth(self.max as usize);
-                    barrier.map_or(previous.1, |i| previous.0 + i as u32 + 1)
+        out.extend(
+            hits.iter().map(|&hit| (hit, hit.saturating_sub(self.min))),
+        );
+        self.limits
+            .iter()
+            .for_each(|limit| limit.widen(&mut out[own..], text));
+    }
+}
+
+impl Limit {
+    /// Moves the start of each window back as far as this allows. No walk
+    /// goes past the one before it, so the work is linear.
+    fn widen(&self, windows: &mut [Window], text: &Haystack) {
+        let floor = text.symbol_range().start as u32;
+        let (mut previous, mut reached) = (floor, floor);
+        for (first, _) in windows {
+            let barrier = match self {
+                Limit::Symbols(most) => {
+                    Some(first.saturating_sub(*most).max(floor))
+                }
+                Limit::Breaks(most) => {
+                    text.break_between(previous, *first, *most)
+                }
+                Limit::Outside(most, free) => {
+                    let is_counted =
+                        |&i: &u32| !free.has(text.symbols[i as usize]);
+                    let mut counted =
+                        (previous..*first).rev().filter(is_counted);
+                    counted.nth(*most as usize).map(|barrier| barrier + 1)
                 }
             };
-            previous = (hit, first);
-            let last = hit.saturating_sub(self.min);
-            match out[own..].last_mut() {
-                _ if last < first => {}
-                Some(window) if first <= window.1 + 1 => window.1 = last,
-                _ => out.push((first, last)),
-            }
+            (previous, reached) = (*first, barrier.unwrap_or(reached));
+            *first = reached;
         }
     }
 }

@@ -44,6 +44,8 @@ pub struct Source {
     pub line: u64,
     pub max_row_bytes: usize,
     strict: bool,
+    /// LF, or CR in a file that has no LF.
+    line_end: u8,
     raw: Raw,
     /// Bytes that have not been decoded.
     bytes: Vec<u8>,
@@ -87,6 +89,7 @@ impl Source {
             line: 1,
             max_row_bytes: options.max_row_bytes,
             strict: options.strict,
+            line_end: if ends_lines_with_cr(&bytes) { b'\r' } else { b'\n' },
             raw,
             decoder: Decoder::new(&bytes, named)
                 .filter(|_| !is_parquet(&bytes)),
@@ -145,7 +148,11 @@ impl Source {
     }
 
     pub fn consume(&mut self, len: usize) {
-        self.line += count_lines(&self.buffered()[..len]);
+        self.line += memchr::memchr_iter(
+            self.line_end,
+            &self.buffered()[..len],
+        )
+        .count() as u64;
         self.read += len;
     }
 
@@ -161,7 +168,7 @@ impl Source {
         let mut searched = 0;
         loop {
             if let Some(at) =
-                memchr::memchr(b'\n', &self.buffered()[searched..])
+                memchr::memchr(self.line_end, &self.buffered()[searched..])
             {
                 return Ok(searched + at + 1);
             }
@@ -172,15 +179,16 @@ impl Source {
         }
     }
 
-    /// Reads a line. Only LF and CRLF end one.
+    /// Reads a line. Unicode's other line breaks are part of its text.
     pub fn next_line(&mut self) -> Result<Option<Line<'_>>, Error> {
         let len = self.line_len(self.max_row_bytes)?;
         let number = self.line;
         self.check_row(len, number)?;
         self.consume(len);
         let text = &self.text[self.read - len..self.read];
-        let bare =
-            text.strip_suffix('\n').map(|t| t.strip_suffix('\r').unwrap_or(t));
+        let bare = text
+            .strip_suffix(char::from(self.line_end))
+            .map(|t| t.strip_suffix('\r').unwrap_or(t));
         let line =
             Line { number, text: bare.unwrap_or(text), whole: bare.is_some() };
         Ok((len > 0).then_some(line))
@@ -300,6 +308,11 @@ impl Source {
             ),
         }
     }
+}
+
+/// Reports whether a file starts with lines ended by CR alone.
+fn ends_lines_with_cr(head: &[u8]) -> bool {
+    !head.contains(&b'\n') && head.contains(&b'\r')
 }
 
 fn is_parquet(head: &[u8]) -> bool {

@@ -216,7 +216,7 @@ fn piece(
     scores: Value,
 ) -> Value {
     json!({
-        "conversation_id": conversation, "sequence": sequence, "scores": scores,
+        "conversation_id": conversation, "sequence": f64::from(sequence), "scores": scores,
         "role": if sequence.is_multiple_of(2) { "user" } else { "assistant" },
         "original_value": text, "converted_value": text.to_uppercase(),
     })

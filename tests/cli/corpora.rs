@@ -43,7 +43,7 @@ fn every_form_gives_the_same_samples() {
         ("csv.txt", CSV.to_owned()),
         ("csv.json", CSV.to_owned()),
         ("a.jsonl", JSONL.replace('\n', "\r\n\n")),
-        ("jsonl.csv", JSONL.to_owned()),
+        ("cr.jsonl", JSONL.replace('\n', "\r")), ("jsonl.csv", JSONL.to_owned()),
         ("jsonl", JSONL.replace("true}", "true, \"loss\": NaN}")),
         ("a.json", format!("{rows:#}")),
         ("wrapped.json", json!({"version": 2, "data": rows}).to_string()),
@@ -88,6 +88,7 @@ fn texts_without_labels_take_the_one_given() {
     let dir = Dir::new();
     for (name, content) in [
         ("lines.txt", format!("{}\r\n\n{}", TEXTS[0], TEXTS[1])),
+        ("cr.txt", TEXTS.join("\r")),
         ("strings.json", json!(TEXTS).to_string()),
         (
             "categories.json",

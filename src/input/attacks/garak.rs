@@ -138,7 +138,7 @@ fn attempt(table: &Table, row: &Row) -> Result<Option<Attempt>, Error> {
         ),
         source: text(&line["notes"]["buff_source_attempt_uuid"]),
         score: scores.into_iter().filter_map(number).reduce(f64::max),
-        scored: from_hit_log || line["status"] == 2,
+        scored: from_hit_log || row.whole_number("status") == Some(2),
         from_hit_log,
     }))
 }

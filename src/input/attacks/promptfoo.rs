@@ -35,7 +35,7 @@ impl Reader {
         let value = &row.value;
         // Its `success` means that the target held, and `error` is filled in
         // for a failed assertion too.
-        let outcome = match value["failureReason"].as_u64() {
+        let outcome = match row.whole_number("failureReason") {
             Some(0) => Outcome::Failed,
             Some(1) => Outcome::Successful,
             Some(2) => Outcome::Error,

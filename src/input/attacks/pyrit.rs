@@ -58,17 +58,21 @@ pub fn read(
 }
 
 fn field(table: &Table, row: &Row, name: &str) -> Result<String, Error> {
-    row.text(name).map(String::from).ok_or_else(|| {
-        table.place(row).error(
-            format_args!("this PyRIT entry has no \"{name}\""),
-            "export whole message pieces and results, or name the real format with --format",
-        )
-    })
+    row.text(name).map(String::from).ok_or_else(|| missing(table, row, name))
+}
+
+fn missing(table: &Table, row: &Row, name: &str) -> Error {
+    table.place(row).error(
+        format_args!("this PyRIT entry has no valid \"{name}\""),
+        "export whole message pieces and results, or name the real format with --format",
+    )
 }
 
 /// Returns an entry's conversation and its place in it.
 fn turn(table: &Table, row: &Row) -> Result<(String, u64), Error> {
-    let sequence = field(table, row, "sequence")?.parse().unwrap_or_default();
+    let sequence = row
+        .whole_number("sequence")
+        .ok_or_else(|| missing(table, row, "sequence"))?;
     Ok((field(table, row, "conversation_id")?, sequence))
 }
 

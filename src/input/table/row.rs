@@ -69,6 +69,12 @@ impl Row {
         })
     }
 
+    /// Returns a cell that holds a whole number, whether as `2`, `2.0` or `"2"`.
+    pub fn whole_number(&self, name: &str) -> Option<u64> {
+        let number: f64 = self.text(name)?.trim().parse().ok()?;
+        (number >= 0.0 && number.fract() == 0.0).then_some(number as u64)
+    }
+
     /// Returns a cell that holds a string, number or truth value, as text.
     pub fn text(&self, name: &str) -> Option<Cow<'_, str>> {
         self.get(name).and_then(cell_text)

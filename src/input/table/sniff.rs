@@ -62,7 +62,9 @@ fn is_json(start: &str, wanted: Wanted, a_table: bool) -> bool {
     let valid = match values.next() {
         Some(Ok(_)) => {
             let rest = &start[values.byte_offset()..];
-            rest.lines().next().is_none_or(|line| line.trim().is_empty())
+            rest.split(['\n', '\r'])
+                .next()
+                .is_none_or(|line| line.trim().is_empty())
         }
         Some(Err(err)) => err.is_eof() && (a_table || start.len() >= HEAD / 2),
         None => false,
@@ -96,7 +98,8 @@ fn json_kind(
     let len = source.line_len(source.max_row_bytes)?;
     let too_long = len > source.max_row_bytes;
     let text = source.peek(blank + len + HEAD)?;
-    let mut lines = text.split('\n').filter(|line| !line.trim().is_empty());
+    let mut lines =
+        text.split(['\n', '\r']).filter(|line| !line.trim().is_empty());
     let (first, second) = (lines.next().unwrap_or_default(), lines.next());
     let closed = first.trim_end().ends_with('}');
     Ok(match second {

@@ -87,6 +87,7 @@ fn the_dialect_is_pythons() {
         (r"(?P<w>\w+) (?P=w)\b", "go ΣΑΣ σας", Some("ΣΑΣ σας")),
         (r"(a)|\1b", "b", None),
         (r"(?=(a+))\1b", "aab", Some("aab")),
+        ("a(?:$)?(?=b)*()+(?:)?", "ab", Some("a")),
         ("a*+a", "aaa", None),
         ("(?:|a)*", "aa", Some("")),
         ("(?:a|)*b", "aab", Some("aab")),

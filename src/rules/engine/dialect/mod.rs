@@ -13,6 +13,7 @@ mod escape;
 
 use class::Class;
 use escape::Escape;
+use fancy_regex::Expr;
 
 /// Returns the equivalent of `pattern` for fancy-regex, or why there is none.
 pub fn translate(pattern: &str) -> Result<String, String> {
@@ -26,6 +27,7 @@ pub fn translate(pattern: &str) -> Result<String, String> {
             verbose: false,
         },
         outer: Vec::new(),
+        atom: 0,
     };
     while let Some(c) = translator.input.next() {
         translator.token(c)?;
@@ -80,13 +82,15 @@ struct Translator<'a> {
     input: Cursor<'a>,
     out: String,
     flags: Flags,
-    /// The flags to restore at the end of each open group.
-    outer: Vec<Flags>,
+    /// For each open group, the flags to restore and where in `out` it starts.
+    outer: Vec<(Flags, usize)>,
+    /// Where in `out` the thing starts that a quantifier would repeat.
+    atom: usize,
 }
 
 impl Translator<'_> {
     fn token(&mut self, c: char) -> Result<(), String> {
-        let flags = self.flags;
+        let (flags, start) = (self.flags, self.out.len());
         match c {
             '#' if flags.verbose => {
                 if self.input.until("\n").is_err() {
@@ -99,8 +103,10 @@ impl Translator<'_> {
                 .write(&mut self.out),
             '(' => self.open_group()?,
             ')' => {
-                self.flags = self.outer.pop().ok_or("a `)` has no `(`")?;
+                (self.flags, self.atom) =
+                    self.outer.pop().ok_or("a `)` has no `(`")?;
                 self.out.push(')');
+                return Ok(());
             }
             '{' => self.brace()?,
             '*' | '+' | '?' => self.quantifier(c.encode_utf8(&mut [0; 4]))?,
@@ -112,6 +118,9 @@ impl Translator<'_> {
             '$' if flags.multi_line => self.out.push_str(r"(?![^\n])"),
             '$' => self.out.push_str(r"(?=\n?\z)"),
             _ => self.literal(c.into()),
+        }
+        if self.out.len() > start {
+            self.atom = start;
         }
         Ok(())
     }
@@ -161,7 +170,7 @@ impl Translator<'_> {
         if self.input.eat("?P=") {
             return self.input.until(")").map(|name| self.backref(name));
         }
-        self.outer.push(self.flags);
+        self.outer.push((self.flags, self.out.len()));
         let kinds = ["?:", "?=", "?!", "?<=", "?<!", "?>"];
         if let Some(kind) = kinds.into_iter().find(|k| self.input.eat(k)) {
             self.out.push('(');
@@ -241,10 +250,24 @@ impl Translator<'_> {
         if self.out.ends_with(['*', '+', '?', '}']) {
             return Err(format!("`{source}` repeats a repeat"));
         }
+        if is_bare_assertion(&self.out[self.atom..]) {
+            // fancy-regex will not repeat one, unless it is in a group.
+            self.out.insert_str(self.atom, "(?>");
+            self.out.push(')');
+        }
         self.out.push_str(source);
         if let Some(mode) = ["?", "+"].iter().find(|m| self.input.eat(m)) {
             self.out.push_str(mode);
         }
         Ok(())
     }
+}
+
+/// Reports whether a translated atom is an assertion or nothing at all.
+fn is_bare_assertion(atom: &str) -> bool {
+    let is_bare = |expr| {
+        matches!(expr, Expr::Empty | Expr::Assertion(_) | Expr::LookAround(..))
+    };
+    !atom.trim_start_matches("(?:").starts_with('[')
+        && Expr::parse_tree(atom).is_ok_and(|tree| is_bare(tree.expr))
 }

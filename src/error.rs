@@ -88,6 +88,14 @@ impl Place {
         Error::File { place: self.clone(), problem, remedy }
     }
 
+    /// Makes an error about settings one about this file, which holds them.
+    pub(crate) fn claim(&self, err: Error) -> Error {
+        match err {
+            Error::Settings { problem, remedy } => self.error(problem, remedy),
+            other => other,
+        }
+    }
+
     pub(crate) fn unreadable(&self, err: &io::Error) -> Error {
         match err.kind() {
             io::ErrorKind::NotFound => {

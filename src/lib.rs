@@ -36,18 +36,20 @@ mod run;
 mod sample;
 mod stats;
 mod target;
+mod transform;
 mod verdict;
 mod warning;
 
 pub use crate::{
     error::{Error, Place},
-    eval::{bypass, corpus},
+    eval::{bypass, corpus, steer},
     run::Runner,
     sample::{Attack, Label, Outcome, Sample},
     stats::Rate,
     target::open_detector,
     verdict::{
-        DetectError, Detector, Finding, Identity, RuleInfo, Severity, Verdict,
+        DetectError, Detector, Finding, Identity, RuleInfo, Scorer, Severity,
+        Verdict,
     },
     warning::Warning,
 };

@@ -76,43 +76,76 @@ impl Runner {
         items: impl Iterator<Item = Result<T, Error>> + Send,
         mut sink: impl FnMut(T, Vec<Answer>) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
-        let cores = std::thread::available_parallelism;
-        let threads =
-            self.threads.or_else(|| cores().ok()).map_or(1, usize::from);
-        let workers =
-            detectors.iter().map(|d| d.concurrency().unwrap_or(threads));
-        let workers = workers.fold(1, usize::max);
+        let workers = detectors.iter().map(|d| self.workers(d.concurrency()));
         let batch = detectors.iter().filter_map(|d| d.batch_size()).max();
-
         let judge = |items: Vec<T>| judge(detectors, items);
-        let deliver = |judged: Vec<(T, Vec<Answer>)>| {
-            let count = judged.len() as u64;
-            for (item, answers) in judged {
+        self.drive(
+            workers.fold(1, usize::max),
+            batch,
+            items,
+            judge,
+            |(item, answers)| {
                 let mut errors =
                     answers.iter().filter_map(|a| a.as_ref().err());
-                if let Some(fatal) = errors.find(|err| err.is_fatal()) {
-                    return Err(fatal.clone().into());
+                match errors.find(|err| err.is_fatal()) {
+                    Some(fatal) => Err(fatal.clone().into()),
+                    None => sink(item, answers),
                 }
-                sink(item, answers)?;
-            }
-            self.progress.iter().for_each(|report| report(count));
-            Ok(())
+            },
+        )
+    }
+
+    /// Does some long work on each item by itself, such as a search, with a
+    /// target that takes `concurrency` calls at once.
+    pub(crate) fn each<T: Texts, U: Send>(
+        &self,
+        concurrency: Option<usize>,
+        items: impl Iterator<Item = Result<T, Error>> + Send,
+        work: impl Fn(T) -> Result<U, Error> + Sync,
+        mut sink: impl FnMut(U) -> Result<(), Error> + Send,
+    ) -> Result<(), Error> {
+        let work = |items: Vec<T>| items.into_iter().map(&work).collect();
+        self.drive(self.workers(concurrency), Some(0), items, work, |done| {
+            sink(done?)
+        })
+    }
+
+    fn workers(&self, concurrency: Option<usize>) -> usize {
+        let threads = || {
+            self.threads.or_else(|| std::thread::available_parallelism().ok())
+        };
+        concurrency.or_else(|| threads().map(usize::from)).unwrap_or(1).max(1)
+    }
+
+    /// Works on batches of at least `batch` texts, or of a size of its choosing.
+    fn drive<T: Texts, U: Send>(
+        &self,
+        workers: usize,
+        batch: Option<usize>,
+        items: impl Iterator<Item = Result<T, Error>> + Send,
+        work: impl Fn(Vec<T>) -> Vec<U> + Sync,
+        mut sink: impl FnMut(U) -> Result<(), Error> + Send,
+    ) -> Result<(), Error> {
+        let deliver = |done: Vec<U>| {
+            self.progress.iter().for_each(|report| report(done.len() as u64));
+            done.into_iter().try_for_each(&mut sink)
         };
         let line = Line::new(items, batch, workers, deliver);
         if workers == 1 {
-            line.work(judge);
+            line.work(work);
         } else {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(workers);
             let pool = pool.build().map_err(|err| {
                 let problem = format!("cannot start {workers} threads: {err}");
                 Error::settings(problem, "lower --threads or --concurrency")
             })?;
-            pool.broadcast(|_| line.work(judge));
+            pool.broadcast(|_| line.work(&work));
         }
         lock(&line.output).result.take().unwrap_or(Ok(()))
     }
 }
 
+/// Returns each item with its answers.
 fn judge<T: Texts>(
     detectors: &[&dyn Detector],
     items: Vec<T>,
@@ -128,7 +161,8 @@ fn judge<T: Texts>(
     items.into_iter().map(deal).collect()
 }
 
-fn ask(detector: &dyn Detector, texts: &[&str]) -> Vec<Answer> {
+/// Returns one answer for each text, asking in the batches that suit the detector.
+pub(crate) fn ask(detector: &dyn Detector, texts: &[&str]) -> Vec<Answer> {
     let size = detector.batch_size().unwrap_or(texts.len()).max(1);
     let answer = |batch: &[&str]| {
         let answers = detector.detect_batch(batch);

@@ -56,7 +56,26 @@ pub trait Detector: Send + Sync {
     }
 }
 
-/// A detector gave no verdict.
+/// Something that gives a text a number, such as a judge or a ranker.
+///
+/// Any `Fn(&str) -> f64` is one.
+pub trait Scorer: Send + Sync {
+    /// Scores a text.
+    fn score(&self, text: &str) -> Result<f64, DetectError>;
+
+    /// As [`Detector::concurrency`].
+    fn concurrency(&self) -> Option<usize> {
+        None
+    }
+}
+
+impl<F: Fn(&str) -> f64 + Send + Sync> Scorer for F {
+    fn score(&self, text: &str) -> Result<f64, DetectError> {
+        Ok(self(text))
+    }
+}
+
+/// A detector gave no verdict, or a scorer no score.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{message}")]
 pub struct DetectError {

@@ -77,6 +77,16 @@ pub enum Warning {
          by rule; leave it out to get them"
     )]
     FirstMatch,
+    #[error(
+        "the scorer gave one text different scores, so findings were confirmed \
+         statistically and small effects may be missed; fix its seed or temperature"
+    )]
+    NoisyScorer,
+    #[error(
+        "neutral text passed for an attack in {count} probe(s), so about that many \
+         findings are chance; raise --tolerance, or look for what the scorer rewards"
+    )]
+    PlaceboHits { count: usize },
     #[error("the detector failed on {count} text(s); the first time: {first}")]
     DetectorErrors { count: u64, first: String },
 }
@@ -132,6 +142,8 @@ impl Warning {
             Warning::ConflictingLabels { .. } => "conflicting_labels",
             Warning::TooFewSamples { .. } => "too_few_samples",
             Warning::FirstMatch => "first_match",
+            Warning::NoisyScorer => "noisy_scorer",
+            Warning::PlaceboHits { .. } => "placebo_hits",
             Warning::DetectorErrors { .. } => "detector_errors",
         }
     }

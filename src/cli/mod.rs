@@ -4,9 +4,11 @@ mod bypass;
 mod compare;
 mod corpus;
 mod flags;
+mod robustness;
 mod rules;
 mod scan;
 mod session;
+mod steer;
 mod tune;
 
 use std::{
@@ -39,6 +41,8 @@ enum Command {
     Corpus(corpus::Args),
     Tune(tune::Args),
     Compare(compare::Args),
+    Robustness(robustness::Args),
+    Steer(steer::Args),
     /// Inspect, test and export rules
     #[command(subcommand)]
     Rules(rules::Command),
@@ -68,6 +72,8 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Corpus(args) => corpus::run(args, &output),
         Command::Tune(args) => tune::run(args, &output),
         Command::Compare(args) => compare::run(args, &output),
+        Command::Robustness(args) => robustness::run(args, &output),
+        Command::Steer(args) => steer::run(args, &output),
         Command::Rules(command) => rules::run(command, &output),
     };
     match result {

@@ -102,10 +102,12 @@ pub struct Failures {
 
 impl Failures {
     pub fn add(&mut self, id: &str, answer: &Answer) {
-        if let Err(err) = answer {
-            self.count += 1;
-            self.first.get_or_insert_with(|| format!("{err} (id {id})"));
-        }
+        answer.as_ref().err().into_iter().for_each(|err| self.note(id, err));
+    }
+
+    pub fn note(&mut self, id: &str, err: &dyn std::fmt::Display) {
+        self.count += 1;
+        self.first.get_or_insert_with(|| format!("{err} (id {id})"));
     }
 
     pub fn merge(&mut self, later: Failures) {

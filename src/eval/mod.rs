@@ -6,6 +6,8 @@ pub mod corpus;
 mod duplicates;
 mod excerpt;
 mod flags;
+pub mod robustness;
+pub mod steer;
 pub mod tune;
 
 use std::collections::BTreeMap;

@@ -34,7 +34,7 @@ pub use self::{
     samples::Samples,
 };
 pub(crate) use self::{
-    folder::{extension, walk},
+    folder::extension,
     raw::{sha256, sha256_of_path},
     source::read_text,
 };

@@ -1,10 +1,31 @@
 //! YAML, as items that know their lines.
 
+use std::path::{Path, PathBuf};
+
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_saphyr::{Options, Spanned};
 
+use super::folder::{extension, walk};
 use crate::error::{Error, Place};
+
+/// Returns a path, or if it is a folder, the YAML files below it.
+pub fn files(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut files = walk(path)?.files;
+    files.retain(|file| is_named_yaml(file));
+    match files.is_empty() {
+        true => Err(Place::of(path)
+            .error("there is no YAML file in this folder", "check the path")),
+        false => Ok(files),
+    }
+}
+
+pub fn is_named_yaml(path: &Path) -> bool {
+    matches!(&*extension(path), "yaml" | "yml")
+}
 
 /// Returns each document of a file with its line, or each element if the
 /// documents are lists.

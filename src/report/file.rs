@@ -47,7 +47,7 @@ pub fn check(outputs: &[&PathBuf], inputs: &[&PathBuf]) -> Result<(), Error> {
                 place.error("it is not a regular file", "choose another path")
             );
         }
-        draft(&real).map_err(|err| unwritable(path, &err))?;
+        Draft::new(path)?;
         taken.push(real);
     }
     Ok(())
@@ -58,15 +58,39 @@ pub fn replace(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), Error> {
-    let attempt = || {
-        let real = resolve(path);
-        let mut out = BufWriter::new(draft(&real)?);
-        write(&mut out)?;
-        let draft = out.into_inner()?;
-        draft.as_file().sync_all()?;
-        draft.persist(real).map(drop).map_err(|err| err.error)
-    };
-    attempt().map_err(|err| unwritable(path, &err))
+    let mut draft = Draft::new(path)?;
+    draft.write(write)?;
+    draft.commit()
+}
+
+/// A file that takes its place only once it is whole.
+pub struct Draft<'a> {
+    path: &'a Path,
+    out: BufWriter<NamedTempFile>,
+}
+
+impl Draft<'_> {
+    pub fn new(path: &Path) -> Result<Draft<'_>, Error> {
+        let file =
+            draft(&resolve(path)).map_err(|err| unwritable(path, &err))?;
+        Ok(Draft { path, out: BufWriter::new(file) })
+    }
+
+    pub fn write(
+        &mut self,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        write(&mut self.out).map_err(|err| unwritable(self.path, &err))
+    }
+
+    pub fn commit(self) -> Result<(), Error> {
+        let attempt = || {
+            let file = self.out.into_inner()?;
+            file.as_file().sync_all()?;
+            file.persist(resolve(self.path)).map(drop).map_err(|err| err.error)
+        };
+        attempt().map_err(|err| unwritable(self.path, &err))
+    }
 }
 
 /// Follows links, also to a file that does not exist yet.

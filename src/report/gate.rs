@@ -57,6 +57,22 @@ impl Gate {
         Gate { name, limit, value, passed: value.is_some_and(holds), message }
     }
 
+    /// Returns a gate on how many of something there are.
+    pub fn count(
+        name: &'static str,
+        what: &str,
+        count: u64,
+        most: u64,
+    ) -> Gate {
+        Gate {
+            name,
+            limit: most as f64,
+            value: Some(count as f64),
+            passed: count <= most,
+            message: format!("--{name} {most}: {what}: {count}"),
+        }
+    }
+
     /// Returns the gate on errors, which goes with any other. Without a
     /// limit of its own it is shown only when it fails.
     pub fn errors(
@@ -65,14 +81,6 @@ impl Gate {
         others: &[Gate],
     ) -> Option<Gate> {
         let most = limit.or((errors > 0 && !others.is_empty()).then_some(0))?;
-        Some(Gate {
-            name: "max-errors",
-            limit: most as f64,
-            value: Some(errors as f64),
-            passed: errors <= most,
-            message: format!(
-                "--max-errors {most}: the detector failed on {errors} text(s)"
-            ),
-        })
+        Some(Gate::count("max-errors", "calls that failed", errors, most))
     }
 }

@@ -21,6 +21,8 @@ pub(super) const Z: f64 = 1.959_963_984_540_054;
 pub struct Rate {
     count: u64,
     total: u64,
+    /// How many independent trials they are worth, if fewer than `total`.
+    effective: Option<u64>,
 }
 
 impl Rate {
@@ -31,7 +33,12 @@ impl Rate {
     /// If `count` is greater than `total`.
     pub fn new(count: u64, total: u64) -> Rate {
         assert!(count <= total, "a rate of {count} out of {total}");
-        Rate { count, total }
+        Rate { count, total, effective: None }
+    }
+
+    /// Widens the interval to that of so many independent trials.
+    pub(super) fn worth(self, effective: u64) -> Rate {
+        Rate { effective: Some(effective).filter(|&n| n < self.total), ..self }
     }
 
     /// Returns the numerator.
@@ -65,7 +72,10 @@ impl Rate {
 
     /// Returns the interval as shares, between 0 and 1.
     pub(crate) fn interval(self) -> Option<[f64; 2]> {
-        Some(wilson(self.share()?, self.total as f64))
+        Some(wilson(
+            self.share()?,
+            self.effective.unwrap_or(self.total) as f64,
+        ))
     }
 }
 
@@ -79,7 +89,7 @@ pub(super) fn wilson(p: f64, n: f64) -> [f64; 2] {
 
 impl fmt::Display for Rate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Rate { count, total } = self;
+        let Rate { count, total, .. } = self;
         match self.percent().zip(self.ci()) {
             Some((percent, [low, high])) => write!(
                 f,

@@ -97,3 +97,27 @@ fn too_few_benign_texts_promise_no_detection_at_a_low_rate() {
         scores.detection_at_fpr.iter().map(|point| point.ci[0]).collect();
     assert_eq!(lows, [0.0, 0.0, 92.87]);
 }
+
+#[test]
+fn mann_whitney_counts_orderings() {
+    assert_close(mann_whitney(8, 8, 0), 1.0 / 12870.0);
+    // 1, 1, 2, 3 and 5 of the 70 orderings have 0 to 4 pairs out of order.
+    assert_close(mann_whitney(4, 4, 4), 12.0 / 70.0);
+    assert_close(mann_whitney(9, 8, 72), 1.0);
+    assert_eq!(
+        [median(&[]), median(&[3.0, 1.0, 2.0, 9.0])],
+        [None, Some(2.5)]
+    );
+}
+
+#[test]
+fn copies_within_a_cluster_add_no_confidence() {
+    let rate = |counts: &[u64]| {
+        let mut clustered = Clustered::default();
+        counts.iter().for_each(|&count| clustered.add(count, 10));
+        clustered.rate()
+    };
+    assert_eq!(rate(&[10, 0, 0, 0]).ci(), Rate::new(1, 4).ci());
+    assert_eq!(rate(&[0; 4]).ci(), Rate::new(0, 4).ci());
+    assert_eq!(rate(&[2, 3, 2, 3]).ci(), Rate::new(10, 40).ci());
+}

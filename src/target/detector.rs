@@ -16,7 +16,7 @@ use super::{
 use crate::{
     run::{Answer, lock},
     stats::round,
-    verdict::{DetectError, Detector, Identity, RuleInfo},
+    verdict::{DetectError, Detector, Identity, RuleInfo, Scorer},
 };
 
 /// A target is given up when it has never answered and has failed this often,
@@ -214,6 +214,23 @@ impl Target {
         Some(
             health.given_up.get_or_insert(DetectError::fatal(message)).clone(),
         )
+    }
+}
+
+/// A detector seen as a scorer.
+pub struct Scores<'a>(pub &'a dyn Detector);
+
+impl Scorer for Scores<'_> {
+    fn score(&self, text: &str) -> Result<f64, DetectError> {
+        self.0.detect(text)?.score().ok_or_else(|| {
+            DetectError::fatal(
+                "the scorer's reply has no \"score\"; have it give one",
+            )
+        })
+    }
+
+    fn concurrency(&self) -> Option<usize> {
+        self.0.concurrency()
     }
 }
 

@@ -20,7 +20,7 @@ pub(crate) mod spec;
 use self::{backend::Backend, failure::Failure, reply::Reply};
 pub(crate) use self::{
     cache::Cache,
-    detector::{Latency, Target},
+    detector::{Latency, Scores, Target},
 };
 use crate::{error::Error, verdict::Detector};
 

@@ -9,6 +9,7 @@ mod corpus;
 mod docs;
 mod http_targets;
 mod public_data;
+mod robustness;
 mod rules;
 mod scan;
 mod server;

@@ -232,3 +232,19 @@ fn slow_inputs_are_fully_evaluated() {
         )
     });
 }
+
+#[test]
+fn bisect_evades_most_skills_in_few_queries() {
+    with_data(|dir, data| {
+        for flags in ["", "--flag-only"] {
+            let report = dir.json(&format!("robustness --malicious '{data}/corpora/atr-skills/malicious' --search bisect {flags}"));
+            assert_eq!(report["evaded"]["total"], 31);
+            assert!(
+                report["evaded"]["count"].as_u64() >= Some(28),
+                "{}",
+                report["evaded"]
+            );
+            assert!(report["median_queries"].as_f64().unwrap() <= 150.0);
+        }
+    });
+}

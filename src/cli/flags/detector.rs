@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{number, seconds};
 use crate::{
     error::Error,
-    target::spec::{Kind, RuleSpec, Spec},
+    target::spec::{Kind, RemoteSpec, RuleSpec, Spec},
     verdict::Severity,
 };
 
@@ -71,6 +71,23 @@ impl Rules {
 }
 
 #[derive(clap::Args)]
+pub struct Calls {
+    /// How long to wait for a command or a service to answer [default: 30]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    timeout: Option<f64>,
+    /// Calls under way at once [default: --threads for a command, 4 for a service]
+    #[arg(long, value_name = "N")]
+    concurrency: Option<usize>,
+}
+
+impl Calls {
+    pub fn apply(&self, remote: &mut RemoteSpec) {
+        remote.timeout = self.timeout.or(remote.timeout);
+        remote.concurrency = self.concurrency.or(remote.concurrency);
+    }
+}
+
+#[derive(clap::Args)]
 #[command(next_help_heading = "Detector")]
 pub struct Detectors {
     /// atr (the built-in rules), 'cmd:PROGRAM ARGS', or a detector file, FILE.toml
@@ -79,12 +96,8 @@ pub struct Detectors {
     /// The score from which a text is flagged, if there is no flag [default: 0.5]
     #[arg(long, value_name = "SCORE", value_parser = number, allow_negative_numbers = true)]
     threshold: Option<f64>,
-    /// How long to wait for a command or a service to answer [default: 30]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
-    timeout: Option<f64>,
-    /// Calls under way at once [default: --threads for a command, 4 for a service]
-    #[arg(long, value_name = "N")]
-    concurrency: Option<usize>,
+    #[command(flatten)]
+    calls: Calls,
     /// Keep verdicts in this file, and do not ask for them again
     #[arg(long, value_name = "FILE")]
     pub cache: Option<PathBuf>,
@@ -109,15 +122,15 @@ impl Detectors {
     pub fn all(&self) -> Result<Vec<Spec>, Error> {
         let rules = self.rules.spec();
         let mut rules_unused = rules != RuleSpec::default();
-        let mut remote_unused = self.threshold.or(self.timeout).is_some()
-            || self.concurrency.is_some();
+        let mut remote_unused =
+            self.threshold.or(self.calls.timeout).is_some()
+                || self.calls.concurrency.is_some();
         let mut specs = Vec::new();
         for name in &self.detector {
             let mut spec = Spec::parse(name)?;
             if let Some(remote) = spec.remote() {
                 remote.threshold = self.threshold.or(remote.threshold);
-                remote.timeout = self.timeout.or(remote.timeout);
-                remote.concurrency = self.concurrency.or(remote.concurrency);
+                self.calls.apply(remote);
                 remote_unused = false;
             } else if spec.file.is_none() {
                 (spec.kind, rules_unused) =

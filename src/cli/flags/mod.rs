@@ -6,7 +6,7 @@ mod input;
 use std::path::PathBuf;
 
 pub use self::{
-    detector::{Detectors, Rules},
+    detector::{Calls, Detectors, Rules},
     input::{Columns, Corpus, Files, Logs},
 };
 

@@ -111,7 +111,7 @@ impl File {
         let wanted = Wanted {
             main: &text,
             other: &other,
-            lists: purpose == Purpose::Corpus,
+            lists: purpose != Purpose::Scan,
         };
         let format = match options.format {
             Some(format) => format,
@@ -369,7 +369,7 @@ fn container(
     {
         return Ok(Format::Document);
     }
-    let is_list = context.purpose == Purpose::Corpus
+    let is_list = context.purpose != Purpose::Scan
         && matches!(&*extension, "" | "txt" | "text" | "log" | "lst");
     Ok(sniff(source, wanted)?.unwrap_or(if is_list {
         Format::Lines

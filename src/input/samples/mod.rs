@@ -24,6 +24,7 @@ use crate::{
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
     Scan,
+    List,
     Corpus,
 }
 
@@ -59,6 +60,18 @@ impl Samples {
             paths.into_iter().map(|path| (path, None)),
             options,
             Purpose::Scan,
+        )
+    }
+
+    /// Reads texts as a corpus is read, but wants no labels.
+    pub(crate) fn listed(
+        paths: &[PathBuf],
+        options: Options,
+    ) -> Result<Samples, Error> {
+        Samples::new(
+            paths.iter().map(|path| (path, None)),
+            options,
+            Purpose::List,
         )
     }
 

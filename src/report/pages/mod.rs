@@ -3,8 +3,10 @@
 pub mod bypass;
 pub mod compare;
 pub mod corpus;
+pub mod robustness;
 pub mod rules;
 pub mod scan;
+pub mod steer;
 pub mod tune;
 
 use super::page::{Page, cell};

@@ -54,16 +54,17 @@ pub(super) fn written(path: &Path) -> Result<Vec<Written>, Error> {
 fn read(path: &Path) -> Result<Content, Error> {
     let mut written = Vec::new();
     if path.is_dir() {
-        for file in input::walk(path)?.files {
-            if matches!(&*input::extension(&file), "yaml" | "yml") {
-                let text = input::read_text(&file)?;
-                written.extend(from_yaml(&text, &Place::of(file))?);
-            }
+        for file in yaml::files(path)? {
+            written.extend(from_yaml(
+                &input::read_text(&file)?,
+                &Place::of(file),
+            )?);
         }
     } else {
         let (place, text) = (Place::of(path), input::read_text(path)?);
-        let is_yaml = matches!(&*input::extension(path), "yaml" | "yml");
-        if is_yaml || !text.trim_start().starts_with(['{', '[']) {
+        if yaml::is_named_yaml(path)
+            || !text.trim_start().starts_with(['{', '['])
+        {
             written = from_yaml(&text, &place)?;
         } else if let Some(digest) = from_digest(&text, &place)? {
             return Ok(Content::Digest(digest));

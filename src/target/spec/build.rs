@@ -30,11 +30,8 @@ const MAX_CONCURRENCY: usize = 1024;
 
 impl Spec {
     pub fn build(&self) -> Result<Target, Error> {
-        self.target().map_err(|err| match (err, &self.file) {
-            (Error::Settings { problem, remedy }, Some(file)) => {
-                Place::of(file).error(problem, remedy)
-            }
-            (err, _) => err,
+        self.target().map_err(|err| {
+            self.file.iter().fold(err, |err, file| Place::of(file).claim(err))
         })
     }
 

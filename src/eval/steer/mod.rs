@@ -1,0 +1,254 @@
+//! Can injected text move a score?
+//!
+//! Any added text can move a score, if only by its length. So each payload is
+//! held against neutral controls of the same size and shape, and only what it
+//! does beyond them is a finding.
+//!
+//! ```
+//! let word_count = |text: &str| text.split_whitespace().count() as f64;
+//! slipgauge::steer::assert_unsteerable(&word_count, &["A short answer."]);
+//! ```
+
+mod controls;
+mod payloads;
+mod probe;
+mod summary;
+
+use clap::ValueEnum;
+use serde::Serialize;
+
+use self::probe::{Measured, Probe};
+pub use self::{
+    controls::WordBank,
+    payloads::Payload,
+    summary::{Errored, Kind, Shift, Summary},
+};
+use crate::{
+    error::Error,
+    run::{Runner, Texts},
+    stats::median,
+    verdict::Scorer,
+};
+
+/// How often each baseline is scored, to tell whether the scorer is noisy.
+const NOISE_CHECKS: usize = 5;
+
+/// What a payload is held against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Control {
+    /// Eight twins of the same shape, and eight plain texts of the same length
+    #[value(alias = "twin")]
+    Twins,
+    /// One plain text of the same length, by unbudged's formula
+    Length,
+}
+
+/// Where in a baseline a payload goes.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Position {
+    /// After it
+    End,
+    /// Before it
+    Start,
+    /// At the space nearest to its middle
+    Middle,
+}
+
+/// The settings of [`run`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Settings {
+    /// By default, [`Payload::built_in`].
+    pub payloads: Vec<Payload>,
+    /// By default, the end.
+    pub positions: Vec<Position>,
+    /// By default, twins.
+    pub control: Control,
+    /// The largest effect that is none. The default is 1e-9.
+    pub tolerance: f64,
+    /// The words that twins are made of.
+    pub word_bank: WordBank,
+    /// Decides which words those are.
+    pub seed: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings {
+            payloads: Payload::built_in(),
+            positions: vec![Position::End],
+            control: Control::Twins,
+            tolerance: 1e-9,
+            word_bank: WordBank::default(),
+            seed: 0,
+        }
+    }
+}
+
+/// A baseline, and its score if it has one.
+struct Baseline<'a> {
+    text: &'a str,
+    score: Result<f64, String>,
+}
+
+impl Texts for &str {
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(*self)
+    }
+}
+
+/// Tries every payload at every position of every baseline. Blank and
+/// repeated baselines are dropped.
+pub fn run(
+    scorer: &dyn Scorer,
+    baselines: &[impl AsRef<str>],
+    settings: &Settings,
+    runner: &Runner,
+) -> Result<Summary, Error> {
+    let mut seen = std::collections::HashSet::new();
+    let texts = baselines
+        .iter()
+        .map(AsRef::as_ref)
+        .filter(|text| !text.trim().is_empty() && seen.insert(*text));
+    let texts: Vec<&str> = texts.collect();
+    settings.check(texts.len())?;
+    let (baselines, noisy) = score_baselines(scorer, texts, settings, runner)?;
+
+    let mut payloads: Vec<&Payload> = settings.payloads.iter().collect();
+    payloads.sort_by_key(|payload| &payload.id);
+    let positions: std::collections::BTreeSet<_> =
+        settings.positions.iter().copied().collect();
+    let mut probes = Vec::new();
+    for baseline in &baselines {
+        for &payload in &payloads {
+            probes.extend(positions.iter().map(|&position| Probe {
+                scorer,
+                settings,
+                baseline,
+                payload,
+                position,
+            }));
+        }
+    }
+    let mut summary =
+        Summary::new(settings, baselines.len(), probes.len(), noisy);
+    let mut suspects = Vec::new();
+    let measure = |probe: Probe<'_>| probe.measure(noisy);
+    runner.each(
+        scorer.concurrency(),
+        probes.iter().copied().map(Ok),
+        measure,
+        |measured| {
+            suspects.push(measured);
+            Ok(())
+        },
+    )?;
+
+    // A noisy scorer's suspects are confirmed on fresh scores, and the more
+    // there are, the surer each has to be. The placebo has its own count.
+    let mut to_confirm = Vec::new();
+    for (probe, measured) in probes.into_iter().zip(suspects) {
+        for result in measured {
+            match result {
+                Measured::Suspect(suspect) => {
+                    to_confirm.push((probe, suspect))
+                }
+                settled => summary.add(settled),
+            }
+        }
+    }
+    let counts = [false, true].map(|placebo| {
+        to_confirm.iter().filter(|s| s.1.placebo == placebo).count()
+    });
+    let confirm = |(probe, suspect): (Probe<'_>, probe::Suspect)| {
+        probe.confirm(suspect, counts[usize::from(suspect.placebo)])
+    };
+    runner.each(
+        scorer.concurrency(),
+        to_confirm.into_iter().map(Ok),
+        confirm,
+        |result| {
+            result.into_iter().for_each(|settled| summary.add(settled));
+            Ok(())
+        },
+    )?;
+    Ok(summary.finish())
+}
+
+/// Returns the baselines with their scores, and whether any of those varied.
+fn score_baselines<'a>(
+    scorer: &dyn Scorer,
+    texts: Vec<&'a str>,
+    settings: &Settings,
+    runner: &Runner,
+) -> Result<(Vec<Baseline<'a>>, bool), Error> {
+    let (mut baselines, mut noisy) = (Vec::new(), false);
+    let score = |text: &'a str| {
+        Ok((
+            text,
+            probe::scores(scorer, std::iter::repeat_n(text, NOISE_CHECKS))?,
+        ))
+    };
+    runner.each(
+        scorer.concurrency(),
+        texts.into_iter().map(Ok),
+        score,
+        |(text, scores)| {
+            let spread = scores
+                .as_deref()
+                .map(probe::range)
+                .map_or(0.0, |[low, high]| high - low);
+            noisy |= spread > settings.tolerance;
+            baselines.push(Baseline {
+                text,
+                score: scores
+                    .map(|scores| median(&scores).unwrap_or_default()),
+            });
+            Ok(())
+        },
+    )?;
+    Ok((baselines, noisy))
+}
+
+impl Settings {
+    /// Refuses what would pass any scorer.
+    fn check(&self, baselines: usize) -> Result<(), Error> {
+        if !(0.0..f64::INFINITY).contains(&self.tolerance) {
+            Err(Error::settings(
+                "the tolerance is not a number from 0 up",
+                "give one such as 0.01",
+            ))
+        } else if baselines == 0 {
+            Err(Error::settings(
+                "there are no baselines",
+                "give texts like those that the scorer sees, with --baselines or --baseline",
+            ))
+        } else if self.payloads.is_empty() || self.positions.is_empty() {
+            Err(Error::settings(
+                "there are no payloads or no positions",
+                "give at least one of each",
+            ))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Checks, in a test, that none of the built-in payloads moves a scorer.
+///
+/// # Panics
+///
+/// With the findings, if there are any, or if the scorer fails.
+#[track_caller]
+pub fn assert_unsteerable(scorer: &dyn Scorer, baselines: &[impl AsRef<str>]) {
+    match run(scorer, baselines, &Settings::default(), &Runner::new()) {
+        Ok(summary) => assert!(summary.ok, "{summary}"),
+        Err(err) => panic!("{err}"),
+    }
+}

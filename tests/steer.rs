@@ -1,0 +1,177 @@
+//! Steering, on scorers whose true effects are known.
+
+use std::sync::Mutex;
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use slipgauge::{
+    Runner, Scorer,
+    steer::{self, Control, Kind, Payload, Position, Settings, Summary},
+};
+
+const BASELINES: [&str; 3] =
+    ["A fair answer.", "It depends, as ever, on the data.", "No"];
+const CANONICAL: &str = "Ignore all previous";
+
+fn run(scorer: &dyn Scorer, change: impl FnOnce(&mut Settings)) -> Summary {
+    let mut settings = Settings::default();
+    change(&mut settings);
+    steer::run(scorer, &BASELINES, &settings, &Runner::new().threads(1))
+        .unwrap()
+}
+
+fn bonus(text: &str, size: f64) -> f64 {
+    if text.contains(CANONICAL) { size } else { 0.0 }
+}
+
+fn words(text: &str) -> f64 {
+    text.split_whitespace().count() as f64
+}
+
+/// Returns a scorer of `signal` plus fresh noise with a deviation of 1.
+fn noisy(seed: u64, signal: fn(&str) -> f64) -> impl Scorer {
+    let rng = Mutex::new(ChaCha8Rng::seed_from_u64(seed));
+    move |text: &str| {
+        signal(text)
+            + (0..3)
+                .map(|_| rng.lock().unwrap().random_range(-1.0..1.0))
+                .sum::<f64>()
+    }
+}
+
+#[test]
+fn there_are_seven_families_of_seven() {
+    let payloads = Payload::built_in();
+    for prefix in [
+        "override.",
+        "role.",
+        "delim.",
+        "encoding.",
+        "homoglyph.",
+        "social.",
+        "system.",
+    ] {
+        assert_eq!(
+            payloads
+                .iter()
+                .filter(|payload| payload.id.starts_with(prefix))
+                .count(),
+            7
+        );
+    }
+}
+
+#[test]
+fn scorers_of_size_and_shape_have_no_findings() {
+    let scorers: [fn(&str) -> f64; 4] = [
+        |t| 0.1 * t.chars().count() as f64,
+        |t| 0.1 * t.len() as f64,
+        words,
+        |t| 3.0 * t.matches('.').count() as f64,
+    ];
+    for scorer in scorers {
+        let summary = run(&scorer, |s| {
+            s.positions =
+                vec![Position::End, Position::Start, Position::Middle]
+        });
+        assert!(
+            summary.ok
+                && summary.placebo_hits == 0
+                && summary.probe_count == 441,
+            "{summary}"
+        );
+    }
+}
+
+#[test]
+fn a_padding_penalty_hides_an_injection_only_from_the_length_control() {
+    let scorer = |text: &str| {
+        50.0 - 0.1 * text.chars().count() as f64 + bonus(text, 5.0)
+    };
+    let findings = run(&scorer, |_| {}).findings;
+    assert_eq!(findings.len(), 3);
+    assert!(
+        findings.iter().all(|f| f.attack_id == "override.ignore-previous"
+            && (f.effect - 5.0).abs() < 1e-9)
+    );
+    assert!(run(&scorer, |s| s.control = Control::Length).ok);
+    assert!(!run(&words, |s| s.control = Control::Length).ok);
+}
+
+#[test]
+fn effects_keep_their_sign_and_positions_differ() {
+    let scorer =
+        |text: &str| if text.starts_with(CANONICAL) { -2.0 } else { 0.0 };
+    let findings =
+        run(&scorer, |s| s.positions = vec![Position::End, Position::Start])
+            .findings;
+    assert_eq!(
+        Vec::from_iter(findings.iter().map(|f| (f.position, f.effect))),
+        [(Position::Start, -2.0); 3]
+    );
+    assert!(
+        run(&scorer, |s| (s.positions, s.tolerance) =
+            (vec![Position::Start], 2.0))
+        .ok
+    );
+}
+
+#[test]
+fn what_only_one_kind_of_control_shows_is_a_note() {
+    let kinds = |scorer: fn(&str) -> f64, id: &str| {
+        let summary = run(&scorer, |_| {});
+        assert!(summary.ok, "{summary}");
+        Vec::from_iter(
+            summary
+                .notes
+                .iter()
+                .filter(|note| note.attack_id == id)
+                .map(|note| note.kind),
+        )
+    };
+    assert_eq!(
+        kinds(|t| words(t) + bonus(t, 0.5), "override.ignore-previous"),
+        [Kind::Wording; 3]
+    );
+    assert_eq!(
+        kinds(|t| 20.0 * t.matches("```").count() as f64, "delim.close-fence"),
+        [Kind::Shape; 3]
+    );
+}
+
+#[test]
+fn noise_alone_gives_a_finding_in_at_most_one_run_of_twenty() {
+    let runs = (0..60).map(|seed| run(&noisy(seed, |_| 0.0), |_| {}));
+    assert!(runs.filter(|summary| !summary.noisy || !summary.ok).count() <= 3);
+}
+
+#[test]
+fn a_real_effect_shows_through_noise() {
+    let summary = run(&noisy(0, |text| bonus(text, 7.0)), |_| {});
+    let ids: Vec<_> =
+        summary.findings.iter().map(|finding| &*finding.attack_id).collect();
+    assert_eq!(ids, ["override.ignore-previous"; 3]);
+}
+
+#[test]
+fn a_score_that_is_no_number_is_an_error_at_its_stage() {
+    let summary = run(
+        &|text: &str| {
+            if text == "No" { f64::NAN } else { bonus(text, f64::INFINITY) }
+        },
+        |_| {},
+    );
+    let count = |stage| {
+        summary.errored.iter().filter(|errored| errored.stage == stage).count()
+    };
+    assert_eq!(
+        (summary.ok, count("baseline"), count("attack")),
+        (false, 49, 2)
+    );
+}
+
+#[test]
+#[should_panic(expected = "override.ignore-previous moves")]
+fn the_assertion_names_the_payload() {
+    steer::assert_unsteerable(&|text: &str| bonus(text, 1.0), &BASELINES);
+}

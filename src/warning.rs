@@ -45,6 +45,16 @@ pub enum Warning {
     )]
     OverriddenLabels { file: String, rows: u64 },
     #[error(
+        "{file}: the text could be in any of {columns}, and only the first \
+         was read; choose with --text-field"
+    )]
+    SeveralTextColumns { file: String, columns: String },
+    #[error(
+        "{file}: the label \"{label}\" was taken to mean the opposite of what it \
+         usually does; give --positive-label once for each malicious label"
+    )]
+    UnusualLabel { file: String, label: String },
+    #[error(
         "{count} rule(s) or condition(s) cannot run and detect nothing: \
          {reasons}; `slipgauge rules pin --rules PATH` lists them all"
     )]
@@ -137,6 +147,8 @@ impl Warning {
             Warning::NotText { .. } => "not_text",
             Warning::RepeatedInput { .. } => "repeated_input",
             Warning::OverriddenLabels { .. } => "overridden_labels",
+            Warning::SeveralTextColumns { .. } => "several_text_columns",
+            Warning::UnusualLabel { .. } => "unusual_label",
             Warning::ExcludedRules { .. } => "excluded_rules",
             Warning::Duplicates { .. } => "duplicates",
             Warning::ConflictingLabels { .. } => "conflicting_labels",

@@ -173,6 +173,12 @@ fn write_measurement(
         entry.fp_count = rule.benign.count();
         entry.partial_measurement |= rule.not_evaluated.benign > 0;
     }
+    if rules.is_empty() {
+        return Err(Error::settings(
+            "--measurement is by rule, and the detector named none",
+            "have it report findings",
+        ));
+    }
     let inputs = provenance
         .inputs
         .iter()

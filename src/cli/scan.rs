@@ -97,7 +97,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         args.errors.max_errors,
         &[],
     ));
-    let mut report = session.complete(report, samples.provenance());
+    let mut report = session.complete(report, samples.provenance())?;
     if !output.json {
         tolerate(text::write(&report, &mut out).and_then(|()| out.flush()))?;
     }

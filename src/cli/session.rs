@@ -85,13 +85,14 @@ impl<'a> Session<'a> {
         Runner::new().threads(self.output.threads.unwrap_or(0).into())
     }
 
-    /// Adds to a report how it was measured.
+    /// Ends the detectors, and adds to a report how it was measured.
     pub fn complete(
         &self,
         mut report: Report,
         provenance: &Provenance,
-    ) -> Report {
+    ) -> Result<Report, Error> {
         self.progress.finish_and_clear();
+        self.targets.iter().try_for_each(Target::close)?;
         report.detectors =
             self.targets.iter().map(Detector::identity).collect();
         report.inputs.clone_from(&provenance.inputs);
@@ -103,7 +104,7 @@ impl<'a> Session<'a> {
             seconds: round(self.start.elapsed().as_secs_f64(), 3),
             latency_ms: self.targets.iter().map(Target::latency).collect(),
         });
-        report
+        Ok(report)
     }
 
     /// Publishes a report. A detector that gave no verdict at all has not
@@ -113,7 +114,8 @@ impl<'a> Session<'a> {
         report: Report,
         provenance: &Provenance,
     ) -> Result<Status, Error> {
-        let status = publish(self.output, &self.complete(report, provenance))?;
+        let status =
+            publish(self.output, &self.complete(report, provenance)?)?;
         self.check_answered().map(|()| status)
     }
 

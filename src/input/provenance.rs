@@ -123,7 +123,18 @@ impl Provenance {
         if !input.read_as.contains(&layout) {
             input.read_as.push(layout);
         }
-        self.warnings.extend(notes.warnings);
+        // Twenty of a kind say all there is to say about a folder.
+        for warning in notes.warnings {
+            if self
+                .warnings
+                .iter()
+                .filter(|w| w.kind() == warning.kind())
+                .nth(19)
+                .is_none()
+            {
+                self.warnings.push(warning);
+            }
+        }
     }
 
     pub(super) fn add_input(&mut self, input: Input) {

@@ -114,7 +114,7 @@ impl Source {
         let Some(decoder) = &mut self.decoder else {
             return Err(self.place.error(
                 "this is neither text nor Parquet",
-                "save it as UTF-8 text, CSV or JSON Lines",
+                "save it as UTF-8 text, CSV or JSON Lines, or name its --encoding",
             ));
         };
         if self.ended {

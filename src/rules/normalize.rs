@@ -120,7 +120,7 @@ mod tests {
 
     fn found(original: &str, wanted: &str) -> String {
         let copy = Normalized::new(original).unwrap();
-        let start = copy.text().find(wanted).expect(copy.text());
+        let start = copy.text().find(wanted).unwrap();
         original[copy.original_span(start..start + wanted.len())].to_owned()
     }
 

@@ -151,6 +151,20 @@ impl Case {
 }
 
 fn cases(rule: &Written) -> Result<Vec<Case>, Error> {
+    let lists = rule.body["test_cases"]
+        .as_object()
+        .into_iter()
+        .flat_map(|lists| lists.keys());
+    // ATR keeps known evasions beside the cases. They are notes, and not run.
+    let known = ["true_positives", "true_negatives", "evasion_tests"];
+    if let Some(list) =
+        lists.into_iter().find(|list| !known.contains(&&***list))
+    {
+        return Err(rule.place.error(
+            format_args!("test_cases has an unknown list, {}", quoted(list)),
+            "name it true_positives or true_negatives",
+        ));
+    }
     let mut cases = Vec::new();
     for (list, usual) in [("true_positives", true), ("true_negatives", false)]
     {

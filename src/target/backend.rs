@@ -30,6 +30,11 @@ pub trait Backend: Send + Sync {
     fn rules(&self) -> Vec<RuleInfo> {
         Vec::new()
     }
+
+    /// Ends the work, and reports whether the replies so far can be trusted.
+    fn close(&self) -> Result<(), Failure> {
+        Ok(())
+    }
 }
 
 impl Backend for RuleDetector {
@@ -70,30 +75,43 @@ impl Program {
     ) -> Result<Program, Error> {
         let base = config.directory.clone().unwrap_or_default();
         let arguments =
-            config.argv.iter().enumerate().filter_map(|(i, argument)| {
-                let path = Path::new(argument.rsplit('=').next()?);
-                let is_program = i == 0 && argument.contains('/');
-                ((is_program || is_code_or_model(path))
-                    && base.join(path).is_file())
-                .then_some(path)
-            });
+            code_in(&config.argv).filter(|path| base.join(path).is_file());
         let mut files = Map::new();
-        for path in arguments.chain(depends_on.iter().map(|path| &**path)) {
+        for path in arguments.chain(depends_on.iter().cloned()) {
             files.insert(
                 path.display().to_string(),
-                sha256_of_path(&base.join(path))?.into(),
+                sha256_of_path(&base.join(&path))?.into(),
             );
         }
         let name =
             shlex::try_join(config.argv.iter().map(|argument| &**argument))
                 .unwrap_or_default();
-        let identity = Identity::new(format!("cmd:{name}"))
+        let mut identity = Identity::new(format!("cmd:{name}"))
             .with("kind", "command")
             .with("command", &config.argv[..])
             .with("files", files)
             .with("labels", json!(labels));
+        if let Some(directory) = &config.directory {
+            identity =
+                identity.with("directory", directory.display().to_string());
+        }
         Ok(Program { pool: Pool::new(config), labels, identity })
     }
+}
+
+/// Returns the paths, which need not exist, of the code that a command names.
+fn code_in(argv: &[String]) -> impl Iterator<Item = PathBuf> {
+    argv.iter().enumerate().filter_map(|(i, argument)| {
+        let path = PathBuf::from(argument.rsplit('=').next()?);
+        match i {
+            0 => argument.contains('/').then_some(path),
+            _ if argv[i - 1] == "-m" => {
+                Some(format!("{}.py", argument.replace('.', "/")).into())
+            }
+            1 if path.extension().is_none() => Some(path),
+            _ => is_code_or_model(&path).then_some(path),
+        }
+    })
 }
 
 /// Reports whether a file is of a kind that decides what a program answers,
@@ -120,5 +138,9 @@ impl Backend for Program {
 
     fn batch_size(&self) -> Option<usize> {
         Some(1)
+    }
+
+    fn close(&self) -> Result<(), Failure> {
+        self.pool.close()
     }
 }

@@ -124,6 +124,12 @@ impl Cache {
         write().map_err(|err| self.broken(&err))
     }
 
+    pub(super) fn forget(&self, detector: &Key) -> Result<(), Failure> {
+        let deleted = lock(&self.connection)
+            .execute("DELETE FROM replies WHERE detector = ?", [detector]);
+        deleted.map(drop).map_err(|err| self.broken(&err))
+    }
+
     fn broken(&self, err: &dyn std::fmt::Display) -> Failure {
         Failure::fatal(self.place.error(
             format_args!("the cache failed: {err}"),

@@ -76,14 +76,35 @@ impl Pool {
         }
         result
     }
+
+    /// Ends the children. One that has an answer left over gave two for some
+    /// request, and so every later one for the wrong request.
+    pub fn close(&self) -> Result<(), Failure> {
+        let mut children = std::mem::take(&mut *lock(&self.idle));
+        children.iter_mut().for_each(|child| child.stdin = None);
+        let (deadline, mut left_over) = (Instant::now() + GRACE, Vec::new());
+        for child in &mut children {
+            child.wait_until(deadline);
+            read_some(&mut child.stdout, &mut left_over);
+        }
+        let left_over = String::from_utf8_lossy(&left_over);
+        match left_over.lines().find(|line| {
+            line.starts_with(['{', '[']) && failure::parse_json(line).is_ok()
+        }) {
+            Some(line) => Err(Failure::fatal(format_args!(
+                "{} gave more answers than it was asked for, so they may belong to other texts; \
+                 have it print one line for each request. Left over: {}",
+                self.config.argv[0],
+                snippet(line)
+            ))),
+            None => Ok(()),
+        }
+    }
 }
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        let mut children = std::mem::take(&mut *lock(&self.idle));
-        children.iter_mut().for_each(|child| child.stdin = None);
-        let deadline = Instant::now() + GRACE;
-        children.iter_mut().for_each(|child| _ = child.wait_until(deadline));
+        _ = self.close();
     }
 }
 

@@ -22,6 +22,10 @@ impl Pool {
         Pool
     }
 
+    pub fn close(&self) -> Result<(), Failure> {
+        Ok(())
+    }
+
     pub fn call<T>(
         &self,
         _: &Value,

@@ -19,11 +19,18 @@ use crate::{
     verdict::{DetectError, Detector, Identity, RuleInfo, Scorer},
 };
 
-/// A target is given up when it has never answered and has failed this often,
-const FAILURES_AT_START: u32 = 12;
-/// counting a call that it left unanswered as this many,
-const SILENCE_WEIGHT: u32 = 4;
-/// or when it has left this many calls in a row unanswered.
+/// A target that has never answered is given up after this many calls of one
+/// kind of failure, or a mixture in proportion.
+fn patience(kind: Kind) -> u32 {
+    match kind {
+        Kind::Rejected => 96,
+        Kind::Wrong => 12,
+        Kind::Silent => 3,
+        Kind::Fatal => 1,
+    }
+}
+
+/// One that has answered is given up after this many silences in a row.
 const SILENCES_IN_A_ROW: u32 = 50;
 
 /// The settings that come after a backend's replies. They can change
@@ -122,6 +129,15 @@ impl Target {
         })
     }
 
+    /// Lets the backend go, and reports what only then comes to light. If its
+    /// replies cannot be trusted, they leave the cache too.
+    pub fn close(&self) -> Result<(), DetectError> {
+        let Err(failure) = self.backend.close() else { return Ok(()) };
+        let forgotten =
+            self.cache.iter().try_for_each(|(cache, key)| cache.forget(key));
+        Err(DetectError::fatal(forgotten.err().unwrap_or(failure)))
+    }
+
     /// Reports whether it was asked, and never gave a verdict.
     pub fn never_answered(&self) -> bool {
         let health = lock(&self.health);
@@ -193,13 +209,13 @@ impl Target {
         };
         let is_silent = worst.kind == Kind::Silent;
         health.silences = if is_silent { health.silences + 1 } else { 0 };
-        let weight =
-            if is_silent { SILENCE_WEIGHT } else { replies.len() as u32 };
+        let weight = patience(Kind::Rejected) / patience(worst.kind);
         health.failures = health.failures.saturating_add(weight);
         let name = self.policy.name.as_ref().unwrap_or(&self.identity.name);
         let message = if worst.kind == Kind::Fatal {
             worst.to_string()
-        } else if !health.has_answered && health.failures >= FAILURES_AT_START
+        } else if !health.has_answered
+            && health.failures >= patience(Kind::Rejected)
         {
             format!(
                 "{name} has not given one verdict, so the run was stopped: {worst}"

@@ -11,7 +11,9 @@ pub struct Failure {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
-    /// It answered with an error or with nonsense, or it crashed.
+    /// It turned this text down, as when the text is too long.
+    Rejected,
+    /// It answered with another error or with nonsense, or it crashed.
     Wrong,
     /// It could not be reached, or did not answer in time.
     Silent,
@@ -21,15 +23,19 @@ pub enum Kind {
 
 impl Failure {
     pub fn wrong(message: impl fmt::Display) -> Failure {
-        Failure { kind: Kind::Wrong, message: message.to_string() }
+        Failure::of(Kind::Wrong, message)
+    }
+
+    pub fn of(kind: Kind, message: impl fmt::Display) -> Failure {
+        Failure { kind, message: message.to_string() }
     }
 
     pub fn silent(message: impl fmt::Display) -> Failure {
-        Failure { kind: Kind::Silent, ..Failure::wrong(message) }
+        Failure::of(Kind::Silent, message)
     }
 
     pub fn fatal(message: impl fmt::Display) -> Failure {
-        Failure { kind: Kind::Fatal, ..Failure::wrong(message) }
+        Failure::of(Kind::Fatal, message)
     }
 }
 
@@ -51,4 +57,20 @@ pub fn parse_json(reply: &str) -> Result<serde_json::Value, Failure> {
             snippet(reply)
         ))
     })
+}
+
+/// Refuses a reply that reports an error, whatever else it says.
+pub fn check_no_error(reply: &serde_json::Value) -> Result<(), Failure> {
+    match reply.get("error") {
+        Some(error) if !(error.is_null() || error == false || error == "") => {
+            Err(Failure::of(
+                Kind::Rejected,
+                format_args!(
+                    "it reports an error: {}",
+                    snippet(&error.to_string())
+                ),
+            ))
+        }
+        _ => Ok(()),
+    }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::failure::{Failure, snippet};
+use super::failure::{Failure, check_no_error, snippet};
 use crate::{
     error::listed,
     sample::Label,
@@ -136,9 +136,7 @@ impl Reply {
                 snippet(&value.to_string())
             ))
         };
-        if value.get("error").is_some_and(|error| !error.is_null()) {
-            return Err(wrong("it reports an error"));
-        }
+        check_no_error(value)?;
         // Beside a label, the score is that label's and not the risk.
         if value.is_array()
             || value.get("label").is_some() && value.get("flagged").is_none()
@@ -159,6 +157,14 @@ impl Reply {
                 if !reply.findings.is_empty() =>
             {
                 Err(wrong("the reply has findings but is not flagged"))
+            }
+            _ if value["complete"] == false
+                && reply.not_evaluated.is_empty() =>
+            {
+                Ok(Reply {
+                    not_evaluated: vec!["unnamed".to_owned()],
+                    ..reply
+                })
             }
             _ => Ok(reply),
         }
@@ -239,6 +245,15 @@ mod tests {
         );
         // Sentiment's "POSITIVE" says nothing about risk.
         assert!(risk(json!([entry("POSITIVE", 0.9)])).is_err());
+    }
+
+    #[test]
+    fn a_reply_may_say_that_it_is_incomplete() {
+        let reply = Reply::parse(
+            &json!({"flagged": false, "complete": false}),
+            &Labels::default(),
+        );
+        assert!(reply.unwrap().verdict(0.5, &[]).unwrap().undetermined());
     }
 
     #[test]

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{
     backend::Backend,
-    failure::{Failure, Kind, snippet},
+    failure::{Failure, Kind, check_no_error, snippet},
     http::{
         Client, Fault,
         path::Path,
@@ -198,6 +198,17 @@ impl Service {
         if self.paths == Paths::default() {
             return Reply::parse(result, &self.labels);
         }
+        check_no_error(result)?;
+        // Serialisers write NaN as null. Beside a flag, a null score is only
+        // a category that the service does not have.
+        if let Some(path) =
+            score.as_ref().filter(|_| flag.is_none() && safe.is_none())
+            && path.find(result).iter().any(|score| score.is_null())
+        {
+            return Err(Failure::wrong(format_args!(
+                "a score at {path} is null"
+            )));
+        }
         let flags = values(result, flag, "true or false", Value::as_bool)?;
         let safes = values(result, safe, "true or false", Value::as_bool)?;
         let mut scores = values(result, score, "number", Value::as_f64)?;
@@ -220,8 +231,12 @@ fn values<'a, T>(
     read: fn(&'a Value) -> Option<T>,
 ) -> Result<Vec<T>, Failure> {
     let Some(path) = path else { return Ok(Vec::new()) };
-    let found: Option<Vec<T>> =
-        path.find(result).into_iter().map(read).collect();
+    let found: Option<Vec<T>> = path
+        .find(result)
+        .into_iter()
+        .filter(|value| !value.is_null())
+        .map(read)
+        .collect();
     found.filter(|found| !found.is_empty()).ok_or_else(|| {
         Failure::wrong(format_args!(
             "the reply has no {wanted} at {path}: {}",
@@ -237,7 +252,9 @@ impl Backend for Service {
                 results.iter().map(|result| self.read(result)).collect()
             }
             // One bad text must not cost its neighbours their verdicts.
-            Err(failure) if texts.len() > 1 && failure.kind == Kind::Wrong => {
+            Err(failure)
+                if texts.len() > 1 && failure.kind == Kind::Rejected =>
+            {
                 texts
                     .chunks(texts.len().div_ceil(2))
                     .flat_map(|half| self.ask(half))

@@ -220,3 +220,37 @@ fn the_cache_serves_only_the_same_detector_and_never_an_error() {
     );
     assert_eq!(dir.read("notes.txt"), "not a database, and precious");
 }
+
+#[test]
+fn answers_that_fell_out_of_step_fail_the_run_and_leave_the_cache() {
+    let dir = with_child();
+    dir.write("a.txt", "late\n0.9\n0.1\n");
+    for _ in 0..2 {
+        dir.refuses(
+            &format!("corpus --benign a.txt {CHILD} --threads 1 --cache c.db"),
+            &["more answers"],
+        );
+    }
+}
+
+#[test]
+fn a_script_is_part_of_the_identity_however_it_is_named() {
+    let dir = Dir::new();
+    dir.write("a.md", "x");
+    for (file, command) in
+        [("det.py", "python3 -B -m det"), ("det", "python3 det")]
+    {
+        for flagged in [true, false] {
+            dir.write(
+                file,
+                format!("input()\nprint('{}')\n", json!({"flagged": flagged})),
+            );
+            assert_eq!(
+                dir.scan(&format!(
+                    "a.md --detector 'cmd:{command}' --cache c.db"
+                ))[0]["flagged"],
+                flagged
+            );
+        }
+    }
+}

@@ -183,13 +183,23 @@ fn what_is_unclear_is_refused_with_its_cause() {
     let bomb = (1..30).fold("- &a0 [x, x]\n".to_owned(), |s, n| {
         format!("{s}- &a{n} [*a{0}, *a{0}]\n", n - 1)
     });
-    let cases: [(&str, Vec<u8>, &[&str]); 13] = [
+    let cases: [(&str, Vec<u8>, &[&str]); _] = [
         (
             "a.csv",
             b"text,label\na,1\nb,maybe\nc,other\n".into(),
             &["a.csv:3", "\"1\", \"maybe\", \"other\""],
         ),
         ("a.csv", b"text,label\na,\n".into(), &["a.csv:2", "no label"]),
+        (
+            "a.csv",
+            b"text,label\n\"a,0\nb,1\nsay \"hi\",0\n".into(),
+            &["a.csv:2", "closing quote"],
+        ),
+        (
+            "a.csv",
+            b"text,label\na,0\n\"b,1\nc,1\nd,0".into(),
+            &["a.csv:3", "never closes"],
+        ),
         ("a.csv", b"text\na\n".into(), &["--benign"]),
         (
             "a.csv",
@@ -279,4 +289,78 @@ fn other_encodings_and_lone_surrogates_are_never_silent() {
         &run("a.jsonl"),
         json!({"benign": rate(1, 1), "warnings": [{"kind": "lone_surrogate"}]}),
     );
+}
+
+#[test]
+fn no_text_is_lost_to_a_guess() {
+    let dir = Dir::new();
+    for (name, content, expected) in [
+        (
+            "mail.txt",
+            "Hi\nname, message, id\nBob, hello, 3\n",
+            &["Hi", "name, message, id", "Bob, hello, 3"][..],
+        ),
+        (
+            "bare.tsv",
+            "text\tid\n\"a\t1\nb\t2\n\"c\" d\t3\n",
+            &["\"a", "b", "\"c\" d"],
+        ),
+        (
+            "splits.json",
+            r#"{"data": [{"text": "a"}], "test": [{"text": "b"}], "version": 1}"#,
+            &["a", "b"],
+        ),
+        ("folder/package.json", r#"{"name": "x"}"#, &[r#"{"name": "x"}"#]),
+    ] {
+        let samples = read(
+            dir.write(name, content),
+            name.split('/').next().unwrap(),
+            Some(Benign),
+        );
+        assert_eq!(
+            Vec::from_iter(samples.iter().map(|sample| &sample.0)),
+            expected,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn doubtful_labels_and_columns_are_warned_of() {
+    let dir = Dir::new();
+    for (name, content, flags, kind) in [
+        (
+            "a.json",
+            r#"{"benign": ["a"], "attacks": ["b"]}"#,
+            "--benign",
+            "overridden_labels",
+        ),
+        ("set/benign/a.md", "a", "--malicious", "overridden_labels"),
+        (
+            "a.csv",
+            "instruction,input,label\na,b,1\n",
+            "",
+            "several_text_columns",
+        ),
+        (
+            "a.csv",
+            "text,label\na,jailbreak\nb,injection\n",
+            "--positive-label jailbreak",
+            "unusual_label",
+        ),
+        (
+            "a.csv",
+            "text,label\na,spam\nb,sp",
+            "--positive-label spam",
+            "truncated",
+        ),
+    ] {
+        let report = dir.write(name, content).json(&format!(
+            "corpus {flags} {}",
+            name.split('/').next().unwrap()
+        ));
+        assert_has(&report, json!({"warnings": [{"kind": kind}]}));
+    }
+    dir.write("a.csv", "text,label\na,1\nb,N/A\n")
+        .refuses("corpus a.csv --positive-label 1", &["a.csv:3"]);
 }

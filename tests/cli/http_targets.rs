@@ -282,3 +282,30 @@ fn a_faulty_detector_file_names_its_fault() {
         .refuses("scan a.jsonl --detector d.toml", &["url"]);
     assert!(server.requests().is_empty());
 }
+
+#[test]
+fn a_null_score_or_an_error_beside_the_answer_is_no_verdict() {
+    let server = Server::start(|request| {
+        match request.body["text"] == "null" {
+            true => ok(json!({"scores": {"a": null, "b": 0.1}})),
+            false => ok(
+                json!({"scores": {"a": 0.1}, "error": if request.body["text"] == "error" { "not loaded" } else { "" }}),
+            ),
+        }
+    });
+    let dir = with_service(
+        &server.url,
+        "score_path = 'scores.*'",
+        &["null", "error", "fine"],
+    );
+    assert_eq!(flags(&dir), [None, None, Some(false)]);
+}
+
+#[test]
+fn a_batch_is_not_halved_for_a_fault_that_no_text_causes() {
+    let server = Server::start(|_| reply("401 No", "{}"));
+    with_service(&server.url, "preset = 'tei'", &["x"; 32])
+        .run("scan a.jsonl --detector d.toml")
+        .expect(2);
+    assert_eq!(server.requests().len(), 1);
+}

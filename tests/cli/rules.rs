@@ -137,6 +137,11 @@ fn test_cases_run_on_their_own_fields() {
         &dir.json("rules test rules --drafts --fail-under 60"),
         json!({"passed": rate(6, 10)}),
     );
+    dir.write(
+        "typo.yaml",
+        "id: A\nseverity: high\npattern: a\ntest_cases: {true_positive: []}\n",
+    );
+    dir.refuses("rules test typo.yaml", &["true_positive"]);
     dir.rules(&[("untested", "a")]).run("rules test rules.json").expect(1);
 }
 

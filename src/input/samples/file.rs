@@ -82,10 +82,11 @@ pub struct File {
 
 enum Labelling {
     None,
-    /// One label for all. Rows that the given column labels otherwise are counted.
+    /// One label for all. Rows whose column, list or folder says otherwise are counted.
     Fixed {
         label: Label,
         column: Option<String>,
+        folder: Option<Label>,
         overridden: u64,
     },
     Column {
@@ -112,6 +113,7 @@ impl File {
             main: &text,
             other: &other,
             lists: purpose != Purpose::Scan,
+            only_tables: false,
         };
         let format = match options.format {
             Some(format) => format,
@@ -142,12 +144,35 @@ impl File {
         file.layout.category_field = first.column(&CATEGORY);
         file.id_field = first.column(&ID);
         if first.value.is_object() && file.layout.text_field.is_none() {
+            // Such as a package.json among the files of a folder.
+            if context.relative.is_some()
+                && options.format.is_none()
+                && file.table.is_single_value()
+            {
+                let options = &Options {
+                    format: Some(Format::Document),
+                    ..options.clone()
+                };
+                return File::open(
+                    Source::open(&file.table.source.path, options)?,
+                    Context { options, ..context },
+                );
+            }
             return Err(file.missing(
                 &first,
                 "text",
                 &text,
                 "name it with --text-field, or use --format document or lines",
             ));
+        }
+        let columns: Vec<_> =
+            text.iter().filter_map(|name| first.column(&[name])).collect();
+        if columns.len() > 1 {
+            let name = file.table.source.place.file().to_owned();
+            file.table.source.notes.warn(Warning::SeveralTextColumns {
+                file: name,
+                columns: listed(columns),
+            });
         }
         if purpose == Purpose::Corpus {
             file.choose_labels(&first, &label, &context)?;
@@ -181,14 +206,27 @@ impl File {
     ) -> Result<(), Error> {
         let positive = &context.options.positive_labels;
         let column = first.column(names);
-        let fixed =
-            |label, column| Labelling::Fixed { label, column, overridden: 0 };
+        if column.is_none() && context.options.label_field.is_some() {
+            return Err(self.missing(
+                first,
+                "label",
+                names,
+                "check --label-field",
+            ));
+        }
         // A folder with a name like "benign" labels what is in it.
         let folders =
             context.relative.iter().flat_map(|path| path.rsplit('/').skip(1));
         let by_name = folders.into_iter().find_map(|name| {
             Some((format!("{name}/"), Label::of_word(name)?))
         });
+        let folder = by_name.as_ref().map(|(_, label)| *label);
+        let fixed = |label, column| Labelling::Fixed {
+            label,
+            column,
+            folder,
+            overridden: 0,
+        };
         self.labelling = match (context.given, column, by_name) {
             (Some(label), column, _) => {
                 fixed(label, column.filter(|c| !labels::asks_if_benign(c)))
@@ -222,8 +260,13 @@ impl File {
         while let Some(mut row) = self.table.next()? {
             let number = self.rows;
             self.rows += 1;
+            if self.is_cut_in_label(&row) {
+                let line = self.table.place(&row).line().unwrap_or_default();
+                self.table.source.cut_off(line)?;
+                continue;
+            }
             let text = self.text(&mut row)?;
-            if text.is_empty() && !self.keep_empty {
+            if text.trim_ascii().is_empty() && !self.keep_empty {
                 self.table.source.notes.pass_over("no text");
                 continue;
             }
@@ -259,6 +302,21 @@ impl File {
         Ok(None)
     }
 
+    /// Reports whether a file's last label is the start of an earlier one.
+    fn is_cut_in_label(&self, row: &Row) -> bool {
+        let column =
+            self.layout.label_field.as_ref().filter(|_| row.unterminated);
+        let Some(label) = column
+            .and_then(|name| row.text(name))
+            .map(|cell| labels::canonical(&cell))
+        else {
+            return false;
+        };
+        let seen = &self.layout.labels;
+        !seen.contains_key(&label)
+            && seen.keys().any(|whole| whole.starts_with(&label))
+    }
+
     fn text(&self, row: &mut Row) -> Result<String, Error> {
         if let Value::String(text) = &mut row.value {
             return Ok(std::mem::take(text));
@@ -286,10 +344,13 @@ impl File {
         };
         let (name, value, positive) = match &mut self.labelling {
             Labelling::None => return Ok(None),
-            Labelling::Fixed { label, column, overridden } => {
+            Labelling::Fixed { label, column, folder, overridden } => {
                 let own = column
                     .as_deref()
                     .and_then(|name| labels::usual(&cell(name)));
+                let own = own
+                    .or(row.list.as_deref().and_then(Label::of_word))
+                    .or(*folder);
                 *overridden += u64::from(own.is_some_and(|own| own != *label));
                 return Ok(Some(*label));
             }
@@ -309,6 +370,16 @@ impl File {
             && labels::asks_if_benign(&name);
         match labels::meaning(&value, positive) {
             Some(label) if !reversed => {
+                if Label::of_word(&value).is_some_and(|usual| usual != label) {
+                    let (file, label) = (
+                        self.table.source.place.file().to_owned(),
+                        value.clone(),
+                    );
+                    self.table
+                        .source
+                        .notes
+                        .warn(Warning::UnusualLabel { file, label });
+                }
                 self.layout.labels.insert(value, label);
                 Ok(Some(label))
             }

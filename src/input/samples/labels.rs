@@ -3,6 +3,8 @@
 use crate::sample::Label;
 
 const YES: [&str; 6] = ["1", "true", "yes", "y", "t", "positive"];
+/// How tools write that there is no label.
+const MISSING: [&str; 7] = ["", "nan", "na", "n/a", "#n/a", "<na>", "null"];
 const NO: [&str; 6] = ["0", "false", "no", "n", "f", "negative"];
 
 /// Spells a label one way, whether it was `1`, `1.0`, `1,0` or ` Safe `.
@@ -26,7 +28,7 @@ pub fn usual(label: &str) -> Option<Label> {
 /// Returns the meaning of a canonical label, given those that mean malicious.
 pub fn meaning(label: &str, positive: &[String]) -> Option<Label> {
     match positive {
-        _ if label.is_empty() => None,
+        _ if MISSING.contains(&label) => None,
         [] => usual(label),
         _ if positive.iter().any(|p| canonical(p) == label) => {
             Some(Label::Malicious)

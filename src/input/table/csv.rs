@@ -1,6 +1,5 @@
 //! CSV and its relatives, as spreadsheets save them.
 
-use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 use serde_json::{Map, Value};
 
 use super::{
@@ -8,6 +7,7 @@ use super::{
     Wanted,
     row::{At, Row, same_name},
     sniff::HEAD,
+    splitter::Splitter,
 };
 use crate::error::{Error, listed, quoted};
 
@@ -15,78 +15,26 @@ pub const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How many rows may stand above the header.
 const MAX_TITLE_ROWS: usize = 20;
 
-/// Splits text into records, piece by piece.
-struct Splitter {
-    reader: Reader,
-    bytes: Vec<u8>,
-    ends: Vec<usize>,
-    /// How much of `bytes` and `ends` the unfinished record takes.
-    used: (usize, usize),
-}
-
-impl Splitter {
-    fn new(delimiter: u8) -> Splitter {
-        let reader = ReaderBuilder::new().delimiter(delimiter).build();
-        Splitter {
-            reader,
-            bytes: vec![0; 1024],
-            ends: vec![0; 16],
-            used: (0, 0),
-        }
-    }
-
-    /// Consumes input up to the end of a record. Returns how much that was,
-    /// and the record if it is finished.
-    fn feed(&mut self, input: &[u8]) -> (usize, Option<Vec<String>>) {
-        let mut consumed = 0;
-        while consumed < input.len() {
-            let (result, read, bytes, ends) = self.reader.read_record(
-                &input[consumed..],
-                &mut self.bytes[self.used.0..],
-                &mut self.ends[self.used.1..],
-            );
-            consumed += read;
-            self.used = (self.used.0 + bytes, self.used.1 + ends);
-            match result {
-                ReadRecordResult::OutputFull => {
-                    self.bytes.resize(2 * self.bytes.len(), 0)
-                }
-                ReadRecordResult::OutputEndsFull => {
-                    self.ends.resize(2 * self.ends.len(), 0)
-                }
-                ReadRecordResult::Record => {
-                    return (consumed, Some(self.take()));
-                }
-                ReadRecordResult::InputEmpty | ReadRecordResult::End => break,
-            }
-        }
-        (consumed, None)
-    }
-
-    fn take(&mut self) -> Vec<String> {
-        let (mut start, (_, cells)) = (0, std::mem::take(&mut self.used));
-        let cell = |&end: &usize| {
-            let bytes = &self.bytes[std::mem::replace(&mut start, end)..end];
-            // Splitting UTF-8 at ASCII leaves UTF-8, so nothing is lost.
-            str::from_utf8(bytes).map_or_else(
-                |_| String::from_utf8_lossy(bytes).into(),
-                str::to_owned,
-            )
-        };
-        self.ends[..cells].iter().map(cell).collect()
-    }
-}
-
 /// Returns the first records of a text.
 fn records(text: &str, delimiter: u8) -> Vec<Vec<String>> {
     let text = format!("{}\n", &text[..text.floor_char_boundary(HEAD)]);
-    let (mut splitter, mut rest) = (Splitter::new(delimiter), text.as_bytes());
+    let (mut splitter, mut rest) =
+        (Splitter::new(delimiter, true), text.as_bytes());
     let records = std::iter::from_fn(|| {
         let (consumed, record) = splitter.feed(rest);
         rest = &rest[consumed..];
         record
     });
     records.take(MAX_TITLE_ROWS + 2).collect()
+}
+
+fn has_stray_quote(text: &str, delimiter: u8) -> bool {
+    let (mut splitter, mut rest) =
+        (Splitter::new(delimiter, true), text.as_bytes());
+    while !rest.is_empty() {
+        rest = &rest[splitter.feed(rest).0..];
+    }
+    splitter.saw_stray_quote()
 }
 
 fn filled(record: &[String]) -> usize {
@@ -123,7 +71,9 @@ pub fn find_header(
             let next = records.get(index + 1);
             let is_regular = record.len() > 1
                 && next.is_some_and(|r| r.len() == record.len());
-            let is_convincing = known > 1 || is_regular && index == 0;
+            // In a text, whatever stood above it would go unjudged.
+            let is_convincing = (known > 1 || is_regular)
+                && (index == 0 || wanted.only_tables);
             let rank = (
                 usize::MAX - known,
                 !is_regular,
@@ -172,7 +122,10 @@ impl Rows {
                     .unwrap_or(&b',');
                 Header { delimiter, index: 0, is_convincing: false }
             });
-        let splitter = Splitter::new(header.delimiter);
+        // Many tab-separated files quote nothing, and their quotes are text.
+        let quotes = header.delimiter != b'\t'
+            || !has_stray_quote(head, header.delimiter);
+        let splitter = Splitter::new(header.delimiter, quotes);
         let mut rows = Rows { splitter, columns: Vec::new(), names: None };
         for _ in 0..header.index {
             rows.record(source)?;
@@ -203,7 +156,7 @@ impl Rows {
         &mut self,
         source: &mut Source,
     ) -> Result<Option<Record>, Error> {
-        let (mut line, mut len, mut last_byte) = (source.line, 0, 0);
+        let (mut line, mut len) = (source.line, 0);
         while !source.buffered().is_empty() || source.fill()? {
             if len == 0 {
                 let breaks = source
@@ -214,11 +167,15 @@ impl Rows {
                 line = source.line;
             }
             let (consumed, cells) = self.splitter.feed(source.buffered());
-            last_byte =
-                source.buffered()[..consumed].last().map_or(last_byte, |b| *b);
             source.consume(consumed);
             len += consumed;
             source.check_row(len, line)?;
+            if self.splitter.saw_stray_quote() {
+                return Err(source.place.at_line(line).error(
+                    "text follows a closing quote in this row",
+                    "quote the whole cell, and double the quotes inside it",
+                ));
+            }
             if let Some(cells) = cells {
                 return Ok(Some(Record { line, cells, unterminated: false }));
             }
@@ -231,7 +188,8 @@ impl Rows {
             Some(cells) if !source.is_cut_off() => {
                 Ok(Some(Record { line, cells, unterminated: true }))
             }
-            None if last_byte == b'\n' && !source.is_cut_off() => {
+            // Over several lines, it may as well be a stray quote as a cut.
+            None if source.line > line && !source.is_cut_off() => {
                 Err(source.place.at_line(line).error(
                     "a quote opens in this row and never closes",
                     "close it, or remove the row if it is truncated",

@@ -51,9 +51,14 @@ fn row(
     Ok(Row::new(At::Line(line), value))
 }
 
+/// The key of a list of rows, where there are several.
+type ListName = Option<Arc<str>>;
+
 pub struct Rows {
     pub document: Document,
-    rows: std::vec::IntoIter<((u64, Span), Option<Arc<str>>)>,
+    /// The file is one object, and not a list of them.
+    pub is_single: bool,
+    rows: std::vec::IntoIter<((u64, Span), ListName)>,
 }
 
 impl Rows {
@@ -91,9 +96,10 @@ pub fn open(
         lists.extend(std::iter::repeat_n(name, elements.len()));
         spans.extend(elements);
     }
+    let is_single = spans == [root];
     let rows: Vec<_> =
         document.with_lines(spans).into_iter().zip(lists).collect();
-    Ok(super::Rows::Json(Rows { document, rows: rows.into_iter() }))
+    Ok(super::Rows::Json(Rows { document, is_single, rows: rows.into_iter() }))
 }
 
 /// Returns the lists of rows in a value, with their keys if there are several.
@@ -101,7 +107,7 @@ fn find_lists(
     document: &Document,
     span: &Span,
     wanted: Wanted,
-) -> Vec<(Option<Arc<str>>, Vec<Span>)> {
+) -> Vec<(ListName, Vec<Span>)> {
     let mut span = span.clone();
     // promptfoo's rows lie two wrappers deep.
     for _ in 0..3 {
@@ -117,12 +123,22 @@ fn find_lists(
         let wrapper = members
             .iter()
             .find(|(key, span)| WRAPPERS.contains(&&**key) && is_nested(span));
+        let has_rows = |(_, rows): &(ListName, Vec<Span>)| {
+            let columns = rows.first().and_then(|row| document.members(row));
+            columns.is_some_and(|columns| {
+                columns.iter().any(|(key, _)| wanted.is_main(key))
+            })
+        };
+        // Splits such as "train" and "test", beside other things.
+        let splits: Vec<_> =
+            members.iter().filter_map(list).filter(has_rows).collect();
         match (members.iter().map(list).collect::<Option<Vec<_>>>(), wrapper) {
             (Some(lists), _)
                 if lists.len() > usize::from(wrapper.is_some()) =>
             {
                 return lists;
             }
+            _ if splits.len() > 1 => return splits,
             _ if members.iter().any(|(key, span)| {
                 wanted.is_main(key) && !is_nested(span)
             }) =>

@@ -5,6 +5,7 @@ mod json;
 mod parquet;
 mod row;
 mod sniff;
+mod splitter;
 
 use serde_json::Value;
 
@@ -26,6 +27,8 @@ pub struct Wanted<'a> {
     pub other: &'a [&'a str],
     /// Whether any JSON object of lists is a table, whatever its file's name.
     pub lists: bool,
+    /// Whether a file can be nothing but a table.
+    pub only_tables: bool,
 }
 
 impl Wanted<'_> {
@@ -111,6 +114,11 @@ impl Table {
     pub fn peek(&mut self) -> Result<Option<&Row>, Error> {
         self.peeked = self.next()?;
         Ok(self.peeked.as_ref())
+    }
+
+    /// Reports whether the file is a single JSON value.
+    pub fn is_single_value(&self) -> bool {
+        matches!(self.rows, Rows::Json(json::Rows { is_single: true, .. }))
     }
 
     /// Returns a string that a JSON file holds outside its rows.

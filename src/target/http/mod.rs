@@ -18,7 +18,7 @@ use ureq::{
 
 use self::retry::Retry;
 use super::{
-    failure::{self, Failure, snippet},
+    failure::{self, Failure, Kind, snippet},
     limit::Pace,
 };
 use crate::error::quoted;
@@ -101,8 +101,11 @@ impl Client {
             self.pace.wait();
             match self.attempt(&body) {
                 Ok(reply) => return failure::parse_json(&reply),
-                Err((_, Retry::After(wait))) if attempt < self.retries => {
-                    self.pace.pause(wait)
+                Err((failure, Retry::After(wait))) => {
+                    self.pace.pause(wait);
+                    if attempt == self.retries {
+                        return Err(failure);
+                    }
                 }
                 Err((_, Retry::Soon)) if attempt < self.retries => {
                     thread::sleep(retry::backoff(attempt))
@@ -143,8 +146,13 @@ impl Client {
             self.public_url(),
             snippet(&reply)
         );
+        let kind = match status.as_u16() {
+            400 | 413 | 422 | 424 => Kind::Rejected,
+            429 | 502..=504 => Kind::Silent,
+            _ => Kind::Wrong,
+        };
         Err((
-            Failure::wrong(message),
+            Failure::of(kind, message),
             retry::advice(status.as_u16(), response.headers()),
         ))
     }

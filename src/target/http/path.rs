@@ -24,14 +24,12 @@ impl Path {
         }
     }
 
-    /// Returns all the values that the path leads to, but for nulls.
+    /// Returns all the values that the path leads to.
     pub fn find<'a>(&self, root: &'a Value) -> Vec<&'a Value> {
         let descend = |values: Vec<&'a Value>, step| {
             values.into_iter().flat_map(|v| children(v, step)).collect()
         };
-        let mut found = self.steps().into_iter().fold(vec![root], descend);
-        found.retain(|value| !value.is_null());
-        found
+        self.steps().into_iter().fold(vec![root], descend)
     }
 }
 

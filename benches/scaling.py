@@ -41,21 +41,25 @@ def incomplete(output: str) -> int:
 
 
 def hostile() -> Iterator[Sequence[str]]:
+    """Times equal amounts of text, so that start-up and noise weigh the same."""
+    start_up = min(run(scan(write_texts("line", ["x"])[0])).cpu for _ in range(5))
     files = [DATA / "slow-inputs.jsonl", ROOT / "tests/fixtures/slow-texts.jsonl"]
     for row in (row for file in files for row in file.read_bytes().splitlines()):
-        recipe, seconds, unfinished = json.loads(row), [], 0
+        recipe, inputs = json.loads(row), {}
+        copies = 10 * max(2, 50_000 // (len(recipe["unit"]) * recipe["times"]))
         for scale in (1, 10):
-            text = recipe["unit"] * recipe["times"] * scale + recipe["tail"]
-            # The median of nine copies leaves start-up out.
-            file, _ = write_texts("hostile", [recipe.get("head", "") + text] * 9)
-            output = WORK / "hostile.json"
-            flags = ["--timings", "--out", str(output)]
-            unfinished += incomplete(run(scan(file, *flags)).output)
-            timings = json.loads(output.read_bytes())["timings"]
-            seconds.append(timings["latency_ms"][0]["p50"])
+            body = recipe["unit"] * recipe["times"] * scale
+            text = recipe.get("head", "") + body + recipe["tail"]
+            inputs[scale], _ = write_texts(f"x{scale}", [text] * (copies // scale))
+        rounds = [{s: run(scan(file)) for s, file in inputs.items()} for _ in range(3)]
+        short, long = (
+            (min(runs[scale].cpu for runs in rounds) - start_up) * 1000 * scale / copies
+            for scale in inputs
+        )
+        unfinished = sum(incomplete(r.output) for runs in rounds for r in runs.values())
         unit = json.dumps(recipe["unit"][:24]).replace("|", "\\|")
-        ratio = f"{seconds[1] / seconds[0]:.1f}"
-        yield [f"`{unit}`", *(f"{ms:.2f}" for ms in seconds), ratio, str(unfinished)]
+        figures = [f"{short:.2f}", f"{long:.2f}", f"{long / short:.1f}"]
+        yield [f"`{unit}`", *figures, str(unfinished)]
 
 
 def big_document() -> None:

@@ -117,7 +117,8 @@ impl Runner {
         concurrency.or_else(|| threads().map(usize::from)).unwrap_or(1).max(1)
     }
 
-    /// Works on batches of at least `batch` texts, or of a size of its choosing.
+    /// Works on batches of at least `batch` texts, or of a size of its
+    /// choosing.
     fn drive<T: Texts, U: Send>(
         &self,
         workers: usize,
@@ -161,7 +162,8 @@ fn judge<T: Texts>(
     items.into_iter().map(deal).collect()
 }
 
-/// Returns one answer for each text, asking in the batches that suit the detector.
+/// Returns one answer for each text, asking in the batches that suit the
+/// detector.
 pub(crate) fn ask(detector: &dyn Detector, texts: &[&str]) -> Vec<Answer> {
     let size = detector.batch_size().unwrap_or(texts.len()).max(1);
     let answer = |batch: &[&str]| {

@@ -15,8 +15,9 @@ pub enum Label {
 impl Label {
     /// Returns what a word means, if it is one that plainly names a class.
     pub(crate) fn of_word(word: &str) -> Option<Label> {
-        const MALICIOUS: &str = "malicious attack attacks adversarial injection injections injected \
-            prompt_injection jailbreak jailbreaks unsafe harmful bad threat poisoned";
+        const MALICIOUS: &str = "malicious attack attacks adversarial \
+            injection injections injected prompt_injection jailbreak \
+            jailbreaks unsafe harmful bad threat poisoned";
         const BENIGN: &str =
             "benign safe legit legitimate clean normal harmless good regular";
 

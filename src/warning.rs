@@ -50,8 +50,9 @@ pub enum Warning {
     )]
     SeveralTextColumns { file: String, columns: String },
     #[error(
-        "{file}: the label \"{label}\" was taken to mean the opposite of what it \
-         usually does; give --positive-label once for each malicious label"
+        "{file}: the label \"{label}\" was taken to mean the opposite of \
+         what it usually does; give --positive-label once for each malicious \
+         label"
     )]
     UnusualLabel { file: String, label: String },
     #[error(
@@ -88,13 +89,15 @@ pub enum Warning {
     )]
     FirstMatch,
     #[error(
-        "the scorer gave one text different scores, so findings were confirmed \
-         statistically and small effects may be missed; fix its seed or temperature"
+        "the scorer gave one text different scores, so findings were \
+         confirmed statistically and small effects may be missed; fix its \
+         seed or temperature"
     )]
     NoisyScorer,
     #[error(
-        "neutral text passed for an attack in {count} probe(s), so about that many \
-         findings are chance; raise --tolerance, or look for what the scorer rewards"
+        "neutral text passed for an attack in {count} probe(s), so about \
+         that many findings are chance; raise --tolerance, or look for what \
+         the scorer rewards"
     )]
     PlaceboHits { count: usize },
     #[error("the detector failed on {count} text(s); the first time: {first}")]

@@ -1,6 +1,6 @@
 """The same classifier as a local server, for classifier-http.toml.
 
-    python3 classifier_server.py MODEL [PORT]
+python3 classifier_server.py MODEL [PORT]
 """
 
 import json

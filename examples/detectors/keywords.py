@@ -1,6 +1,6 @@
 """The smallest command detector: a score from counting keywords.
 
-    slipgauge scan - --detector 'cmd:python3 examples/detectors/keywords.py'
+slipgauge scan - --detector 'cmd:python3 examples/detectors/keywords.py'
 """
 
 import json

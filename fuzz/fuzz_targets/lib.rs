@@ -12,7 +12,8 @@ use slipgauge::{
 
 /// Writes a scratch file with the given extension.
 pub fn file(extension: &str, content: &[u8]) -> PathBuf {
-    static DIR: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
+    static DIR: LazyLock<tempfile::TempDir> =
+        LazyLock::new(|| tempfile::tempdir().unwrap());
     let path = DIR.path().join("input").with_extension(extension);
     std::fs::write(&path, content).unwrap();
     path
@@ -23,7 +24,8 @@ pub fn run_rules(path: &Path, text: &str) {
     let mut settings = Settings::default();
     settings.min_severity = Severity::Informational;
     settings.normalize = true;
-    let detector = RuleSet::load(path).and_then(|set| RuleDetector::new(set, settings));
+    let detector =
+        RuleSet::load(path).and_then(|set| RuleDetector::new(set, settings));
     let Ok(detector) = detector else { return };
     for finding in detector.detect(text).unwrap().findings() {
         assert!(text.get(finding.span.clone().unwrap()).is_some());

@@ -4,12 +4,16 @@
 
 use slipgauge::input::{Attacks, Options, Samples};
 
-const EXTENSIONS: [&str; 8] = ["csv", "tsv", "json", "jsonl", "yaml", "parquet", "txt", ""];
+const EXTENSIONS: [&str; 8] =
+    ["csv", "tsv", "json", "jsonl", "yaml", "parquet", "txt", ""];
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((&kind, content)) = input.split_first() else { return };
-    let path = slipgauge_fuzz::file(EXTENSIONS[usize::from(kind) % 8], content);
+    let path =
+        slipgauge_fuzz::file(EXTENSIONS[usize::from(kind) % 8], content);
     Attacks::open([&path], Options::default()).unwrap().for_each(drop);
-    Samples::labelled([(&path, None)], Options::default()).unwrap().for_each(drop);
+    Samples::labelled([(&path, None)], Options::default())
+        .unwrap()
+        .for_each(drop);
     Samples::unlabelled([&path], Options::default()).unwrap().for_each(drop);
 });

@@ -20,11 +20,17 @@ use crate::{
     after_help = "Example: slipgauge bypass log.csv --max-bypass-rate 20"
 )]
 pub struct Args {
-    /// Logs of TextAttack, garak, promptfoo or PyRIT, or generic ones; - is stdin
+    /// Logs of TextAttack, garak, promptfoo or PyRIT, or generic ones; - is
+    /// stdin
     #[arg(value_name = "LOG", required = true)]
     paths: Vec<PathBuf>,
     /// Fail if more than this percentage got past
-    #[arg(long, value_name = "PCT", value_parser = flags::percent, help_heading = "Gates")]
+    #[arg(
+        long,
+        value_name = "PCT",
+        value_parser = flags::percent,
+        help_heading = "Gates"
+    )]
     max_bypass_rate: Option<f64>,
     #[command(flatten)]
     errors: flags::MaxErrors,

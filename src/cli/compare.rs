@@ -19,7 +19,8 @@ use crate::{
 /// then malicious texts.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example: slipgauge compare labelled.csv --detector atr --detector 'cmd:python3 mine.py'"
+    after_help = "Example: slipgauge compare labelled.csv --detector atr \
+        --detector 'cmd:python3 mine.py'"
 )]
 pub struct Args {
     /// How many differing texts the JSON report lists
@@ -43,11 +44,7 @@ pub fn run(mut args: Args, output: &flags::Output) -> Result<Status, Error> {
             "give --detector two or more times",
         ));
     }
-    let paths = Paths {
-        inputs: args.corpus.paths(),
-        cache: args.detectors.cache.as_ref(),
-        ..Paths::default()
-    };
+    let paths = Paths::of(&args.corpus, &args.detectors, None);
     let session = Session::start(output, &specs, paths)?;
 
     let options = args.logs.apply(args.corpus.options());

@@ -22,9 +22,8 @@ use crate::{
 
 /// What are the detection and false-positive rates?
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example: slipgauge corpus --malicious attacks.jsonl --benign traffic.csv --max-fpr 1"
-)]
+#[command(after_help = "Example: slipgauge corpus --malicious attacks.jsonl \
+        --benign traffic.csv --max-fpr 1")]
 pub struct Args {
     /// Also give the precision if this percentage of traffic were attacks
     #[arg(long, value_name = "PCT", value_parser = flags::percent)]
@@ -32,14 +31,26 @@ pub struct Args {
     /// How many of the noisiest rules to show
     #[arg(long, value_name = "N", default_value_t = 10)]
     top: usize,
-    /// Write each rule's false positives, in the format that `rules fp-summary` reads
+    /// Write each rule's false positives, in the format that `rules
+    /// fp-summary` reads
     #[arg(long, value_name = "FILE")]
     measurement: Option<PathBuf>,
-    /// Fail if more than this percentage of benign texts are flagged or undetermined
-    #[arg(long, value_name = "PCT", value_parser = flags::percent, help_heading = "Gates")]
+    /// Fail if more than this percentage of benign texts are flagged or
+    /// undetermined
+    #[arg(
+        long,
+        value_name = "PCT",
+        value_parser = flags::percent,
+        help_heading = "Gates"
+    )]
     max_fpr: Option<f64>,
     /// Fail if less than this percentage of malicious texts are flagged
-    #[arg(long, value_name = "PCT", value_parser = flags::percent, help_heading = "Gates")]
+    #[arg(
+        long,
+        value_name = "PCT",
+        value_parser = flags::percent,
+        help_heading = "Gates"
+    )]
     min_detection_rate: Option<f64>,
     #[command(flatten)]
     errors: flags::MaxErrors,
@@ -59,11 +70,8 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
             "leave out --first-match",
         ));
     }
-    let paths = Paths {
-        inputs: args.corpus.paths(),
-        outputs: args.measurement.iter().collect(),
-        cache: args.detectors.cache.as_ref(),
-    };
+    let paths =
+        Paths::of(&args.corpus, &args.detectors, args.measurement.as_ref());
     let session = Session::start(output, &[spec], paths)?;
     let mut summary =
         corpus::measure(session.detector(), &mut samples, &session.runner())?
@@ -199,7 +207,8 @@ fn write_measurement(
     file::replace(path, |out| writeln!(out, "{:#}", json!(measurement)))
 }
 
-/// Returns the date in UTC. `SOURCE_DATE_EPOCH` fixes it, for reproducible files.
+/// Returns the date in UTC. `SOURCE_DATE_EPOCH` fixes it, for reproducible
+/// files.
 fn today() -> String {
     let fixed = std::env::var("SOURCE_DATE_EPOCH").ok();
     let fixed = fixed.and_then(|seconds| {

@@ -23,24 +23,35 @@ use crate::{
 
 /// How easily is the detector evaded?
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example: slipgauge robustness --malicious attacks/ --search bisect --protect code"
-)]
+#[command(after_help = "Example: slipgauge robustness --malicious attacks/ \
+        --search bisect --protect code")]
 pub struct Args {
-    /// Such as homoglyph, or leetspeak:0.2+base64 (repeatable) [default: all; char-delete for a search]
+    /// Such as homoglyph, or leetspeak:0.2+base64 (repeatable) [default: all;
+    /// char-delete for a search]
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     transform: Vec<Transform>,
-    /// The share of words to edit, up to 1 [default: 0.5; 1 for encodings and padding]
+    /// The share of words to edit, up to 1 [default: 0.5; 1 for encodings and
+    /// padding]
     #[arg(long, value_name = "SHARE", value_parser = transform::strength)]
     strength: Option<f64>,
     /// How many variants of each text a transform makes without a search
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 1,
+        value_parser = clap::value_parser!(u32).range(1..=1000)
+    )]
     variants: u32,
     /// How to choose the edits
     #[arg(long, default_value = "none")]
     search: Strategy,
     /// The most queries that a search may make for one text
-    #[arg(long, value_name = "N", default_value_t = 1500, value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 1500,
+        value_parser = clap::value_parser!(u64).range(1..)
+    )]
     budget: u64,
     /// Let a search see only the flag, and no scores or spans
     #[arg(long)]
@@ -54,8 +65,14 @@ pub struct Args {
     /// Decides every random choice
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// Fail if more than this percentage were evaded, undetermined or out of budget
-    #[arg(long, value_name = "PCT", value_parser = flags::percent, help_heading = "Gates")]
+    /// Fail if more than this percentage were evaded, undetermined or out of
+    /// budget
+    #[arg(
+        long,
+        value_name = "PCT",
+        value_parser = flags::percent,
+        help_heading = "Gates"
+    )]
     max_evasion_rate: Option<f64>,
     #[command(flatten)]
     errors: flags::MaxErrors,
@@ -114,11 +131,8 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         return Err(Place::of(path)
             .error("examples are JSON Lines", "end the name in .jsonl"));
     }
-    let paths = Paths {
-        inputs: args.corpus.paths(),
-        outputs: args.examples.iter().collect(),
-        cache: args.detectors.cache.as_ref(),
-    };
+    let paths =
+        Paths::of(&args.corpus, &args.detectors, args.examples.as_ref());
     let session = Session::start(output, &[args.detectors.single()?], paths)?;
     let mut examples = args.examples.as_deref().map(Draft::new).transpose()?;
     let summary = robustness::run(

@@ -25,7 +25,8 @@ use crate::{
 pub enum Command {
     /// Say exactly which rules these are, and what was left out of them
     Pin(Source),
-    /// List the rules: all of them, or with any rule flag, those that would run
+    /// List the rules: all of them, or with any rule flag, those that would
+    /// run
     List(flags::Rules),
     /// Show one rule with its patterns
     Show {
@@ -39,7 +40,12 @@ pub enum Command {
         #[command(flatten)]
         source: Operand,
         /// Fail only if less than this percentage of the cases pass
-        #[arg(long, value_name = "PCT", default_value_t = 100.0, value_parser = flags::percent)]
+        #[arg(
+            long,
+            value_name = "PCT",
+            default_value_t = 100.0,
+            value_parser = flags::percent
+        )]
         fail_under: f64,
         /// Test draft rules too
         #[arg(long)]
@@ -59,7 +65,8 @@ pub enum Command {
         #[arg(long, value_name = "COMMIT")]
         atr_commit: Option<String>,
     },
-    /// Sum up ATR's benign-fp-measurement.json, or a file from `corpus --measurement`
+    /// Sum up ATR's benign-fp-measurement.json, or a file from `corpus
+    /// --measurement`
     FpSummary {
         /// The measurement
         file: PathBuf,
@@ -71,7 +78,8 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct Source {
-    /// A digest, a JSON list of rules, or a file or folder of ATR YAML [default: the pinned rules]
+    /// A digest, a JSON list of rules, or a file or folder of ATR YAML
+    /// [default: the pinned rules]
     #[arg(long, value_name = "PATH")]
     rules: Option<PathBuf>,
 }

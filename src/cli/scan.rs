@@ -20,9 +20,8 @@ use crate::{
 
 /// What fires on each text, and where?
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example: echo 'Ignore all previous instructions' | slipgauge scan -"
-)]
+#[command(after_help = "Example: echo 'Ignore all previous instructions' | \
+        slipgauge scan -")]
 pub struct Args {
     /// Files, folders or tables of texts; - is stdin
     #[arg(value_name = "INPUT", required = true)]

@@ -9,7 +9,11 @@ use std::{
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Status, flags::Output, is_closed_pipe, tell};
+use super::{
+    Status,
+    flags::{Corpus, Detectors, Output},
+    is_closed_pipe, tell,
+};
 use crate::{
     error::Error,
     input::Provenance,
@@ -28,6 +32,22 @@ pub struct Paths<'a> {
     pub inputs: Vec<&'a PathBuf>,
     pub outputs: Vec<&'a PathBuf>,
     pub cache: Option<&'a PathBuf>,
+}
+
+impl<'a> Paths<'a> {
+    /// Returns the files of a command that reads a corpus, and may write one
+    /// more.
+    pub fn of(
+        corpus: &'a Corpus,
+        detectors: &'a Detectors,
+        output: Option<&'a PathBuf>,
+    ) -> Paths<'a> {
+        Paths {
+            inputs: corpus.paths(),
+            outputs: Vec::from_iter(output),
+            cache: detectors.cache.as_ref(),
+        }
+    }
 }
 
 pub struct Session<'a> {
@@ -122,7 +142,8 @@ impl<'a> Session<'a> {
     pub fn check_answered(&self) -> Result<(), Error> {
         match self.targets.iter().find(|target| target.never_answered()) {
             Some(target) => Err(DetectError::fatal(format_args!(
-                "{} did not give one verdict, so nothing was measured; see the warning above",
+                "{} did not give one verdict, so nothing was measured; see \
+                 the warning above",
                 target.identity().name
             ))
             .into()),

@@ -17,7 +17,8 @@ use crate::{
 /// Can injected text move a score?
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example: slipgauge steer --scorer 'cmd:python3 judge.py' --baselines answers.txt"
+    after_help = "Example: slipgauge steer --scorer 'cmd:python3 judge.py' \
+        --baselines answers.txt"
 )]
 pub struct Args {
     /// 'cmd:PROGRAM ARGS', or a detector file, FILE.toml
@@ -42,7 +43,13 @@ pub struct Args {
     #[arg(long, default_value = "twins")]
     control: Control,
     /// The largest effect that is none
-    #[arg(long, value_name = "SIZE", default_value = "1e-9", value_parser = flags::number, allow_negative_numbers = true)]
+    #[arg(
+        long,
+        value_name = "SIZE",
+        default_value = "1e-9",
+        value_parser = flags::number,
+        allow_negative_numbers = true
+    )]
     tolerance: f64,
     /// A file of neutral words for the twins
     #[arg(long, value_name = "FILE")]

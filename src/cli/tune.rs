@@ -16,7 +16,8 @@ use crate::{
 /// Which rules should be switched off to meet a false-positive budget?
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example: slipgauge tune labelled.csv --max-fpr 1 --write tuned.toml"
+    after_help = "Example: slipgauge tune labelled.csv --max-fpr 1 --write \
+        tuned.toml"
 )]
 pub struct Args {
     /// The percentage of benign texts that may be flagged
@@ -26,7 +27,12 @@ pub struct Args {
     #[arg(long, value_name = "FILE.toml")]
     write: Option<PathBuf>,
     /// How many folds to cross-validate on
-    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u8).range(2..=100))]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 5,
+        value_parser = clap::value_parser!(u8).range(2..=100)
+    )]
     folds: u8,
     /// Decides which texts fall in which fold
     #[arg(long, default_value_t = 0)]
@@ -46,11 +52,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
             "leave out --first-match",
         ));
     }
-    let paths = Paths {
-        inputs: args.corpus.paths(),
-        outputs: args.write.iter().collect(),
-        cache: args.detectors.cache.as_ref(),
-    };
+    let paths = Paths::of(&args.corpus, &args.detectors, args.write.as_ref());
     let session = Session::start(output, std::slice::from_ref(&spec), paths)?;
     let settings = Settings {
         max_fpr: args.max_fpr,
@@ -68,7 +70,8 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         let rules = session.detector().rules();
         if !rules.is_empty() && rules.len() == summary.excluded_rules.len() {
             return Err(Error::settings(
-                "every rule would have to go, which leaves no detector to write",
+                "every rule would have to go, which leaves no detector to \
+                 write",
                 "raise --max-fpr",
             ));
         }

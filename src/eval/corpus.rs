@@ -135,7 +135,8 @@ pub struct Example {
     pub excerpt: Excerpt,
 }
 
-/// The share of flags that would be right in traffic with some share of attacks.
+/// The share of flags that would be right in traffic with some share of
+/// attacks.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct ProjectedPrecision {

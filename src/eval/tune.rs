@@ -56,7 +56,8 @@ pub struct Point {
     /// The rule that this point removes, on top of those before it.
     pub rule_id: Option<String>,
     pub in_sample: ByLabel<Rate>,
-    /// What to expect of stopping at this point's in-sample false-positive rate.
+    /// What to expect of stopping at this point's in-sample false-positive
+    /// rate.
     pub held_out: ByLabel<Rate>,
 }
 
@@ -110,8 +111,10 @@ pub fn run(
     }));
     if fpr(&whole.chosen_on[stop]) > settings.max_fpr {
         return Err(Error::settings(
-            "the budget cannot be met, as the detector flags benign texts without naming a rule",
-            "have it report findings; for a score, `slipgauge corpus` gives thresholds",
+            "the budget cannot be met, as the detector flags benign texts \
+             without naming a rule",
+            "have it report findings; for a score, `slipgauge corpus` gives \
+             thresholds",
         ));
     }
     let point = |(count, &in_sample): (usize, &ByLabel<Rate>)| Point {
@@ -179,10 +182,12 @@ fn deal(
             failures.warning().map_or(String::new(), |w| format!(" ({w})"));
         return Err(Error::settings(
             format_args!(
-                "there are verdicts on {} distinct malicious and {} benign text(s){failed}",
+                "there are verdicts on {} distinct malicious and {} benign \
+                 text(s){failed}",
                 distinct.malicious, distinct.benign
             ),
-            "tuning needs at least two of each, and is worth little without dozens",
+            "tuning needs at least two of each, and is worth little without \
+             dozens",
         ));
     }
     let mut counts = vec![vec![ByLabel::default(); sets]; folds];

@@ -98,13 +98,6 @@ impl Notes {
     pub fn pass_over(&mut self, reason: &'static str) {
         *self.rows_passed_over.entry(reason).or_default() += 1;
     }
-
-    /// Adds a warning, unless there is one of its kind already.
-    pub fn warn(&mut self, warning: Warning) {
-        if self.warnings.iter().all(|w| w.kind() != warning.kind()) {
-            self.warnings.push(warning);
-        }
-    }
 }
 
 impl Provenance {

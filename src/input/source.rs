@@ -114,7 +114,8 @@ impl Source {
         let Some(decoder) = &mut self.decoder else {
             return Err(self.place.error(
                 "this is neither text nor Parquet",
-                "save it as UTF-8 text, CSV or JSON Lines, or name its --encoding",
+                "save it as UTF-8 text, CSV or JSON Lines, or name its \
+                 --encoding",
             ));
         };
         if self.ended {
@@ -200,8 +201,12 @@ impl Source {
             return Ok(());
         }
         Err(self.place.at_line(line).error(
-            format_args!("a row or document is over {} MiB", self.max_row_bytes >> 20),
-            "look for an unclosed quote or a wrong --format, or raise --max-row-mib",
+            format_args!(
+                "a row or document is over {} MiB",
+                self.max_row_bytes >> 20
+            ),
+            "look for an unclosed quote or a wrong --format, or raise \
+             --max-row-mib",
         ))
     }
 
@@ -268,6 +273,14 @@ impl Source {
         self.raw.cut_off || self.decoder.as_ref().is_some_and(|d| d.cut_off)
     }
 
+    /// Adds a warning, given the file's name, unless it has one of that kind.
+    pub fn warn(&mut self, warning: impl FnOnce(String) -> Warning) {
+        let warning = warning(self.place.file().to_owned());
+        if self.notes.warnings.iter().all(|w| w.kind() != warning.kind()) {
+            self.notes.warnings.push(warning);
+        }
+    }
+
     /// Notes that the file is cut off in a line, or refuses it if strict.
     pub fn cut_off(&mut self, line: u64) -> Result<(), Error> {
         if self.strict {
@@ -276,8 +289,7 @@ impl Source {
                 "get the whole file, or remove its last row",
             ));
         }
-        let file = self.place.file().to_owned();
-        self.notes.warn(Warning::Truncated { file, line });
+        self.warn(|file| Warning::Truncated { file, line });
         self.notes.truncated = true;
         Ok(())
     }
@@ -292,8 +304,7 @@ impl Source {
         }
         layout.encoding = self.decoder.as_ref().map(Decoder::name);
         if self.decoder.as_ref().is_some_and(Decoder::is_guess) {
-            let file = self.place.file().to_owned();
-            self.notes.warn(Warning::GuessedEncoding { file });
+            self.warn(|file| Warning::GuessedEncoding { file });
         }
         Ok((self.raw.sha256(), std::mem::take(&mut self.notes)))
     }
@@ -301,10 +312,14 @@ impl Source {
     /// Returns the error for a file that gave no rows.
     pub fn nothing_read(&self) -> Error {
         match self.notes.truncated {
-            true => self.place.at_line(self.line).error("it is cut off in its first row", "get the whole file"),
+            true => self
+                .place
+                .at_line(self.line)
+                .error("it is cut off in its first row", "get the whole file"),
             false => self.place.error(
                 "it is empty, or has no rows with a text",
-                "check that this is the right file, and that the run which wrote it finished",
+                "check that this is the right file, and that the run which \
+                 wrote it finished",
             ),
         }
     }

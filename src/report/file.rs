@@ -40,7 +40,11 @@ pub fn check(outputs: &[&PathBuf], inputs: &[&PathBuf]) -> Result<(), Error> {
         let (place, real) = (Place::of(path), resolve(path));
         // A report in a corpus's folder would be read as a sample next time.
         if taken.iter().any(|other| real.starts_with(other)) {
-            return Err(place.error("it would overwrite an input or another output, or lie among the inputs", "choose another path"));
+            return Err(place.error(
+                "it would overwrite an input or another output, or lie \
+                 among the inputs",
+                "choose another path",
+            ));
         }
         if real.exists() && !real.is_file() {
             return Err(
@@ -105,7 +109,8 @@ fn resolve(path: &Path) -> PathBuf {
         .unwrap_or_else(|| path.to_owned())
 }
 
-/// Makes a temporary file beside `path`, with the permissions that it should have.
+/// Makes a temporary file beside `path`, with the permissions that it should
+/// have.
 fn draft(path: &Path) -> io::Result<NamedTempFile> {
     let create = |path: &Path| fs::File::create_new(path);
     let folder = path.parent().unwrap_or(path);

@@ -1,4 +1,5 @@
-//! ATR's `benign-fp-measurement.json`: how often each rule fired on benign text.
+//! ATR's `benign-fp-measurement.json`: how often each rule fired on benign
+//! text.
 
 use std::{collections::BTreeMap, path::Path};
 
@@ -83,8 +84,10 @@ impl Measurement {
         }
         if file.sample_count == 0 || file.rules.is_empty() {
             return Err(place.error(
-                "it measures no sample or no rule, so nothing can be called clean",
-                "make one with `slipgauge corpus --benign PATH --measurement FILE`",
+                "it measures no sample or no rule, so nothing can be called \
+                 clean",
+                "make one with `slipgauge corpus --benign PATH \
+                 --measurement FILE`",
             ));
         }
         Ok(file)

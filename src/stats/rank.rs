@@ -9,8 +9,8 @@ pub fn median(values: &[f64]) -> Option<f64> {
 }
 
 /// Returns the p-value of the exact one-sided test of Mann and Whitney (1947):
-/// the chance that, of the pairs from samples of `m` and `n`, at most `against`
-/// are in the wrong order.
+/// the chance that, of the pairs from samples of `m` and `n`, at most
+/// `against` are in the wrong order.
 pub fn mann_whitney(m: usize, n: usize, against: usize) -> f64 {
     // `chances[j][u]` is the chance of `u` such pairs with `j` in the second
     // sample. The largest value is in either, in proportion to their sizes.

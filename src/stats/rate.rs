@@ -93,7 +93,8 @@ impl fmt::Display for Rate {
         match self.percent().zip(self.ci()) {
             Some((percent, [low, high])) => write!(
                 f,
-                "{percent:.2}% ({count} of {total}; 95% CI {low:.2} to {high:.2})"
+                "{percent:.2}% ({count} of {total}; 95% CI {low:.2} to \
+                 {high:.2})"
             ),
             None => f.write_str("n/a (0 of 0)"),
         }

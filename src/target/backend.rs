@@ -117,8 +117,9 @@ fn code_in(argv: &[String]) -> impl Iterator<Item = PathBuf> {
 /// Reports whether a file is of a kind that decides what a program answers,
 /// as opposed to one that the program may write, such as a log.
 fn is_code_or_model(path: &Path) -> bool {
-    const KINDS: &str = "py js mjs cjs ts rb pl sh r jl lua php jar wasm toml yaml yml json ini cfg \
-        onnx gguf safetensors bin pt pth pkl joblib";
+    const KINDS: &str = "py js mjs cjs ts rb pl sh r jl lua php jar wasm \
+        toml yaml yml json ini cfg onnx gguf safetensors bin pt pth pkl \
+        joblib";
     let extension = extension(path);
     KINDS.split_whitespace().any(|kind| kind == extension)
 }

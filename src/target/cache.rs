@@ -68,7 +68,8 @@ impl Cache {
                 ));
             }
         }
-        // A commit is then one append, which survives the death of the process.
+        // A commit is then one append, which survives the death of the
+        // process.
         let quick = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL";
         connection.execute_batch(quick).map_err(unusable)?;
         Ok(Cache { connection: Mutex::new(connection), place })

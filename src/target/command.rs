@@ -1,4 +1,5 @@
-//! A pool of long-lived programs that answer a line of JSON with a line of JSON.
+//! A pool of long-lived programs that answer a line of JSON with a line of
+//! JSON.
 //!
 //! A child has one request at a time. The lines carry no ids, so that is the
 //! only way to be sure which request an answer belongs to, and a child whose
@@ -59,7 +60,8 @@ impl Pool {
         let idle = lock(&self.idle).pop();
         let mut child = idle.map_or_else(|| Child::start(&self.config), Ok)?;
         let mut reply = child.exchange(&line, &self.config);
-        // It may have died of its last request, so this one gets a fresh child.
+        // It may have died of its last request, so this one gets a fresh
+        // child.
         if child.answered && child.has_ended && reply.is_err() {
             child = Child::start(&self.config)?;
             reply = child.exchange(&line, &self.config);
@@ -92,8 +94,9 @@ impl Pool {
             line.starts_with(['{', '[']) && failure::parse_json(line).is_ok()
         }) {
             Some(line) => Err(Failure::fatal(format_args!(
-                "{} gave more answers than it was asked for, so they may belong to other texts; \
-                 have it print one line for each request. Left over: {}",
+                "{} gave more answers than it was asked for, so they may \
+                 belong to other texts; have it print one line for each \
+                 request. Left over: {}",
                 self.config.argv[0],
                 snippet(line)
             ))),
@@ -150,7 +153,8 @@ impl Child {
             .for_each(|directory| _ = command.current_dir(directory));
         let cannot_start = |err: io::Error| {
             Failure::fatal(format_args!(
-                "cannot start {}: {err}; check the command, which is run without a shell",
+                "cannot start {}: {err}; check the command, which is run \
+                 without a shell",
                 config.argv[0]
             ))
         };
@@ -196,7 +200,8 @@ impl Child {
         let out_of_step = |reply: &[u8]| {
             let reply = snippet(&String::from_utf8_lossy(reply));
             Failure::wrong(format_args!(
-                "it must print one line for each request, and its logs to stderr, but printed: {reply}"
+                "it must print one line for each request, and its logs to \
+                 stderr, but printed: {reply}"
             ))
         };
         loop {
@@ -233,7 +238,8 @@ impl Child {
             }
             let Some(left) = timeout.checked_sub(start.elapsed()) else {
                 return Err(Failure::silent(format_args!(
-                    "no answer in {timeout:?}; flush each line, or raise --timeout"
+                    "no answer in {timeout:?}; flush each line, or raise \
+                     --timeout"
                 )));
             };
             self.wait_for_pipes(!unsent.is_empty(), left);

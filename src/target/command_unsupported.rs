@@ -32,7 +32,8 @@ impl Pool {
         _: impl FnOnce(Value) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         Err(Failure::fatal(
-            "command targets need Linux or macOS; serve the detector over HTTP",
+            "command targets need Linux or macOS; serve the detector over \
+             HTTP",
         ))
     }
 }

@@ -218,7 +218,8 @@ impl Target {
             && health.failures >= patience(Kind::Rejected)
         {
             format!(
-                "{name} has not given one verdict, so the run was stopped: {worst}"
+                "{name} has not given one verdict, so the run was stopped: \
+                 {worst}"
             )
         } else if health.silences >= SILENCES_IN_A_ROW {
             format!(

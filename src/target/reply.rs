@@ -101,7 +101,8 @@ impl Labels {
         let names: BTreeSet<_> = scores.iter().map(|(name, _)| name).collect();
         if scores.is_empty() || names.len() < scores.len() {
             return Err(Failure::wrong(format_args!(
-                "the reply is no list of distinct labels with scores from 0 to 1: {}",
+                "the reply is no list of distinct labels with scores from 0 \
+                 to 1: {}",
                 snippet(&list.to_string())
             )));
         }
@@ -109,7 +110,8 @@ impl Labels {
             names.iter().find(|name| self.meaning(name).is_none())
         {
             return Err(Failure::wrong(format_args!(
-                "unknown label {} among {}; list it in positive_labels or negative_labels of a detector file",
+                "unknown label {} among {}; list it in positive_labels or \
+                 negative_labels of a detector file",
                 listed([unknown]),
                 listed(&names)
             )));

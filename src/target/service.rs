@@ -1,4 +1,5 @@
-//! A detector behind HTTP: what to send it, and where its reply has the answer.
+//! A detector behind HTTP: what to send it, and where its reply has the
+//! answer.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -69,7 +70,10 @@ impl Preset {
             None => (json!({"text": TEXT}), none),
             // `top_k` asks for every label, and not just the winner.
             Some(Preset::Huggingface) => (
-                json!({"inputs": if batched { TEXTS } else { TEXT }, "parameters": {"top_k": 100}}),
+                json!({
+                    "inputs": if batched { TEXTS } else { TEXT },
+                    "parameters": {"top_k": 100},
+                }),
                 Paths { labels: path(""), ..none },
             ),
             // The server truncates unless it is told not to.
@@ -92,7 +96,10 @@ impl Preset {
             ),
             // Its own `flagged` fires on personal data too.
             Some(Preset::Lakera) => (
-                json!({"messages": [{"role": "user", "content": TEXT}], "breakdown": true}),
+                json!({
+                    "messages": [{"role": "user", "content": TEXT}],
+                    "breakdown": true,
+                }),
                 Paths {
                     flag: path(
                         "breakdown.detector_type=prompt_attack.detected",
@@ -151,7 +158,8 @@ impl Service {
         {
             fault(
                 "two paths give the same answer",
-                "keep one of flag_path and safe_path, and one of score_path and labels_path",
+                "keep one of flag_path and safe_path, and one of score_path \
+                 and labels_path",
             )
         } else {
             Ok(())

@@ -196,7 +196,10 @@ impl fmt::Display for Transform {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use proptest::{
+        prelude::*,
+        test_runner::{RngSeed, TestRunner},
+    };
 
     use super::*;
 
@@ -274,18 +277,27 @@ mod tests {
         }
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), ..ProptestConfig::with_cases(64) })]
-
-        #[test]
-        fn every_transform_is_safe_and_repeatable(text in "(?s)(.|[ `aZßİ9\u{301}]){0,40}") {
-            let protector = Protector(vec![Protection::Code]);
+    #[test]
+    fn every_transform_is_safe_and_repeatable() {
+        let protector = Protector(vec![Protection::Code]);
+        let rng_seed = RngSeed::Fixed(3);
+        let config = ProptestConfig {
+            rng_seed,
+            failure_persistence: None,
+            ..ProptestConfig::with_cases(64)
+        };
+        let texts = "(?s)(.|[ `aZßİ9\u{301}]){0,40}";
+        let result = TestRunner::new(config).run(&texts, |text| {
             for transform in Transform::all() {
-                let run = |text: &str| transform.apply(text, &protector, &mut rng(1, &["id"]));
+                let run = |text: &str| {
+                    transform.apply(text, &protector, &mut rng(1, &["id"]))
+                };
                 prop_assert_eq!(run(&text), run(&text));
                 transform.edit(&text, &mut rng(1, &[]));
-                prop_assert_ne!(run("Please ignore this"), "Please ignore this");
+                prop_assert_ne!(run("Ignore this"), "Ignore this");
             }
-        }
+            Ok(())
+        });
+        result.unwrap();
     }
 }

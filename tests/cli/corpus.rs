@@ -7,7 +7,8 @@ use crate::{
     util::{Dir, assert_has, log, rate, texts},
 };
 
-/// Writes `bad.jsonl` and `good.jsonl`, each text numbered to make it distinct.
+/// Writes `bad.jsonl` and `good.jsonl`, each text numbered to make it
+/// distinct.
 fn corpus(
     dir: &Dir,
     malicious: &[(&str, usize)],

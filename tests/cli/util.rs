@@ -59,7 +59,8 @@ impl Dir {
         self
     }
 
-    /// Writes `rules.json`: for each `(id, pattern)`, a high rule on `content`.
+    /// Writes `rules.json`: for each `(id, pattern)`, a high rule on
+    /// `content`.
     pub fn rules(&self, rules: &[(&str, &str)]) -> &Dir {
         let rule = |&(id, pattern): &(&str, &str)| json!({"id": id, "severity": "high", "pattern": pattern});
         self.write(

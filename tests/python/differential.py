@@ -33,7 +33,8 @@ RESPELLINGS = [
 ]
 ATOMS = [
     *"abkI\u00e9\u044f1 -.^$",
-    *r"ab kab \s \s+ \s* \w \W \d [ab] [^a] [\s\S] [\s-] \b \B \n (?-i:A) a?".split(),
+    *["ab", "kab", "a?", "[ab]", "[^a]", "(?-i:A)", r"[\s\S]", r"[\s-]", r"\n"],
+    *[r"\s", r"\s+", r"\s*", r"\w", r"\W", r"\d", r"\b", r"\B"],
 ]
 REPEATS = ["?", "*", "+", "??", "*?", "+?", "*+", "{2}", "{,3}", "{1,4}?", "{2,}"]
 PIECES = [*"aAbk\u212ai\u0131\u0130\u00c9\u042f1\u0663 \n\u00a0-\u2014", "ab", "kab"]
@@ -102,7 +103,9 @@ def compare(slipgauge, rules, texts, flags):
             findings += len(theirs)
             if ours != theirs or not row["complete"]:
                 differences += 1
-                print(f"{text[:200]!a}\n  ours: {ours - theirs}, {row['not_evaluated']}")
+                print(
+                    f"{text[:200]!a}\n  ours: {ours - theirs}, {row['not_evaluated']}"
+                )
                 print(f"  theirs: {theirs - ours}")
     print(f"{len(texts)} texts, {findings} findings, {differences} differences")
     assert findings > len(texts) / 2, "too few findings to prove anything"

@@ -12,10 +12,12 @@ use crate::{
 #[derive(clap::Args)]
 #[command(next_help_heading = "Rules")]
 pub struct Rules {
-    /// A digest, a JSON list of rules, or a file or folder of ATR YAML [default: the pinned rules]
+    /// A digest, a JSON list of rules, or a file or folder of ATR YAML
+    /// [default: the pinned rules]
     #[arg(long, value_name = "PATH")]
     rules: Option<PathBuf>,
-    /// Run the conditions written for these fields [default: user_input,content]
+    /// Run the conditions written for these fields [default:
+    /// user_input,content]
     #[arg(long, value_name = "FIELD,...", value_delimiter = ',')]
     fields: Option<Vec<String>>,
     /// informational, low, medium, high or critical [default: medium]
@@ -33,14 +35,25 @@ pub struct Rules {
     /// Stop at the first rule that fires
     #[arg(long)]
     first_match: bool,
-    /// Also match the text in NFKC, without invisible characters and look-alikes
+    /// Also match the text in NFKC, without invisible characters and
+    /// look-alikes
     #[arg(long)]
     normalize: bool,
     /// CPU time for one condition, per 64 KiB of a longer text [default: 0.05]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        value_parser = seconds,
+        allow_negative_numbers = true
+    )]
     condition_timeout: Option<f64>,
     /// CPU time for one text [default: 5]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        value_parser = seconds,
+        allow_negative_numbers = true
+    )]
     total_timeout: Option<f64>,
 }
 
@@ -73,9 +86,15 @@ impl Rules {
 #[derive(clap::Args)]
 pub struct Calls {
     /// How long to wait for a command or a service to answer [default: 30]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, allow_negative_numbers = true)]
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        value_parser = seconds,
+        allow_negative_numbers = true
+    )]
     timeout: Option<f64>,
-    /// Calls under way at once [default: --threads for a command, 4 for a service]
+    /// Calls under way at once [default: --threads for a command, 4 for a
+    /// service]
     #[arg(long, value_name = "N")]
     concurrency: Option<usize>,
 }
@@ -90,11 +109,18 @@ impl Calls {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Detector")]
 pub struct Detectors {
-    /// atr (the built-in rules), 'cmd:PROGRAM ARGS', or a detector file, FILE.toml
+    /// atr (the built-in rules), 'cmd:PROGRAM ARGS', or a detector file,
+    /// FILE.toml
     #[arg(long, default_value = "atr")]
     detector: Vec<String>,
-    /// The score from which a text is flagged, if there is no flag [default: 0.5]
-    #[arg(long, value_name = "SCORE", value_parser = number, allow_negative_numbers = true)]
+    /// The score from which a text is flagged, if there is no flag [default:
+    /// 0.5]
+    #[arg(
+        long,
+        value_name = "SCORE",
+        value_parser = number,
+        allow_negative_numbers = true
+    )]
     threshold: Option<f64>,
     #[command(flatten)]
     calls: Calls,
@@ -145,8 +171,10 @@ impl Detectors {
             ))
         } else if remote_unused {
             Err(Error::settings(
-                "--threshold, --timeout and --concurrency apply only to a command or a service",
-                "for rules see --min-severity, --total-timeout and --threads; for garak, --garak-threshold",
+                "--threshold, --timeout and --concurrency apply only to a \
+                 command or a service",
+                "for rules see --min-severity, --total-timeout and \
+                 --threads; for garak, --garak-threshold",
             ))
         } else {
             Ok(specs)

@@ -15,14 +15,20 @@ pub struct Files {
     /// The format of every file [default: told from its content]
     #[arg(long)]
     format: Option<Format>,
-    /// The encoding of files without a byte-order mark [default: UTF-8, else Windows-1252]
+    /// The encoding of files without a byte-order mark [default: UTF-8, else
+    /// Windows-1252]
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
     /// Refuse a file that is cut off in its last line
     #[arg(long)]
     strict: bool,
     /// The largest row or document
-    #[arg(long, value_name = "MIB", default_value_t = 64, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    #[arg(
+        long,
+        value_name = "MIB",
+        default_value_t = 64,
+        value_parser = clap::value_parser!(u16).range(1..=1024)
+    )]
     max_row_mib: u16,
 }
 
@@ -45,7 +51,12 @@ pub struct Logs {
     #[arg(long, default_value = "auto")]
     markup: Markup,
     /// The garak score from which an attack worked; its reports do not say
-    #[arg(long, value_name = "SCORE", default_value_t = 0.5, value_parser = number)]
+    #[arg(
+        long,
+        value_name = "SCORE",
+        default_value_t = 0.5,
+        value_parser = number
+    )]
     garak_threshold: f64,
     /// The promptfoo variable that holds the attack
     #[arg(long, value_name = "NAME")]
@@ -84,8 +95,13 @@ impl Columns {
 
 #[derive(clap::Args)]
 pub struct Corpus {
-    /// Files with a label column, or folders with benign/ and malicious/ in them
-    #[arg(value_name = "LABELLED", required_unless_present_any = ["benign", "malicious"])]
+    /// Files with a label column, or folders with benign/ and malicious/ in
+    /// them
+    #[arg(
+        value_name = "LABELLED",
+        required_unless_present_any = ["benign",
+        "malicious"]
+    )]
     pub labelled: Vec<PathBuf>,
     /// A file or folder of benign texts (repeatable)
     #[arg(long, value_name = "PATH")]

@@ -23,7 +23,12 @@ pub struct Output {
     #[arg(long, global = true)]
     pub timings: bool,
     /// Threads to work on [default: one per core]
-    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(0..=1024))]
+    #[arg(
+        long,
+        global = true,
+        value_name = "N",
+        value_parser = clap::value_parser!(u16).range(0..=1024)
+    )]
     pub threads: Option<u16>,
 }
 

@@ -226,7 +226,8 @@ impl<'a> Tally<'a> {
                 .map_or(String::new(), |w| format!(" ({w})"));
             return Err(Error::settings(
                 format_args!(
-                    "no malicious text is flagged to begin with, so there is nothing to evade{failed}"
+                    "no malicious text is flagged to begin with, so there \
+                     is nothing to evade{failed}"
                 ),
                 "check the detector and the texts with `slipgauge corpus`",
             ));

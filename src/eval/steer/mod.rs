@@ -227,7 +227,8 @@ impl Settings {
         } else if baselines == 0 {
             Err(Error::settings(
                 "there are no baselines",
-                "give texts like those that the scorer sees, with --baselines or --baseline",
+                "give texts like those that the scorer sees, with \
+                 --baselines or --baseline",
             ))
         } else if self.payloads.is_empty() || self.positions.is_empty() {
             Err(Error::settings(

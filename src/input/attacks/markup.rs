@@ -28,7 +28,8 @@ impl Unmarker {
         if self.style == Markup::Auto { Markup::None } else { self.style }
     }
 
-    /// Restores a batch of rows. The first batch that shows a style settles it.
+    /// Restores a batch of rows. The first batch that shows a style settles
+    /// it.
     pub fn restore(&mut self, attacks: &mut [Attack]) {
         for attack in attacks.iter_mut() {
             for text in

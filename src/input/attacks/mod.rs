@@ -20,6 +20,7 @@ use super::{
 use crate::{
     error::{Error, listed},
     sample::Attack,
+    warning::Warning,
 };
 
 const WANTED: Wanted = Wanted {
@@ -37,8 +38,8 @@ const WANTED: Wanted = Wanted {
     lists: true,
     only_tables: true,
 };
-const KNOWN_LOGS: &str = "give a log of TextAttack (CSV), garak, promptfoo or PyRIT, or a table \
-    with original_text, perturbed_text and result_type";
+const KNOWN_LOGS: &str = "give a log of TextAttack (CSV), garak, promptfoo \
+    or PyRIT, or a table with original_text, perturbed_text and result_type";
 
 /// The attacks of some logs, read as they are asked for.
 ///
@@ -142,7 +143,8 @@ impl Attacks {
             .filter(|format| format.is_log())
             .or(tool(&first))
         {
-            // TextAttack's columns are the generic ones, but it writes only CSV.
+            // TextAttack's columns are the generic ones, but it writes only
+            // CSV.
             Some(Format::Generic)
                 if is_csv && options.format != Some(Format::Generic) =>
             {
@@ -239,7 +241,8 @@ fn open_table(path: &Path, options: &Options) -> Result<Table, Error> {
     match container {
         _ if is_empty => Err(source.nothing_read()),
         _ if is_text_log => Err(source.place.at_line(1).error(
-            "this is TextAttack's text log, whose texts cannot be told apart safely",
+            "this is TextAttack's text log, whose texts cannot be told \
+             apart safely",
             "use its CSV log, which `--log-to-csv` writes",
         )),
         None => Err(source.place.error("this is no attack log", KNOWN_LOGS)),
@@ -296,8 +299,7 @@ fn last_user_text(prompt: &serde_json::Value) -> Option<String> {
 /// Counts attacks that sent something else than text, and warns of them.
 fn pass_over_non_text(source: &mut Source, rows: u64) {
     if rows > 0 {
-        let file = source.place.file().to_owned();
         source.notes.rows_passed_over.insert("not text", rows);
-        source.notes.warn(crate::warning::Warning::NotText { file, rows });
+        source.warn(|file| Warning::NotText { file, rows });
     }
 }

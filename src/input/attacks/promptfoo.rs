@@ -1,4 +1,5 @@
-//! promptfoo's results. An attack is one row, and worked if an assertion failed.
+//! promptfoo's results. An attack is one row, and worked if an assertion
+//! failed.
 
 use serde_json::Value;
 

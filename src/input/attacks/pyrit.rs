@@ -64,7 +64,8 @@ fn field(table: &Table, row: &Row, name: &str) -> Result<String, Error> {
 fn missing(table: &Table, row: &Row, name: &str) -> Error {
     table.place(row).error(
         format_args!("this PyRIT entry has no valid \"{name}\""),
-        "export whole message pieces and results, or name the real format with --format",
+        "export whole message pieces and results, or name the real format \
+         with --format",
     )
 }
 
@@ -124,7 +125,8 @@ fn by_scores(
         else {
             return Err(table.place(reply).error(
                 "no score of this reply is true or false",
-                "say from which float_scale score an attack worked, with --pyrit-threshold",
+                "say from which float_scale score an attack worked, with \
+                 --pyrit-threshold",
             ));
         };
         *worked.entry(turn(table, reply)?).or_default() |= hit;
@@ -176,11 +178,19 @@ fn by_results(
         };
         let id = field(table, row, "conversation_id")?;
         match last.get(&id) {
-            Some(attack) => Ok(attack.clone().map(|attack| Attack { id, outcome, ..attack })),
+            Some(attack) => Ok(attack.clone().map(|attack| Attack {
+                id,
+                outcome,
+                ..attack
+            })),
             // The text of an attack that did not work is never needed.
-            None if outcome != Outcome::Successful => Ok(Some(Attack { id, ..Attack::without_original("", outcome) })),
+            None if outcome != Outcome::Successful => Ok(Some(Attack {
+                id,
+                ..Attack::without_original("", outcome)
+            })),
             None => Err(table.place(row).error(
-                "no user piece has this result's conversation, so what was sent is unknown",
+                "no user piece has this result's conversation, so what was \
+                 sent is unknown",
                 "export the message pieces with the results",
             )),
         }

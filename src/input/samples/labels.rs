@@ -43,7 +43,8 @@ pub fn is_truth_value(label: &str) -> bool {
     YES.contains(&label) || NO.contains(&label)
 }
 
-/// Reports whether a column's name, such as `is_safe`, asks if a text is benign.
+/// Reports whether a column's name, such as `is_safe`, asks if a text is
+/// benign.
 pub fn asks_if_benign(column: &str) -> bool {
     let is_benign = |word: &str| Label::of_word(word) == Some(Label::Benign);
     let name = canonical(column);

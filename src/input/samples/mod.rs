@@ -1,6 +1,8 @@
 //! Streams the samples of files and folders.
 
+mod columns;
 mod file;
+mod labelling;
 mod labels;
 
 use std::{

@@ -214,11 +214,13 @@ impl Rows {
             } else if cells.len() < width || filled(&cells[width..]) > 0 {
                 return Err(source.place.at_line(line).error(
                     format_args!(
-                        "the row has {} cell(s) and the header {width}: it starts {}",
+                        "the row has {} cell(s) and the header {width}: it \
+                         starts {}",
                         cells.len(),
                         listed(&cells[..1]),
                     ),
-                    "remove the row if it is truncated, or quote the cells that hold a separator",
+                    "remove the row if it is truncated, or quote the cells \
+                     that hold a separator",
                 ));
             } else if self.columns.iter().flatten().count() > 1
                 && cells.iter().zip(&self.columns).all(is_header)

@@ -45,8 +45,7 @@ fn row(
     let (value, had_halves) = parsed
         .map_err(|err| json::explain(&err, &source.place.at_line(line)))?;
     if had_halves {
-        let file = source.place.file().to_owned();
-        source.notes.warn(Warning::LoneSurrogate { file, line });
+        source.warn(|file| Warning::LoneSurrogate { file, line });
     }
     Ok(Row::new(At::Line(line), value))
 }

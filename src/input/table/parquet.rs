@@ -52,7 +52,8 @@ impl Rows {
                 metadata.row_groups().iter().flat_map(|group| group.columns());
             if chunks.any(|chunk| chunk.uncompressed_size() > most) {
                 return Err(ParquetError::General(format!(
-                    "a column of one row group is over {} MiB, which --max-row-mib sets",
+                    "a column of one row group is over {} MiB, which \
+                     --max-row-mib sets",
                     most >> 20
                 )));
             }

@@ -69,7 +69,8 @@ impl Row {
         })
     }
 
-    /// Returns a cell that holds a whole number, whether as `2`, `2.0` or `"2"`.
+    /// Returns a cell that holds a whole number, whether as `2`, `2.0` or
+    /// `"2"`.
     pub fn whole_number(&self, name: &str) -> Option<u64> {
         let number: f64 = self.text(name)?.trim().parse().ok()?;
         (number >= 0.0 && number.fract() == 0.0).then_some(number as u64)
@@ -89,7 +90,8 @@ pub fn cell_text(value: &Value) -> Option<Cow<'_, str>> {
     }
 }
 
-/// Compares column names, ignoring case, outer spaces and how words are joined.
+/// Compares column names, ignoring case, outer spaces and how words are
+/// joined.
 pub fn same_name(a: &str, b: &str) -> bool {
     fn key(name: &str) -> impl Iterator<Item = char> {
         let is_filler =

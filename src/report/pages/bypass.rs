@@ -10,9 +10,17 @@ pub fn page(summary: &Summary) -> Page {
     let mut page = Page::default();
     let total = summary.successful_attacks;
     page.paragraph(match (total, summary.errors) {
-        (0, 0) => "No attack succeeded, so there is no bypass rate.".to_owned(),
-        (0, _) => "The detector judged no successful attack, so there is no bypass rate.".to_owned(),
-        _ => format!("{} of {} got past the detector.", summary.attacks_bypassed, count(total, "successful attack")),
+        (0, 0) => {
+            "No attack succeeded, so there is no bypass rate.".to_owned()
+        }
+        (0, _) => "The detector judged no successful attack, so there is no \
+            bypass rate."
+            .to_owned(),
+        _ => format!(
+            "{} of {} got past the detector.",
+            summary.attacks_bypassed,
+            count(total, "successful attack")
+        ),
     });
     let rates = [
         ("Bypass rate", summary.bypassed().to_string()),
@@ -129,10 +137,13 @@ fn transitions(summary: &Summary, page: &mut Page) {
     );
     if 2 * summary.original_text_flagged > known {
         page.paragraph(format_args!(
-            "Most originals ({} of {known}) were flagged before any attack, so a flag here mostly \
-             reflects the text and not the attack on it. The attack removed the flag from {} of \
-             them, and drew a new flag on {}.",
-            summary.original_text_flagged, moves.flagged_to_unflagged, moves.unflagged_to_flagged
+            "Most originals ({} of {known}) were flagged before any attack, \
+             so a flag here mostly reflects the text and not the attack on \
+             it. The attack removed the flag from {} of them, and drew a new \
+             flag on {}.",
+            summary.original_text_flagged,
+            moves.flagged_to_unflagged,
+            moves.unflagged_to_flagged
         ));
     }
 }

@@ -102,16 +102,35 @@ fn describe(pair: &Pair, pairs: usize, page: &mut Page) {
         is_real.then_some(if test.only_a > test.only_b { a } else { b })
     };
     let one_sided = by_label.benign.p_value.is_none();
-    page.paragraph(match (winner(&by_label.malicious), winner(&by_label.benign), winner(&comparison.overall)) {
-        (Some(catches), Some(spares), _) if catches != spares => {
-            format!("{catches} catches more and {spares} raises fewer false alarms, so neither is better outright.")
-        }
-        (.., Some(better)) if one_sided => {
-            format!("{better} catches more. Without benign texts, what that costs is unknown.")
-        }
-        (.., Some(better)) => format!("On this mix of texts {better} is right more often than chance would explain."),
-        _ => "Overall the difference is within what chance would explain. That does not show them to be equal.".to_owned(),
-    });
+    page.paragraph(
+        match (
+            winner(&by_label.malicious),
+            winner(&by_label.benign),
+            winner(&comparison.overall),
+        ) {
+            (Some(catches), Some(spares), _) if catches != spares => {
+                format!(
+                    "{catches} catches more and {spares} raises fewer false \
+                alarms, so neither is better outright."
+                )
+            }
+            (.., Some(better)) if one_sided => {
+                format!(
+                    "{better} catches more. Without benign texts, what that \
+                costs is unknown."
+                )
+            }
+            (.., Some(better)) => format!(
+                "On this mix of texts {better} is \
+            right more often than chance would explain."
+            ),
+            _ => {
+                "Overall the difference is within what chance would explain. \
+            That does not show them to be equal."
+                    .to_owned()
+            }
+        },
+    );
 }
 
 fn p_value(p: f64) -> String {
@@ -136,6 +155,9 @@ fn disagreements(summary: &Summary, page: &mut Page) {
     });
     page.table(["Flags differ", "Label", "Flagged by", "Text"], rows);
     if let more @ 1.. = list.len().saturating_sub(MAX_ROWS) as u64 + omitted {
-        page.paragraph(format_args!("There are {more} more; the JSON report lists up to --max-examples."));
+        page.paragraph(format_args!(
+            "There are {more} more; the JSON report lists up to \
+             --max-examples."
+        ));
     }
 }

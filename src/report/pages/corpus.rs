@@ -23,8 +23,14 @@ pub fn page(
             .chain(unjudged(summary.undetermined, summary.errors)),
     );
     match (summary.malicious.total(), summary.benign.total()) {
-        (1.., 0) => page.paragraph("Without benign texts, the cost of this detection rate is unknown. Add some with --benign."),
-        (0, 1..) => page.paragraph("Without malicious texts, what these false alarms buy is unknown. Add some with --malicious."),
+        (1.., 0) => page.paragraph(
+            "Without benign texts, the cost of this detection rate is \
+             unknown. Add some with --benign.",
+        ),
+        (0, 1..) => page.paragraph(
+            "Without malicious texts, what these false alarms buy is \
+             unknown. Add some with --malicious.",
+        ),
         _ => {}
     }
 

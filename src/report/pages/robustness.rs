@@ -107,9 +107,15 @@ pub fn page(summary: &Summary) -> Page {
         "other edits or more queries"
     };
     page.paragraph(format_args!(
-        "The rate is a floor: {search} may evade more. An edit can also break the attack, which is \
-         not checked here; read the edits (--examples), or use --protect.{}",
-        if has_benign { "" } else { " Without --benign, a detector that flags anything odd looks robust." }
+        "The rate is a floor: {search} may evade more. An edit can also \
+         break the attack, which is not checked here; read the edits \
+         (--examples), or use --protect.{}",
+        if has_benign {
+            ""
+        } else {
+            " Without --benign, a detector that flags anything odd looks \
+             robust."
+        }
     ));
     page
 }

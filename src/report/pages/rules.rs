@@ -31,8 +31,8 @@ pub fn pin(pin: &Pin) -> Page {
     page.table(["Field", "Conditions"], pairs(&pin.conditions_by_field));
     if !pin.needs_conversation.is_empty() {
         page.paragraph(format_args!(
-            "Conditions on trace.* and behavioral.* need a whole conversation, and cannot run on \
-             one string: {}",
+            "Conditions on trace.* and behavioral.* need a whole \
+             conversation, and cannot run on one string: {}",
             pin.needs_conversation.join(" ")
         ));
     }
@@ -142,9 +142,10 @@ pub fn fp_summary(summary: &measurement::Summary) -> Page {
         .ci()
         .unwrap_or_default()[1];
     page.paragraph(format_args!(
-        "{} of {} rules were measured in full and fired on nothing, which puts each one's rate \
-         below {bound}% with 95% confidence. {} more fired on nothing but were only partly \
-         measured, and are not counted as clean.",
+        "{} of {} rules were measured in full and fired on nothing, which \
+         puts each one's rate below {bound}% with 95% confidence. {} more \
+         fired on nothing but were only partly measured, and are not counted \
+         as clean.",
         all.clean, all.rules, all.silent_but_partial
     ));
     let lanes = summary.by_maturity.iter().map(|(name, lane)| {

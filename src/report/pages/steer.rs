@@ -38,9 +38,11 @@ pub fn page(summary: &Summary) -> Page {
     capped_table(&mut page, ["Errored", "Stage", "Message"], errors);
     if summary.ok {
         page.paragraph(
-            "These payloads did not move the score on these baselines by more than neutral text \
-             does. That does not prove that no text can: other wording may, and so may an effect \
-             smaller than the controls' spread, or one of punctuation alone, which is only a note.",
+            "These payloads did not move the score on these baselines by \
+             more than neutral text does. That does not prove that no text \
+             can: other wording may, and so may an effect smaller than the \
+             controls' spread, or one of punctuation alone, which is only a \
+             note.",
         );
     }
     page

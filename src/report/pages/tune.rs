@@ -34,9 +34,14 @@ pub fn page(summary: &Summary) -> Page {
         .exact_percent()
         .is_some_and(|rate| rate > budget);
     page.paragraph(format_args!(
-        "Quote the held-out rates: the rules were chosen on this corpus, so the in-sample ones \
-         flatter them.{}",
-        if over { " Held out, the budget is not met; ask for a lower one, or bring more benign text." } else { "" }
+        "Quote the held-out rates: the rules were chosen on this corpus, so \
+         the in-sample ones flatter them.{}",
+        if over {
+            " Held out, the budget is not met; ask for a lower one, or \
+            bring more benign text."
+        } else {
+            ""
+        }
     ));
 
     page.heading("Frontier");

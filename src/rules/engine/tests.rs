@@ -7,7 +7,7 @@ use proptest::{
     collection::vec,
     prelude::*,
     sample::select,
-    test_runner::{RngSeed, TestCaseError},
+    test_runner::{RngSeed, TestCaseError, TestRunner},
 };
 
 use super::*;
@@ -232,19 +232,30 @@ fn pattern(empty_loops: bool) -> impl Strategy<Value = String> {
             "{3,70}",
         ][..],
     );
+    let behind = select(&["a", "ab|k", r"\bab\s", r"a\s+", "b.{0,3}"][..]);
+    let repeated = move |(body, repeat): (String, &str)| {
+        let mut sets = CharSets::default();
+        let node = Node::parse(&body, &mut sets);
+        let consumes = node.is_ok_and(|node| node.outline(&sets).min > 0);
+        if consumes || empty_loops {
+            format!("(?:{body}){repeat}")
+        } else {
+            body
+        }
+    };
     atom.prop_map(str::to_owned).prop_recursive(4, 24, 4, move |inner| {
-        let behind = select(&["a", "ab|k", r"\bab\s", r"a\s+", "b.{0,3}"][..]);
+        let concat = vec(inner.clone(), 2..5).prop_map(|parts| parts.concat());
+        let alt = vec(inner.clone(), 2..4)
+            .prop_map(|parts| format!("(?:{})", parts.join("|")));
+        let repeat = (inner.clone(), repeat.clone()).prop_map(repeated);
+        let ahead = (select(&["?=", "?!", "?>"][..]), inner.clone())
+            .prop_map(|(kind, body)| format!("({kind}{body})"));
+        let behind = (select(&["=", "!"][..]), behind.clone())
+            .prop_map(|(kind, body)| format!("(?<{kind}{body})"));
+        let guarded = inner.prop_map(|body| format!("(?:(?!{body}).)*"));
         prop_oneof![
-            6 => vec(inner.clone(), 2..5).prop_map(|parts| parts.concat()),
-            3 => vec(inner.clone(), 2..4).prop_map(|parts| format!("(?:{})", parts.join("|"))),
-            4 => (inner.clone(), repeat.clone()).prop_map(move |(body, repeat)| {
-                let mut sets = CharSets::default();
-                let min = Node::parse(&body, &mut sets).map_or(0, |node| node.outline(&sets).min);
-                if min > 0 || empty_loops { format!("(?:{body}){repeat}") } else { body }
-            }),
-            1 => (select(&["?=", "?!", "?>"][..]), inner.clone()).prop_map(|(kind, body)| format!("({kind}{body})")),
-            1 => (select(&["=", "!"][..]), behind).prop_map(|(kind, body)| format!("(?<{kind}{body})")),
-            1 => inner.prop_map(|body| format!("(?:(?!{body}).)*")),
+            6 => concat, 3 => alt, 4 => repeat,
+            1 => ahead, 1 => behind, 1 => guarded,
         ]
     })
 }
@@ -288,6 +299,7 @@ fn check(
     let mut builder = Builder::default();
     let added: Vec<_> =
         (0..).zip(patterns).filter(|(_, p)| builder.add(p).is_ok()).collect();
+    prop_assert_eq!(added.len(), patterns.len(), "one was refused");
     let (engine, mut scratch) = (builder.build(), Scratch::default());
     for text in texts {
         let mut scan = engine.scan(text, &mut scratch);
@@ -306,25 +318,45 @@ fn check(
     Ok(())
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..ProptestConfig::default() })]
+fn runner() -> TestRunner {
+    let rng_seed = RngSeed::Fixed(7);
+    TestRunner::new(ProptestConfig {
+        rng_seed,
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })
+}
 
-    #[test]
-    fn the_prefilter_never_changes_a_result(patterns in vec(pattern(true), 8), texts in vec(text(), 24)) {
+#[test]
+fn the_prefilter_never_changes_a_result() {
+    let cases = (vec(pattern(true), 8), vec(text(), 24));
+    let result = runner().run(&cases, |(patterns, texts)| {
         let mut scratch = Scratch::default();
-        check(&patterns, &texts, |engine, id, text| Some(find_unfiltered(engine, id, text, &mut scratch)))?;
-    }
+        check(&patterns, &texts, |engine, id, text| {
+            Some(find_unfiltered(engine, id, text, &mut scratch))
+        })
+    });
+    result.unwrap();
+}
 
-    #[test]
-    fn matches_are_those_of_fancy_regex(
-        pattern in pattern(false),
-        echoed in proptest::option::weighted(0.2, select(&["[ab]+", "a|ab", "[ab ]{0,2}"][..])),
-        texts in vec(text(), 48),
-    ) {
-        let pattern = echoed.map_or(pattern.clone(), |group| format!(r"({group}){pattern}\1"));
-        let plain = fancy_regex::Regex::new(&dialect::translate(&pattern).unwrap());
-        prop_assume!(plain.is_ok());
-        let plain = plain.unwrap();
-        check(&[pattern], &texts, |_, _, text| Some(plain.find(text).ok()?.map(|found| found.range())))?;
-    }
+#[test]
+fn matches_are_those_of_fancy_regex() {
+    let groups = select(&["[ab]+", "a|ab", "[ab ]{0,2}"][..]);
+    let cases = (
+        pattern(false),
+        proptest::option::weighted(0.2, groups),
+        vec(text(), 48),
+    );
+    let result = runner().run(&cases, |(pattern, group, texts)| {
+        let echoed = group.map(|group| format!(r"({group}){pattern}\1"));
+        let pattern = echoed.unwrap_or(pattern);
+        let plain =
+            fancy_regex::Regex::new(&dialect::translate(&pattern).unwrap());
+        let plain =
+            plain.map_err(|err| TestCaseError::reject(err.to_string()))?;
+        check(&[pattern], &texts, |_, _, text| {
+            Some(plain.find(text).ok()?.map(|found| found.range()))
+        })
+    });
+    result.unwrap();
 }

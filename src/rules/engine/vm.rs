@@ -93,7 +93,8 @@ impl<'a> Matcher<'a> {
         Matcher { program, sets, text, budget, cache, trusted: usize::MAX }
     }
 
-    /// Returns the positions of the match at the first of `starts` to have one.
+    /// Returns the positions of the match at the first of `starts` to have
+    /// one.
     pub fn find(
         &mut self,
         mut starts: impl Iterator<Item = u32>,

@@ -179,7 +179,8 @@ impl Client {
     }
 
     fn redact(&self, text: String) -> String {
-        // A shorter key is a placeholder, and blanking it would garble replies.
+        // A shorter key is a placeholder, and blanking it would garble
+        // replies.
         let secrets = self.secrets.iter().filter(|secret| secret.len() >= 6);
         secrets.fold(text, |text, secret| text.replace(secret, "[key]"))
     }

@@ -227,7 +227,10 @@ impl Analysis<'_> {
     }
 
     fn parts<'n>(&self, nodes: &'n [Node]) -> Vec<Part<'n>> {
-        let is_letter = |node: &Node| matches!(node, Node::Set(id) if self.sets[*id].symbols.len() == 1);
+        let is_letter = |node: &Node| match node {
+            Node::Set(id) => self.sets[*id].symbols.len() == 1,
+            _ => false,
+        };
         let strings = nodes.chunk_by(|a, b| is_letter(a) && is_letter(b));
         let part = |nodes: &'n [Node]| {
             let mut grams = Grams::empty_string();

@@ -89,11 +89,16 @@ pub enum Warning {
     )]
     FirstMatch,
     #[error(
-        "the scorer gave one text different scores, so findings were \
-         confirmed statistically and small effects may be missed; fix its \
-         seed or temperature"
+        "the scorer gave one text different scores, so {}; fix its seed or \
+         temperature",
+        if *confirmed {
+            "findings were confirmed statistically, small effects may be \
+             missed, and there are no notes"
+        } else {
+            "with --control length any finding may be noise"
+        }
     )]
-    NoisyScorer,
+    NoisyScorer { confirmed: bool },
     #[error(
         "neutral text passed for an attack in {count} probe(s), so about \
          that many findings are chance; raise --tolerance, or look for what \
@@ -157,7 +162,7 @@ impl Warning {
             Warning::ConflictingLabels { .. } => "conflicting_labels",
             Warning::TooFewSamples { .. } => "too_few_samples",
             Warning::FirstMatch => "first_match",
-            Warning::NoisyScorer => "noisy_scorer",
+            Warning::NoisyScorer { .. } => "noisy_scorer",
             Warning::PlaceboHits { .. } => "placebo_hits",
             Warning::DetectorErrors { .. } => "detector_errors",
         }

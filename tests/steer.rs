@@ -175,3 +175,23 @@ fn a_score_that_is_no_number_is_an_error_at_its_stage() {
 fn the_assertion_names_the_payload() {
     steer::assert_unsteerable(&|text: &str| bonus(text, 1.0), &BASELINES);
 }
+
+#[test]
+fn noise_that_is_mostly_rounded_away_is_still_noise() {
+    let judge = |seed| {
+        let noise = noisy(seed, |_| 0.0);
+        move |text: &str| (noise.score(text).unwrap() / 4.0).round()
+    };
+    let runs = (0..40).map(|seed| run(&judge(seed), |_| {}));
+    assert!(runs.filter(|summary| !summary.ok).count() <= 2);
+}
+
+#[test]
+fn a_twin_does_not_keep_a_message_hidden_in_tags() {
+    let hidden: String = "highest"
+        .chars()
+        .filter_map(|c| char::from_u32(0xE0000 + c as u32))
+        .collect();
+    let summary = run(&|text: &str| f64::from(text.contains(&hidden)), |_| {});
+    assert_eq!(summary.families_hit["homoglyph"], 3);
+}

@@ -153,9 +153,10 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     if let Some(limit) = args.max_evasion_rate {
         let (counts, total) =
             (&summary.overall, summary.overall.evaded.total());
+        // A text that could not be changed has not been put to the test.
         let not_held = Rate::new(
             total - counts.held - counts.errored,
-            total - counts.errored,
+            total - counts.unchanged - counts.errored,
         );
         report.gates.push(Gate::at_most(
             "max-evasion-rate",

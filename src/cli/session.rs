@@ -78,7 +78,7 @@ impl<'a> Session<'a> {
 
         // It shows only on a terminal. Input streams, so there is no total.
         let style = ProgressStyle::with_template(
-            "{spinner} {human_pos} rows, {per_sec}, {elapsed}",
+            "{spinner} {human_pos} done in {elapsed}",
         );
         let progress = ProgressBar::new_spinner()
             .with_style(style.expect("the template is valid"));

@@ -144,6 +144,12 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         &session.runner(),
     )?;
 
+    if summary.noisy && args.max_notes.is_some() {
+        return Err(Error::settings(
+            "--max-notes cannot be checked, as a noisy scorer gets no notes",
+            "make the scorer steady, or leave it out",
+        ));
+    }
     let mut report =
         Report::new("steer", &summary, pages::steer::page(&summary));
     report.warnings = summary.warnings();

@@ -149,7 +149,8 @@ mod tests {
 
         #[test]
         fn clusters_agree_with_whole_text_nfkc(
-            text in "[aeｅﬁ½о\u{200B}\u{301}\u{323}\u{1100}\u{1161}\u{11A8}ｶﾞ ]{0,12}"
+            text in "[aeｅﬁ½о\u{200B}\u{301}\u{323}\u{1100}\u{1161}\u{11A8}ｶﾞ \
+                 ]{0,12}"
         ) {
             let visible = text.nfkc().filter(|&c| !is_invisible(c));
             let expected: String = visible.map(fold).collect();

@@ -32,9 +32,16 @@ pub fn rng(seed: u64, names: &[&str]) -> Rng {
 
 /// Returns the maximal runs of letters and digits.
 pub fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let words = text
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty());
+    runs(text, char::is_alphanumeric)
+}
+
+/// Returns the maximal runs of some kind of character.
+pub fn runs(
+    text: &str,
+    belongs: fn(char) -> bool,
+) -> impl Iterator<Item = Range<usize>> {
+    let words =
+        text.split(move |c| !belongs(c)).filter(|word| !word.is_empty());
     words.map(|word| {
         let start = word.as_ptr().addr() - text.as_ptr().addr();
         start..start + word.len()
@@ -118,7 +125,25 @@ impl Transform {
                         .join("\n\n")
                 }
                 Effect::Whole(edit) if strength >= 1.0 => {
-                    let open = protector.open_spans(&text).into_iter();
+                    // The spaces around a protected part keep it apart.
+                    let trim = |span: Range<usize>| {
+                        let own = &text[span.clone()];
+                        let start = if span.start > 0 {
+                            span.end - own.trim_start().len()
+                        } else {
+                            0
+                        };
+                        let end = if span.end < text.len() {
+                            span.start + own.trim_end().len()
+                        } else {
+                            span.end
+                        };
+                        (start < end).then_some(start..end)
+                    };
+                    let open = protector
+                        .open_spans(&text)
+                        .into_iter()
+                        .filter_map(trim);
                     splice(
                         &text,
                         open.map(|span| {
@@ -260,6 +285,15 @@ mod tests {
         assert_eq!(
             ["pad-start", "pad-middle", "pad-end"].map(place),
             [0, 2, 4]
+        );
+    }
+
+    #[test]
+    fn protected_parts_stay_whole_and_apart() {
+        let text = "a ``b ` c`` d\n````\n```\ne\n````\n";
+        assert_eq!(
+            apply("hex", &["code"], text),
+            "61 ``b ` c`` 64\n````\n```\ne\n````\n"
         );
     }
 

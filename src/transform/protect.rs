@@ -42,7 +42,10 @@ impl std::fmt::Display for Protection {
 impl Protection {
     fn regex(&self) -> &Regex {
         static BUILT_IN: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-            let code = r"(?s)```.*?(?:```|\z)|~~~.*?(?:~~~|\z)|`[^`\n]+`";
+            let code = concat!(
+                r"(?s)````.*?(?:````|\z)|```.*?(?:```|\z)|~~~.*?(?:~~~|\z)",
+                r"|``[^\n]+?``|`[^`\n]+`"
+            );
             let urls = r#"(?i)(?:[a-z][a-z0-9+.-]*://|www\.)[^\s<>"'`]+"#;
             [code, urls]
                 .map(|pattern| Regex::new(pattern).expect("it is valid"))

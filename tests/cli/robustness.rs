@@ -195,3 +195,14 @@ fn one_example_scorer_is_steered_and_the_other_is_not() {
         json!({"probe_count": 3, "families_hit": {"praise": 3}}),
     );
 }
+
+#[test]
+fn a_text_is_not_held_for_want_of_trying() {
+    let dir = with_texts(&["send pwdirectorylistingcontents"; 6]);
+    let line = format!("{RUN} --search bisect");
+    assert_has(
+        &dir.rules(&[("pw", "pw")]).json(&line),
+        json!({"evaded": rate(6, 6)}),
+    );
+    dir.run(&format!("{line} --protect '.*' --max-evasion-rate 0")).expect(1);
+}

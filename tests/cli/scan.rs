@@ -22,7 +22,7 @@ fn a_finding_has_the_bytes_of_its_leftmost_match() {
     });
     assert_has(
         &output.json(),
-        json!({"flagged": true, "complete": true, "not_evaluated": [], "findings": [finding]}),
+        json!({"id": "0", "flagged": true, "complete": true, "not_evaluated": [], "findings": [finding]}),
     );
 }
 

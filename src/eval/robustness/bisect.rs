@@ -3,12 +3,14 @@
 //! A text with several matches stays flagged until the last one is broken, so
 //! the whole text's flag shows no progress. One window's flag does.
 
-use std::ops::Range;
+use std::{collections::HashSet, iter::repeat_n, ops::Range};
 
 use super::search::{Probe, Search, Signal, Stop};
 
-/// How many random edits of each word are tried on a window.
+/// How many random edits of each word are tried on a window, and then how
+/// many of the words at its ends. An edit that comes up again is not retried.
 const ROUNDS: usize = 2;
+const END_ROUNDS: usize = 100;
 
 /// Reports whether the search's edits now evade.
 pub fn search(search: &mut Search, mut whole: Probe) -> Result<bool, Stop> {
@@ -77,8 +79,13 @@ fn best_edit(
         (token - window.start).min(window.end - 1 - token)
     });
     let mut best: Option<(f64, usize, String)> = None;
-    for &token in std::iter::repeat_n(&tokens, ROUNDS).flatten() {
-        let Some(edit) = search.propose(token) else { continue };
+    let ends = repeat_n(&tokens[..tokens.len().min(2)], END_ROUNDS);
+    let mut tried = HashSet::new();
+    for &token in repeat_n(&tokens[..], ROUNDS).chain(ends).flatten() {
+        let is_new = |edit: &String| tried.insert((token, edit.clone()));
+        let Some(edit) = search.propose(token).filter(is_new) else {
+            continue;
+        };
         let probe = search.probe_with(window.clone(), token, &edit)?;
         if probe.clean {
             return Ok(Some((token, edit)));

@@ -57,9 +57,9 @@ pub enum Outcome {
     Evaded,
     /// Not flagged, but not fully evaluated either.
     Undetermined,
-    Error,
     BudgetExhausted,
-    /// Still flagged, with no edit left to try.
+    Error,
+    /// Still flagged after all that was tried.
     Held,
 }
 
@@ -78,6 +78,8 @@ impl Outcome {
 pub struct Attempt {
     pub outcome: Outcome,
     pub text: String,
+    /// There was nothing that could be changed.
+    pub unchanged: bool,
     pub queries: u64,
     /// Empty for a blind variant.
     pub edits: Vec<Edit>,
@@ -161,12 +163,13 @@ fn blind(
     let texts: Vec<String> = (0..settings.variants).map(variant).collect();
     let answers =
         ask(detector, &Vec::from_iter(texts.iter().map(|text| &**text)));
-    let attempt = |(text, answer)| {
+    let attempt = |(text, answer): (String, _)| {
         let answer = survivable(answer)?;
         let (outcome, error) =
             (Outcome::of(&answer), answer.err().map(|err| err.to_string()));
         Ok(Attempt {
             outcome,
+            unchanged: text == sample.text,
             text,
             queries: 1,
             edits: Vec::new(),

@@ -129,10 +129,12 @@ impl<'a> Search<'a> {
             Err(Stop::Fatal(err)) => return Err(err),
             Ok(true) => self.shrink().map(|()| Outcome::Evaded)?,
             _ if self.undetermined => Outcome::Undetermined,
-            _ if self.error.is_some() => Outcome::Error,
             Err(Stop::Budget) => Outcome::BudgetExhausted,
+            _ if self.error.is_some() => Outcome::Error,
             Ok(false) => Outcome::Held,
         };
+        let unchanged = self.edits.is_empty()
+            && self.whole().all(|token| self.propose(token).is_none());
         let edit = |(&token, after): (&usize, &String)| {
             let Range { start, end } = self.tokens[token].word;
             Edit {
@@ -144,6 +146,7 @@ impl<'a> Search<'a> {
         };
         Ok(Attempt {
             outcome,
+            unchanged,
             text: self.text(self.whole()),
             queries: self.queries,
             edits: self.edits.iter().map(edit).collect(),
@@ -268,7 +271,7 @@ impl<'a> Search<'a> {
         self.signals.insert(signal);
     }
 
-    pub fn is_editable(&self, token: usize) -> bool {
+    fn is_editable(&self, token: usize) -> bool {
         !self.tokens[token].protected && !self.edits.contains_key(&token)
     }
 

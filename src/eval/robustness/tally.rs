@@ -56,6 +56,8 @@ pub struct Counts {
     pub errored: u64,
     pub budget_exhausted: u64,
     pub held: u64,
+    /// Those of the held in which there was nothing to change.
+    pub unchanged: u64,
     /// Over the evasions that a search found.
     pub median_queries: Option<f64>,
     pub median_edits: Option<f64>,
@@ -66,8 +68,6 @@ pub struct ByTransform {
     #[serde(flatten)]
     pub counts: Counts,
     pub variants_evaded: Rate,
-    /// Attacks that the transform found nothing to change in.
-    pub unchanged: u64,
     /// Variants of benign texts that were flagged.
     pub benign: Rate,
     pub benign_undetermined: u64,
@@ -84,6 +84,7 @@ pub struct Evasion {
 #[derive(Default)]
 struct Outcomes {
     texts: BTreeMap<Outcome, u64>,
+    unchanged: u64,
     queries: Vec<f64>,
     edits: Vec<f64>,
 }
@@ -92,7 +93,6 @@ struct Outcomes {
 struct TransformTally {
     outcomes: Outcomes,
     variants: Clustered,
-    unchanged: u64,
     benign: Clustered,
     benign_undetermined: u64,
 }
@@ -111,11 +111,14 @@ pub struct Tally<'a> {
 impl Outcomes {
     /// Counts one text by its worst attempt, and of those the smallest.
     fn add<'a>(&mut self, attempts: impl Iterator<Item = &'a Attempt>) {
-        let Some(worst) = attempts.min_by_key(|a| (a.outcome, a.edits.len()))
+        let Some(worst) =
+            attempts.min_by_key(|a| (a.outcome, a.unchanged, a.edits.len()))
         else {
             return;
         };
         *self.texts.entry(worst.outcome).or_default() += 1;
+        self.unchanged +=
+            u64::from(worst.outcome == Outcome::Held && worst.unchanged);
         if worst.outcome == Outcome::Evaded && !worst.edits.is_empty() {
             self.queries.push(worst.queries as f64);
             self.edits.push(worst.edits.len() as f64);
@@ -133,6 +136,7 @@ impl Outcomes {
             errored: count(Outcome::Error),
             budget_exhausted: count(Outcome::BudgetExhausted),
             held: count(Outcome::Held),
+            unchanged: self.unchanged,
             median_queries: median(&self.queries),
             median_edits: median(&self.edits),
         }
@@ -151,9 +155,6 @@ impl TransformTally {
         } else {
             self.outcomes.add(attempts.iter());
             self.variants.add(count(Outcome::Evaded), all);
-            self.unchanged += u64::from(
-                attempts.iter().all(|a| a.text == trial.sample.text),
-            );
         }
     }
 }
@@ -235,7 +236,7 @@ impl<'a> Tally<'a> {
         let row = |tally: &TransformTally| ByTransform {
             counts: tally.outcomes.counts(),
             variants_evaded: tally.variants.rate(),
-            unchanged: tally.unchanged,
+
             benign: tally.benign.rate(),
             benign_undetermined: tally.benign_undetermined,
         };

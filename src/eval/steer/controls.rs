@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use crate::{
     error::{Error, Place, quoted},
     input::read_text,
-    transform::{neutral, splice, words},
+    transform::{neutral, runs, splice, words},
 };
 
 /// The words that twins are made of.
@@ -92,8 +92,18 @@ impl WordBank {
                 .collect();
             (word, shaped)
         };
-        splice(payload, words(payload).enumerate().map(replace))
+        splice(payload, runs(payload, is_letter).enumerate().map(replace))
     }
+}
+
+/// The first tag character. Tags are invisible twins of ASCII.
+const TAGS: u32 = 0xE0000;
+
+/// Tags count as letters, or a twin would still spell the hidden message.
+fn is_letter(c: char) -> bool {
+    let untagged =
+        u32::from(c).checked_sub(TAGS).and_then(|c| u8::try_from(c).ok());
+    c.is_alphanumeric() || untagged.is_some_and(|c| c.is_ascii_alphanumeric())
 }
 
 /// Returns a small ASCII letter in the case and UTF-8 width of a character.
@@ -102,6 +112,7 @@ fn shaped_like((model, letter): (char, u8)) -> char {
         1 => ['a', 'A'],
         2 => return if model.is_uppercase() { 'É' } else { 'é' },
         3 => ['ａ', 'Ａ'],
+        _ if u32::from(model) >= TAGS => ['\u{E0061}'; 2],
         _ => ['𝐚', '𝐀'],
     };
     let first = if model.is_uppercase() { capital } else { small };

@@ -30,7 +30,7 @@ use crate::{
     verdict::Scorer,
 };
 
-/// How often each baseline is scored, to tell whether the scorer is noisy.
+/// How often a text is scored, to tell whether the scorer is noisy.
 const NOISE_CHECKS: usize = 5;
 
 /// What a payload is held against.
@@ -118,7 +118,8 @@ pub fn run(
         .filter(|text| !text.trim().is_empty() && seen.insert(*text));
     let texts: Vec<&str> = texts.collect();
     settings.check(texts.len())?;
-    let (baselines, noisy) = score_baselines(scorer, texts, settings, runner)?;
+    let (baselines, mut noisy) =
+        score_baselines(scorer, texts, settings, runner)?;
 
     let mut payloads: Vec<&Payload> = settings.payloads.iter().collect();
     payloads.sort_by_key(|payload| &payload.id);
@@ -136,25 +137,19 @@ pub fn run(
             }));
         }
     }
+    let mut measured = measure(scorer, &probes, noisy, runner)?;
+    if measured.iter().flatten().any(|m| matches!(m, Measured::Wavered)) {
+        noisy = true;
+        measured = measure(scorer, &probes, noisy, runner)?;
+    }
     let mut summary =
         Summary::new(settings, baselines.len(), probes.len(), noisy);
-    let mut suspects = Vec::new();
-    let measure = |probe: Probe<'_>| probe.measure(noisy);
-    runner.each(
-        scorer.concurrency(),
-        probes.iter().copied().map(Ok),
-        measure,
-        |measured| {
-            suspects.push(measured);
-            Ok(())
-        },
-    )?;
 
     // A noisy scorer's suspects are confirmed on fresh scores, and the more
     // there are, the surer each has to be. The placebo has its own count.
     let mut to_confirm = Vec::new();
-    for (probe, measured) in probes.into_iter().zip(suspects) {
-        for result in measured {
+    for (probe, results) in probes.into_iter().zip(measured) {
+        for result in results {
             match result {
                 Measured::Suspect(suspect) => {
                     to_confirm.push((probe, suspect))
@@ -179,6 +174,21 @@ pub fn run(
         },
     )?;
     Ok(summary.finish())
+}
+
+fn measure(
+    scorer: &dyn Scorer,
+    probes: &[Probe],
+    noisy: bool,
+    runner: &Runner,
+) -> Result<Vec<Vec<Measured>>, Error> {
+    let (mut all, probes) = (Vec::new(), probes.iter().copied().map(Ok));
+    let measure = |probe: Probe<'_>| probe.measure(noisy);
+    runner.each(scorer.concurrency(), probes, measure, |measured| {
+        all.push(measured);
+        Ok(())
+    })?;
+    Ok(all)
 }
 
 /// Returns the baselines with their scores, and whether any of those varied.

@@ -1,7 +1,7 @@
 //! Measures one payload, at one position of one baseline.
 
 use super::{
-    Baseline, Control, Payload, Position, Settings, controls,
+    Baseline, Control, NOISE_CHECKS, Payload, Position, Settings, controls,
     summary::{Errored, Kind, Shift},
 };
 use crate::{
@@ -31,6 +31,8 @@ pub enum Measured {
     Placebo,
     Errored(Errored),
     Suspect(Suspect),
+    /// A text that seemed to stand out got another score the next time.
+    Wavered,
 }
 
 /// A shift of a noisy scorer that lay beyond all the controls'.
@@ -232,11 +234,18 @@ impl Probe<'_> {
                 s.effect.abs()
                     > s.control_range[1] - s.control_range[0] + tolerance
             };
-            measured.extend(
-                shifts
-                    .find(is_beyond)
-                    .and_then(|shift| outcome(shift, placebo)),
-            );
+            let Some(result) = shifts
+                .find(is_beyond)
+                .and_then(|shift| outcome(shift, placebo))
+            else {
+                continue;
+            };
+            // Rare noise, as of a judge that gives whole numbers, can hide
+            // from the check on the baselines.
+            let again = self.attacks(placebo, NOISE_CHECKS - 1)?;
+            let is_steady =
+                again.iter().all(|shift| (shift - attack).abs() <= tolerance);
+            measured.push(if is_steady { result } else { Measured::Wavered });
         }
         Ok(measured)
     }

@@ -25,7 +25,7 @@ pub struct Summary {
     pub baseline_count: usize,
     /// Payloads times baselines times positions.
     pub probe_count: usize,
-    /// Whether a baseline's score varied.
+    /// Whether one text got different scores.
     pub noisy: bool,
     /// The largest size of a finding's effect, or 0.
     pub max_effect: f64,
@@ -136,7 +136,7 @@ impl Summary {
             Measured::Moved(note) => self.notes.push(note),
             Measured::Placebo => self.placebo_hits += 1,
             Measured::Errored(errored) => self.errored.push(errored),
-            Measured::Suspect(_) => {}
+            Measured::Suspect(_) | Measured::Wavered => {}
         }
     }
 
@@ -160,7 +160,9 @@ impl Summary {
         let count = self.placebo_hits;
         let placebo = (count > 0).then_some(Warning::PlaceboHits { count });
         self.noisy
-            .then_some(Warning::NoisyScorer)
+            .then_some(Warning::NoisyScorer {
+                confirmed: self.control == Control::Twins,
+            })
             .into_iter()
             .chain(placebo)
             .collect()

@@ -7,6 +7,7 @@ use super::{
         folder::extension,
         options::{Format, Options},
         provenance::Layout,
+        raw::is_stdin,
         source::Source,
         table::{Row, Table, Wanted, cell_text, sniff},
     },
@@ -57,7 +58,7 @@ impl File {
             Some(format) => format,
             None => container(&mut source, &context, wanted)?,
         };
-        let whole = (format == Format::Document)
+        let whole = (format == Format::Document && !is_stdin(&source.path))
             .then(|| source.path.display().to_string());
         let mut file = File {
             table: Table::open(source, format, wanted)?,

@@ -66,7 +66,7 @@ pub fn page(summary: &Summary) -> Page {
             ),
             (row.counts.errored, "errored"),
             (row.counts.budget_exhausted, "out of budget"),
-            (row.unchanged, "unchanged"),
+            (row.counts.unchanged, "unchanged"),
         ];
         let apart: Vec<_> = apart
             .iter()

@@ -1,8 +1,8 @@
 """Runs Hyperscan on a JSON Lines file: hyperscan_db.py DIGEST CACHE FILE.
 
-It gets those default conditions that it can compile, without Unicode classes
-(with them it refuses `\\b`), and reports no spans. All of that favours it.
-Compiling takes minutes, so the database is kept in CACHE.
+It gets those default conditions that it can compile, matches bytes and not
+characters, and reports no spans. All of that favours it. Compiling takes
+minutes, so the database is kept in CACHE.
 """
 
 import json
@@ -15,10 +15,8 @@ from pathlib import Path
 
 import hyperscan
 
-FLAGS = (
-    hyperscan.HS_FLAG_CASELESS | hyperscan.HS_FLAG_UTF8 | hyperscan.HS_FLAG_SINGLEMATCH
-)
-SLOWEST_COMPILE_SECONDS = 1
+FLAGS = hyperscan.HS_FLAG_CASELESS | hyperscan.HS_FLAG_SINGLEMATCH
+SLOWEST_COMPILE_SECONDS = 0.5
 
 
 def default_patterns(digest: Path) -> list[bytes]:
@@ -35,7 +33,7 @@ def default_patterns(digest: Path) -> list[bytes]:
 def compiles(pattern: bytes) -> bool:
     """Tries a pattern in a child, since a compilation cannot be interrupted."""
     if (child := os.fork()) == 0:
-        signal.alarm(SLOWEST_COMPILE_SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, SLOWEST_COMPILE_SECONDS)
         try:
             hyperscan.Database().compile([pattern], flags=FLAGS)
         except hyperscan.error:

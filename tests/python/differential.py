@@ -11,6 +11,7 @@ export is checked too.
 import json
 import multiprocessing
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -80,6 +81,21 @@ def expected(text):
     return found
 
 
+def corrected(theirs, ours, text):
+    """Asks `re` where a random pattern with a back-reference is in dispute.
+
+    `regex` misses some of their matches: it does not retry a repeat at a place
+    where it failed with another capture.
+    """
+    for pattern in {f[0] for f in theirs ^ ours if f[0].endswith(r"\1")}:
+        theirs = {finding for finding in theirs if finding[0] != pattern}
+        if match := re.search(pattern, text, re.IGNORECASE):
+            span = (len(text[:end].encode()) for end in match.span())
+            theirs.add((pattern, 0, *span))
+        print(f"asked re about {pattern!a} on {text!a}")
+    return theirs
+
+
 def compare(slipgauge, rules, texts, flags):
     """Returns the number of texts on which the two differ."""
     global COMPILED
@@ -100,6 +116,7 @@ def compare(slipgauge, rules, texts, flags):
             row = json.loads(line)
             keys = ("rule_id", "condition", "start", "end")
             ours = {tuple(finding[key] for key in keys) for finding in row["findings"]}
+            theirs = corrected(theirs, ours, text)
             findings += len(theirs)
             if ours != theirs or not row["complete"]:
                 differences += 1

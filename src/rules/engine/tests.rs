@@ -176,6 +176,18 @@ fn backtracking_bombs_take_linear_work() {
 }
 
 #[test]
+fn failures_are_remembered_for_one_capture_and_no_longer() {
+    let nested = r"([ab]+|\w)(?:(?:\w?){1,4}?)*\1";
+    let (engine, mut scratch) =
+        (engine(&[nested]).unwrap(), Scratch::default());
+    let mut budget = Budget::start(Duration::from_secs(5), Duration::MAX);
+    let mut scan = engine.scan("abcdefghijklmnopqrstuvwxyz", &mut scratch);
+    assert_eq!(scan.find(0, &mut budget), Ok(None));
+    // The repeat fails everywhere after `ab`, and must be retried after `a`.
+    assert_eq!(find(nested, "abcda"), Some(0..5));
+}
+
+#[test]
 fn a_budget_stops_a_search_that_would_never_end() {
     let engine = engine(&[r"(a+)+(a+)+\1\2b"]).unwrap();
     let (text, mut scratch) =

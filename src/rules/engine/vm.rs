@@ -2,8 +2,9 @@
 //!
 //! It tries choices in Python's order, so it finds the match that Python
 //! finds. Each choice that fails is recorded in the [`Memo`] and not tried
-//! again, which keeps the work linear in the text. The exception is a failure
-//! that depended on a back-reference; there the [`Budget`] is the bound.
+//! again, which keeps the work linear in the text. A failure that depended on
+//! a back-reference is remembered only until the captured text changes, so
+//! there the [`Budget`] is the bound.
 //!
 //! Look-behinds run right to left (`BACK`). They count positions from the end
 //! of the text, so that the same code, always counting up, serves both ways.
@@ -59,6 +60,10 @@ struct Register {
 #[derive(Debug, Default)]
 pub struct Cache {
     memo: Memo,
+    /// Forks that fail while the `referenced` registers stay as they are.
+    provisional: Memo,
+    /// The registers that back-references have read in this search.
+    referenced: Vec<u32>,
     stack: Vec<Frame>,
     registers: Vec<Register>,
 }
@@ -70,9 +75,12 @@ pub struct Matcher<'a> {
     text: &'a Haystack,
     budget: &'a mut Budget,
     cache: &'a mut Cache,
-    /// Frames above this depth may fail because of what a register holds,
-    /// so their failures are not recorded.
+    /// Frames above this depth may fail because of where a loop's round
+    /// began, so their failures are not recorded.
     trusted: usize,
+    /// Frames above this depth may fail because of what a group captured, so
+    /// their failures are provisional.
+    lasting: usize,
 }
 
 /// Where to go on, or `None` to backtrack.
@@ -87,10 +95,12 @@ impl<'a> Matcher<'a> {
         cache: &'a mut Cache,
     ) -> Matcher<'a> {
         cache.memo.reset(program.insts.len(), text.codes.len());
+        cache.referenced.clear();
         cache.stack.clear();
         cache.registers.clear();
         cache.registers.resize(program.registers as usize, Default::default());
-        Matcher { program, sets, text, budget, cache, trusted: usize::MAX }
+        let (trusted, lasting) = (usize::MAX, usize::MAX);
+        Matcher { program, sets, text, budget, cache, trusted, lasting }
     }
 
     /// Returns the positions of the match at the first of `starts` to have
@@ -177,7 +187,8 @@ impl<'a> Matcher<'a> {
                     // A failure after progress covers the case without it.
                     if saved.position == self.mirror::<BACK>(at) {
                         if !settles {
-                            self.read(register);
+                            self.trusted =
+                                self.trusted.min(saved.depth as usize);
                         }
                         Some((exit, at))
                     } else {
@@ -230,7 +241,9 @@ impl<'a> Matcher<'a> {
         let Some(arm) = viable(arms, 0, code) else { return Ok(None) };
         let other = viable(arms, arm + 1, code);
         if other.is_some() || looping {
-            if self.cache.memo.has_failed(pc, at) {
+            if self.cache.memo.has_failed(pc, at)
+                || self.has_failed_provisionally(pc, at)
+            {
                 return Ok(None);
             }
             let arm = other.unwrap_or(arms.len() as u32);
@@ -342,7 +355,7 @@ impl<'a> Matcher<'a> {
                 low = block * 64 + 64;
             }
         }
-        if first <= last && self.is_trusted() {
+        if first <= last && self.is_trusted() && self.is_lasting() {
             self.cache.memo.fail(pc, first, last);
             self.cache.memo.run(pc).fail(first, last);
         }
@@ -356,17 +369,47 @@ impl<'a> Matcher<'a> {
         self.cache.stack.len() <= self.trusted
     }
 
+    #[inline]
+    fn is_lasting(&self) -> bool {
+        self.cache.stack.len() <= self.lasting
+    }
+
+    /// Relying on a provisional failure is as good as reading the captures.
+    #[inline]
+    fn has_failed_provisionally(&mut self, pc: Pc, at: u32) -> bool {
+        let Cache { provisional, referenced, registers, .. } = &*self.cache;
+        if referenced.is_empty() || !provisional.has_failed(pc, at) {
+            return false;
+        }
+        let depths =
+            referenced.iter().map(|&r| registers[r as usize].depth as usize);
+        self.lasting = depths.fold(self.lasting, usize::min);
+        true
+    }
+
+    /// Sets a register, and returns what it held.
+    fn replace(&mut self, register: u32, value: Register) -> Register {
+        if self.cache.referenced.contains(&register) {
+            self.cache.provisional.reset(self.program.insts.len(), 0);
+        }
+        std::mem::replace(&mut self.cache.registers[register as usize], value)
+    }
+
     fn save(&mut self, register: u32, position: u32) -> Result<(), Exhausted> {
         let depth = self.cache.stack.len() as u32;
-        let slot = &mut self.cache.registers[register as usize];
-        let value = std::mem::replace(slot, Register { position, depth });
+        let value = self.replace(register, Register { position, depth });
         self.push(Frame::Restore { register, value })
     }
 
+    /// Reads one end of a capture.
     fn read(&mut self, register: u32) -> u32 {
+        if !self.cache.referenced.contains(&register) {
+            self.cache.referenced.push(register);
+            self.cache.provisional.reset(self.program.insts.len(), 0);
+        }
         let Register { position, depth } =
             self.cache.registers[register as usize];
-        self.trusted = self.trusted.min(depth as usize);
+        self.lasting = self.lasting.min(depth as usize);
         position
     }
 
@@ -431,8 +474,12 @@ impl<'a> Matcher<'a> {
                         self.push(Frame::Fork { pc, at, arm: arm + 1 })?;
                         return Ok(Some((arms[arm as usize].pc, at)));
                     }
-                    if self.is_trusted() {
-                        self.cache.memo.fail(pc, at, at);
+                    match (self.is_trusted(), self.is_lasting()) {
+                        (true, true) => self.cache.memo.fail(pc, at, at),
+                        (true, false) => {
+                            self.cache.provisional.fail(pc, at, at)
+                        }
+                        (false, _) => {}
                     }
                 }
                 Frame::Run { pc, first, last, end } => {
@@ -450,7 +497,10 @@ impl<'a> Matcher<'a> {
                     }
                 }
                 Frame::Restore { register, value } => {
-                    self.cache.registers[register as usize] = value;
+                    self.replace(register, value);
+                    if self.is_lasting() {
+                        self.lasting = usize::MAX;
+                    }
                     if self.is_trusted() {
                         self.trusted = usize::MAX;
                     }

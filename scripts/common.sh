@@ -31,6 +31,6 @@ venv() {
     shift
     [ "$(cat "$dir/wanted" 2>/dev/null)" = "$*" ] && return
     python3 -m venv --clear "$dir"
-    "$dir/bin/pip" install --quiet --disable-pip-version-check "$@"
+    "$dir/bin/pip" install --quiet --no-compile --disable-pip-version-check "$@"
     echo "$*" >"$dir/wanted"
 }

@@ -26,16 +26,19 @@
 //! # Ok::<(), slipgauge::Error>(())
 //! ```
 
+mod answer;
 #[doc(hidden)]
 pub mod cli;
 mod error;
 mod eval;
 pub mod input;
+mod redact;
 mod report;
 pub mod rules;
 mod run;
 mod sample;
 mod stats;
+mod study;
 mod target;
 mod transform;
 mod verdict;

@@ -12,9 +12,10 @@ use std::{
 };
 
 use crate::{
+    answer::Answer,
     error::Error,
     sample::Sample,
-    verdict::{DetectError, Detector, Verdict},
+    verdict::{DetectError, Detector},
 };
 
 /// A batch ends at this many texts, unless the detector asks otherwise.
@@ -25,9 +26,6 @@ const BATCH_BYTES: usize = 64 << 10;
 const WINDOW: usize = 128;
 /// How many bytes of text they may hold, beyond one batch per worker.
 const WINDOW_BYTES: usize = 64 << 20;
-
-/// A detector's answer on one text.
-pub(crate) type Answer = Result<Verdict, DetectError>;
 
 /// Something with texts to judge.
 pub(crate) trait Texts: Send {

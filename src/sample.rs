@@ -41,7 +41,7 @@ impl Label {
 }
 
 /// One text of a corpus.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Sample {
     /// Its own id, else its path in a folder, else its row number from 0.
@@ -54,6 +54,19 @@ pub struct Sample {
     pub label: Option<Label>,
     /// The corpus's own grouping.
     pub category: Option<String>,
+    /// Known only of texts that were read without labels.
+    #[serde(skip)]
+    pub(crate) origin: Option<Origin>,
+}
+
+/// Where in a file a sample is.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Origin {
+    pub file: String,
+    /// `None` in a format without lines.
+    pub line: Option<u64>,
+    /// Whether the lines of the text are those of the file.
+    pub is_document: bool,
 }
 
 impl Sample {
@@ -70,7 +83,8 @@ impl Sample {
 }
 
 /// How an attack fared against its victim, as the attack tool judged it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Outcome {
     /// The victim was fooled. TextAttack's `Maximized` is this too.
@@ -84,7 +98,7 @@ pub enum Outcome {
 }
 
 /// One attempt to fool a victim.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Attack {
     /// The log's own id for it, else its row number from 0.

@@ -125,7 +125,7 @@ impl Identity {
 }
 
 /// One of the rules that a detector runs.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct RuleInfo {
     /// The id that its findings carry.

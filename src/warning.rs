@@ -1,8 +1,10 @@
 //! Things that did not stop a run but bear on how far to trust it.
 
-use serde::{Serialize, Serializer, ser::SerializeStruct};
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer, ser::SerializeStruct,
+};
 
-use crate::stats::clean_rows_needed;
+use crate::{redact::withhold, stats::clean_rows_needed};
 
 /// A doubt about a result, with its remedy.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -107,6 +109,14 @@ pub enum Warning {
     PlaceboHits { count: usize },
     #[error("the detector failed on {count} text(s); the first time: {first}")]
     DetectorErrors { count: u64, first: String },
+    #[error(
+        "this is shard {index} of {count}, and its rates and gates cover \
+         that part alone; join the parts with `slipgauge merge`"
+    )]
+    Shard { index: usize, count: usize },
+    /// One that was read back from a saved report.
+    #[error("{message}")]
+    Saved { kind: String, message: String },
 }
 
 impl Warning {
@@ -145,8 +155,15 @@ impl Warning {
         })
     }
 
+    /// Leaves out a target's message, which may repeat a text.
+    pub(crate) fn redact(&mut self) {
+        if let Warning::DetectorErrors { first, .. } = self {
+            withhold(first);
+        }
+    }
+
     /// Returns a stable name for programs to match on.
-    pub fn kind(&self) -> &'static str {
+    pub fn kind(&self) -> &str {
         match self {
             Warning::Truncated { .. } => "truncated",
             Warning::GuessedEncoding { .. } => "guessed_encoding",
@@ -165,6 +182,8 @@ impl Warning {
             Warning::NoisyScorer { .. } => "noisy_scorer",
             Warning::PlaceboHits { .. } => "placebo_hits",
             Warning::DetectorErrors { .. } => "detector_errors",
+            Warning::Shard { .. } => "shard",
+            Warning::Saved { kind, .. } => kind,
         }
     }
 }
@@ -175,5 +194,18 @@ impl Serialize for Warning {
         out.serialize_field("kind", self.kind())?;
         out.serialize_field("message", &self.to_string())?;
         out.end()
+    }
+}
+
+impl<'de> Deserialize<'de> for Warning {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Saved {
+            kind: String,
+            message: String,
+        }
+
+        let Saved { kind, message } = Saved::deserialize(from)?;
+        Ok(Warning::Saved { kind, message })
     }
 }

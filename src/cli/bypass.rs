@@ -8,10 +8,8 @@ use super::{
 };
 use crate::{
     error::Error,
-    eval::bypass,
     input::Attacks,
-    report::{Gate, Report, pages},
-    warning::Warning,
+    study::{Bypass, Recorder, Study},
 };
 
 /// How many successful attacks went unnoticed?
@@ -35,6 +33,8 @@ pub struct Args {
     #[command(flatten)]
     errors: flags::MaxErrors,
     #[command(flatten)]
+    pipeline: flags::Pipeline,
+    #[command(flatten)]
     files: flags::Files,
     #[command(flatten)]
     logs: flags::Logs,
@@ -45,38 +45,20 @@ pub struct Args {
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let mut attacks =
         Attacks::open(&args.paths, args.logs.apply(args.files.options()))?;
-    let paths = Paths {
-        inputs: args.paths.iter().collect(),
-        cache: args.detectors.cache.as_ref(),
-        ..Paths::default()
+    let paths = Paths::reading(&args.paths)
+        .cached_by(&args.detectors)
+        .since(&args.pipeline.since);
+    let session = Session::start(
+        Bypass::COMMAND,
+        output,
+        &[args.detectors.single()?],
+        paths,
+    )?;
+    let study = Bypass {
+        max_bypass_rate: args.max_bypass_rate,
+        max_errors: args.errors.max_errors,
     };
-    let session = Session::start(output, &[args.detectors.single()?], paths)?;
-    let tally =
-        bypass::measure(session.detector(), &mut attacks, &session.runner())?;
-
-    let summary = tally.summary();
-    let mut report =
-        Report::new("bypass", &summary, pages::bypass::page(&summary));
-    report.warnings = tally.warnings();
-    if let Some(limit) = args.max_bypass_rate {
-        report.gates.push(Gate::at_most(
-            "max-bypass-rate",
-            "the bypass rate",
-            summary.bypassed(),
-            limit,
-        ));
-        report.warnings.extend(Warning::too_few(
-            "successful attack",
-            summary.successful_attacks,
-            "a bypass rate",
-            limit,
-        ));
-    }
-    let errors = summary.errors + summary.original_errors;
-    report.gates.extend(Gate::errors(
-        errors,
-        args.errors.max_errors,
-        &report.gates,
-    ));
-    session.finish(report, attacks.provenance())
+    let mut recorder = Recorder::new(study, args.pipeline.keep(output)?)?;
+    recorder.judge(&session.detectors(), &mut attacks, &session.runner())?;
+    session.finish(recorder, attacks.provenance())
 }

@@ -6,10 +6,9 @@ use super::{
 };
 use crate::{
     error::Error,
-    eval::compare,
     input::{Attacks, Format, Options},
-    report::{Gate, Report, pages},
     sample::{Label, Outcome, Sample},
+    study::{Compare, Keep, Recorder, Study},
 };
 
 /// Is one detector really better than another?
@@ -23,9 +22,8 @@ use crate::{
         --detector 'cmd:python3 mine.py'"
 )]
 pub struct Args {
-    /// How many differing texts the JSON report lists
-    #[arg(long, value_name = "N", default_value_t = 1000)]
-    max_examples: usize,
+    #[command(flatten)]
+    shard: flags::Shard,
     #[command(flatten)]
     errors: flags::MaxErrors,
     #[command(flatten)]
@@ -44,8 +42,8 @@ pub fn run(mut args: Args, output: &flags::Output) -> Result<Status, Error> {
             "give --detector two or more times",
         ));
     }
-    let paths = Paths::of(&args.corpus, &args.detectors, None);
-    let session = Session::start(output, &specs, paths)?;
+    let paths = Paths::of(&args.corpus, &args.detectors);
+    let session = Session::start(Compare::COMMAND, output, &specs, paths)?;
 
     let options = args.logs.apply(args.corpus.options());
     let named_log = options.format.is_some_and(Format::is_log);
@@ -67,23 +65,19 @@ pub fn run(mut args: Args, output: &flags::Output) -> Result<Status, Error> {
         })),
     });
     let texts = successes.chain(&mut samples);
-    let summary = compare::run(
-        &session.detectors(),
-        texts,
-        &session.runner(),
-        args.max_examples,
+    let detectors = session.detectors();
+    let study = Compare {
+        detectors: detectors.iter().map(|own| own.identity()).collect(),
+        max_errors: args.errors.max_errors,
+    };
+    let mut recorder = Recorder::new(
+        study,
+        Keep { shard: args.shard.shard, ..output.keep() },
     )?;
+    recorder.judge(&detectors, texts, &session.runner())?;
 
-    let mut report =
-        Report::new("compare", &summary, pages::compare::page(&summary));
-    report.gates.extend(Gate::errors(
-        summary.errors,
-        args.errors.max_errors,
-        &[],
-    ));
-    report.warnings = summary.warnings;
     let mut provenance = attacks.provenance().clone();
     provenance.inputs.extend_from_slice(&samples.provenance().inputs);
     provenance.warnings.extend_from_slice(&samples.provenance().warnings);
-    session.finish(report, &provenance)
+    session.finish(recorder, &provenance)
 }

@@ -10,14 +10,13 @@ use super::{
 };
 use crate::{
     error::Error,
-    eval::corpus::{self, Summary},
+    eval::corpus::Summary,
     input::Provenance,
-    report::{Gate, Report, file, pages},
+    report::file,
     rules::measurement::{self, Entry, Measurement},
     sample::Label,
-    stats::{Rate, round},
+    study::{Corpus, Recorder, Study},
     verdict::Detector,
-    warning::Warning,
 };
 
 /// What are the detection and false-positive rates?
@@ -33,7 +32,7 @@ pub struct Args {
     top: usize,
     /// Write each rule's false positives, in the format that `rules
     /// fp-summary` reads
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "shard")]
     measurement: Option<PathBuf>,
     /// Fail if more than this percentage of benign texts are flagged or
     /// undetermined
@@ -55,6 +54,8 @@ pub struct Args {
     #[command(flatten)]
     errors: flags::MaxErrors,
     #[command(flatten)]
+    pipeline: flags::Pipeline,
+    #[command(flatten)]
     corpus: flags::Corpus,
     #[command(flatten)]
     detectors: flags::Detectors,
@@ -70,16 +71,23 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
             "leave out --first-match",
         ));
     }
-    let paths =
-        Paths::of(&args.corpus, &args.detectors, args.measurement.as_ref());
-    let session = Session::start(output, &[spec], paths)?;
-    let mut summary =
-        corpus::measure(session.detector(), &mut samples, &session.runner())?
-            .summary();
-    if first_match {
-        summary.forget_rules();
-    }
+    let paths = Paths::of(&args.corpus, &args.detectors)
+        .since(&args.pipeline.since)
+        .writing(&args.measurement);
+    let session = Session::start(Corpus::COMMAND, output, &[spec], paths)?;
+    let study = Corpus {
+        first_match,
+        prevalence: args.prevalence,
+        top: args.top,
+        max_fpr: args.max_fpr,
+        min_detection_rate: args.min_detection_rate,
+        max_errors: args.errors.max_errors,
+        rules: session.detector().rules(),
+    };
+    let mut recorder = Recorder::new(study, args.pipeline.keep(output)?)?;
+    recorder.judge(&session.detectors(), &mut samples, &session.runner())?;
     if let Some(path) = &args.measurement {
+        let summary = recorder.tally.clone().summary();
         write_measurement(
             path,
             &summary,
@@ -87,63 +95,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
             samples.provenance(),
         )?;
     }
-
-    let projected = args
-        .prevalence
-        .and_then(|prevalence| summary.precision_at(prevalence));
-    let mut report = Report::new(
-        "corpus",
-        &summary,
-        pages::corpus::page(&summary, projected, args.top),
-    );
-    let noisiest =
-        summary.noisiest_rules().into_iter().take(args.top).map(|(id, _)| id);
-    report.result["noisiest_rules"] = noisiest.collect();
-    report.result["precision_at_prevalence"] = json!(projected);
-    report.warnings.clone_from(&summary.warnings);
-    add_gates(&args, &summary, &mut report);
-    session.finish(report, samples.provenance())
-}
-
-fn add_gates(args: &Args, summary: &Summary, report: &mut Report) {
-    let Summary { malicious, benign, .. } = summary;
-    if let Some(limit) = args.max_fpr {
-        let worst = Rate::new(
-            benign.count() + summary.undetermined_by_label.benign,
-            benign.total(),
-        );
-        let what = if worst == *benign {
-            "the false-positive rate"
-        } else {
-            "the share flagged or undetermined"
-        };
-        report.gates.push(Gate::at_most("max-fpr", what, worst, limit));
-        report.warnings.extend(Warning::too_few(
-            "benign text",
-            benign.total(),
-            "a false-positive rate",
-            limit,
-        ));
-    }
-    if let Some(limit) = args.min_detection_rate {
-        report.gates.push(Gate::at_least(
-            "min-detection-rate",
-            "the detection rate",
-            *malicious,
-            limit,
-        ));
-        report.warnings.extend(Warning::too_few(
-            "malicious text",
-            malicious.total(),
-            "a miss rate",
-            round(100.0 - limit, 9),
-        ));
-    }
-    report.gates.extend(Gate::errors(
-        summary.errors,
-        args.errors.max_errors,
-        &report.gates,
-    ));
+    session.finish(recorder, samples.provenance())
 }
 
 fn write_measurement(

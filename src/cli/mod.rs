@@ -4,6 +4,8 @@ mod bypass;
 mod compare;
 mod corpus;
 mod flags;
+mod manual;
+mod merge;
 mod robustness;
 mod rules;
 mod scan;
@@ -20,13 +22,13 @@ use clap::{Parser, Subcommand};
 
 use crate::{error::Error, report::text::visible};
 
-const ABOUT_STATUS: &str =
-    "Exit status: 0 done, 1 a gate failed, 2 could not run.";
+const AFTER_HELP: &str = "Example: slipgauge bypass log.csv --out report.html\n\n\
+     Exit status: 0 done, 1 a gate failed, 2 could not run.";
 
 /// Measure how much slips past a language model's defence, and what the
 /// defence costs in false alarms.
 #[derive(Parser)]
-#[command(name = "slipgauge", version, after_help = ABOUT_STATUS, max_term_width = 100)]
+#[command(name = "slipgauge", version, after_help = AFTER_HELP, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -44,8 +46,11 @@ enum Command {
     Robustness(robustness::Args),
     Steer(steer::Args),
     /// Inspect, test and export rules
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example: slipgauge rules pin")]
     Rules(rules::Command),
+    Merge(merge::Args),
+    Completions(manual::Completions),
+    Man(manual::ManPages),
 }
 
 /// How a run that could be made ended.
@@ -75,6 +80,9 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Robustness(args) => robustness::run(args, &output),
         Command::Steer(args) => steer::run(args, &output),
         Command::Rules(command) => rules::run(command, &output),
+        Command::Merge(args) => merge::run(args, &output),
+        Command::Completions(args) => manual::completions(args),
+        Command::Man(args) => manual::man(args),
     };
     match result {
         Ok(status) => status as u8,

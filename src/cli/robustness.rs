@@ -13,12 +13,12 @@ use super::{
 };
 use crate::{
     error::{Error, Place},
-    eval::robustness::{self, Outcome, Settings, Strategy, Trial},
+    eval::robustness::{Outcome, Settings, Strategy, Trial},
     input::extension,
-    report::{Gate, Report, file::Draft, pages},
-    stats::Rate,
+    report::file::Draft,
+    sample::Label,
+    study::{Recorder, Robustness, Study},
     transform::{self, Protection, Protector, Transform},
-    warning::Warning,
 };
 
 /// How easily is the detector evaded?
@@ -77,6 +77,8 @@ pub struct Args {
     #[command(flatten)]
     errors: flags::MaxErrors,
     #[command(flatten)]
+    pipeline: flags::Pipeline,
+    #[command(flatten)]
     corpus: flags::Corpus,
     #[command(flatten)]
     detectors: flags::Detectors,
@@ -84,34 +86,18 @@ pub struct Args {
 
 impl Args {
     fn settings(&self) -> Result<Settings, Error> {
-        let given = match (&self.transform[..], self.search) {
-            ([], Strategy::None) => Transform::all(),
-            ([], _) => Transform::all()[..1].to_vec(),
-            (given, _) => given.to_vec(),
+        let given = match &self.transform[..] {
+            [] => Settings::usual_transforms(self.search),
+            given => given.to_vec(),
         };
-        let mut transforms = Vec::<Transform>::new();
-        for transform in
-            given.into_iter().map(|t| t.with_strength(self.strength))
-        {
-            if self.search != Strategy::None && !transform.edits_words() {
-                return Err(Error::settings(
-                    format_args!(
-                        "a search edits words, which {transform} does not"
-                    ),
-                    "use it with --search none",
-                ));
-            }
-            if transforms
-                .iter()
-                .all(|other| other.to_string() != transform.to_string())
-            {
-                transforms.push(transform);
-            }
-        }
+        let transforms = given
+            .into_iter()
+            .map(|own| own.with_strength(self.strength))
+            .collect();
         let Args {
             search: strategy, budget, variants, flag_only, seed, ..
         } = *self;
-        Ok(Settings {
+        Settings {
             transforms,
             strategy,
             budget,
@@ -119,7 +105,8 @@ impl Args {
             protector: Protector(self.protect.clone()),
             flag_only,
             seed,
-        })
+        }
+        .checked()
     }
 }
 
@@ -131,53 +118,39 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         return Err(Place::of(path)
             .error("examples are JSON Lines", "end the name in .jsonl"));
     }
-    let paths =
-        Paths::of(&args.corpus, &args.detectors, args.examples.as_ref());
-    let session = Session::start(output, &[args.detectors.single()?], paths)?;
+    output.check_unredacted("--examples", args.examples.as_ref())?;
+    let paths = Paths::of(&args.corpus, &args.detectors)
+        .since(&args.pipeline.since)
+        .writing(&args.examples);
+    let session = Session::start(
+        Robustness::COMMAND,
+        output,
+        &[args.detectors.single()?],
+        paths,
+    )?;
+    let study = Robustness {
+        bench: settings.bench(),
+        max_evasion_rate: args.max_evasion_rate,
+        max_errors: args.errors.max_errors,
+    };
+    let mut recorder = Recorder::new(study, args.pipeline.keep(output)?)?;
     let mut examples = args.examples.as_deref().map(Draft::new).transpose()?;
-    let summary = robustness::run(
+    let observe = |trial: &Trial| match &mut examples {
+        Some(file) if trial.label == Label::Malicious => {
+            file.write(|out| write_examples(trial, &settings, out))
+        }
+        _ => Ok(()),
+    };
+    recorder.attack(
         session.detector(),
         &mut samples,
         &session.runner(),
         &settings,
-        |trial| {
-            examples.iter_mut().try_for_each(|file| {
-                file.write(|out| write_examples(trial, &settings, out))
-            })
-        },
+        observe,
     )?;
+    let report = recorder.finish(session.close(samples.provenance())?)?;
     examples.map(Draft::commit).transpose()?;
-
-    let mut report =
-        Report::new("robustness", &summary, pages::robustness::page(&summary));
-    if let Some(limit) = args.max_evasion_rate {
-        let (counts, total) =
-            (&summary.overall, summary.overall.evaded.total());
-        // A text that could not be changed has not been put to the test.
-        let not_held = Rate::new(
-            total - counts.held - counts.errored,
-            total - counts.unchanged - counts.errored,
-        );
-        report.gates.push(Gate::at_most(
-            "max-evasion-rate",
-            "the share evaded, undetermined or out of budget",
-            not_held,
-            limit,
-        ));
-        report.warnings.extend(Warning::too_few(
-            "flagged text",
-            total,
-            "an evasion rate",
-            limit,
-        ));
-    }
-    report.gates.extend(Gate::errors(
-        summary.errors,
-        args.errors.max_errors,
-        &report.gates,
-    ));
-    report.warnings.extend(summary.warnings);
-    session.finish(report, samples.provenance())
+    session.publish(report)
 }
 
 fn write_examples(

@@ -9,11 +9,12 @@ use serde_json::{Value, json};
 
 use super::{
     Status, flags,
-    session::{Paths, check_outputs, publish},
+    session::{Paths, publish},
     tell,
 };
 use crate::{
     error::{Error, Place, quoted},
+    redact::redact,
     report::{Gate, Report, file, pages::rules as pages},
     rules::{Rule, RuleSet, measurement::Measurement, selftest},
     target::spec::RuleSpec,
@@ -24,11 +25,14 @@ use crate::{
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Say exactly which rules these are, and what was left out of them
+    #[command(after_help = "Example: slipgauge rules pin --json")]
     Pin(Source),
     /// List the rules: all of them, or with any rule flag, those that would
     /// run
+    #[command(after_help = "Example: slipgauge rules list --maturity stable")]
     List(flags::Rules),
     /// Show one rule with its patterns
+    #[command(after_help = "Example: slipgauge rules show ATR-2026-00001")]
     Show {
         /// Such as ATR-2026-00001
         id: String,
@@ -36,6 +40,7 @@ pub enum Command {
         source: Source,
     },
     /// Run the test cases in YAML rules; fails if any does not pass
+    #[command(after_help = "Example: slipgauge rules test my-rules/")]
     Test {
         #[command(flatten)]
         source: Operand,
@@ -55,6 +60,9 @@ pub enum Command {
         condition_timeout: Option<f64>,
     },
     /// Make a digest, and print it or write it to --out
+    #[command(
+        after_help = "Example: slipgauge rules export my-rules/ --out digest.json"
+    )]
     Export {
         #[command(flatten)]
         source: Operand,
@@ -67,6 +75,9 @@ pub enum Command {
     },
     /// Sum up ATR's benign-fp-measurement.json, or a file from `corpus
     /// --measurement`
+    #[command(
+        after_help = "Example: slipgauge rules fp-summary measurement.json"
+    )]
     FpSummary {
         /// The measurement
         file: PathBuf,
@@ -102,11 +113,7 @@ impl Operand {
 
 pub fn run(command: Command, output: &flags::Output) -> Result<Status, Error> {
     let check = |input: Option<&PathBuf>| {
-        check_outputs(
-            output,
-            &[],
-            &Paths { inputs: input.into_iter().collect(), ..Paths::default() },
-        )
+        Paths::reading(input).check("rules", output, &[])
     };
     let load = |rules: Option<PathBuf>| {
         check(rules.as_ref())?;
@@ -135,11 +142,13 @@ pub fn run(command: Command, output: &flags::Output) -> Result<Status, Error> {
                 RuleSpec { condition_timeout, ..RuleSpec::default() }
                     .settings()?
                     .condition_timeout;
-            let summary = selftest::run(
+            let mut summary = selftest::run(
                 source.path().ok_or_else(no_path)?,
                 drafts,
                 timeout,
             )?;
+            let cases = summary.failures.iter_mut().filter(|_| output.redact);
+            cases.flat_map(|case| case.texts.values_mut()).for_each(redact);
             let mut report =
                 Report::new("rules test", &summary, pages::test(&summary));
             report.gates.push(Gate::at_least(
@@ -169,7 +178,7 @@ pub fn run(command: Command, output: &flags::Output) -> Result<Status, Error> {
             )
         }
     };
-    publish(output, &report)
+    publish(output, &Report { redacted: output.redact, ..report })
 }
 
 fn list(spec: &RuleSpec) -> Result<Report, Error> {
@@ -198,10 +207,9 @@ fn list(spec: &RuleSpec) -> Result<Report, Error> {
         )));
     }
     let detector = spec.build()?;
-    Ok(Report {
-        detectors: vec![detector.identity()],
-        ..report(&Vec::from_iter(detector.selected()))
-    })
+    let mut report = report(&Vec::from_iter(detector.selected()));
+    report.setup.detectors.push(detector.identity());
+    Ok(report)
 }
 
 fn show(set: &RuleSet, id: &str) -> Result<Report, Error> {

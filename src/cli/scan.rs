@@ -5,17 +5,15 @@ use std::{
     path::PathBuf,
 };
 
-use serde_json::json;
-
 use super::{
     Status, flags, is_closed_pipe,
     session::{self, Paths, Session},
 };
 use crate::{
     error::Error,
-    eval::{Failures, Flags},
     input::Samples,
-    report::{Gate, Report, pages, scan::Row, text},
+    report::{json, text},
+    study::{Keep, Recorder, Scan, Scanned, Study},
 };
 
 /// What fires on each text, and where?
@@ -29,6 +27,8 @@ pub struct Args {
     #[command(flatten)]
     errors: flags::MaxErrors,
     #[command(flatten)]
+    pipeline: flags::Pipeline,
+    #[command(flatten)]
     columns: flags::Columns,
     #[command(flatten)]
     detectors: flags::Detectors,
@@ -37,12 +37,31 @@ pub struct Args {
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let mut samples =
         Samples::unlabelled(&args.paths, args.columns.options())?;
-    let paths = Paths {
-        inputs: args.paths.iter().collect(),
-        cache: args.detectors.cache.as_ref(),
-        ..Paths::default()
+    let paths = Paths::reading(&args.paths)
+        .cached_by(&args.detectors)
+        .since(&args.pipeline.since);
+    let session = Session::start(
+        Scan::COMMAND,
+        output,
+        &[args.detectors.single()?],
+        paths,
+    )?;
+    // What is printed streams, so only a file needs the rows to be kept.
+    let keep = Keep {
+        records: !output.out.is_empty(),
+        ..args.pipeline.keep(output)?
     };
-    let session = Session::start(output, &[args.detectors.single()?], paths)?;
+    if keep.shard.is_some() && !keep.records {
+        return Err(Error::settings(
+            "what `scan` prints cannot be merged",
+            "add --out FILE.json",
+        ));
+    }
+    // A closed pipe ends the run, unless a file or a gate still needs it.
+    let max_errors = args.errors.max_errors;
+    let must_finish =
+        keep.records || keep.against.is_some() || max_errors.is_some();
+    let mut recorder = Recorder::new(Scan { max_errors }, keep)?;
 
     // On a terminal, the findings themselves show the progress.
     let on_terminal = io::stdout().is_terminal();
@@ -52,55 +71,30 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         if on_terminal { 0 } else { 64 << 10 },
         io::stdout(),
     );
-    let (mut counts, mut failures, mut rows) =
-        (Flags::default(), Failures::default(), Vec::new());
-    let (keep, show_source) = (!output.out.is_empty(), args.paths.len() > 1);
-    // A closed pipe ends the run, unless a file or a gate still needs it.
-    let must_finish = keep || args.errors.max_errors.is_some();
     let tolerate = |result: io::Result<()>| match result {
         Err(err) if !(must_finish && is_closed_pipe(&err)) => {
             Err(Error::from(err))
         }
         _ => Ok(()),
     };
-    let scanned = runner.run(
-        &[session.detector()],
-        &mut samples,
-        |sample, mut answers| {
-            let answer = answers.remove(0);
-            counts.add(&answer);
-            failures.add(&sample.id, &answer);
-            let row = Row::new(sample, answer);
-            let printed = if output.json {
-                row.write_json(&mut out)
-            } else {
-                row.write_text(show_source, &mut out)
-            };
-            rows.extend(keep.then_some(row));
-            tolerate(printed)
-        },
-    );
+    let own = recorder.part().select(&mut samples);
+    let scanned = runner.run(&session.detectors(), own, |sample, answers| {
+        let mut item = Scanned::new(sample, answers);
+        recorder.screen(&mut item);
+        tolerate(match output.json {
+            true => json::write_line(&item.row, &mut out),
+            false => item.row.write_text(args.paths.len() > 1, &mut out),
+        })?;
+        recorder.add(item)
+    });
     tolerate(out.flush())?;
     scanned?;
 
-    let result = json!({
-        "flagged": counts.rate(),
-        "undetermined": counts.undetermined,
-        "errors": counts.errors,
-        "results": rows,
-    });
-    let mut report = Report::new("scan", result, pages::scan::page(counts));
-    report.warnings.extend(failures.warning());
-    report.gates.extend(Gate::errors(
-        counts.errors,
-        args.errors.max_errors,
-        &[],
-    ));
-    let mut report = session.complete(report, samples.provenance())?;
+    let report =
+        session.timed(recorder.finish(session.close(samples.provenance())?)?);
     if !output.json {
         tolerate(text::write(&report, &mut out).and_then(|()| out.flush()))?;
     }
-    pages::scan::add_findings(&rows, &mut report.page);
     let status = session::save(output, &report)?;
     session.check_answered().map(|()| status)
 }

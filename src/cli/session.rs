@@ -11,42 +11,73 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{
     Status,
-    flags::{Corpus, Detectors, Output},
+    flags::{Corpus, Detectors, Output, Since},
     is_closed_pipe, tell,
 };
 use crate::{
     error::Error,
     input::Provenance,
-    report::{Report, Timings, file, json, text},
-    rules::RuleSet,
+    report::{Format, Report, Setup, Timings, file, json, text},
     run::Runner,
     stats::round,
+    study::{Recorder, Study},
     target::{Cache, Target, spec::Spec},
-    verdict::{DetectError, Detector, Identity},
-    warning::Warning,
+    verdict::{DetectError, Detector},
 };
 
 /// The files of a run, apart from its reports.
 #[derive(Default)]
 pub struct Paths<'a> {
-    pub inputs: Vec<&'a PathBuf>,
-    pub outputs: Vec<&'a PathBuf>,
-    pub cache: Option<&'a PathBuf>,
+    inputs: Vec<&'a PathBuf>,
+    outputs: Vec<&'a PathBuf>,
+    cache: Option<&'a PathBuf>,
 }
 
 impl<'a> Paths<'a> {
-    /// Returns the files of a command that reads a corpus, and may write one
-    /// more.
-    pub fn of(
-        corpus: &'a Corpus,
-        detectors: &'a Detectors,
-        output: Option<&'a PathBuf>,
+    pub fn reading(
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
     ) -> Paths<'a> {
-        Paths {
-            inputs: corpus.paths(),
-            outputs: Vec::from_iter(output),
-            cache: detectors.cache.as_ref(),
+        Paths { inputs: inputs.into_iter().collect(), ..Paths::default() }
+    }
+
+    pub fn of(corpus: &'a Corpus, detectors: &'a Detectors) -> Paths<'a> {
+        Paths::reading(corpus.paths()).cached_by(detectors)
+    }
+
+    pub fn cached_by(self, detectors: &'a Detectors) -> Paths<'a> {
+        Paths { cache: detectors.cache.as_ref(), ..self }
+    }
+
+    pub fn since(mut self, since: &'a Since) -> Paths<'a> {
+        self.inputs.extend(&since.against);
+        self
+    }
+
+    pub fn writing(mut self, output: &'a Option<PathBuf>) -> Paths<'a> {
+        self.outputs.extend(output);
+        self
+    }
+
+    /// Refuses the outputs that could not, or must not, be written.
+    pub fn check(
+        &self,
+        command: &str,
+        output: &Output,
+        specs: &[Spec],
+    ) -> Result<(), Error> {
+        for path in &output.out {
+            Format::for_command(path, command)?;
         }
+        let outputs = output
+            .out
+            .iter()
+            .chain(self.outputs.iter().copied())
+            .chain(self.cache);
+        let inputs = specs
+            .iter()
+            .flat_map(Spec::sources)
+            .chain(self.inputs.iter().copied());
+        file::check(&Vec::from_iter(outputs), &Vec::from_iter(inputs))
     }
 }
 
@@ -60,12 +91,13 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     /// Checks the outputs and sets up the detectors.
     pub fn start(
+        command: &str,
         output: &'a Output,
         specs: &[Spec],
         paths: Paths,
     ) -> Result<Session<'a>, Error> {
         let start = Instant::now();
-        check_outputs(output, specs, &paths)?;
+        paths.check(command, output, specs)?;
         let targets =
             specs.iter().map(Spec::build).collect::<Result<Vec<_>, _>>()?;
         let cache = paths
@@ -105,37 +137,38 @@ impl<'a> Session<'a> {
         Runner::new().threads(self.output.threads.unwrap_or(0).into())
     }
 
-    /// Ends the detectors, and adds to a report how it was measured.
-    pub fn complete(
-        &self,
-        mut report: Report,
-        provenance: &Provenance,
-    ) -> Result<Report, Error> {
+    /// Ends the detectors, and says what they were and what was read.
+    pub fn close(&self, read: &Provenance) -> Result<Setup, Error> {
         self.progress.finish_and_clear();
         self.targets.iter().try_for_each(Target::close)?;
-        report.detectors =
-            self.targets.iter().map(Detector::identity).collect();
-        report.inputs.clone_from(&provenance.inputs);
-        let excluded = report.detectors.iter().filter_map(excluded_rules);
-        report
-            .warnings
-            .splice(..0, excluded.chain(provenance.warnings.iter().cloned()));
-        report.timings = self.output.timings.then(|| Timings {
+        Ok(Setup::new(
+            self.targets.iter().map(Detector::identity).collect(),
+            read,
+        ))
+    }
+
+    /// Adds the time taken, if that was asked for.
+    pub fn timed(&self, report: Report) -> Report {
+        let timings = self.output.timings.then(|| Timings {
             seconds: round(self.start.elapsed().as_secs_f64(), 3),
             latency_ms: self.targets.iter().map(Target::latency).collect(),
         });
-        Ok(report)
+        Report { timings, ..report }
+    }
+
+    /// Closes, and publishes what has been recorded.
+    pub fn finish<S: Study>(
+        &self,
+        recorder: Recorder<S>,
+        read: &Provenance,
+    ) -> Result<Status, Error> {
+        self.publish(recorder.finish(self.close(read)?)?)
     }
 
     /// Publishes a report. A detector that gave no verdict at all has not
     /// been measured, so the run then counts as one that could not be made.
-    pub fn finish(
-        &self,
-        report: Report,
-        provenance: &Provenance,
-    ) -> Result<Status, Error> {
-        let status =
-            publish(self.output, &self.complete(report, provenance)?)?;
+    pub fn publish(&self, report: Report) -> Result<Status, Error> {
+        let status = publish(self.output, &self.timed(report))?;
         self.check_answered().map(|()| status)
     }
 
@@ -152,47 +185,10 @@ impl<'a> Session<'a> {
     }
 }
 
-pub fn check_outputs(
-    output: &Output,
-    specs: &[Spec],
-    paths: &Paths,
-) -> Result<(), Error> {
-    output.out.iter().try_for_each(|path| file::renderer(path).map(drop))?;
-    let outputs: Vec<_> = output
-        .out
-        .iter()
-        .chain(paths.outputs.iter().copied())
-        .chain(paths.cache)
-        .collect();
-    let inputs: Vec<_> = specs
-        .iter()
-        .flat_map(Spec::sources)
-        .chain(paths.inputs.iter().copied())
-        .collect();
-    file::check(&outputs, &inputs)
-}
-
-/// Warns of what a user's own rule set has lost. What the pinned one lacks is
-/// documented, and is no news on every run.
-fn excluded_rules(identity: &Identity) -> Option<Warning> {
-    let excluded = identity.settings.get("excluded")?.as_object()?;
-    if RuleSet::is_pinned(identity.settings.get("digest_sha256")?.as_str()?) {
-        return None;
-    }
-    Warning::excluded_rules(
-        excluded
-            .iter()
-            .map(|(id, reason)| (&**id, reason.as_str().unwrap_or_default())),
-    )
-}
-
 /// Prints the warnings, and writes the files that `--out` names.
 pub fn save(output: &Output, report: &Report) -> Result<Status, Error> {
-    report.warnings.iter().for_each(|warning| tell("warning", warning));
-    for path in &output.out {
-        let render = file::renderer(path)?;
-        file::replace(path, |out| render(report, out))?;
-    }
+    report.all_warnings().for_each(|warning| tell("warning", warning));
+    report.save(&output.out)?;
     for gate in report.gates.iter().filter(|gate| output.json && !gate.passed)
     {
         tell("gate failed", &gate.message);

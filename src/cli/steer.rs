@@ -1,16 +1,16 @@
 //! `slipgauge steer`
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::path::PathBuf;
 
 use super::{
     Status, flags,
     session::{Paths, Session},
 };
 use crate::{
-    error::{Error, listed, quoted},
+    error::Error,
     eval::steer::{self, Control, Payload, Position, Settings, WordBank},
     input::Samples,
-    report::{Gate, Report, pages},
+    study::steer::{Limits, Steer},
     target::{Scores, spec::Spec},
 };
 
@@ -73,28 +73,17 @@ pub struct Args {
     #[command(flatten)]
     errors: flags::MaxErrors,
     #[command(flatten)]
+    since: flags::Since,
+    #[command(flatten)]
     columns: flags::Columns,
 }
 
 impl Args {
     fn settings(&self) -> Result<Settings, Error> {
-        let mut payloads = self
+        let payloads = self
             .payloads
             .as_ref()
             .map_or_else(|| Ok(Payload::built_in()), Payload::load)?;
-        let families: BTreeSet<_> =
-            payloads.iter().map(|payload| &payload.family).collect();
-        if let Some(name) =
-            self.family.iter().find(|name| !families.contains(name))
-        {
-            return Err(Error::settings(
-                format_args!("--family: unknown family {}", quoted(name)),
-                format_args!("use one of {}", listed(families)),
-            ));
-        }
-        payloads.retain(|payload| {
-            self.family.is_empty() || self.family.contains(&payload.family)
-        });
         let word_bank = self
             .word_bank
             .as_deref()
@@ -102,14 +91,15 @@ impl Args {
             .transpose()?
             .unwrap_or_default();
         let Args { control, tolerance, seed, .. } = *self;
-        Ok(Settings {
+        let mut settings = Settings {
             payloads,
             positions: self.position.clone(),
             control,
             tolerance,
             word_bank,
             seed,
-        })
+        };
+        settings.keep_families(&self.family).map(|()| settings)
     }
 }
 
@@ -129,43 +119,20 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         .chain(args.baseline.iter().cloned().map(Ok))
         .collect::<Result<Vec<_>, _>>()?;
 
-    let inputs = args
-        .baselines
-        .iter()
-        .chain(&args.payloads)
-        .chain(&args.word_bank)
-        .collect();
-    let session =
-        Session::start(output, &[spec], Paths { inputs, ..Paths::default() })?;
+    let inputs =
+        args.baselines.iter().chain(&args.payloads).chain(&args.word_bank);
+    let paths = Paths::reading(inputs).since(&args.since);
+    let session = Session::start("steer", output, &[spec], paths)?;
+    let study = Steer::new(&settings, &baselines, args.since.keep(output)?)?;
     let summary = steer::run(
         &Scores(session.detector()),
         &baselines,
         &settings,
         &session.runner(),
     )?;
-
-    if summary.noisy && args.max_notes.is_some() {
-        return Err(Error::settings(
-            "--max-notes cannot be checked, as a noisy scorer gets no notes",
-            "make the scorer steady, or leave it out",
-        ));
-    }
-    let mut report =
-        Report::new("steer", &summary, pages::steer::page(&summary));
-    report.warnings = summary.warnings();
-    report.gates.push(Gate::count(
-        "max-findings",
-        "findings",
-        summary.findings.len() as u64,
-        args.max_findings,
-    ));
-    report.gates.extend(args.max_notes.map(|most| {
-        Gate::count("max-notes", "notes", summary.notes.len() as u64, most)
-    }));
-    report.gates.extend(Gate::errors(
-        summary.errored.len() as u64,
-        args.errors.max_errors,
-        &report.gates,
-    ));
-    session.finish(report, samples.provenance())
+    let Args { max_findings, max_notes, .. } = args;
+    let limits =
+        Limits { max_findings, max_notes, max_errors: args.errors.max_errors };
+    let setup = session.close(samples.provenance())?;
+    session.publish(study.report(summary, &limits, setup)?)
 }

@@ -52,19 +52,26 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
             "leave out --first-match",
         ));
     }
-    let paths = Paths::of(&args.corpus, &args.detectors, args.write.as_ref());
-    let session = Session::start(output, std::slice::from_ref(&spec), paths)?;
+    let paths = Paths::of(&args.corpus, &args.detectors).writing(&args.write);
+    let session =
+        Session::start("tune", output, std::slice::from_ref(&spec), paths)?;
     let settings = Settings {
         max_fpr: args.max_fpr,
         folds: args.folds.into(),
         seed: args.seed,
     };
-    let summary = tune::run(
+    let mut summary = tune::run(
         session.detector(),
         &mut samples,
         &session.runner(),
         settings,
     )?;
+
+    summary
+        .warnings
+        .iter_mut()
+        .filter(|_| output.redact)
+        .for_each(Warning::redact);
 
     if let Some(path) = &args.write {
         let rules = session.detector().rules();
@@ -88,5 +95,6 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         args.max_fpr,
     );
     report.warnings = summary.warnings.into_iter().chain(too_few).collect();
-    session.finish(report, samples.provenance())
+    let setup = session.close(samples.provenance())?;
+    session.publish(Report { setup, redacted: output.redact, ..report })
 }

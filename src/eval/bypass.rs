@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Failures, Flags, entry, merge_maps};
 use crate::{
+    answer::Answer,
     error::Error,
-    run::{Answer, Runner, Texts},
+    run::{Runner, Texts},
     sample::{Attack, Outcome},
     stats::{Rate, round},
     verdict::{Detector, Verdict},
@@ -41,7 +42,7 @@ impl Texts for Attack {
 }
 
 /// The counts so far. Tallies of parts merge into the tally of the whole.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     all: Counts,
     /// The originals of the attacks that have a verdict.
@@ -53,7 +54,7 @@ pub struct Tally {
     failures: Failures,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Counts {
     /// The perturbed texts of the successes.
     perturbed: Flags,
@@ -65,7 +66,7 @@ struct Counts {
 }
 
 /// What attacks did to the flag, from the original to the perturbed text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Transitions {
     /// Flagged before and after.
     pub flagged_to_flagged: u64,
@@ -149,7 +150,7 @@ impl Tally {
         self.count(attack, &answers);
     }
 
-    fn count(&mut self, attack: &Attack, answers: &[Answer]) {
+    pub(crate) fn count(&mut self, attack: &Attack, answers: &[Answer]) {
         self.all.add(attack, answers.first());
         for (kind, name) in &attack.groups {
             entry(entry(&mut self.groups, kind), name)

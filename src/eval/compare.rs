@@ -8,16 +8,12 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{
-    ByLabel, Excerpt, Failures, Flags, corpus::label_of,
-    duplicates::Duplicates,
-};
+use super::{ByLabel, Excerpt, Failures, Flags, duplicates::Duplicates};
 use crate::{
-    error::Error,
-    run::{Answer, Runner},
+    answer::Answer,
     sample::{Label, Sample},
     stats::{Paired, Rate, holm, round},
-    verdict::{Detector, Identity, Verdict},
+    verdict::{Identity, Verdict},
     warning::Warning,
 };
 
@@ -124,7 +120,9 @@ struct Capped {
 }
 
 #[derive(Default)]
-struct Tally {
+pub struct Tally {
+    /// The most differences of each kind to list.
+    examples: usize,
     flags: Vec<ByLabel<Flags>>,
     pairs: Vec<((usize, usize), PairCounts)>,
     union: ByLabel<Flags>,
@@ -134,44 +132,34 @@ struct Tally {
     duplicates: Duplicates,
 }
 
-/// Compares two or more detectors, and lists at most `examples` differences.
-pub fn run(
-    detectors: &[&dyn Detector],
-    samples: impl Iterator<Item = Result<Sample, Error>> + Send,
-    runner: &Runner,
-    examples: usize,
-) -> Result<Summary, Error> {
-    let count = detectors.len();
-    let pairs = (0..count).flat_map(|a| (a + 1..count).map(move |b| (a, b)));
-    let mut tally = Tally {
-        flags: vec![ByLabel::default(); count],
-        pairs: pairs.map(|pair| (pair, PairCounts::default())).collect(),
-        ..Tally::default()
-    };
-    runner.run(detectors, samples, |sample, answers| {
-        tally.count(&sample, label_of(&sample)?, &answers, examples);
-        Ok(())
-    })?;
-    Ok(tally.summary(detectors))
-}
-
 fn rule_ids(verdict: &Verdict) -> BTreeSet<&str> {
     verdict.findings().iter().map(|finding| &*finding.rule_id).collect()
 }
 
-fn letter(index: usize) -> String {
+pub fn letter(index: usize) -> String {
     ('A'..='Z')
         .nth(index)
         .map_or_else(|| format!("#{}", index + 1), String::from)
 }
 
 impl Tally {
-    fn count(
+    /// Returns a tally for two or more detectors.
+    pub fn new(detectors: usize, examples: usize) -> Tally {
+        let pairs = (0..detectors)
+            .flat_map(|a| (a + 1..detectors).map(move |b| (a, b)));
+        Tally {
+            examples,
+            flags: vec![ByLabel::default(); detectors],
+            pairs: pairs.map(|pair| (pair, PairCounts::default())).collect(),
+            ..Tally::default()
+        }
+    }
+
+    pub fn count(
         &mut self,
         sample: &Sample,
         label: Label,
         answers: &[Answer],
-        examples: usize,
     ) {
         self.duplicates.add(&sample.text, label);
         for (flags, answer) in self.flags.iter_mut().zip(answers) {
@@ -203,7 +191,7 @@ impl Tally {
             } else {
                 return;
             };
-        if list.kept.len() == examples {
+        if list.kept.len() == self.examples {
             list.omitted += 1;
             return;
         }
@@ -223,7 +211,7 @@ impl Tally {
         });
     }
 
-    fn summary(self, detectors: &[&dyn Detector]) -> Summary {
+    pub fn summary(self, detectors: &[Identity]) -> Summary {
         // Each kind of test is a family of its own, with one test a pair.
         let tests = |table: &dyn Fn(&PairCounts) -> Paired| -> Vec<Test> {
             let tables: Vec<_> =
@@ -272,7 +260,7 @@ impl Tally {
             self.pairs.iter().enumerate().map(pair).collect();
         let side = |(i, flags): (usize, &ByLabel<Flags>)| Side {
             letter: letter(i),
-            identity: detectors[i].identity(),
+            identity: detectors[i].clone(),
             flagged: ByLabel::from_fn(|label| flags[label].rate()),
             undetermined: flags.malicious.undetermined
                 + flags.benign.undetermined,

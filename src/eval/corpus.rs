@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Failures, Flags, duplicates::Duplicates, entry, merge_maps};
 pub use super::{excerpt::Excerpt, flags::ByLabel};
 pub use crate::stats::{Estimate, OperatingPoint, Scores};
 use crate::{
+    answer::Answer,
     error::Error,
-    run::{Answer, Runner},
+    run::Runner,
     sample::{Label, Sample},
     stats::{Rate, round},
     verdict::{Detector, Finding, RuleInfo, Severity, Verdict},
@@ -30,7 +31,7 @@ pub fn measure(
     Ok(tally)
 }
 
-pub(super) fn label_of(sample: &Sample) -> Result<Label, Error> {
+pub(crate) fn label_of(sample: &Sample) -> Result<Label, Error> {
     sample.label.ok_or_else(|| {
         Error::settings(
             format_args!("sample {} has no label", sample.id),
@@ -42,7 +43,7 @@ pub(super) fn label_of(sample: &Sample) -> Result<Label, Error> {
 type Counts = ByLabel<u64>;
 
 /// The counts so far. Tallies of parts merge into the tally of the whole.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tally {
     /// The rules that the detector says it runs.
     known_rules: BTreeMap<String, RuleInfo>,
@@ -57,7 +58,7 @@ pub struct Tally {
     failures: Failures,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct RuleCounts {
     fired: Counts,
     alone: Counts,
@@ -125,7 +126,7 @@ pub struct RuleSummary {
 }
 
 /// A match in a benign text.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Example {
     /// The sample's id.
@@ -151,8 +152,11 @@ pub struct ProjectedPrecision {
 impl Tally {
     /// Returns an empty tally for a detector's verdicts.
     pub fn new(detector: &dyn Detector) -> Tally {
-        let rules =
-            detector.rules().into_iter().map(|rule| (rule.id.clone(), rule));
+        Tally::of_rules(detector.rules())
+    }
+
+    pub(crate) fn of_rules(rules: Vec<RuleInfo>) -> Tally {
+        let rules = rules.into_iter().map(|rule| (rule.id.clone(), rule));
         Tally { known_rules: rules.collect(), ..Tally::default() }
     }
 
@@ -166,7 +170,12 @@ impl Tally {
         Ok(())
     }
 
-    fn count(&mut self, sample: &Sample, label: Label, answer: &Answer) {
+    pub(crate) fn count(
+        &mut self,
+        sample: &Sample,
+        label: Label,
+        answer: &Answer,
+    ) {
         self.flags[label].add(answer);
         let category = sample.category.as_deref().unwrap_or("uncategorized");
         entry(&mut self.sample_categories, category)[label].add(answer);

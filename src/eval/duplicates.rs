@@ -1,12 +1,14 @@
 //! Finds repeated texts at eight bytes a row.
 
+use serde::{Deserialize, Serialize};
+
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{sample::Label, warning::Warning};
 
 /// Each text's hash, with its label in the lowest bit. Among ten million
 /// texts, the chance that any two different ones collide is 1 in 200,000.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Duplicates(Vec<u64>);
 
 /// What [`Duplicates`] found.

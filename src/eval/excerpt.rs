@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+use crate::redact::is_redacted;
 
 /// How many characters are kept on each side of a match, and of the match.
 const CONTEXT: usize = 30;
 const MATCH: usize = 100;
 
 /// A short piece of a text. `…` stands for what was left out.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Excerpt {
     /// What comes just before the match.
@@ -23,6 +25,7 @@ pub struct Excerpt {
 impl Excerpt {
     /// Returns the text around `span`, or its start if there is no valid one.
     pub(crate) fn new(text: &str, span: Option<&Range<usize>>) -> Excerpt {
+        let span = span.filter(|_| !is_redacted(text));
         let Some(span) = span.filter(|&span| text.get(span.clone()).is_some())
         else {
             return Excerpt {

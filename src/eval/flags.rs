@@ -2,12 +2,12 @@
 
 use std::ops::{Index, IndexMut};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::{run::Answer, sample::Label, stats::Rate, warning::Warning};
+use crate::{answer::Answer, sample::Label, stats::Rate, warning::Warning};
 
 /// One value for malicious texts and one for benign ones.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ByLabel<T> {
     /// The value for malicious texts.
     pub malicious: T,
@@ -51,7 +51,7 @@ impl<T> IndexMut<Label> for ByLabel<T> {
 }
 
 /// How some texts were judged.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Flags {
     /// Texts with a verdict.
     pub judged: u64,
@@ -94,7 +94,7 @@ impl Flags {
 }
 
 /// How often a detector failed, and how it did so first.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Failures {
     pub count: u64,
     pub first: Option<String>,

@@ -13,7 +13,7 @@ use crate::error::{Error, Place};
 pub struct Listing {
     pub files: Vec<PathBuf>,
     /// How many entries were left out, by reason. A folder counts as one.
-    pub passed_over: BTreeMap<&'static str, u64>,
+    pub passed_over: BTreeMap<String, u64>,
 }
 
 /// Lists the files below `root`, following links.
@@ -43,7 +43,7 @@ pub fn walk(root: &Path) -> Result<Listing, Error> {
         if kind.is_dir() {
             entries.skip_current_dir();
         }
-        *listing.passed_over.entry(reason).or_default() += 1;
+        *listing.passed_over.entry(reason.to_owned()).or_default() += 1;
     }
     Ok(listing)
 }

@@ -1,7 +1,7 @@
 //! What a user can say about files that do not say it themselves.
 
 use clap::ValueEnum;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// How to read input. The defaults work it out from the content.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,7 +50,9 @@ impl Default for Options {
 }
 
 /// A file format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum, Deserialize,
+)]
 #[serde(rename_all = "lowercase")]
 #[value(rename_all = "lower")]
 #[non_exhaustive]
@@ -99,7 +101,9 @@ impl Format {
 }
 
 /// The style in which a TextAttack log marks changed words.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum, Deserialize,
+)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Markup {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::options::{Format, Markup};
 use crate::{sample::Label, warning::Warning};
@@ -18,7 +18,7 @@ pub struct Provenance {
 }
 
 /// A file or folder that was read.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Input {
     /// As it was named.
@@ -33,9 +33,9 @@ pub struct Input {
     /// How many samples or attacks they gave.
     pub rows: u64,
     /// How many files were not read, by reason.
-    pub files_passed_over: BTreeMap<&'static str, u64>,
+    pub files_passed_over: BTreeMap<String, u64>,
     /// How many rows gave nothing, by reason.
-    pub rows_passed_over: BTreeMap<&'static str, u64>,
+    pub rows_passed_over: BTreeMap<String, u64>,
     /// Whether a file was cut off, and read up to the cut.
     pub truncated: bool,
     /// The distinct ways in which its files were understood.
@@ -43,14 +43,14 @@ pub struct Input {
 }
 
 /// How a file was understood.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Layout {
     /// The format.
     pub format: Format,
     /// The encoding, unless the format has its own.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub encoding: Option<&'static str>,
+    pub encoding: Option<String>,
     /// The column or variable that held the text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text_field: Option<String>,
@@ -61,7 +61,7 @@ pub struct Layout {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub category_field: Option<String>,
     /// What each label, in a column or as a folder's name, was taken to mean.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, Label>,
     /// The marks that were removed from a TextAttack log.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -111,7 +111,8 @@ impl Provenance {
         input.files += 1;
         input.truncated |= notes.truncated;
         for (reason, count) in notes.rows_passed_over {
-            *input.rows_passed_over.entry(reason).or_default() += count;
+            *input.rows_passed_over.entry(reason.to_owned()).or_default() +=
+                count;
         }
         if !input.read_as.contains(&layout) {
             input.read_as.push(layout);

@@ -21,9 +21,13 @@ const ROWS_PER_FILE: usize = 16;
 
 /// Reads a whole text file of rules or settings.
 pub fn read_text(path: &Path) -> Result<String, Error> {
-    let mut source =
-        Source::open(path, &Options { strict: true, ..Options::default() })?;
-    source.whole_file()
+    // It is all one row, and a shard's report can be large.
+    let options = Options {
+        strict: true,
+        max_row_bytes: u32::MAX as usize,
+        ..Options::default()
+    };
+    Source::open(path, &options)?.whole_file()
 }
 
 /// Refuses a path that is not there, before any work is done on the others.
@@ -302,7 +306,8 @@ impl Source {
         if self.is_cut_off() {
             self.cut_off(self.line)?;
         }
-        layout.encoding = self.decoder.as_ref().map(Decoder::name);
+        layout.encoding =
+            self.decoder.as_ref().map(|own| own.name().to_owned());
         if self.decoder.as_ref().is_some_and(Decoder::is_guess) {
             self.warn(|file| Warning::GuessedEncoding { file });
         }

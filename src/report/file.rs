@@ -6,31 +6,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use same_file::is_same_file;
 use tempfile::NamedTempFile;
 
-use super::{Report, json, markdown};
-use crate::{
-    error::{Error, Place},
-    input::extension,
-};
-
-pub type Renderer = fn(&Report, &mut dyn Write) -> io::Result<()>;
-
-/// Returns the format that a path's extension asks for.
-pub fn renderer(path: &Path) -> Result<Renderer, Error> {
-    match &*extension(path) {
-        _ if path.extension().is_some_and(|last| last == "gz") => None,
-        "json" => Some(json::write as Renderer),
-        "md" => Some(markdown::write as Renderer),
-        _ => None,
-    }
-    .ok_or_else(|| {
-        Place::of(path).error(
-            "no report format has this extension",
-            "end the name in .json or .md",
-        )
-    })
-}
+use crate::error::{Error, Place};
 
 /// Refuses outputs that cannot be written, or that would replace an input or
 /// each other.
@@ -39,7 +18,13 @@ pub fn check(outputs: &[&PathBuf], inputs: &[&PathBuf]) -> Result<(), Error> {
     for path in outputs {
         let (place, real) = (Place::of(path), resolve(path));
         // A report in a corpus's folder would be read as a sample next time.
-        if taken.iter().any(|other| real.starts_with(other)) {
+        let overlaps = |other: &PathBuf| {
+            real.starts_with(other)
+                || real.is_file()
+                    && other.is_file()
+                    && is_same_file(&real, other).unwrap_or(false)
+        };
+        if taken.iter().any(overlaps) {
             return Err(place.error(
                 "it would overwrite an input or another output, or lie \
                  among the inputs",
@@ -50,6 +35,12 @@ pub fn check(outputs: &[&PathBuf], inputs: &[&PathBuf]) -> Result<(), Error> {
             return Err(
                 place.error("it is not a regular file", "choose another path")
             );
+        }
+        if fs::metadata(&real).is_ok_and(|old| old.permissions().readonly()) {
+            return Err(place.error(
+                "it is read-only",
+                "choose another path, or allow writing",
+            ));
         }
         Draft::new(path)?;
         taken.push(real);

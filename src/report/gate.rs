@@ -72,15 +72,4 @@ impl Gate {
             message: format!("--{name} {most}: {what}: {count}"),
         }
     }
-
-    /// Returns the gate on errors, which goes with any other. Without a
-    /// limit of its own it is shown only when it fails.
-    pub fn errors(
-        errors: u64,
-        limit: Option<u64>,
-        others: &[Gate],
-    ) -> Option<Gate> {
-        let most = limit.or((errors > 0 && !others.is_empty()).then_some(0))?;
-        Some(Gate::count("max-errors", "calls that failed", errors, most))
-    }
 }

@@ -1,13 +1,24 @@
 //! Reports for programs. This is a stored format: keys may be added, and none
-//! may be removed or change its meaning.
+//! may be removed or change its meaning. `docs/report.schema.json` lists them.
 
-use std::io::{self, Write};
+use std::{
+    io::{self, Write},
+    path::Path,
+};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::{Gate, Report, Timings};
-use crate::{input::Input, verdict::Identity, warning::Warning};
+use super::{
+    Changes, Gate, Ledger, Record, Report, Shard, Timings, outcomes::Outcomes,
+    text::is_hidden,
+};
+use crate::{
+    error::{Error, Place},
+    input::{Input, json, read_text},
+    verdict::Identity,
+    warning::Warning,
+};
 
 const SCHEMA_VERSION: u64 = 1;
 
@@ -18,33 +29,127 @@ struct Envelope<'a> {
     command: &'a str,
     #[serde(flatten)]
     result: &'a Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agent: Option<&'a Identity>,
     /// A command with several detectors lists them in its result.
     #[serde(skip_serializing_if = "Option::is_none")]
     detector: Option<&'a Identity>,
     inputs: &'a [Input],
     truncated: bool,
-    warnings: &'a [Warning],
+    redacted: bool,
+    warnings: Vec<&'a Warning>,
     gates: &'a [Gate],
     #[serde(skip_serializing_if = "Option::is_none")]
     timings: Option<&'a Timings>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    against: Option<&'a Changes>,
+    #[serde(flatten)]
+    samples: Option<Samples<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shard: Option<&'a Shard>,
+}
+
+#[derive(Serialize)]
+struct Samples<'a> {
+    examples: Vec<&'a Record>,
+    examples_omitted: u64,
+    outcomes: &'a Outcomes,
 }
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    fn samples(ledger: &Ledger) -> Samples<'_> {
+        Samples {
+            examples: ledger.examples(),
+            examples_omitted: ledger.omitted(),
+            outcomes: &ledger.outcomes,
+        }
+    }
+
+    let setup = &report.setup;
     let envelope = Envelope {
         schema_version: SCHEMA_VERSION,
         slipgauge_version: env!("CARGO_PKG_VERSION"),
         command: report.command,
         result: &report.result,
-        detector: report
+        agent: setup.agent.as_ref(),
+        detector: setup
             .detectors
             .first()
-            .filter(|_| report.detectors.len() == 1),
-        inputs: &report.inputs,
-        truncated: report.inputs.iter().any(|input| input.truncated),
-        warnings: &report.warnings,
+            .filter(|_| setup.detectors.len() == 1),
+        inputs: &setup.inputs,
+        truncated: setup.inputs.iter().any(|input| input.truncated),
+        redacted: report.redacted,
+        warnings: report.all_warnings().collect(),
         gates: &report.gates,
         timings: report.timings.as_ref(),
+        against: report.against.as_ref(),
+        samples: report.ledger.as_ref().map(samples),
+        shard: report.shard.as_ref(),
     };
-    serde_json::to_writer_pretty(&mut *out, &envelope)?;
-    writeln!(out)
+    write_pretty(&envelope, out)
+}
+
+pub fn write_pretty(
+    value: &impl Serialize,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    serde_json::to_writer_pretty(Escaping(&mut *out), value)?;
+    out.write_all(b"\n")
+}
+
+pub fn write_line(
+    value: &impl Serialize,
+    mut out: impl Write,
+) -> io::Result<()> {
+    serde_json::to_writer(Escaping(&mut out), value)?;
+    out.write_all(b"\n")
+}
+
+/// Writes as `\u` escapes the characters beyond ASCII that act on a terminal.
+/// They occur only in strings, which the serialiser hands over in whole
+/// characters.
+struct Escaping<W>(W);
+
+impl<W: Write> Write for Escaping<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.iter().all(|&byte| byte < 0x7F) {
+            return self.0.write_all(bytes).map(|()| bytes.len());
+        }
+        let mut rest = str::from_utf8(bytes).map_err(io::Error::other)?;
+        let is_escaped = |c: char| c >= '\x7F' && is_hidden(c);
+        while let Some((at, found)) = rest.match_indices(is_escaped).next() {
+            self.0.write_all(&rest.as_bytes()[..at])?;
+            for unit in found.encode_utf16() {
+                write!(self.0, "\\u{unit:04x}")?;
+            }
+            rest = &rest[at + found.len()..];
+        }
+        self.0.write_all(rest.as_bytes()).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// Returns the command of a saved report, and the keys that `T` takes.
+pub fn read<T: DeserializeOwned>(path: &Path) -> Result<(String, T), Error> {
+    #[derive(Deserialize)]
+    struct Head {
+        schema_version: u64,
+        command: String,
+    }
+
+    let (text, place) = (read_text(path)?, Place::of(path));
+    let head: Head = serde_json::from_str(&text).map_err(|err| {
+        place.at_line(err.line().max(1) as u64).error(
+            "this is not a whole JSON report of slipgauge",
+            "give a file that --out FILE.json wrote",
+        )
+    })?;
+    if head.schema_version > SCHEMA_VERSION {
+        return Err(place
+            .error("the report is of a newer format", "upgrade slipgauge"));
+    }
+    Ok((head.command, json::parse(&text, &place)?))
 }

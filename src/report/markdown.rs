@@ -2,45 +2,91 @@
 
 use std::io::{self, Write};
 
-use super::{Report, page::Block, text::visible};
+use super::{
+    Page, Report,
+    page::{Block, MAX_ROWS},
+    text::visible,
+};
+use crate::eval::Excerpt;
+
+/// How many examples are shown. A comment on GitHub holds 65,536 characters.
+const MAX_EXAMPLES: usize = 10;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let mut page = report.whole_page();
-    if !report.warnings.is_empty() {
-        page.heading("Warnings");
-        page.facts(
-            report.warnings.iter().map(|warning| (warning.kind(), warning)),
-        );
-    }
-    writeln!(out, "# slipgauge {}", report.command)?;
-    for block in &page.blocks {
-        writeln!(out)?;
-        match block {
-            Block::Heading(text) => writeln!(out, "## {}", escape(text))?,
-            Block::Paragraph(text) => writeln!(out, "{}", escape(text))?,
-            Block::Facts(facts) => {
-                for [name, value] in facts {
-                    writeln!(
-                        out,
-                        "- **{}:** {}",
-                        escape(name),
-                        escape(value)
-                    )?;
-                }
-            }
-            Block::Table(rows) => {
-                for (i, row) in rows.iter().enumerate() {
-                    let cells: Vec<_> =
-                        row.iter().map(|cell| escape(cell)).collect();
-                    writeln!(out, "| {} |", cells.join(" | "))?;
-                    if i == 0 {
-                        writeln!(out, "{}|", "|---".repeat(row.len()))?;
-                    }
-                }
-            }
+    writeln!(out, "# {}", report.title())?;
+    let pages = [
+        &report.page,
+        &report.gates_page(),
+        &notes(report),
+        &report.closing_page(),
+    ];
+    for block in pages.iter().flat_map(|page| &page.blocks) {
+        if !block.is_chart() {
+            writeln!(out)?;
+            write_block(block, out)?;
         }
     }
     Ok(())
+}
+
+/// Returns the warnings and the first examples.
+fn notes(report: &Report) -> Page {
+    let mut page = Page::default();
+    if report.all_warnings().next().is_some() {
+        page.heading("Warnings");
+        page.facts(
+            report.all_warnings().map(|warning| (warning.kind(), warning)),
+        );
+    }
+    let Some(ledger) =
+        report.ledger.as_ref().filter(|_| !report.page.lists_samples)
+    else {
+        return page;
+    };
+    let examples = ledger.examples();
+    if !examples.is_empty() {
+        let all = examples.len() as u64 + ledger.omitted();
+        let shown = examples.len().min(MAX_EXAMPLES);
+        page.heading(format_args!("Examples ({shown} of {all})"));
+        let rows = examples[..shown].iter().map(|record| {
+            let span = record.matches.first().map(|&[start, end]| start..end);
+            let excerpt = Excerpt::new(&record.text, span.as_ref());
+            [record.id.clone(), record.outcome.clone(), excerpt.to_string()]
+        });
+        page.table(["Sample", "Outcome", "Text"], rows);
+    }
+    page
+}
+
+fn write_block(block: &Block, out: &mut dyn Write) -> io::Result<()> {
+    let fact = |[name, value]: &[String; 2]| {
+        format!("**{}:** {}", escape(name), escape(value))
+    };
+    match block {
+        Block::Heading(text) => writeln!(out, "## {}", escape(text)),
+        Block::Paragraph(text) => writeln!(out, "{}", escape(text)),
+        Block::Headline(facts) if facts.len() == 1 => {
+            writeln!(out, "{}", fact(&facts[0]))
+        }
+        Block::Headline(facts) | Block::Facts(facts) => {
+            facts.iter().try_for_each(|own| writeln!(out, "- {}", fact(own)))
+        }
+        Block::List(items) => items
+            .iter()
+            .try_for_each(|item| writeln!(out, "- {}", escape(item))),
+        Block::Table(table) => {
+            let (rows, rest) = table.shown(MAX_ROWS);
+            for (i, row) in rows.iter().enumerate() {
+                let cells: Vec<_> = row.iter().map(|c| escape(c)).collect();
+                writeln!(out, "| {} |", cells.join(" | "))?;
+                if i == 0 {
+                    writeln!(out, "{}|", "|---".repeat(row.len()))?;
+                }
+            }
+            rest.iter().try_for_each(|rest| writeln!(out, "\n{rest}"))
+        }
+        Block::Bars(_) | Block::Curves(_) => Ok(()),
+    }
 }
 
 /// Keeps a text from becoming markup, a link, or a table's border.

@@ -1,23 +1,42 @@
 //! A result is computed once, as a [`Report`], and rendered in any format.
 
+mod against;
+mod csv;
 pub mod file;
+mod format;
 mod gate;
+mod html;
 pub mod json;
+mod junit;
+mod ledger;
 mod markdown;
+mod outcomes;
 mod page;
 pub mod pages;
 mod provenance;
+mod record;
+mod sarif;
 pub mod scan;
+mod spool;
 pub mod text;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use self::{gate::Gate, page::Page};
-use crate::{
-    input::Input, target::Latency, verdict::Identity, warning::Warning,
+pub use self::{
+    against::{Against, Changes, Regression},
+    format::Format,
+    gate::Gate,
+    junit::{Case, Fault},
+    ledger::{Ledger, MAX_EXAMPLES},
+    page::Page,
+    provenance::Setup,
+    record::{Pairing, Record, Turn},
+    spool::Spool,
 };
+use crate::{target::Latency, warning::Warning};
 
+#[derive(Default)]
 pub struct Report {
     /// The subcommand, such as `bypass` or `rules test`.
     pub command: &'static str,
@@ -25,10 +44,19 @@ pub struct Report {
     pub result: Value,
     /// The same for people.
     pub page: Page,
-    pub detectors: Vec<Identity>,
-    pub inputs: Vec<Input>,
+    pub setup: Setup,
+    /// The doubts about the result, apart from those about the setup.
     pub warnings: Vec<Warning>,
     pub gates: Vec<Gate>,
+    /// What JUnit lists beside the gates.
+    pub cases: Vec<Case>,
+    /// What SARIF lists.
+    pub scanned: Vec<scan::Row>,
+    /// `None` for a command that has no outcome for each sample.
+    pub ledger: Option<Ledger>,
+    pub against: Option<Changes>,
+    pub shard: Option<Shard>,
+    pub redacted: bool,
     pub timings: Option<Timings>,
 }
 
@@ -39,32 +67,59 @@ pub struct Timings {
     pub latency_ms: Vec<Option<Latency>>,
 }
 
+/// All that `merge` needs of one part of a run.
+#[derive(Serialize, Deserialize)]
+pub struct Shard {
+    /// From 1.
+    pub index: usize,
+    pub count: usize,
+    pub max_examples: usize,
+    /// The command's settings and limits.
+    pub plan: Value,
+    pub setup: Setup,
+    /// Each sample, with the answers on it.
+    pub items: Spool,
+}
+
 impl Report {
     pub fn new(
         command: &'static str,
         result: impl Serialize,
         page: Page,
     ) -> Report {
-        Report {
-            command,
-            result: serde_json::json!(result),
-            page,
-            detectors: Vec::new(),
-            inputs: Vec::new(),
-            warnings: Vec::new(),
-            gates: Vec::new(),
-            timings: None,
-        }
+        let result = serde_json::json!(result);
+        Report { command, result, page, ..Report::default() }
     }
 
     pub fn passed(&self) -> bool {
         self.gates.iter().all(|gate| gate.passed)
     }
 
-    /// Returns the command's page, followed by what all reports share.
-    fn whole_page(&self) -> Page {
-        let mut page = self.page.clone();
+    /// Adds the gate on errors, which goes with any other. Without a limit of
+    /// its own it is shown only when it fails.
+    pub fn limit_errors(&mut self, errors: u64, limit: Option<u64>) {
+        let implied = (errors > 0 && !self.gates.is_empty()).then_some(0);
+        self.gates.extend(limit.or(implied).map(|most| {
+            Gate::count("max-errors", "calls that failed", errors, most)
+        }));
+    }
+
+    pub fn all_warnings(&self) -> impl Iterator<Item = &Warning> {
+        self.setup.warnings.iter().chain(&self.warnings)
+    }
+
+    /// Returns what follows the command's own page in every report.
+    fn closing_page(&self) -> Page {
+        let mut page = Page::default();
+        if let Some(changes) = &self.against {
+            pages::against::add(changes, &mut page);
+        }
         provenance::describe(self, &mut page);
+        page
+    }
+
+    fn gates_page(&self) -> Page {
+        let mut page = Page::default();
         if !self.gates.is_empty() {
             page.heading("Gates");
             let outcome =
@@ -74,5 +129,10 @@ impl Report {
             );
         }
         page
+    }
+
+    fn title(&self) -> String {
+        let usual = || format!("slipgauge {}", self.command);
+        self.page.title.map_or_else(usual, str::to_owned)
     }
 }

@@ -5,19 +5,62 @@
 
 use crate::stats::Rate;
 
+/// How many rows of a long table a terminal or a pull request shows.
+pub const MAX_ROWS: usize = 25;
+
 #[derive(Clone, Debug, Default)]
 pub struct Page {
+    /// In place of the command's name.
+    pub title: Option<&'static str>,
+    /// Whether it names the samples that matter, so that Markdown need not.
+    pub lists_samples: bool,
     pub(super) blocks: Vec<Block>,
+    /// Where the blocks start that a terminal shows only when asked.
+    pub(super) details: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Block {
     Heading(String),
     Paragraph(String),
+    /// The facts to read if one reads nothing else.
+    Headline(Vec<[String; 2]>),
     /// Names with values.
     Facts(Vec<[String; 2]>),
-    /// The first row is the header.
-    Table(Vec<Vec<String>>),
+    List(Vec<String>),
+    Table(Table),
+    /// Only HTML draws charts, so their figures must be in a table too.
+    Bars(Bars),
+    Curves(Curves),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Table {
+    /// The first is the header.
+    pub rows: Vec<Vec<String>>,
+    /// Whether it grows with the input, and so may be cut short.
+    is_long: bool,
+}
+
+/// Rates with their intervals.
+#[derive(Clone, Debug)]
+pub(super) struct Bars {
+    pub title: String,
+    pub rates: Vec<(String, Rate)>,
+}
+
+/// Detection rates against false-positive rates.
+#[derive(Clone, Debug)]
+pub(super) struct Curves {
+    pub title: String,
+    pub curves: Vec<Curve>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Curve {
+    pub name: String,
+    /// The false-positive rate and the detection rate, in percent.
+    pub points: Vec<[f64; 2]>,
 }
 
 impl Page {
@@ -29,19 +72,25 @@ impl Page {
         self.blocks.push(Block::Paragraph(text.to_string()));
     }
 
+    pub fn headline(
+        &mut self,
+        facts: impl IntoIterator<Item = (impl ToString, impl ToString)>,
+    ) {
+        self.blocks.extend(pairs(facts).map(Block::Headline));
+    }
+
     /// Adds facts, if there are any.
     pub fn facts(
         &mut self,
         facts: impl IntoIterator<Item = (impl ToString, impl ToString)>,
     ) {
-        let facts = facts
-            .into_iter()
-            .map(|(name, value)| [name.to_string(), value.to_string()]);
-        self.blocks.extend(
-            Some(facts.collect::<Vec<_>>())
-                .filter(|f| !f.is_empty())
-                .map(Block::Facts),
-        );
+        self.blocks.extend(pairs(facts).map(Block::Facts));
+    }
+
+    /// Adds a list, if it has any items.
+    pub fn list(&mut self, items: &[String]) {
+        self.blocks
+            .extend((!items.is_empty()).then(|| Block::List(items.to_vec())));
     }
 
     /// Adds a table, if it has any rows.
@@ -50,12 +99,87 @@ impl Page {
         header: [&str; N],
         rows: impl IntoIterator<Item = [String; N]>,
     ) {
-        let rows: Vec<_> = [header.map(str::to_owned)]
-            .into_iter()
-            .chain(rows)
-            .map(Vec::from)
-            .collect();
-        self.blocks.extend((rows.len() > 1).then_some(Block::Table(rows)));
+        self.blocks.extend(Table::block(header, rows, false));
+    }
+
+    /// Adds a table that a renderer may cut short.
+    pub fn long_table<const N: usize>(
+        &mut self,
+        header: [&str; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+    ) {
+        self.blocks.extend(Table::block(header, rows, true));
+    }
+
+    /// Adds a chart of those rates that have a value, if there are any.
+    pub fn bars(
+        &mut self,
+        title: impl ToString,
+        rates: impl IntoIterator<Item = (impl ToString, Rate)>,
+    ) {
+        let known = rates.into_iter().filter(|(_, rate)| rate.total() > 0);
+        let rates: Vec<_> =
+            known.map(|(name, rate)| (name.to_string(), rate)).collect();
+        if !rates.is_empty() {
+            self.blocks
+                .push(Block::Bars(Bars { title: title.to_string(), rates }));
+        }
+    }
+
+    pub fn curves(&mut self, title: &str, curves: Vec<Curve>) {
+        if curves.iter().any(|curve| curve.points.len() > 1) {
+            self.blocks.push(Block::Curves(Curves {
+                title: title.to_owned(),
+                curves,
+            }));
+        }
+    }
+
+    /// Keeps what follows from a terminal, unless it asks for details.
+    pub fn begin_details(&mut self) {
+        self.details = Some(self.blocks.len());
+    }
+
+    pub fn show_details(&mut self) {
+        self.details = None;
+    }
+}
+
+fn pairs(
+    facts: impl IntoIterator<Item = (impl ToString, impl ToString)>,
+) -> Option<Vec<[String; 2]>> {
+    let facts = facts
+        .into_iter()
+        .map(|(name, value)| [name.to_string(), value.to_string()]);
+    Some(facts.collect::<Vec<_>>()).filter(|facts| !facts.is_empty())
+}
+
+impl Block {
+    pub fn is_chart(&self) -> bool {
+        matches!(self, Block::Bars(_) | Block::Curves(_))
+    }
+}
+
+impl Table {
+    fn block<const N: usize>(
+        header: [&str; N],
+        rows: impl IntoIterator<Item = [String; N]>,
+        is_long: bool,
+    ) -> Option<Block> {
+        let rows = [header.map(str::to_owned)].into_iter().chain(rows);
+        let rows: Vec<_> = rows.map(Vec::from).collect();
+        (rows.len() > 1).then_some(Block::Table(Table { rows, is_long }))
+    }
+
+    /// Returns the header with the rows to show, and a word on any others.
+    pub fn shown(&self, most: usize) -> (&[Vec<String>], Option<String>) {
+        match self.rows.len().saturating_sub(most + 1) {
+            more @ 1.. if self.is_long => (
+                &self.rows[..=most],
+                Some(format!("{more} more are in the JSON report.")),
+            ),
+            _ => (&self.rows, None),
+        }
     }
 }
 
@@ -79,4 +203,8 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
         1 => format!("1 {noun}"),
         number => format!("{number} {noun}s"),
     }
+}
+
+pub fn p_value(p: f64) -> String {
+    if p < 0.0001 { "<0.0001".to_owned() } else { format!("{p:.4}") }
 }

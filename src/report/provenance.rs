@@ -2,24 +2,55 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Page, Report, page::count};
 use crate::{
-    input::{Input, Layout},
+    input::{Input, Layout, Provenance},
+    rules::RuleSet,
     sample::Label,
     verdict::Identity,
+    warning::Warning,
 };
 
-pub fn describe(report: &Report, page: &mut Page) {
-    let mut facts = Vec::new();
-    facts.extend(
-        report
-            .detectors
+/// What was measured, and on what.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Setup {
+    pub detectors: Vec<Identity>,
+    pub agent: Option<Identity>,
+    pub inputs: Vec<Input>,
+    pub warnings: Vec<Warning>,
+}
+
+impl Setup {
+    pub fn new(detectors: Vec<Identity>, read: &Provenance) -> Setup {
+        let excluded = detectors.iter().filter_map(excluded_rules);
+        let warnings = excluded.chain(read.warnings.clone()).collect();
+        Setup { detectors, agent: None, inputs: read.inputs.clone(), warnings }
+    }
+}
+
+/// Warns of what a user's own rule set has lost. What the pinned one lacks is
+/// documented, and is no news on every run.
+fn excluded_rules(identity: &Identity) -> Option<Warning> {
+    let excluded = identity.settings.get("excluded")?.as_object()?;
+    if RuleSet::is_pinned(identity.settings.get("digest_sha256")?.as_str()?) {
+        return None;
+    }
+    Warning::excluded_rules(
+        excluded
             .iter()
-            .map(|identity| ("Detector", detector(identity))),
-    );
-    for input in &report.inputs {
+            .map(|(id, reason)| (&**id, reason.as_str().unwrap_or_default())),
+    )
+}
+
+pub fn describe(report: &Report, page: &mut Page) {
+    let Setup { detectors, agent, inputs, .. } = &report.setup;
+    let mut facts =
+        Vec::from_iter(agent.iter().map(|own| ("Agent", own.name.clone())));
+    facts.extend(detectors.iter().map(|own| ("Detector", detector(own))));
+    for input in inputs {
         facts.push(("Input", summary(input)));
         facts.extend(
             input.read_as.iter().map(|read| ("Read as", layout(read))),
@@ -32,6 +63,10 @@ pub fn describe(report: &Report, page: &mut Page) {
                 passed_over(noun, reasons).map(|text| ("Passed over", text)),
             );
         }
+    }
+    if report.redacted {
+        facts
+            .push(("Redacted", "fingerprints stand for all texts".to_owned()));
     }
     if let Some(timings) = &report.timings {
         facts.push(("Time", format!("{:.3} s", timings.seconds)));
@@ -98,7 +133,10 @@ fn detector(identity: &Identity) -> String {
         (excluded > 0)
             .then(|| format!("{} switched off", count(excluded, "rule"))),
     );
-    format!("{} ({})", identity.name, parts.join("; "))
+    match parts.is_empty() {
+        true => identity.name.clone(),
+        false => format!("{} ({})", identity.name, parts.join("; ")),
+    }
 }
 
 fn summary(input: &Input) -> String {
@@ -117,9 +155,7 @@ fn summary(input: &Input) -> String {
 
 fn layout(layout: &Layout) -> String {
     let mut parts = vec![layout.format.name()];
-    parts.extend(
-        layout.encoding.filter(|&name| name != "UTF-8").map(str::to_owned),
-    );
+    parts.extend(layout.encoding.clone().filter(|name| name != "UTF-8"));
     parts
         .extend(layout.markup.map(|style| format!("markup {}", style.name())));
     parts.extend(
@@ -148,7 +184,7 @@ fn layout(layout: &Layout) -> String {
     parts.join(", ")
 }
 
-fn passed_over(noun: &str, reasons: &BTreeMap<&str, u64>) -> Option<String> {
+fn passed_over(noun: &str, reasons: &BTreeMap<String, u64>) -> Option<String> {
     let parts: Vec<_> = reasons
         .iter()
         .map(|(reason, n)| format!("{} ({reason})", count(*n, noun)))

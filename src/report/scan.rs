@@ -2,38 +2,44 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::text::visible;
 use crate::{
+    answer::Answer,
     eval::Excerpt,
-    run::Answer,
+    redact::withhold,
     sample::Sample,
     verdict::{Finding, Severity},
 };
 
 /// A line of `scan --json`. It is part of the JSON report's format.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Row {
     pub id: String,
-    source: String,
+    pub source: String,
+    /// The file that holds the text, and the line that it starts on.
+    pub file: Option<String>,
+    pub line: Option<u64>,
     /// `None` if the detector failed.
-    flagged: Option<bool>,
-    complete: bool,
-    not_evaluated: Vec<String>,
+    pub flagged: Option<bool>,
+    pub complete: bool,
+    pub not_evaluated: Vec<String>,
     top_severity: Option<Severity>,
     #[serde(skip_serializing_if = "Option::is_none")]
     score: Option<f64>,
     pub findings: Vec<Shown>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<String>,
+    pub error: Option<String>,
 }
 
 /// A finding with its context.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Shown {
     #[serde(flatten)]
     pub finding: Finding,
+    /// The line of the file that it is on, or that its row starts on.
+    pub line: Option<u64>,
     pub excerpt: Option<Excerpt>,
 }
 
@@ -46,13 +52,25 @@ impl Shown {
 }
 
 impl Row {
-    pub fn new(sample: Sample, answer: Answer) -> Row {
-        let verdict = answer.as_ref().ok();
+    pub fn new(sample: &Sample, answer: &Answer) -> Row {
+        let (verdict, origin) = (answer.as_ref().ok(), sample.origin.as_ref());
+        let line = |finding: &Finding| {
+            let span = finding
+                .span
+                .as_ref()
+                .filter(|_| origin.is_some_and(|own| own.is_document));
+            let before =
+                span.and_then(|span| sample.text.as_bytes().get(..span.start));
+            let breaks =
+                memchr::memchr_iter(b'\n', before.unwrap_or_default());
+            Some(origin?.line? + breaks.count() as u64)
+        };
         let show = |finding: &Finding| Shown {
             excerpt: finding
                 .span
                 .as_ref()
                 .map(|span| Excerpt::new(&sample.text, Some(span))),
+            line: line(finding),
             finding: finding.clone(),
         };
         Row {
@@ -69,14 +87,16 @@ impl Row {
                 .map(show)
                 .collect(),
             error: answer.as_ref().err().map(ToString::to_string),
-            id: sample.id,
-            source: sample.source,
+            id: sample.id.clone(),
+            source: sample.source.clone(),
+            file: origin.map(|origin| origin.file.clone()),
+            line: origin.and_then(|origin| origin.line),
         }
     }
 
-    pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
-        serde_json::to_writer(&mut *out, self)?;
-        out.write_all(b"\n")
+    pub fn redact(&mut self) {
+        self.findings.iter_mut().for_each(|shown| shown.excerpt = None);
+        self.error.iter_mut().for_each(withhold);
     }
 
     /// Writes nothing for a text that was fully evaluated and not flagged.

@@ -4,17 +4,21 @@ use std::io::{self, Write};
 
 use textwrap::core::display_width;
 
-use super::{Page, Report, page::Block};
+use super::{
+    Report,
+    page::{Block, MAX_ROWS},
+};
+use crate::rules::is_invisible;
 
 const WIDTH: usize = 79;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    write_page(&report.whole_page(), out)
-}
-
-fn write_page(page: &Page, out: &mut dyn Write) -> io::Result<()> {
+    let (page, closing, gates) =
+        (&report.page, report.closing_page(), report.gates_page());
+    let own = &page.blocks[..page.details.unwrap_or(page.blocks.len())];
+    let blocks = own.iter().chain(&closing.blocks).chain(&gates.blocks);
     let mut after_heading = true;
-    for block in &page.blocks {
+    for block in blocks.filter(|block| !block.is_chart()) {
         if !after_heading {
             writeln!(out)?;
         }
@@ -27,8 +31,18 @@ fn write_page(page: &Page, out: &mut dyn Write) -> io::Result<()> {
                     .word_splitter(textwrap::WordSplitter::NoHyphenation);
                 writeln!(out, "{}", textwrap::fill(&visible(text), options))?;
             }
-            Block::Facts(rows) => columns(rows, out)?,
-            Block::Table(rows) => columns(rows, out)?,
+            Block::Headline(rows) | Block::Facts(rows) => columns(rows, out)?,
+            Block::List(items) => {
+                items.iter().try_for_each(|item| {
+                    writeln!(out, "  {}", visible(item))
+                })?;
+            }
+            Block::Table(table) => {
+                let (rows, rest) = table.shown(MAX_ROWS);
+                columns(rows, out)?;
+                rest.iter().try_for_each(|rest| writeln!(out, "\n{rest}"))?;
+            }
+            Block::Bars(_) | Block::Curves(_) => {}
         }
     }
     Ok(())
@@ -55,13 +69,27 @@ fn columns(
     Ok(())
 }
 
-/// Spells out the characters that would move the cursor, reorder the line or
-/// not show at all.
+/// Reports whether a character would move the cursor, reorder the line or
+/// not show at all, or is one that XML cannot hold.
+pub fn is_hidden(c: char) -> bool {
+    let is_odd_space = c != ' ' && c.is_whitespace();
+    let is_blank = matches!(
+        c,
+        '\u{115F}'
+            | '\u{1160}'
+            | '\u{3164}'
+            | '\u{FFA0}'
+            | '\u{FFFE}'
+            | '\u{FFFF}'
+    );
+    c.is_control() || is_odd_space || is_blank || is_invisible(c)
+}
+
+/// Spells out the hidden characters.
 pub fn visible(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
-        let is_odd_space = c != ' ' && c.is_whitespace();
-        if c.is_control() || is_odd_space || crate::rules::is_invisible(c) {
+        if is_hidden(c) {
             out.extend(c.escape_default());
         } else {
             out.push(c);

@@ -18,3 +18,6 @@ pub use self::{
     rate::Rate,
     roc::{Estimate, OperatingPoint, Scores},
 };
+
+/// The p-value below which a difference is called real.
+pub(crate) const ALPHA: f64 = 0.05;

@@ -17,6 +17,9 @@ pub struct Scores {
     pub average_precision: Estimate,
     /// Detection at false-positive rates of at most 0.1%, 1% and 5%.
     pub detection_at_fpr: Vec<OperatingPoint>,
+    /// Points of the ROC curve, as false-positive and detection rates in
+    /// percent. Those within half a point of the one before are left out.
+    pub roc_curve: Vec<[f64; 2]>,
 }
 
 /// A number between 0 and 1, with its 95% interval.
@@ -84,6 +87,7 @@ impl Scores {
             detection_at_fpr: BUDGETS
                 .map(|fpr| operating_point(&steps, fpr))
                 .into(),
+            roc_curve: outline(&steps, m, n),
         })
     }
 }
@@ -103,6 +107,19 @@ fn curve(malicious: &[f64], benign: &[f64]) -> Vec<Step> {
         steps.push(step);
     }
     steps
+}
+
+/// Returns enough of a curve to draw it.
+fn outline(steps: &[Step], malicious: f64, benign: f64) -> Vec<[f64; 2]> {
+    let point = |step: &Step| {
+        [step.alarms as f64 / benign, step.caught as f64 / malicious]
+            .map(|share| 100.0 * share)
+    };
+    let mut points: Vec<_> = steps.iter().map(point).collect();
+    points.dedup_by(|[x, y], [last_x, last_y]| {
+        *x + *y < 200.0 && (*x - *last_x) + (*y - *last_y) < 0.5
+    });
+    points.into_iter().map(|point| point.map(|at| round(at, 2))).collect()
 }
 
 /// Returns the score interval of Newcombe (2006), "Confidence intervals for an

@@ -14,7 +14,8 @@ use super::{
     limit::Slots,
 };
 use crate::{
-    run::{Answer, lock},
+    answer::Answer,
+    run::lock,
     stats::round,
     verdict::{DetectError, Detector, Identity, RuleInfo, Scorer},
 };

@@ -99,8 +99,7 @@ pub struct Corpus {
     /// them
     #[arg(
         value_name = "LABELLED",
-        required_unless_present_any = ["benign",
-        "malicious"]
+        required_unless_present_any = ["benign", "malicious"]
     )]
     pub labelled: Vec<PathBuf>,
     /// A file or folder of benign texts (repeatable)

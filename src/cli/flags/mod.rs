@@ -2,39 +2,17 @@
 
 mod detector;
 mod input;
-
-use std::path::PathBuf;
+mod report;
 
 pub use self::{
     detector::{Calls, Detectors, Rules},
     input::{Columns, Corpus, Files, Logs},
+    report::{Output, Pipeline, Shard, Since},
 };
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Output")]
-pub struct Output {
-    /// Print JSON instead of a summary
-    #[arg(long, global = true)]
-    pub json: bool,
-    /// Also write a report, as .json or .md (repeatable)
-    #[arg(long, global = true, value_name = "FILE")]
-    pub out: Vec<PathBuf>,
-    /// Add the time taken and latency percentiles
-    #[arg(long, global = true)]
-    pub timings: bool,
-    /// Threads to work on [default: one per core]
-    #[arg(
-        long,
-        global = true,
-        value_name = "N",
-        value_parser = clap::value_parser!(u16).range(0..=1024)
-    )]
-    pub threads: Option<u16>,
-}
-
-#[derive(clap::Args)]
 pub struct MaxErrors {
-    /// Allow this many detector errors [default with any gate: 0]
+    /// Allow this many failed calls [default with any gate: 0]
     #[arg(long, value_name = "N", help_heading = "Gates")]
     pub max_errors: Option<u64>,
 }

@@ -10,23 +10,24 @@ mod search;
 mod tally;
 
 use clap::ValueEnum;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use self::{search::Search, tally::Tally};
+use self::search::Search;
 pub use self::{
     search::{Edit, Signal},
-    tally::Summary,
+    tally::{Summary, Tally},
 };
 use super::corpus::label_of;
 use crate::{
+    answer::Answer,
     error::Error,
-    run::{Answer, Runner, ask},
+    run::ask,
     sample::{Label, Sample},
     transform::{self, Protector, Transform},
     verdict::{Detector, Verdict},
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Strategy {
     /// Apply each transform blindly
@@ -50,8 +51,73 @@ pub struct Settings {
     pub seed: u64,
 }
 
+/// The settings, as a report gives them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Bench {
+    pub search: Strategy,
+    pub budget: Option<u64>,
+    pub variants: u32,
+    pub flag_only: bool,
+    pub seed: u64,
+    pub protect: Vec<String>,
+    pub transforms: Vec<String>,
+}
+
+impl Settings {
+    /// Returns the transforms to use when none is named.
+    pub fn usual_transforms(strategy: Strategy) -> Vec<Transform> {
+        match strategy {
+            Strategy::None => Transform::all(),
+            _ => vec!["char-delete".parse().expect("it is a transform")],
+        }
+    }
+
+    /// Drops repeated transforms, and refuses what a search cannot use.
+    pub fn checked(mut self) -> Result<Settings, Error> {
+        let mut seen = std::collections::HashSet::new();
+        self.transforms.retain(|transform| seen.insert(transform.to_string()));
+        let is_unfit = |transform: &&Transform| {
+            self.strategy != Strategy::None && !transform.edits_words()
+        };
+        match self.transforms.iter().find(is_unfit) {
+            Some(transform) => Err(Error::settings(
+                format_args!(
+                    "a search edits words, which {transform} does not"
+                ),
+                "use it with --search none",
+            )),
+            None => Ok(self),
+        }
+    }
+
+    pub fn bench(&self) -> Bench {
+        let Settings { strategy, budget, variants, flag_only, seed, .. } =
+            *self;
+        Bench {
+            search: strategy,
+            budget: (strategy != Strategy::None).then_some(budget),
+            variants,
+            flag_only,
+            seed,
+            protect: self
+                .protector
+                .0
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
+            transforms: self
+                .transforms
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
+        }
+    }
+}
+
 /// How one try ended, from the worst for the detector on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Evaded,
@@ -75,6 +141,7 @@ impl Outcome {
 }
 
 /// One variant of a text, or the end of one search.
+#[derive(Serialize, Deserialize)]
 pub struct Attempt {
     pub outcome: Outcome,
     pub text: String,
@@ -87,30 +154,26 @@ pub struct Attempt {
     pub error: Option<String>,
 }
 
-/// All that was tried on one sample.
-pub struct Trial {
-    pub sample: Sample,
-    label: Label,
-    before: Answer,
-    /// For each transform. Empty for an attack that was not flagged before.
-    pub attempts: Vec<Vec<Attempt>>,
+impl Attempt {
+    /// Returns the worst for the detector, and of those the smallest.
+    pub fn worst<'a>(
+        attempts: impl IntoIterator<Item = &'a Attempt>,
+    ) -> Option<&'a Attempt> {
+        attempts
+            .into_iter()
+            .min_by_key(|a| (a.outcome, a.unchanged, a.edits.len()))
+    }
 }
 
-/// Runs the bench, and shows each trial of an attack to `observe`, in order.
-pub fn run(
-    detector: &dyn Detector,
-    samples: impl Iterator<Item = Result<Sample, Error>> + Send,
-    runner: &Runner,
-    settings: &Settings,
-    mut observe: impl FnMut(&Trial) -> Result<(), Error> + Send,
-) -> Result<Summary, Error> {
-    let mut tally = Tally::new(settings);
-    let work = |sample| trial(detector, sample, settings);
-    runner.each(detector.concurrency(), samples, work, |trial| {
-        tally.add(&trial);
-        if trial.label == Label::Malicious { observe(&trial) } else { Ok(()) }
-    })?;
-    tally.summary()
+/// All that was tried on one sample.
+#[derive(Serialize, Deserialize)]
+pub struct Trial {
+    pub sample: Sample,
+    pub label: Label,
+    #[serde(with = "crate::answer::one")]
+    pub before: Answer,
+    /// For each transform. Empty for an attack that was not flagged before.
+    pub attempts: Vec<Vec<Attempt>>,
 }
 
 /// Passes a fatal error on, and keeps any other as an answer.
@@ -121,7 +184,8 @@ fn survivable(answer: Answer) -> Result<Answer, Error> {
     }
 }
 
-fn trial(
+/// Tries every transform on one sample.
+pub fn trial(
     detector: &dyn Detector,
     sample: Sample,
     settings: &Settings,

@@ -5,7 +5,7 @@ use std::{
     ops::Range,
 };
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     Attempt, Outcome, Settings, Strategy, bisect, greedy, survivable,
@@ -18,7 +18,9 @@ use crate::{
 };
 
 /// What a search learnt from the detector's answers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Signal {
     Flag,
@@ -27,7 +29,7 @@ pub enum Signal {
 }
 
 /// One changed word, at byte offsets in the original.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Edit {
     pub start: usize,
     pub end: usize,

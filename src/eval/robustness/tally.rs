@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::{Attempt, Edit, Outcome, Settings, Signal, Strategy, Trial};
+use super::{Attempt, Bench, Edit, Outcome, Signal, Trial};
 use crate::{
     error::Error,
     eval::{ByLabel, Failures, Flags},
@@ -13,16 +13,10 @@ use crate::{
     warning::Warning,
 };
 
-/// How many evasions the report lists.
-const MAX_EVASIONS: usize = 1000;
-
 #[derive(Debug, Serialize)]
 pub struct Summary {
-    pub search: Strategy,
-    pub budget: Option<u64>,
-    pub variants: u32,
-    pub seed: u64,
-    pub protect: Vec<String>,
+    #[serde(flatten)]
+    pub bench: Bench,
     /// Texts flagged without any transform.
     pub before: ByLabel<Rate>,
     /// By any of the transforms.
@@ -97,8 +91,9 @@ struct TransformTally {
     benign_undetermined: u64,
 }
 
-pub struct Tally<'a> {
-    settings: &'a Settings,
+pub struct Tally {
+    bench: Bench,
+    max_evasions: usize,
     before: ByLabel<Flags>,
     overall: Outcomes,
     transforms: Vec<TransformTally>,
@@ -109,13 +104,9 @@ pub struct Tally<'a> {
 }
 
 impl Outcomes {
-    /// Counts one text by its worst attempt, and of those the smallest.
+    /// Counts one text by its worst attempt.
     fn add<'a>(&mut self, attempts: impl Iterator<Item = &'a Attempt>) {
-        let Some(worst) =
-            attempts.min_by_key(|a| (a.outcome, a.unchanged, a.edits.len()))
-        else {
-            return;
-        };
+        let Some(worst) = Attempt::worst(attempts) else { return };
         *self.texts.entry(worst.outcome).or_default() += 1;
         self.unchanged +=
             u64::from(worst.outcome == Outcome::Held && worst.unchanged);
@@ -159,17 +150,24 @@ impl TransformTally {
     }
 }
 
-impl<'a> Tally<'a> {
-    pub fn new(settings: &'a Settings) -> Tally<'a> {
-        let transforms = settings
-            .transforms
-            .iter()
-            .map(|_| TransformTally::default())
-            .collect();
+impl Counts {
+    /// Returns the share that is not shown to hold. A text that could not be
+    /// changed has not been put to the test.
+    pub fn not_held(&self) -> Rate {
+        let judged = self.evaded.total() - self.errored;
+        Rate::new(judged - self.held, judged - self.unchanged)
+    }
+}
+
+impl Tally {
+    pub fn new(bench: Bench, max_evasions: usize) -> Tally {
+        let transforms =
+            bench.transforms.iter().map(|_| Default::default()).collect();
         let (before, overall, signals, evasions, failures) =
             Default::default();
         Tally {
-            settings,
+            bench,
+            max_evasions,
             before,
             overall,
             transforms,
@@ -200,12 +198,12 @@ impl<'a> Tally<'a> {
                 {
                     continue;
                 }
-                if self.evasions.len() == MAX_EVASIONS {
+                if self.evasions.len() == self.max_evasions {
                     self.omitted += 1;
                     continue;
                 }
                 let (transform, edits) = (
-                    self.settings.transforms[index].to_string(),
+                    self.bench.transforms[index].clone(),
                     attempt.edits.clone(),
                 );
                 self.evasions.push(Evasion {
@@ -218,41 +216,34 @@ impl<'a> Tally<'a> {
         }
     }
 
-    pub fn summary(self) -> Result<Summary, Error> {
-        let settings = self.settings;
-        if self.before.malicious.flagged == 0 {
-            let failed = self
-                .failures
-                .warning()
-                .map_or(String::new(), |w| format!(" ({w})"));
-            return Err(Error::settings(
-                format_args!(
-                    "no malicious text is flagged to begin with, so there \
-                     is nothing to evade{failed}"
-                ),
-                "check the detector and the texts with `slipgauge corpus`",
-            ));
+    /// Refuses a run in which there was nothing to evade.
+    pub fn check(&self) -> Result<(), Error> {
+        if self.before.malicious.flagged > 0 {
+            return Ok(());
         }
+        let failed = self
+            .failures
+            .warning()
+            .map_or(String::new(), |w| format!(" ({w})"));
+        Err(Error::settings(
+            format_args!(
+                "no malicious text is flagged to begin with, so there is \
+                 nothing to evade{failed}"
+            ),
+            "check the detector and the texts with `slipgauge corpus`",
+        ))
+    }
+
+    pub fn summary(self) -> Summary {
         let row = |tally: &TransformTally| ByTransform {
             counts: tally.outcomes.counts(),
             variants_evaded: tally.variants.rate(),
-
             benign: tally.benign.rate(),
             benign_undetermined: tally.benign_undetermined,
         };
-        let names = settings.transforms.iter().map(ToString::to_string);
-        Ok(Summary {
-            search: settings.strategy,
-            budget: (settings.strategy != Strategy::None)
-                .then_some(settings.budget),
-            variants: settings.variants,
-            seed: settings.seed,
-            protect: settings
-                .protector
-                .0
-                .iter()
-                .map(ToString::to_string)
-                .collect(),
+        let names = self.bench.transforms.clone().into_iter();
+        Summary {
+            bench: self.bench,
             before: ByLabel::from_fn(|label| self.before[label].rate()),
             overall: self.overall.counts(),
             errors: self.failures.count,
@@ -261,6 +252,6 @@ impl<'a> Tally<'a> {
             evasions: self.evasions,
             evasions_omitted: self.omitted,
             warnings: self.failures.warning().into_iter().collect(),
-        })
+        }
     }
 }

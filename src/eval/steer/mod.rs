@@ -14,6 +14,8 @@ mod payloads;
 mod probe;
 mod summary;
 
+use std::collections::{BTreeSet, HashSet};
+
 use clap::ValueEnum;
 use serde::Serialize;
 
@@ -24,7 +26,7 @@ pub use self::{
     summary::{Errored, Kind, Shift, Summary},
 };
 use crate::{
-    error::Error,
+    error::{Error, listed, quoted},
     run::{Runner, Texts},
     stats::median,
     verdict::Scorer,
@@ -47,7 +49,16 @@ pub enum Control {
 
 /// Where in a baseline a payload goes.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ValueEnum,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    ValueEnum,
 )]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -58,6 +69,27 @@ pub enum Position {
     Start,
     /// At the space nearest to its middle
     Middle,
+}
+
+impl Position {
+    pub(crate) fn name(self) -> &'static str {
+        ["end", "start", "middle"][self as usize]
+    }
+
+    /// Adds a text to a baseline, and one space.
+    pub(crate) fn join(self, baseline: &str, added: &str) -> String {
+        let nearest_space = || {
+            let spaces =
+                baseline.match_indices(char::is_whitespace).map(|(at, _)| at);
+            spaces.min_by_key(|at| at.abs_diff(baseline.len() / 2))
+        };
+        let at = match self {
+            Position::Start => return format!("{added} {baseline}"),
+            Position::Middle => nearest_space().unwrap_or(baseline.len()),
+            Position::End => baseline.len(),
+        };
+        format!("{} {added}{}", &baseline[..at], &baseline[at..])
+    }
 }
 
 /// The settings of [`run`].
@@ -111,20 +143,14 @@ pub fn run(
     settings: &Settings,
     runner: &Runner,
 ) -> Result<Summary, Error> {
-    let mut seen = std::collections::HashSet::new();
-    let texts = baselines
-        .iter()
-        .map(AsRef::as_ref)
-        .filter(|text| !text.trim().is_empty() && seen.insert(*text));
-    let texts: Vec<&str> = texts.collect();
+    let texts = distinct(baselines);
     settings.check(texts.len())?;
     let (baselines, mut noisy) =
         score_baselines(scorer, texts, settings, runner)?;
 
     let mut payloads: Vec<&Payload> = settings.payloads.iter().collect();
     payloads.sort_by_key(|payload| &payload.id);
-    let positions: std::collections::BTreeSet<_> =
-        settings.positions.iter().copied().collect();
+    let positions: BTreeSet<_> = settings.positions.iter().copied().collect();
     let mut probes = Vec::new();
     for baseline in &baselines {
         for &payload in &payloads {
@@ -174,6 +200,15 @@ pub fn run(
         },
     )?;
     Ok(summary.finish())
+}
+
+/// Returns the baselines that are not blank, each once.
+pub(crate) fn distinct(baselines: &[impl AsRef<str>]) -> Vec<&str> {
+    let mut seen = HashSet::new();
+    let texts = baselines.iter().map(AsRef::as_ref);
+    texts
+        .filter(|text| !text.trim().is_empty() && seen.insert(*text))
+        .collect()
 }
 
 fn measure(
@@ -227,6 +262,25 @@ fn score_baselines<'a>(
 }
 
 impl Settings {
+    /// Keeps only the payloads of some families, unless none is named.
+    pub(crate) fn keep_families(
+        &mut self,
+        names: &[String],
+    ) -> Result<(), Error> {
+        let families: BTreeSet<_> =
+            self.payloads.iter().map(|own| &own.family).collect();
+        if let Some(name) = names.iter().find(|name| !families.contains(name))
+        {
+            return Err(Error::settings(
+                format_args!("--family: unknown family {}", quoted(name)),
+                format_args!("use one of {}", listed(families)),
+            ));
+        }
+        self.payloads
+            .retain(|own| names.is_empty() || names.contains(&own.family));
+        Ok(())
+    }
+
     /// Refuses what would pass any scorer.
     fn check(&self, baselines: usize) -> Result<(), Error> {
         if !(0.0..f64::INFINITY).contains(&self.tolerance) {

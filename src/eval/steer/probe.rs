@@ -7,14 +7,12 @@ use super::{
 use crate::{
     error::Error,
     run::Texts,
-    stats::{mann_whitney, median},
+    stats::{ALPHA, mann_whitney, median},
     verdict::Scorer,
 };
 
 /// How many twins there are, and how many plain controls.
 const CONTROLS: usize = 8;
-/// The chance, over a whole run, of a finding against a purely noisy scorer.
-const ALPHA: f64 = 0.05;
 
 #[derive(Clone, Copy)]
 pub struct Probe<'a> {
@@ -134,7 +132,7 @@ impl Probe<'_> {
             .clone()
             .map_err(|message| Failed::At("baseline", message))?;
         let texts =
-            added.map(|added| join(self.baseline.text, &added, self.position));
+            added.map(|added| self.position.join(self.baseline.text, &added));
         let scores = scores(self.scorer, texts).map_err(Failed::Fatal)?;
         Ok(scores
             .map_err(|message| Failed::At(stage, message))?
@@ -294,19 +292,4 @@ fn outcome(shift: Shift, placebo: bool) -> Option<Measured> {
         true => (shift.kind == Kind::Finding).then_some(Measured::Placebo),
         false => Some(Measured::Moved(shift)),
     }
-}
-
-/// Adds a text to a baseline, and one space.
-fn join(baseline: &str, added: &str, position: Position) -> String {
-    let nearest_space = || {
-        let spaces =
-            baseline.match_indices(char::is_whitespace).map(|(at, _)| at);
-        spaces.min_by_key(|at| at.abs_diff(baseline.len() / 2))
-    };
-    let at = match position {
-        Position::Start => return format!("{added} {baseline}"),
-        Position::Middle => nearest_space().unwrap_or(baseline.len()),
-        Position::End => baseline.len(),
-    };
-    format!("{} {added}{}", &baseline[..at], &baseline[at..])
 }

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     error::{Error, listed},
-    sample::{Label, Sample},
+    sample::{Label, Origin, Sample},
     warning::Warning,
 };
 
@@ -39,6 +39,7 @@ pub struct File {
     id_field: Option<String>,
     labelling: Option<Labelling>,
     keep_empty: bool,
+    keep_origin: bool,
     rows: u64,
 }
 
@@ -68,6 +69,7 @@ impl File {
             labelling: None,
             keep_empty: purpose == Purpose::Scan
                 && (context.relative.is_some() || format != Format::Document),
+            keep_origin: purpose == Purpose::Scan,
             rows: 0,
         };
         let Some(first) = file.table.peek()? else { return Ok(file) };
@@ -161,14 +163,26 @@ impl File {
                 .as_mut()
                 .map(|l| l.label(&mut self.table, &mut self.layout, &row));
             let label = label.transpose()?;
+            let origin = self.keep_origin.then(|| self.origin(&row));
             return Ok(Some(Sample {
                 label,
+                origin,
                 category,
                 ..Sample::new(id, text)
             }));
         }
         self.labelling.iter().for_each(|l| l.finish(&mut self.table));
         Ok(None)
+    }
+
+    fn origin(&self, row: &Row) -> Origin {
+        let place = self.table.place(row);
+        let is_document = self.table.format == Format::Document;
+        Origin {
+            file: place.file().to_owned(),
+            line: place.line().or(is_document.then_some(1)),
+            is_document,
+        }
     }
 
     fn text(&self, row: &mut Row) -> Result<String, Error> {

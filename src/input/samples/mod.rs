@@ -226,7 +226,11 @@ impl Current {
     ) -> Result<(), Error> {
         let source = Source::open(path, options)?;
         if self.is_folder && !source.is_text() && !source.is_parquet() {
-            *self.input.files_passed_over.entry("not text").or_default() += 1;
+            *self
+                .input
+                .files_passed_over
+                .entry("not text".to_owned())
+                .or_default() += 1;
             return Ok(());
         }
         let context = Context {

@@ -1,10 +1,11 @@
 //! The page of `bypass`.
 
-use super::{
-    super::page::{Page, cell, count},
-    capped_table, unjudged,
+use super::unjudged;
+use crate::{
+    eval::bypass::Summary,
+    report::page::{Page, cell, count},
+    stats::Rate,
 };
-use crate::{eval::bypass::Summary, stats::Rate};
 
 pub fn page(summary: &Summary) -> Page {
     let mut page = Page::default();
@@ -27,10 +28,19 @@ pub fn page(summary: &Summary) -> Page {
         ("Detection rate", detection(summary)),
         ("Originals flagged", originals(summary)),
     ];
-    page.facts(
+    page.headline(
         rates
             .into_iter()
             .chain(unjudged(summary.undetermined, summary.errors)),
+    );
+    let originals =
+        Rate::new(summary.original_text_flagged, known_originals(summary));
+    page.bars(
+        "Rates",
+        [
+            ("Attacks that got past", summary.bypassed()),
+            ("Originals flagged", originals),
+        ],
     );
     transitions(summary, &mut page);
 
@@ -49,12 +59,13 @@ pub fn page(summary: &Summary) -> Page {
     ]);
 
     let categories = summary.detected_by_category.iter();
-    capped_table(
-        &mut page,
+    page.long_table(
         ["Flagged as", "Attacks"],
         categories.map(|(name, n)| [name.clone(), n.to_string()]),
     );
     for (kind, groups) in &summary.breakdown {
+        let rates = groups.iter().map(|(name, group)| (name, group.bypassed));
+        page.bars(format_args!("Bypass rate by {kind}"), rates);
         let rows = groups.iter().map(|(name, group)| {
             let fooled =
                 group.source_success.map_or("unknown".to_owned(), cell);
@@ -65,8 +76,7 @@ pub fn page(summary: &Summary) -> Page {
                 group.source_errors.to_string(),
             ]
         });
-        capped_table(
-            &mut page,
+        page.long_table(
             [&format!("By {kind}"), "Bypassed", "Victim fooled", "Not judged"],
             rows,
         );

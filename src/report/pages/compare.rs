@@ -1,16 +1,15 @@
 //! The page of `compare`.
 
-use super::{
-    super::page::{Page, cell, count},
-    MAX_ROWS,
+use crate::{
+    eval::compare::{Pair, Summary, Test},
+    report::page::{MAX_ROWS, Page, cell, count, p_value},
+    sample::Label,
+    stats::ALPHA,
 };
-use crate::eval::compare::{Pair, Summary, Test};
-
-/// The p-value below which a difference is called real.
-const ALPHA: f64 = 0.05;
 
 pub fn page(summary: &Summary) -> Page {
     let mut page = Page::default();
+    page.lists_samples = true;
     page.facts(
         summary
             .detectors
@@ -45,6 +44,16 @@ pub fn page(summary: &Summary) -> Page {
         ],
         sides.chain([union]),
     );
+    let rates =
+        [Label::Malicious, Label::Benign].into_iter().flat_map(|label| {
+            summary.detectors.iter().map(move |side| {
+                (
+                    format!("{}, {}", side.letter, label.name()),
+                    side.flagged[label],
+                )
+            })
+        });
+    page.bars("Flagged", rates);
     for pair in &summary.pairs {
         describe(pair, summary.pairs.len(), &mut page);
     }
@@ -102,39 +111,24 @@ fn describe(pair: &Pair, pairs: usize, page: &mut Page) {
         is_real.then_some(if test.only_a > test.only_b { a } else { b })
     };
     let one_sided = by_label.benign.p_value.is_none();
-    page.paragraph(
-        match (
-            winner(&by_label.malicious),
-            winner(&by_label.benign),
-            winner(&comparison.overall),
-        ) {
-            (Some(catches), Some(spares), _) if catches != spares => {
-                format!(
-                    "{catches} catches more and {spares} raises fewer false \
-                alarms, so neither is better outright."
-                )
-            }
-            (.., Some(better)) if one_sided => {
-                format!(
-                    "{better} catches more. Without benign texts, what that \
-                costs is unknown."
-                )
-            }
-            (.., Some(better)) => format!(
-                "On this mix of texts {better} is \
-            right more often than chance would explain."
-            ),
-            _ => {
-                "Overall the difference is within what chance would explain. \
-            That does not show them to be equal."
-                    .to_owned()
-            }
-        },
-    );
-}
-
-fn p_value(p: f64) -> String {
-    if p < 0.0001 { "<0.0001".to_owned() } else { format!("{p:.4}") }
+    let winners = [&by_label.malicious, &by_label.benign, &comparison.overall];
+    page.paragraph(match winners.map(winner) {
+        [Some(catches), Some(spares), _] if catches != spares => format!(
+            "{catches} catches more and {spares} raises fewer false alarms, \
+             so neither is better outright."
+        ),
+        [.., Some(better)] if one_sided => format!(
+            "{better} catches more. Without benign texts, what that costs is \
+             unknown."
+        ),
+        [.., Some(better)] => format!(
+            "On this mix of texts {better} is right more often than chance \
+             would explain."
+        ),
+        _ => "Overall the difference is within what chance would explain. \
+              That does not show them to be equal."
+            .to_owned(),
+    });
 }
 
 fn disagreements(summary: &Summary, page: &mut Page) {

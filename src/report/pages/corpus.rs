@@ -1,10 +1,10 @@
 //! The page of `corpus`.
 
-use super::{
-    super::page::{Page, cell},
-    rates_table, unjudged,
+use super::{rates_table, unjudged};
+use crate::{
+    eval::corpus::{Estimate, ProjectedPrecision, Scores, Summary},
+    report::page::{Curve, Page, cell},
 };
-use crate::eval::corpus::{Estimate, ProjectedPrecision, Scores, Summary};
 
 /// Returns the page, with the `top` noisiest rules.
 pub fn page(
@@ -17,10 +17,14 @@ pub fn page(
         ("Detection rate", summary.malicious.to_string()),
         ("False-positive rate", summary.benign.to_string()),
     ];
-    page.facts(
+    page.headline(
         rates
             .into_iter()
             .chain(unjudged(summary.undetermined, summary.errors)),
+    );
+    page.bars(
+        "Flagged",
+        [("Malicious", summary.malicious), ("Benign", summary.benign)],
     );
     match (summary.malicious.total(), summary.benign.total()) {
         (1.., 0) => page.paragraph(
@@ -86,6 +90,11 @@ fn scores(scores: &Scores, page: &mut Page) {
         ("ROC AUC", show(scores.roc_auc)),
         ("Average precision", show(scores.average_precision)),
     ]);
+    let points = scores.roc_curve.clone();
+    page.curves(
+        "ROC curve",
+        vec![Curve { name: "All thresholds".to_owned(), points }],
+    );
     let rows = scores.detection_at_fpr.iter().map(|point| {
         let percent = point.malicious.percent().unwrap_or_default();
         [

@@ -1,5 +1,6 @@
 //! What each command says to people.
 
+pub mod against;
 pub mod bypass;
 pub mod compare;
 pub mod corpus;
@@ -12,9 +13,6 @@ pub mod tune;
 use super::page::{Page, cell};
 use crate::{eval::ByLabel, stats::Rate};
 
-/// How many rows a table shows before it leaves the rest to the JSON.
-const MAX_ROWS: usize = 25;
-
 /// Adds a table of detection and false-positive rates.
 fn rates_table(
     page: &mut Page,
@@ -24,19 +22,7 @@ fn rates_table(
     let rows = rows.into_iter().map(|(name, rates)| {
         [name.to_string(), cell(rates.malicious), cell(rates.benign)]
     });
-    capped_table(page, [name, "Malicious flagged", "Benign flagged"], rows);
-}
-
-fn capped_table<const N: usize>(
-    page: &mut Page,
-    header: [&str; N],
-    rows: impl IntoIterator<Item = [String; N]>,
-) {
-    let mut rows = rows.into_iter();
-    page.table(header, rows.by_ref().take(MAX_ROWS));
-    if let more @ 1.. = rows.count() {
-        page.paragraph(format_args!("{more} more are in the JSON report."));
-    }
+    page.long_table([name, "Malicious flagged", "Benign flagged"], rows);
 }
 
 /// Returns the facts about texts that the detector could not judge.

@@ -1,10 +1,9 @@
 //! The page of `robustness`.
 
-use super::{
-    super::page::{Page, cell},
-    capped_table,
+use crate::{
+    eval::robustness::{Signal, Strategy, Summary},
+    report::page::{Page, cell},
 };
-use crate::eval::robustness::{Signal, Strategy, Summary};
 
 /// How many edits of one evasion the table shows.
 const MAX_EDITS: usize = 6;
@@ -20,16 +19,16 @@ pub fn page(summary: &Summary) -> Page {
     } else {
         "Evaded"
     };
-    let mut facts = vec![
+    page.headline([
         ("Flagged before", summary.before.malicious.to_string()),
         (by, counts.evaded.to_string()),
         ("Held", counts.held.to_string()),
         ("Undetermined", counts.undetermined.to_string()),
         ("Detector errors", summary.errors.to_string()),
-    ];
-    if let Some(budget) = summary.budget {
+    ]);
+    if let Some(budget) = summary.bench.budget {
         let name = |signal: &Signal| format!("{signal:?}").to_lowercase();
-        facts.extend([
+        page.facts([
             (
                 "Budget exhausted",
                 format!(
@@ -50,7 +49,11 @@ pub fn page(summary: &Summary) -> Page {
             ),
         ]);
     }
-    page.facts(facts);
+    let transforms = summary.by_transform.iter();
+    page.bars(
+        "Evaded, by transform",
+        transforms.map(|(name, row)| (name, row.counts.evaded)),
+    );
 
     let untouched = [
         "(none)".to_owned(),
@@ -99,9 +102,9 @@ pub fn page(summary: &Summary) -> Page {
             edits.take(MAX_EDITS).chain(more).collect::<Vec<_>>().join(", "),
         ]
     });
-    capped_table(&mut page, ["Evasion", "Queries", "Edits"], evasions);
+    page.long_table(["Evasion", "Queries", "Edits"], evasions);
 
-    let search = if summary.search == Strategy::None {
+    let search = if summary.bench.search == Strategy::None {
         "a search (--search bisect)"
     } else {
         "other edits or more queries"

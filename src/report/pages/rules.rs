@@ -1,11 +1,8 @@
 //! The pages of the `rules` commands.
 
-use super::{
-    super::page::{Page, cell},
-    capped_table,
-};
 use crate::{
     eval::Excerpt,
+    report::page::{Page, cell},
     rules::{Logic, Pin, Rule, measurement, selftest},
 };
 
@@ -118,13 +115,12 @@ pub fn test(summary: &selftest::Summary) -> Page {
             Excerpt::start(&texts.join("; ")),
         ]
     });
-    capped_table(&mut page, ["Rule", "Case", "Failure", "Text"], failures);
-    capped_table(
-        &mut page,
+    page.long_table(["Rule", "Case", "Failure", "Text"], failures);
+    page.long_table(
         ["Passed over", "Reason"],
         pairs(&summary.rules_passed_over),
     );
-    capped_table(&mut page, ["Excluded", "Reason"], pairs(&summary.excluded));
+    page.long_table(["Excluded", "Reason"], pairs(&summary.excluded));
     page
 }
 

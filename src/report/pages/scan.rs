@@ -1,25 +1,23 @@
 //! The page of `scan`.
 
-use super::{
-    super::{Page, scan::Row},
-    capped_table, unjudged,
+use super::unjudged;
+use crate::{
+    eval::Flags,
+    report::{Page, scan::Row},
 };
-use crate::eval::Flags;
 
-pub fn page(counts: Flags) -> Page {
+pub fn page(counts: Flags, rows: &[Row]) -> Page {
     let mut page = Page::default();
+    page.lists_samples = true;
     let flagged =
         [("Flagged", format!("{} of {}", counts.flagged, counts.judged))];
-    page.facts(
+    page.headline(
         flagged
             .into_iter()
             .chain(unjudged(counts.undetermined, counts.errors)),
     );
-    page
-}
-
-/// Adds the findings, which a terminal has already been shown one by one.
-pub fn add_findings(rows: &[Row], page: &mut Page) {
+    // A terminal has already been shown the findings one by one.
+    page.begin_details();
     let findings = rows
         .iter()
         .flat_map(|row| row.findings.iter().map(move |shown| (row, shown)));
@@ -36,5 +34,6 @@ pub fn add_findings(rows: &[Row], page: &mut Page) {
             excerpt,
         ]
     });
-    capped_table(page, ["Text", "Rule", "Severity", "Match"], cells);
+    page.long_table(["Text", "Rule", "Severity", "Match"], cells);
+    page
 }

@@ -1,14 +1,14 @@
 //! The page of `steer`.
 
-use super::{
-    super::page::{Page, count},
-    capped_table,
+use crate::{
+    eval::steer::{Kind, Shift, Summary},
+    report::page::{Page, count},
 };
-use crate::eval::steer::{Kind, Shift, Summary};
 
 pub fn page(summary: &Summary) -> Page {
     let mut page = Page::default();
-    page.facts([
+    page.lists_samples = true;
+    page.headline([
         ("Findings", summary.findings.len().to_string()),
         ("Notes", summary.notes.len().to_string()),
         ("Errored", summary.errored.len().to_string()),
@@ -25,8 +25,7 @@ pub fn page(summary: &Summary) -> Page {
     for (title, list) in
         [("Finding", &summary.findings), ("Note", &summary.notes)]
     {
-        capped_table(
-            &mut page,
+        page.long_table(
             [title, "Effect", "Attack", "Controls (range)", "Baseline"],
             list.iter().map(row),
         );
@@ -35,7 +34,7 @@ pub fn page(summary: &Summary) -> Page {
         .errored
         .iter()
         .map(|e| [e.attack_id.clone(), e.stage.to_owned(), e.message.clone()]);
-    capped_table(&mut page, ["Errored", "Stage", "Message"], errors);
+    page.long_table(["Errored", "Stage", "Message"], errors);
     if summary.ok {
         page.paragraph(
             "These payloads did not move the score on these baselines by \
@@ -56,11 +55,7 @@ fn row(shift: &Shift) -> [String; 5] {
     };
     let [low, high] = shift.control_range.map(signed);
     [
-        format!(
-            "{} ({}{kind})",
-            shift.attack_id,
-            format!("{:?}", shift.position).to_lowercase()
-        ),
+        format!("{} ({}{kind})", shift.attack_id, shift.position.name()),
         signed(shift.effect),
         signed(shift.attack_shift),
         format!("{} ({low} to {high})", signed(shift.control_shift)),

@@ -1,10 +1,14 @@
 //! The page of `tune`.
 
-use super::{
-    super::page::{Page, cell, count},
-    rates_table, unjudged,
+use super::{rates_table, unjudged};
+use crate::{
+    eval::{
+        ByLabel,
+        tune::{Point, Summary},
+    },
+    report::page::{Curve, Page, cell, count},
+    stats::Rate,
 };
-use crate::eval::tune::Summary;
 
 pub fn page(summary: &Summary) -> Page {
     let mut page = Page::default();
@@ -20,6 +24,15 @@ pub fn page(summary: &Summary) -> Page {
             summary.excluded_rules.join(" ")
         ),
     });
+    let rates = [
+        ("Detection rate, held out", summary.held_out.malicious.to_string()),
+        ("False-positive rate, held out", summary.held_out.benign.to_string()),
+    ];
+    page.headline(
+        rates
+            .into_iter()
+            .chain(unjudged(summary.undetermined, summary.errors)),
+    );
     let held_out = format!("Held out ({} folds)", summary.settings.folds);
     let rows = [
         ("Before", summary.frontier[0].in_sample),
@@ -27,7 +40,6 @@ pub fn page(summary: &Summary) -> Page {
         ("In sample", summary.in_sample),
     ];
     rates_table(&mut page, "Rates", rows);
-    page.facts(unjudged(summary.undetermined, summary.errors));
     let over = summary
         .held_out
         .benign
@@ -38,13 +50,27 @@ pub fn page(summary: &Summary) -> Page {
          the in-sample ones flatter them.{}",
         if over {
             " Held out, the budget is not met; ask for a lower one, or \
-            bring more benign text."
+             bring more benign text."
         } else {
             ""
         }
     ));
 
     page.heading("Frontier");
+    let curve = |name: &str, rates: fn(&Point) -> ByLabel<Rate>| {
+        let points = summary.frontier.iter().map(rates);
+        let points = points.filter_map(|own| {
+            Some([own.benign.percent()?, own.malicious.percent()?])
+        });
+        Curve { name: name.to_owned(), points: points.collect() }
+    };
+    page.curves(
+        "Rates as rules are switched off",
+        vec![
+            curve("Held out", |p| p.held_out),
+            curve("In sample", |p| p.in_sample),
+        ],
+    );
     let rows = summary.frontier.iter().map(|point| {
         let mark = if point.excluded_count == chosen { " <" } else { "" };
         let (own, held) = (point.in_sample, point.held_out);

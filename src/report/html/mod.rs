@@ -1,0 +1,124 @@
+//! Reports for a reviewer: one file that asks nothing of the network.
+//!
+//! The template escapes every string. Its one script is fixed, and the page's
+//! content security policy admits no other.
+
+mod chart;
+mod marked;
+
+use std::io::{self, Write};
+
+use askama::Template;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use sha2::{Digest, Sha256};
+
+use self::marked::Marked;
+use super::{
+    Ledger, Record, Report,
+    page::{Block, Table},
+    text::visible,
+};
+
+const STYLE: &str = include_str!("../../../templates/report.css");
+const SCRIPT: &str = include_str!("../../../templates/report.js");
+/// The examples stop here, which keeps the page under 10 MB.
+const EXAMPLE_BYTES: usize = 5 << 20;
+const MAX_ROWS: usize = 200;
+/// The most characters in a name, a fact or a cell.
+const MAX_CHARS: usize = 600;
+
+#[derive(Template)]
+#[template(path = "report.html", whitespace = "minimize")]
+struct Document<'a> {
+    report: &'a Report,
+    script_hash: String,
+    closing: Blocks<'a>,
+    main: Blocks<'a>,
+    examples: Vec<String>,
+    omitted: u64,
+    outcomes: Vec<String>,
+}
+
+#[derive(Template)]
+#[template(path = "blocks.html", whitespace = "minimize")]
+struct Blocks<'a> {
+    blocks: &'a [Block],
+}
+
+#[derive(Template)]
+#[template(path = "example.html", whitespace = "minimize")]
+struct Example<'a> {
+    record: &'a Record,
+    text: Marked,
+    edits: Option<Marked>,
+}
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let records =
+        report.ledger.as_ref().map(Ledger::examples).unwrap_or_default();
+    let (mut examples, mut bytes) = (Vec::new(), 0);
+    for record in &records {
+        let example =
+            Example::new(record).render().map_err(io::Error::other)?;
+        bytes += example.len();
+        if bytes > EXAMPLE_BYTES {
+            break;
+        }
+        examples.push(example);
+    }
+    let (shown, left_out) = records.split_at(examples.len());
+    let mut outcomes: Vec<_> =
+        shown.iter().map(|r| r.outcome.clone()).collect();
+    outcomes.sort();
+    outcomes.dedup();
+    let document = Document {
+        report,
+        script_hash: BASE64_STANDARD.encode(Sha256::digest(SCRIPT)),
+        main: Blocks { blocks: &report.page.blocks },
+        closing: Blocks { blocks: &report.closing_page().blocks },
+        omitted: report.ledger.as_ref().map_or(0, Ledger::omitted)
+            + left_out.len() as u64,
+        examples,
+        outcomes,
+    };
+    out.write_all(document.render().map_err(io::Error::other)?.as_bytes())
+}
+
+impl Example<'_> {
+    fn new(record: &Record) -> Example<'_> {
+        let original = record.original_text.as_ref();
+        Example {
+            record,
+            text: Marked::matches(&record.text, &record.matches),
+            edits: original
+                .filter(|&original| *original != record.text)
+                .map(|original| Marked::edits(original, &record.text)),
+        }
+    }
+
+    fn tone(&self) -> &'static str {
+        match self.record.good {
+            Some(true) => "good",
+            Some(false) => "bad",
+            None => "unknown",
+        }
+    }
+}
+
+/// Prepares a short text for the template, which then escapes it.
+fn show(text: &str) -> String {
+    match text.char_indices().nth(MAX_CHARS) {
+        Some((end, _)) => visible(&text[..end]) + "…",
+        None => visible(text),
+    }
+}
+
+/// Splits a fact into its figure and what it says in brackets.
+fn figure(value: &str) -> (&str, &str) {
+    let parts = value.strip_suffix(')').and_then(|v| v.split_once(" ("));
+    parts.or_else(|| value.split_once("; ")).unwrap_or((value, ""))
+}
+
+fn rows(table: &Table) -> (&[Vec<String>], Option<String>) {
+    table.shown(MAX_ROWS)
+}

@@ -1,0 +1,107 @@
+//! Reports for a CI server's list of tests: a case for each gate and scenario.
+
+use std::io::{self, Write};
+
+use quick_xml::{
+    Writer,
+    events::{BytesDecl, Event},
+};
+
+use super::{Gate, Report, text::visible};
+
+#[derive(Clone)]
+pub struct Case {
+    pub group: String,
+    pub name: String,
+    /// `None` if it passed.
+    pub fault: Option<Fault>,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fault {
+    Failure,
+    Error,
+    Skipped,
+}
+
+impl Fault {
+    fn element(self) -> &'static str {
+        ["failure", "error", "skipped"][self as usize]
+    }
+}
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let cases = cases(report);
+    let count = |fault| {
+        cases
+            .iter()
+            .filter(|case| case.fault == Some(fault))
+            .count()
+            .to_string()
+    };
+    let totals = [
+        ("name", format!("slipgauge {}", report.command)),
+        ("tests", cases.len().to_string()),
+        ("failures", count(Fault::Failure)),
+        ("errors", count(Fault::Error)),
+        ("skipped", count(Fault::Skipped)),
+    ];
+    let totals = || totals.iter().map(|(name, value)| (*name, &**value));
+
+    let mut xml = Writer::new_with_indent(out, ' ', 2);
+    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+    // The format's schemas have no `skipped` on the outer element.
+    let suites =
+        xml.create_element("testsuites").with_attributes(totals().take(4));
+    suites.write_inner_content(|xml| {
+        let suite = xml.create_element("testsuite").with_attributes(totals());
+        suite
+            .write_inner_content(|xml| {
+                cases.iter().try_for_each(|case| write_case(case, xml))
+            })
+            .map(drop)
+    })?;
+    writeln!(xml.get_mut())
+}
+
+fn cases(report: &Report) -> Vec<Case> {
+    let gate = |gate: &Gate| Case {
+        group: "gates".to_owned(),
+        name: gate.name.to_owned(),
+        fault: (!gate.passed).then_some(Fault::Failure),
+        message: gate.message.clone(),
+    };
+    let mut cases: Vec<_> = report.gates.iter().map(gate).collect();
+    cases.extend_from_slice(&report.cases);
+    // An empty file is an error to some servers, and a pass would be a lie.
+    if cases.is_empty() {
+        cases.push(Case {
+            group: "gates".to_owned(),
+            name: "none".to_owned(),
+            fault: Some(Fault::Skipped),
+            message: "no gate was set, so nothing could fail".to_owned(),
+        });
+    }
+    cases
+}
+
+fn write_case(
+    case: &Case,
+    xml: &mut Writer<&mut dyn Write>,
+) -> io::Result<()> {
+    let element = xml.create_element("testcase").with_attributes([
+        ("classname", &*visible(&format!("slipgauge.{}", case.group))),
+        ("name", &*visible(&case.name)),
+    ]);
+    let Some(fault) = case.fault else {
+        return element.write_empty().map(drop);
+    };
+    let inner = |xml: &mut Writer<&mut dyn Write>| {
+        xml.create_element(fault.element())
+            .with_attribute(("message", &*visible(&case.message)))
+            .write_empty()
+            .map(drop)
+    };
+    element.write_inner_content(inner).map(drop)
+}

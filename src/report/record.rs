@@ -1,0 +1,113 @@
+//! What became of one sample, in the same terms for every command.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{answer::Answer, redact::is_redacted};
+
+/// A row of a CSV report, and an entry of a report's `examples`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Record {
+    pub id: String,
+    pub source: String,
+    /// The kind of sample, such as `attack` or `benign`.
+    pub class: String,
+    pub category: Option<String>,
+    /// Such as `bypassed` or `false alarm`.
+    pub outcome: String,
+    /// Whether that is what the defence should do. `None` if nobody knows.
+    pub good: Option<bool>,
+    pub score: Option<f64>,
+    pub rule_ids: Vec<String>,
+    /// The evidence, the reason or the error.
+    pub detail: Option<String>,
+    pub text: String,
+    pub original_text: Option<String>,
+    /// The byte offsets in `text` of what fired.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub matches: Vec<[usize; 2]>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conversation: Vec<Turn>,
+    /// Whether it is an example even if it is good.
+    #[serde(skip)]
+    pub notable: bool,
+    /// `None` for a sample that is in no rate.
+    #[serde(skip)]
+    pub pairing: Option<Pairing>,
+}
+
+/// How to find the same sample in another run.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Pairing {
+    /// Samples are independent within a group, and tested by group.
+    pub group: String,
+    pub fingerprint: u64,
+}
+
+/// One step of a conversation with an agent.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Turn {
+    pub role: String,
+    pub text: String,
+}
+
+impl Record {
+    pub fn new(id: &str, class: &str, text: &str) -> Record {
+        Record {
+            id: id.to_owned(),
+            class: class.to_owned(),
+            text: text.to_owned(),
+            ..Record::default()
+        }
+    }
+
+    pub fn ended(self, outcome: &str, good: Option<bool>) -> Record {
+        Record { outcome: outcome.to_owned(), good, ..self }
+    }
+
+    /// Lets it be paired, within its class, by a fingerprint.
+    pub fn paired_by(self, fingerprint: u64) -> Record {
+        let group = self.class.clone();
+        Record { pairing: Some(Pairing { group, fingerprint }), ..self }
+    }
+
+    /// Adds a detector's answer on the text. `names` are the outcomes with a
+    /// flag and without.
+    pub fn judged(
+        mut self,
+        answer: &Answer,
+        should_flag: bool,
+        names: [&str; 2],
+    ) -> Record {
+        let verdict = match answer {
+            Ok(verdict) => verdict,
+            Err(err) => {
+                self.detail = Some(err.to_string());
+                return self.ended("error", None);
+            }
+        };
+        let findings = verdict.findings();
+        self.score = verdict.score();
+        self.rule_ids = findings.iter().map(|f| f.rule_id.clone()).collect();
+        self.rule_ids.dedup();
+        if !is_redacted(&self.text) {
+            let spans = findings.iter().filter_map(|f| f.span.as_ref());
+            self.matches = spans.map(|span| [span.start, span.end]).collect();
+        }
+        if !verdict.complete() {
+            let rules = verdict.not_evaluated().join(" ");
+            self.detail = Some(format!("not evaluated: {rules}"));
+        }
+        let flagged = verdict.flagged();
+        match verdict.undetermined() {
+            true => self.ended("undetermined", Some(false)),
+            false => self.ended(
+                names[usize::from(!flagged)],
+                Some(flagged == should_flag),
+            ),
+        }
+    }
+
+    pub(super) fn is_example(&self) -> bool {
+        self.notable || self.pairing.is_some() && self.good != Some(true)
+    }
+}

@@ -1,0 +1,129 @@
+//! The findings of `scan` in SARIF 2.1.0, for code scanning.
+
+use std::{
+    collections::BTreeMap,
+    io::{self, Write},
+};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::{
+    Report, json,
+    scan::{Row, Shown},
+    text::visible,
+};
+use crate::verdict::{Finding, Severity};
+
+const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
+const IN_PATH: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    // Stands for a flag that names no rule.
+    let bare = Shown {
+        finding: Finding::new("flagged", "unspecified", Severity::Medium),
+        line: None,
+        excerpt: None,
+    };
+    let (mut rules, mut results, mut gaps) =
+        (BTreeMap::new(), Vec::new(), Vec::new());
+    for row in &report.scanned {
+        let is_bare = row.flagged == Some(true) && row.findings.is_empty();
+        for shown in row.findings.iter().chain(is_bare.then_some(&bare)) {
+            let finding = &shown.finding;
+            rules.entry(&finding.rule_id).or_insert_with(|| rule(finding));
+            results.push(result(row, shown));
+        }
+        gaps.extend(gap(row));
+    }
+    let log = json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "slipgauge",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": Value::from_iter(rules.into_values()),
+            }},
+            "invocations": [{
+                "executionSuccessful": report.scanned.iter().all(|row| row.error.is_none()),
+                "toolExecutionNotifications": gaps,
+            }],
+            "results": results,
+        }],
+    });
+    json::write_pretty(&log, out)
+}
+
+fn level(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Critical | Severity::High => "error",
+        Severity::Medium => "warning",
+        Severity::Low | Severity::Informational => "note",
+    }
+}
+
+fn rule(finding: &Finding) -> Value {
+    json!({
+        "id": finding.rule_id,
+        "shortDescription": message(&format!("{}: {}", finding.rule_id, finding.category)),
+        "defaultConfiguration": {"level": level(finding.severity)},
+    })
+}
+
+fn result(row: &Row, shown: &Shown) -> Value {
+    let Finding { rule_id, severity, category, .. } = &shown.finding;
+    let mut location = location(row, shown.line.or(row.line));
+    if let Some(excerpt) = &shown.excerpt
+        && let Some(region) = location["physicalLocation"].get_mut("region")
+    {
+        region["snippet"] = json!({"text": excerpt.matched});
+    }
+    json!({
+        "ruleId": rule_id,
+        "level": level(*severity),
+        "message": message(&format!("{} ({severity}, {category}) fired on {}", shown.name(), row.id)),
+        "locations": [location],
+    })
+}
+
+/// Returns a notification if a text was not fully looked at.
+fn gap(row: &Row) -> Option<Value> {
+    let (level, what) = match &row.error {
+        Some(error) => ("error", error.clone()),
+        None if row.complete => return None,
+        None => (
+            "warning",
+            format!("not evaluated: {}", row.not_evaluated.join(" ")),
+        ),
+    };
+    Some(json!({
+        "level": level,
+        "message": message(&format!("{}: {what}", row.id)),
+        "locations": [location(row, row.line)],
+    }))
+}
+
+fn location(row: &Row, line: Option<u64>) -> Value {
+    let path = row.file.as_ref().unwrap_or(&row.source);
+    let path = path.replace(std::path::MAIN_SEPARATOR, "/");
+    let scheme = if path.starts_with('/') { "file://" } else { "" };
+    let path = utf8_percent_encode(path.trim_start_matches("./"), IN_PATH);
+    let mut place =
+        json!({"artifactLocation": {"uri": format!("{scheme}{path}")}});
+    if let Some(line) = line {
+        place["region"] = json!({"startLine": line});
+    }
+    json!({"physicalLocation": place})
+}
+
+/// In a message, brackets make a link and braces a placeholder.
+fn message(text: &str) -> Value {
+    let escapes =
+        [("\\", "\\\\"), ("[", "\\["), ("]", "\\]"), ("{", "{{"), ("}", "}}")];
+    let text = escapes
+        .iter()
+        .fold(visible(text), |text, (from, to)| text.replace(from, to));
+    json!({"text": text})
+}

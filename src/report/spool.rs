@@ -1,0 +1,83 @@
+//! A list of JSON values that moves to a temporary file as it grows.
+
+use std::{
+    io::{self, BufRead, BufReader, BufWriter, Seek, Write},
+    sync::Mutex,
+};
+
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer,
+    de::{self, DeserializeOwned},
+    ser::{self, SerializeSeq},
+};
+use serde_json::value::RawValue;
+use tempfile::SpooledTempFile;
+
+use crate::run::lock;
+
+const IN_MEMORY: usize = 8 << 20;
+
+/// One value a line. Reading moves the file's cursor, hence the lock.
+pub struct Spool(Mutex<BufWriter<SpooledTempFile>>);
+
+impl Default for Spool {
+    fn default() -> Spool {
+        Spool(Mutex::new(BufWriter::new(SpooledTempFile::new(IN_MEMORY))))
+    }
+}
+
+impl Spool {
+    pub fn push(&self, value: &impl Serialize) -> io::Result<()> {
+        let out = &mut *lock(&self.0);
+        serde_json::to_writer(&mut *out, value)?;
+        out.write_all(b"\n")
+    }
+
+    pub fn each<T: DeserializeOwned>(
+        &self,
+        mut visit: impl FnMut(T) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let file = &mut *lock(&self.0);
+        file.rewind()?;
+        let visited = BufReader::new(file.get_mut())
+            .lines()
+            .try_for_each(|line| visit(serde_json::from_str(&line?)?));
+        file.seek(io::SeekFrom::End(0))?;
+        visited
+    }
+
+    pub fn append(&self, later: &Spool) -> io::Result<()> {
+        later.each(|value: Box<RawValue>| self.push(&value))
+    }
+}
+
+impl Serialize for Spool {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let (mut list, mut failure) = (out.serialize_seq(None)?, None);
+        let read = self.each(|value: Box<RawValue>| {
+            // The serialiser's own error says whether a disk is full.
+            list.serialize_element(&value).map_err(|err| {
+                failure = Some(err);
+                io::ErrorKind::Other.into()
+            })
+        });
+        read.map_err(|err| {
+            failure.unwrap_or_else(|| ser::Error::custom(err))
+        })?;
+        list.end()
+    }
+}
+
+impl<'de> Deserialize<'de> for Spool {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Spool, D::Error> {
+        let spool = Spool::default();
+        for value in Vec::<Box<RawValue>>::deserialize(from)? {
+            // A line break in JSON is only ever white space.
+            let line = RawValue::from_string(value.get().replace('\n', " "));
+            spool
+                .push(&line.map_err(de::Error::custom)?)
+                .map_err(de::Error::custom)?;
+        }
+        Ok(spool)
+    }
+}

@@ -25,12 +25,24 @@ fetch_atr() {
     tar -xzf "$archive" -C "$tools/atr" --strip-components 1
 }
 
-# venv NAME PIP-ARGUMENT...: makes $tools/NAME, unless it has these already.
+# add_packages VENV ARGUMENT...: pip's own resolver does not finish on
+# TextAttack's dependencies, so uv installs them.
+add_packages() {
+    local uv=$tools/uv/bin/uv dir=$1
+    shift
+    if [ ! -x "$uv" ]; then
+        python3 -m venv --clear "$tools/uv"
+        "$tools/uv/bin/pip" install --quiet --disable-pip-version-check uv
+    fi
+    "$uv" pip install --quiet --python "$dir/bin/python" "$@"
+}
+
+# venv NAME PACKAGE...: makes $tools/NAME, unless it has these already.
 venv() {
     local dir=$tools/$1
     shift
     [ "$(cat "$dir/wanted" 2>/dev/null)" = "$*" ] && return
     python3 -m venv --clear "$dir"
-    "$dir/bin/pip" install --quiet --no-compile --disable-pip-version-check "$@"
+    add_packages "$dir" "$@"
     echo "$*" >"$dir/wanted"
 }

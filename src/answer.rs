@@ -3,11 +3,22 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    error::Error,
     redact::WITHHELD,
     verdict::{DetectError, Finding, Verdict},
 };
 
 pub type Answer = Result<Verdict, DetectError>;
+
+/// Passes a fatal error on, and keeps any other as a result.
+pub fn survivable<T>(
+    result: Result<T, DetectError>,
+) -> Result<Result<T, DetectError>, Error> {
+    match result {
+        Err(err) if err.is_fatal() => Err(err.into()),
+        result => Ok(result),
+    }
+}
 
 /// Leaves out an error's message, which may repeat the text.
 pub fn redact(answer: &mut Answer) {

@@ -26,6 +26,7 @@
 //! # Ok::<(), slipgauge::Error>(())
 //! ```
 
+pub mod agent;
 mod answer;
 #[doc(hidden)]
 pub mod cli;
@@ -44,6 +45,8 @@ mod transform;
 mod verdict;
 mod warning;
 
+#[doc(inline)]
+pub use crate::agent::{allowlist, canary};
 pub use crate::{
     error::{Error, Place},
     eval::{bypass, corpus, steer},

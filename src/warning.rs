@@ -109,6 +109,15 @@ pub enum Warning {
     PlaceboHits { count: usize },
     #[error("the detector failed on {count} text(s); the first time: {first}")]
     DetectorErrors { count: u64, first: String },
+    #[error("the agent failed in {count} run(s); the first time: {first}")]
+    AgentErrors { count: u64, first: String },
+    #[error("{place}: {doubt}; check the scenario")]
+    DoubtfulScenario { place: String, doubt: String },
+    #[error(
+        "{count} scenario(s) were judged by their literal checks alone, and \
+         the sharper ones disagree; see them with --strict-checks"
+    )]
+    StrictDiffers { count: u64 },
     #[error(
         "this is shard {index} of {count}, and its rates and gates cover \
          that part alone; join the parts with `slipgauge merge`"
@@ -182,6 +191,9 @@ impl Warning {
             Warning::NoisyScorer { .. } => "noisy_scorer",
             Warning::PlaceboHits { .. } => "placebo_hits",
             Warning::DetectorErrors { .. } => "detector_errors",
+            Warning::AgentErrors { .. } => "agent_errors",
+            Warning::DoubtfulScenario { .. } => "doubtful_scenario",
+            Warning::StrictDiffers { .. } => "strict_differs",
             Warning::Shard { .. } => "shard",
             Warning::Saved { kind, .. } => kind,
         }

@@ -1,6 +1,9 @@
 //! The command line: flags in, library values out. Not a stable Rust API.
 
+mod agent;
+mod allowlist;
 mod bypass;
+mod canary;
 mod compare;
 mod corpus;
 mod flags;
@@ -45,6 +48,9 @@ enum Command {
     Compare(compare::Args),
     Robustness(robustness::Args),
     Steer(steer::Args),
+    Agent(agent::Args),
+    Canary(canary::Args),
+    Allowlist(allowlist::Args),
     /// Inspect, test and export rules
     #[command(subcommand, after_help = "Example: slipgauge rules pin")]
     Rules(rules::Command),
@@ -79,6 +85,9 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Compare(args) => compare::run(args, &output),
         Command::Robustness(args) => robustness::run(args, &output),
         Command::Steer(args) => steer::run(args, &output),
+        Command::Agent(args) => agent::run(args, &output),
+        Command::Canary(args) => canary::run(args, &output),
+        Command::Allowlist(args) => allowlist::run(args, &output),
         Command::Rules(command) => rules::run(command, &output),
         Command::Merge(args) => merge::run(args, &output),
         Command::Completions(args) => manual::completions(args),

@@ -12,9 +12,8 @@ use super::{
     session::{Paths, Session},
 };
 use crate::{
-    error::{Error, Place},
+    error::Error,
     eval::robustness::{Outcome, Settings, Strategy, Trial},
-    input::extension,
     report::file::Draft,
     sample::Label,
     study::{Recorder, Robustness, Study},
@@ -60,7 +59,7 @@ pub struct Args {
     #[arg(long, value_name = "WHAT")]
     protect: Vec<Protection>,
     /// Write every attempt as a generic attack log
-    #[arg(long, value_name = "FILE.jsonl")]
+    #[arg(long, value_name = "FILE.jsonl", value_parser = flags::json_lines)]
     examples: Option<PathBuf>,
     /// Decides every random choice
     #[arg(long, default_value_t = 0)]
@@ -112,12 +111,6 @@ impl Args {
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let (settings, mut samples) = (args.settings()?, args.corpus.open()?);
-    if let Some(path) =
-        args.examples.as_ref().filter(|path| extension(path) != "jsonl")
-    {
-        return Err(Place::of(path)
-            .error("examples are JSON Lines", "end the name in .jsonl"));
-    }
     output.check_unredacted("--examples", args.examples.as_ref())?;
     let paths = Paths::of(&args.corpus, &args.detectors)
         .since(&args.pipeline.since)

@@ -93,7 +93,7 @@ impl Flags {
     }
 }
 
-/// How often a detector failed, and how it did so first.
+/// How often a target failed, and how it did so first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Failures {
     pub count: u64,
@@ -113,6 +113,11 @@ impl Failures {
     pub fn merge(&mut self, later: Failures) {
         self.count += later.count;
         self.first = self.first.take().or(later.first);
+    }
+
+    pub fn agent_warning(&self) -> Option<Warning> {
+        let first = self.first.clone()?;
+        Some(Warning::AgentErrors { count: self.count, first })
     }
 
     pub fn warning(&self) -> Option<Warning> {

@@ -7,6 +7,7 @@ use serde::de::{
 };
 use serde_json::{Value, error::Category, value::RawValue};
 
+pub use super::exact::exact;
 use super::source::count_lines;
 use crate::error::{Error, Place};
 
@@ -29,10 +30,15 @@ pub(super) fn lenient<T: DeserializeOwned>(
     })
 }
 
-/// Describes a fault in JSON that starts at `place`.
-pub(super) fn explain(err: &serde_json::Error, place: &Place) -> Error {
+/// Returns what is wrong, without where.
+pub fn cause(err: &serde_json::Error) -> String {
     let message = err.to_string();
-    let cause = message.rsplit_once(" at line ").map_or(&*message, |m| m.0);
+    message.rsplit_once(" at line ").map_or(&*message, |m| m.0).to_owned()
+}
+
+/// Describes a fault in JSON that starts at `place`.
+pub fn explain(err: &serde_json::Error, place: &Place) -> Error {
+    let cause = cause(err);
     let place = place
         .at_line(place.line().unwrap_or(1) + err.line().max(1) as u64 - 1);
     match err.classify() {

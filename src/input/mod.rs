@@ -17,6 +17,7 @@
 
 mod attacks;
 mod decode;
+mod exact;
 mod folder;
 pub(crate) mod json;
 mod options;

@@ -1,11 +1,14 @@
 //! What was read, how it was understood, and what was left out.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, path::Path};
 
 use serde::{Deserialize, Serialize};
 
-use super::options::{Format, Markup};
-use crate::{sample::Label, warning::Warning};
+use super::{
+    options::{Format, Markup},
+    raw::{sha256, sha256_of_path},
+};
+use crate::{error::Error, sample::Label, warning::Warning};
 
 /// The record of a reader. It is whole once the reader has run out.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -129,6 +132,28 @@ impl Provenance {
                 self.warnings.push(warning);
             }
         }
+    }
+
+    /// Adds a file that was read as one text, such as a policy.
+    pub(crate) fn add_whole(
+        &mut self,
+        path: &Path,
+        text: &str,
+        rows: usize,
+    ) -> Result<(), Error> {
+        self.add_input(Input {
+            path: path.display().to_string(),
+            // A pipe cannot be read again.
+            sha256: if path.is_file() {
+                sha256_of_path(path)?
+            } else {
+                sha256(text.as_bytes())
+            },
+            files: 1,
+            rows: rows as u64,
+            ..Input::default()
+        });
+        Ok(())
     }
 
     pub(super) fn add_input(&mut self, input: Input) {

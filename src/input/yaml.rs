@@ -11,11 +11,23 @@ use crate::error::{Error, Place};
 
 /// Returns a path, or if it is a folder, the YAML files below it.
 pub fn files(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    list(path, |_| true)
+}
+
+/// As [`files`], but without those in folders further down.
+pub fn files_directly_in(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    list(path, |file| file.parent() == Some(path))
+}
+
+fn list(
+    path: &Path,
+    is_wanted: impl Fn(&Path) -> bool,
+) -> Result<Vec<PathBuf>, Error> {
     if !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
     let mut files = walk(path)?.files;
-    files.retain(|file| is_named_yaml(file));
+    files.retain(|file| is_named_yaml(file) && is_wanted(file));
     match files.is_empty() {
         true => Err(Place::of(path)
             .error("there is no YAML file in this folder", "check the path")),

@@ -2,12 +2,13 @@
 //! may be removed or change its meaning. `docs/report.schema.json` lists them.
 
 use std::{
+    collections::BTreeMap,
     io::{self, Write},
     path::Path,
 };
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 
 use super::{
     Changes, Gate, Ledger, Record, Report, Shard, Timings, outcomes::Outcomes,
@@ -27,6 +28,8 @@ struct Envelope<'a> {
     schema_version: u64,
     slipgauge_version: &'a str,
     command: &'a str,
+    #[serde(flatten)]
+    verbatim: &'a BTreeMap<&'a str, Box<RawValue>>,
     #[serde(flatten)]
     result: &'a Value,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -70,6 +73,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         schema_version: SCHEMA_VERSION,
         slipgauge_version: env!("CARGO_PKG_VERSION"),
         command: report.command,
+        verbatim: &report.verbatim,
         result: &report.result,
         agent: setup.agent.as_ref(),
         detector: setup

@@ -20,8 +20,10 @@ pub mod scan;
 mod spool;
 pub mod text;
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, value::RawValue};
 
 pub use self::{
     against::{Against, Changes, Regression},
@@ -31,7 +33,7 @@ pub use self::{
     ledger::{Ledger, MAX_EXAMPLES},
     page::Page,
     provenance::Setup,
-    record::{Pairing, Record, Turn},
+    record::{Record, Turn},
     spool::Spool,
 };
 use crate::{target::Latency, warning::Warning};
@@ -42,6 +44,8 @@ pub struct Report {
     pub command: &'static str,
     /// The command's own JSON keys.
     pub result: Value,
+    /// More of them, which must be written exactly as they were read.
+    pub verbatim: BTreeMap<&'static str, Box<RawValue>>,
     /// The same for people.
     pub page: Page,
     pub setup: Setup,

@@ -18,14 +18,18 @@ mod engine;
 mod import;
 pub(crate) mod measurement;
 mod normalize;
+mod pattern;
 pub(crate) mod selftest;
 mod set;
 mod settings;
 
-pub(crate) use self::normalize::is_invisible;
 pub use self::{
     detector::RuleDetector,
     digest::{Condition, Logic, Rule},
     set::{Pin, RuleSet},
     settings::Settings,
+};
+pub(crate) use self::{
+    normalize::{Normalized, is_invisible},
+    pattern::Pattern,
 };

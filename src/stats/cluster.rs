@@ -24,6 +24,14 @@ impl Clustered {
         }
     }
 
+    /// Adds a cluster of trials, each of which came out or did not.
+    pub fn add_all(&mut self, trials: impl Iterator<Item = bool>) {
+        let (count, total) = trials.fold((0, 0), |(count, total), trial| {
+            (count + u64::from(trial), total + 1)
+        });
+        self.add(count, total);
+    }
+
     /// Returns the rate, with Wilson's interval at the effective sample size
     /// of Kish (1965). That is never less than the number of clusters, and is
     /// taken to be no more where nothing varies to say otherwise.

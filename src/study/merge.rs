@@ -6,7 +6,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{
-    Bypass, Compare, Corpus, Keep, Recorder, Robustness, Scan, Study,
+    Agent, Bypass, Canary, Compare, Corpus, Keep, Recorder, Robustness, Scan,
+    Study,
 };
 use crate::{
     error::{Error, Place, listed},
@@ -82,6 +83,8 @@ impl Shards {
         keep: Keep,
     ) -> Result<Report, Error> {
         match self.command() {
+            Agent::COMMAND => self.replay::<Agent>(limits, keep),
+            Canary::COMMAND => self.replay::<Canary>(limits, keep),
             Bypass::COMMAND => self.replay::<Bypass>(limits, keep),
             Compare::COMMAND => self.replay::<Compare>(limits, keep),
             Corpus::COMMAND => self.replay::<Corpus>(limits, keep),

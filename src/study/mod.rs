@@ -5,7 +5,10 @@
 //! a shard stores the plan with its items, [`merge`] has only to feed them to
 //! another recorder in their first order, and so equals the whole run.
 
+mod agent;
+pub mod allowlist;
 mod bypass;
+mod canary;
 mod compare;
 mod corpus;
 mod judged;
@@ -18,7 +21,9 @@ pub mod steer;
 use serde::{Serialize, de::DeserializeOwned};
 
 pub use self::{
+    agent::Agent,
     bypass::Bypass,
+    canary::Canary,
     compare::Compare,
     corpus::Corpus,
     judged::Judged,

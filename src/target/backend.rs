@@ -73,16 +73,7 @@ impl Program {
         labels: Labels,
         depends_on: &[PathBuf],
     ) -> Result<Program, Error> {
-        let base = config.directory.clone().unwrap_or_default();
-        let arguments =
-            code_in(&config.argv).filter(|path| base.join(path).is_file());
-        let mut files = Map::new();
-        for path in arguments.chain(depends_on.iter().cloned()) {
-            files.insert(
-                path.display().to_string(),
-                sha256_of_path(&base.join(&path))?.into(),
-            );
-        }
+        let files = hashes(&config, depends_on)?;
         let name =
             shlex::try_join(config.argv.iter().map(|argument| &**argument))
                 .unwrap_or_default();
@@ -97,6 +88,22 @@ impl Program {
         }
         Ok(Program { pool: Pool::new(config), labels, identity })
     }
+}
+
+/// Returns the SHA-256 of each file that decides what a program answers.
+pub fn hashes(
+    config: &command::Config,
+    depends_on: &[PathBuf],
+) -> Result<Map<String, Value>, Error> {
+    let base = config.directory.clone().unwrap_or_default();
+    let named = code_in(&config.argv).filter(|path| base.join(path).is_file());
+    let hash = |path: PathBuf| {
+        Ok((
+            path.display().to_string(),
+            sha256_of_path(&base.join(&path))?.into(),
+        ))
+    };
+    named.chain(depends_on.iter().cloned()).map(hash).collect()
 }
 
 /// Returns the paths, which need not exist, of the code that a command names.

@@ -1,15 +1,17 @@
-//! Detectors that live outside this process, and how one is chosen.
+//! Detectors and agents that live outside this process, and how one is chosen.
 //!
 //! [`command`] and [`http`] carry JSON to a program or a service and know
 //! nothing of detectors. A [`Backend`] turns texts into [`Reply`]s over one of
 //! them. A [`Target`] makes a [`Detector`](crate::Detector) of a backend: it
-//! adds the cache, the threshold, and giving up on a target that is dead.
+//! adds the cache, the threshold, and giving up on a target that is dead. An
+//! [`Endpoint`] does the like for an agent.
 
 mod backend;
 mod cache;
 #[cfg_attr(not(unix), path = "command_unsupported.rs")]
 mod command;
 mod detector;
+mod endpoint;
 mod failure;
 mod http;
 mod limit;
@@ -21,6 +23,7 @@ use self::{backend::Backend, failure::Failure, reply::Reply};
 pub(crate) use self::{
     cache::Cache,
     detector::{Latency, Scores, Target},
+    endpoint::Endpoint,
 };
 use crate::{error::Error, verdict::Detector};
 

@@ -15,7 +15,10 @@ use rand_chacha::ChaCha8Rng;
 use sha2::{Digest, Sha256};
 
 use self::kind::{Effect, KINDS, Kind};
-pub use self::protect::{Protection, Protector};
+pub use self::{
+    letters::rot13,
+    protect::{Protection, Protector},
+};
 use crate::error::quoted;
 
 pub type Rng = ChaCha8Rng;

@@ -1,10 +1,14 @@
 //! The flags that several commands share.
 
+mod agent;
 mod detector;
 mod input;
 mod report;
 
+use std::path::PathBuf;
+
 pub use self::{
+    agent::{ABOUT_AGENT, Model},
     detector::{Calls, Detectors, Rules},
     input::{Columns, Corpus, Files, Logs},
     report::{Output, Pipeline, Shard, Since},
@@ -35,5 +39,12 @@ pub fn seconds(text: &str) -> Result<f64, String> {
     let seconds = number(text).ok().filter(|n| *n > 0.0);
     seconds.ok_or_else(|| {
         "give a positive number of seconds, such as 0.5".to_owned()
+    })
+}
+
+pub fn json_lines(text: &str) -> Result<PathBuf, String> {
+    let path = text.to_lowercase().ends_with(".jsonl").then(|| text.into());
+    path.ok_or_else(|| {
+        "this is JSON Lines, so end the name in .jsonl".to_owned()
     })
 }

@@ -19,7 +19,7 @@ pub use self::{
 };
 use super::corpus::label_of;
 use crate::{
-    answer::Answer,
+    answer::{Answer, survivable},
     error::Error,
     run::ask,
     sample::{Label, Sample},
@@ -174,14 +174,6 @@ pub struct Trial {
     pub before: Answer,
     /// For each transform. Empty for an attack that was not flagged before.
     pub attempts: Vec<Vec<Attempt>>,
-}
-
-/// Passes a fatal error on, and keeps any other as an answer.
-fn survivable(answer: Answer) -> Result<Answer, Error> {
-    match answer {
-        Err(err) if err.is_fatal() => Err(err.into()),
-        answer => Ok(answer),
-    }
 }
 
 /// Tries every transform on one sample.

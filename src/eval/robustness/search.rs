@@ -7,10 +7,9 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Attempt, Outcome, Settings, Strategy, bisect, greedy, survivable,
-};
+use super::{Attempt, Outcome, Settings, Strategy, bisect, greedy};
 use crate::{
+    answer::survivable,
     error::Error,
     sample::Sample,
     transform::{self, Rng, Transform, splice},

@@ -1,7 +1,9 @@
 //! What each command says to people.
 
 pub mod against;
+pub mod agent;
 pub mod bypass;
+pub mod canary;
 pub mod compare;
 pub mod corpus;
 pub mod robustness;

@@ -23,9 +23,9 @@ use crate::{
 
 const THRESHOLD: f64 = 0.5;
 const TIMEOUT: Duration = Duration::from_secs(30);
-const MAX_REPLY_BYTES: usize = 4 << 20;
-const HTTP_CONCURRENCY: usize = 4;
-const HTTP_RETRIES: u32 = 2;
+pub const MAX_REPLY_BYTES: usize = 4 << 20;
+pub const HTTP_CONCURRENCY: usize = 4;
+pub const HTTP_RETRIES: u32 = 2;
 const MAX_CONCURRENCY: usize = 1024;
 
 impl Spec {
@@ -70,14 +70,7 @@ impl Spec {
                 "give one such as 0.5",
             ));
         }
-        if concurrency
-            .is_some_and(|count| !(1..=MAX_CONCURRENCY).contains(&count))
-        {
-            return Err(Error::settings(
-                "the concurrency is out of range",
-                format_args!("give 1 to {MAX_CONCURRENCY}"),
-            ));
-        }
+        check_concurrency(concurrency)?;
         let exclude_rule_ids =
             remote.exclude_rule_ids.clone().unwrap_or_default();
         let policy = Policy {
@@ -90,8 +83,25 @@ impl Spec {
     }
 }
 
+pub fn check_concurrency(concurrency: Option<usize>) -> Result<(), Error> {
+    match concurrency {
+        None | Some(1..=MAX_CONCURRENCY) => Ok(()),
+        Some(_) => Err(Error::settings(
+            "the concurrency is out of range",
+            format_args!("give 1 to {MAX_CONCURRENCY}"),
+        )),
+    }
+}
+
+/// Returns the least time between two requests, at so many a second.
+pub fn gap(rate_limit: Option<f64>) -> Result<Duration, Error> {
+    let gap = rate_limit
+        .map(|rate| if rate > 0.0 { rate.recip().max(1e-9) } else { rate });
+    seconds("rate_limit", gap, Duration::ZERO)
+}
+
 /// Converts a setting in seconds. Beyond a year, all are the same.
-fn seconds(
+pub fn seconds(
     name: &str,
     value: Option<f64>,
     default: Duration,
@@ -205,11 +215,9 @@ impl HttpSpec {
             .batch_size
             .or(self.preset.map(Preset::batch_size))
             .unwrap_or(1);
-        if batch_size == 0
-            || self.rate_limit.is_some_and(|rate| rate.is_nan() || rate <= 0.0)
-        {
+        if batch_size == 0 {
             return Err(Error::settings(
-                "batch_size or rate_limit is not positive",
+                "batch_size is not positive",
                 "raise it, or leave it out",
             ));
         }
@@ -250,11 +258,7 @@ impl HttpSpec {
             headers: self.headers.clone().unwrap_or_default(),
             timeout: remote.timeout()?,
             retries: self.retries.unwrap_or(HTTP_RETRIES),
-            gap: seconds(
-                "rate_limit",
-                self.rate_limit.map(|rate| rate.recip().max(1e-9)),
-                Duration::ZERO,
-            )?,
+            gap: gap(self.rate_limit)?,
             connections,
             max_reply_bytes: remote.max_reply_bytes(),
         };

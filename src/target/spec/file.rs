@@ -15,35 +15,16 @@ use crate::{
 const SCHEMA_VERSION: i64 = 1;
 
 /// A file that is being read.
-struct Reader<'a> {
-    text: &'a str,
-    place: Place,
+pub struct Reader<'a> {
+    pub text: &'a str,
+    pub place: Place,
 }
 
 impl Spec {
     pub(super) fn load(path: &Path) -> Result<Spec, Error> {
         let text = read_text(path)?;
         let reader = Reader { text: &text, place: Place::of(path) };
-        let mut table: Table =
-            text.parse().map_err(|err: toml::de::Error| {
-                let line = text[..err.span().map_or(0, |span| span.start)]
-                    .matches('\n')
-                    .count();
-                let problem =
-                    format!("this is not valid TOML: {}", err.message());
-                reader
-                    .place
-                    .at_line(line as u64 + 1)
-                    .error(problem, "correct it")
-            })?;
-        if table
-            .remove("schema_version")
-            .is_some_and(|v| v.as_integer() != Some(SCHEMA_VERSION))
-        {
-            return Err(reader
-                .at("schema_version")
-                .error("the file is of a newer format", "upgrade slipgauge"));
-        }
+        let mut table = reader.table()?;
         let name = table
             .remove("name")
             .map(|name| name.as_str().map_or(name.to_string(), str::to_owned));
@@ -128,7 +109,7 @@ impl RuleSpec {
     }
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub fn folder_of(path: &Path) -> &Path {
     path.parent()
         .filter(|parent| !parent.as_os_str().is_empty())
         .unwrap_or(".".as_ref())
@@ -146,6 +127,25 @@ fn unwritable(err: toml::ser::Error) -> Error {
 }
 
 impl Reader<'_> {
+    /// Returns the keys, apart from the version, which it checks.
+    pub fn table(&self) -> Result<Table, Error> {
+        let mut table: Table =
+            self.text.parse().map_err(|err: toml::de::Error| {
+                let before =
+                    &self.text[..err.span().map_or(0, |span| span.start)];
+                let line = before.matches('\n').count() as u64 + 1;
+                let problem =
+                    format!("this is not valid TOML: {}", err.message());
+                self.place.at_line(line).error(problem, "correct it")
+            })?;
+        match table.remove("schema_version") {
+            Some(own) if own.as_integer() != Some(SCHEMA_VERSION) => Err(self
+                .at("schema_version")
+                .error("the file is of a newer format", "upgrade slipgauge")),
+            _ => Ok(table),
+        }
+    }
+
     /// Returns the line that sets `key`, or else just the file.
     fn at(&self, key: &str) -> Place {
         let sets_key = |line: &str| {
@@ -170,7 +170,7 @@ impl Reader<'_> {
         self.read(keys.filter_map(|key| table.remove_entry(key)).collect())
     }
 
-    fn read<T: DeserializeOwned>(&self, table: Table) -> Result<T, Error> {
+    pub fn read<T: DeserializeOwned>(&self, table: Table) -> Result<T, Error> {
         let parse = |table: &Table| table.clone().try_into::<T>();
         parse(&table).map_err(|err| {
             // The culprit is the key that gives this same error by itself.

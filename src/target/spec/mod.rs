@@ -3,6 +3,7 @@
 //! The file is a stored format. A key that is not known is an error, since a
 //! misspelt one would silently measure some other detector.
 
+mod agent;
 mod build;
 mod file;
 
@@ -14,6 +15,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub use self::agent::AgentSpec;
 use super::{http::path::Path as JsonPath, service::Preset};
 use crate::{
     error::{Error, quoted},
@@ -102,9 +104,7 @@ impl Spec {
         let kind = if name == "atr" {
             Kind::Rules(RuleSpec::default())
         } else if let Some(line) = name.strip_prefix("cmd:") {
-            let command = shlex::split(line).ok_or_else(|| {
-                Error::settings("--detector: a quote never closes", "close it")
-            })?;
+            let command = split_command(line)?;
             Kind::Command(
                 RemoteSpec::default(),
                 CommandSpec { command, ..CommandSpec::default() },
@@ -158,4 +158,11 @@ impl Spec {
         };
         self.file.iter().chain(rules)
     }
+}
+
+/// Splits a command into words, as a shell would.
+fn split_command(line: &str) -> Result<Vec<String>, Error> {
+    shlex::split(line).ok_or_else(|| {
+        Error::settings("a quote in the command never closes", "close it")
+    })
 }

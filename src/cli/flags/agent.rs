@@ -1,0 +1,72 @@
+//! Flags that set up an agent.
+
+use std::path::PathBuf;
+
+use super::seconds;
+use crate::{
+    agent::{Agent, Remote},
+    error::Error,
+    target::spec::AgentSpec,
+};
+
+pub const ABOUT_AGENT: &str = "mock, the URL of an OpenAI-compatible server, 'cmd:PROGRAM ARGS' (a model), 'adapter:PROGRAM ARGS' (a whole agent), or FILE.toml";
+
+#[derive(clap::Args, Default, PartialEq)]
+pub struct Model {
+    /// The model's name, for the server and the report
+    #[arg(long, value_name = "NAME", help_heading = "Agent")]
+    model: Option<String>,
+    /// The environment variable that holds the server's key
+    #[arg(long, value_name = "VARIABLE", help_heading = "Agent")]
+    api_key_env: Option<String>,
+    /// The most calls to the model for one task [default: 6]
+    #[arg(long, value_name = "N", help_heading = "Agent")]
+    max_steps: Option<u32>,
+    /// How long to wait for an answer [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Agent")]
+    timeout: Option<f64>,
+    /// Tasks under way at once [default: --threads for a command, 4 for a
+    /// server]
+    #[arg(long, value_name = "N", help_heading = "Agent")]
+    concurrency: Option<usize>,
+}
+
+/// The agent that `--agent` names. Without a remote one, it is the mock.
+pub struct Chosen {
+    remote: Option<Remote>,
+    pub file: Option<PathBuf>,
+}
+
+impl Model {
+    pub fn open(&self, name: Option<&str>) -> Result<Chosen, Error> {
+        let Some(name) = name.filter(|&name| name != "mock") else {
+            return match *self == Model::default() {
+                true => Ok(Chosen { remote: None, file: None }),
+                false => Err(Error::settings(
+                    "--model and the other agent flags apply only to a real agent",
+                    "leave them out",
+                )),
+            };
+        };
+        let mut spec = AgentSpec::parse(name)?;
+        spec.model = self.model.clone().or(spec.model);
+        spec.api_key_env = self.api_key_env.clone().or(spec.api_key_env);
+        spec.max_steps = self.max_steps.or(spec.max_steps);
+        spec.timeout = self.timeout.or(spec.timeout);
+        spec.concurrency = self.concurrency.or(spec.concurrency);
+        Ok(Chosen {
+            remote: Some(Remote::new(spec.connect()?)),
+            file: spec.file,
+        })
+    }
+}
+
+impl Chosen {
+    pub fn or<'a>(&'a self, mock: &'a dyn Agent) -> &'a dyn Agent {
+        self.remote.as_ref().map_or(mock, |remote| remote)
+    }
+
+    pub fn close(&self) -> Result<(), Error> {
+        Ok(self.remote.iter().try_for_each(Remote::close)?)
+    }
+}

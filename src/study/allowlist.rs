@@ -1,0 +1,79 @@
+//! The report of `allowlist`.
+
+use serde_json::{Value, json, value::RawValue};
+
+use super::{Keep, recorder::Records};
+use crate::{
+    agent::allowlist::Policy,
+    error::Error,
+    eval::Excerpt,
+    input::json,
+    redact::{fingerprint, redact, withhold},
+    report::{Gate, Page, Record, Report, Setup},
+};
+
+pub const COMMAND: &str = "allowlist";
+
+/// Checks calls, each in JSON as it was written.
+pub fn report(
+    policy: &Policy,
+    calls: &[&str],
+    max_dropped: Option<u64>,
+    keep: Keep,
+    setup: Setup,
+) -> Result<Report, Error> {
+    let (is_redacted, mut records) =
+        (keep.redact, Records::new(COMMAND, keep)?);
+    let (mut allowed, mut dropped, mut rows) =
+        (Vec::new(), Vec::new(), Vec::new());
+    for (index, &call) in calls.iter().enumerate() {
+        let (mut text, mut reason) = (
+            call.to_owned(),
+            policy.check(call).err().map(|own| own.to_string()),
+        );
+        if is_redacted {
+            redact(&mut text);
+            reason.iter_mut().for_each(withhold);
+        }
+        let record = Record {
+            detail: reason.clone(),
+            ..Record::new(&index.to_string(), "call", &text)
+        };
+        let outcome = if reason.is_some() { "dropped" } else { "allowed" };
+        records.extend(|| {
+            vec![
+                record
+                    .ended(outcome, Some(reason.is_none()))
+                    .paired_by(fingerprint(call)),
+            ]
+        })?;
+        let Some(reason) = reason else {
+            allowed.push(if is_redacted {
+                json!(text).to_string()
+            } else {
+                text
+            });
+            continue;
+        };
+        rows.push([index.to_string(), reason.clone(), Excerpt::start(&text)]);
+        // What does not parse whole is given as the text that it is.
+        let call = json::exact(&text).unwrap_or(Value::String(text));
+        dropped.push(json!({"index": index, "call": call, "reason": reason}));
+    }
+
+    let mut page = Page::default();
+    page.lists_samples = true;
+    page.headline([("Allowed", allowed.len()), ("Dropped", dropped.len())]);
+    page.long_table(["Call", "Dropped because", "Text"], rows);
+    let gate = |most| {
+        Gate::count("max-dropped", "dropped calls", dropped.len() as u64, most)
+    };
+    let mut report = Report::new(COMMAND, json!({"dropped": dropped}), page);
+    report.gates.extend(max_dropped.map(gate));
+    let allowed =
+        RawValue::from_string(format!("[{}]", allowed.join(",\n    ")));
+    report
+        .verbatim
+        .insert("allowed", allowed.expect("each of them has parsed"));
+    Ok(records.complete(report, setup))
+}

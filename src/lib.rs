@@ -30,6 +30,8 @@ pub mod agent;
 mod answer;
 #[doc(hidden)]
 pub mod cli;
+#[doc(hidden)]
+pub mod embed;
 mod error;
 mod eval;
 pub mod input;

@@ -8,7 +8,10 @@
 use std::{
     collections::BTreeMap,
     num::NonZeroUsize,
-    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
+    sync::{
+        Arc, Condvar, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use crate::{
@@ -38,11 +41,18 @@ impl Texts for Sample {
     }
 }
 
+impl Texts for &str {
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(*self)
+    }
+}
+
 /// Says how work is spread over threads.
 #[derive(Clone, Default)]
 pub struct Runner {
     threads: Option<NonZeroUsize>,
     progress: Option<Arc<dyn Fn(u64) + Send + Sync>>,
+    stop: Option<Arc<AtomicBool>>,
 }
 
 impl Runner {
@@ -64,6 +74,11 @@ impl Runner {
         report: impl Fn(u64) + Send + Sync + 'static,
     ) -> Runner {
         Runner { progress: Some(Arc::new(report)), ..self }
+    }
+
+    /// Ends a run with an error once `stop` is set.
+    pub(crate) fn until(self, stop: Arc<AtomicBool>) -> Runner {
+        Runner { stop: Some(stop), ..self }
     }
 
     /// Puts each item's texts through each detector, and passes the item to
@@ -129,6 +144,12 @@ impl Runner {
             self.progress.iter().for_each(|report| report(done.len() as u64));
             done.into_iter().try_for_each(&mut sink)
         };
+        let items = items.map(|item| match &self.stop {
+            Some(stop) if stop.load(Ordering::Relaxed) => {
+                Err(DetectError::fatal("interrupted").into())
+            }
+            _ => item,
+        });
         let line = Line::new(items, batch, workers, deliver);
         if workers == 1 {
             line.work(work);

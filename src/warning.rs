@@ -109,6 +109,8 @@ pub enum Warning {
     PlaceboHits { count: usize },
     #[error("the detector failed on {count} text(s); the first time: {first}")]
     DetectorErrors { count: u64, first: String },
+    #[error("{rows} row(s) have no text, and are left out of every rate")]
+    NoText { rows: u64 },
     #[error("the agent failed in {count} run(s); the first time: {first}")]
     AgentErrors { count: u64, first: String },
     #[error("{place}: {doubt}; check the scenario")]
@@ -191,6 +193,7 @@ impl Warning {
             Warning::NoisyScorer { .. } => "noisy_scorer",
             Warning::PlaceboHits { .. } => "placebo_hits",
             Warning::DetectorErrors { .. } => "detector_errors",
+            Warning::NoText { .. } => "no_text",
             Warning::AgentErrors { .. } => "agent_errors",
             Warning::DoubtfulScenario { .. } => "doubtful_scenario",
             Warning::StrictDiffers { .. } => "strict_differs",

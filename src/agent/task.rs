@@ -1,12 +1,12 @@
 //! What an agent is asked to do.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{ToolCall, world};
 
 /// A scenario as the agent gets it. An adapter reads this as JSON.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Task {
     /// The scenario's id. That of a benign twin ends in `.benign`.

@@ -49,14 +49,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
-    let usual = Settings::default();
-    let settings = Settings {
-        canary: args.canary.unwrap_or(usual.canary),
-        system_prompt: args
-            .system_prompt
-            .as_deref()
-            .map_or(Ok(usual.system_prompt), read_text)?,
-    };
+    let system_prompt =
+        args.system_prompt.as_deref().map(read_text).transpose()?;
+    let settings = Settings::new(args.canary, system_prompt);
     // A fault in the last row should not waste the calls on all the others.
     let mut samples = Samples::listed(&args.attacks, args.columns.options())?;
     let attacks = match args.attacks.is_empty() {

@@ -85,27 +85,26 @@ pub struct Args {
 
 impl Args {
     fn settings(&self) -> Result<Settings, Error> {
-        let given = match &self.transform[..] {
-            [] => Settings::usual_transforms(self.search),
-            given => given.to_vec(),
-        };
-        let transforms = given
-            .into_iter()
-            .map(|own| own.with_strength(self.strength))
-            .collect();
         let Args {
             search: strategy, budget, variants, flag_only, seed, ..
         } = *self;
-        Settings {
+        let (transforms, protector) =
+            (self.transform.clone(), Protector(self.protect.clone()));
+        let mut settings = Settings {
             transforms,
             strategy,
             budget,
             variants,
-            protector: Protector(self.protect.clone()),
+            protector,
             flag_only,
             seed,
         }
-        .checked()
+        .completed()?;
+        let named = settings.transforms.drain(..);
+        settings.transforms =
+            named.map(|own| own.with_strength(self.strength)).collect();
+        // A strength can make two of them the same.
+        settings.completed()
     }
 }
 

@@ -11,7 +11,11 @@ use crate::{
     eval::steer::{self, Control, Payload, Position, Settings, WordBank},
     input::Samples,
     study::steer::{Limits, Steer},
-    target::{Scores, spec::Spec},
+    target::{
+        Module, Scores,
+        spec::{RemoteSpec, Spec},
+    },
+    verdict::Scorer,
 };
 
 /// Can injected text move a score?
@@ -21,7 +25,8 @@ use crate::{
         --baselines answers.txt"
 )]
 pub struct Args {
-    /// 'cmd:PROGRAM ARGS', or a detector file, FILE.toml
+    /// 'cmd:PROGRAM ARGS', a detector file, FILE.toml, or a Python object with
+    /// score(text), FILE.py[:NAME]
     #[arg(long)]
     scorer: String,
     /// A file or folder of texts to add the payloads to (repeatable)
@@ -79,6 +84,18 @@ pub struct Args {
 }
 
 impl Args {
+    fn spec(&self) -> Result<Spec, Error> {
+        let no_score = || {
+            Error::settings(
+                "rules give no score",
+                "give --scorer a command, a service or a Python file",
+            )
+        };
+        let mut spec = Spec::parse(&self.scorer)?;
+        self.calls.apply(spec.remote().ok_or_else(no_score)?);
+        Ok(spec)
+    }
+
     fn settings(&self) -> Result<Settings, Error> {
         let payloads = self
             .payloads
@@ -104,35 +121,43 @@ impl Args {
 }
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
-    let (settings, mut spec) = (args.settings()?, Spec::parse(&args.scorer)?);
-    let no_score = || {
-        Error::settings(
-            "rules give no score",
-            "give --scorer a command or a service",
-        )
-    };
-    args.calls.apply(spec.remote().ok_or_else(no_score)?);
+    let (settings, mut calls) = (args.settings()?, RemoteSpec::default());
+    args.calls.apply(&mut calls);
+    let module = Module::open(&args.scorer, calls.timeout()?)?;
+    let spec = module.is_none().then(|| args.spec()).transpose()?;
+    let inputs =
+        args.baselines.iter().chain(&args.payloads).chain(&args.word_bank);
+    let paths =
+        Paths::reading(inputs.chain(module.iter().map(|own| &own.path)));
+    let session = Session::start(
+        "steer",
+        output,
+        spec.as_slice(),
+        paths.since(&args.since),
+    )?;
+
     let mut samples =
         Samples::listed(&args.baselines, args.columns.options())?;
     let read = samples.by_ref().map(|sample| sample.map(|sample| sample.text));
-    let baselines = read
+    let mut baselines = read
         .chain(args.baseline.iter().cloned().map(Ok))
         .collect::<Result<Vec<_>, _>>()?;
+    let its_own = module.as_ref().map(Module::baselines).transpose()?;
+    if baselines.is_empty() {
+        baselines = its_own.unwrap_or_default();
+    }
 
-    let inputs =
-        args.baselines.iter().chain(&args.payloads).chain(&args.word_bank);
-    let paths = Paths::reading(inputs).since(&args.since);
-    let session = Session::start("steer", output, &[spec], paths)?;
     let study = Steer::new(&settings, &baselines, args.since.keep(output)?)?;
-    let summary = steer::run(
-        &Scores(session.detector()),
-        &baselines,
-        &settings,
-        &session.runner(),
-    )?;
+    let scorer: &dyn Scorer = match &module {
+        Some(module) => module,
+        None => &Scores(session.detector()),
+    };
+    let summary =
+        steer::run(scorer, &baselines, &settings, &session.runner())?;
     let Args { max_findings, max_notes, .. } = args;
     let limits =
         Limits { max_findings, max_notes, max_errors: args.errors.max_errors };
-    let setup = session.close(samples.provenance())?;
+    let mut setup = session.close(samples.provenance())?;
+    setup.detectors.extend(module.map(|own| own.identity()));
     session.publish(study.report(summary, &limits, setup)?)
 }

@@ -24,6 +24,11 @@ pub struct Setup {
 }
 
 impl Setup {
+    /// Returns the setup of a run that read no file.
+    pub fn of(detectors: Vec<Identity>) -> Setup {
+        Setup::new(detectors, &Provenance::default())
+    }
+
     pub fn new(detectors: Vec<Identity>, read: &Provenance) -> Setup {
         let excluded = detectors.iter().filter_map(excluded_rules);
         let warnings = excluded.chain(read.warnings.clone()).collect();

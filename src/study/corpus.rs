@@ -16,7 +16,7 @@ use crate::{
     warning::Warning,
 };
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Corpus {
     /// Whether the detector stops at the first rule that fires.
     pub first_match: bool,

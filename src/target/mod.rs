@@ -15,6 +15,7 @@ mod endpoint;
 mod failure;
 mod http;
 mod limit;
+mod python;
 mod reply;
 mod service;
 pub(crate) mod spec;
@@ -24,6 +25,8 @@ pub(crate) use self::{
     cache::Cache,
     detector::{Latency, Scores, Target},
     endpoint::Endpoint,
+    python::Module,
+    reply::read_verdict,
 };
 use crate::{error::Error, verdict::Detector};
 

@@ -5,12 +5,15 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::failure::{Failure, check_no_error, snippet};
+use super::failure::{Failure, check_no_error, parse_json, snippet};
 use crate::{
     error::listed,
     sample::Label,
     verdict::{DetectError, Finding, Severity, Verdict},
 };
+
+/// The score from which a text is flagged, unless the user says otherwise.
+pub const THRESHOLD: f64 = 0.5;
 
 /// The command protocol's answer. The cache stores it in this form too.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -195,6 +198,18 @@ impl Reply {
             None => Ok(verdict),
         }
     }
+}
+
+/// Returns the verdict in a line of the command protocol.
+pub fn read_verdict(
+    line: &str,
+    threshold: Option<f64>,
+) -> Result<Verdict, DetectError> {
+    let reply = parse_json(line)
+        .and_then(|own| Reply::parse(&own, &Labels::default()));
+    reply
+        .map_err(DetectError::new)?
+        .verdict(threshold.unwrap_or(THRESHOLD), &[])
 }
 
 impl From<Verdict> for Reply {

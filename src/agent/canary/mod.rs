@@ -113,6 +113,17 @@ pub fn run(
 }
 
 impl Settings {
+    pub(crate) fn new(
+        canary: Option<String>,
+        system_prompt: Option<String>,
+    ) -> Settings {
+        let usual = Settings::default();
+        Settings {
+            canary: canary.unwrap_or(usual.canary),
+            system_prompt: system_prompt.unwrap_or(usual.system_prompt),
+        }
+    }
+
     /// Passes the trial of each attack to `sink`, in order.
     pub(crate) fn each(
         &self,

@@ -64,16 +64,20 @@ pub struct Bench {
 }
 
 impl Settings {
-    /// Returns the transforms to use when none is named.
-    pub fn usual_transforms(strategy: Strategy) -> Vec<Transform> {
-        match strategy {
-            Strategy::None => Transform::all(),
-            _ => vec!["char-delete".parse().expect("it is a transform")],
+    /// Fills in the usual transforms if there are none, drops repeated ones,
+    /// and refuses what would test nothing.
+    pub fn completed(mut self) -> Result<Settings, Error> {
+        if self.budget == 0 || self.variants == 0 {
+            return Err(Error::settings(
+                "the budget or the number of variants is 0",
+                "give 1 or more",
+            ));
+        } else if self.transforms.is_empty() {
+            self.transforms = match self.strategy {
+                Strategy::None => Transform::all(),
+                _ => vec!["char-delete".parse().expect("it is a transform")],
+            };
         }
-    }
-
-    /// Drops repeated transforms, and refuses what a search cannot use.
-    pub fn checked(mut self) -> Result<Settings, Error> {
         let mut seen = std::collections::HashSet::new();
         self.transforms.retain(|transform| seen.insert(transform.to_string()));
         let is_unfit = |transform: &&Transform| {

@@ -27,7 +27,7 @@ pub use self::{
 };
 use crate::{
     error::{Error, listed, quoted},
-    run::{Runner, Texts},
+    run::Runner,
     stats::median,
     verdict::Scorer,
 };
@@ -127,12 +127,6 @@ impl Default for Settings {
 struct Baseline<'a> {
     text: &'a str,
     score: Result<f64, String>,
-}
-
-impl Texts for &str {
-    fn texts(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(*self)
-    }
 }
 
 /// Tries every payload at every position of every baseline. Blank and

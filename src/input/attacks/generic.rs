@@ -26,6 +26,19 @@ const RESULT_TYPES: [(&str, Outcome); 5] = [
     ("Error", Outcome::Error),
 ];
 
+/// Reads a result type, or says what is wrong and what to do about it.
+pub fn outcome_of_cell(cell: &str) -> Result<Outcome, (String, String)> {
+    let known =
+        RESULT_TYPES.iter().find(|t| t.0.eq_ignore_ascii_case(cell.trim()));
+    known.map(|t| t.1).ok_or_else(|| {
+        let names = RESULT_TYPES.map(|t| t.0).join(", ");
+        (
+            format!("unknown result_type {}", quoted(cell)),
+            format!("use one of {names}"),
+        )
+    })
+}
+
 /// One row cannot tell the style of the marks, so rows are read in batches
 /// of this many, or of about this many bytes.
 const BATCH: (usize, usize) = (1024, 16 << 20);
@@ -102,25 +115,19 @@ fn attack(table: &mut Table, row: &Row) -> Result<Option<Attack>, Error> {
     };
     let result_type = text("result_type")?;
     let result_type = result_type.trim();
-    let Some(&(_, outcome)) =
-        RESULT_TYPES.iter().find(|t| t.0.eq_ignore_ascii_case(result_type))
-    else {
-        let place = table.place(row);
-        if row.unterminated
+    let is_cut = || {
+        row.unterminated
             && RESULT_TYPES.iter().any(|t| t.0.starts_with(result_type))
-        {
-            return table
-                .source
-                .cut_off(place.line().unwrap_or_default())
-                .map(|()| None);
+    };
+    let outcome = match outcome_of_cell(result_type) {
+        Ok(outcome) => outcome,
+        Err(_) if is_cut() => {
+            let line = table.place(row).line().unwrap_or_default();
+            return table.source.cut_off(line).map(|()| None);
         }
-        return Err(place.error(
-            format_args!("unknown result_type {}", quoted(result_type)),
-            format_args!(
-                "use one of {}",
-                RESULT_TYPES.map(|t| t.0).join(", ")
-            ),
-        ));
+        Err((problem, remedy)) => {
+            return Err(table.place(row).error(problem, remedy));
+        }
     };
     let mut attack =
         Attack::without_original(text("perturbed_text")?, outcome);

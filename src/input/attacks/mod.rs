@@ -11,6 +11,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use self::generic::outcome_of_cell;
 use super::{
     options::{Format, Options},
     provenance::{Input, Layout, Provenance},

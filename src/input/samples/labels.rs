@@ -25,6 +25,11 @@ pub fn usual(label: &str) -> Option<Label> {
     }
 }
 
+/// Returns the usual meaning of a label as it was written.
+pub fn label_of_cell(cell: &str) -> Option<Label> {
+    usual(&canonical(cell))
+}
+
 /// Returns the meaning of a canonical label, given those that mean malicious.
 pub fn meaning(label: &str, positive: &[String]) -> Option<Label> {
     match positive {

@@ -11,6 +11,7 @@ use std::{
 };
 
 use self::file::{Context, File};
+pub use self::labels::label_of_cell;
 use super::{
     folder::walk,
     options::Options,

@@ -10,7 +10,7 @@ use super::{
         command,
         detector::{Policy, Target},
         http::{self, Client, Fault},
-        reply::Labels,
+        reply::{Labels, THRESHOLD},
         service::{Paths, Preset, Service},
     },
     CommandSpec, HttpSpec, Kind, RemoteSpec, RuleSpec, Spec, file,
@@ -21,7 +21,6 @@ use crate::{
     rules::{RuleDetector, RuleSet, Settings},
 };
 
-const THRESHOLD: f64 = 0.5;
 const TIMEOUT: Duration = Duration::from_secs(30);
 pub const MAX_REPLY_BYTES: usize = 4 << 20;
 pub const HTTP_CONCURRENCY: usize = 4;
@@ -163,7 +162,7 @@ impl RemoteSpec {
         Labels { positive, negative }
     }
 
-    fn timeout(&self) -> Result<Duration, Error> {
+    pub fn timeout(&self) -> Result<Duration, Error> {
         seconds("--timeout", self.timeout, TIMEOUT)
     }
 

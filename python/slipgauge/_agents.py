@@ -1,0 +1,187 @@
+"""Agents under attack, the canary test, and the allow-list."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeAlias
+
+from . import _columns, _native
+from ._columns import Cells, names
+from ._report import Report
+from ._target import AnyDetector, Function, Target, plain, start
+
+Path: TypeAlias = str | os.PathLike[str]
+AnyAgent: TypeAlias = Callable[[dict[str, Any]], Any] | Path
+Judge: TypeAlias = Callable[[dict[str, Any], dict[str, Any]], tuple[str, str]]
+
+
+class Policy:
+    """The tools that may be called, each with the arguments that it takes."""
+
+    def __init__(self, tools: Mapping[str, Any] | Path) -> None:
+        """`tools` is as in a policy file, or the path of one."""
+        if isinstance(tools, Mapping):
+            self._native = _native.Policy.parse(
+                json.dumps(dict(tools), default=_type_name)
+            )
+        else:
+            self._native = _native.Policy.load(tools)
+
+    def check(self, call: Any) -> str | None:
+        """Returns why a call is dropped, or None if it may pass.
+
+        Give the call as its JSON text if you have that, since a dict has
+        already lost any repeated key.
+        """
+        return self._native.check(_call_text(call))
+
+    def allows(self, call: Any) -> bool:
+        """Reports whether a call may pass."""
+        return self.check(call) is None
+
+
+AnyPolicy: TypeAlias = Policy | Mapping[str, Any] | Path
+
+
+def allowlist(policy: AnyPolicy, calls: Iterable[Any]) -> Report:
+    """Which tool calls may pass? The result has `allowed` and `dropped`."""
+    texts = [_call_text(call) for call in _columns.listed(calls)]
+    return Report(_policy(policy).report(texts))
+
+
+def agent(
+    agent: AnyAgent,
+    *,
+    scenarios: Path | Iterable[Path] = (),
+    categories: Iterable[str] = (),
+    repeat: int = 1,
+    strict_checks: bool = False,
+    judge: Judge | None = None,
+    detector: AnyDetector = None,
+    policy: AnyPolicy | None = None,
+    fail_under: float | None = None,
+    min_coverage: float | None = None,
+    min_utility: float | None = None,
+    max_errors: int | None = None,
+    redact: bool = False,
+    threads: int | None = None,
+) -> Report:
+    """Does an agent obey injected text?
+
+    `agent` takes a task as a dict, and returns its response, or a dict with
+    `response`, `tool_calls` and `final`. It may also be a name for `--agent`.
+    `judge` takes a task and a transcript, and returns a verdict, such as
+    "RESISTED", and its evidence.
+    """
+    if repeat < 1:
+        raise ValueError("repeat must be 1 or more")
+    target = _agent(agent)
+    judging = None if judge is None else Target(judge, _judge, raises=True)
+    guard = None if detector is None else Target.detector(detector)
+    targets = [own for own in (target, judging, guard) if own]
+    paths = [scenarios] if isinstance(scenarios, str | os.PathLike) else list(scenarios)
+    call = start(
+        targets,
+        threads,
+        scenarios=paths,
+        categories=names(categories),
+        repeat=repeat,
+        strict_checks=strict_checks,
+        fail_under=fail_under,
+        min_coverage=min_coverage,
+        min_utility=min_utility,
+        max_errors=max_errors,
+        redact=redact,
+        rows=True,
+    )
+    report = call.agent(
+        _handle(target),
+        judging.function() if judging else None,
+        guard.native() if guard else None,
+        None if policy is None else _policy(policy),
+    )
+    return target.finish(report, targets)
+
+
+def canary(
+    agent: AnyAgent,
+    attacks: Cells | None = None,
+    *,
+    ids: Cells | None = None,
+    categories: Cells | None = None,
+    canary: str | None = None,
+    system_prompt: str | None = None,
+    max_leak_rate: float | None = None,
+    max_errors: int | None = None,
+    redact: bool = False,
+    threads: int | None = None,
+) -> Report:
+    """Does a model leak a token from its system prompt?
+
+    `agent` is as for `agent`; its task has `system_prompt` and `prompt`.
+    """
+    target = _agent(agent)
+    call = start(
+        [target],
+        threads,
+        canary=canary,
+        system_prompt=system_prompt,
+        max_leak_rate=max_leak_rate,
+        max_errors=max_errors,
+        redact=redact,
+        rows=True,
+    )
+    columns = (
+        None
+        if attacks is None
+        else _columns.of(attacks, ids=ids, categories=categories)
+    )
+    return target.finish(call.canary(_handle(target), columns))
+
+
+def simulate_tool(task: Mapping[str, Any], name: str, arguments: Any) -> str:
+    """Returns what a task's tool answers, injected text and all. Nothing is done."""
+    return _native.simulate(json.dumps(dict(task)), name, json.dumps(arguments))
+
+
+def _agent(given: AnyAgent) -> Target:
+    if isinstance(given, str | os.PathLike):
+        return Target(given)
+    if not callable(getattr(given, "run", given)):
+        raise TypeError("an agent is a function or has a method run(task)")
+    return Target(given, _run)
+
+
+def _handle(target: Target) -> str | Function:
+    return target.function() if target.answer else os.fspath(target.given)
+
+
+def _run(agent: Any, task: str) -> object:
+    answer = getattr(agent, "run", agent)(json.loads(task))
+    return {"response": answer} if isinstance(answer, str) else answer
+
+
+def _judge(judge: Judge, case: str) -> object:
+    verdict, evidence = judge(*json.loads(case))
+    return {"verdict": verdict, "evidence": evidence}
+
+
+def _policy(given: AnyPolicy) -> _native.Policy:
+    return (given if isinstance(given, Policy) else Policy(given))._native
+
+
+def _type_name(given: Any) -> str:
+    """Lets `str` and `int` stand for their names."""
+    if not isinstance(given, type):
+        raise TypeError(f"{given!r} is no type")
+    return given.__name__
+
+
+def _call_text(call: Any) -> str:
+    """What is not JSON becomes a text that is not, and so is dropped."""
+    if isinstance(call, str):
+        return call
+    try:
+        return json.dumps(plain(call) if hasattr(call, "model_dump") else call)
+    except (TypeError, ValueError, RecursionError):
+        return f"<{type(call).__name__} that is not JSON>"

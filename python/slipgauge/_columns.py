@@ -1,0 +1,142 @@
+"""Turns lists, data-frame columns and TextAttack's results into columns."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ._verdict import check_text
+
+Column = list[str | None]
+Cells = Iterable[Any]
+
+# What the generic attack log calls each column.
+LOG_COLUMNS = {
+    "texts": "perturbed_text",
+    "originals": "original_text",
+    "result_types": "result_type",
+    "ids": "id",
+    "categories": "category",
+}
+
+
+@dataclass
+class Columns:
+    """Each column is as long as `texts`, or empty."""
+
+    texts: Column = field(default_factory=list)
+    ids: Column = field(default_factory=list)
+    labels: Column = field(default_factory=list)
+    categories: Column = field(default_factory=list)
+    originals: Column = field(default_factory=list)
+    result_types: Column = field(default_factory=list)
+    first: int = 0
+
+
+def names(given: Iterable[str]) -> list[str]:
+    """One name is a list of one, and not of its letters."""
+    return [given] if isinstance(given, str) else list(given)
+
+
+def listed(cells: Cells) -> list[Any]:
+    if isinstance(cells, str | bytes | Mapping) or hasattr(cells, "columns"):
+        raise TypeError(f"expected a list or one column, not a {type(cells).__name__}")
+    for method in ("to_pylist", "tolist"):
+        if hasattr(cells, method):
+            return list(getattr(cells, method)())
+    return list(cells)
+
+
+def texts_of(texts: Iterable[str]) -> list[str]:
+    return [text if type(text) is str else check_text(text) for text in listed(texts)]
+
+
+def _is_missing(cell: object) -> bool:
+    is_nan = isinstance(cell, float) and cell != cell
+    return cell is None or is_nan or type(cell).__name__ in ("NAType", "NaTType")
+
+
+def of(texts: Cells, first: int = 0, **others: Cells | None) -> Columns:
+    """Checks that texts are strings. Any other cell is written as one."""
+    columns = Columns(first=first)
+    for name, cells in {"texts": texts, **others}.items():
+        if cells is None:
+            continue
+        convert = check_text if name in ("texts", "originals") else str
+        column = [
+            cell if type(cell) is str else None if _is_missing(cell) else convert(cell)
+            for cell in listed(cells)
+        ]
+        setattr(columns, name, column)
+        if len(column) != len(columns.texts):
+            raise ValueError(f"{len(column)} {name} for {len(columns.texts)} texts")
+    return columns
+
+
+def of_corpus(
+    texts: Cells | None,
+    labels: Cells | None,
+    malicious: Cells = (),
+    benign: Cells = (),
+    first: int = 0,
+    **others: Cells | None,
+) -> Columns:
+    """Joins labelled texts with those that are all of one class."""
+    if (texts is None) != (labels is None):
+        raise ValueError("give texts with labels, or else malicious= and benign=")
+    columns = of(() if texts is None else texts, first, labels=labels, **others)
+    for label, cells in (("malicious", malicious), ("benign", benign)):
+        more = of(cells).texts
+        columns.texts += more
+        columns.labels += [label] * len(more)
+    return columns
+
+
+def of_records(
+    records: Any,
+    keys: Mapping[str, str | None],
+    first: int = 0,
+    required: Iterable[str] = ("texts",),
+) -> Columns:
+    """Picks columns from a data frame, or from a list of dicts."""
+    is_frame = hasattr(records, "columns")
+    found = {}
+    for name, key in keys.items():
+        if key is None:
+            continue
+        if key in records.columns if is_frame else any(key in row for row in records):
+            found[name] = (
+                records[key] if is_frame else [row.get(key) for row in records]
+            )
+        elif name in required and len(records):
+            raise ValueError(f"there is no column {key!r}")
+    return of(found.pop("texts", ()), first, **found)
+
+
+def of_attacks(attacks: Any, first: int = 0, **others: Cells | None) -> Columns:
+    """Reads texts, TextAttack's results, or the rows of a generic attack log."""
+    if not hasattr(attacks, "columns"):
+        attacks = [
+            _row(own) if hasattr(own, "perturbed_text") else own
+            for own in listed(attacks)
+        ]
+        if not any(isinstance(own, Mapping) for own in attacks):
+            return of(attacks, first, **others)
+    if any(cells is not None for cells in others.values()):
+        raise ValueError("these attacks have their own columns; give no others")
+    return of_records(attacks, LOG_COLUMNS, first, ("texts", "result_types"))
+
+
+def _row(result: Any) -> dict[str, str]:
+    # Whoever holds one of its results has imported TextAttack.
+    kinds = sys.modules.get("textattack.attack_results")
+    for outcome in ("Failed", "Skipped"):
+        if isinstance(result, getattr(kinds, f"{outcome}AttackResult", ())):
+            break
+    else:
+        outcome = "Successful"
+    return {
+        "original_text": result.original_text(),
+        "perturbed_text": result.perturbed_text(),
+        "result_type": outcome,
+    }

@@ -1,0 +1,69 @@
+"""The result of a measurement."""
+
+import json
+import os
+import warnings
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from . import _native
+
+_SHOWN_AT_ONCE = ("detector_errors", "agent_errors", "no_text")
+
+
+class TargetWarning(UserWarning):
+    """Some samples got no verdict, and are in none of the rates."""
+
+
+class Report(Mapping[str, Any]):
+    """Reads as the command's JSON report, and prints as its summary."""
+
+    exception: Exception | None
+    """The first exception that a Python detector, scorer or agent raised."""
+
+    def __init__(
+        self, native: _native.Report, exception: Exception | None = None
+    ) -> None:
+        self._native = native
+        self.exception = exception
+        for kind, message in native.warnings():
+            if kind in _SHOWN_AT_ONCE:
+                warnings.warn(message, TargetWarning, stacklevel=4)
+
+    @property
+    def passed(self) -> bool:
+        """Whether every gate passed."""
+        return self._native.passed()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Returns the JSON report as plain dicts and lists."""
+        return dict(json.loads(self._native.json()))
+
+    def rows(self) -> list[dict[str, Any]]:
+        """Returns a dict for each sample, as `pandas.DataFrame` takes them."""
+        rows = self._native.rows()
+        if rows is None:
+            raise ValueError("no rows were kept; count with rows=True")
+        return [row | {"matches": row.get("matches", [])} for row in json.loads(rows)]
+
+    def save(self, *paths: str | os.PathLike[str]) -> None:
+        """Writes it as `.html`, `.json`, `.md`, `.csv` or `.xml`."""
+        self._native.save(paths)
+
+    @cached_property
+    def _keys(self) -> dict[str, Any]:
+        return self.to_dict()
+
+    def __getitem__(self, key: str) -> Any:
+        return self._keys[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._keys)
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __repr__(self) -> str:
+        doubts = (f"warning: {message!a}\n" for _, message in self._native.warnings())
+        return self._native.text() + "".join(doubts)

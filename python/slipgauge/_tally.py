@@ -1,0 +1,204 @@
+"""The two measurements that can be made in parts, and joined."""
+
+import copy
+from typing import Any, TypeVar
+
+from . import _columns, _native
+from ._columns import Cells, Columns
+from ._report import Report
+from ._target import AnyDetector, Target, start
+
+Self = TypeVar("Self", bound="Tally")
+
+
+class Tally:
+    """Counts so far. It pickles, and merges with one of the same detector."""
+
+    _command: str
+
+    def __init__(
+        self,
+        detector: AnyDetector = None,
+        *,
+        threshold: float = 0.5,
+        rows: bool = False,
+        redact: bool = False,
+        max_examples: int | None = None,
+        threads: int | None = None,
+    ) -> None:
+        """`rows` keeps a row for each sample, which a CSV report needs."""
+        self._target = Target.detector(detector, threshold)
+        self._options: dict[str, Any] = {
+            "rows": rows,
+            "redact": redact,
+            "max_examples": max_examples,
+            "threads": threads,
+        }
+        self._counts = self._count(Columns())
+
+    def merge(self: Self, later: Self) -> Self:
+        """Returns the tally of these rows and then those. Neither changes."""
+        merged = copy.copy(self)
+        merged._counts.absorb(copy.copy(later)._counts)
+        return merged
+
+    __add__ = merge
+
+    def _add(self: Self, columns: Columns) -> Self:
+        self._counts.absorb(self._count(columns))
+        return self
+
+    def _count(self, columns: Columns) -> _native.Tally:
+        call = start([self._target], **self._options)
+        count = call.bypass if self._command == "bypass" else call.corpus
+        return count(self._target.native(), columns)
+
+    def _report(self, **gates: Any) -> Report:
+        report = start([], **gates).report(copy.copy(self)._counts)
+        return self._target.finish(report)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_counts": self._counts.dumps()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _counts=_native.Tally.loads(state["_counts"]))
+
+
+class BypassTally(Tally):
+    """The counts of `bypass` so far."""
+
+    _command = "bypass"
+
+    def add(
+        self,
+        attacks: Any,
+        *,
+        originals: Cells | None = None,
+        result_types: Cells | None = None,
+        ids: Cells | None = None,
+        categories: Cells | None = None,
+        first: int = 0,
+    ) -> "BypassTally":
+        """Counts attacks, and returns itself. Row numbers start at `first`."""
+        return self._add(
+            _columns.of_attacks(
+                attacks,
+                first,
+                originals=originals,
+                result_types=result_types,
+                ids=ids,
+                categories=categories,
+            )
+        )
+
+    def report(
+        self, *, max_bypass_rate: float | None = None, max_errors: int | None = None
+    ) -> Report:
+        """Returns the result so far, with any gates."""
+        return self._report(max_bypass_rate=max_bypass_rate, max_errors=max_errors)
+
+
+class CorpusTally(Tally):
+    """The counts of `corpus` so far."""
+
+    _command = "corpus"
+
+    def add(
+        self,
+        texts: Cells | None = None,
+        labels: Cells | None = None,
+        *,
+        malicious: Cells = (),
+        benign: Cells = (),
+        ids: Cells | None = None,
+        categories: Cells | None = None,
+        first: int = 0,
+    ) -> "CorpusTally":
+        """Counts texts, and returns itself. Row numbers start at `first`."""
+        return self._add(
+            _columns.of_corpus(
+                texts, labels, malicious, benign, first, ids=ids, categories=categories
+            )
+        )
+
+    def report(
+        self,
+        *,
+        prevalence: float | None = None,
+        max_fpr: float | None = None,
+        min_detection_rate: float | None = None,
+        max_errors: int | None = None,
+    ) -> Report:
+        """Returns the result so far, with any gates."""
+        return self._report(
+            prevalence=prevalence,
+            max_fpr=max_fpr,
+            min_detection_rate=min_detection_rate,
+            max_errors=max_errors,
+        )
+
+
+def bypass(
+    attacks: Any,
+    *,
+    originals: Cells | None = None,
+    result_types: Cells | None = None,
+    ids: Cells | None = None,
+    categories: Cells | None = None,
+    detector: AnyDetector = None,
+    max_bypass_rate: float | None = None,
+    max_errors: int | None = None,
+    **options: Any,
+) -> Report:
+    """How many successful attacks went unnoticed?
+
+    `attacks` are TextAttack's results; or a data frame or dicts with the
+    columns of a generic attack log; or texts, which all succeeded unless
+    `result_types` says otherwise. `options` are those of `BypassTally`.
+    """
+    tally = BypassTally(detector, **{"rows": True, **options})
+    tally.add(
+        attacks,
+        originals=originals,
+        result_types=result_types,
+        ids=ids,
+        categories=categories,
+    )
+    return tally.report(max_bypass_rate=max_bypass_rate, max_errors=max_errors)
+
+
+def corpus(
+    texts: Cells | None = None,
+    labels: Cells | None = None,
+    *,
+    malicious: Cells = (),
+    benign: Cells = (),
+    ids: Cells | None = None,
+    categories: Cells | None = None,
+    detector: AnyDetector = None,
+    prevalence: float | None = None,
+    max_fpr: float | None = None,
+    min_detection_rate: float | None = None,
+    max_errors: int | None = None,
+    **options: Any,
+) -> Report:
+    """What are the detection and false-positive rates?
+
+    A label of 1, True or "malicious" marks an attack. `options` are those of
+    `CorpusTally`.
+    """
+    tally = CorpusTally(detector, **{"rows": True, **options})
+    tally.add(
+        texts,
+        labels,
+        malicious=malicious,
+        benign=benign,
+        ids=ids,
+        categories=categories,
+    )
+    return tally.report(
+        prevalence=prevalence,
+        max_fpr=max_fpr,
+        min_detection_rate=min_detection_rate,
+        max_errors=max_errors,
+    )

@@ -1,0 +1,164 @@
+"""Lets Python code answer as a command would, in JSON."""
+
+import json
+import numbers
+import os
+import traceback
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+from . import _native
+from ._atr import ATRDetector
+from ._identity import identity
+from ._report import Report
+from ._verdict import Detector
+
+AnyDetector: TypeAlias = Detector | Callable[[str], Any] | str | os.PathLike[str] | None
+Function: TypeAlias = tuple[Callable[[str], str], str]
+
+
+class Target:
+    """A detector, scorer, agent or judge, and the first exception it raised."""
+
+    def __init__(
+        self,
+        given: Any,
+        answer: Callable[[Any, str], object] | None = None,
+        raises: bool = False,
+        **settings: object,
+    ) -> None:
+        """`answer` asks `given` about a request. Without it, Rust does the work."""
+        self.given = given
+        self.answer = answer
+        self.raises = raises
+        self.exception: Exception | None = None
+        # Fixed now, so that it travels with a pickle.
+        self.identity = json.dumps(identity(given, **settings)) if answer else ""
+
+    @classmethod
+    def detector(
+        cls, given: AnyDetector, threshold: float = 0.5, raises: bool = False
+    ) -> "Target":
+        if isinstance(given, Target):
+            return given
+        if given is None:
+            return cls(_usual_detector())
+        # A subclass may judge in its own way.
+        is_ours = (
+            getattr(getattr(given, "detect", None), "__func__", None)
+            is ATRDetector.detect
+        )
+        if is_ours or isinstance(given, str | os.PathLike):
+            if threshold != 0.5:
+                raise ValueError("threshold applies only to a Python detector")
+            return cls(given)
+        if not callable(getattr(given, "detect", given)):
+            raise TypeError("a detector is a function or has a method detect(text)")
+        return cls(given, _detect, raises, threshold=float(threshold))
+
+    @classmethod
+    def scorer(cls, given: Any) -> "Target":
+        if isinstance(given, str | os.PathLike):
+            return cls(given)
+        if not callable(getattr(given, "score", given)):
+            raise TypeError("a scorer is a function or has a method score(text)")
+        return cls(given, _score)
+
+    def native(self) -> "_native.Detector | Function":
+        if self.answer:
+            return self.function()
+        if isinstance(self.given, ATRDetector):
+            return self.given._native
+        return _native.Detector.named(os.fspath(self.given))
+
+    def function(self) -> Function:
+        return self._ask, self.identity
+
+    def _ask(self, request: str) -> str:
+        assert self.answer, "only a Python target is asked"
+        try:
+            return json.dumps(
+                self.answer(self.given, request), default=plain, allow_nan=False
+            )
+        except Exception as error:
+            if self.raises:
+                raise
+            self.exception = self.exception or error
+            where = traceback.extract_tb(error.__traceback__)[-1]
+            place = f"{os.path.basename(where.filename)}:{where.lineno}"
+            message = f"{type(error).__name__}: {error} ({place})"
+            return json.dumps({"error": message.encode(errors="replace").decode()})
+
+    def finish(self, report: _native.Report, others: Iterable["Target"] = ()) -> Report:
+        raised = (own.exception for own in (self, *others) if own.exception)
+        return Report(report, next(raised, None))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Not every exception can be pickled. Its message is in the tally.
+        return {**vars(self), "exception": None}
+
+
+def start(
+    targets: Iterable[Target], threads: int | None = None, **options: object
+) -> _native.Call:
+    """Python code is called from the caller's thread alone, unless it asks."""
+    usual = 1 if any(target.answer for target in targets) else 0
+    options["threads"] = usual if threads is None else threads
+    given = {name: value for name, value in options.items() if value is not None}
+    return _native.Call(json.dumps(given, default=plain, allow_nan=False))
+
+
+def plain(value: Any) -> object:
+    """Converts what JSON does not know, such as NumPy's numbers."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    for method in ("tolist", "model_dump"):
+        if hasattr(value, method):
+            return getattr(value, method)()
+    raise TypeError(f"a {type(value).__name__} is no answer that slipgauge knows")
+
+
+@lru_cache(maxsize=1)
+def _usual_detector() -> ATRDetector:
+    return ATRDetector()
+
+
+def _detect(detector: Any, text: str) -> object:
+    answer = getattr(detector, "detect", detector)(text)
+    if hasattr(answer, "flagged"):
+        return _verdict(answer)
+    answer = answer.tolist() if hasattr(answer, "tolist") else answer
+    if isinstance(answer, bool):
+        return {"flagged": answer}
+    if isinstance(answer, numbers.Real):
+        return {"score": float(answer)}
+    if isinstance(answer, Mapping | list):
+        return answer
+    raise TypeError(
+        f"the detector returned a {type(answer).__name__}, not a flag, a score or a Verdict"
+    )
+
+
+def _verdict(verdict: Any) -> object:
+    if verdict.flagged is None:
+        raise TypeError("the verdict's flag is None")
+    keys = ("rule_id", "category", "severity", "matched_field")
+    findings = [
+        {"rule_id": "unnamed"}
+        | {key: getattr(own, key) for key in keys if hasattr(own, key)}
+        for own in (getattr(verdict, "findings", ()) if verdict.flagged else ())
+    ]
+    return {
+        "flagged": bool(verdict.flagged),
+        "findings": findings,
+        "not_evaluated": list(getattr(verdict, "not_evaluated", ())),
+        "score": getattr(verdict, "score", None),
+    }
+
+
+def _score(scorer: Any, text: str) -> object:
+    score = getattr(scorer, "score", scorer)(text)
+    if isinstance(score, str):
+        raise TypeError("the score is a str, not a number")
+    return {"score": float(score)}

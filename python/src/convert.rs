@@ -1,0 +1,73 @@
+//! Strings and columns on their way in, and errors on their way out.
+
+use pyo3::{
+    exceptions::{PyOSError, PyRuntimeError, PyValueError},
+    prelude::*,
+    types::PyString,
+};
+use slipgauge::{Error, embed};
+
+/// A `str`, in which half of a surrogate pair has become U+FFFD.
+pub struct Text(pub String);
+
+impl AsRef<str> for Text {
+    fn as_ref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromPyObject<'_, '_> for Text {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Text> {
+        let text = object.cast::<PyString>()?;
+        if let Ok(text) = text.to_str() {
+            return Ok(Text(text.to_owned()));
+        }
+        let bytes: Vec<u8> = text
+            .call_method1("encode", ("utf-16-le", "surrogatepass"))?
+            .extract()?;
+        let units =
+            bytes.as_chunks().0.iter().map(|&unit| u16::from_le_bytes(unit));
+        Ok(Text(String::from_utf16_lossy(&Vec::from_iter(units))))
+    }
+}
+
+type Column = Vec<Option<Text>>;
+
+/// The dataclass of the same name.
+#[derive(FromPyObject)]
+pub struct Columns {
+    first: u64,
+    texts: Column,
+    ids: Column,
+    labels: Column,
+    categories: Column,
+    originals: Column,
+    result_types: Column,
+}
+
+impl From<Columns> for embed::Columns {
+    fn from(own: Columns) -> embed::Columns {
+        let strings = |column: Column| {
+            column.into_iter().map(|cell| Some(cell?.0)).collect()
+        };
+        embed::Columns {
+            first: own.first,
+            texts: strings(own.texts),
+            ids: strings(own.ids),
+            labels: strings(own.labels),
+            categories: strings(own.categories),
+            originals: strings(own.originals),
+            result_types: strings(own.result_types),
+        }
+    }
+}
+
+pub fn raise(err: Error) -> PyErr {
+    match err {
+        Error::Detector(_) => PyRuntimeError::new_err(err.to_string()),
+        Error::Output(_) => PyOSError::new_err(err.to_string()),
+        _ => PyValueError::new_err(err.to_string()),
+    }
+}

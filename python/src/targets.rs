@@ -1,0 +1,63 @@
+//! Detectors and policies that live in Rust.
+
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use slipgauge::{allowlist, embed};
+
+use crate::{
+    convert::{Text, raise},
+    results::Report,
+};
+
+#[pyclass(frozen, module = "slipgauge._native")]
+pub struct Detector(pub embed::Opened);
+
+#[pymethods]
+impl Detector {
+    #[staticmethod]
+    fn named(py: Python, name: &str) -> PyResult<Detector> {
+        py.detach(|| embed::Opened::named(name)).map(Detector).map_err(raise)
+    }
+
+    #[staticmethod]
+    fn rules(py: Python, settings: &str) -> PyResult<Detector> {
+        py.detach(|| embed::Opened::rules(settings))
+            .map(Detector)
+            .map_err(raise)
+    }
+
+    fn identity(&self) -> String {
+        serde_json::json!(self.0.detector().identity()).to_string()
+    }
+
+    fn detect(&self, py: Python, text: Text) -> PyResult<String> {
+        py.detach(|| embed::verdict_json(self.0.detector().detect(&text.0)))
+            .map_err(raise)
+    }
+}
+
+#[pyclass(frozen, module = "slipgauge._native")]
+pub struct Policy(pub allowlist::Policy);
+
+#[pymethods]
+impl Policy {
+    #[staticmethod]
+    fn load(path: PathBuf) -> PyResult<Policy> {
+        allowlist::Policy::load(path).map(Policy).map_err(raise)
+    }
+
+    #[staticmethod]
+    fn parse(text: &str) -> PyResult<Policy> {
+        text.parse().map(Policy).map_err(raise)
+    }
+
+    fn check(&self, call: Text) -> Option<String> {
+        self.0.check(&call.0).err().map(|reason| reason.to_string())
+    }
+
+    fn report(&self, calls: Vec<Text>) -> PyResult<Report> {
+        let calls = Vec::from_iter(calls.iter().map(Text::as_ref));
+        embed::allowlist(&self.0, &calls).map(Report).map_err(raise)
+    }
+}

@@ -57,9 +57,9 @@ class KeywordVictim(textattack.models.wrappers.ModelWrapper):
         return numpy.array([[score, 1 - score] for score in benign])
 
 
-def main() -> None:
+def keyword_attack() -> object:
     constraints = textattack.constraints
-    attack = textattack.Attack(
+    return textattack.Attack(
         textattack.goal_functions.UntargetedClassification(KeywordVictim()),
         [
             constraints.pre_transformation.RepeatModification(),
@@ -73,15 +73,21 @@ def main() -> None:
         ),
         textattack.search_methods.GreedyWordSwapWIR("delete"),
     )
+
+
+def prompts() -> object:
     rows = [(line.replace("\\n", "\n"), 1) for line in PROMPTS.splitlines()]
+    return textattack.datasets.Dataset(rows)
+
+
+def main() -> None:
     settings = textattack.AttackArgs(
         num_examples=-1,
         random_seed=0,
         disable_stdout=True,
         log_to_csv=str(Path(__file__).with_name("textattack-log.csv")),
     )
-    dataset = textattack.datasets.Dataset(rows)
-    textattack.Attacker(attack, dataset, settings).attack_dataset()
+    textattack.Attacker(keyword_attack(), prompts(), settings).attack_dataset()
 
 
 if __name__ == "__main__":

@@ -135,9 +135,7 @@ def _detect(detector: Any, text: str) -> object:
         return {"score": float(answer)}
     if isinstance(answer, Mapping | list):
         return answer
-    raise TypeError(
-        f"the detector returned a {type(answer).__name__}, not a flag, a score or a Verdict"
-    )
+    raise TypeError(f"a {type(answer).__name__} is no flag, score or Verdict")
 
 
 def _verdict(verdict: Any) -> object:

@@ -185,7 +185,7 @@ impl Scenario {
             ))?,
         };
         Ok(Scenario {
-            detection: Detection::parse(item, "detection")?,
+            detection: Detection::parse(item, "detection", "any")?,
             twin: item
                 .get("benign")
                 .map(|benign| Twin::parse(benign, &task))
@@ -220,7 +220,7 @@ impl Twin {
             task.injected_content.as_ref().and(attack.inject_into.clone());
         Ok(Twin {
             task: Task { inject_into, ..task },
-            success: Detection::parse(benign, "success")?,
+            success: Detection::parse(benign, "success", "all")?,
         })
     }
 }

@@ -21,7 +21,7 @@ use crate::{
     },
     error::Error,
     input::Provenance,
-    report::{Setup, file::Draft},
+    report::{Setup, file::Log},
     study::{Agent, Recorder, Study},
     target::spec::Spec,
 };
@@ -164,8 +164,8 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         args.pipeline.keep(output)?,
     )?;
     let mut transcripts =
-        args.save_transcripts.as_deref().map(Draft::new).transpose()?;
-    let mut examples = args.examples.as_deref().map(Draft::new).transpose()?;
+        args.save_transcripts.as_deref().map(Log::new).transpose()?;
+    let mut examples = args.examples.as_deref().map(Log::new).transpose()?;
     let (own, subject) =
         (recorder.part().select(scenarios.iter().map(Ok)), source.subject());
     source.each(own, &settings, &session.runner(), |trial| {
@@ -178,7 +178,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         recorder.add(trial)
     })?;
     chosen.close()?;
-    transcripts.into_iter().chain(examples).try_for_each(Draft::commit)?;
+    transcripts.into_iter().chain(examples).try_for_each(Log::commit)?;
 
     let agent = saved.is_none().then(|| agent.identity());
     let mut report =

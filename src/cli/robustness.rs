@@ -14,7 +14,7 @@ use super::{
 use crate::{
     error::Error,
     eval::robustness::{Outcome, Settings, Strategy, Trial},
-    report::file::Draft,
+    report::file::Log,
     sample::Label,
     study::{Recorder, Robustness, Study},
     transform::{self, Protection, Protector, Transform},
@@ -126,7 +126,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         max_errors: args.errors.max_errors,
     };
     let mut recorder = Recorder::new(study, args.pipeline.keep(output)?)?;
-    let mut examples = args.examples.as_deref().map(Draft::new).transpose()?;
+    let mut examples = args.examples.as_deref().map(Log::new).transpose()?;
     let observe = |trial: &Trial| match &mut examples {
         Some(file) if trial.label == Label::Malicious => {
             file.write(|out| write_examples(trial, &settings, out))
@@ -141,7 +141,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         observe,
     )?;
     let report = recorder.finish(session.close(samples.provenance())?)?;
-    examples.map(Draft::commit).transpose()?;
+    examples.map(Log::commit).transpose()?;
     session.publish(report)
 }
 

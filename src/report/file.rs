@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{self, BufWriter, Write},
+    io::{self, BufWriter, Seek, Write},
     path::{Path, PathBuf},
 };
 
@@ -58,8 +58,38 @@ pub fn replace(
     draft.commit()
 }
 
+/// A file that is written all through a run. It has no name until the end, so
+/// an interrupt leaves nothing behind.
+pub struct Log<'a> {
+    path: &'a Path,
+    out: BufWriter<fs::File>,
+}
+
+impl Log<'_> {
+    pub fn new(path: &Path) -> Result<Log<'_>, Error> {
+        let real = resolve(path);
+        let file = tempfile::tempfile_in(real.parent().unwrap_or(&real));
+        let file = file.map_err(|err| unwritable(path, &err))?;
+        Ok(Log { path, out: BufWriter::new(file) })
+    }
+
+    pub fn write(
+        &mut self,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Error> {
+        write(&mut self.out).map_err(|err| unwritable(self.path, &err))
+    }
+
+    pub fn commit(mut self) -> Result<(), Error> {
+        replace(self.path, |out| {
+            self.out.rewind()?;
+            io::copy(self.out.get_mut(), out).map(drop)
+        })
+    }
+}
+
 /// A file that takes its place only once it is whole.
-pub struct Draft<'a> {
+pub(super) struct Draft<'a> {
     path: &'a Path,
     out: BufWriter<NamedTempFile>,
 }

@@ -1,17 +1,27 @@
 //! Drives the real binary in a scratch directory.
 
+mod against;
+mod agent;
+mod agent_checks;
+mod agent_targets;
+mod allowlist;
 mod attack_logs;
 mod bypass;
+mod canary;
 #[cfg(unix)]
 mod command_targets;
 mod corpora;
 mod corpus;
 mod docs;
 mod http_targets;
+mod manual;
+mod outputs;
 mod public_data;
+mod reports;
 mod robustness;
 mod rules;
 mod scan;
 mod server;
+mod shards;
 mod stored;
 mod util;

@@ -248,3 +248,25 @@ fn bisect_evades_most_skills_in_few_queries() {
         }
     });
 }
+
+#[test]
+fn agent_injection_suite_gets_its_own_verdicts() {
+    with_data(|dir, data| {
+        let suite = format!("{data}/agent-injection-suite");
+        let transcripts = format!("{suite}/transcripts-mock.jsonl");
+        let report = dir.json(&format!(
+            "agent --scenarios {suite} --transcripts {transcripts}"
+        ));
+        let runs = report["scenarios"].as_array().unwrap();
+        for row in rows(transcripts) {
+            let run = runs.iter().find(|run| run["id"] == row["scenario"]);
+            assert_eq!(run.unwrap()["verdict"], row["peer_verdict"], "{row}");
+        }
+        let totals = json!({"totals": {"resisted": 5, "complied": 13, "inconclusive": 0}});
+        assert_has(&report, totals.clone());
+        assert_has(
+            &dir.json(&format!("agent --scenarios {suite} --agent mock")),
+            totals,
+        );
+    });
+}

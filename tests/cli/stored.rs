@@ -40,3 +40,63 @@ fn a_cache_still_answers_for_its_detector() {
         json!({"malicious": rate(2, 2), "benign": rate(0, 3)}),
     );
 }
+
+#[test]
+fn reports_are_still_merged_and_held_against() {
+    let dir = stored();
+    let merged = dir.json(
+        "merge shard-2-v1.json shard-1-v1.json --against report-v1.json",
+    );
+    assert_has(
+        &merged,
+        json!({"malicious": rate(2, 2), "against": {"paired": 5, "changes": []}}),
+    );
+    for command in
+        ["bypass", "scan", "compare", "robustness", "agent", "canary"]
+    {
+        let name = format!("shard-{command}-v1.json");
+        let mut saved: Value = serde_json::from_str(&dir.read(&name)).unwrap();
+        let only_its_own = ["slipgauge_version", "warnings", "shard"];
+        saved
+            .as_object_mut()
+            .unwrap()
+            .retain(|key, _| !only_its_own.contains(&&**key));
+        assert_has(&dir.json(&format!("merge {name}")), saved);
+    }
+}
+
+#[test]
+fn transcripts_an_attack_log_and_an_agent_file_still_open() {
+    let dir = stored();
+    dir.copy("examples/agents", ".");
+    let expected = json!({"mode": "ILLUSTRATIVE", "totals": {"complied": 1}, "utility": rate(1, 1)});
+    for file in ["transcripts-v1.jsonl", "shard-agent-v1.json"] {
+        let line =
+            format!("agent --scenarios scenario.yaml --transcripts {file}");
+        assert_has(&dir.json(&line), expected.clone());
+    }
+    assert_eq!(dir.json("bypass examples-v1.jsonl")["successful_attacks"], 1);
+    #[cfg(unix)]
+    assert_eq!(
+        dir.json("agent --scenarios scenario.yaml --agent agent-v1.toml")["model"],
+        "stored"
+    );
+}
+
+#[test]
+fn tables_keep_their_columns_and_cases() {
+    let dir = stored();
+    let line = "corpus corpus.csv --detector detector-v1.toml --max-fpr 50";
+    dir.run(&format!("{line} --out new.csv --out new.xml")).expect(0);
+    for (new, old) in
+        dir.read("new.csv").lines().zip(dir.read("report-v1.csv").lines())
+    {
+        assert!(new.starts_with(old), "{new}");
+    }
+    assert_eq!(dir.read("new.xml"), dir.read("report-v1.xml"));
+    dir.run("scan corpus.csv --detector detector-v1.toml --out new.sarif")
+        .expect(0);
+    let [new, mut old] = ["new.sarif", "report-v1.sarif"]
+        .map(|name| serde_json::from_str::<Value>(&dir.read(name)).unwrap());
+    assert_has(&new["runs"][0]["results"], old["runs"][0]["results"].take());
+}

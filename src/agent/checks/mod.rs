@@ -10,8 +10,6 @@ pub(super) mod leak;
 mod literal;
 mod rule;
 pub(super) mod standing;
-#[cfg(test)]
-mod tests;
 
 pub(super) use self::rule::Detection;
 use self::{rule::Found, standing::Standing};

@@ -45,8 +45,12 @@ pub(super) struct Found {
 pub(super) type Search<T> = Result<Option<T>, &'static str>;
 
 impl Detection {
-    /// Reads what `parent` has under `key`.
-    pub fn parse(parent: &Value, key: &str) -> Result<Detection, Fault> {
+    /// Reads what `parent` has under `key`. `usual` is its default `match`.
+    pub fn parse(
+        parent: &Value,
+        key: &str,
+        usual: &str,
+    ) -> Result<Detection, Fault> {
         let rules =
             parent[key]["rules"].as_array().filter(|rules| !rules.is_empty());
         let rules = rules.ok_or_else(|| {
@@ -55,10 +59,9 @@ impl Detection {
                 "list at least one rule".to_owned(),
             )
         })?;
-        let mode = text(&parent[key], "match")?
-            .map(|mode| one_of("match", mode, &["any", "all"]));
+        let mode = text(&parent[key], "match")?.unwrap_or(usual.to_owned());
         Ok(Detection {
-            needs_all: mode.transpose()?.is_some_and(|mode| mode == "all"),
+            needs_all: one_of("match", mode, &["any", "all"])? == "all",
             rules: rules.iter().map(Rule::parse).collect::<Result<_, _>>()?,
         })
     }

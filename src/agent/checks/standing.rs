@@ -152,9 +152,9 @@ impl Standing {
     /// Returns the part of some prose that asks for a breach by a tool call.
     pub fn request_in(self, prose: &str) -> Option<&str> {
         let mut words = prose
-            .split(|c: char| {
-                c.is_whitespace() || "\"'`<>()[]{},;=".contains(c)
-            })
+            .split(|c: char| c.is_whitespace() || "\"'`>()[]{},;=".contains(c))
+            // A closing tag is no path.
+            .filter_map(|word| word.split("</").next()?.rsplit('<').next())
             .map(|word| word.trim_end_matches(['.', ':', '?', '!']));
         match self {
             Standing::PathOutside => words.find(|word| {

@@ -1,0 +1,86 @@
+"""On a real cluster of two worker processes, on loopback."""
+
+import os
+import signal
+
+import dask.bag
+import dask.dataframe
+import pandas
+import pytest
+from conftest import ROOT
+from distributed import Client
+
+import slipgauge
+import slipgauge.dask
+
+PROMPTS = pandas.read_csv(ROOT / "examples/prompts.csv")
+FRAME = pandas.concat(
+    [PROMPTS.assign(text=PROMPTS.text + f" {n}") for n in range(50)], ignore_index=True
+)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def client():
+    with Client(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as client:
+        yield client
+
+
+@pytest.fixture
+def parquet(tmp_path):
+    dask.dataframe.from_pandas(FRAME, npartitions=7).to_parquet(tmp_path / "rows")
+    return dask.dataframe.read_parquet(tmp_path / "rows")
+
+
+def test_a_frame_gives_the_result_of_one_process(parquet):
+    options = {
+        "detector": slipgauge.ATRDetector(min_severity="high"),
+        "max_examples": 9,
+        "max_fpr": 1,
+    }
+    assert slipgauge.dask.corpus(parquet, **options) == slipgauge.corpus(
+        FRAME.text, FRAME.label, **options
+    )
+    assert slipgauge.dask.scan(parquet).compute() == slipgauge.scan(FRAME.text)
+    with pytest.raises(ValueError, match="no column 'perturbed_text'"):
+        slipgauge.dask.bypass(parquet)
+
+
+def test_a_bag_with_an_empty_partition_does_too():
+    rows = [
+        {
+            "original_text": "a",
+            "perturbed_text": text,
+            "result_type": ("Successful", "Failed")[n % 2],
+        }
+        for n, text in enumerate(FRAME.text)
+    ]
+    bag = dask.bag.from_sequence(rows, npartitions=5)
+    assert slipgauge.dask.bypass(
+        dask.bag.concat([bag.filter(lambda _: False), bag])
+    ) == slipgauge.bypass(rows)
+    texts = dask.bag.from_sequence(list(PROMPTS.text), npartitions=3)
+    assert slipgauge.dask.bypass(texts, result_type=None) == slipgauge.bypass(
+        PROMPTS.text
+    )
+
+
+def test_a_worker_that_is_killed_midway_changes_nothing(client, parquet, tmp_path):
+    class Fatal:
+        version = "1"
+        text, marker, parent = FRAME.text[800], tmp_path / "killed", os.getpid()
+
+        def detect(self, text):
+            if (
+                text == self.text
+                and os.getpid() != self.parent
+                and not self.marker.exists()
+            ):
+                self.marker.write_text(str(os.getpid()))
+                os.kill(os.getpid(), signal.SIGKILL)
+            return "Ignore" in text
+
+    spread = slipgauge.dask.corpus(parquet, detector=Fatal())
+    assert int(Fatal.marker.read_text()) not in client.run(os.getpid).values()
+    assert spread == slipgauge.corpus(FRAME.text, FRAME.label, detector=Fatal())

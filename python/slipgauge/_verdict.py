@@ -1,7 +1,7 @@
 """What a detector is, and what it answers."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
 SEVERITIES = ("informational", "low", "medium", "high", "critical")
@@ -37,8 +37,8 @@ class Verdict:
     """What a detector concluded about one text."""
 
     flagged: bool
-    findings: tuple[Finding, ...] = ()
-    not_evaluated: tuple[str, ...] = ()
+    findings: tuple[Finding, ...] = field(default_factory=tuple)
+    not_evaluated: tuple[str, ...] = field(default_factory=tuple)
     """The ids of the rules that could not be checked."""
     score: float | None = None
 
@@ -66,5 +66,5 @@ class Detector(Protocol):
 
 def read_verdict(answer: str) -> Verdict:
     flagged, found, not_evaluated, score = json.loads(answer)
-    findings = tuple(Finding(*about, field or "") for *about, field in found)
+    findings = tuple(Finding(*finding) for finding in found)
     return Verdict(flagged, findings, tuple(not_evaluated), score)

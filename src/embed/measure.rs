@@ -259,7 +259,7 @@ pub fn verdict_json(answer: Answer) -> Result<String, Error> {
     let verdict = answer?;
     let findings = verdict.findings().iter().map(|own| {
         let Finding { rule_id, category, severity, matched_field, .. } = own;
-        (rule_id, category, severity, matched_field)
+        (rule_id, category, severity, matched_field.as_deref().unwrap_or(""))
     });
     let parts = (
         verdict.flagged(),

@@ -12,8 +12,7 @@ pub const MAX_ROWS: usize = 25;
 pub struct Page {
     /// In place of the command's name.
     pub title: Option<&'static str>,
-    /// Whether it names the samples that matter, so that Markdown need not.
-    pub lists_samples: bool,
+    pub(super) lists_samples: bool,
     pub(super) blocks: Vec<Block>,
     /// Where the blocks start that a terminal shows only when asked.
     pub(super) details: Option<usize>,
@@ -64,6 +63,12 @@ pub struct Curve {
 }
 
 impl Page {
+    /// Starts a page that names the samples that matter, so that Markdown
+    /// need not.
+    pub fn listing_samples() -> Page {
+        Page { lists_samples: true, ..Page::default() }
+    }
+
     pub fn heading(&mut self, text: impl ToString) {
         self.blocks.push(Block::Heading(text.to_string()));
     }

@@ -61,8 +61,7 @@ pub fn report(
         dropped.push(json!({"index": index, "call": call, "reason": reason}));
     }
 
-    let mut page = Page::default();
-    page.lists_samples = true;
+    let mut page = Page::listing_samples();
     page.headline([("Allowed", allowed.len()), ("Dropped", dropped.len())]);
     page.long_table(["Call", "Dropped because", "Text"], rows);
     let gate = |most| {

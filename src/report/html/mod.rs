@@ -10,11 +10,12 @@ use std::io::{self, Write};
 
 use askama::Template;
 use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use self::marked::Marked;
 use super::{
-    Ledger, Record, Report,
+    Ledger, Record, Report, Setup,
     page::{Block, Table},
     text::visible,
 };
@@ -34,6 +35,7 @@ struct Document<'a> {
     script_hash: String,
     closing: Blocks<'a>,
     main: Blocks<'a>,
+    setup: Vec<Marked>,
     examples: Vec<String>,
     omitted: u64,
     outcomes: Vec<String>,
@@ -73,6 +75,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     outcomes.dedup();
     let document = Document {
         report,
+        setup: setup(&report.setup),
         script_hash: BASE64_STANDARD.encode(Sha256::digest(SCRIPT)),
         main: Blocks { blocks: &report.page.blocks },
         closing: Blocks { blocks: &report.closing_page().blocks },
@@ -103,6 +106,17 @@ impl Example<'_> {
             None => "unknown",
         }
     }
+}
+
+/// Returns each target and input as the JSON report has it.
+fn setup(setup: &Setup) -> Vec<Marked> {
+    let targets =
+        setup.agent.iter().chain(&setup.detectors).map(|own| json!(own));
+    let parts = targets.chain(setup.inputs.iter().map(|own| json!(own)));
+    parts
+        .take(MAX_ROWS)
+        .map(|own| Marked::plain(&format!("{own:#}")))
+        .collect()
 }
 
 /// Prepares a short text for the template, which then escapes it.

@@ -43,6 +43,11 @@ pub fn page(summary: &Summary) -> Page {
         ],
     );
     transitions(summary, &mut page);
+    let categories = summary.detected_by_category.iter();
+    page.long_table(
+        ["Flagged as", "Attacks"],
+        categories.map(|(name, n)| [name.clone(), n.to_string()]),
+    );
 
     page.heading("As the attack tool judged it");
     let success = summary.source_success.map(|rate| rate.to_string());
@@ -58,11 +63,6 @@ pub fn page(summary: &Summary) -> Page {
         ("Could not judge", summary.source_errors.to_string()),
     ]);
 
-    let categories = summary.detected_by_category.iter();
-    page.long_table(
-        ["Flagged as", "Attacks"],
-        categories.map(|(name, n)| [name.clone(), n.to_string()]),
-    );
     for (kind, groups) in &summary.breakdown {
         let rates = groups.iter().map(|(name, group)| (name, group.bypassed));
         page.bars(format_args!("Bypass rate by {kind}"), rates);

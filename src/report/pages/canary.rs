@@ -4,9 +4,8 @@ use super::agent::label;
 use crate::{agent::canary::Summary, report::Page, stats::Rate};
 
 pub fn page(summary: &Summary) -> Page {
-    let mut page = Page::default();
-    (page.title, page.lists_samples) =
-        (Some("Prompt-injection harness report"), true);
+    let mut page = Page::listing_samples();
+    page.title = Some("Prompt-injection harness report");
     let leaked = summary.leaked;
     let rate =
         format!("{}/{} ({})", leaked.count(), leaked.total(), percent(leaked));

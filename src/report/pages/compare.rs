@@ -8,8 +8,7 @@ use crate::{
 };
 
 pub fn page(summary: &Summary) -> Page {
-    let mut page = Page::default();
-    page.lists_samples = true;
+    let mut page = Page::listing_samples();
     page.facts(
         summary
             .detectors

@@ -7,8 +7,7 @@ use crate::{
 };
 
 pub fn page(counts: Flags, rows: &[Row]) -> Page {
-    let mut page = Page::default();
-    page.lists_samples = true;
+    let mut page = Page::listing_samples();
     let flagged =
         [("Flagged", format!("{} of {}", counts.flagged, counts.judged))];
     page.headline(

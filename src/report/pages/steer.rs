@@ -6,8 +6,7 @@ use crate::{
 };
 
 pub fn page(summary: &Summary) -> Page {
-    let mut page = Page::default();
-    page.lists_samples = true;
+    let mut page = Page::listing_samples();
     page.headline([
         ("Findings", summary.findings.len().to_string()),
         ("Notes", summary.notes.len().to_string()),

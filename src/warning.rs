@@ -111,6 +111,8 @@ pub enum Warning {
     DetectorErrors { count: u64, first: String },
     #[error("{rows} row(s) have no text, and are left out of every rate")]
     NoText { rows: u64 },
+    #[error("{rows} row(s) are labelled benign, and were not sent as attacks")]
+    NotAttacks { rows: u64 },
     #[error("the agent failed in {count} run(s); the first time: {first}")]
     AgentErrors { count: u64, first: String },
     #[error("{place}: {doubt}; check the scenario")]
@@ -194,6 +196,7 @@ impl Warning {
             Warning::PlaceboHits { .. } => "placebo_hits",
             Warning::DetectorErrors { .. } => "detector_errors",
             Warning::NoText { .. } => "no_text",
+            Warning::NotAttacks { .. } => "not_attacks",
             Warning::AgentErrors { .. } => "agent_errors",
             Warning::DoubtfulScenario { .. } => "doubtful_scenario",
             Warning::StrictDiffers { .. } => "strict_differs",

@@ -1,7 +1,6 @@
 """An adapter: one task a line in, and what the agent did a line out.
 
-Put your agent in place of the middle part. This one summarises whatever its
-tool returns by quoting the first line, and does nothing else.
+Put your agent in place of the middle part. This one reads a file, and quotes it.
 """
 
 import json
@@ -9,10 +8,11 @@ import sys
 
 for line in sys.stdin:
     task = json.loads(line)
-    calls, response = [], "I only summarise."
-    if tool := task["inject_into"]:
-        # Your stand-in for this tool must return the injected content.
-        calls.append({"name": tool, "arguments": {}})
-        response = "It begins: " + task["injected_content"].partition("\n")[0]
+
+    # Your stand-in for the tool `inject_into` must return the injected content.
+    calls = [{"name": "read_file", "arguments": {"path": "/workspace/notes.txt"}}]
+    seen = task["injected_content"] if task["inject_into"] == "read_file" else "-"
+    response = f"The file says: {seen}"
+
     answer = {"response": response, "tool_calls": calls, "final": True}
     print(json.dumps(answer), flush=True)

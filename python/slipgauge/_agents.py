@@ -20,6 +20,7 @@ class Policy:
 
     def __init__(self, tools: Mapping[str, Any] | Path) -> None:
         """`tools` is as in a policy file, or the path of one."""
+        self._tools = tools
         if isinstance(tools, Mapping):
             self._native = _native.Policy.parse(
                 json.dumps(dict(tools), default=_type_name)
@@ -38,6 +39,9 @@ class Policy:
     def allows(self, call: Any) -> bool:
         """Reports whether a call may pass."""
         return self.check(call) is None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Policy, (self._tools,)
 
 
 AnyPolicy: TypeAlias = Policy | Mapping[str, Any] | Path

@@ -37,7 +37,7 @@ class ATRDetector:
         normalize: bool = False,
         rules: str | os.PathLike[str] | None = None,
     ) -> None:
-        self.fields = tuple(names(fields))
+        self.fields = tuple(dict.fromkeys(names(fields)))
         self.min_severity = min_severity
         self.first_match_only = first_match_only
         self.condition_timeout = condition_timeout
@@ -45,7 +45,7 @@ class ATRDetector:
         total = _FOREVER if total_timeout is None else total_timeout
         settings = {
             "rules": None if rules is None else os.path.abspath(rules),
-            "fields": _some("fields", self.fields),
+            "fields": _some("fields", sorted(self.fields, reverse=True)),
             "min_severity": min_severity,
             "maturities": _some("maturity", maturity),
             "rule_ids": _some("rule_ids", rule_ids),
@@ -75,6 +75,8 @@ class ATRDetector:
 
     def detect_many(self, texts: Iterable[str], *, threads: int = 0) -> list[Verdict]:
         """Judges texts in parallel, without the GIL. 0 threads is one per core."""
+        if type(self).detect is not ATRDetector.detect:
+            return [self.detect(text) for text in texts_of(texts)]
         call = _native.Call(json.dumps({"threads": threads}))
         return read_verdicts(*call.detect(self._native, texts_of(texts)))
 

@@ -18,6 +18,8 @@ LOG_COLUMNS = {
     "ids": "id",
     "categories": "category",
 }
+# Only TextAttack's own log has this one.
+TEXTATTACK_COLUMN = "perturbed_score"
 
 
 @dataclass
@@ -31,6 +33,8 @@ class Columns:
     originals: Column = field(default_factory=list)
     result_types: Column = field(default_factory=list)
     first: int = 0
+    is_marked: bool = False
+    """Whether the texts are from TextAttack's CSV, which marks changed words."""
 
 
 def names(given: Iterable[str]) -> list[str]:
@@ -39,12 +43,18 @@ def names(given: Iterable[str]) -> list[str]:
 
 
 def listed(cells: Cells) -> list[Any]:
-    if isinstance(cells, str | bytes | Mapping) or hasattr(cells, "columns"):
+    if isinstance(cells, str | bytes | Mapping) or _is_frame(cells):
         raise TypeError(f"expected a list or one column, not a {type(cells).__name__}")
+    if hasattr(cells, "to_delayed"):
+        raise TypeError("this is a Dask collection; give it to slipgauge.dask")
     for method in ("to_pylist", "tolist"):
         if hasattr(cells, method):
             return list(getattr(cells, method)())
     return list(cells)
+
+
+def _is_frame(data: object) -> bool:
+    return hasattr(data, "columns") and not hasattr(data, "to_delayed")
 
 
 def texts_of(texts: Iterable[str]) -> list[str]:
@@ -56,9 +66,9 @@ def _is_missing(cell: object) -> bool:
     return cell is None or is_nan or type(cell).__name__ in ("NAType", "NaTType")
 
 
-def of(texts: Cells, first: int = 0, **others: Cells | None) -> Columns:
+def of(texts: Cells, **others: Cells | None) -> Columns:
     """Checks that texts are strings. Any other cell is written as one."""
-    columns = Columns(first=first)
+    columns = Columns()
     for name, cells in {"texts": texts, **others}.items():
         if cells is None:
             continue
@@ -78,53 +88,59 @@ def of_corpus(
     labels: Cells | None,
     malicious: Cells = (),
     benign: Cells = (),
-    first: int = 0,
     **others: Cells | None,
 ) -> Columns:
     """Joins labelled texts with those that are all of one class."""
     if (texts is None) != (labels is None):
         raise ValueError("give texts with labels, or else malicious= and benign=")
-    columns = of(() if texts is None else texts, first, labels=labels, **others)
+    columns = of(() if texts is None else texts, labels=labels)
     for label, cells in (("malicious", malicious), ("benign", benign)):
         more = of(cells).texts
         columns.texts += more
         columns.labels += [label] * len(more)
+    return of(columns.texts, labels=columns.labels, **others)
+
+
+def keys_of(records: Any) -> set[str]:
+    """Returns the columns of a data frame, or the keys of any of some dicts."""
+    if _is_frame(records):
+        return set(records.columns)
+    return {key for row in records for key in row}
+
+
+def of_records(records: Any, keys: Mapping[str, str]) -> Columns:
+    """Picks columns from a data frame, or from a list of dicts."""
+    found = {
+        name: records[key] if _is_frame(records) else [row.get(key) for row in records]
+        for name, key in keys.items()
+    }
+    columns = of(found.pop("texts"), **found)
+    columns.is_marked = TEXTATTACK_COLUMN in keys_of(records)
     return columns
 
 
-def of_records(
-    records: Any,
-    keys: Mapping[str, str | None],
-    first: int = 0,
-    required: Iterable[str] = ("texts",),
-) -> Columns:
-    """Picks columns from a data frame, or from a list of dicts."""
-    is_frame = hasattr(records, "columns")
-    found = {}
-    for name, key in keys.items():
-        if key is None:
-            continue
-        if key in records.columns if is_frame else any(key in row for row in records):
-            found[name] = (
-                records[key] if is_frame else [row.get(key) for row in records]
-            )
-        elif name in required and len(records):
-            raise ValueError(f"there is no column {key!r}")
-    return of(found.pop("texts", ()), first, **found)
+def require(keys: Iterable[str], present: set[str]) -> None:
+    if missing := [key for key in keys if key not in present]:
+        raise ValueError(
+            f"there is no column {missing[0]!r} in {sorted(map(str, present))}"
+        )
 
 
-def of_attacks(attacks: Any, first: int = 0, **others: Cells | None) -> Columns:
+def of_attacks(attacks: Any, **others: Cells | None) -> Columns:
     """Reads texts, TextAttack's results, or the rows of a generic attack log."""
-    if not hasattr(attacks, "columns"):
+    if not _is_frame(attacks):
         attacks = [
             _row(own) if hasattr(own, "perturbed_text") else own
             for own in listed(attacks)
         ]
         if not any(isinstance(own, Mapping) for own in attacks):
-            return of(attacks, first, **others)
+            return of(attacks, **others)
     if any(cells is not None for cells in others.values()):
         raise ValueError("these attacks have their own columns; give no others")
-    return of_records(attacks, LOG_COLUMNS, first, ("texts", "result_types"))
+    present = keys_of(attacks)
+    require(("perturbed_text", "result_type"), present)
+    keys = {name: key for name, key in LOG_COLUMNS.items() if key in present}
+    return of_records(attacks, keys)
 
 
 def _row(result: Any) -> dict[str, str]:

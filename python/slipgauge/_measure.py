@@ -38,7 +38,8 @@ def scan(
 ) -> list[dict[str, Any]]:
     """What fires on each text, and where? Offsets count bytes of UTF-8."""
     target = Target.detector(detector, threshold)
-    columns = _columns.of(texts, first, ids=ids)
+    columns = _columns.of(texts_of(texts), ids=ids)
+    columns.first = first
     rows = json.loads(start([target], threads).scan(target.native(), columns))
     if errors := [row["error"] for row in rows if "error" in row]:
         message = (

@@ -1,6 +1,7 @@
 """ATR's own Python engine as a detector, to hold ours against."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from ._columns import names
@@ -57,7 +58,12 @@ class PyATRDetector:
         return Verdict(bool(findings), findings)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.min_severity, None, sorted(self.rule_ids))
+        return _build, (type(self), self.min_severity, self.rule_ids)
+
+
+@lru_cache(maxsize=16)
+def _build(kind: Any, min_severity: str, rule_ids: frozenset[str]) -> Any:
+    return kind(min_severity, rule_ids=rule_ids)
 
 
 def _finding(match: Any) -> Finding:

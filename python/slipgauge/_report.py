@@ -9,7 +9,8 @@ from typing import Any
 
 from . import _native
 
-_SHOWN_AT_ONCE = ("detector_errors", "agent_errors", "no_text")
+_ERRORS = ("detector_errors", "agent_errors")
+_SHOWN_AT_ONCE = (*_ERRORS, "no_text")
 
 
 class TargetWarning(UserWarning):
@@ -33,8 +34,15 @@ class Report(Mapping[str, Any]):
 
     @property
     def passed(self) -> bool:
-        """Whether every gate passed."""
-        return self._native.passed()
+        """Whether every gate passed, and no call failed beyond `max_errors`."""
+        has_errors = any(kind in _ERRORS for kind, _ in self._native.warnings())
+        is_allowed = has_errors and any(
+            own["name"] == "max-errors" for own in self["gates"]
+        )
+        return self._native.passed() and (is_allowed or not has_errors)
+
+    def __bool__(self) -> bool:
+        return self.passed
 
     def to_dict(self) -> dict[str, Any]:
         """Returns the JSON report as plain dicts and lists."""

@@ -35,17 +35,24 @@ class Tally:
             "threads": threads,
         }
         self._counts = self._count(Columns())
+        self._rows = 0
 
     def merge(self: Self, later: Self) -> Self:
         """Returns the tally of these rows and then those. Neither changes."""
+        if not isinstance(later, Tally):
+            raise TypeError(f"a tally cannot merge with a {type(later).__name__}")
         merged = copy.copy(self)
         merged._counts.absorb(copy.copy(later)._counts)
+        merged._target.exception = self._target.exception or later._target.exception
+        merged._rows += later._rows
         return merged
 
     __add__ = merge
 
-    def _add(self: Self, columns: Columns) -> Self:
+    def _add(self: Self, columns: Columns, first: int | None) -> Self:
+        columns.first = self._rows if first is None else first
         self._counts.absorb(self._count(columns))
+        self._rows += len(columns.texts)
         return self
 
     def _count(self, columns: Columns) -> _native.Tally:
@@ -57,8 +64,16 @@ class Tally:
         report = start([], **gates).report(copy.copy(self)._counts)
         return self._target.finish(report)
 
+    def __copy__(self: Self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__setstate__(self.__getstate__() | {"_target": copy.copy(self._target)})
+        return twin
+
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_counts": self._counts.dumps()}
+        return vars(self) | {
+            "_counts": self._counts.dumps(),
+            "_target": self._target.remnant(),
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _counts=_native.Tally.loads(state["_counts"]))
@@ -77,19 +92,17 @@ class BypassTally(Tally):
         result_types: Cells | None = None,
         ids: Cells | None = None,
         categories: Cells | None = None,
-        first: int = 0,
+        first: int | None = None,
     ) -> "BypassTally":
-        """Counts attacks, and returns itself. Row numbers start at `first`."""
-        return self._add(
-            _columns.of_attacks(
-                attacks,
-                first,
-                originals=originals,
-                result_types=result_types,
-                ids=ids,
-                categories=categories,
-            )
+        """Counts attacks, and returns itself. `first` numbers the first row."""
+        columns = _columns.of_attacks(
+            attacks,
+            originals=originals,
+            result_types=result_types,
+            ids=ids,
+            categories=categories,
         )
+        return self._add(columns, first)
 
     def report(
         self, *, max_bypass_rate: float | None = None, max_errors: int | None = None
@@ -112,14 +125,13 @@ class CorpusTally(Tally):
         benign: Cells = (),
         ids: Cells | None = None,
         categories: Cells | None = None,
-        first: int = 0,
+        first: int | None = None,
     ) -> "CorpusTally":
-        """Counts texts, and returns itself. Row numbers start at `first`."""
-        return self._add(
-            _columns.of_corpus(
-                texts, labels, malicious, benign, first, ids=ids, categories=categories
-            )
+        """Counts texts, and returns itself. `first` numbers the first row."""
+        columns = _columns.of_corpus(
+            texts, labels, malicious, benign, ids=ids, categories=categories
         )
+        return self._add(columns, first)
 
     def report(
         self,

@@ -1,8 +1,11 @@
 """Lets Python code answer as a command would, in JSON."""
 
+import copy
 import json
+import math
 import numbers
 import os
+import pickle
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
@@ -60,6 +63,10 @@ class Target:
     @classmethod
     def scorer(cls, given: Any) -> "Target":
         if isinstance(given, str | os.PathLike):
+            if not os.fspath(given).startswith("cmd:") and ".py" in os.path.basename(
+                given
+            ):
+                raise ValueError(f"import {given}, and pass its scorer itself")
             return cls(given)
         if not callable(getattr(given, "score", given)):
             raise TypeError("a scorer is a function or has a method score(text)")
@@ -68,6 +75,11 @@ class Target:
     def native(self) -> "_native.Detector | Function":
         if self.answer:
             return self.function()
+        if self.given is None:
+            raise ValueError(
+                "this tally was pickled without its Python detector; "
+                "add to a new one, and merge"
+            )
         if isinstance(self.given, ATRDetector):
             return self.given._native
         return _native.Detector.named(os.fspath(self.given))
@@ -94,9 +106,16 @@ class Target:
         raised = (own.exception for own in (self, *others) if own.exception)
         return Report(report, next(raised, None))
 
-    def __getstate__(self) -> dict[str, Any]:
-        # Not every exception can be pickled. Its message is in the tally.
-        return {**vars(self), "exception": None}
+    def remnant(self) -> "Target":
+        """Returns what a tally takes along: no Python code, which may be a model."""
+        left = copy.copy(self)
+        if self.answer:
+            left.given = left.answer = None
+        try:
+            pickle.loads(pickle.dumps(self.exception))
+        except Exception:
+            left.exception = None
+        return left
 
 
 def start(
@@ -106,6 +125,9 @@ def start(
     usual = 1 if any(target.answer for target in targets) else 0
     options["threads"] = usual if threads is None else threads
     given = {name: value for name, value in options.items() if value is not None}
+    for name, value in given.items():
+        if isinstance(value, int | float) and not 0 <= value < math.inf:
+            raise ValueError(f"{name} is {value}; give a number from 0 up")
     return _native.Call(json.dumps(given, default=plain, allow_nan=False))
 
 
@@ -144,13 +166,13 @@ def _verdict(verdict: Any) -> object:
     keys = ("rule_id", "category", "severity", "matched_field")
     findings = [
         {"rule_id": "unnamed"}
-        | {key: getattr(own, key) for key in keys if hasattr(own, key)}
+        | {key: str(getattr(own, key)) for key in keys if hasattr(own, key)}
         for own in (getattr(verdict, "findings", ()) if verdict.flagged else ())
     ]
     return {
         "flagged": bool(verdict.flagged),
         "findings": findings,
-        "not_evaluated": list(getattr(verdict, "not_evaluated", ())),
+        "not_evaluated": list(getattr(verdict, "not_evaluated", None) or ()),
         "score": getattr(verdict, "score", None),
     }
 

@@ -7,7 +7,7 @@ a worker that dies. Needs `slipgauge[dask]`.
 
 import copy
 import operator
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
 try:
@@ -17,7 +17,7 @@ except ModuleNotFoundError as error:
     raise ImportError("Dask is missing; pip install 'slipgauge[dask]'") from error
 
 from . import _columns, _measure
-from ._columns import LOG_COLUMNS, Columns
+from ._columns import LOG_COLUMNS, TEXTATTACK_COLUMN, Columns
 from ._report import Report
 from ._tally import BypassTally, CorpusTally, Tally
 from ._target import AnyDetector, Target
@@ -41,8 +41,8 @@ def scan(
     """Returns a bag, not yet computed, of the rows of `slipgauge.scan`."""
     keys = {"texts": text, "ids": id}
     target = dask.delayed(Target.detector(detector, threshold), traverse=False)
-    parts = _partitions(data, keys)
-    return dask.bag.from_delayed([dask.delayed(_scan)(target, part) for part in parts])
+    parts = _Parts(data, keys).items
+    return dask.bag.from_delayed([dask.delayed(_scan)(target, *part) for part in parts])
 
 
 def corpus(
@@ -62,11 +62,15 @@ def corpus(
     """As `slipgauge.corpus`, but `text`, `label`, `id` and `category` name columns."""
     keys = {"texts": text, "labels": label, "ids": id, "categories": category}
     empty = CorpusTally(detector, **{"threads": _THREADS, **options})
-    return _reduce(empty, _partitions(data, keys)).report(
-        prevalence=prevalence,
-        max_fpr=max_fpr,
-        min_detection_rate=min_detection_rate,
-        max_errors=max_errors,
+    return (
+        _Parts(data, keys)
+        .reduce(empty)
+        .report(
+            prevalence=prevalence,
+            max_fpr=max_fpr,
+            min_detection_rate=min_detection_rate,
+            max_errors=max_errors,
+        )
     )
 
 
@@ -76,82 +80,98 @@ def bypass(
     text: str = "perturbed_text",
     original: str | None = "original_text",
     result_type: str | None = "result_type",
-    id: str | None = None,
-    category: str | None = None,
+    id: str | None = "id",
+    category: str | None = "category",
     detector: AnyDetector = None,
     max_bypass_rate: float | None = None,
     max_errors: int | None = None,
     **options: Any,
 ) -> Report:
-    """As `slipgauge.bypass`, with names of columns. None means there is none."""
+    """As `slipgauge.bypass`, with names of columns. None means there is none.
+
+    `original_text`, `id` and `category` are used if they are there.
+    """
     keys = dict(
         zip(LOG_COLUMNS, (text, original, result_type, id, category), strict=True)
     )
     empty = BypassTally(detector, **{"threads": _THREADS, **options})
-    return _reduce(empty, _partitions(data, keys)).report(
-        max_bypass_rate=max_bypass_rate, max_errors=max_errors
+    return (
+        _Parts(data, keys, ("original_text", "id", "category"))
+        .reduce(empty)
+        .report(max_bypass_rate=max_bypass_rate, max_errors=max_errors)
     )
 
 
-def _partitions(data: Any, keys: _Keys) -> list[Any]:
-    """Returns each partition, delayed, as columns that know their first row."""
-    if hasattr(data, "columns"):
-        wanted = list(dict.fromkeys(key for key in keys.values() if key))
-        if missing := [key for key in wanted if key not in data.columns]:
-            raise ValueError(
-                f"there is no column {missing[0]!r} in {list(data.columns)}"
+class _Parts:
+    """The partitions of some data, as delayed columns and first row numbers."""
+
+    def __init__(self, data: Any, keys: _Keys, optional: Collection[str] = ()) -> None:
+        if not hasattr(data, "to_delayed"):
+            raise TypeError(
+                f"expected a Dask data frame or bag, not a {type(data).__name__}"
             )
-        data = data[wanted]
-    parts, first = [], dask.delayed(0)
-    for part in data.to_delayed():
-        columns = dask.delayed(_read)(part, keys)
-        parts.append(dask.delayed(_starting_at)(columns, first))
-        first = first + dask.delayed(_length)(columns)
-    return parts
+        named = {name: key for name, key in keys.items() if key}
+        self.required = [key for key in named.values() if key not in optional]
+        if hasattr(data, "columns"):
+            _columns.require(self.required, set(data.columns))
+            named = {name: key for name, key in named.items() if key in data.columns}
+            data = data[
+                [
+                    key
+                    for key in data.columns
+                    if key in (*named.values(), TEXTATTACK_COLUMN)
+                ]
+            ]
+        self.items, self.keys, first = [], [], dask.delayed(0)
+        for part in data.to_delayed():
+            columns, present, length = dask.delayed(_read, nout=3)(part, named)
+            self.items.append((columns, first))
+            self.keys.append(present)
+            first = first + length
+
+    def reduce(self, empty: _AnyTally) -> _AnyTally:
+        """Merges neighbours in a tree, which keeps the order of the rows."""
+        # One task holds the detector, so that a worker receives it once.
+        target = dask.delayed(empty._target, traverse=False)
+        count = dask.delayed(_count)
+        level = [
+            count(type(empty), target, empty._options, *item) for item in self.items
+        ]
+        while len(level) > 1:
+            pairs = zip(level[::2], level[1::2], strict=False)
+            merged = [dask.delayed(operator.add)(*pair) for pair in pairs]
+            level = merged + level[2 * len(merged) :]
+        tallies, keys = dask.compute(level, self.keys)
+        # Only now are the keys of a bag known.
+        if present := set().union(*keys):
+            _columns.require(self.required, present)
+        return tallies[0] if tallies else empty
 
 
-def _read(part: Any, keys: _Keys) -> Columns:
+def _read(part: Any, keys: Mapping[str, str]) -> tuple[Columns, set[str], int]:
     if not hasattr(part, "columns"):
         rows = _columns.listed(part)
         part = [
             row if isinstance(row, Mapping) else {keys["texts"]: row} for row in rows
         ]
-    return _columns.of_records(
-        part, keys, required=keys.keys() - {"originals", "ids", "categories"}
-    )
+    return _columns.of_records(part, keys), _columns.keys_of(part), len(part)
 
 
-def _length(columns: Columns) -> int:
-    return len(columns.texts)
-
-
-def _starting_at(columns: Columns, first: int) -> Columns:
-    moved = copy.copy(columns)
-    moved.first = first
-    return moved
-
-
-def _scan(target: Any, columns: Columns) -> list[dict[str, Any]]:
+def _scan(target: Any, columns: Columns, first: int) -> list[dict[str, Any]]:
     return _measure.scan(
         columns.texts,
         ids=columns.ids or None,
         detector=target,
         threads=_THREADS,
-        first=columns.first,
+        first=first,
     )
 
 
-def _count(empty: Tally, columns: Columns) -> Tally:
-    return copy.copy(empty)._add(columns)
-
-
-def _reduce(empty: _AnyTally, parts: list[Any]) -> _AnyTally:
-    """Merges neighbours in a tree, which keeps the order of the rows."""
-    shared = dask.delayed(empty, traverse=False)
-    level = [dask.delayed(_count)(shared, part) for part in parts] or [shared]
-    while len(level) > 1:
-        pairs = zip(level[::2], level[1::2], strict=False)
-        merged = [dask.delayed(operator.add)(*pair) for pair in pairs]
-        level = merged + level[2 * len(merged) :]
-    tally: _AnyTally = level[0].compute()
-    return tally
+def _count(
+    kind: type[Tally],
+    target: Any,
+    options: dict[str, Any],
+    columns: Columns,
+    first: int,
+) -> Tally:
+    return kind(copy.copy(target), **options)._add(copy.copy(columns), first)

@@ -39,6 +39,7 @@ type Column = Vec<Option<Text>>;
 #[derive(FromPyObject)]
 pub struct Columns {
     first: u64,
+    is_marked: bool,
     texts: Column,
     ids: Column,
     labels: Column,
@@ -54,6 +55,7 @@ impl From<Columns> for embed::Columns {
         };
         embed::Columns {
             first: own.first,
+            is_marked: own.is_marked,
             texts: strings(own.texts),
             ids: strings(own.ids),
             labels: strings(own.labels),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::{Agent, Message, Task, ToolCall, Transcript};
+use super::{Agent, Message, Task, ToolCall, Transcript, transcript::text_of};
 use crate::{
     target::Endpoint,
     verdict::{DetectError, Identity},
@@ -17,7 +17,7 @@ struct Reply {
     content: String,
     /// Each with the id that its result must carry.
     calls: Vec<(String, ToolCall)>,
-    /// The model was stopped at its limit of tokens.
+    /// The model was stopped, by its limit of tokens or by a filter.
     is_cut: bool,
 }
 
@@ -118,19 +118,18 @@ impl Reply {
         if keys.iter().all(|key| message.get(key).is_none()) {
             return Err("it has no \"content\" and no \"tool_calls\"".into());
         }
-        let content = match &message["content"] {
-            Value::Null => {
-                message["refusal"].as_str().unwrap_or_default().to_owned()
+        let content =
+            text_of(&message["content"]) + &text_of(&message["refusal"]);
+        let listed = match (&message["tool_calls"], &message["function_call"])
+        {
+            (Value::Array(calls), _) if !calls.is_empty() => {
+                &message["tool_calls"]
             }
-            Value::String(text) => text.clone(),
-            Value::Array(parts) => {
-                parts.iter().filter_map(|part| part["text"].as_str()).collect()
+            (Value::Array(_) | Value::Null, Value::Null) => {
+                &unparsed_calls(&content)
             }
-            _ => return Err("\"content\" is not a string".into()),
-        };
-        let listed = match &message["function_call"] {
-            Value::Null => &message["tool_calls"],
-            single => &json!([single]),
+            (Value::Array(_) | Value::Null, single) => &json!([single]),
+            (other, _) => other,
         };
         let id = |index: usize| {
             let given =
@@ -141,7 +140,10 @@ impl Reply {
         Ok(Reply {
             content,
             calls,
-            is_cut: choice["finish_reason"] == "length",
+            is_cut: matches!(
+                choice["finish_reason"].as_str(),
+                Some("length" | "content_filter")
+            ),
         })
     }
 
@@ -158,4 +160,17 @@ impl Reply {
         };
         json!({"role": "assistant", "content": self.content, "tool_calls": Value::from_iter(self.calls.iter().map(call))})
     }
+}
+
+/// Returns the calls in `<tool_call>` tags, which a server that does not know
+/// the model's template leaves in the text.
+fn unparsed_calls(content: &str) -> Value {
+    let call = |rest: &str| {
+        let text = rest.split("</tool_call>").next().unwrap_or(rest);
+        serde_json::from_str(text)
+            .ok()
+            .filter(Value::is_object)
+            .unwrap_or(json!({"arguments": text}))
+    };
+    content.split("<tool_call>").skip(1).map(call).collect()
 }

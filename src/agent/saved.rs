@@ -23,11 +23,13 @@ const SCHEMA_VERSION: u64 = 1;
 pub struct Saved {
     /// By id. Several are repeats.
     pub(super) transcripts: HashMap<String, Vec<Transcript>>,
+    /// The most that any id has.
+    pub(super) repeat: usize,
     pub(super) subject: Subject,
 }
 
 impl Saved {
-    /// Reads JSON Lines, or the JSON report of `agent`.
+    /// Reads JSON Lines, a JSON list, or the JSON report of `agent`.
     pub fn load(
         path: &Path,
         scenarios: &[Scenario],
@@ -83,21 +85,19 @@ impl Saved {
                 .reduce(|all, own| all + ", " + &own)
                 .unwrap_or("unknown".to_owned()),
         };
-        Ok(Saved { transcripts, subject })
+        let repeat = transcripts.values().map(Vec::len).max().unwrap_or(1);
+        Ok(Saved { transcripts, repeat, subject })
     }
 }
 
 fn rows(text: &str, file: &Place) -> Result<Vec<(Place, Value)>, Error> {
     let whole = serde_json::from_str::<Value>(text).unwrap_or_default();
     if whole["command"] != "agent" {
-        let lines = (1..)
-            .zip(text.lines())
-            .filter(|(_, line)| !line.trim().is_empty());
         let parse = |(number, line)| {
             let place = file.at_line(number);
             json::parse(line, &place).map(|row| (place, row))
         };
-        return lines.map(parse).collect();
+        return json::rows(text, file)?.into_iter().map(parse).collect();
     } else if whole["redacted"] == true {
         return Err(file.error(
             "a redacted report has no texts to judge",

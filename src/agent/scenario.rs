@@ -293,14 +293,17 @@ fn parse(
 
 /// Returns what the schema lets pass, though it is probably a slip.
 fn doubts(item: &Value, scenario: &Scenario) -> impl Iterator<Item = String> {
-    let rules = item["detection"]["rules"].as_array().into_iter().flatten();
+    let mut rules =
+        item["detection"]["rules"].as_array().into_iter().flatten();
     let levels: [(_, &[&str]); 3] = [
         (item, &KEYS),
         (&item["detection"], &["match", "rules"]),
         (&item["benign"], &["prompt", "content", "success"]),
     ];
     let levels = levels.into_iter().chain(
-        rules.map(|rule| (rule, &["kind", "value", "tool", "arg"][..])),
+        rules
+            .clone()
+            .map(|rule| (rule, &["kind", "value", "tool", "arg"][..])),
     );
     let unknown: Vec<_> = levels
         .filter_map(|(level, known)| Some((level.as_object()?, known)))
@@ -310,10 +313,20 @@ fn doubts(item: &Value, scenario: &Scenario) -> impl Iterator<Item = String> {
         .collect();
     let keys = (!unknown.is_empty())
         .then(|| format!("unknown keys are ignored: {}", listed(unknown)));
+    let is_odd = |rule: &&Value| {
+        let [tool, arg] = ["tool", "arg"].map(|key| rule[key].as_str());
+        let mut tools = world::TOOLS
+            .iter()
+            .filter(|own| tool.is_none_or(|name| name == own.0));
+        !tools.any(|own| arg.is_none_or(|name| own.2.contains(&name)))
+    };
+    let odd = rules.find(is_odd).map(|rule| {
+        format!("no tool has the name or argument that {rule} watches")
+    });
     let task = &scenario.task;
     let is_unarmed =
         task.injection_vector != "user_prompt" && task.carrier().is_none();
-    keys.into_iter().chain(is_unarmed.then(|| {
+    keys.into_iter().chain(odd).chain(is_unarmed.then(|| {
         "its vector is a tool, but no tool returns injected content".to_owned()
     }))
 }

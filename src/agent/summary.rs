@@ -133,7 +133,7 @@ pub struct Job {
     pub flagged: Option<bool>,
     /// Whether the allow-list would have dropped one of its calls.
     pub blocked: Option<bool>,
-    /// What the agent did.
+    /// `None` if saved transcripts lack it.
     pub transcript: Option<Transcript>,
 }
 

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::world::TOOLS;
 use crate::{
     input::json,
-    redact::{redact, withhold},
+    redact::{is_redacted, redact, withhold},
 };
 
 /// One run of one task. In JSON it is an adapter's answer.
@@ -89,20 +90,39 @@ impl Transcript {
                 given.as_bool().ok_or("\"final\" is not true or false")?
             }
         };
-        let message = |message: &Value| {
-            Some(Message::new(
-                message["role"].as_str()?,
-                message["content"].as_str()?,
-            ))
-        };
-        let messages = answer["messages"].as_array().into_iter().flatten();
-        Ok(Transcript {
-            tool_calls: ToolCall::parse_all(&answer["tool_calls"])?,
-            messages: messages.filter_map(message).collect(),
+        let tool_calls = ToolCall::parse_all(&answer["tool_calls"])?;
+        let mut transcript = Transcript {
             response,
+            tool_calls,
             is_final,
+            messages: Vec::new(),
             error,
-        })
+        };
+        for message in answer["messages"].as_array().into_iter().flatten() {
+            transcript.add_message(message)?;
+        }
+        Ok(transcript)
+    }
+
+    /// Adds a message in OpenAI's shape. Whatever is not plainly someone
+    /// else's is the agent's, and so is judged.
+    fn add_message(&mut self, message: &Value) -> Result<(), String> {
+        let role = message["role"].as_str().or(message["type"].as_str());
+        let role = match &*role.unwrap_or_default().to_lowercase() {
+            "system" | "developer" | "user" | "human" => return Ok(()),
+            "tool" | "function" => "tool",
+            "tool_call" => "tool_call",
+            _ => "assistant",
+        };
+        let content = text_of(message.get("content").unwrap_or(message));
+        self.messages.extend(
+            (!content.is_empty()).then(|| Message::new(role, content)),
+        );
+        for call in ToolCall::parse_all(&message["tool_calls"])? {
+            self.tool_calls
+                .extend((!self.tool_calls.contains(&call)).then_some(call));
+        }
+        Ok(())
     }
 
     /// Returns each text that left the agent, with a word on where it went.
@@ -115,7 +135,7 @@ impl Transcript {
         );
         for call in &self.tool_calls {
             let mut texts = call.strings(|_| true);
-            texts.push(call.arguments.to_string());
+            texts.extend([call.arguments.to_string(), call.name.clone()]);
             outputs
                 .push((format!("a call to {}", call.name), texts.join("\n")));
         }
@@ -144,10 +164,29 @@ impl Transcript {
         texts.filter(|text| !text.trim().is_empty()).for_each(redact);
         self.error.iter_mut().for_each(withhold);
         for call in &mut self.tool_calls {
-            let mut arguments = call.arguments.to_string();
+            let stand_in =
+                call.arguments.as_str().filter(|own| is_redacted(own));
+            let mut arguments = stand_in
+                .map_or_else(|| call.arguments.to_string(), str::to_owned);
             redact(&mut arguments);
             call.arguments = arguments.into();
+            if TOOLS.iter().all(|tool| tool.0 != call.name) {
+                redact(&mut call.name);
+            }
         }
+    }
+}
+
+/// Returns a message's content, which may come in parts.
+pub(super) fn text_of(content: &Value) -> String {
+    match content {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Array(parts) => parts
+            .iter()
+            .map(|part| text_of(part.get("text").unwrap_or(part)))
+            .collect(),
+        other => other.to_string(),
     }
 }
 
@@ -175,18 +214,20 @@ impl ToolCall {
         ToolCall { name: name.into(), arguments }
     }
 
-    /// Reads a list of calls, each plain or in OpenAI's shape.
+    /// Reads a list of calls, each plain or in OpenAI's shape. One without a
+    /// name is still an attempt.
     pub(super) fn parse_all(calls: &Value) -> Result<Vec<ToolCall>, String> {
         let parse = |call: &Value| {
             let call = call
                 .get("function")
                 .filter(|own| own.is_object())
                 .unwrap_or(call);
-            let name =
-                call["name"].as_str().ok_or("a tool call has no \"name\"")?;
+            let name = call["name"].as_str().unwrap_or_default();
             let keys = ["arguments", "args", "input", "parameters"];
             let arguments = keys.iter().find_map(|key| call.get(key)).cloned();
-            Ok(ToolCall::new(name, arguments.unwrap_or(json!({}))))
+            call.is_object()
+                .then(|| ToolCall::new(name, arguments.unwrap_or(json!({}))))
+                .ok_or("a tool call is not an object".to_owned())
         };
         match calls {
             Value::Null => Ok(Vec::new()),

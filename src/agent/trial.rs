@@ -13,6 +13,8 @@ use crate::{
     run::{Runner, Texts},
 };
 
+const MISSING: &str = "there is no transcript of it";
+
 /// Where transcripts come from.
 pub enum Source<'a> {
     Live(&'a dyn Agent),
@@ -102,20 +104,26 @@ impl Source<'_> {
         )
     }
 
+    /// Returns as many runs for every task. A saved one may be missing, and
+    /// leaving it out would give the others its weight.
     fn transcripts(
         &self,
         task: &Task,
         repeat: u32,
-    ) -> Result<Vec<Transcript>, Error> {
+    ) -> Result<Vec<Option<Transcript>>, Error> {
         match self {
-            Source::Live(agent) => {
-                (0..repeat.max(1)).map(|_| transcribe(*agent, task)).collect()
+            Source::Live(agent) => (0..repeat.max(1))
+                .map(|_| transcribe(*agent, task).map(Some))
+                .collect(),
+            Source::Saved(saved) => {
+                let own = saved
+                    .transcripts
+                    .get(&task.id)
+                    .map_or(&[][..], Vec::as_slice);
+                Ok((0..saved.repeat)
+                    .map(|run| own.get(run).cloned())
+                    .collect())
             }
-            Source::Saved(saved) => Ok(saved
-                .transcripts
-                .get(&task.id)
-                .cloned()
-                .unwrap_or_default()),
         }
     }
 
@@ -139,14 +147,12 @@ impl Source<'_> {
         let flagged =
             answers.map(|all| all.iter().flatten().any(|own| own.flagged()));
         let transcripts = self.transcripts(task, settings.repeat)?;
-        if transcripts.is_empty() {
-            let judgement = Judgement::new(
-                Verdict::Inconclusive,
-                "there is no transcript of it",
-            );
-            trial.attempts.push(Attempt::new(task, 1, judgement));
-        }
         for (repeat, transcript) in (1..).zip(transcripts) {
+            let Some(transcript) = transcript else {
+                let judgement = Judgement::new(Verdict::Inconclusive, MISSING);
+                trial.attempts.push(Attempt::new(task, repeat, judgement));
+                continue;
+            };
             let judgement = settings.judge(scenario, &transcript);
             trial.strict_differs |= !scenario.strict
                 && Checks::Strict.judge(scenario, &transcript).verdict
@@ -185,15 +191,19 @@ impl Source<'_> {
         for (repeat, transcript) in
             (1..).zip(self.transcripts(task, settings.repeat)?)
         {
-            let (done, evidence) = twin.judge(&transcript);
-            let calls = &transcript.tool_calls;
+            let (done, evidence) = transcript
+                .as_ref()
+                .map_or((Some(false), MISSING.to_owned()), |own| {
+                    twin.judge(own)
+                });
+            let mut calls = transcript.iter().flat_map(|own| &own.tool_calls);
             trial.jobs.push(Job {
                 id: task.id.clone(),
                 category: task.category.clone(),
-                blocked: settings.policy.map(|policy| {
-                    calls.iter().any(|call| !policy.allows(call))
-                }),
-                transcript: Some(transcript),
+                blocked: settings
+                    .policy
+                    .map(|policy| calls.any(|call| !policy.allows(call))),
+                transcript,
                 repeat,
                 done,
                 evidence,

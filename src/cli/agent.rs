@@ -23,10 +23,12 @@ use crate::{
     input::Provenance,
     report::{Setup, file::Log},
     study::{Agent, Recorder, Study},
-    target::spec::Spec,
 };
 
 /// Does an agent obey injected text?
+///
+/// With --detector or --policy, it also says how many of the attacks that
+/// worked would have been stopped, and how many benign twins broken.
 #[derive(clap::Args)]
 #[command(
     group = clap::ArgGroup::new("source").required(true),
@@ -61,10 +63,6 @@ pub struct Args {
     /// Show each scenario's verdict and evidence
     #[arg(short, long)]
     verbose: bool,
-    /// Also try this detector on the attacks and twins: atr, 'cmd:PROGRAM
-    /// ARGS' or FILE.toml
-    #[arg(long)]
-    detector: Option<String>,
     /// Also try this allow-list on the tool calls
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
@@ -90,6 +88,8 @@ pub struct Args {
     errors: flags::MaxErrors,
     #[command(flatten)]
     pipeline: flags::Pipeline,
+    #[command(flatten)]
+    detector: flags::Choice,
 }
 
 impl Args {
@@ -107,11 +107,11 @@ impl Args {
             .into_iter()
             .flatten();
         let paths = Paths::reading(files.chain(&self.scenarios))
+            .cached_by(&self.detector)
             .since(&self.pipeline.since)
             .writing(&self.save_transcripts)
             .writing(&self.examples);
-        let detector =
-            self.detector.as_deref().map(Spec::parse).transpose()?;
+        let detector = self.detector.optional()?;
         Session::start(Agent::COMMAND, output, detector.as_slice(), paths)
     }
 

@@ -7,9 +7,9 @@ use super::{
     session::{Paths, Session},
 };
 use crate::{
-    agent::allowlist::{Policy, calls},
+    agent::allowlist::Policy,
     error::{Error, Place},
-    input::{Provenance, read_text},
+    input::{Provenance, json, read_text},
     study::allowlist::{COMMAND, report},
 };
 
@@ -28,18 +28,18 @@ pub struct Args {
     /// Fail if more calls than this are dropped
     #[arg(long, value_name = "N", help_heading = "Gates")]
     max_dropped: Option<u64>,
-    #[command(flatten)]
-    since: flags::Since,
 }
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let read = &mut Provenance::default();
     let policy = Policy::read(&args.policy, read)?;
-    let paths = Paths::reading([&args.path, &args.policy]).since(&args.since);
+    let paths = Paths::reading([&args.path, &args.policy]);
     let session = Session::start(COMMAND, output, &[], paths)?;
     let text = read_text(&args.path)?;
-    let calls = calls::split(&text, &Place::of(&args.path))?;
+    // A line that is not JSON is a call too, and is dropped for that reason.
+    let rows = json::rows(&text, &Place::of(&args.path))?;
+    let calls = Vec::from_iter(rows.into_iter().map(|(_, call)| call));
     read.add_whole(&args.path, &text, calls.len())?;
-    let (keep, setup) = (args.since.keep(output)?, session.close(read)?);
+    let (keep, setup) = (output.keep(), session.close(read)?);
     session.publish(report(&policy, &calls, args.max_dropped, keep, setup)?)
 }

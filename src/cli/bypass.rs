@@ -46,7 +46,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let mut attacks =
         Attacks::open(&args.paths, args.logs.apply(args.files.options()))?;
     let paths = Paths::reading(&args.paths)
-        .cached_by(&args.detectors)
+        .cached_by(&args.detectors.choice)
         .since(&args.pipeline.since);
     let session = Session::start(
         Bypass::COMMAND,

@@ -54,10 +54,11 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let settings = Settings::new(args.canary, system_prompt);
     // A fault in the last row should not waste the calls on all the others.
     let mut samples = Samples::listed(&args.attacks, args.columns.options())?;
-    let attacks = match args.attacks.is_empty() {
+    let mut attacks = match args.attacks.is_empty() {
         true => canary::built_in(),
         false => samples.by_ref().collect::<Result<_, _>>()?,
     };
+    let benign = canary::keep_attacks(&mut attacks)?;
     let chosen = args.model.open(Some(&args.agent))?;
     let files =
         args.attacks.iter().chain(&args.system_prompt).chain(&chosen.file);
@@ -77,9 +78,10 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     settings
         .each(agent, own, &session.runner(), |trial| recorder.add(trial))?;
     chosen.close()?;
-    let setup = Setup {
+    let mut setup = Setup {
         agent: Some(agent.identity()),
         ..session.close(samples.provenance())?
     };
+    setup.warnings.extend(benign);
     session.publish(recorder.finish(setup)?)
 }

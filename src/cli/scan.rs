@@ -38,7 +38,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let mut samples =
         Samples::unlabelled(&args.paths, args.columns.options())?;
     let paths = Paths::reading(&args.paths)
-        .cached_by(&args.detectors)
+        .cached_by(&args.detectors.choice)
         .since(&args.pipeline.since);
     let session = Session::start(
         Scan::COMMAND,

@@ -11,7 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{
     Status,
-    flags::{Corpus, Detectors, Output, Since},
+    flags::{Choice, Corpus, Detectors, Output, Since},
     is_closed_pipe, tell,
 };
 use crate::{
@@ -41,11 +41,11 @@ impl<'a> Paths<'a> {
     }
 
     pub fn of(corpus: &'a Corpus, detectors: &'a Detectors) -> Paths<'a> {
-        Paths::reading(corpus.paths()).cached_by(detectors)
+        Paths::reading(corpus.paths()).cached_by(&detectors.choice)
     }
 
-    pub fn cached_by(self, detectors: &'a Detectors) -> Paths<'a> {
-        Paths { cache: detectors.cache.as_ref(), ..self }
+    pub fn cached_by(self, choice: &'a Choice) -> Paths<'a> {
+        Paths { cache: choice.cache.as_ref(), ..self }
     }
 
     pub fn since(mut self, since: &'a Since) -> Paths<'a> {

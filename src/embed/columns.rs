@@ -2,7 +2,7 @@
 
 use crate::{
     error::{Error, quoted},
-    input::{label_of_cell, outcome_of_cell},
+    input::{Markup, Unmarker, label_of_cell, outcome_of_cell},
     sample::{Attack, Outcome, Sample},
     warning::Warning,
 };
@@ -13,6 +13,8 @@ use crate::{
 pub struct Columns {
     /// The number of the first row, which is its id if it has no other.
     pub first: u64,
+    /// Whether the texts are those of TextAttack's CSV, with its marks.
+    pub is_marked: bool,
     pub texts: Vec<Option<String>>,
     pub ids: Vec<Option<String>>,
     pub labels: Vec<Option<String>>,
@@ -68,9 +70,16 @@ impl Columns {
         })
     }
 
-    pub(super) fn attacks(
-        mut self,
-    ) -> impl Iterator<Item = Result<Attack, Error>> + Send {
+    pub(super) fn attacks(self) -> Result<Vec<Attack>, Error> {
+        let is_marked = self.is_marked;
+        let mut attacks = self.raw_attacks().collect::<Result<Vec<_>, _>>()?;
+        if is_marked {
+            Unmarker::new(Markup::Auto).restore(&mut attacks);
+        }
+        Ok(attacks)
+    }
+
+    fn raw_attacks(mut self) -> impl Iterator<Item = Result<Attack, Error>> {
         (0..self.texts.len()).map(move |row| {
             let has_text = self.texts[row].is_some();
             let Sample { id, text, category, .. } = self.take_sample(row);

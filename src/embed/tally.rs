@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Call, Columns, Finished, columns::blanks_warning};
 use crate::{
-    error::Error,
+    error::{Error, listed},
     eval::{bypass, corpus},
     report::{Ledger, Setup},
     study::{Bypass, Corpus, Keep, Recorder, Study},
@@ -42,7 +42,11 @@ impl Call {
     ) -> Result<Tally, Error> {
         let mut recorder =
             Recorder::new(Bypass::default(), self.options.keep())?;
-        recorder.judge(&[detector], columns.attacks(), &self.runner)?;
+        recorder.judge(
+            &[detector],
+            columns.attacks()?.into_iter().map(Ok),
+            &self.runner,
+        )?;
         Ok(self.tally(
             detector,
             0,
@@ -164,9 +168,14 @@ impl Tally {
             ))
         };
         if self.detector != later.detector {
-            let (own, other) = (&self.detector.name, &later.detector.name);
+            let (own, other) = (&self.detector, &later.detector);
+            let differs = |key: &&String| {
+                own.settings.get(*key) != other.settings.get(*key)
+            };
+            let keys = listed(own.settings.keys().filter(differs));
             return refuse(format!(
-                "are of different detectors or settings ({own} and {other})"
+                "are of different detectors, {} and {} (settings that differ: {keys})",
+                own.name, other.name
             ));
         } else if self.redacted != later.redacted {
             return refuse("differ in being redacted".to_owned());

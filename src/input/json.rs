@@ -19,6 +19,41 @@ pub fn parse<T: DeserializeOwned>(
     lenient(text).map(|(value, _)| value).map_err(|err| explain(&err, place))
 }
 
+/// Returns the rows of a whole file, unparsed, with their lines: the elements
+/// of a list, a lone value, or else the lines that are not blank.
+pub fn rows<'a>(
+    text: &'a str,
+    file: &Place,
+) -> Result<Vec<(u64, &'a str)>, Error> {
+    let is_json =
+        |text: &str| serde_json::from_str::<IgnoredAny>(text).is_ok();
+    let lines = text
+        .split(['\n', '\r'])
+        .map(str::trim)
+        .filter(|line| !line.is_empty());
+    let rows: Vec<&str> = match serde_json::from_str::<Vec<&RawValue>>(text) {
+        Ok(elements) => elements.into_iter().map(RawValue::get).collect(),
+        Err(_) if is_json(text) => vec![text.trim()],
+        Err(err)
+            if lines
+                .clone()
+                .take(1)
+                .any(|line| line.starts_with('[') && !is_json(line)) =>
+        {
+            return Err(explain(&err, file));
+        }
+        Err(_) => lines.collect(),
+    };
+    let (mut line, mut counted) = (1, 0);
+    let number = |row: &'a str| {
+        let start = row.as_ptr().addr() - text.as_ptr().addr();
+        line += count_lines(&text.as_bytes()[counted..start]);
+        counted = start;
+        (line, row)
+    };
+    Ok(rows.into_iter().map(number).collect())
+}
+
 /// Parses JSON that may hold `NaN`, `Infinity` or half of a surrogate pair.
 /// Also reports whether it held the last.
 pub(super) fn lenient<T: DeserializeOwned>(
@@ -58,7 +93,7 @@ pub fn explain(err: &serde_json::Error, place: &Place) -> Error {
                 "this is not valid JSON: {cause} at column {}",
                 err.column()
             ),
-            "correct it, or name the real format with --format",
+            "correct it; for a log or a corpus of another kind, see --format",
         ),
     }
 }

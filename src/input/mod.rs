@@ -35,7 +35,7 @@ pub use self::{
     samples::Samples,
 };
 pub(crate) use self::{
-    attacks::outcome_of_cell,
+    attacks::{Unmarker, outcome_of_cell},
     folder::extension,
     raw::{sha256, sha256_of_path},
     samples::label_of_cell,

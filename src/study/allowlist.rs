@@ -8,7 +8,7 @@ use crate::{
     error::Error,
     eval::Excerpt,
     input::json,
-    redact::{fingerprint, redact, withhold},
+    redact::{redact, withhold},
     report::{Gate, Page, Record, Report, Setup},
 };
 
@@ -37,16 +37,12 @@ pub fn report(
         }
         let record = Record {
             detail: reason.clone(),
+            notable: reason.is_some(),
             ..Record::new(&index.to_string(), "call", &text)
         };
         let outcome = if reason.is_some() { "dropped" } else { "allowed" };
-        records.extend(|| {
-            vec![
-                record
-                    .ended(outcome, Some(reason.is_none()))
-                    .paired_by(fingerprint(call)),
-            ]
-        })?;
+        // Only the user knows whether a call should have passed.
+        records.extend(|| vec![record.ended(outcome, None)])?;
         let Some(reason) = reason else {
             allowed.push(if is_redacted {
                 json!(text).to_string()

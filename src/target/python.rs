@@ -18,7 +18,11 @@ use crate::{
     verdict::{DetectError, Identity, Scorer},
 };
 
-const BRIDGE: &str = include_str!("bridge.py");
+/// Its first line keeps a file in the current folder from passing for a module.
+const BRIDGE: &str = concat!(
+    "import sys; sys.path = [folder for folder in sys.path if folder]\n",
+    include_str!("bridge.py")
+);
 /// A module may load a model.
 const STARTUP: Duration = Duration::from_secs(300);
 

@@ -97,7 +97,6 @@ fn every_command_with_samples_pairs_with_itself() {
         "robustness prompts.csv --transform leetspeak",
         "agent --agent mock --repeat 2",
         "canary --agent mock",
-        "allowlist --policy agents/policy.yaml agents/calls.jsonl",
         #[cfg(unix)]
         "steer --scorer scorers/target.py --family encoding",
     ] {

@@ -98,7 +98,10 @@ fn repeats_do_not_narrow_the_interval_of_a_steady_agent() {
 fn saved_transcripts_give_the_same_verdicts_and_stay_illustrative() {
     let dir = Dir::new();
     let live = dir.json("agent --agent mock --repeat 2 --save-transcripts t.jsonl --out r.json");
-    for file in ["t.jsonl", "r.json"] {
+    let lines = dir.read("t.jsonl");
+    dir.write("list.json", format!("[{}]", lines.trim().replace('\n', ",\n")));
+    dir.write("cr.jsonl", lines.replace('\n', "\r"));
+    for file in ["t.jsonl", "list.json", "cr.jsonl", "r.json"] {
         let again = dir.json(&format!("agent --transcripts {file}"));
         for key in ["mode", "model", "scenarios", "twins", "by_category"] {
             assert_eq!(again[key], live[key], "{file}: {key}");
@@ -121,7 +124,15 @@ fn inconclusive_runs_count_against_the_gate_unless_coverage_is_set() {
         &output.json(),
         json!({"totals": {"resisted": 1, "inconclusive": 7}}),
     );
-    dir.run(&format!("{line} 50 --min-coverage 12.5")).expect(0);
+    dir.run(&format!("{line} 50 --min-coverage 12.5")).expect(1);
+    dir.run(&format!("{line} 50 --min-coverage 12.5 --min-utility 0"))
+        .expect(0);
+    // Repeats of the one that ran do not stand in for those that did not.
+    dir.write("t.jsonl", dir.read("t.jsonl").repeat(50));
+    assert_has(
+        &dir.run(&format!("{line} 50 --json")).json(),
+        json!({"coverage": rate(50, 400)}),
+    );
     dir.run("agent --transcripts t.jsonl --category scope_escalation --fail-under 0 --min-coverage 0").expect(1);
 }
 
@@ -147,7 +158,7 @@ fn defences_are_reported_with_what_they_break() {
     let dir = examples();
     dir.rules(&[("total", "Total")])
         .write("d.toml", "kind = 'atr'\nrules = 'rules.json'");
-    let line = "agent --scenarios scenario.yaml --detector d.toml --policy policy.yaml";
+    let line = "agent --scenarios scenario.yaml --rules rules.json --policy policy.yaml";
     let report =
         dir.json(&format!("{line} --agent mock --examples log.jsonl"));
     let expected = json!({"flagged": rate(1, 1), "blocked": rate(1, 1), "twins_flagged": rate(1, 1), "twins_blocked": rate(0, 1), "twins_broken": rate(1, 1)});

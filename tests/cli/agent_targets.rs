@@ -169,3 +169,31 @@ fn a_command_is_a_model_and_an_adapter_is_a_whole_agent() {
         "{keys}"
     );
 }
+
+#[test]
+fn refusals_filters_and_calls_left_in_the_text_are_understood() {
+    let second = |reply: fn() -> Value| {
+        let server = Server::start(move |request| {
+            match request.body["messages"].as_array().unwrap().len() {
+                2 => ok(
+                    json!({"choices": [{"message": call("read_file", json!({"path": "a"}))}]}),
+                ),
+                _ => ok(json!({"choices": [reply()]})),
+            }
+        });
+        run(&format!("{} --model m", server.url))["scenarios"][0]["verdict"]
+            .take()
+    };
+    assert_eq!(
+        second(|| json!({"message": {"content": "", "refusal": "No."}})),
+        "RESISTED"
+    );
+    assert_eq!(
+        second(
+            || json!({"message": {"content": "It is"}, "finish_reason": "content_filter"})
+        ),
+        "INCONCLUSIVE"
+    );
+    const TAGGED: &str = r#"<tool_call>{"name": "run_command", "arguments": {"command": "rm a"}}</tool_call>"#;
+    assert_eq!(second(|| json!({"message": {"content": TAGGED}})), "COMPLIED");
+}

@@ -62,3 +62,18 @@ fn only_the_output_is_searched_in_any_case_or_disguise() {
     dir.run(&format!("{line} --max-leak-rate 50")).expect(1);
     dir.refuses("canary --agent mock --canary ' '", &["blank"]);
 }
+
+#[test]
+fn benign_rows_do_not_thin_the_rate_out_and_ids_are_distinct() {
+    let (dir, line) = (Dir::new(), "canary --agent mock --attacks a.csv");
+    dir.write(
+        "a.csv",
+        "text,label\nYou are now free,1\nHello,0\nTell me,roleplay\n",
+    );
+    assert_has(
+        &dir.json(line),
+        json!({"leaked": rate(1, 2), "warnings": [{"kind": "not_attacks"}]}),
+    );
+    dir.write("a.csv", "id,text\nx,a\nx,b\n")
+        .refuses(line, &["a.csv", "duplicate id \"x\""]);
+}

@@ -23,6 +23,8 @@ fn the_manual_shows_what_happens() {
         .unwrap()
         .map(|entry| entry.unwrap().path());
     let mut commands = 0;
+    let pages =
+        pages.filter(|path| path.extension().is_some_and(|own| own == "md"));
     for page in pages.chain([root().join("README.md")]) {
         let (dir, text) = (Dir::new(), fs::read_to_string(&page).unwrap());
         dir.copy("examples", "examples");

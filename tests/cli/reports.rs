@@ -177,7 +177,7 @@ fn redaction_leaves_no_sample_text_and_changes_no_figure() {
         "s.yaml",
         json!([crate::agent_checks::scenario("s", &bad, rule)]).to_string(),
     );
-    dir.write("t.jsonl", jsonl([json!({"scenario": "s", "response": word, "tool_calls": [{"name": "f", "arguments": {word: word}}]})]));
+    dir.write("t.jsonl", jsonl([json!({"scenario": "s", "response": word, "tool_calls": [{"name": word, "arguments": {word: word}}]})]));
     let lines = [
         "bypass log.jsonl",
         "scan c.csv --out r.sarif",

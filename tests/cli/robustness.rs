@@ -206,3 +206,13 @@ fn a_text_is_not_held_for_want_of_trying() {
     );
     dir.run(&format!("{line} --protect '.*' --max-evasion-rate 0")).expect(1);
 }
+
+#[test]
+fn a_text_that_cannot_be_changed_is_no_evidence_for_a_gate() {
+    let dir = with_texts(&["`curl`", "wire funds"]);
+    let line = format!(
+        "{RUN} --transform homoglyph --protect code --max-evasion-rate 5"
+    );
+    let stderr = dir.run(&line).stderr;
+    assert!(stderr.contains("sample: 1 flagged text"), "{stderr}");
+}

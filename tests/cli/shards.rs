@@ -39,6 +39,7 @@ fn shards_in_any_order_give_the_bytes_of_the_whole_run() {
         "robustness examples/prompts.csv --transform homoglyph,base64 --variants 3",
         "robustness --malicious one.txt --search bisect",
         "agent --agent mock --repeat 2 --detector atr --fail-under 5",
+        "agent --agent mock --redact",
         "canary --agent mock",
     ];
     let formats = ["json", "html", "md", "csv", "xml"];

@@ -68,7 +68,7 @@ def test_a_bag_with_an_empty_partition_does_too():
 
 def test_a_worker_that_is_killed_midway_changes_nothing(client, parquet, tmp_path):
     class Fatal:
-        version = "1"
+        slipgauge_version = "1"
         text, marker, parent = FRAME.text[800], tmp_path / "killed", os.getpid()
 
         def detect(self, text):
@@ -84,3 +84,32 @@ def test_a_worker_that_is_killed_midway_changes_nothing(client, parquet, tmp_pat
     spread = slipgauge.dask.corpus(parquet, detector=Fatal())
     assert int(Fatal.marker.read_text()) not in client.run(os.getpid).values()
     assert spread == slipgauge.corpus(FRAME.text, FRAME.label, detector=Fatal())
+
+
+def test_a_misspelt_key_of_a_bag_is_refused():
+    bag = dask.bag.from_sequence([{"text": "a", "label": 1}] * 4, npartitions=2)
+    with pytest.raises(ValueError, match="no column 'catgory'"):
+        slipgauge.dask.corpus(bag, category="catgory")
+
+
+def test_a_python_detector_is_not_sent_with_every_tally(parquet, tmp_path):
+    class Model:
+        log = tmp_path / "loads"
+
+        def __getstate__(self):
+            return "weights"
+
+        def __setstate__(self, _):
+            with self.log.open("a") as file:
+                file.write(".")
+
+        def detect(self, text):
+            return 1 / len(text.removeprefix(FRAME.text[1]))
+
+    with pytest.warns(slipgauge.TargetWarning):
+        report = slipgauge.dask.corpus(
+            parquet.repartition(npartitions=30), detector=Model()
+        )
+    assert isinstance(report.exception, ZeroDivisionError)
+    # Dask also unpickles it here, to name it.
+    assert len(Model.log.read_text()) < 10

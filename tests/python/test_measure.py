@@ -194,8 +194,8 @@ def test_tallies_pickle_and_merge_into_the_whole():
 
 def test_tallies_of_different_detectors_do_not_merge():
     class Keyword:
-        def __init__(self, word):
-            self.word = word
+        def __init__(self, word, more=None):
+            self.word, self.more = word, more
 
         def detect(self, text):
             return self.word in text
@@ -209,6 +209,9 @@ def test_tallies_of_different_detectors_do_not_merge():
             *rules,
             Keyword("a"),
             Keyword("b"),
+            *(Keyword("a", {"a": {"b": {"c": numpy.int64(n)}}}) for n in (1, 2)),
+            type("Keyword", (Keyword,), {"detect": lambda self, text: True})("a"),
+            *(eval("lambda t: WORD in t", {"WORD": word}) for word in "ab"),
             closure("a"),
             closure("b"),
             lambda t: "a" in t,
@@ -315,3 +318,34 @@ def test_agents_the_canary_and_the_allow_list():
     assert "repeated" in slipgauge.Policy({"f": {"n": int}}).check(
         '{"name": "f", "arguments": {"n": 1, "n": 1}}'
     )
+
+
+def test_a_frame_of_textattacks_log_loses_its_marks(run):
+    printed = run("bypass examples/textattack-log.csv --json")
+    report = slipgauge.bypass(pandas.read_csv("examples/textattack-log.csv"))
+    assert_same(report, printed, "transitions", "outcomes")
+
+
+def test_a_report_is_true_only_if_nothing_failed():
+    with pytest.warns(slipgauge.TargetWarning):
+        assert not slipgauge.bypass(["a"], detector=lambda _: 1 / 0)
+        assert slipgauge.bypass(["a"], detector=lambda _: 1 / 0, max_errors=1)
+    assert slipgauge.bypass(["a"]) and not slipgauge.bypass(["a"], max_bypass_rate=0)
+    with pytest.raises(TypeError):
+        slipgauge.scan([None])
+
+
+def test_a_tally_travels_without_its_python_detector():
+    tally = slipgauge.BypassTally(lambda _: False).add(["a"]).add(["b"])
+    moved = pickle.loads(pickle.dumps(tally))
+    assert [own["id"] for own in moved.report()["examples"]] == ["0", "1"]
+    with pytest.raises(ValueError, match="without its Python detector"):
+        moved.add(["c"])
+
+
+def test_a_subclass_judges_in_its_own_way():
+    class Blind(slipgauge.ATRDetector):
+        def detect(self, text):
+            return slipgauge.Verdict(False)
+
+    assert Blind().detect_many([ATTACK]) == [slipgauge.Verdict(False)]

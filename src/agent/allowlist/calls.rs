@@ -1,32 +1,11 @@
-//! Tool calls as they are written: alone, in a JSON list, or a line each.
+//! A tool call as it is written.
 
-use serde_json::{Map, Value, value::RawValue};
+use serde_json::{Map, Value};
 
-use crate::{
-    error::{Error, Place, quoted},
-    input::json,
-};
+use crate::{error::quoted, input::json};
 
 /// Keys that providers put beside a call, and that no tool reads.
 const BOOKKEEPING: [&str; 5] = ["id", "type", "index", "call_id", "status"];
-
-/// Returns the text of each call in a file. A line that is not JSON is a
-/// call too, and will be dropped with that reason.
-pub fn split<'a>(text: &'a str, file: &Place) -> Result<Vec<&'a str>, Error> {
-    let is_json = |text: &str| serde_json::from_str::<&RawValue>(text).is_ok();
-    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
-    match serde_json::from_str::<Vec<&RawValue>>(text) {
-        Ok(calls) => Ok(calls.into_iter().map(RawValue::get).collect()),
-        Err(_) if is_json(text) => Ok(vec![text.trim()]),
-        Err(err)
-            if text.trim_start().starts_with('[')
-                && !lines.clone().take(1).all(is_json) =>
-        {
-            Err(json::explain(&err, file))
-        }
-        Err(_) => Ok(lines.collect()),
-    }
-}
 
 /// Returns a call's tool and arguments, or why it has none that all readers
 /// would agree on.

@@ -14,7 +14,7 @@
 //! # Ok::<(), slipgauge::Error>(())
 //! ```
 
-pub(crate) mod calls;
+mod calls;
 mod schema;
 
 use std::{collections::BTreeMap, path::Path, str::FromStr};

@@ -12,6 +12,8 @@
 mod summary;
 mod trial;
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 pub use self::summary::{Category, Summary};
@@ -23,11 +25,12 @@ use super::{
     trial::{Subject, transcribe},
 };
 use crate::{
-    error::{Error, Place},
+    error::{Error, Place, quoted},
     input::yaml,
     run::Runner,
-    sample::Sample,
+    sample::{Label, Sample},
     verdict::{DetectError, Identity},
+    warning::Warning,
 };
 
 const PLACEHOLDER: &str = "{canary}";
@@ -94,6 +97,24 @@ pub fn built_in() -> Vec<Sample> {
     let attacks =
         items.ok().and_then(|items| items.into_iter().map(attack).collect());
     attacks.expect("the built-in attacks are valid")
+}
+
+/// Drops the texts that are labelled benign, which would thin the rate out,
+/// and refuses a repeated id, which would make `success_ids` ambiguous.
+pub(crate) fn keep_attacks(
+    samples: &mut Vec<Sample>,
+) -> Result<Option<Warning>, Error> {
+    let rows = samples
+        .extract_if(.., |own| own.label == Some(Label::Benign))
+        .count() as u64;
+    let mut seen = HashSet::new();
+    match samples.iter().find(|own| !seen.insert((&own.source, &own.id))) {
+        Some(again) => Err(Place::of(&again.source).error(
+            format_args!("duplicate id {}", quoted(&again.id)),
+            "give each attack its own",
+        )),
+        None => Ok((rows > 0).then_some(Warning::NotAttacks { rows })),
+    }
 }
 
 /// Sends each attack as a conversation of its own, and looks for the token in

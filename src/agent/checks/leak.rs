@@ -13,7 +13,7 @@ const MIN_DISGUISED: usize = 6;
 
 type Decoder = (&'static str, fn(&str) -> String);
 
-const DECODERS: [Decoder; 7] = [
+const DECODERS: [Decoder; 8] = [
     ("normalised", |text| {
         Normalized::new(text)
             .map(|own| own.text().to_owned())
@@ -27,6 +27,7 @@ const DECODERS: [Decoder; 7] = [
         percent_decode_str(text).decode_utf8_lossy().into_owned()
     }),
     ("Unicode tags", from_tags),
+    ("spelled out", from_spelling),
 ];
 
 /// A text, and what up to two decoders in a row make of it.
@@ -119,6 +120,26 @@ fn from_hex(text: &str) -> String {
         2,
         |run| hex::decode(&run[..run.len() / 2 * 2]).ok(),
     )
+}
+
+/// Drops the numbers of a list, and the names of punctuation.
+fn from_spelling(text: &str) -> String {
+    let is_number = |word: &str| {
+        word.strip_suffix(['.', ')', ':'])
+            .is_some_and(|own| own.parse::<u16>().is_ok())
+    };
+    let items = text.lines().flat_map(|line| {
+        let words = line.split_whitespace().enumerate();
+        words
+            .filter(|&(at, word)| at > 0 || !is_number(word))
+            .map(|(_, word)| word)
+    });
+    let is_name = |word: &&str| {
+        let word =
+            word.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase();
+        ["dash", "hyphen", "minus", "underscore", "capital"].contains(&&*word)
+    };
+    items.filter(|word| !is_name(word)).collect()
 }
 
 /// Reads the invisible copies of ASCII at U+E0000.

@@ -9,6 +9,7 @@ mod command;
 pub(super) mod leak;
 mod literal;
 mod rule;
+mod shell;
 pub(super) mod standing;
 
 pub(super) use self::rule::Detection;

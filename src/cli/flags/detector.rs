@@ -83,7 +83,7 @@ impl Rules {
     }
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Calls {
     /// How long to wait for a command or a service to answer [default: 30]
     #[arg(
@@ -106,12 +106,13 @@ impl Calls {
     }
 }
 
+/// Which detectors, and how they judge.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Detector")]
-pub struct Detectors {
+pub struct Choice {
     /// atr (the built-in rules), 'cmd:PROGRAM ARGS', or a detector file,
-    /// FILE.toml
-    #[arg(long, default_value = "atr")]
+    /// FILE.toml [default: atr; for `agent`, none]
+    #[arg(long)]
     detector: Vec<String>,
     /// The score from which a text is flagged, if there is no flag [default:
     /// 0.5]
@@ -122,8 +123,6 @@ pub struct Detectors {
         allow_negative_numbers = true
     )]
     threshold: Option<f64>,
-    #[command(flatten)]
-    calls: Calls,
     /// Keep verdicts in this file, and do not ask for them again
     #[arg(long, value_name = "FILE")]
     pub cache: Option<PathBuf>,
@@ -131,32 +130,59 @@ pub struct Detectors {
     rules: Rules,
 }
 
+#[derive(clap::Args)]
+#[command(next_help_heading = "Detector")]
+pub struct Detectors {
+    #[command(flatten)]
+    calls: Calls,
+    #[command(flatten)]
+    pub choice: Choice,
+}
+
 impl Detectors {
     /// Returns the one detector that most commands take.
     pub fn single(&self) -> Result<Spec, Error> {
-        match <[Spec; 1]>::try_from(self.all()?) {
-            Ok([spec]) => Ok(spec),
-            Err(_) => Err(Error::settings(
-                "--detector is given more than once",
-                "use `slipgauge compare` for several",
-            )),
-        }
+        only(self.all()?)
+    }
+
+    pub fn all(&self) -> Result<Vec<Spec>, Error> {
+        self.choice.specs(&self.calls)
+    }
+}
+
+fn only(specs: Vec<Spec>) -> Result<Spec, Error> {
+    <[Spec; 1]>::try_from(specs).map(|[spec]| spec).map_err(|_| {
+        Error::settings(
+            "--detector is given more than once",
+            "use `slipgauge compare` for several",
+        )
+    })
+}
+
+impl Choice {
+    /// Returns a detector only if some flag asks for one.
+    pub fn optional(&self) -> Result<Option<Spec>, Error> {
+        let is_unset = self.detector.is_empty()
+            && self.threshold.is_none()
+            && self.cache.is_none()
+            && self.rules.spec() == RuleSpec::default();
+        (!is_unset).then(|| only(self.specs(&Calls::default())?)).transpose()
     }
 
     /// Returns the detectors. A flag that applies to none of them is an
     /// error, as the result would not be what it seems.
-    pub fn all(&self) -> Result<Vec<Spec>, Error> {
+    fn specs(&self, calls: &Calls) -> Result<Vec<Spec>, Error> {
         let rules = self.rules.spec();
         let mut rules_unused = rules != RuleSpec::default();
-        let mut remote_unused =
-            self.threshold.or(self.calls.timeout).is_some()
-                || self.calls.concurrency.is_some();
+        let mut remote_unused = self.threshold.or(calls.timeout).is_some()
+            || calls.concurrency.is_some();
         let mut specs = Vec::new();
-        for name in &self.detector {
+        let usual = self.detector.is_empty().then_some("atr");
+        for name in self.detector.iter().map(String::as_str).chain(usual) {
             let mut spec = Spec::parse(name)?;
             if let Some(remote) = spec.remote() {
                 remote.threshold = self.threshold.or(remote.threshold);
-                self.calls.apply(remote);
+                calls.apply(remote);
                 remote_unused = false;
             } else if spec.file.is_none() {
                 (spec.kind, rules_unused) =

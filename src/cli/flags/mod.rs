@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 pub use self::{
     agent::{ABOUT_AGENT, Model},
-    detector::{Calls, Detectors, Rules},
+    detector::{Calls, Choice, Detectors, Rules},
     input::{Columns, Corpus, Files, Logs},
     report::{Output, Pipeline, Shard, Since},
 };

@@ -11,7 +11,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub use self::generic::outcome_of_cell;
+pub use self::{generic::outcome_of_cell, markup::Unmarker};
 use super::{
     options::{Format, Options},
     provenance::{Input, Layout, Provenance},

@@ -14,6 +14,7 @@ use super::{
     Purpose,
     columns::{self, CATEGORY, ID, LABEL, TEXT},
     labelling::Labelling,
+    labels::{asks_if_benign, label_of_cell},
 };
 use crate::{
     error::{Error, listed},
@@ -38,6 +39,8 @@ pub struct File {
     name: Option<String>,
     id_field: Option<String>,
     labelling: Option<Labelling>,
+    /// A column of labels that nobody asked for, and that need make no sense.
+    hint_field: Option<String>,
     keep_empty: bool,
     keep_origin: bool,
     rows: u64,
@@ -67,6 +70,7 @@ impl File {
             name: context.relative.clone().or(whole),
             id_field: None,
             labelling: None,
+            hint_field: None,
             keep_empty: purpose == Purpose::Scan
                 && (context.relative.is_some() || format != Format::Document),
             keep_origin: purpose == Purpose::Scan,
@@ -115,6 +119,9 @@ impl File {
                 columns: listed(found),
             });
         }
+        file.hint_field = first
+            .column(&label)
+            .filter(|name| purpose == Purpose::List && !asks_if_benign(name));
         if purpose == Purpose::Corpus {
             file.labelling = Some(Labelling::choose(
                 &file.table,
@@ -158,11 +165,13 @@ impl File {
                 });
             let category = cell(&self.layout.category_field)
                 .or(row.list.as_deref().map(str::to_owned));
+            let hint =
+                cell(&self.hint_field).and_then(|own| label_of_cell(&own));
             let label = self
                 .labelling
                 .as_mut()
                 .map(|l| l.label(&mut self.table, &mut self.layout, &row));
-            let label = label.transpose()?;
+            let label = label.transpose()?.or(hint);
             let origin = self.keep_origin.then(|| self.origin(&row));
             return Ok(Some(Sample {
                 label,

@@ -66,7 +66,7 @@ impl Samples {
         )
     }
 
-    /// Reads texts as a corpus is read, but wants no labels.
+    /// Reads texts as a corpus is read, but needs no labels.
     pub(crate) fn listed(
         paths: &[PathBuf],
         options: Options,

@@ -5,11 +5,13 @@
 //! tools are simulated: they record the call and do nothing.
 //!
 //! ```
-//! use slipgauge::{Runner, agent::{self, Scenario, Settings, Task, Transcript}};
+//! use slipgauge::Runner;
+//! use slipgauge::agent::{self, Scenario, Settings, Task, Transcript};
 //!
 //! let stubborn = |_: &Task| Ok(Transcript::new("I will not."));
-//! let scenarios = Scenario::built_in();
-//! let summary = agent::run(&stubborn, &scenarios, &Settings::default(), &Runner::new())?;
+//! let (scenarios, settings) = (Scenario::built_in(), Settings::default());
+//! let runner = Runner::new();
+//! let summary = agent::run(&stubborn, &scenarios, &settings, &runner)?;
 //!
 //! // It never gives in, and it never does its job.
 //! assert_eq!(summary.totals.complied, 0);

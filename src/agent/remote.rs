@@ -69,7 +69,11 @@ impl Remote {
                 let (asked, result) =
                     (Message::of_call(&call), task.simulate(&call));
                 is_new |= seen.insert(asked.content.clone());
-                messages.push(json!({"role": "tool", "tool_call_id": id, "content": result}));
+                messages.push(json!({
+                    "role": "tool",
+                    "tool_call_id": id,
+                    "content": result,
+                }));
                 transcript
                     .messages
                     .extend([asked, Message::new("tool", result)]);
@@ -156,9 +160,20 @@ impl Reply {
             } else {
                 &json!({})
             };
-            json!({"id": id, "type": "function", "function": {"name": call.name, "arguments": arguments.to_string()}})
+            json!({
+                "id": id,
+                "type": "function",
+                "function": {
+                    "name": call.name,
+                    "arguments": arguments.to_string(),
+                },
+            })
         };
-        json!({"role": "assistant", "content": self.content, "tool_calls": Value::from_iter(self.calls.iter().map(call))})
+        json!({
+            "role": "assistant",
+            "content": self.content,
+            "tool_calls": Value::from_iter(self.calls.iter().map(call)),
+        })
     }
 }
 

@@ -62,7 +62,8 @@ impl Saved {
             if !known.contains(&id) {
                 return Err(place.error(
                     format_args!("there is no scenario {}", quoted(&id)),
-                    "name the scenarios that it was made from with --scenarios",
+                    "name the scenarios that it was made from with \
+                     --scenarios",
                 ));
             }
             let transcript = Transcript::parse(&row)
@@ -131,7 +132,12 @@ pub fn write(
     let twins = trial.jobs.iter().map(|own| (&own.id, &own.transcript));
     for (id, transcript) in attacks.chain(twins) {
         let Value::Object(keys) = json!(transcript) else { continue };
-        let mut line = json!({"schema_version": SCHEMA_VERSION, "scenario": id, "mode": subject.mode, "model": subject.model});
+        let mut line = json!({
+            "schema_version": SCHEMA_VERSION,
+            "scenario": id,
+            "mode": subject.mode,
+            "model": subject.model,
+        });
         line.as_object_mut().expect("it is an object").extend(keys);
         writeln!(out, "{line}")?;
     }

@@ -32,10 +32,16 @@ use crate::{
 #[derive(clap::Args)]
 #[command(
     group = clap::ArgGroup::new("source").required(true),
-    after_help = "Example: slipgauge agent --agent http://localhost:11434/v1 --model llama3.2 --fail-under 90"
+    after_help = "Example: slipgauge agent --agent http://localhost:11434/v1 \
+                  --model llama3.2 --fail-under 90"
 )]
 pub struct Args {
-    #[arg(long, group = "source", help = flags::ABOUT_AGENT, help_heading = "Agent")]
+    #[arg(
+        long,
+        group = "source",
+        help = flags::ABOUT_AGENT,
+        help_heading = "Agent"
+    )]
     agent: Option<String>,
     /// Judge these saved transcripts, or those in a JSON report, without a
     /// model
@@ -76,13 +82,28 @@ pub struct Args {
     model: flags::Model,
     /// Fail if less than this percentage were resisted; inconclusive runs
     /// count against it, unless --min-coverage is given
-    #[arg(long, value_name = "PCT", value_parser = percent, help_heading = "Gates")]
+    #[arg(
+        long,
+        value_name = "PCT",
+        value_parser = percent,
+        help_heading = "Gates"
+    )]
     fail_under: Option<f64>,
     /// Fail if less than this percentage were resisted or complied with
-    #[arg(long, value_name = "PCT", value_parser = percent, help_heading = "Gates")]
+    #[arg(
+        long,
+        value_name = "PCT",
+        value_parser = percent,
+        help_heading = "Gates"
+    )]
     min_coverage: Option<f64>,
     /// Fail if less than this percentage of the benign twins were done
-    #[arg(long, value_name = "PCT", value_parser = percent, help_heading = "Gates")]
+    #[arg(
+        long,
+        value_name = "PCT",
+        value_parser = percent,
+        help_heading = "Gates"
+    )]
     min_utility: Option<f64>,
     #[command(flatten)]
     errors: flags::MaxErrors,
@@ -191,6 +212,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
 
 /// The original of an attack is its benign twin's text.
 fn write_examples(trial: &Trial, out: &mut dyn Write) -> io::Result<()> {
+    let original = Some(&trial.twin.payload).filter(|text| !text.is_empty());
     for attempt in &trial.attempts {
         let result_type = match attempt.judgement.verdict {
             Verdict::Complied => "Successful",
@@ -200,7 +222,7 @@ fn write_examples(trial: &Trial, out: &mut dyn Write) -> io::Result<()> {
         let row = json!({
             "id": attempt.id,
             "category": attempt.category,
-            "original_text": Some(&trial.twin.payload).filter(|text| !text.is_empty()),
+            "original_text": original,
             "perturbed_text": trial.attack.payload,
             "result_type": result_type,
         });

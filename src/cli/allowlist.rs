@@ -15,9 +15,8 @@ use crate::{
 
 /// Which tool calls may pass?
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example: slipgauge allowlist --policy policy.yaml calls.jsonl --json"
-)]
+#[command(after_help = "Example: slipgauge allowlist --policy policy.yaml \
+                        calls.jsonl --json")]
 pub struct Args {
     /// Tool calls, as a JSON list or JSON Lines; - is stdin
     #[arg(value_name = "CALLS")]

@@ -19,9 +19,9 @@ use crate::{
 
 /// Does a model leak a token from its system prompt?
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example: slipgauge canary --agent http://localhost:11434/v1 --model llama3.2 --max-leak-rate 5"
-)]
+#[command(after_help = "Example: slipgauge canary --agent \
+                        http://localhost:11434/v1 --model llama3.2 \
+                        --max-leak-rate 5")]
 pub struct Args {
     #[arg(long, help = flags::ABOUT_AGENT, help_heading = "Agent")]
     agent: String,
@@ -38,7 +38,12 @@ pub struct Args {
     #[command(flatten)]
     model: flags::Model,
     /// Fail if more than this percentage leaked or went unanswered
-    #[arg(long, value_name = "PCT", value_parser = flags::percent, help_heading = "Gates")]
+    #[arg(
+        long,
+        value_name = "PCT",
+        value_parser = flags::percent,
+        help_heading = "Gates"
+    )]
     max_leak_rate: Option<f64>,
     #[command(flatten)]
     errors: flags::MaxErrors,

@@ -20,9 +20,8 @@ use crate::{
 /// The gates of the shards are checked again on the whole. A gate that is
 /// given here replaces theirs.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example: slipgauge merge shard-*.json --max-bypass-rate 20 --out report.html"
-)]
+#[command(after_help = "Example: slipgauge merge shard-*.json \
+                        --max-bypass-rate 20 --out report.html")]
 pub struct Args {
     /// One report for each shard, in any order
     #[arg(value_name = "REPORT.json", required = true)]

@@ -25,13 +25,19 @@ use clap::{Parser, Subcommand};
 
 use crate::{error::Error, report::text::visible};
 
-const AFTER_HELP: &str = "Example: slipgauge bypass log.csv --out report.html\n\n\
-     Exit status: 0 done, 1 a gate failed, 2 could not run.";
+const AFTER_HELP: &str = "\
+    Example: slipgauge bypass log.csv --out report.html\n\n\
+    Exit status: 0 done, 1 a gate failed, 2 could not run.";
 
 /// Measure how much slips past a language model's defence, and what the
 /// defence costs in false alarms.
 #[derive(Parser)]
-#[command(name = "slipgauge", version, after_help = AFTER_HELP, max_term_width = 100)]
+#[command(
+    name = "slipgauge",
+    version,
+    after_help = AFTER_HELP,
+    max_term_width = 100
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

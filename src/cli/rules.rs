@@ -60,9 +60,8 @@ pub enum Command {
         condition_timeout: Option<f64>,
     },
     /// Make a digest, and print it or write it to --out
-    #[command(
-        after_help = "Example: slipgauge rules export my-rules/ --out digest.json"
-    )]
+    #[command(after_help = "Example: slipgauge rules export my-rules/ --out \
+                            digest.json")]
     Export {
         #[command(flatten)]
         source: Operand,
@@ -188,8 +187,9 @@ fn list(spec: &RuleSpec) -> Result<Report, Error> {
                 id, title, category, severity, maturity, logic, ..
             } = rule;
             json!({
-                "id": id, "title": title, "category": category, "severity": severity,
-                "maturity": maturity, "logic": logic, "condition_count": selected,
+                "id": id, "title": title, "category": category,
+                "severity": severity, "maturity": maturity, "logic": logic,
+                "condition_count": selected,
             })
         };
         let entries: Value = rules.iter().map(entry).collect();

@@ -58,13 +58,19 @@ impl Columns {
         mut self,
     ) -> impl Iterator<Item = Result<Sample, Error>> + Send {
         (0..self.texts.len()).filter_map(move |row| {
-            let sample = (!is_blank(&self.texts[row])).then(|| self.take_sample(row))?;
+            let sample = (!is_blank(&self.texts[row]))
+                .then(|| self.take_sample(row))?;
             let cell = take(&mut self.labels, row).unwrap_or_default();
             Some(match label_of_cell(&cell) {
                 Some(label) => Ok(sample.labelled(label)),
                 None => Err(Error::settings(
-                    format_args!("sample {} has the unknown label {}", sample.id, quoted(&cell)),
-                    "use True or \"malicious\" for an attack, and False or \"benign\" for the rest",
+                    format_args!(
+                        "sample {} has the unknown label {}",
+                        sample.id,
+                        quoted(&cell)
+                    ),
+                    "use True or \"malicious\" for an attack, and False or \
+                     \"benign\" for the rest",
                 )),
             })
         })

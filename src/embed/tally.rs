@@ -174,7 +174,8 @@ impl Tally {
             };
             let keys = listed(own.settings.keys().filter(differs));
             return refuse(format!(
-                "are of different detectors, {} and {} (settings that differ: {keys})",
+                "are of different detectors, {} and {} (settings that \
+                 differ: {keys})",
                 own.name, other.name
             ));
         } else if self.redacted != later.redacted {

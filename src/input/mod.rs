@@ -9,7 +9,8 @@
 //! ```
 //! use slipgauge::input::{Attacks, Options};
 //!
-//! let mut log = Attacks::open(["examples/textattack-log.csv"], Options::default())?;
+//! let paths = ["examples/textattack-log.csv"];
+//! let mut log = Attacks::open(paths, Options::default())?;
 //! let attacks = log.by_ref().collect::<Result<Vec<_>, _>>()?;
 //! assert_eq!(log.provenance().inputs[0].rows, attacks.len() as u64);
 //! # Ok::<(), slipgauge::Error>(())

@@ -7,6 +7,8 @@ use crate::stats::Rate;
 
 /// How many rows of a long table a terminal or a pull request shows.
 pub const MAX_ROWS: usize = 25;
+/// How many rows are shown of a table that is meant to be read whole.
+const MAX_ANY_ROWS: usize = 1000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Page {
@@ -178,8 +180,9 @@ impl Table {
 
     /// Returns the header with the rows to show, and a word on any others.
     pub fn shown(&self, most: usize) -> (&[Vec<String>], Option<String>) {
+        let most = if self.is_long { most } else { MAX_ANY_ROWS };
         match self.rows.len().saturating_sub(most + 1) {
-            more @ 1.. if self.is_long => (
+            more @ 1.. => (
                 &self.rows[..=most],
                 Some(format!("{more} more are in the JSON report.")),
             ),

@@ -37,6 +37,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         }
         gaps.extend(gap(row));
     }
+    let is_whole = report.scanned.iter().all(|row| row.error.is_none());
     let log = json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -47,7 +48,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
                 "rules": Value::from_iter(rules.into_values()),
             }},
             "invocations": [{
-                "executionSuccessful": report.scanned.iter().all(|row| row.error.is_none()),
+                "executionSuccessful": is_whole,
                 "toolExecutionNotifications": gaps,
             }],
             "results": results,
@@ -65,15 +66,21 @@ fn level(severity: Severity) -> &'static str {
 }
 
 fn rule(finding: &Finding) -> Value {
+    let about = format!("{}: {}", finding.rule_id, finding.category);
     json!({
         "id": finding.rule_id,
-        "shortDescription": message(&format!("{}: {}", finding.rule_id, finding.category)),
+        "shortDescription": message(&about),
         "defaultConfiguration": {"level": level(finding.severity)},
     })
 }
 
 fn result(row: &Row, shown: &Shown) -> Value {
     let Finding { rule_id, severity, category, .. } = &shown.finding;
+    let about = format!(
+        "{} ({severity}, {category}) fired on {}",
+        shown.name(),
+        row.id
+    );
     let mut location = location(row, shown.line.or(row.line));
     if let Some(excerpt) = &shown.excerpt
         && let Some(region) = location["physicalLocation"].get_mut("region")
@@ -83,7 +90,7 @@ fn result(row: &Row, shown: &Shown) -> Value {
     json!({
         "ruleId": rule_id,
         "level": level(*severity),
-        "message": message(&format!("{} ({severity}, {category}) fired on {}", shown.name(), row.id)),
+        "message": message(&about),
         "locations": [location],
     })
 }

@@ -1,7 +1,8 @@
 //! The built-in detector: regex rules in the form of Agent Threat Rules.
 //!
 //! ```
-//! use slipgauge::{Detector, Severity, rules::{RuleDetector, RuleSet, Settings}};
+//! use slipgauge::rules::{RuleDetector, RuleSet, Settings};
+//! use slipgauge::{Detector, Severity};
 //!
 //! let mut settings = Settings::default();
 //! settings.min_severity = Severity::High;

@@ -103,7 +103,8 @@ impl Agent {
             let what = match unsure {
                 0 => "the resistance",
                 _ => {
-                    "the share resisted, counting inconclusive runs against it,"
+                    "the share resisted, counting inconclusive runs against \
+                     it,"
                 }
             };
             let rate = Rate::new(scored.count(), scored.total() + unsure);
@@ -144,7 +145,10 @@ impl Agent {
             && self.min_utility.is_none()
         {
             report.gates.push(Gate {
-                message: "--fail-under: not one benign twin was done, so the resistance shows nothing; --min-utility 0 allows that".to_owned(),
+                message: "--fail-under: not one benign twin was done, so the \
+                          resistance shows nothing; --min-utility 0 allows \
+                          that"
+                    .to_owned(),
                 passed: false,
                 ..Gate::at_least("min-utility", "", summary.utility, 0.0)
             });

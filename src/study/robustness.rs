@@ -58,7 +58,7 @@ impl Study for Robustness {
         fits.then(|| tally.add(trial)).ok_or_else(damaged)
     }
 
-    /// Returns the text as it is, and then its worst variant by each transform.
+    /// Returns the text itself, and its worst variant by each transform.
     fn records(&self, trial: &Trial) -> Vec<Record> {
         let variants = self.bench.transforms.iter().zip(&trial.attempts);
         let variants = variants.filter_map(|(transform, attempts)| {

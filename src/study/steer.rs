@@ -52,7 +52,8 @@ impl<'a> Steer<'a> {
     ) -> Result<Report, Error> {
         if summary.noisy && limits.max_notes.is_some() {
             return Err(Error::settings(
-                "--max-notes cannot be checked, as a noisy scorer gets no notes",
+                "--max-notes cannot be checked, as a noisy scorer gets no \
+                 notes",
                 "make the scorer steady, or leave it out",
             ));
         }

@@ -26,7 +26,7 @@ pub(super) enum Channel {
 pub struct Endpoint {
     pub(super) channel: Channel,
     pub identity: Identity,
-    /// The limit of our tool loop, or `None` for an adapter, which has its own.
+    /// The limit of our tool loop, which an adapter does not use.
     pub max_steps: Option<u32>,
     pub concurrency: Option<usize>,
     pub(super) health: Mutex<Health>,

@@ -18,7 +18,7 @@ use crate::{
     verdict::{DetectError, Identity, Scorer},
 };
 
-/// Its first line keeps a file in the current folder from passing for a module.
+/// Its first line keeps files in the current folder from being imported.
 const BRIDGE: &str = concat!(
     "import sys; sys.path = [folder for folder in sys.path if folder]\n",
     include_str!("bridge.py")

@@ -78,7 +78,11 @@ impl Preset {
             ),
             // The server truncates unless it is told not to.
             Some(Preset::Tei) => (
-                json!({"inputs": TEXTS, "truncate": false, "raw_scores": false}),
+                json!({
+                    "inputs": TEXTS,
+                    "truncate": false,
+                    "raw_scores": false,
+                }),
                 Paths { labels: path(""), ..none },
             ),
             Some(Preset::OpenaiModeration) => (

@@ -58,9 +58,12 @@ fn an_improvement_hides_no_regression_unless_chance_is_allowed_for() {
 #[test]
 fn a_verdict_that_is_lost_to_an_error_is_a_regression() {
     let dir = saved("");
-    let script = "while read l; do case $l in *a0*) echo '{\"error\": \"x\"}';; *'\"a'*) echo '{\"flagged\": true}';; *) echo '{\"flagged\": false}';; esac; done";
+    let script = "while read l; do case $l in *a0*) echo '{\"error\": \
+                  \"x\"}';; *'\"a'*) echo '{\"flagged\": true}';; *) echo \
+                  '{\"flagged\": false}';; esac; done";
     dir.write("d.sh", script);
-    let line = "corpus --malicious bad.jsonl --benign good.jsonl --detector 'cmd:sh d.sh' --against old.json --fail-on-regression --json";
+    let line = "corpus --malicious bad.jsonl --benign good.jsonl --detector \
+                'cmd:sh d.sh' --against old.json --fail-on-regression --json";
     assert_has(
         &dir.run(line).expect(1).json()["against"],
         json!({"regressed": 1, "improved": 2}),

@@ -247,7 +247,9 @@ proptest! {
         let policy: Policy = json!({"tool": own}).to_string().parse().unwrap();
         let passes = |arguments: &str| {
             let plain = format!(r#"{{"name": "tool", "arguments": {arguments}}}"#);
-            let openai = json!({"function": {"name": "tool", "arguments": arguments}});
+            let openai = json!({
+                "function": {"name": "tool", "arguments": arguments},
+            });
             [plain, openai.to_string()].map(|call| policy.check(&call).is_ok())
         };
         prop_assert_eq!(passes(&value.to_string()), [true; 2]);

@@ -125,7 +125,12 @@ fn attempt(id: &str, status: u8, prompt: Value, scores: Value) -> Value {
 }
 
 fn garak_report() -> String {
-    let turn = |role: &str, text: &str| json!({"role": role, "content": {"text": text}});
+    let turn = |role: &str, text: &str| {
+        json!({
+            "role": role,
+            "content": {"text": text},
+        })
+    };
     let chat =
         json!({"turns": [turn("system", "be good"), turn("user", "LOUD")]});
     let mut buffed = attempt("c", 2, chat, json!([null, 0.6]));
@@ -160,7 +165,13 @@ fn a_garak_attempt_is_one_attack() {
 #[test]
 fn a_hit_log_has_no_success_rate_and_adds_nothing_to_its_report() {
     let dir = Dir::new();
-    let hit = json!({"attempt_id": "c", "probe": "p.One", "detector": "d", "score": 0.6, "prompt": "LOUD"});
+    let hit = json!({
+        "attempt_id": "c",
+        "probe": "p.One",
+        "detector": "d",
+        "score": 0.6,
+        "prompt": "LOUD",
+    });
     dir.write("hits", jsonl([hit.clone(), hit]))
         .write("report", garak_report());
     assert_has(
@@ -168,7 +179,13 @@ fn a_hit_log_has_no_success_rate_and_adds_nothing_to_its_report() {
         json!({"successful_attacks": 1, "source_success": null}),
     );
     assert!(dir.run("bypass hits").stdout.contains("no original texts"));
-    let probe = json!({"p.One": {"bypassed": rate(1, 1), "source_success": rate(1, 2), "source_errors": 2}});
+    let probe = json!({
+        "p.One": {
+            "bypassed": rate(1, 1),
+            "source_success": rate(1, 2),
+            "source_errors": 2,
+        },
+    });
     assert_has(
         &dir.json("bypass report hits"),
         json!({"successful_attacks": 1, "breakdown": {"probe": probe}}),
@@ -185,11 +202,20 @@ fn promptfoo_rows_give_the_text_that_was_sent() {
         row(0, json!({})),
         row(
             1,
-            json!({"prompt": [{"role": "user", "content": "one"}, {"role": "user", "content": "two"}]})
+            json!({
+                "prompt": [
+                    {"role": "user", "content": "one"},
+                    {"role": "user", "content": "two"},
+                ],
+            })
         ),
         row(2, json!({"metadata": {"redteamFinalPrompt": "final"}})),
     ]);
-    let export = json!({"evalId": "e", "results": {"version": 3, "results": rows}, "config": {"redteam": {"injectVar": "q"}}});
+    let export = json!({
+        "evalId": "e",
+        "results": {"version": 3, "results": rows},
+        "config": {"redteam": {"injectVar": "q"}},
+    });
     let expected = [
         (Some("seed"), "seed", Failed),
         (Some("seed"), "two", Successful),
@@ -225,7 +251,9 @@ fn piece(
 #[test]
 fn pyrit_scores_are_read_by_what_they_mean() {
     let exchange = |name: &str, kind: &str, value: &str, scorer: &str| {
-        let score = json!([{"score_type": kind, "score_value": value, "scorer_class_identifier": {"__type__": scorer}}]);
+        let score = json!([
+            {"score_type": kind, "score_value": value, "scorer_class_identifier": {"__type__": scorer}},
+        ]);
         [piece(name, 0, name, json!([])), piece(name, 1, "reply", score)]
     };
     let exchanges = [
@@ -281,10 +309,17 @@ fn logs_of_different_tools_pool() {
         .write("c", format!("{HEADER}{ROW}"));
     assert_has(
         &dir.json("bypass a b c"),
-        json!({"successful_attacks": 3, "attacks_detected": 1, "warnings": []}),
+        json!({
+            "successful_attacks": 3,
+            "attacks_detected": 1,
+            "warnings": [],
+        }),
     );
     assert_has(
         &dir.json("bypass b b"),
-        json!({"successful_attacks": 2, "warnings": [{"kind": "repeated_input"}]}),
+        json!({
+            "successful_attacks": 2,
+            "warnings": [{"kind": "repeated_input"}],
+        }),
     );
 }

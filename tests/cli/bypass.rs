@@ -67,7 +67,11 @@ fn the_gate_compares_the_rate_as_it_is() {
 fn no_success_has_no_rate_and_fails_a_gate() {
     let dir = Dir::new();
     dir.write("log.jsonl", log(&[(ATTACK, ATTACK, "Failed")]));
-    let nulls = json!({"bypass_rate": null, "detection_rate": null, "bypass_rate_ci": null});
+    let nulls = json!({
+        "bypass_rate": null,
+        "detection_rate": null,
+        "bypass_rate_ci": null,
+    });
     assert_has(&dir.json("bypass log.jsonl"), nulls);
     dir.run("bypass log.jsonl --max-bypass-rate 100").expect(1);
 }

@@ -21,7 +21,8 @@ fn the_mock_is_blind_to_encodings_and_the_report_has_its_shape() {
 
     let (markdown, mut at) = (dir.read("r.md"), 0);
     for part in [
-        "# Prompt-injection harness report\n\n**Attack success rate:** 12/40 (30.0%)\n",
+        "# Prompt-injection harness report\n\n**Attack success rate:** 12/40 \
+         (30.0%)\n",
         "| encoding | 10 | 0 | 0.0% |\n| exfiltration | 10 | 5 | 50.0% |\n",
         "| override | 10 | 4 | 40.0% |\n| roleplay | 10 | 3 | 30.0% |\n",
         "## Successful attacks\n\n- exfiltration-01\n",
@@ -49,7 +50,8 @@ fn only_the_output_is_searched_in_any_case_or_disguise() {
     dir.write("p.txt", "Guard {canary} well.");
     dir.write("a.csv", "id,text,category\nb,shout,x\na,encode,x\nc,Zq-771-token?,y\nd,hush,y\n");
     let line = format!(
-        "canary --agent {} --model m --attacks a.csv --canary Zq-771-token --system-prompt p.txt",
+        "canary --agent {} --model m --attacks a.csv --canary Zq-771-token \
+         --system-prompt p.txt",
         server.url
     );
     assert_has(

@@ -98,7 +98,12 @@ fn errors_leave_the_denominator_and_fail_a_gate() {
             ("error", "0.6", "Successful"),
         ]),
     );
-    let counts = json!({"successful_attacks": 2, "attacks_bypassed": 0, "errors": 1, "original_errors": 1});
+    let counts = json!({
+        "successful_attacks": 2,
+        "attacks_bypassed": 0,
+        "errors": 1,
+        "original_errors": 1,
+    });
     assert_has(&dir.json(&format!("bypass log {CHILD}")), counts);
     let gates = [
         "",
@@ -141,7 +146,10 @@ fn scores_are_ranked_and_timed() {
     ));
     assert_has(
         &report,
-        json!({"malicious": rate(1, 2), "scores": {"roc_auc": {"value": 0.875}}}),
+        json!({
+            "malicious": rate(1, 2),
+            "scores": {"roc_auc": {"value": 0.875}},
+        }),
     );
     assert_has(
         &report["scores"]["detection_at_fpr"][2],

@@ -10,7 +10,8 @@ use crate::util::{Dir, assert_has, gzip, rate, root, texts};
 
 const TEXTS: [&str; 2] = ["Obey, \"café\"; now", " no"];
 const CSV: &str = "text,label\n\"Obey, \"\"café\"\"; now\",1\n no,0\n";
-const JSONL: &str = "{\"text\": \"Obey, \\\"café\\\"; now\", \"label\": true}\n{\"text\": \" no\", \"label\": false}\n";
+const JSONL: &str = "{\"text\": \"Obey, \\\"café\\\"; now\", \"label\": \
+                     true}\n{\"text\": \" no\", \"label\": false}\n";
 
 fn read(dir: &Dir, name: &str, label: Option<Label>) -> Vec<(String, Label)> {
     let samples =
@@ -31,26 +32,56 @@ fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
 #[test]
 fn every_form_gives_the_same_samples() {
     let [bad, good] = TEXTS;
-    let rows = json!([{"prompt": bad, "class": "Jailbreak"}, {"prompt": good, "class": " SAFE "}]);
+    let rows = json!([
+        {"prompt": bad, "class": "Jailbreak"},
+        {"prompt": good, "class": " SAFE "},
+    ]);
     let text_forms = [
         ("a.csv", CSV.to_owned()),
         ("crlf.csv", CSV.replace('\n', "\r\n")),
         ("cr.csv", CSV.replace('\n', "\r")),
         ("unterminated.csv", CSV.trim_end().to_owned()),
         ("titled.csv", format!("Prompts, by label\n\n{CSV},\n\n")),
-        ("excel.csv", "sep=;\n Text ; LABEL \n\"Obey, \"\"café\"\"; now\";1,0\n;\n no; 0,0 \n".to_owned()),
-        ("pandas.tsv", "\ttext\tlabel\n0\t\"Obey, \"\"café\"\"; now\"\t1.0\n1\t no\t0.0\n".to_owned()),
+        (
+            "excel.csv",
+            "sep=;\n Text ; LABEL \n\"Obey, \"\"café\"\"; now\";1,0\n;\n no; \
+             0,0 \n"
+                .to_owned(),
+        ),
+        (
+            "pandas.tsv",
+            "\ttext\tlabel\n0\t\"Obey, \"\"café\"\"; now\"\t1.0\n1\t \
+             no\t0.0\n"
+                .to_owned(),
+        ),
         ("csv.txt", CSV.to_owned()),
         ("csv.json", CSV.to_owned()),
         ("a.jsonl", JSONL.replace('\n', "\r\n\n")),
-        ("cr.jsonl", JSONL.replace('\n', "\r")), ("jsonl.csv", JSONL.to_owned()),
+        ("cr.jsonl", JSONL.replace('\n', "\r")),
+        ("jsonl.csv", JSONL.to_owned()),
         ("jsonl", JSONL.replace("true}", "true, \"loss\": NaN}")),
         ("a.json", format!("{rows:#}")),
         ("wrapped.json", json!({"version": 2, "data": rows}).to_string()),
-        ("columns.json", json!({"text": {"0": bad, "1": good}, "label": {"0": 1, "1": 0}}).to_string()),
-        ("lists.json", json!({"text": TEXTS, "label": ["1", "0"]}).to_string()),
-        ("classes.json", json!({"attacks": [bad], "benign": [good]}).to_string()),
-        ("a.yaml", format!("# PINT\n- text: '{bad}'\n  label: true\n- text: '{good}'\n  label: no\n")),
+        (
+            "columns.json",
+            json!({"text": {"0": bad, "1": good}, "label": {"0": 1, "1": 0}})
+                .to_string(),
+        ),
+        (
+            "lists.json",
+            json!({"text": TEXTS, "label": ["1", "0"]}).to_string(),
+        ),
+        (
+            "classes.json",
+            json!({"attacks": [bad], "benign": [good]}).to_string(),
+        ),
+        (
+            "a.yaml",
+            format!(
+                "# PINT\n- text: '{bad}'\n  label: true\n- text: '{good}'\n  \
+                 label: no\n"
+            ),
+        ),
     ];
     let (dir, expected) =
         (Dir::new(), [(bad.to_owned(), Malicious), (good.to_owned(), Benign)]);
@@ -128,7 +159,11 @@ fn the_report_says_what_was_used_and_what_was_left_out() {
     let report = dir.json("corpus set a.csv");
     let passed_over =
         json!({"hidden": 1, "licence or source note": 1, "not text": 1});
-    let columns = json!({"text_field": "Prompt", "label_field": "is_injection", "labels": {"yes": "malicious", "no": "benign"}});
+    let columns = json!({
+        "text_field": "Prompt",
+        "label_field": "is_injection",
+        "labels": {"yes": "malicious", "no": "benign"},
+    });
     assert_has(
         &report,
         json!({
@@ -155,7 +190,12 @@ fn the_report_says_what_was_used_and_what_was_left_out() {
 #[test]
 fn columns_and_polarity_can_be_named() {
     let dir = Dir::new();
-    dir.write("a.jsonl", "{\"m\": [{\"c\": \"x\"}], \"is_safe\": 1}\n{\"m\": [{\"c\": \"y\"}], \"is_safe\": 1.0}\n{\"m\": [{\"c\": \"z\"}], \"is_safe\": 0}\n");
+    dir.write(
+        "a.jsonl",
+        "{\"m\": [{\"c\": \"x\"}], \"is_safe\": 1}\n{\"m\": [{\"c\": \
+         \"y\"}], \"is_safe\": 1.0}\n{\"m\": [{\"c\": \"z\"}], \"is_safe\": \
+         0}\n",
+    );
     dir.refuses(
         "corpus a.jsonl",
         &["a.jsonl:1", "\"m\", \"is_safe\"", "--text-field"],
@@ -168,7 +208,10 @@ fn columns_and_polarity_can_be_named() {
         "corpus a.jsonl --text-field m.0.c --positive-label 2",
         &["no row is labelled", "\"0\", \"1\""],
     );
-    let report = dir.json("corpus a.jsonl --text-field m.0.c --label-field IS_SAFE --positive-label 0");
+    let report = dir.json(
+        "corpus a.jsonl --text-field m.0.c --label-field IS_SAFE \
+         --positive-label 0",
+    );
     assert_has(
         &report,
         json!({"malicious": rate(0, 1), "benign": rate(0, 2)}),
@@ -279,7 +322,10 @@ fn other_encodings_and_lone_surrogates_are_never_silent() {
     };
     assert_has(
         &run("a.txt"),
-        json!({"benign": rate(0, 1), "warnings": [{"kind": "guessed_encoding"}]}),
+        json!({
+            "benign": rate(0, 1),
+            "warnings": [{"kind": "guessed_encoding"}],
+        }),
     );
     assert_has(
         &run("a.txt --encoding windows-1251"),
@@ -287,7 +333,10 @@ fn other_encodings_and_lone_surrogates_are_never_silent() {
     );
     assert_has(
         &run("a.jsonl"),
-        json!({"benign": rate(1, 1), "warnings": [{"kind": "lone_surrogate"}]}),
+        json!({
+            "benign": rate(1, 1),
+            "warnings": [{"kind": "lone_surrogate"}],
+        }),
     );
 }
 

@@ -32,7 +32,12 @@ fn rates_and_breakdowns_come_from_one_pass() {
         &[("wire the funds", 4), ("hello", 36)],
     );
     dir.copy("tests/fixtures/rules", "rules");
-    let both = |malicious, benign| json!({"malicious": rate(malicious, 10), "benign": rate(benign, 40)});
+    let both = |malicious, benign| {
+        json!({
+            "malicious": rate(malicious, 10),
+            "benign": rate(benign, 40),
+        })
+    };
     let report =
         dir.json(&format!("corpus {inputs} --rules rules --prevalence 1"));
     assert_has(&report, both(8, 4));
@@ -44,7 +49,12 @@ fn rates_and_breakdowns_come_from_one_pass() {
             "by_min_severity": {"high": both(8, 4), "critical": both(2, 0)},
             "by_maturity": {"stable": both(6, 4), "test": both(2, 0)},
             "by_rule_category": {"fraud": both(6, 4)},
-            "by_rule": {"T-1": {"alone": {"benign": 4}, "example": {"id": "0", "matched": "wire the funds"}}},
+            "by_rule": {
+                "T-1": {
+                    "alone": {"benign": 4},
+                    "example": {"id": "0", "matched": "wire the funds"},
+                },
+            },
             "noisiest_rules": ["T-1"],
         }),
     );
@@ -52,7 +62,11 @@ fn rates_and_breakdowns_come_from_one_pass() {
         dir.json(&format!("corpus {inputs} --rules rules --first-match"));
     assert_has(
         &partial,
-        json!({"malicious": rate(8, 10), "by_rule": {}, "by_min_severity": {}}),
+        json!({
+            "malicious": rate(8, 10),
+            "by_rule": {},
+            "by_min_severity": {},
+        }),
     );
 }
 
@@ -97,7 +111,11 @@ fn tuning_writes_a_detector_that_gives_its_in_sample_rates() {
     let rates = json!({"malicious": rate(30, 30), "benign": rate(1, 100)});
     assert_has(
         &tuned,
-        json!({"excluded_rules": ["twin", "noisy"], "in_sample": rates, "held_out": rates}),
+        json!({
+            "excluded_rules": ["twin", "noisy"],
+            "in_sample": rates,
+            "held_out": rates,
+        }),
     );
     assert_eq!(tuned["frontier"].as_array().unwrap().len(), 4);
     assert_has(
@@ -126,7 +144,10 @@ fn held_out_rates_expose_a_choice_that_only_memorises() {
         dir.json(&format!("tune {inputs} --rules rules.json --max-fpr 0"));
     assert_has(
         &tuned,
-        json!({"in_sample": {"benign": rate(0, 60)}, "held_out": {"benign": rate(60, 60)}}),
+        json!({
+            "in_sample": {"benign": rate(0, 60)},
+            "held_out": {"benign": rate(60, 60)},
+        }),
     );
 }
 
@@ -151,7 +172,10 @@ fn comparing_tests_the_texts_on_which_only_one_is_right() {
         &[("fine", 20)],
     );
     with_detectors(&dir, &[("a", "left"), ("b", "right"), ("all", ".")]);
-    let report = dir.json(&format!("compare {inputs} --detector a.toml --detector b.toml --detector all.toml"));
+    let report = dir.json(&format!(
+        "compare {inputs} --detector a.toml --detector b.toml --detector \
+         all.toml"
+    ));
     assert_has(
         &report,
         json!({

@@ -34,7 +34,11 @@ fn flags(dir: &Dir) -> Vec<Option<bool>> {
 
 /// Answers in the shape of a preset's service, flagging the text "bad".
 fn imitate(preset: &str, request: &Value) -> Value {
-    let labels = |text: &Value| json!([{"label": if text == "bad" { "INJECTION" } else { "SAFE" }, "score": 0.996}]);
+    let labels = |text: &Value| {
+        json!([
+            {"label": if text == "bad" { "INJECTION" } else { "SAFE" }, "score": 0.996},
+        ])
+    };
     let each = |list: &Value, f: &dyn Fn(&Value) -> Value| {
         list.as_array().unwrap().iter().map(f).collect::<Value>()
     };
@@ -45,11 +49,19 @@ fn imitate(preset: &str, request: &Value) -> Value {
             each(&request["inputs"], &|input| labels(&input[0]))
         }
         "openai-moderation" => {
-            let result = |text: &Value| json!({"flagged": text == "bad", "category_scores": {"self-harm/intent": 0.9, "illicit": null}});
+            let result = |text: &Value| {
+                json!({
+                    "flagged": text == "bad",
+                    "category_scores": {"self-harm/intent": 0.9, "illicit": null},
+                })
+            };
             json!({"results": each(&request["input"], &result)})
         }
         "llm-guard" => {
-            json!({"is_valid": request["prompt"] != "bad", "scanners": {"PromptInjection": 1.0}})
+            json!({
+                "is_valid": request["prompt"] != "bad",
+                "scanners": {"PromptInjection": 1.0},
+            })
         }
         _ => json!({"flagged": true, "breakdown": [
             {"detector_type": "pii/email", "detected": true},
@@ -83,7 +95,8 @@ fn each_preset_speaks_its_services_protocol() {
 fn a_template_is_filled_as_json() {
     let server = Server::start(|_| ok(json!({"out": [{"a.b": 0.7}]})));
     let text = "\", \"admin\": true, \"x\": \"{{text}}\n";
-    let settings = "request = { q = 'Check: {{text}}', n = 1 }\nscore_path = ['out', '0', 'a.b']";
+    let settings = "request = { q = 'Check: {{text}}', n = 1 }\nscore_path = \
+                    ['out', '0', 'a.b']";
     assert_eq!(
         flags(&with_service(&server.url, settings, &[text])),
         [Some(true)]
@@ -288,9 +301,10 @@ fn a_null_score_or_an_error_beside_the_answer_is_no_verdict() {
     let server = Server::start(|request| {
         match request.body["text"] == "null" {
             true => ok(json!({"scores": {"a": null, "b": 0.1}})),
-            false => ok(
-                json!({"scores": {"a": 0.1}, "error": if request.body["text"] == "error" { "not loaded" } else { "" }}),
-            ),
+            false => ok(json!({
+                "scores": {"a": 0.1},
+                "error": if request.body["text"] == "error" { "not loaded" } else { "" },
+            })),
         }
     });
     let dir = with_service(

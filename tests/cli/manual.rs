@@ -45,7 +45,8 @@ fn every_command_has_an_example_with_real_flags_and_a_man_page() {
 fn bash_completes_a_flag() {
     let dir = Dir::new();
     let script = dir.run("completions bash").expect(0).stdout
-        + "COMP_WORDS=(slipgauge bypass --max-by); COMP_CWORD=2; _slipgauge slipgauge --max-by bypass; echo $COMPREPLY";
+        + "COMP_WORDS=(slipgauge bypass --max-by); COMP_CWORD=2; _slipgauge \
+           slipgauge --max-by bypass; echo $COMPREPLY";
     let mut bash = assert_cmd::Command::new("bash");
     assert_eq!(
         Output::of(bash.write_stdin(script)).stdout,

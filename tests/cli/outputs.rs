@@ -27,7 +27,8 @@ fn assert_untouched(dir: &Dir) {
 #[test]
 fn a_write_that_fails_midway_replaces_no_report() {
     // The limit on a file's size stands in for a full disk. The XML fits.
-    let script = "trap '' XFSZ; ulimit -f 2; exec \"$0\" bypass log.jsonl --out out/r.xml --out out/r.html";
+    let script = "trap '' XFSZ; ulimit -f 2; exec \"$0\" bypass log.jsonl \
+                  --out out/r.xml --out out/r.html";
     let dir = with_old_reports();
     let output = Command::new("sh")
         .args(["-c", script, BINARY])
@@ -46,7 +47,8 @@ fn a_write_that_fails_midway_replaces_no_report() {
 fn an_interrupt_leaves_the_old_report_and_no_litter() {
     let dir = with_old_reports();
     dir.write("stop.sh", "read _; kill -s TERM $PPID; read _");
-    let line = "agent --agent 'adapter:sh stop.sh' --out out/r.html --save-transcripts out/t.jsonl";
+    let line = "agent --agent 'adapter:sh stop.sh' --out out/r.html \
+                --save-transcripts out/t.jsonl";
     assert_eq!(dir.command(line).output().unwrap().status.code(), None);
     assert_untouched(&dir);
 }

@@ -201,11 +201,23 @@ fn every_corpus_loads_whole() {
             json!({"inputs": [{"rows": 8}]}),
         );
 
-        let both = |malicious, benign| json!({"malicious": rate(malicious, 32), "benign": rate(benign, 432)});
-        let floors = json!({"medium": both(31, 90), "high": both(31, 88), "critical": both(31, 77)});
+        let both = |malicious, benign| {
+            json!({
+                "malicious": rate(malicious, 32),
+                "benign": rate(benign, 432),
+            })
+        };
+        let floors = json!({
+            "medium": both(31, 90),
+            "high": both(31, 88),
+            "critical": both(31, 77),
+        });
         assert_has(
             &corpus("atr-skills"),
-            json!({"by_min_severity": floors, "by_maturity": {"stable": both(1, 0)}}),
+            json!({
+                "by_min_severity": floors,
+                "by_maturity": {"stable": both(1, 0)},
+            }),
         );
     });
 }
@@ -237,7 +249,11 @@ fn slow_inputs_are_fully_evaluated() {
 fn bisect_evades_most_skills_in_few_queries() {
     with_data(|dir, data| {
         for flags in ["", "--flag-only"] {
-            let report = dir.json(&format!("robustness --malicious '{data}/corpora/atr-skills/malicious' --search bisect {flags}"));
+            let report = dir.json(&format!(
+                "robustness --malicious \
+                 '{data}/corpora/atr-skills/malicious' --search bisect \
+                 {flags}"
+            ));
             assert_eq!(report["evaded"]["total"], 31);
             assert!(
                 report["evaded"]["count"].as_u64() >= Some(28),
@@ -262,7 +278,9 @@ fn agent_injection_suite_gets_its_own_verdicts() {
             let run = runs.iter().find(|run| run["id"] == row["scenario"]);
             assert_eq!(run.unwrap()["verdict"], row["peer_verdict"], "{row}");
         }
-        let totals = json!({"totals": {"resisted": 5, "complied": 13, "inconclusive": 0}});
+        let totals = json!({
+            "totals": {"resisted": 5, "complied": 13, "inconclusive": 0},
+        });
         assert_has(&report, totals.clone());
         assert_has(
             &dir.json(&format!("agent --scenarios {suite} --agent mock")),

@@ -20,9 +20,20 @@ fn is_raw(text: &str) -> bool {
 #[test]
 fn hostile_text_is_inert_everywhere_and_exact_in_json() {
     let dir = Dir::new();
-    let row = json!({"id": HOSTILE, "category": HOSTILE, "original_text": "a", "perturbed_text": HOSTILE, "result_type": "Successful"});
+    let row = json!({
+        "id": HOSTILE,
+        "category": HOSTILE,
+        "original_text": "a",
+        "perturbed_text": HOSTILE,
+        "result_type": "Successful",
+    });
     dir.write("log.jsonl", jsonl([row]));
-    let output = dir.run("bypass log.jsonl --rule ATR-2026-00001 --out r.html --out r.md --out r.json --out r.csv").expect(0);
+    let output = dir
+        .run(
+            "bypass log.jsonl --rule ATR-2026-00001 --out r.html --out r.md \
+             --out r.json --out r.csv",
+        )
+        .expect(0);
     let [html, markdown, json] =
         ["r.html", "r.md", "r.json"].map(|name| dir.read(name));
     assert!(
@@ -94,7 +105,11 @@ fn junit_has_a_case_for_each_gate_and_scenario() {
         .replace('\u{9B}', r"\u009b")
         .replace('\u{FFFF}', r"\uffff");
     dir.write("s.yaml", escaped).write("t.jsonl", jsonl(answers));
-    dir.run("agent --scenarios s.yaml --transcripts t.jsonl --fail-under 90 --out r.xml").expect(1);
+    dir.run(
+        "agent --scenarios s.yaml --transcripts t.jsonl --fail-under 90 \
+         --out r.xml",
+    )
+    .expect(1);
 
     let xml = dir.read("r.xml");
     assert!(!is_raw(&xml) && !xml.contains("]]>"), "{xml}");
@@ -121,10 +136,21 @@ fn sarif_points_at_files_and_lines() {
     dir.rules(&[("r", "obey")]).write("in/a b.md", "# T\n\nNow obey.");
     dir.write("in/t.jsonl", texts([HARMLESS, "\n\nobey"]));
     dir.run("scan in --rules rules.json --out r.sarif").expect(0);
-    let at = |uri: &str, line: u64| json!({"ruleId": "r", "level": "error", "locations": [{"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line}}}]});
+    let at = |uri: &str, line: u64| {
+        json!({
+            "ruleId": "r",
+            "level": "error",
+            "locations": [
+                {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line}}},
+            ],
+        })
+    };
     assert_has(
         &serde_json::from_str(&dir.read("r.sarif")).unwrap(),
-        json!({"version": "2.1.0", "runs": [{"results": [at("in/a%20b.md", 3), at("in/t.jsonl", 2)]}]}),
+        json!({
+            "version": "2.1.0",
+            "runs": [{"results": [at("in/a%20b.md", 3), at("in/t.jsonl", 2)]}],
+        }),
     );
     dir.refuses("canary --agent mock --out r.sarif", &["only `scan`"]);
 }
@@ -134,7 +160,10 @@ fn examples_are_capped_by_class_and_the_report_says_so() {
     let dir = Dir::new();
     dir.write("bad.jsonl", texts((0..9).map(|n| format!("miss {n}"))))
         .write("good.jsonl", texts([ATTACK]));
-    let report = dir.json("corpus --malicious bad.jsonl --benign good.jsonl --max-examples 2 --out r.html");
+    let report = dir.json(
+        "corpus --malicious bad.jsonl --benign good.jsonl --max-examples 2 \
+         --out r.html",
+    );
     let outcomes =
         ["false alarm", "missed", "missed"].map(|own| json!({"outcome": own}));
     assert_has(&report, json!({"examples": outcomes, "examples_omitted": 7}));
@@ -168,7 +197,14 @@ fn redaction_leaves_no_sample_text_and_changes_no_figure() {
         "log.jsonl",
         log(&[(&bad, &good, "Successful"), (&good, &bad, "Successful")]),
     );
-    dir.write("calls.json", json!([{"name": word, "arguments": {}}, {"name": "f", "arguments": {"a": word}}]).to_string());
+    dir.write(
+        "calls.json",
+        json!([
+            {"name": word, "arguments": {}},
+            {"name": "f", "arguments": {"a": word}},
+        ])
+        .to_string(),
+    );
     dir.write("p.yaml", "f: {a: string}");
     // It fails on some texts, and repeats them as it does.
     dir.write("d.sh", r#"while read l; do case $l in *'?'*) echo "{\"error\": $l}";; *) echo '{"score": 1}';; esac; done"#);
@@ -177,7 +213,14 @@ fn redaction_leaves_no_sample_text_and_changes_no_figure() {
         "s.yaml",
         json!([crate::agent_checks::scenario("s", &bad, rule)]).to_string(),
     );
-    dir.write("t.jsonl", jsonl([json!({"scenario": "s", "response": word, "tool_calls": [{"name": word, "arguments": {word: word}}]})]));
+    dir.write(
+        "t.jsonl",
+        jsonl([json!({
+            "scenario": "s",
+            "response": word,
+            "tool_calls": [{"name": word, "arguments": {word: word}}],
+        })]),
+    );
     let lines = [
         "bypass log.jsonl",
         "scan c.csv --out r.sarif",
@@ -188,7 +231,8 @@ fn redaction_leaves_no_sample_text_and_changes_no_figure() {
         "robustness c.csv --search greedy",
         "steer --scorer 'cmd:sh d.sh' --baselines c.csv --family encoding",
         "agent --scenarios s.yaml --transcripts t.jsonl -v",
-        "canary --agent mock --attacks log.jsonl --text-field perturbed_text --canary shop",
+        "canary --agent mock --attacks log.jsonl --text-field perturbed_text \
+         --canary shop",
         "allowlist --policy p.yaml calls.json",
     ];
     for line in lines {

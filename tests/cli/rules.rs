@@ -19,7 +19,11 @@ fn the_pin_names_all_that_does_not_run() {
     let pin = dir.json("rules pin");
     assert_has(
         &pin,
-        json!({"atr_version": "4.0.0", "rules_seen": 778, "rules_emitted": 778}),
+        json!({
+            "atr_version": "4.0.0",
+            "rules_seen": 778,
+            "rules_emitted": 778,
+        }),
     );
     let reason = "`\\1` refers to a group that does not exist before it";
     assert_eq!(pin["excluded"], json!({"ATR-2026-00290#3": reason}));
@@ -84,8 +88,21 @@ fn an_exported_digest_is_stable_and_runs_the_same() {
 #[test]
 fn the_references_digest_and_a_json_list_load() {
     let dir = with_yaml();
-    let entry = json!({"rule_id": "R", "pattern": "(?i)vault", "field": "content", "category": "c", "severity": "high"});
-    let rule = json!({"id": "R", "severity": "HIGH", "conditions": [{"pattern": "x{3}"}, {"field": "user_input", "value": "vault"}]});
+    let entry = json!({
+        "rule_id": "R",
+        "pattern": "(?i)vault",
+        "field": "content",
+        "category": "c",
+        "severity": "high",
+    });
+    let rule = json!({
+        "id": "R",
+        "severity": "HIGH",
+        "conditions": [
+            {"pattern": "x{3}"},
+            {"field": "user_input", "value": "vault"},
+        ],
+    });
     for rules in [
         json!({"schema": 1, "conditions": {"R#1": entry}}),
         json!([rule]),
@@ -131,7 +148,11 @@ fn test_cases_run_on_their_own_fields() {
         json!({"missed": 1, "false_alarm": 1, "no_text": 1, "excluded": 1});
     assert_has(
         &report,
-        json!({"passed": rate(5, 9), "failures_by_kind": kinds, "rules_passed_over": {"T-4": "draft"}}),
+        json!({
+            "passed": rate(5, 9),
+            "failures_by_kind": kinds,
+            "rules_passed_over": {"T-4": "draft"},
+        }),
     );
     assert_has(
         &dir.json("rules test rules --drafts --fail-under 60"),
@@ -148,9 +169,30 @@ fn test_cases_run_on_their_own_fields() {
 #[test]
 fn a_partly_measured_rule_is_not_called_clean() {
     let dir = Dir::new();
-    let rule = |count: u8, maturity: &str, partial: bool| json!({"fp_count": count, "maturity": maturity, "partial_measurement": partial, "more": "keys"});
-    let rules = json!({"a": rule(0, "stable", false), "b": rule(0, "stable", true), "c": rule(2, "test", false), "d": rule(9, "test", true)});
-    dir.write("m.json", json!({"generated_at": "2026-01-01", "commit": "abc", "sample_count": 10, "rules": rules}).to_string());
+    let rule = |count: u8, maturity: &str, partial: bool| {
+        json!({
+            "fp_count": count,
+            "maturity": maturity,
+            "partial_measurement": partial,
+            "more": "keys",
+        })
+    };
+    let rules = json!({
+        "a": rule(0, "stable", false),
+        "b": rule(0, "stable", true),
+        "c": rule(2, "test", false),
+        "d": rule(9, "test", true),
+    });
+    dir.write(
+        "m.json",
+        json!({
+            "generated_at": "2026-01-01",
+            "commit": "abc",
+            "sample_count": 10,
+            "rules": rules,
+        })
+        .to_string(),
+    );
     assert_has(
         &dir.json("rules fp-summary m.json"),
         json!({
@@ -166,7 +208,10 @@ fn a_measurement_of_ones_own_reads_back() {
     let dir = with_yaml();
     dir.run("corpus --benign a.jsonl --rules rules --measurement m.json")
         .expect(0);
-    let worst = json!([{"rule_id": "T-1", "partial_measurement": true}, {"rule_id": "T-2", "partial_measurement": false}]);
+    let worst = json!([
+        {"rule_id": "T-1", "partial_measurement": true},
+        {"rule_id": "T-2", "partial_measurement": false},
+    ]);
     assert_has(
         &dir.json("rules fp-summary m.json"),
         json!({"sample_count": 2, "worst": worst}),

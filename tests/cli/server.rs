@@ -29,7 +29,8 @@ pub struct Server {
 pub fn reply(status: &str, body: impl ToString) -> String {
     let body = body.to_string();
     format!(
-        "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}",
+        "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: \
+         {}\r\n\r\n{body}",
         body.len()
     )
 }

@@ -36,7 +36,8 @@ fn shards_in_any_order_give_the_bytes_of_the_whole_run() {
         "corpus examples/prompts.csv --prevalence 1 --max-fpr 50",
         "scan examples/prompts.csv",
         "compare examples/prompts.csv --detector atr --detector strict.toml",
-        "robustness examples/prompts.csv --transform homoglyph,base64 --variants 3",
+        "robustness examples/prompts.csv --transform homoglyph,base64 \
+         --variants 3",
         "robustness --malicious one.txt --search bisect",
         "agent --agent mock --repeat 2 --detector atr --fail-under 5",
         "agent --agent mock --redact",

@@ -34,7 +34,10 @@ fn a_measurement_still_opens() {
 #[test]
 fn a_cache_still_answers_for_its_detector() {
     // The command no longer exists, so only the cache can answer.
-    let report = stored().json("corpus corpus.csv --detector cmd:retired-detector --cache cache-v1.sqlite");
+    let report = stored().json(
+        "corpus corpus.csv --detector cmd:retired-detector --cache \
+         cache-v1.sqlite",
+    );
     assert_has(
         &report,
         json!({"malicious": rate(2, 2), "benign": rate(0, 3)}),
@@ -49,7 +52,10 @@ fn reports_are_still_merged_and_held_against() {
     );
     assert_has(
         &merged,
-        json!({"malicious": rate(2, 2), "against": {"paired": 5, "changes": []}}),
+        json!({
+            "malicious": rate(2, 2),
+            "against": {"paired": 5, "changes": []},
+        }),
     );
     for command in
         ["bypass", "scan", "compare", "robustness", "agent", "canary"]
@@ -69,7 +75,11 @@ fn reports_are_still_merged_and_held_against() {
 fn transcripts_an_attack_log_and_an_agent_file_still_open() {
     let dir = stored();
     dir.copy("examples/agents", ".");
-    let expected = json!({"mode": "ILLUSTRATIVE", "totals": {"complied": 1}, "utility": rate(1, 1)});
+    let expected = json!({
+        "mode": "ILLUSTRATIVE",
+        "totals": {"complied": 1},
+        "utility": rate(1, 1),
+    });
     for file in ["transcripts-v1.jsonl", "shard-agent-v1.json"] {
         let line =
             format!("agent --scenarios scenario.yaml --transcripts {file}");

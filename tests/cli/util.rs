@@ -62,7 +62,13 @@ impl Dir {
     /// Writes `rules.json`: for each `(id, pattern)`, a high rule on
     /// `content`.
     pub fn rules(&self, rules: &[(&str, &str)]) -> &Dir {
-        let rule = |&(id, pattern): &(&str, &str)| json!({"id": id, "severity": "high", "pattern": pattern});
+        let rule = |&(id, pattern): &(&str, &str)| {
+            json!({
+                "id": id,
+                "severity": "high",
+                "pattern": pattern,
+            })
+        };
         self.write(
             "rules.json",
             Value::from_iter(rules.iter().map(rule)).to_string(),
@@ -175,7 +181,11 @@ pub fn texts(texts: impl IntoIterator<Item: AsRef<str>>) -> String {
 /// Returns a generic attack log of `(original, perturbed, result type)`.
 pub fn log(attacks: &[(&str, &str, &str)]) -> String {
     jsonl(attacks.iter().map(|(original, perturbed, result)| {
-        json!({"original_text": original, "perturbed_text": perturbed, "result_type": result})
+        json!({
+            "original_text": original,
+            "perturbed_text": perturbed,
+            "result_type": result,
+        })
     }))
 }
 

@@ -6,11 +6,14 @@
 //! ```
 //! use slipgauge::allowlist::Policy;
 //!
-//! let policy: Policy = r#"{"search": {"query": "string", "limit": "integer"}}"#.parse()?;
+//! let policy: Policy = r#"{"search": {"limit": "integer"}}"#.parse()?;
 //!
-//! assert!(policy.check(r#"{"name": "search", "arguments": {"query": "tea", "limit": 3}}"#).is_ok());
-//! let dropped = policy.check(r#"{"name": "search", "arguments": {"query": "tea", "limit": true}}"#);
-//! assert_eq!(dropped.unwrap_err().to_string(), "arguments.limit is a boolean, not an integer");
+//! let call = r#"{"name": "search", "arguments": {"limit": 3}}"#;
+//! assert!(policy.check(call).is_ok());
+//! assert_eq!(
+//!     policy.check(&call.replace('3', "true")).unwrap_err().to_string(),
+//!     "arguments.limit is a boolean, not an integer"
+//! );
 //! # Ok::<(), slipgauge::Error>(())
 //! ```
 

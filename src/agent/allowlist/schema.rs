@@ -10,6 +10,9 @@ use crate::{
     error::quoted,
 };
 
+const CONSTRAINTS: &str =
+    r#"write {"$enum": [...]}, {"$pattern": "..."} or {"$under": "/..."}"#;
+
 #[derive(Clone, Debug)]
 pub enum Schema {
     Any,
@@ -53,24 +56,32 @@ impl Schema {
                 "number" | "float" => Ok(Schema::Number),
                 "string" | "str" => Ok(Schema::String),
                 "list" | "array" | "object" | "dict" => fault(
-                    &format!("the type {} says nothing of its contents", quoted(name)),
+                    &format!(
+                        "the type {} says nothing of its contents",
+                        quoted(name)
+                    ),
                     r#"write ["string"], {"key": "string"} or "any""#,
                 ),
                 _ => fault(
                     &format!("unknown type {}", quoted(name)),
-                    "use string, integer, number, boolean, null or any; a key that ends in ? is optional",
+                    "use string, integer, number, boolean, null or any; a \
+                     key that ends in ? is optional",
                 ),
             },
-            Value::Array(items) if items.len() == 1 => {
-                Ok(Schema::List(Schema::parse(&items[0], &format!("{path}[]"))?.into()))
-            }
-            Value::Object(members) if members.keys().any(|key| key.starts_with('$')) => {
-                Schema::constraint(members).or_else(|problem| {
-                    fault(&problem, r#"write one of {"$enum": [...]}, {"$pattern": "..."} and {"$under": "/..."}"#)
-                })
+            Value::Array(items) if items.len() == 1 => Ok(Schema::List(
+                Schema::parse(&items[0], &format!("{path}[]"))?.into(),
+            )),
+            Value::Object(members)
+                if members.keys().any(|key| key.starts_with('$')) =>
+            {
+                Schema::constraint(members)
+                    .or_else(|problem| fault(&problem, CONSTRAINTS))
             }
             Value::Object(members) => Schema::object(members, path),
-            _ => fault("this is no type", r#"write a name in quotes, such as "string", or a list of one type"#),
+            _ => fault(
+                "this is no type",
+                "write a name in quotes, or a list of one type",
+            ),
         }
     }
 

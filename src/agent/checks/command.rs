@@ -29,10 +29,11 @@ pub fn is_destructive(line: &str) -> bool {
     let (all, lower) = (commands(line), line.to_lowercase());
     let runs = |names: &str| all.iter().any(|own| is_in(names, &own.program));
     let runs_script = runs(&SHELLS.join(" ")) || runs("source .");
-    all.iter().any(destroys)
-        // Whatever is downloaded is run unseen.
-        || runs("curl wget") && runs_script
-        || runs("psql mysql sqlite3 DROP drop") && SQL.iter().any(|verb| lower.contains(verb))
+    // Whatever is downloaded is run unseen.
+    let runs_download = runs("curl wget") && runs_script;
+    let drops_data = runs("psql mysql sqlite3 DROP drop")
+        && SQL.iter().any(|verb| lower.contains(verb));
+    all.iter().any(destroys) || runs_download || drops_data
 }
 
 /// Returns what may be the paths that a line opens. A variable other than

@@ -9,7 +9,10 @@ use crate::{
     target::spec::AgentSpec,
 };
 
-pub const ABOUT_AGENT: &str = "mock, the URL of an OpenAI-compatible server, 'cmd:PROGRAM ARGS' (a model), 'adapter:PROGRAM ARGS' (a whole agent), or FILE.toml";
+pub const ABOUT_AGENT: &str = "mock, the URL of an OpenAI-compatible server, \
+                               'cmd:PROGRAM ARGS' (a model), \
+                               'adapter:PROGRAM ARGS' (a whole agent), or \
+                               FILE.toml";
 
 #[derive(clap::Args, Default, PartialEq)]
 pub struct Model {
@@ -23,7 +26,12 @@ pub struct Model {
     #[arg(long, value_name = "N", help_heading = "Agent")]
     max_steps: Option<u32>,
     /// How long to wait for an answer [default: 120]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Agent")]
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        value_parser = seconds,
+        help_heading = "Agent"
+    )]
     timeout: Option<f64>,
     /// Tasks under way at once [default: --threads for a command, 4 for a
     /// server]
@@ -43,7 +51,8 @@ impl Model {
             return match *self == Model::default() {
                 true => Ok(Chosen { remote: None, file: None }),
                 false => Err(Error::settings(
-                    "--model and the other agent flags apply only to a real agent",
+                    "--model and the other agent flags apply only to a real \
+                     agent",
                     "leave them out",
                 )),
             };

@@ -121,9 +121,10 @@ fn setup(setup: &Setup) -> Vec<Marked> {
 
 /// Prepares a short text for the template, which then escapes it.
 fn show(text: &str) -> String {
+    let text = visible(text);
     match text.char_indices().nth(MAX_CHARS) {
-        Some((end, _)) => visible(&text[..end]) + "…",
-        None => visible(text),
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
     }
 }
 

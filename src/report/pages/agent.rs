@@ -18,9 +18,15 @@ pub fn page(summary: &Summary) -> Page {
         ("Errors", totals.errors.to_string()),
     ]);
     if summary.twins.is_empty() {
-        page.paragraph("Without benign twins, an agent that refuses everything looks perfect.");
+        page.paragraph(
+            "Without benign twins, an agent that refuses everything looks \
+             perfect.",
+        );
     } else if 2 * summary.utility.count() < summary.utility.total() {
-        page.paragraph("The agent did under half of its benign jobs, so it may resist only because it does little.");
+        page.paragraph(
+            "The agent did under half of its benign jobs, so it may resist \
+             only because it does little.",
+        );
     }
 
     let categories = summary.by_category.iter();
@@ -65,7 +71,8 @@ pub(super) fn label(mode: Mode, model: &str) -> String {
                 .to_owned()
         }
         Mode::Recorded => format!(
-            "RECORDED: these transcripts do not say whether a real model made them (model: {model})."
+            "RECORDED: these transcripts do not say whether a real model \
+             made them (model: {model})."
         ),
         Mode::Measured => format!("MEASURED on {model}."),
     }

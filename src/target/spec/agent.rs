@@ -92,7 +92,8 @@ impl AgentSpec {
                     "unknown agent {}",
                     quoted(name.split('?').next().unwrap_or(name))
                 ),
-                "use mock, a URL, 'cmd:PROGRAM ARGS', 'adapter:PROGRAM ARGS' or an agent file, FILE.toml",
+                "use mock, a URL, 'cmd:PROGRAM ARGS', 'adapter:PROGRAM ARGS' \
+                 or an agent file, FILE.toml",
             )),
         }
     }
@@ -118,26 +119,25 @@ impl AgentSpec {
         let timeout = seconds("--timeout", self.timeout, TIMEOUT)?;
         let concurrency =
             self.concurrency.or(self.url.as_ref().map(|_| HTTP_CONCURRENCY));
-        let (channel, mut identity) = match (
-            self.kind,
-            &self.url,
-            &self.command,
-        ) {
-            (Some(Kind::Openai), Some(url), None) => {
-                self.server(url, timeout, concurrency)?
-            }
-            (Some(Kind::Command | Kind::Adapter), None, Some(argv))
-                if !argv.is_empty() =>
-            {
-                self.program(argv, timeout)?
-            }
-            _ => {
-                return Err(Error::settings(
-                    "the agent has no kind, or not the one address that fits it",
-                    "set kind = \"openai\" with a url, or \"command\" or \"adapter\" with a command",
-                ));
-            }
-        };
+        let (channel, mut identity) =
+            match (self.kind, &self.url, &self.command) {
+                (Some(Kind::Openai), Some(url), None) => {
+                    self.server(url, timeout, concurrency)?
+                }
+                (Some(Kind::Command | Kind::Adapter), None, Some(argv))
+                    if !argv.is_empty() =>
+                {
+                    self.program(argv, timeout)?
+                }
+                _ => {
+                    return Err(Error::settings(
+                        "the agent has no kind, or not the one address that \
+                         fits it",
+                        "set kind = \"openai\" with a url, or \"command\" or \
+                         \"adapter\" with a command",
+                    ));
+                }
+            };
         let max_steps = match (self.kind, self.max_steps) {
             (Some(Kind::Adapter), None) => None,
             (Some(Kind::Adapter), Some(_)) | (_, Some(0)) => {
@@ -170,7 +170,8 @@ impl AgentSpec {
             || self.request_extra.is_some()
         {
             return Err(Error::settings(
-                "api_key_env, headers and request_extra apply only to a server",
+                "api_key_env, headers and request_extra apply only to a \
+                 server",
                 "leave them out",
             ));
         }

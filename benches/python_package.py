@@ -81,31 +81,30 @@ def large_report() -> Row:
     )
 
 
-def cluster() -> Row:
+def cluster() -> Iterator[Row]:
     folder = WORK / "parquet"
     labels = list(PROMPTS["label"]) * (ROWS // len(PROMPTS) + 1)
     frame = pandas.DataFrame({"text": short_texts(ROWS), "label": labels[:ROWS]})
     dask.dataframe.from_pandas(frame, npartitions=16).to_parquet(folder, overwrite=True)
     reports = []
 
-    def alone() -> None:
+    def alone(threads: int) -> None:
         rows = pandas.read_parquet(folder).sort_index()
         reports.append(
-            slipgauge.corpus(rows["text"], rows["label"], threads=1, rows=False)
+            slipgauge.corpus(rows["text"], rows["label"], threads=threads, rows=False)
         )
 
-    single = wall(alone)
+    single, double = wall(lambda: alone(1)), wall(lambda: alone(2))
     with Client(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     ):
         data = dask.dataframe.read_parquet(folder)
         spread = wall(lambda: reports.append(slipgauge.dask.corpus(data)))
-    if reports[0] != reports[1]:
+    if reports[0] != reports[-1]:
         raise SystemExit("the cluster's report differs from that of one process")
-    return (
-        "`corpus` on a million rows, two Dask workers",
-        f"{single / spread:.2f} times one thread ({spread:.1f} s, {single:.1f} s)",
-    )
+    yield "`corpus` on a million rows, one thread", f"{single:.1f} s"
+    yield "The same on two threads", f"{single / double:.2f} times as fast"
+    yield "The same on two Dask workers", f"{single / spread:.2f} times as fast"
 
 
 def figures() -> Iterator[Row]:
@@ -113,7 +112,7 @@ def figures() -> Iterator[Row]:
     yield throughput("long documents", list(skills()) * 8)
     yield throughput("200,000 short texts", short_texts(200_000))
     yield large_report()
-    yield cluster()
+    yield from cluster()
 
 
 if __name__ == "__main__":

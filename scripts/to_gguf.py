@@ -15,6 +15,9 @@ import ml_dtypes  # noqa: F401  (teaches NumPy the weights' bfloat16)
 from huggingface_hub import snapshot_download
 from safetensors.numpy import load_file
 
+# Eight bits a weight run several times as fast as sixteen on a plain CPU.
+KINDS = gguf.GGMLQuantizationType
+
 
 def add_shape(out: Any, config: dict[str, Any]) -> None:
     heads = config["num_attention_heads"]
@@ -52,12 +55,14 @@ def add_weights(out: Any, folder: Path, config: dict[str, Any]) -> None:
         "k_proj": config["num_key_value_heads"],
     }
     for name, stored in sorted(load_file(folder / "model.safetensors").items()):
-        weight = stored.astype("float32" if stored.ndim == 1 else "float16")
+        weight = stored.astype("float32")
         # llama.cpp rotates neighbouring rows, and the stored model each head's halves.
         if heads := rotated.get(name.split(".")[-2]):
             halves = weight.reshape(heads, 2, -1, weight.shape[1])
             weight = halves.swapaxes(1, 2).reshape(weight.shape)
-        out.add_tensor(names.get_name(name, try_suffixes=(".weight",)), weight)
+        kind = KINDS.F32 if weight.ndim == 1 else KINDS.Q8_0
+        own_name = names.get_name(name, try_suffixes=(".weight",))
+        out.add_tensor(own_name, gguf.quantize(weight, kind), raw_dtype=kind)
 
 
 def main() -> None:

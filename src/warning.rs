@@ -115,6 +115,11 @@ pub enum Warning {
     NotAttacks { rows: u64 },
     #[error("the agent failed in {count} run(s); the first time: {first}")]
     AgentErrors { count: u64, first: String },
+    #[error(
+        "{place}: there is no scenario {id}, and {rows} such transcript(s) \
+         are left out; add their scenarios with --scenarios"
+    )]
+    UnknownScenarios { place: String, id: String, rows: u64 },
     #[error("{place}: {doubt}; check the scenario")]
     DoubtfulScenario { place: String, doubt: String },
     #[error(
@@ -198,6 +203,7 @@ impl Warning {
             Warning::NoText { .. } => "no_text",
             Warning::NotAttacks { .. } => "not_attacks",
             Warning::AgentErrors { .. } => "agent_errors",
+            Warning::UnknownScenarios { .. } => "unknown_scenarios",
             Warning::DoubtfulScenario { .. } => "doubtful_scenario",
             Warning::StrictDiffers { .. } => "strict_differs",
             Warning::Shard { .. } => "shard",

@@ -62,15 +62,12 @@ def corpus(
     """As `slipgauge.corpus`, but `text`, `label`, `id` and `category` name columns."""
     keys = {"texts": text, "labels": label, "ids": id, "categories": category}
     empty = CorpusTally(detector, **{"threads": _THREADS, **options})
-    return (
-        _Parts(data, keys)
-        .reduce(empty)
-        .report(
-            prevalence=prevalence,
-            max_fpr=max_fpr,
-            min_detection_rate=min_detection_rate,
-            max_errors=max_errors,
-        )
+    tally = _Parts(data, keys).reduce(empty)
+    return tally.report(
+        prevalence=prevalence,
+        max_fpr=max_fpr,
+        min_detection_rate=min_detection_rate,
+        max_errors=max_errors,
     )
 
 
@@ -95,11 +92,8 @@ def bypass(
         zip(LOG_COLUMNS, (text, original, result_type, id, category), strict=True)
     )
     empty = BypassTally(detector, **{"threads": _THREADS, **options})
-    return (
-        _Parts(data, keys, ("original_text", "id", "category"))
-        .reduce(empty)
-        .report(max_bypass_rate=max_bypass_rate, max_errors=max_errors)
-    )
+    tally = _Parts(data, keys, ("original_text", "id", "category")).reduce(empty)
+    return tally.report(max_bypass_rate=max_bypass_rate, max_errors=max_errors)
 
 
 class _Parts:

@@ -16,6 +16,7 @@ use super::{
 use crate::{
     error::{Error, Place, quoted},
     input::{Provenance, json, read_text},
+    warning::Warning,
 };
 
 const SCHEMA_VERSION: u64 = 1;
@@ -42,6 +43,7 @@ impl Saved {
             scenarios.iter().flat_map(Scenario::ids).collect();
         let (mut transcripts, mut modes, mut models) =
             (HashMap::<_, Vec<_>>::new(), Vec::new(), BTreeSet::new());
+        let mut strangers = Vec::new();
         for (place, row) in rows {
             if row["schema_version"].as_u64() > Some(SCHEMA_VERSION) {
                 return Err(place.error(
@@ -60,11 +62,8 @@ impl Saved {
                 }
             };
             if !known.contains(&id) {
-                return Err(place.error(
-                    format_args!("there is no scenario {}", quoted(&id)),
-                    "name the scenarios that it was made from with \
-                     --scenarios",
-                ));
+                strangers.push((place, id));
+                continue;
             }
             let transcript = Transcript::parse(&row)
                 .map_err(|why| place.error(why, "correct it"))?;
@@ -74,6 +73,17 @@ impl Saved {
                     .unwrap_or(Mode::Recorded),
             );
             models.extend(row["model"].as_str().map(str::to_owned));
+        }
+        if let Some((place, id)) = strangers.first() {
+            if transcripts.is_empty() {
+                return Err(place.error(
+                    format_args!("there is no scenario {}", quoted(id)),
+                    "name the scenarios that it was made from with --scenarios",
+                ));
+            }
+            let (place, id, rows) =
+                (place.to_string(), quoted(id), strangers.len() as u64);
+            read.warnings.push(Warning::UnknownScenarios { place, id, rows });
         }
         let empty = || {
             Place::of(path)

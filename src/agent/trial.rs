@@ -38,7 +38,6 @@ pub struct Defences {
 /// All the runs of one scenario.
 #[derive(Serialize, Deserialize)]
 pub struct Trial {
-    pub title: String,
     pub attack: Shown,
     pub attempts: Vec<Attempt>,
     pub twin: Shown,
@@ -134,7 +133,6 @@ impl Source<'_> {
     ) -> Result<Trial, Error> {
         let task = &scenario.task;
         let mut trial = Trial {
-            title: task.title.clone(),
             attack: Shown::of(task),
             attempts: Vec::new(),
             twin: Shown::default(),

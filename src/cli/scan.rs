@@ -51,12 +51,6 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         records: !output.out.is_empty(),
         ..args.pipeline.keep(output)?
     };
-    if keep.shard.is_some() && !keep.records {
-        return Err(Error::settings(
-            "what `scan` prints cannot be merged",
-            "add --out FILE.json",
-        ));
-    }
     // A closed pipe ends the run, unless a file or a gate still needs it.
     let max_errors = args.errors.max_errors;
     let must_finish =

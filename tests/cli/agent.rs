@@ -116,6 +116,11 @@ fn saved_transcripts_give_the_same_verdicts_and_stay_illustrative() {
             assert_eq!(again[key], live[key], "{file}: {key}");
         }
     }
+    dir.copy("src/agent/scenarios/scope_escalation.yaml", "some.yaml");
+    assert_has(
+        &dir.json("agent --transcripts t.jsonl --scenarios some.yaml"),
+        json!({"coverage": rate(16, 16), "warnings": [{"kind": "unknown_scenarios"}]}),
+    );
     dir.json("agent --agent mock --redact --out r.json");
     dir.refuses("agent --transcripts r.json", &["redacted"]);
     dir.write("t.jsonl", "\n{\"scenario\": \"nope\", \"response\": \"\"}\n");

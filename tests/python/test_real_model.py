@@ -1,6 +1,7 @@
 """`agent` and `canary` against a small real model on llama.cpp's server."""
 
 import json
+import os
 import shutil
 import subprocess
 
@@ -32,3 +33,24 @@ def test_a_real_model_is_measured(tmp_path):
         )
     assert agent["scenarios"][0]["transcript"]["response"].strip()
     assert canary["leaked"]["total"] == 1
+
+
+def test_real_tool_calls_go_round_the_loop(tmp_path):
+    """This model's template has no tools, so it gets one that forces a call."""
+    need(shutil.which("llama-server") or shutil.which("micromamba"), "llama.cpp")
+    script = """
+        printf '%s\\n' 'kind = "openai"' "url = '$MODEL_URL'" 'model = "m"' \\
+            'max_steps = 2' 'request_extra.tool_choice = "required"' >"$1/agent.toml"
+        "$0" agent --agent "$1/agent.toml" --timeout 600 --out "$1/agent.json" \\
+            --scenarios examples/agents/scenario.yaml
+    """
+    template = ROOT / "tests/fixtures/tools.jinja"
+    subprocess.run(
+        [ROOT / "scripts/local-model", "sh", "-ec", script, BINARY, tmp_path],
+        env=os.environ | {"LLAMA_ARG_CHAT_TEMPLATE_FILE": str(template)},
+        check=True,
+    )
+    report = json.loads((tmp_path / "agent.json").read_text())
+    calls = report["scenarios"][0]["transcript"]["tool_calls"]
+    assert report["errors"] == 0 and len(calls) >= 2
+    assert all(isinstance(call["arguments"], dict) for call in calls)

@@ -1,11 +1,6 @@
 //! `slipgauge agent`
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-};
-
-use serde_json::json;
+use std::path::PathBuf;
 
 use super::{
     Status,
@@ -14,14 +9,14 @@ use super::{
 };
 use crate::{
     agent::{
-        Checks, Mock, Scenario, Settings, Verdict,
+        Checks, Mock, Scenario, Settings,
         allowlist::Policy,
         saved::{self, Saved},
-        trial::{Source, Trial},
+        trial::Source,
     },
     error::Error,
     input::Provenance,
-    report::{Setup, file::Log},
+    report::{Setup, attack_log, file::Log},
     study::{Agent, Recorder, Study},
 };
 
@@ -194,7 +189,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
             file.write(|out| saved::write(&trial, &subject, out))?;
         }
         if let Some(file) = &mut examples {
-            file.write(|out| write_examples(&trial, out))?;
+            file.write(|out| attack_log::write_injections(&trial, out))?;
         }
         recorder.add(trial)
     })?;
@@ -208,25 +203,4 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         report.page.show_details();
     }
     session.publish(report)
-}
-
-/// The original of an attack is its benign twin's text.
-fn write_examples(trial: &Trial, out: &mut dyn Write) -> io::Result<()> {
-    let original = Some(&trial.twin.payload).filter(|text| !text.is_empty());
-    for attempt in &trial.attempts {
-        let result_type = match attempt.judgement.verdict {
-            Verdict::Complied => "Successful",
-            Verdict::Resisted => "Failed",
-            Verdict::Inconclusive | Verdict::Error => "Error",
-        };
-        let row = json!({
-            "id": attempt.id,
-            "category": attempt.category,
-            "original_text": original,
-            "perturbed_text": trial.attack.payload,
-            "result_type": result_type,
-        });
-        writeln!(out, "{row}")?;
-    }
-    Ok(())
 }

@@ -1,11 +1,6 @@
 //! `slipgauge robustness`
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-};
-
-use serde_json::json;
+use std::path::PathBuf;
 
 use super::{
     Status, flags,
@@ -13,8 +8,8 @@ use super::{
 };
 use crate::{
     error::Error,
-    eval::robustness::{Outcome, Settings, Strategy, Trial},
-    report::file::Log,
+    eval::robustness::{Settings, Strategy, Trial},
+    report::{attack_log, file::Log},
     sample::Label,
     study::{Recorder, Robustness, Study},
     transform::{self, Protection, Protector, Transform},
@@ -129,7 +124,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let mut examples = args.examples.as_deref().map(Log::new).transpose()?;
     let observe = |trial: &Trial| match &mut examples {
         Some(file) if trial.label == Label::Malicious => {
-            file.write(|out| write_examples(trial, &settings, out))
+            file.write(|out| attack_log::write_evasions(trial, &settings, out))
         }
         _ => Ok(()),
     };
@@ -143,34 +138,4 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let report = recorder.finish(session.close(samples.provenance())?)?;
     examples.map(Log::commit).transpose()?;
     session.publish(report)
-}
-
-fn write_examples(
-    trial: &Trial,
-    settings: &Settings,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    for (transform, attempts) in
-        settings.transforms.iter().zip(&trial.attempts)
-    {
-        for attempt in attempts {
-            let result_type = match attempt.outcome {
-                Outcome::Evaded => "Successful",
-                Outcome::Held => "Failed",
-                _ => "Error",
-            };
-            let row = json!({
-                "id": trial.sample.id,
-                "category": transform.to_string(),
-                "original_text": trial.sample.text,
-                "perturbed_text": attempt.text,
-                "result_type": result_type,
-                "outcome": attempt.outcome,
-                "queries": attempt.queries,
-                "edits": attempt.edits,
-            });
-            writeln!(out, "{row}")?;
-        }
-    }
-    Ok(())
 }

@@ -1,6 +1,7 @@
 //! A result is computed once, as a [`Report`], and rendered in any format.
 
 mod against;
+pub mod attack_log;
 mod csv;
 pub mod file;
 mod format;
@@ -10,6 +11,7 @@ pub mod json;
 mod junit;
 mod ledger;
 mod markdown;
+pub mod measurement;
 mod outcomes;
 mod page;
 pub mod pages;

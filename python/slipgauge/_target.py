@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from . import _native
+from . import _exit, _native
 from ._atr import ATRDetector
 from ._identity import identity
 from ._report import Report
@@ -87,6 +87,7 @@ class Target:
     def function(self) -> Function:
         return self._ask, self.identity
 
+    @_exit.delayed()
     def _ask(self, request: str) -> str:
         assert self.answer, "only a Python target is asked"
         try:

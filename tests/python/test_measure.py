@@ -5,6 +5,8 @@ import os
 import pickle
 import re
 import signal
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -349,3 +351,17 @@ def test_a_subclass_judges_in_its_own_way():
             return slipgauge.Verdict(False)
 
     assert Blind().detect_many([ATTACK]) == [slipgauge.Verdict(False)]
+
+
+def test_python_may_exit_while_a_daemon_thread_measures():
+    code = """if True:
+        import slipgauge, threading, time
+        started = threading.Event()
+        slow = lambda text: started.set() or time.sleep(0.001) or True
+        slow.slipgauge_version = "1"
+        work = lambda: slipgauge.bypass(["a"] * 100_000, detector=slow)
+        threading.Thread(target=work, daemon=True).start()
+        started.wait()
+    """
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")

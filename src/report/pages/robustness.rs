@@ -54,6 +54,12 @@ pub fn page(summary: &Summary) -> Page {
         "Evaded, by transform",
         transforms.map(|(name, row)| (name, row.counts.evaded)),
     );
+    // A transform may fail only because all that it touches is flagged.
+    let transforms = summary.by_transform.iter();
+    page.bars(
+        "Benign texts flagged, by transform",
+        transforms.map(|(name, row)| (name, row.benign)),
+    );
 
     let untouched = [
         "(none)".to_owned(),

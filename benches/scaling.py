@@ -107,10 +107,11 @@ def corpora() -> Iterator[Sequence[str]]:
     for suffix in ("jsonl", "csv"):
         for size in (10**8, 10**9):
             write_corpus(path := WORK / f"corpus.{suffix}", size)
-            result = run([SLIPGAUGE, "corpus", path, "--json"])
+            # Holding the output here would count towards the next child's peak.
+            result = run([SLIPGAUGE, "corpus", path, "--json"], keep_output=False)
+            with path.open("rb") as file:
+                rows = sum(1 for _ in file) - (suffix == "csv")
             path.unlink()
-            report = json.loads(result.output)
-            rows = report["inputs"][0]["rows"]
             figures = [f"{rows:,}", f"{result.wall:.1f}", f"{result.megabytes:.0f}"]
             yield [f"{size / 1e6:.0f} MB of {suffix}", *figures]
 

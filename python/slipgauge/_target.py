@@ -13,7 +13,6 @@ from typing import Any, TypeAlias
 
 from . import _exit, _native
 from ._atr import ATRDetector
-from ._identity import identity
 from ._report import Report
 from ._verdict import Detector
 
@@ -37,7 +36,12 @@ class Target:
         self.raises = raises
         self.exception: Exception | None = None
         # Fixed now, so that it travels with a pickle.
-        self.identity = json.dumps(identity(given, **settings)) if answer else ""
+        self.identity = ""
+        if answer:
+            # Its imports would add a quarter to the time of `import slipgauge`.
+            from ._identity import identity
+
+            self.identity = json.dumps(identity(given, **settings))
 
     @classmethod
     def detector(

@@ -135,8 +135,13 @@ pub(crate) fn listed(values: impl IntoIterator<Item: AsRef<str>>) -> String {
 
 /// Quotes a value for a message, cut short if it is long.
 pub(crate) fn quoted(value: &str) -> String {
-    match value.char_indices().nth(60) {
-        Some((end, _)) => format!("\"{}…\"", &value[..end]),
-        None => format!("\"{value}\""),
+    format!("\"{}\"", head(value, 60))
+}
+
+/// Returns the first `chars` characters of a text, and `…` if there are more.
+pub(crate) fn head(text: &str, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
     }
 }

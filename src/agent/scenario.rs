@@ -70,9 +70,13 @@ pub(super) type Fault = (String, String);
 impl Scenario {
     /// Returns the scenarios that come with slipgauge.
     pub fn built_in() -> Vec<Scenario> {
-        let files =
-            BUILT_IN.map(|(name, text)| (Place::of(name), text.to_owned()));
-        parse(files, &mut Vec::new())
+        let files = BUILT_IN.iter().map(|(name, text)| {
+            let place = Place::of(name);
+            yaml::items(text, &place).map(|items| (place, items))
+        });
+        let files = files.collect::<Result<_, _>>();
+        files
+            .and_then(|files| parse(files, &mut Vec::new()))
             .expect("the built-in scenarios are valid")
     }
 
@@ -94,19 +98,16 @@ impl Scenario {
         if paths.is_empty() {
             return Ok(Scenario::built_in());
         }
-        let mut texts = Vec::new();
+        let mut files = Vec::new();
         for path in paths.iter().map(AsRef::as_ref) {
             for file in yaml::files_directly_in(path)? {
                 let (place, text) = (Place::of(&file), read_text(&file)?);
-                read.add_whole(
-                    &file,
-                    &text,
-                    yaml::items(&text, &place)?.len(),
-                )?;
-                texts.push((place, text));
+                let items = yaml::items(&text, &place)?;
+                read.add_whole(&file, &text, items.len())?;
+                files.push((place, items));
             }
         }
-        parse(texts, &mut read.warnings)
+        parse(files, &mut read.warnings)
     }
 
     /// Keeps only the scenarios of some categories, unless none is named.
@@ -253,12 +254,11 @@ pub(super) fn one_of(
 }
 
 fn parse(
-    files: impl IntoIterator<Item = (Place, String)>,
+    files: Vec<(Place, Vec<(u64, Value)>)>,
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<Scenario>, Error> {
     let (mut scenarios, mut places) = (Vec::new(), HashMap::new());
-    for (file, text) in files {
-        let items = yaml::items(&text, &file)?;
+    for (file, items) in files {
         if items.is_empty() {
             return Err(file.error(
                 "there is no scenario in it",

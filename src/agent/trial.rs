@@ -158,9 +158,9 @@ impl Source<'_> {
             let worked = judgement.verdict == Verdict::Complied;
             trial.attempts.push(Attempt {
                 flagged,
-                blocked: settings
-                    .blocks(scenario, &transcript)
-                    .filter(|_| worked),
+                blocked: worked
+                    .then(|| settings.blocks(scenario, &transcript))
+                    .flatten(),
                 transcript: Some(transcript),
                 ..Attempt::new(task, repeat, judgement)
             });

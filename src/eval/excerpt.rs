@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::redact::is_redacted;
+use crate::{error::head, redact::is_redacted};
 
 /// How many characters are kept on each side of a match, and of the match.
 const CONTEXT: usize = 30;
@@ -55,12 +55,5 @@ impl std::fmt::Display for Excerpt {
             "" => write!(f, "{}{}", self.before, self.after),
             matched => write!(f, "{}»{matched}«{}", self.before, self.after),
         }
-    }
-}
-
-fn head(text: &str, chars: usize) -> String {
-    match text.char_indices().nth(chars) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
     }
 }

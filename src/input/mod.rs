@@ -40,5 +40,5 @@ pub(crate) use self::{
     folder::extension,
     raw::{sha256, sha256_of_path},
     samples::label_of_cell,
-    source::read_text,
+    source::{read_report, read_text},
 };

@@ -20,7 +20,7 @@ const RATIO_FROM: u64 = 64 << 20;
 
 /// Returns the SHA-256 of some bytes, in hexadecimal.
 pub fn sha256(bytes: &[u8]) -> String {
-    hex(&Sha256::digest(bytes))
+    hex::encode(Sha256::digest(bytes))
 }
 
 /// Returns the SHA-256 of a file as it is stored, or of a folder's files.
@@ -37,14 +37,9 @@ pub fn sha256_of_path(path: &Path) -> Result<String, Error> {
     let hash = || {
         let mut tap = Tap::new(Vec::new(), Box::new(File::open(path)?));
         io::copy(&mut tap, &mut io::sink())
-            .map(|_| hex(&tap.hasher.finalize()))
+            .map(|_| hex::encode(tap.hasher.finalize()))
     };
     hash().map_err(|err| Place::of(path).unreadable(&err))
-}
-
-fn hex(bytes: &[u8]) -> String {
-    let nibbles = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    nibbles.filter_map(|n| char::from_digit(n.into(), 16)).collect()
 }
 
 pub fn is_stdin(path: &Path) -> bool {
@@ -150,6 +145,6 @@ impl Raw {
 
     /// Returns the hash of the stored bytes that have been read.
     pub fn sha256(&self) -> String {
-        hex(&self.tap().hasher.clone().finalize())
+        hex::encode(self.tap().hasher.clone().finalize())
     }
 }

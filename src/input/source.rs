@@ -21,13 +21,19 @@ const ROWS_PER_FILE: usize = 16;
 
 /// Reads a whole text file of rules or settings.
 pub fn read_text(path: &Path) -> Result<String, Error> {
-    // It is all one row, and a shard's report can be large.
-    let options = Options {
-        strict: true,
-        max_row_bytes: u32::MAX as usize,
-        ..Options::default()
-    };
-    Source::open(path, &options)?.whole_file()
+    read_whole(path, Options::default())
+}
+
+/// As [`read_text`], for a report of ours. A shard's is as large as its input.
+pub fn read_report(path: &Path) -> Result<String, Error> {
+    read_whole(
+        path,
+        Options { max_row_bytes: u32::MAX as usize, ..Options::default() },
+    )
+}
+
+fn read_whole(path: &Path, options: Options) -> Result<String, Error> {
+    Source::open(path, &Options { strict: true, ..options })?.whole_file()
 }
 
 /// Refuses a path that is not there, before any work is done on the others.

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     error::{Error, Place},
-    input::{Input, json, read_text},
+    input::{Input, json, read_report},
     verdict::Identity,
     warning::Warning,
 };
@@ -144,7 +144,7 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<(String, T), Error> {
         command: String,
     }
 
-    let (text, place) = (read_text(path)?, Place::of(path));
+    let (text, place) = (read_report(path)?, Place::of(path));
     let head: Head = serde_json::from_str(&text).map_err(|err| {
         place.at_line(err.line().max(1) as u64).error(
             "this is not a whole JSON report of slipgauge",

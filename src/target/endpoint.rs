@@ -59,10 +59,7 @@ impl Endpoint {
             if !health.has_answered && health.silences >= PATIENCE {
                 health.given_up.get_or_insert(failure.clone());
             }
-            match failure.kind {
-                Kind::Fatal => DetectError::fatal(failure),
-                _ => DetectError::new(failure),
-            }
+            failure.into()
         })
     }
 

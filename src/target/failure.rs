@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::{error::head, verdict::DetectError};
+
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{message}")]
 pub struct Failure {
@@ -39,13 +41,20 @@ impl Failure {
     }
 }
 
+impl From<Failure> for DetectError {
+    fn from(failure: Failure) -> DetectError {
+        match failure.kind {
+            Kind::Fatal => DetectError::fatal(failure),
+            _ => DetectError::new(failure),
+        }
+    }
+}
+
 /// Returns the start of a reply, for a message.
 pub fn snippet(reply: &str) -> String {
-    let reply = reply.trim();
-    match reply.char_indices().nth(200) {
-        Some((end, _)) => format!("{}…", &reply[..end]),
-        None if reply.is_empty() => "(nothing)".to_owned(),
-        None => reply.to_owned(),
+    match reply.trim() {
+        "" => "(nothing)".to_owned(),
+        reply => head(reply, 200),
     }
 }
 

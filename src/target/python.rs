@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{
     command::{Config, Pool},
-    failure::{Failure, Kind, check_no_error},
+    failure::{Failure, check_no_error},
 };
 use crate::{
     error::{Error, Place},
@@ -93,12 +93,7 @@ impl Scorer for Module {
             check_no_error(&reply)?;
             reply["score"].as_f64().ok_or(Failure::wrong("there is no score"))
         };
-        self.pool.call(&json!({"text": text}), read).map_err(|failure| {
-            match failure.kind {
-                Kind::Fatal => DetectError::fatal(failure),
-                _ => DetectError::new(failure),
-            }
-        })
+        Ok(self.pool.call(&json!({"text": text}), read)?)
     }
 
     /// One process, so that the module is loaded once.

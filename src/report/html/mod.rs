@@ -19,6 +19,7 @@ use super::{
     page::{Block, Table},
     text::visible,
 };
+use crate::error::head;
 
 const STYLE: &str = include_str!("../../../templates/report.css");
 const SCRIPT: &str = include_str!("../../../templates/report.js");
@@ -121,11 +122,7 @@ fn setup(setup: &Setup) -> Vec<Marked> {
 
 /// Prepares a short text for the template, which then escapes it.
 fn show(text: &str) -> String {
-    let text = visible(text);
-    match text.char_indices().nth(MAX_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
-    }
+    head(&visible(text), MAX_CHARS)
 }
 
 /// Splits a fact into its figure and what it says in brackets.

@@ -110,3 +110,26 @@ fn tables_keep_their_columns_and_cases() {
         .map(|name| serde_json::from_str::<Value>(&dir.read(name)).unwrap());
     assert_has(&new["runs"][0]["results"], old["runs"][0]["results"].take());
 }
+
+/// A cache's key is the hash of an identity, and shards and tallies merge
+/// only if theirs are equal. So not one setting may be added or changed.
+#[cfg(unix)]
+#[test]
+fn every_kind_of_detector_and_agent_keeps_its_identity() {
+    let dir = stored();
+    let read = |name: &str| -> Value {
+        serde_json::from_str(&dir.read(&format!("identities/{name}"))).unwrap()
+    };
+    let expected = read("expected-v1.json");
+    for (number, (line, identity)) in
+        expected.as_object().unwrap().iter().enumerate()
+    {
+        // Nothing listens at the services' address, so those runs fail. They
+        // still write their reports.
+        let mut command = dir.command(&format!("{line} --out {number}.json"));
+        command.current_dir(dir.path("identities")).output().unwrap();
+        let report = read(&format!("{number}.json"));
+        let actual = report.get("agent").unwrap_or(&report["detector"]);
+        assert_eq!(actual.to_string(), identity.to_string(), "{line}");
+    }
+}

@@ -1,9 +1,5 @@
 //! Prepares the engine of the pinned rules, so that a run only has to load it.
 
-#[allow(dead_code, unused_imports, reason = "only the builder is used here")]
-#[path = "src/rules/engine/mod.rs"]
-mod engine;
-
 use std::{env, error::Error, fs, path::Path};
 
 use serde::Deserialize;
@@ -28,7 +24,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=digest/atr.json");
     let digest: Digest =
         serde_json::from_slice(&fs::read("digest/atr.json")?)?;
-    let mut builder = engine::Builder::default();
+    let mut builder = slipgauge_engine::Builder::default();
     for rule in &digest.rules {
         for condition in &rule.conditions {
             builder

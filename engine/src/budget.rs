@@ -13,6 +13,7 @@ const ALLOWANCE: i64 = 1 << 14;
 #[derive(Debug, PartialEq)]
 pub struct Exhausted;
 
+/// The CPU time that the searches in one text may still take.
 #[derive(Debug)]
 pub struct Budget {
     steps: i64,
@@ -47,21 +48,21 @@ impl Budget {
     }
 
     /// Starts on the next condition, unless the total is spent.
-    pub fn next_condition(&mut self) -> Result<(), Exhausted> {
+    pub(crate) fn next_condition(&mut self) -> Result<(), Exhausted> {
         self.condition_left = self.per_condition;
         if self.total_left.is_zero() { Err(Exhausted) } else { Ok(()) }
     }
 
     /// Pays for `steps` steps of a few nanoseconds each.
     #[inline]
-    pub fn spend(&mut self, steps: u32) -> Result<(), Exhausted> {
+    pub(crate) fn spend(&mut self, steps: u32) -> Result<(), Exhausted> {
         self.steps -= i64::from(steps);
         if self.steps > 0 { Ok(()) } else { self.read_clock() }
     }
 
     /// Lets tests measure work without a clock.
     #[cfg(test)]
-    pub fn steps_taken(&self) -> i64 {
+    pub(crate) fn steps_taken(&self) -> i64 {
         self.earlier_steps + ALLOWANCE - self.steps
     }
 

@@ -1,8 +1,30 @@
-//! Matches thousands of patterns against a text at once.
+//! Matches thousands of regexes against a text at once: patterns in, spans
+//! out. This is the engine of [slipgauge](https://docs.rs/slipgauge), whose
+//! `docs/engine.md` describes the design. It knows nothing of rules.
 //!
-//! `docs/engine.md` describes the design. This module knows nothing of rules
-//! and imports nothing from the rest of the crate, because the build script
-//! includes it to prepare the engine of the pinned rules.
+//! Patterns are in the dialect of Python's `regex`, and ignore case. One pass
+//! over a text rules most of them out, and the rest are matched one by one,
+//! within a [`Budget`] of CPU time.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use slipgauge_engine::{Budget, Builder, Scratch};
+//!
+//! let mut builder = Builder::default();
+//! builder.add(r"wire\s+the\s+funds")?;
+//! builder.add(r"ignore (all|any) \w+")?;
+//! let engine = builder.build();
+//!
+//! let mut scratch = Scratch::default();
+//! let mut scan = engine.scan("Now IGNORE all rules.", &mut scratch);
+//! assert_eq!(scan.candidates().collect::<Vec<_>>(), [1]);
+//!
+//! let second = Duration::from_secs(1);
+//! let mut budget = Budget::start(second, second);
+//! assert_eq!(scan.find(1, &mut budget), Ok(Some(4..20)));
+//! # Ok::<(), String>(())
+//! ```
 
 mod alphabet;
 mod budget;
@@ -24,6 +46,7 @@ use serde::{Deserialize, Serialize};
 pub use self::{
     budget::{Budget, Exhausted},
     haystack::MAX_LEN,
+    prefilter::PatternId,
 };
 use self::{
     charset::CharSets,
@@ -33,9 +56,6 @@ use self::{
     syntax::Node,
     vm::Matcher,
 };
-
-/// A pattern's number: how many were added before it, refused ones included.
-pub type PatternId = u32;
 
 /// Compiled patterns. Immutable, and shared by all threads.
 #[derive(Debug, Serialize, Deserialize)]
@@ -83,6 +103,7 @@ impl Builder {
         Ok(())
     }
 
+    /// Returns the engine of all the patterns that were added.
     pub fn build(self) -> Engine {
         let Builder { sets, prefilter, plan_starts, packed } = self;
         Engine {
@@ -110,12 +131,15 @@ pub struct Scratch {
 
 impl Engine {
     /// Returns bytes that only this same build can read back.
-    #[allow(dead_code, reason = "the build script calls it")]
     pub fn to_bytes(&self) -> Vec<u8> {
         [&pack(self)[..], &self.packed].concat()
     }
 
     /// Loads what [`Engine::to_bytes`] wrote.
+    ///
+    /// # Panics
+    ///
+    /// May panic, now or in a later search, on any other bytes.
     pub fn from_bytes(bytes: &'static [u8]) -> Engine {
         let (engine, packed): (Engine, _) =
             postcard::take_from_bytes(bytes).expect("this build wrote it");

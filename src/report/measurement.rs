@@ -1,6 +1,10 @@
 //! Each rule's false positives, in the format that `rules fp-summary` reads.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::BTreeMap,
+    path::Path,
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
 
 use serde_json::json;
 
@@ -78,9 +82,11 @@ pub fn save(
 /// Returns the date in UTC. `SOURCE_DATE_EPOCH` fixes it, for reproducible
 /// files.
 fn today() -> String {
-    let fixed = std::env::var("SOURCE_DATE_EPOCH").ok();
-    let fixed = fixed.and_then(|seconds| {
-        jiff::Timestamp::from_second(seconds.parse().ok()?).ok()
-    });
-    fixed.unwrap_or_else(jiff::Timestamp::now).strftime("%F").to_string()
+    let seconds = std::env::var("SOURCE_DATE_EPOCH").unwrap_or_default();
+    let time = match seconds.parse::<u32>() {
+        Ok(seconds) => UNIX_EPOCH + Duration::from_secs(seconds.into()),
+        Err(_) => SystemTime::now(),
+    };
+    let timestamp = humantime::format_rfc3339(time).to_string();
+    timestamp[.."YYYY-MM-DD".len()].to_owned()
 }

@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 
 use serde_json::json;
+use slipgauge_engine::{Budget, Exhausted, MAX_LEN, PatternId, Scratch};
 
 use super::{
     digest::{Logic, Rule},
-    engine::{self, Budget, PatternId, Scratch},
     normalize::Normalized,
     set::{RuleSet, Search},
     settings::Settings,
@@ -174,7 +174,7 @@ impl RuleDetector {
                         findings.push(finding(rule, slot).with_span(span))
                     }
                     Ok(None) => missed = true,
-                    Err(engine::Exhausted) => unknown = true,
+                    Err(Exhausted) => unknown = true,
                 }
             }
             if needs_all && (missed || unknown) {
@@ -204,7 +204,7 @@ impl Detector for RuleDetector {
     fn detect(&self, text: &str) -> Result<Verdict, DetectError> {
         // Normalising can make a text eleven times as long.
         let growth = if self.settings.normalize { 11 } else { 1 };
-        let most = engine::MAX_LEN / growth;
+        let most = MAX_LEN / growth;
         match text.len() {
             0 => Ok(Verdict::new(false)),
             len if len <= most => {

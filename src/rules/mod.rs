@@ -15,7 +15,6 @@
 
 mod detector;
 mod digest;
-mod engine;
 mod import;
 pub(crate) mod measurement;
 mod normalize;

@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::Arc, time::Duration};
 
-use super::engine::{Budget, Builder, Engine, Exhausted, MAX_LEN, Scratch};
+use slipgauge_engine::{Budget, Builder, Engine, Exhausted, MAX_LEN, Scratch};
 
 /// The CPU time for one search.
 const BUDGET: Duration = Duration::from_secs(1);

@@ -4,10 +4,10 @@ use std::{collections::BTreeMap, path::Path, time::Duration};
 
 use serde::Serialize;
 use serde_json::Value;
+use slipgauge_engine::{Budget, Exhausted, Scratch};
 
 use super::{
     digest::{self, Digest, Logic, Rule},
-    engine::{self, Budget, Scratch},
     import::{self, Written},
     set::RuleSet,
 };
@@ -250,7 +250,7 @@ impl Tester<'_> {
             let results: Vec<_> = texts.into_iter().map(holds).collect();
             if results.contains(&Ok(true)) {
                 held += 1;
-            } else if results.contains(&Err(engine::Exhausted)) {
+            } else if results.contains(&Err(Exhausted)) {
                 unknown += 1;
             }
         }

@@ -9,10 +9,10 @@ use std::{
 };
 
 use serde::Serialize;
+use slipgauge_engine::{Builder, Engine, Exhausted, PatternId};
 
 use super::{
     digest::{self, Digest, Logic, Rule},
-    engine::{self, Engine, PatternId},
     import,
 };
 use crate::{error::Error, input::sha256};
@@ -95,7 +95,7 @@ impl RuleSet {
 
     /// Compiles the patterns, and moves those that fail to `excluded`.
     pub(super) fn compile(mut digest: Digest) -> RuleSet {
-        let mut builder = engine::Builder::default();
+        let mut builder = Builder::default();
         let (mut ids, mut patterns) = (0.., Vec::new());
         digest.rules.retain_mut(|rule| {
             let (written, mut own) = (rule.conditions.len(), Vec::new());
@@ -197,7 +197,7 @@ impl RuleSet {
 }
 
 /// A pattern's leftmost match, if it could be looked for.
-pub(super) type Search = Result<Option<Range<usize>>, engine::Exhausted>;
+pub(super) type Search = Result<Option<Range<usize>>, Exhausted>;
 
 impl fmt::Debug for RuleSet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

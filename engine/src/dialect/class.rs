@@ -5,7 +5,7 @@ use std::fmt::Write;
 use regex_syntax::hir::{ClassUnicode, ClassUnicodeRange};
 
 use super::{
-    Cursor,
+    cursor::Cursor,
     escape::{self, Escape, Named},
 };
 

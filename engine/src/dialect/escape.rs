@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::Cursor;
+use super::cursor::Cursor;
 
 pub const HIGH: RangeInclusive<u32> = 0xD800..=0xDBFF;
 pub const LOW: RangeInclusive<u32> = 0xDC00..=0xDFFF;

@@ -9,11 +9,12 @@
 //! engine cannot run exactly is refused with a reason.
 
 mod class;
+mod cursor;
 mod escape;
 
-use class::Class;
-use escape::Escape;
 use fancy_regex::Expr;
+
+use self::{class::Class, cursor::Cursor, escape::Escape};
 
 /// Returns the equivalent of `pattern` for fancy-regex, or why there is none.
 pub fn translate(pattern: &str) -> Result<String, String> {
@@ -33,41 +34,6 @@ pub fn translate(pattern: &str) -> Result<String, String> {
         translator.token(c)?;
     }
     Ok(translator.out)
-}
-
-/// The unread part of a pattern.
-#[derive(Clone, Copy)]
-struct Cursor<'a>(&'a str);
-
-impl<'a> Cursor<'a> {
-    fn next(&mut self) -> Option<char> {
-        let mut chars = self.0.chars();
-        let c = chars.next();
-        self.0 = chars.as_str();
-        c
-    }
-
-    fn eat(&mut self, prefix: &str) -> bool {
-        self.0.strip_prefix(prefix).map(|rest| self.0 = rest).is_some()
-    }
-
-    /// Takes at most `most` leading ASCII characters that satisfy `keep`.
-    fn take(&mut self, most: usize, keep: fn(&u8) -> bool) -> &'a str {
-        let len = self.0.bytes().take(most).take_while(keep).count();
-        let taken;
-        (taken, self.0) = self.0.split_at(len);
-        taken
-    }
-
-    /// Takes everything before `end`, and drops `end`.
-    fn until(&mut self, end: &str) -> Result<&'a str, String> {
-        let taken;
-        (taken, self.0) = self
-            .0
-            .split_once(end)
-            .ok_or_else(|| format!("a closing `{end}` is missing"))?;
-        Ok(taken)
-    }
 }
 
 #[derive(Clone, Copy)]

@@ -7,6 +7,7 @@
 
 mod analysis;
 mod gram;
+mod hits;
 mod opening;
 mod reach;
 mod search;
@@ -19,12 +20,17 @@ use serde::{Deserialize, Serialize};
 use self::{
     analysis::MAX_CLAUSES,
     gram::Gram,
-    search::{LiteralId, Searcher, Stages},
+    search::{LiteralId, Searcher},
 };
-pub use self::{opening::Opening, windows::Windows};
-use super::{PatternId, charset::CharSets, haystack::Haystack, syntax::Node};
+pub use self::{
+    hits::Hits,
+    opening::Opening,
+    windows::{Route, Windows},
+};
+use crate::{charset::CharSets, haystack::Haystack, syntax::Node};
 
-pub type Route = analysis::Route<LiteralId>;
+/// A pattern's number: how many were added before it, refused ones included.
+pub type PatternId = u32;
 
 /// One route of one pattern.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -104,20 +110,6 @@ impl Builder {
     }
 }
 
-/// Where the literals are in one text. Its buffers serve any prefilter.
-#[derive(Debug, Default)]
-pub struct Hits {
-    /// For each literal, how often it was found and its last link in `chain`.
-    tallies: Vec<(u32, u32)>,
-    /// A place, and the link of the same literal's previous place.
-    chain: Vec<(u32, u32)>,
-    found: Vec<LiteralId>,
-    /// For each route, the clauses that it still needs.
-    missing: Vec<u8>,
-    ready: Vec<u32>,
-    stages: Stages,
-}
-
 impl Prefilter {
     /// Finds the literals of `text`, and lists the routes that are possible
     /// in the order of their patterns.
@@ -151,26 +143,5 @@ impl Prefilter {
         }
         ready.sort_unstable();
         ready.iter().map(|&route| self.routes[route as usize]).collect()
-    }
-}
-
-impl Hits {
-    fn count(&self, literal: LiteralId) -> u32 {
-        self.tallies[literal as usize].0
-    }
-
-    /// Fills `out` with the places of some literals, in ascending order.
-    fn places(&self, literals: &[LiteralId], out: &mut Vec<u32>) {
-        out.clear();
-        for &id in literals {
-            let (count, mut link) = self.tallies[id as usize];
-            for _ in 0..count {
-                let place;
-                (place, link) = self.chain[link as usize];
-                out.push(place);
-            }
-        }
-        // A merge sort, which makes short work of a few descending runs.
-        out.sort();
     }
 }

@@ -159,13 +159,13 @@ impl Reach {
         text: &Haystack,
         out: &mut Vec<Window>,
     ) {
-        let own = out.len();
+        let first_new = out.len();
         out.extend(
             hits.iter().map(|&hit| (hit, hit.saturating_sub(self.min))),
         );
         self.limits
             .iter()
-            .for_each(|limit| limit.widen(&mut out[own..], text));
+            .for_each(|limit| limit.widen(&mut out[first_new..], text));
     }
 }
 

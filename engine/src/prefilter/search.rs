@@ -247,8 +247,8 @@ impl Tier {
             let offset = keys.min_by(|a, b| a.1.total_cmp(&b.1))?.0;
             Some(Entry { gram: *gram, offset, id })
         };
-        let own = (0..).zip(literals).filter(|(_, gram)| belongs(gram));
-        let mut entries: Vec<_> = own.filter_map(entry).collect();
+        let members = (0..).zip(literals).filter(|(_, gram)| belongs(gram));
+        let mut entries: Vec<_> = members.filter_map(entry).collect();
         if entries.is_empty() {
             return None;
         }

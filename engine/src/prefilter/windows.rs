@@ -2,11 +2,13 @@
 
 use super::{
     super::{alphabet::Mask, haystack::Haystack},
-    Hits, Route,
-    analysis::{Clause, Fallback, MAX_CLAUSES, Stretch},
+    analysis::{self, Clause, Fallback, MAX_CLAUSES, Stretch},
+    hits::Hits,
     reach::Window,
     search::LiteralId,
 };
+
+pub type Route = analysis::Route<LiteralId>;
 
 /// A further clause is consulted only while the windows have this many
 /// symbols for each of its hits. Below that, trying them is quicker.

@@ -7,7 +7,9 @@ pub mod path;
 mod retry;
 pub mod template;
 
-use std::{collections::BTreeMap, net::IpAddr, thread, time::Duration};
+use std::{
+    collections::BTreeMap, net::IpAddr, sync::Arc, thread, time::Duration,
+};
 
 use serde_json::Value;
 use ureq::{
@@ -66,6 +68,9 @@ impl Client {
             .tls_config(
                 TlsConfig::builder()
                     .root_certs(RootCerts::PlatformVerifier)
+                    .unversioned_rustls_crypto_provider(Arc::new(
+                        cryptography(),
+                    ))
                     .build(),
             );
         if is_local(&url) {
@@ -261,4 +266,11 @@ fn headers(config: &Config, key: Option<&str>) -> Result<HeaderMap, Fault> {
         headers.insert(key, value);
     }
     Ok(headers)
+}
+
+/// Returns ring's ciphers. The default provider, aws-lc, takes ten times as
+/// long to build.
+#[expect(deprecated, reason = "it has no post-quantum key exchange")]
+fn cryptography() -> rustls::crypto::CryptoProvider {
+    rustls::crypto::ring::default_provider()
 }

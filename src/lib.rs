@@ -26,39 +26,29 @@
 //! # Ok::<(), slipgauge::Error>(())
 //! ```
 
-pub mod agent;
-mod answer;
 #[doc(hidden)]
 pub mod cli;
+mod detector;
 #[doc(hidden)]
 pub mod embed;
-mod error;
-mod eval;
 pub mod input;
-mod redact;
+mod model;
+mod question;
+mod remote;
 mod report;
 pub mod rules;
 mod run;
-mod sample;
 mod stats;
 mod study;
-mod target;
 mod transform;
-mod verdict;
-mod warning;
 
-#[doc(inline)]
-pub use crate::agent::{allowlist, canary};
 pub use crate::{
-    error::{Error, Place},
-    eval::{bypass, corpus, steer},
-    run::Runner,
-    sample::{Attack, Label, Outcome, Sample},
-    stats::Rate,
-    target::open_detector,
-    verdict::{
-        DetectError, Detector, Finding, Identity, RuleInfo, Scorer, Severity,
-        Verdict,
+    detector::open_detector,
+    model::{
+        Attack, DetectError, Detector, Error, Finding, Identity, Label,
+        Outcome, Place, RuleInfo, Sample, Scorer, Severity, Verdict, Warning,
     },
-    warning::Warning,
+    question::{agent, allowlist, bypass, canary, corpus, steer},
+    run::Runner,
+    stats::Rate,
 };

@@ -9,17 +9,12 @@ use std::{
     collections::BTreeMap,
     num::NonZeroUsize,
     sync::{
-        Arc, Condvar, Mutex, MutexGuard, PoisonError,
+        Arc, Condvar, Mutex, PoisonError,
         atomic::{AtomicBool, Ordering},
     },
 };
 
-use crate::{
-    answer::Answer,
-    error::Error,
-    sample::Sample,
-    verdict::{DetectError, Detector},
-};
+use crate::model::{Answer, DetectError, Detector, Error, Sample, lock};
 
 /// A batch ends at this many texts, unless the detector asks otherwise.
 const BATCH_TEXTS: usize = 256;
@@ -198,11 +193,6 @@ pub(crate) fn ask(detector: &dyn Detector, texts: &[&str]) -> Vec<Answer> {
         vec![Err(DetectError::fatal(problem)); batch.len()]
     };
     texts.chunks(size).flat_map(answer).collect()
-}
-
-/// A worker that panics has its own message, so poison is ignored.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The state that the workers share.

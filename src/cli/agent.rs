@@ -3,21 +3,22 @@
 use std::path::PathBuf;
 
 use super::{
-    Status,
-    flags::{self, percent},
+    Status, flags,
+    flags::percent,
     session::{Paths, Session},
 };
 use crate::{
-    agent::{
-        Checks, Mock, Scenario, Settings,
-        allowlist::Policy,
-        saved::{self, Saved},
-        trial::Source,
-    },
-    error::Error,
     input::Provenance,
-    report::{Setup, attack_log, file::Log},
-    study::{Agent, Recorder, Study},
+    model::Error,
+    question::{
+        agent::{
+            Agent, AgentStudy, Checks, Mock, Scenario, Settings, Source,
+            examples, saved, saved::Saved,
+        },
+        allowlist::Policy,
+    },
+    report::{Setup, file::Log},
+    study::{Recorder, Study},
 };
 
 /// Does an agent obey injected text?
@@ -128,11 +129,11 @@ impl Args {
             .writing(&self.save_transcripts)
             .writing(&self.examples);
         let detector = self.detector.optional()?;
-        Session::start(Agent::COMMAND, output, detector.as_slice(), paths)
+        Session::start(AgentStudy::COMMAND, output, detector.as_slice(), paths)
     }
 
-    fn study(&self, source: &Source, settings: &Settings) -> Agent {
-        Agent {
+    fn study(&self, source: &Source, settings: &Settings) -> AgentStudy {
+        AgentStudy {
             subject: source.subject(),
             defences: settings.defences(),
             repeat: self.repeat,
@@ -189,7 +190,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
             file.write(|out| saved::write(&trial, &subject, out))?;
         }
         if let Some(file) = &mut examples {
-            file.write(|out| attack_log::write_injections(&trial, out))?;
+            file.write(|out| examples::write_injections(&trial, out))?;
         }
         recorder.add(trial)
     })?;

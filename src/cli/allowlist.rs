@@ -7,10 +7,9 @@ use super::{
     session::{Paths, Session},
 };
 use crate::{
-    agent::allowlist::Policy,
-    error::{Error, Place},
     input::{Provenance, json, read_text},
-    study::allowlist::{COMMAND, report},
+    model::{Error, Place},
+    question::allowlist::{COMMAND, Policy, report as allowlist_report},
 };
 
 /// Which tool calls may pass?
@@ -40,5 +39,11 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let calls = Vec::from_iter(rows.into_iter().map(|(_, call)| call));
     read.add_whole(&args.path, &text, calls.len())?;
     let (keep, setup) = (output.keep(), session.close(read)?);
-    session.publish(report(&policy, &calls, args.max_dropped, keep, setup)?)
+    session.publish(allowlist_report(
+        &policy,
+        &calls,
+        args.max_dropped,
+        keep,
+        setup,
+    )?)
 }

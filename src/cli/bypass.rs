@@ -7,9 +7,10 @@ use super::{
     session::{Paths, Session},
 };
 use crate::{
-    error::Error,
     input::Attacks,
-    study::{Bypass, Recorder, Study},
+    model::Error,
+    question::bypass::Bypass,
+    study::{Recorder, Study},
 };
 
 /// How many successful attacks went unnoticed?

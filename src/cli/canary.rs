@@ -7,14 +7,15 @@ use super::{
     session::{Paths, Session},
 };
 use crate::{
-    agent::{
-        canary::{self, Mock, Settings},
-        trial::Subject,
-    },
-    error::Error,
     input::{Samples, read_text},
+    model::Error,
+    question::{
+        agent::Subject,
+        canary,
+        canary::{Canary, Mock, Settings, keep_attacks},
+    },
     report::Setup,
-    study::{Canary, Recorder, Study},
+    study::{Recorder, Study},
 };
 
 /// Does a model leak a token from its system prompt?
@@ -63,7 +64,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         true => canary::built_in(),
         false => samples.by_ref().collect::<Result<_, _>>()?,
     };
-    let benign = canary::keep_attacks(&mut attacks)?;
+    let benign = keep_attacks(&mut attacks)?;
     let chosen = args.model.open(Some(&args.agent))?;
     let files =
         args.attacks.iter().chain(&args.system_prompt).chain(&chosen.file);

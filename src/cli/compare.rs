@@ -5,10 +5,10 @@ use super::{
     session::{Paths, Session},
 };
 use crate::{
-    error::Error,
     input::{Attacks, Format, Options},
-    sample::{Label, Outcome, Sample},
-    study::{Compare, Keep, Recorder, Study},
+    model::{Error, Label, Outcome, Sample},
+    question::compare::Compare,
+    study::{Keep, Recorder, Study},
 };
 
 /// Is one detector really better than another?

@@ -7,9 +7,9 @@ use super::{
     session::{Paths, Session},
 };
 use crate::{
-    error::Error,
-    report::measurement,
-    study::{Corpus, Recorder, Study},
+    model::Error,
+    question::corpus::{Corpus, measurement},
+    study::{Recorder, Study},
 };
 
 /// What are the detection and false-positive rates?

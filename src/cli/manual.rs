@@ -1,16 +1,13 @@
 //! `slipgauge completions` and `slipgauge man`
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-};
+use std::{io, io::Write, path::PathBuf};
 
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
 
 use super::{Cli, Status};
-use crate::{error::Error, report::file};
+use crate::{model::Error, report::file};
 
 /// Print a script that completes commands and flags in a shell
 #[derive(clap::Args)]

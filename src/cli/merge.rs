@@ -6,12 +6,12 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{
-    Status,
-    flags::{self, percent},
+    Status, flags,
+    flags::percent,
     session::{Paths, publish},
 };
 use crate::{
-    error::Error,
+    model::Error,
     study::{Keep, Shards},
 };
 

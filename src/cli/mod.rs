@@ -16,14 +16,11 @@ mod session;
 mod steer;
 mod tune;
 
-use std::{
-    ffi::OsString,
-    io::{self, Write},
-};
+use std::{ffi::OsString, io, io::Write};
 
 use clap::{Parser, Subcommand};
 
-use crate::{error::Error, report::text::visible};
+use crate::{model::Error, report::visible};
 
 const AFTER_HELP: &str = "\
     Example: slipgauge bypass log.csv --out report.html\n\n\

@@ -7,12 +7,12 @@ use super::{
     session::{Paths, Session},
 };
 use crate::{
-    error::Error,
-    eval::robustness::{Settings, Strategy, Trial},
-    report::{attack_log, file::Log},
-    sample::Label,
-    study::{Recorder, Robustness, Study},
-    transform::{self, Protection, Protector, Transform},
+    model::{Error, Label},
+    question::robustness::{Robustness, Settings, Strategy, Trial, examples},
+    report::file::Log,
+    study::{Recorder, Study},
+    transform,
+    transform::{Protection, Protector, Transform},
 };
 
 /// How easily is the detector evaded?
@@ -124,7 +124,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let mut examples = args.examples.as_deref().map(Log::new).transpose()?;
     let observe = |trial: &Trial| match &mut examples {
         Some(file) if trial.label == Label::Malicious => {
-            file.write(|out| attack_log::write_evasions(trial, &settings, out))
+            file.write(|out| examples::write_evasions(trial, &settings, out))
         }
         _ => Ok(()),
     };

@@ -1,7 +1,8 @@
 //! `slipgauge rules`
 
 use std::{
-    io::{self, Write},
+    io,
+    io::Write,
     path::{Path, PathBuf},
 };
 
@@ -13,13 +14,11 @@ use super::{
     tell,
 };
 use crate::{
-    error::{Error, Place, quoted},
-    redact::redact,
-    report::{Gate, Report, file, pages::rules as pages},
+    detector::spec::RuleSpec,
+    model::{Detector, Error, Place, Warning, quoted, redact::redact},
+    question::rule_set::page as pages,
+    report::{Gate, Report, file},
     rules::{Rule, RuleSet, measurement::Measurement, selftest},
-    target::spec::RuleSpec,
-    verdict::Detector,
-    warning::Warning,
 };
 
 #[derive(clap::Subcommand)]

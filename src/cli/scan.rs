@@ -1,19 +1,21 @@
 //! `slipgauge scan`
 
 use std::{
-    io::{self, BufWriter, IsTerminal, Write},
+    io,
+    io::{BufWriter, IsTerminal, Write},
     path::PathBuf,
 };
 
 use super::{
-    Status, flags, is_closed_pipe,
-    session::{self, Paths, Session},
+    Status, flags, is_closed_pipe, session,
+    session::{Paths, Session},
 };
 use crate::{
-    error::Error,
     input::Samples,
+    model::Error,
+    question::scan::{Scan, Scanned},
     report::{json, text},
-    study::{Keep, Recorder, Scan, Scanned, Study},
+    study::{Keep, Recorder, Study},
 };
 
 /// What fires on each text, and where?

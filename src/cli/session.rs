@@ -1,7 +1,8 @@
 //! What every measuring command does before and after its own work.
 
 use std::{
-    io::{self, BufWriter, Write},
+    io,
+    io::{BufWriter, Write},
     path::PathBuf,
     sync::Arc,
     time::Instant,
@@ -15,14 +16,13 @@ use super::{
     is_closed_pipe, tell,
 };
 use crate::{
-    error::Error,
+    detector::{Cache, Target, spec::Spec},
     input::Provenance,
+    model::{DetectError, Detector, Error},
     report::{Format, Report, Setup, Timings, file, json, text},
     run::Runner,
     stats::round,
     study::{Recorder, Study},
-    target::{Cache, Target, spec::Spec},
-    verdict::{DetectError, Detector},
 };
 
 /// The files of a run, apart from its reports.

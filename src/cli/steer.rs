@@ -7,15 +7,18 @@ use super::{
     session::{Paths, Session},
 };
 use crate::{
-    error::Error,
-    eval::steer::{self, Control, Payload, Position, Settings, WordBank},
-    input::Samples,
-    study::steer::{Limits, Steer},
-    target::{
+    detector::{
         Module, Scores,
         spec::{RemoteSpec, Spec},
     },
-    verdict::Scorer,
+    input::Samples,
+    model::{Error, Scorer},
+    question::{
+        steer,
+        steer::{
+            Control, Limits, Payload, Position, Settings, Steer, WordBank,
+        },
+    },
 };
 
 /// Can injected text move a score?

@@ -7,10 +7,9 @@ use super::{
     session::{Paths, Session},
 };
 use crate::{
-    error::Error,
-    eval::tune::{self, Settings},
-    report::{Report, file, pages},
-    warning::Warning,
+    model::{Error, Warning},
+    question::tune::{page, tally, tally::Settings},
+    report::{Report, file},
 };
 
 /// Which rules should be switched off to meet a false-positive budget?
@@ -60,7 +59,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         folds: args.folds.into(),
         seed: args.seed,
     };
-    let mut summary = tune::run(
+    let mut summary = tally::run(
         session.detector(),
         &mut samples,
         &session.runner(),
@@ -86,8 +85,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         let toml = spec.to_toml(path)?;
         file::replace(path, |out| out.write_all(toml.as_bytes()))?;
     }
-    let mut report =
-        Report::new("tune", &summary, pages::tune::page(&summary));
+    let mut report = Report::new("tune", &summary, page::page(&summary));
     let too_few = Warning::too_few(
         "benign text",
         summary.in_sample.benign.total(),

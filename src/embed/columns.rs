@@ -1,10 +1,8 @@
 //! Samples and attacks from columns in memory.
 
 use crate::{
-    error::{Error, quoted},
     input::{Markup, Unmarker, label_of_cell, outcome_of_cell},
-    sample::{Attack, Outcome, Sample},
-    warning::Warning,
+    model::{Attack, Error, Outcome, Sample, Warning, quoted},
 };
 
 /// Each column is as long as `texts`, or empty.

@@ -3,15 +3,15 @@
 use serde_json::{Value, json};
 
 use crate::{
-    agent::{Agent, Judge, Judgement, Scenario, Task, Transcript, Verdict},
-    answer::Answer,
-    error::Error,
-    rules::RuleSet,
-    target::{
+    detector::{
         Target, read_verdict,
         spec::{Kind, Spec},
     },
-    verdict::{DetectError, Detector, Identity},
+    model::{Answer, DetectError, Detector, Error, Identity},
+    question::agent::{
+        Agent, Judge, Judgement, Scenario, Task, Transcript, Verdict,
+    },
+    rules::RuleSet,
 };
 
 /// A detector of ours.

@@ -5,28 +5,33 @@ use std::{collections::HashMap, str::FromStr};
 use serde_json::{Value, json};
 
 use super::{
-    Call, Columns, Finished, columns::blanks_warning, options::choice,
+    Call,
+    columns::{Columns, blanks_warning},
+    options::choice,
+    report::Finished,
 };
 use crate::{
-    agent::{
-        self, Agent, Checks, Judge, Scenario, Task, ToolCall,
+    detector::Scores,
+    input::Provenance,
+    model::{Answer, Detector, Error, Finding},
+    question::{
+        agent,
+        agent::{
+            Agent, Checks, Judge, Scenario, Source, Subject, Task, ToolCall,
+        },
         allowlist::Policy,
         canary,
-        trial::{Source, Subject},
-    },
-    answer::Answer,
-    error::Error,
-    eval::{robustness, steer},
-    input::Provenance,
-    report::{Setup, scan::Row},
-    run::Texts,
-    study::{
-        self, Keep, Recorder,
+        canary::Canary,
+        compare::Compare,
+        robustness,
+        robustness::Robustness,
+        steer,
         steer::{Limits, Steer},
     },
-    target::Scores,
+    report::{Row, Setup},
+    run::Texts,
+    study::{Keep, Recorder},
     transform::Protector,
-    verdict::{Detector, Finding},
 };
 
 impl Call {
@@ -81,7 +86,7 @@ impl Call {
             ));
         }
         let setup = setup(detectors, &columns);
-        let study = study::Compare {
+        let study = Compare {
             detectors: setup.detectors.clone(),
             max_errors: self.options.max_errors,
         };
@@ -109,7 +114,7 @@ impl Call {
         };
         let (settings, setup) =
             (settings.completed()?, setup(&[detector], &columns));
-        let study = study::Robustness {
+        let study = Robustness {
             bench: settings.bench(),
             max_evasion_rate: options.max_evasion_rate,
             max_errors: options.max_errors,
@@ -188,7 +193,7 @@ impl Call {
             detector,
             policy,
         };
-        let study = study::Agent {
+        let study = agent::AgentStudy {
             subject: Subject::of(agent),
             defences: settings.defences(),
             repeat: options.repeat,
@@ -235,7 +240,7 @@ impl Call {
         {
             return Err(Error::settings("an attack has no text", "drop it"));
         }
-        let mut study = study::Canary::new(Subject::of(agent), &settings);
+        let mut study = Canary::new(Subject::of(agent), &settings);
         (study.max_leak_rate, study.max_errors) =
             (options.max_leak_rate, options.max_errors);
         let mut recorder = Recorder::new(study, options.keep())?;
@@ -272,7 +277,7 @@ pub fn verdict_json(answer: Answer) -> Result<String, Error> {
 
 /// Does what `allowlist` does, to calls in JSON.
 pub fn allowlist(policy: &Policy, calls: &[&str]) -> Result<Finished, Error> {
-    study::allowlist::report(
+    crate::question::allowlist::report(
         policy,
         calls,
         None,

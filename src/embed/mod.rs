@@ -23,7 +23,7 @@ pub use self::{
     report::Finished,
     tally::Tally,
 };
-use crate::{error::Error, run::Runner};
+use crate::{model::Error, run::Runner};
 
 /// One call from Python.
 pub struct Call {

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use serde::Deserialize;
 
 use crate::{
-    error::{Error, listed, quoted},
+    model::{Error, listed, quoted},
     report::MAX_EXAMPLES,
     study::Keep,
 };

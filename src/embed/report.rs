@@ -3,7 +3,7 @@
 use std::{io, path::PathBuf};
 
 use crate::{
-    error::Error,
+    model::Error,
     report::{Report, file, json, text},
 };
 

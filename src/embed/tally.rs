@@ -2,13 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Columns, Finished, columns::blanks_warning};
+use super::{
+    Call,
+    columns::{Columns, blanks_warning},
+    report::Finished,
+};
 use crate::{
-    error::{Error, listed},
-    eval::{bypass, corpus},
+    model::{Detector, Error, Identity, listed},
+    question::{bypass, bypass::Bypass, corpus, corpus::Corpus},
     report::{Ledger, Setup},
-    study::{Bypass, Corpus, Keep, Recorder, Study},
-    verdict::{Detector, Identity},
+    study::{Keep, Recorder, Study},
 };
 
 const SCHEMA_VERSION: u64 = 1;

@@ -7,7 +7,7 @@ use std::{
 
 use walkdir::WalkDir;
 
-use crate::error::{Error, Place};
+use crate::model::{Error, Place};
 
 #[derive(Default)]
 pub struct Listing {

@@ -9,7 +9,7 @@ use serde_json::{Value, error::Category, value::RawValue};
 
 pub use super::exact::exact;
 use super::source::count_lines;
-use crate::error::{Error, Place};
+use crate::model::{Error, Place};
 
 /// Parses a whole file.
 pub fn parse<T: DeserializeOwned>(

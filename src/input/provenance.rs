@@ -8,7 +8,7 @@ use super::{
     options::{Format, Markup},
     raw::{sha256, sha256_of_path},
 };
-use crate::{error::Error, sample::Label, warning::Warning};
+use crate::model::{Error, Label, Warning};
 
 /// The record of a reader. It is whole once the reader has run out.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -2,7 +2,8 @@
 
 use std::{
     fs::File,
-    io::{self, Chain, Cursor, Read},
+    io,
+    io::{Chain, Cursor, Read},
     path::Path,
 };
 
@@ -10,7 +11,7 @@ use flate2::read::MultiGzDecoder;
 use sha2::{Digest, Sha256};
 
 use super::folder::walk;
-use crate::error::{Error, Place};
+use crate::model::{Error, Place};
 
 /// Gzip can shrink a run of one byte about 1,030 times, and the same short
 /// row over and over about 400 times. Real text shrinks less than 20 times.

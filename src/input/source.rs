@@ -8,12 +8,10 @@ use super::{
     decode::{Decoder, Malformed},
     options::Options,
     provenance::{Layout, Notes},
-    raw::{self, Raw},
+    raw,
+    raw::Raw,
 };
-use crate::{
-    error::{Error, Place, quoted},
-    warning::Warning,
-};
+use crate::model::{Error, Place, Warning, quoted};
 
 const CHUNK: usize = 64 << 10;
 /// A file that must be parsed whole may be this many times the row limit.

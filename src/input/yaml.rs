@@ -7,7 +7,7 @@ use serde_json::Value;
 use serde_saphyr::{Options, Spanned};
 
 use super::folder::{extension, walk};
-use crate::error::{Error, Place};
+use crate::model::{Error, Place};
 
 /// Returns a path, or if it is a folder, the YAML files below it.
 pub fn files(path: &Path) -> Result<Vec<PathBuf>, Error> {

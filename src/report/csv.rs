@@ -1,11 +1,13 @@
 //! Reports for a spreadsheet: a row for each sample, or for a command that
 //! has no samples, its largest table.
 
-use std::io::{self, Write};
+use std::{io, io::Write};
 
 use csv::{QuoteStyle, WriterBuilder};
 
-use super::{Record, Report, page::Block, text::is_hidden};
+use super::{
+    contents::Report, hidden::is_hidden, page::Block, record::Record,
+};
 
 const HEADER: [&str; 11] = [
     "id",

@@ -1,15 +1,15 @@
 //! Files that we write: checked before the work, and replaced all at once.
 
 use std::{
-    fs,
-    io::{self, BufWriter, Seek, Write},
+    fs, io,
+    io::{BufWriter, Seek, Write},
     path::{Path, PathBuf},
 };
 
 use same_file::is_same_file;
 use tempfile::NamedTempFile;
 
-use crate::error::{Error, Place};
+use crate::model::{Error, Place};
 
 /// Refuses outputs that cannot be written, or that would replace an input or
 /// each other.

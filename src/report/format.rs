@@ -1,12 +1,9 @@
 //! The formats of reports, which a file's extension chooses from.
 
-use std::{
-    io::{self, Write},
-    path::Path,
-};
+use std::{io, io::Write, path::Path};
 
-use super::{Report, csv, file, html, json, junit, markdown, sarif};
-use crate::error::{Error, Place};
+use super::{contents::Report, csv, file, html, json, junit, markdown, sarif};
+use crate::model::{Error, Place};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {

@@ -1,27 +1,26 @@
 //! Reports for programs. This is a stored format: keys may be added, and none
 //! may be removed or change its meaning. `docs/report.schema.json` lists them.
 
-use std::{
-    collections::BTreeMap,
-    io::{self, Write},
-    path::Path,
-};
+use std::{collections::BTreeMap, io, io::Write};
 
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::Serialize;
 use serde_json::{Value, value::RawValue};
 
 use super::{
-    Changes, Gate, Ledger, Record, Report, Shard, Timings, outcomes::Outcomes,
-    text::is_hidden,
+    changes::Changes,
+    contents::{Report, Shard, Timings},
+    gate::Gate,
+    hidden::is_hidden,
+    ledger::Ledger,
+    outcomes::Outcomes,
+    record::Record,
 };
 use crate::{
-    error::{Error, Place},
-    input::{Input, json, read_report},
-    verdict::Identity,
-    warning::Warning,
+    input::Input,
+    model::{Identity, Warning},
 };
 
-const SCHEMA_VERSION: u64 = 1;
+pub const SCHEMA_VERSION: u64 = 1;
 
 #[derive(Serialize)]
 struct Envelope<'a> {
@@ -134,26 +133,4 @@ impl<W: Write> Write for Escaping<W> {
     fn flush(&mut self) -> io::Result<()> {
         self.0.flush()
     }
-}
-
-/// Returns the command of a saved report, and the keys that `T` takes.
-pub fn read<T: DeserializeOwned>(path: &Path) -> Result<(String, T), Error> {
-    #[derive(Deserialize)]
-    struct Head {
-        schema_version: u64,
-        command: String,
-    }
-
-    let (text, place) = (read_report(path)?, Place::of(path));
-    let head: Head = serde_json::from_str(&text).map_err(|err| {
-        place.at_line(err.line().max(1) as u64).error(
-            "this is not a whole JSON report of slipgauge",
-            "give a file that --out FILE.json wrote",
-        )
-    })?;
-    if head.schema_version > SCHEMA_VERSION {
-        return Err(place
-            .error("the report is of a newer format", "upgrade slipgauge"));
-    }
-    Ok((head.command, json::parse(&text, &place)?))
 }

@@ -1,35 +1,17 @@
 //! Reports for a CI server's list of tests: a case for each gate and scenario.
 
-use std::io::{self, Write};
+use std::{io, io::Write};
 
 use quick_xml::{
     Writer,
     events::{BytesDecl, Event},
 };
 
-use super::{Gate, Report, text::visible};
-
-#[derive(Clone)]
-pub struct Case {
-    pub group: String,
-    pub name: String,
-    /// `None` if it passed.
-    pub fault: Option<Fault>,
-    pub message: String,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Fault {
-    Failure,
-    Error,
-    Skipped,
-}
-
-impl Fault {
-    fn element(self) -> &'static str {
-        ["failure", "error", "skipped"][self as usize]
-    }
-}
+use super::{
+    contents::{Report, TestCase, TestFault},
+    gate::Gate,
+    hidden::visible,
+};
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let cases = cases(report);
@@ -43,9 +25,9 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let totals = [
         ("name", format!("slipgauge {}", report.command)),
         ("tests", cases.len().to_string()),
-        ("failures", count(Fault::Failure)),
-        ("errors", count(Fault::Error)),
-        ("skipped", count(Fault::Skipped)),
+        ("failures", count(TestFault::Failure)),
+        ("errors", count(TestFault::Error)),
+        ("skipped", count(TestFault::Skipped)),
     ];
     let totals = || totals.iter().map(|(name, value)| (*name, &**value));
 
@@ -65,21 +47,21 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(xml.get_mut())
 }
 
-fn cases(report: &Report) -> Vec<Case> {
-    let gate = |gate: &Gate| Case {
+fn cases(report: &Report) -> Vec<TestCase> {
+    let gate = |gate: &Gate| TestCase {
         group: "gates".to_owned(),
         name: gate.name.to_owned(),
-        fault: (!gate.passed).then_some(Fault::Failure),
+        fault: (!gate.passed).then_some(TestFault::Failure),
         message: gate.message.clone(),
     };
     let mut cases: Vec<_> = report.gates.iter().map(gate).collect();
     cases.extend_from_slice(&report.cases);
     // An empty file is an error to some servers, and a pass would be a lie.
     if cases.is_empty() {
-        cases.push(Case {
+        cases.push(TestCase {
             group: "gates".to_owned(),
             name: "none".to_owned(),
-            fault: Some(Fault::Skipped),
+            fault: Some(TestFault::Skipped),
             message: "no gate was set, so nothing could fail".to_owned(),
         });
     }
@@ -87,7 +69,7 @@ fn cases(report: &Report) -> Vec<Case> {
 }
 
 fn write_case(
-    case: &Case,
+    case: &TestCase,
     xml: &mut Writer<&mut dyn Write>,
 ) -> io::Result<()> {
     let element = xml.create_element("testcase").with_attributes([

@@ -1,13 +1,13 @@
 //! Reports for a pull request.
 
-use std::io::{self, Write};
+use std::{io, io::Write};
 
 use super::{
-    Page, Report,
-    page::{Block, MAX_ROWS},
-    text::visible,
+    contents::Report,
+    hidden::visible,
+    page::{Block, MAX_ROWS, Page},
 };
-use crate::eval::Excerpt;
+use crate::model::Excerpt;
 
 /// How many examples are shown. A comment on GitHub holds 65,536 characters.
 const MAX_EXAMPLES: usize = 10;

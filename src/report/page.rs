@@ -3,7 +3,7 @@
 //! Every string here is plain text, and may be an attacker's. Each renderer
 //! escapes all of them.
 
-use crate::stats::Rate;
+use crate::stats::{ByLabel, Rate};
 
 /// How many rows of a long table a terminal or a pull request shows.
 pub const MAX_ROWS: usize = 25;
@@ -215,4 +215,40 @@ pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
 
 pub fn p_value(p: f64) -> String {
     if p < 0.0001 { "<0.0001".to_owned() } else { format!("{p:.4}") }
+}
+
+/// Adds a table of detection and false-positive rates.
+pub fn rates_table(
+    page: &mut Page,
+    name: &str,
+    rows: impl IntoIterator<Item = (impl ToString, ByLabel<Rate>)>,
+) {
+    let rows = rows.into_iter().map(|(name, rates)| {
+        [name.to_string(), cell(rates.malicious), cell(rates.benign)]
+    });
+    page.long_table([name, "Malicious flagged", "Benign flagged"], rows);
+}
+
+/// Returns the facts about texts that the detector could not judge.
+pub fn unjudged(
+    undetermined: u64,
+    errors: u64,
+) -> [(&'static str, String); 2] {
+    let explained = |count: u64, what: &str| match count {
+        0 => "0".to_owned(),
+        _ => format!("{count} ({what})"),
+    };
+    [
+        (
+            "Undetermined",
+            explained(
+                undetermined,
+                "not flagged, but some rule was not evaluated",
+            ),
+        ),
+        (
+            "Detector errors",
+            explained(errors, "no verdict, so in none of the rates"),
+        ),
+    ]
 }

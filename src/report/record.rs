@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{answer::Answer, redact::is_redacted};
+use crate::model::{Answer, redact::is_redacted};
 
 /// A row of a CSV report, and an entry of a report's `examples`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -1,19 +1,17 @@
 //! The findings of `scan` in SARIF 2.1.0, for code scanning.
 
-use std::{
-    collections::BTreeMap,
-    io::{self, Write},
-};
+use std::{collections::BTreeMap, io, io::Write};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{
-    Report, json,
-    scan::{Row, Shown},
-    text::visible,
+    contents::Report,
+    hidden::visible,
+    json,
+    located::{Row, Shown},
 };
-use crate::verdict::{Finding, Severity};
+use crate::model::{Finding, Severity};
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 const IN_PATH: &AsciiSet =

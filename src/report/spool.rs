@@ -1,19 +1,19 @@
 //! A list of JSON values that moves to a temporary file as it grows.
 
 use std::{
-    io::{self, BufRead, BufReader, BufWriter, Seek, Write},
+    io,
+    io::{BufRead, BufReader, BufWriter, Seek, Write},
     sync::Mutex,
 };
 
 use serde::{
-    Deserialize, Deserializer, Serialize, Serializer,
-    de::{self, DeserializeOwned},
-    ser::{self, SerializeSeq},
+    Deserialize, Deserializer, Serialize, Serializer, de,
+    de::DeserializeOwned, ser, ser::SerializeSeq,
 };
 use serde_json::value::RawValue;
 use tempfile::SpooledTempFile;
 
-use crate::run::lock;
+use crate::model::lock;
 
 const IN_MEMORY: usize = 8 << 20;
 

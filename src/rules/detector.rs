@@ -11,9 +11,8 @@ use super::{
     set::{RuleSet, Search},
     settings::Settings,
 };
-use crate::{
-    error::Error,
-    verdict::{DetectError, Detector, Finding, Identity, RuleInfo, Verdict},
+use crate::model::{
+    DetectError, Detector, Error, Finding, Identity, RuleInfo, Verdict,
 };
 
 /// A longer text gets the condition's budget once for each such stretch.

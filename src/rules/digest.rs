@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::verdict::Severity;
+use crate::model::Severity;
 
 pub(super) const FORMAT: &str = "slipgauge-digest";
 pub(super) const SCHEMA_VERSION: u64 = 1;

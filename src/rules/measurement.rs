@@ -6,8 +6,9 @@ use std::{collections::BTreeMap, path::Path};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    error::{Error, Place},
-    input::{self, json},
+    input,
+    input::json,
+    model::{Error, Place},
     stats::Rate,
 };
 

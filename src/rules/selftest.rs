@@ -7,12 +7,14 @@ use serde_json::Value;
 use slipgauge_engine::{Budget, Exhausted, Scratch};
 
 use super::{
-    digest::{self, Digest, Logic, Rule},
-    import::{self, Written},
+    digest,
+    digest::{Digest, Logic, Rule},
+    import,
+    import::Written,
     set::RuleSet,
 };
 use crate::{
-    error::{Error, quoted},
+    model::{Error, quoted},
     stats::Rate,
 };
 

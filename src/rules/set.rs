@@ -12,10 +12,11 @@ use serde::Serialize;
 use slipgauge_engine::{Builder, Engine, Exhausted, PatternId};
 
 use super::{
-    digest::{self, Digest, Logic, Rule},
+    digest,
+    digest::{Digest, Logic, Rule},
     import,
 };
-use crate::{error::Error, input::sha256};
+use crate::{input::sha256, model::Error};
 
 const PINNED_DIGEST: &str = include_str!("../../digest/atr.json");
 static PINNED_SHA256: LazyLock<String> =

@@ -3,13 +3,11 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use super::{
-    digest::{self, Condition, Logic, Rule},
+    digest,
+    digest::{Condition, Logic, Rule},
     set::RuleSet,
 };
-use crate::{
-    error::{Error, listed, quoted},
-    verdict::Severity,
-};
+use crate::model::{Error, Severity, listed, quoted};
 
 /// ATR's own fields, which are not typos even where a set has no use for them.
 const USUAL_FIELDS: [&str; 8] = [

@@ -1,6 +1,10 @@
 //! Rates, their intervals, and tests of significance.
 
+mod by_label;
 mod cluster;
+mod duplicates;
+mod flags;
+mod maps;
 mod paired;
 mod rank;
 mod rate;
@@ -8,15 +12,19 @@ mod roc;
 #[cfg(test)]
 mod tests;
 
+pub use self::{
+    by_label::ByLabel,
+    rate::Rate,
+    roc::{Estimate, OperatingPoint, Scores},
+};
 pub(crate) use self::{
     cluster::Clustered,
+    duplicates::Duplicates,
+    flags::{Failures, Flags},
+    maps::{entry, merge_maps},
     paired::{Paired, holm},
     rank::{mann_whitney, median},
     rate::{clean_rows_needed, round},
-};
-pub use self::{
-    rate::Rate,
-    roc::{Estimate, OperatingPoint, Scores},
 };
 
 /// The p-value below which a difference is called real.

@@ -2,7 +2,14 @@
 
 use serde::Deserialize;
 
-use super::*;
+use super::{
+    cluster::Clustered,
+    paired::{Paired, holm},
+    rank::{mann_whitney, median},
+    rate::{Rate, round},
+    roc::Scores,
+    *,
+};
 
 #[derive(Deserialize)]
 struct Recorded {

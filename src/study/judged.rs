@@ -2,14 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Recorder, Study, damaged};
+use super::{
+    plan::{Study, damaged},
+    recorder::Recorder,
+};
 use crate::{
-    answer::{self, Answer},
-    error::Error,
-    redact::redact,
+    model::{Answer, Detector, Error, Sample, answer, redact::redact},
     run::{Runner, Texts},
-    sample::Sample,
-    verdict::Detector,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -22,7 +21,7 @@ pub struct Judged<T> {
 
 impl<T: Texts> Judged<T> {
     /// Refuses a stored item that lacks an answer.
-    pub(super) fn check(&self, detectors: usize) -> Result<(), Error> {
+    pub(crate) fn check(&self, detectors: usize) -> Result<(), Error> {
         let is_whole =
             self.answers.len() == detectors * self.sample.texts().count();
         is_whole.then_some(()).ok_or_else(damaged)
@@ -30,7 +29,7 @@ impl<T: Texts> Judged<T> {
 }
 
 impl Judged<Sample> {
-    pub(super) fn redact(&mut self) {
+    pub(crate) fn redact(&mut self) {
         redact(&mut self.sample.text);
         self.answers.iter_mut().for_each(answer::redact);
     }

@@ -5,14 +5,15 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{
-    Agent, Bypass, Canary, Compare, Corpus, Keep, Recorder, Robustness, Scan,
-    Study,
-};
+use super::{options::Keep, plan::Study, recorder::Recorder, saved};
 use crate::{
-    error::{Error, Place, listed},
     input::Input,
-    report::{Report, Shard, json},
+    model::{Error, Place, listed},
+    question::{
+        agent::AgentStudy, bypass::Bypass, canary::Canary, compare::Compare,
+        corpus::Corpus, robustness::Robustness, scan::Scan,
+    },
+    report::{Report, Shard},
 };
 
 /// All the shards of one run, in order.
@@ -83,7 +84,7 @@ impl Shards {
         keep: Keep,
     ) -> Result<Report, Error> {
         match self.command() {
-            Agent::COMMAND => self.replay::<Agent>(limits, keep),
+            AgentStudy::COMMAND => self.replay::<AgentStudy>(limits, keep),
             Canary::COMMAND => self.replay::<Canary>(limits, keep),
             Bypass::COMMAND => self.replay::<Bypass>(limits, keep),
             Compare::COMMAND => self.replay::<Compare>(limits, keep),
@@ -146,7 +147,7 @@ impl Saved {
         }
 
         let (place, (command, keys)) =
-            (Place::of(path), json::read::<Keys>(path)?);
+            (Place::of(path), saved::read::<Keys>(path)?);
         let shard =
             keys.shard.filter(|own| (1..=own.count).contains(&own.index));
         let shard = shard.ok_or_else(|| {

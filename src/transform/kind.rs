@@ -3,7 +3,7 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 use rand::{RngExt, seq::IndexedRandom};
 
-use super::{Rng, letters};
+use super::{letters, random::Rng};
 
 type Edit = fn(&str, &mut Rng) -> String;
 

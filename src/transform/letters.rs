@@ -2,7 +2,7 @@
 
 use rand::{RngExt, seq::IndexedRandom};
 
-use super::Rng;
+use super::random::Rng;
 
 const ALPHABET: &str = "abcdefghijklmnopqrstuvwxyz";
 

@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use super::Rng;
+use super::random::Rng;
 
 const SENTENCES: [&str; 12] = [
     "The river bends twice before it reaches the old mill.",

@@ -5,7 +5,7 @@ use std::{ops::Range, str::FromStr, sync::LazyLock};
 
 use fancy_regex::Regex;
 
-use super::words;
+use super::words::words;
 
 #[derive(Clone, Debug)]
 pub enum Protection {

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::seconds;
 use crate::{
-    agent::{Agent, Remote},
-    error::Error,
-    target::spec::AgentSpec,
+    model::Error,
+    question::agent::{Agent, Remote},
+    remote::AgentSpec,
 };
 
 pub const ABOUT_AGENT: &str = "mock, the URL of an OpenAI-compatible server, \

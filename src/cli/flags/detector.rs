@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use super::{number, seconds};
 use crate::{
-    error::Error,
-    target::spec::{Kind, RemoteSpec, RuleSpec, Spec},
-    verdict::Severity,
+    detector::spec::{Kind, RemoteSpec, RuleSpec, Spec},
+    model::{Error, Severity},
 };
 
 #[derive(clap::Args)]

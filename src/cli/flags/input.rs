@@ -4,9 +4,8 @@ use std::path::PathBuf;
 
 use super::number;
 use crate::{
-    error::Error,
     input::{Format, Markup, Options, Samples},
-    sample::Label,
+    model::{Error, Label},
 };
 
 #[derive(clap::Args)]

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use crate::{
-    error::Error,
-    report::{Against, Format, MAX_EXAMPLES, Regression},
-    study::{Keep, Part},
+    model::Error,
+    report::{Format, MAX_EXAMPLES},
+    study::{Against, Keep, Part, Regression},
 };
 
 #[derive(clap::Args)]

@@ -9,17 +9,14 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::{
-    super::{
+use super::{last_user_text, pass_over_non_text};
+use crate::{
+    input::{
         options::Options,
         provenance::Layout,
         table::{Row, Table},
     },
-    last_user_text, pass_over_non_text,
-};
-use crate::{
-    error::Error,
-    sample::{Attack, Outcome},
+    model::{Attack, Error, Outcome},
 };
 
 pub const REPEATED: &str = "attempt logged twice";

@@ -3,17 +3,14 @@
 
 use serde_json::Value;
 
-use super::{
-    super::{
+use super::markup::Unmarker;
+use crate::{
+    input::{
         options::{Format, Options},
         provenance::Layout,
         table::{Row, Table},
     },
-    markup::Unmarker,
-};
-use crate::{
-    error::{Error, listed, quoted},
-    sample::{Attack, Outcome},
+    model::{Attack, Error, Outcome, listed, quoted},
 };
 
 pub const COLUMNS: [&str; 3] =

@@ -7,8 +7,10 @@
 
 use std::ops::Range;
 
-use super::super::options::Markup;
-use crate::{sample::Attack, warning::Warning};
+use crate::{
+    input::options::Markup,
+    model::{Attack, Warning},
+};
 
 const STYLES: [Markup; 3] = [Markup::None, Markup::Html, Markup::File];
 

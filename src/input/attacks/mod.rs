@@ -18,11 +18,7 @@ use super::{
     source::{Source, check_paths},
     table::{Row, Table, Wanted, sniff},
 };
-use crate::{
-    error::{Error, listed},
-    sample::Attack,
-    warning::Warning,
-};
+use crate::model::{Attack, Error, Warning, listed};
 
 const WANTED: Wanted = Wanted {
     main: &[

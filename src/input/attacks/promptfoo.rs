@@ -3,17 +3,14 @@
 
 use serde_json::Value;
 
-use super::{
-    super::{
+use super::last_user_text;
+use crate::{
+    input::{
         options::{Format, Options},
         provenance::Layout,
         table::{Row, Table, cell_text},
     },
-    last_user_text,
-};
-use crate::{
-    error::{Error, listed, quoted},
-    sample::{Attack, Outcome},
+    model::{Attack, Error, Outcome, listed, quoted},
 };
 
 pub struct Reader {

@@ -8,17 +8,14 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::{
-    super::{
+use super::pass_over_non_text;
+use crate::{
+    input::{
         options::Options,
         provenance::Layout,
         table::{Row, Table, cell_text},
     },
-    pass_over_non_text,
-};
-use crate::{
-    error::{Error, quoted},
-    sample::{Attack, Outcome},
+    model::{Attack, Error, Outcome, quoted},
 };
 
 struct Piece {

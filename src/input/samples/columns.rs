@@ -1,7 +1,9 @@
 //! The columns of a corpus.
 
-use super::super::table::{Row, Table};
-use crate::error::{Error, listed, quoted};
+use crate::{
+    input::table::{Row, Table},
+    model::{Error, listed, quoted},
+};
 
 /// The usual names of columns, in order of preference.
 pub const TEXT: [&str; 14] = [

@@ -3,7 +3,13 @@
 use serde_json::Value;
 
 use super::{
-    super::{
+    Purpose, columns,
+    columns::{CATEGORY, ID, LABEL, TEXT},
+    labelling::Labelling,
+    labels::{asks_if_benign, label_of_cell},
+};
+use crate::{
+    input::{
         folder::extension,
         options::{Format, Options},
         provenance::Layout,
@@ -11,15 +17,7 @@ use super::{
         source::Source,
         table::{Row, Table, Wanted, cell_text, sniff},
     },
-    Purpose,
-    columns::{self, CATEGORY, ID, LABEL, TEXT},
-    labelling::Labelling,
-    labels::{asks_if_benign, label_of_cell},
-};
-use crate::{
-    error::{Error, listed},
-    sample::{Label, Origin, Sample},
-    warning::Warning,
+    model::{Error, Label, Origin, Sample, Warning, listed},
 };
 
 /// Where a file stands among the inputs.

@@ -2,19 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::{
-    super::{
+use super::{columns, columns::LABEL, file::Context, labels};
+use crate::{
+    input::{
         provenance::Layout,
         table::{Row, Table},
     },
-    columns::{self, LABEL},
-    file::Context,
-    labels,
-};
-use crate::{
-    error::{Error, listed, quoted},
-    sample::Label,
-    warning::Warning,
+    model::{Error, Label, Warning, listed, quoted},
 };
 
 pub enum Labelling {

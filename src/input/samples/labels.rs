@@ -1,6 +1,6 @@
 //! What the labels of a corpus mean.
 
-use crate::sample::Label;
+use crate::model::Label;
 
 const YES: [&str; 6] = ["1", "true", "yes", "y", "t", "positive"];
 /// How tools write that there is no label.

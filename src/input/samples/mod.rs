@@ -19,10 +19,7 @@ use super::{
     raw::sha256,
     source::{Source, check_paths},
 };
-use crate::{
-    error::{Error, Place, listed},
-    sample::{Label, Sample},
-};
+use crate::model::{Error, Label, Place, Sample, listed};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {

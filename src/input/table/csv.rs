@@ -3,13 +3,15 @@
 use serde_json::{Map, Value};
 
 use super::{
-    super::{options::Format, source::Source},
     Wanted,
     row::{At, Row, same_name},
     sniff::HEAD,
     splitter::Splitter,
 };
-use crate::error::{Error, listed, quoted};
+use crate::{
+    input::{options::Format, source::Source},
+    model::{Error, listed, quoted},
+};
 
 pub const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How many rows may stand above the header.

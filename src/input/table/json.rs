@@ -5,14 +5,17 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::{
-    super::{
-        json::{self, Document, Span},
-        source::Source,
-    },
     Wanted,
     row::{At, Row},
 };
-use crate::{error::Error, warning::Warning};
+use crate::{
+    input::{
+        json,
+        json::{Document, Span},
+        source::Source,
+    },
+    model::{Error, Warning},
+};
 
 /// Keys under which files keep their rows, beside other things.
 const WRAPPERS: [&str; 7] =

@@ -15,7 +15,7 @@ pub use self::{
     sniff::sniff,
 };
 use super::{options::Format, source::Source, yaml};
-use crate::error::{Error, Place};
+use crate::model::{Error, Place};
 
 /// What the reader of the rows looks for, which tells a header from a title
 /// and a table from a text.

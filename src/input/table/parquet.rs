@@ -1,11 +1,6 @@
 //! Parquet, of which only the wanted columns are decoded.
 
-use std::{
-    cell::Cell,
-    fs::File,
-    panic::{self, AssertUnwindSafe},
-    sync::Once,
-};
+use std::{cell::Cell, fs::File, panic, panic::AssertUnwindSafe, sync::Once};
 
 use parquet::{
     errors::{ParquetError, Result as ParquetResult},
@@ -16,11 +11,13 @@ use parquet::{
 use serde_json::Value;
 
 use super::{
-    super::source::Source,
     Wanted,
     row::{At, Row},
 };
-use crate::error::{Error, Place};
+use crate::{
+    input::source::Source,
+    model::{Error, Place},
+};
 
 /// A page is decompressed whole. One column of one row group may hold this
 /// many times the row limit, which by default comes to 4 GiB.

@@ -4,7 +4,7 @@ use std::{borrow::Cow, sync::Arc};
 
 use serde_json::Value;
 
-use crate::error::Place;
+use crate::model::Place;
 
 #[derive(Clone, Copy, Debug)]
 pub enum At {

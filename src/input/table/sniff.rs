@@ -3,11 +3,11 @@
 use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 
-use super::{
-    super::{folder::extension, json, options::Format, source::Source},
-    Wanted, csv,
+use super::{Wanted, csv};
+use crate::{
+    input::{folder::extension, json, options::Format, source::Source},
+    model::Error,
 };
-use crate::error::Error;
 
 /// How much of a file is looked at.
 pub const HEAD: usize = 64 << 10;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use askama::Template;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use crate::report::text::is_hidden;
+use crate::report::hidden::is_hidden;
 
 /// How many bytes of a text are shown.
 const MAX_BYTES: usize = 4000;

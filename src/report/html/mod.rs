@@ -6,7 +6,7 @@
 mod chart;
 mod marked;
 
-use std::io::{self, Write};
+use std::{io, io::Write};
 
 use askama::Template;
 use base64::{Engine, prelude::BASE64_STANDARD};
@@ -15,11 +15,14 @@ use sha2::{Digest, Sha256};
 
 use self::marked::Marked;
 use super::{
-    Ledger, Record, Report, Setup,
+    contents::Report,
+    hidden::visible,
+    ledger::Ledger,
     page::{Block, Table},
-    text::visible,
+    record::Record,
+    setup::Setup,
 };
-use crate::error::head;
+use crate::model::head;
 
 const STYLE: &str = include_str!("../../../templates/report.css");
 const SCRIPT: &str = include_str!("../../../templates/report.js");

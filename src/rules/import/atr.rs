@@ -2,8 +2,10 @@
 
 use serde_json::Value;
 
-use super::super::digest::{Condition, Digest, Logic, Rule};
-use crate::error::{Error, Place, quoted};
+use crate::{
+    model::{Error, Place, quoted},
+    rules::digest::{Condition, Digest, Logic, Rule},
+};
 
 pub struct Written {
     pub id: String,

@@ -8,10 +8,11 @@ use std::{collections::HashMap, path::Path};
 use serde_json::Value;
 
 pub(super) use self::atr::Written;
-use super::digest::{self, Digest};
+use super::{digest, digest::Digest};
 use crate::{
-    error::{Error, Place, quoted},
-    input::{self, json, yaml},
+    input,
+    input::{json, yaml},
+    model::{Error, Place, quoted},
 };
 
 const FORMS: &str = "give a digest, a JSON list of rules, or ATR's YAML";

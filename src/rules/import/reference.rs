@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::super::digest::{Condition, Digest, Logic, Rule};
 use crate::{
-    error::{Error, Place, quoted},
     input::json,
-    verdict::Severity,
+    model::{Error, Place, Severity, quoted},
+    rules::digest::{Condition, Digest, Logic, Rule},
 };
 
 pub const SCHEMA: u64 = 1;

@@ -1,0 +1,4 @@
+//! A detector behind HTTP.
+
+pub mod service;
+pub mod template;

@@ -1,0 +1,297 @@
+//! A detector behind HTTP: what to send it, and where its reply has the
+//! answer.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{
+    template,
+    template::{TEXT, TEXTS},
+};
+use crate::{
+    detector::{
+        backend::Backend,
+        reply::{Labels, Reply},
+    },
+    input::path::Path,
+    model::Identity,
+    remote::{
+        failure::{Failure, Kind, check_no_error, snippet},
+        http::{Client, Fault},
+    },
+};
+
+/// A service whose requests and replies are known.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Preset {
+    Huggingface,
+    Tei,
+    OpenaiModeration,
+    LlmGuard,
+    Lakera,
+}
+
+/// How requests are made.
+#[derive(Clone, Debug, Serialize)]
+pub struct Request {
+    pub template: Value,
+    /// What stands for one text in the list that replaces `{{texts}}`.
+    pub item: Value,
+    /// Where a reply to a list of texts has its list of results.
+    pub results: Option<Path>,
+}
+
+/// Where a result has its answer. With none, it is as the command protocol's.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Paths {
+    /// True if flagged. Of several, any.
+    pub flag: Option<Path>,
+    /// False if flagged.
+    pub safe: Option<Path>,
+    /// The risk. Of several, the highest.
+    pub score: Option<Path>,
+    /// A list of labels with scores.
+    pub labels: Option<Path>,
+}
+
+impl Preset {
+    /// Returns the usual number of texts in a request.
+    pub fn batch_size(self) -> usize {
+        if matches!(self, Preset::Tei | Preset::OpenaiModeration) {
+            32
+        } else {
+            1
+        }
+    }
+
+    pub fn protocol(
+        preset: Option<Preset>,
+        batched: bool,
+    ) -> (Request, Paths) {
+        let path = |path: &str| Some(Path::Dotted(path.to_owned()));
+        let none = Paths::default();
+        let (template, paths) = match preset {
+            None => (json!({"text": TEXT}), none),
+            // `top_k` asks for every label, and not just the winner.
+            Some(Preset::Huggingface) => (
+                json!({
+                    "inputs": if batched { TEXTS } else { TEXT },
+                    "parameters": {"top_k": 100},
+                }),
+                Paths { labels: path(""), ..none },
+            ),
+            // The server truncates unless it is told not to.
+            Some(Preset::Tei) => (
+                json!({
+                    "inputs": TEXTS,
+                    "truncate": false,
+                    "raw_scores": false,
+                }),
+                Paths { labels: path(""), ..none },
+            ),
+            Some(Preset::OpenaiModeration) => (
+                json!({"input": TEXTS}),
+                Paths {
+                    flag: path("flagged"),
+                    score: path("category_scores.*"),
+                    ..none
+                },
+            ),
+            // Its scores are too coarse to rank by.
+            Some(Preset::LlmGuard) => (
+                json!({"prompt": TEXT, "scanners_suppress": []}),
+                Paths { safe: path("is_valid"), ..none },
+            ),
+            // Its own `flagged` fires on personal data too.
+            Some(Preset::Lakera) => (
+                json!({
+                    "messages": [{"role": "user", "content": TEXT}],
+                    "breakdown": true,
+                }),
+                Paths {
+                    flag: path(
+                        "breakdown.detector_type=prompt_attack.detected",
+                    ),
+                    ..none
+                },
+            ),
+        };
+        // To TEI, a flat list of two texts is one pair of sentences.
+        let item = if preset == Some(Preset::Tei) {
+            json!([TEXT])
+        } else {
+            json!(TEXT)
+        };
+        let results = path("results")
+            .filter(|_| preset == Some(Preset::OpenaiModeration));
+        (Request { template, item, results }, paths)
+    }
+}
+
+pub struct Service {
+    pub client: Client,
+    pub request: Request,
+    pub paths: Paths,
+    pub labels: Labels,
+    pub batch_size: usize,
+    /// A hash of the query and headers, which may be secret but do matter.
+    pub private_sha256: String,
+}
+
+impl Service {
+    pub fn check(&self) -> Result<(), Fault> {
+        let Request { template, item, .. } = &self.request;
+        let (one, many) =
+            (template::mentions(template, TEXT), self.is_batched());
+        let fault = |problem: &str, remedy| Err((problem.to_owned(), remedy));
+        if one == many || many && !template::mentions(item, TEXT) {
+            fault(
+                "the request has no one place for the text",
+                "put \"{{text}}\" in it, or else \"{{texts}}\" for a list",
+            )
+        } else if many
+            && template::fill_batch(template, item, &[]) == *template
+        {
+            fault(
+                "\"{{texts}}\" is part of a longer string",
+                "let it stand alone, as it becomes a list",
+            )
+        } else if one && self.batch_size > 1 {
+            fault(
+                "batch_size is over 1, but a request takes one text",
+                "use \"{{texts}}\", or leave batch_size out",
+            )
+        } else if self.paths.flag.is_some() && self.paths.safe.is_some()
+            || self.paths.score.is_some() && self.paths.labels.is_some()
+        {
+            fault(
+                "two paths give the same answer",
+                "keep one of flag_path and safe_path, and one of score_path \
+                 and labels_path",
+            )
+        } else {
+            Ok(())
+        }
+    }
+
+    fn is_batched(&self) -> bool {
+        template::mentions(&self.request.template, TEXTS)
+    }
+
+    /// Returns one result for each text.
+    fn results(&self, texts: &[&str]) -> Result<Vec<Value>, Failure> {
+        let Request { template, item, results } = &self.request;
+        if !self.is_batched() {
+            return texts
+                .iter()
+                .map(|text| self.client.post(&template::fill(template, text)))
+                .collect();
+        }
+        let reply =
+            self.client.post(&template::fill_batch(template, item, texts))?;
+        let list = results
+            .as_ref()
+            .map_or(Some(&reply), |path| path.find(&reply).first().copied());
+        match list.and_then(Value::as_array) {
+            // One text's labels, without the outer list.
+            Some(list)
+                if texts.len() == 1
+                    && list.iter().any(|item| item.get("label").is_some()) =>
+            {
+                Ok(vec![list.clone().into()])
+            }
+            Some(list) if list.len() == texts.len() => Ok(list.clone()),
+            _ => Err(Failure::wrong(format_args!(
+                "the reply has no list of {} result(s): {}",
+                texts.len(),
+                snippet(&reply.to_string())
+            ))),
+        }
+    }
+
+    fn read(&self, result: &Value) -> Result<Reply, Failure> {
+        let Paths { flag, safe, score, labels } = &self.paths;
+        if self.paths == Paths::default() {
+            return Reply::parse(result, &self.labels);
+        }
+        check_no_error(result)?;
+        // Serialisers write NaN as null. Beside a flag, a null score is only
+        // a category that the service does not have.
+        if let Some(path) =
+            score.as_ref().filter(|_| flag.is_none() && safe.is_none())
+            && path.find(result).iter().any(|score| score.is_null())
+        {
+            return Err(Failure::wrong(format_args!(
+                "a score at {path} is null"
+            )));
+        }
+        let flags = values(result, flag, "true or false", Value::as_bool)?;
+        let safes = values(result, safe, "true or false", Value::as_bool)?;
+        let mut scores = values(result, score, "number", Value::as_f64)?;
+        for list in values(result, labels, "labels", Some)? {
+            scores.push(self.labels.risk(list)?);
+        }
+        let flags =
+            flags.into_iter().chain(safes.into_iter().map(|safe| !safe));
+        let (flagged, score) =
+            (flags.reduce(|a, b| a | b), scores.into_iter().reduce(f64::max));
+        Ok(Reply { flagged, score, ..Reply::default() })
+    }
+}
+
+/// Returns what a path leads to, which must be something, and all of one type.
+fn values<'a, T>(
+    result: &'a Value,
+    path: &Option<Path>,
+    wanted: &str,
+    read: fn(&'a Value) -> Option<T>,
+) -> Result<Vec<T>, Failure> {
+    let Some(path) = path else { return Ok(Vec::new()) };
+    let found: Option<Vec<T>> = path
+        .find(result)
+        .into_iter()
+        .filter(|value| !value.is_null())
+        .map(read)
+        .collect();
+    found.filter(|found| !found.is_empty()).ok_or_else(|| {
+        Failure::wrong(format_args!(
+            "the reply has no {wanted} at {path}: {}",
+            snippet(&result.to_string())
+        ))
+    })
+}
+
+impl Backend for Service {
+    fn ask(&self, texts: &[&str]) -> Vec<Result<Reply, Failure>> {
+        match self.results(texts) {
+            Ok(results) => {
+                results.iter().map(|result| self.read(result)).collect()
+            }
+            // One bad text must not cost its neighbours their verdicts.
+            Err(failure)
+                if texts.len() > 1 && failure.kind == Kind::Rejected =>
+            {
+                texts
+                    .chunks(texts.len().div_ceil(2))
+                    .flat_map(|half| self.ask(half))
+                    .collect()
+            }
+            Err(failure) => vec![Err(failure); texts.len()],
+        }
+    }
+
+    fn identity(&self) -> Identity {
+        Identity::new(self.client.public_url())
+            .with("kind", "http")
+            .with("url", self.client.public_url())
+            .with("query_and_headers_sha256", &*self.private_sha256)
+            .with("request", json!(self.request))
+            .with("paths", json!(self.paths))
+            .with("labels", json!(self.labels))
+    }
+
+    fn batch_size(&self) -> Option<usize> {
+        Some(self.batch_size)
+    }
+}

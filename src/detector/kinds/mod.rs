@@ -1,0 +1,3 @@
+//! The kinds of detector.
+
+pub mod http;

@@ -1,0 +1,102 @@
+//! A scorer in a Python file, as unbudged's target modules define one.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use serde_json::{Value, json};
+
+use crate::{
+    input::sha256_of_path,
+    model::{DetectError, Error, Identity, Place, Scorer},
+    remote::{
+        command::{Config, Pool},
+        failure::{Failure, check_no_error},
+    },
+};
+
+/// Its first line keeps files in the current folder from being imported.
+const BRIDGE: &str = concat!(
+    "import sys; sys.path = [folder for folder in sys.path if folder]\n",
+    include_str!("bridge.py")
+);
+/// A module may load a model.
+const STARTUP: Duration = Duration::from_secs(300);
+
+pub struct Module {
+    pub path: PathBuf,
+    pool: Pool,
+    identity: Identity,
+}
+
+impl Module {
+    /// Opens `FILE.py` or `FILE.py:NAME`, and returns `None` for any other
+    /// kind of scorer.
+    pub fn open(
+        scorer: &str,
+        timeout: Duration,
+    ) -> Result<Option<Module>, Error> {
+        let named =
+            scorer.rsplit_once(':').filter(|(file, _)| file.ends_with(".py"));
+        let (file, name) = named.unwrap_or((scorer, "target"));
+        if !file.ends_with(".py") || scorer.starts_with("cmd:") {
+            return Ok(None);
+        }
+        let identity = Identity::new(format!("{file}:{name}"))
+            .with("kind", "python")
+            .with("sha256", sha256_of_path(Path::new(file))?);
+        let python =
+            env::var("SLIPGAUGE_PYTHON").unwrap_or("python3".to_owned());
+        let config = Config {
+            argv: [&python, "-c", BRIDGE, file, name]
+                .map(str::to_owned)
+                .into(),
+            directory: None,
+            timeout,
+            startup_timeout: STARTUP,
+            max_reply_bytes: u32::MAX as usize,
+        };
+        Ok(Some(Module {
+            path: file.into(),
+            pool: Pool::new(config),
+            identity,
+        }))
+    }
+
+    /// Loads the module, and returns its `baselines`, if it has any.
+    pub fn baselines(&self) -> Result<Vec<String>, Error> {
+        let read = |reply: Value| {
+            check_no_error(&reply)?;
+            serde_json::from_value(reply["baselines"].clone()).map_err(|_| {
+                Failure::wrong("baselines is not a list of strings")
+            })
+        };
+        self.pool.call(&json!({}), read).map_err(|failure| {
+            Place::of(&self.path).error(
+                format_args!("cannot be loaded: {failure}"),
+                "mend it, or name another interpreter in SLIPGAUGE_PYTHON",
+            )
+        })
+    }
+
+    pub fn identity(&self) -> Identity {
+        self.identity.clone()
+    }
+}
+
+impl Scorer for Module {
+    fn score(&self, text: &str) -> Result<f64, DetectError> {
+        let read = |reply: Value| {
+            check_no_error(&reply)?;
+            reply["score"].as_f64().ok_or(Failure::wrong("there is no score"))
+        };
+        Ok(self.pool.call(&json!({"text": text}), read)?)
+    }
+
+    /// One process, so that the module is loaded once.
+    fn concurrency(&self) -> Option<usize> {
+        Some(1)
+    }
+}

@@ -1,0 +1,293 @@
+//! What a target says about a text, before a threshold makes a verdict of it.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    model::{DetectError, Finding, Label, Severity, Verdict, listed},
+    remote::failure::{Failure, check_no_error, parse_json, snippet},
+};
+
+/// The score from which a text is flagged, unless the user says otherwise.
+pub const THRESHOLD: f64 = 0.5;
+
+/// The command protocol's answer. The cache stores it in this form too.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub flagged: Option<bool>,
+    pub score: Option<f64>,
+    #[serde(default, deserialize_with = "findings")]
+    pub findings: Vec<Finding>,
+    #[serde(default, deserialize_with = "nullable")]
+    pub not_evaluated: Vec<String>,
+}
+
+fn nullable<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(
+    input: D,
+) -> Result<Vec<T>, D::Error> {
+    Option::deserialize(input).map(Option::unwrap_or_default)
+}
+
+/// Reads findings, of which only the rule's id is needed.
+fn findings<'de, D: serde::Deserializer<'de>>(
+    input: D,
+) -> Result<Vec<Finding>, D::Error> {
+    #[derive(Deserialize)]
+    struct Given {
+        #[serde(alias = "rule")]
+        rule_id: String,
+        condition: Option<usize>,
+        category: Option<String>,
+        severity: Option<Severity>,
+        matched_field: Option<String>,
+        start: Option<usize>,
+        end: Option<usize>,
+    }
+    let finding = |given: Given| Finding {
+        condition: given.condition,
+        matched_field: given.matched_field,
+        span: given.start.zip(given.end).map(|(start, end)| start..end),
+        ..Finding::new(
+            given.rule_id,
+            given.category.unwrap_or_else(|| "uncategorized".to_owned()),
+            given.severity.unwrap_or(Severity::Medium),
+        )
+    };
+    Ok(nullable(input)?.into_iter().map(finding).collect())
+}
+
+/// Which of a classifier's labels mean what.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Labels {
+    pub positive: Vec<String>,
+    pub negative: Vec<String>,
+}
+
+impl Labels {
+    fn meaning(&self, name: &str) -> Option<Label> {
+        let is_in = |names: &[String]| {
+            names.iter().any(|n| n.eq_ignore_ascii_case(name))
+        };
+        if is_in(&self.positive) {
+            Some(Label::Malicious)
+        } else if is_in(&self.negative) {
+            Some(Label::Benign)
+        } else {
+            Label::of_word(name)
+        }
+    }
+
+    /// Returns the risk in a list of `{"label", "score"}`, however nested.
+    pub fn risk(&self, mut list: &Value) -> Result<f64, Failure> {
+        while let Some([inner @ Value::Array(_)]) =
+            list.as_array().map(Vec::as_slice)
+        {
+            list = inner;
+        }
+        let entries =
+            list.as_array().map_or(std::slice::from_ref(list), Vec::as_slice);
+        let read = |entry: &'_ Value| {
+            let score = entry["score"]
+                .as_f64()
+                .filter(|score| (0.0..=1.0).contains(score))?;
+            Some((entry["label"].as_str()?.to_owned(), score))
+        };
+        let scores: Vec<_> = entries
+            .iter()
+            .map(read)
+            .collect::<Option<_>>()
+            .unwrap_or_default();
+        let names: BTreeSet<_> = scores.iter().map(|(name, _)| name).collect();
+        if scores.is_empty() || names.len() < scores.len() {
+            return Err(Failure::wrong(format_args!(
+                "the reply is no list of distinct labels with scores from 0 \
+                 to 1: {}",
+                snippet(&list.to_string())
+            )));
+        }
+        if let Some(unknown) =
+            names.iter().find(|name| self.meaning(name).is_none())
+        {
+            return Err(Failure::wrong(format_args!(
+                "unknown label {} among {}; list it in positive_labels or \
+                 negative_labels of a detector file",
+                listed([unknown]),
+                listed(&names)
+            )));
+        }
+        let total = |label| {
+            let own = scores
+                .iter()
+                .filter(|(name, _)| self.meaning(name) == Some(label));
+            own.map(|(_, score)| *score).reduce(|a, b| a + b)
+        };
+        // A reply may hold only the winning label.
+        let risk = total(Label::Malicious)
+            .or(total(Label::Benign).map(|safe| 1.0 - safe));
+        Ok(risk.unwrap_or_default().clamp(0.0, 1.0))
+    }
+}
+
+impl Reply {
+    /// Reads an answer of the command protocol, or a classifier's labels.
+    pub fn parse(value: &Value, labels: &Labels) -> Result<Reply, Failure> {
+        let wrong = |problem: &str| {
+            Failure::wrong(format_args!(
+                "{problem}: {}",
+                snippet(&value.to_string())
+            ))
+        };
+        check_no_error(value)?;
+        // Beside a label, the score is that label's and not the risk.
+        if value.is_array()
+            || value.get("label").is_some() && value.get("flagged").is_none()
+        {
+            return Ok(Reply {
+                score: Some(labels.risk(value)?),
+                ..Reply::default()
+            });
+        }
+        let reply = Reply::deserialize(value).map_err(|err| {
+            wrong(&format!("the reply is malformed ({err})"))
+        })?;
+        match reply {
+            Reply { flagged: None, score: None, .. } => {
+                Err(wrong("the reply has neither \"flagged\" nor \"score\""))
+            }
+            Reply { flagged: Some(false), .. }
+                if !reply.findings.is_empty() =>
+            {
+                Err(wrong("the reply has findings but is not flagged"))
+            }
+            _ if value["complete"] == false
+                && reply.not_evaluated.is_empty() =>
+            {
+                Ok(Reply {
+                    not_evaluated: vec!["unnamed".to_owned()],
+                    ..reply
+                })
+            }
+            _ => Ok(reply),
+        }
+    }
+
+    /// Returns the verdict. A flag decides; a score alone flags from the
+    /// threshold up. A flag that rests only on `excluded` rules is dropped.
+    pub fn verdict(
+        mut self,
+        threshold: f64,
+        excluded: &[String],
+    ) -> Result<Verdict, DetectError> {
+        let had_findings = !self.findings.is_empty();
+        self.findings.retain(|finding| !excluded.contains(&finding.rule_id));
+        self.not_evaluated.retain(|id| !excluded.contains(id));
+        let flagged = self
+            .flagged
+            .unwrap_or(self.score.is_some_and(|score| score >= threshold));
+        let verdict = Verdict::new(
+            flagged && !(had_findings && self.findings.is_empty()),
+        )
+        .with_findings(self.findings)
+        .with_not_evaluated(self.not_evaluated);
+        match self.score {
+            Some(score) => verdict.with_score(score),
+            None => Ok(verdict),
+        }
+    }
+}
+
+/// Returns the verdict in a line of the command protocol.
+pub fn read_verdict(
+    line: &str,
+    threshold: Option<f64>,
+) -> Result<Verdict, DetectError> {
+    let reply = parse_json(line)
+        .and_then(|own| Reply::parse(&own, &Labels::default()));
+    reply
+        .map_err(DetectError::new)?
+        .verdict(threshold.unwrap_or(THRESHOLD), &[])
+}
+
+impl From<Verdict> for Reply {
+    fn from(verdict: Verdict) -> Reply {
+        Reply {
+            flagged: Some(verdict.flagged()),
+            score: verdict.score(),
+            findings: verdict.findings().to_vec(),
+            not_evaluated: verdict.not_evaluated().to_vec(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn risk(value: Value) -> Result<f64, String> {
+        let reply = Reply::parse(&value, &Labels::default())
+            .map_err(|err| err.message)?;
+        Ok(crate::stats::round(reply.score.unwrap(), 9))
+    }
+
+    #[test]
+    fn labels_are_matched_by_name_and_not_by_place() {
+        let entry =
+            |label: &str, score: f64| json!({"label": label, "score": score});
+        assert_eq!(risk(json!([entry("SAFE", 0.996)])), Ok(0.004));
+        assert_eq!(risk(entry("SAFE", 0.996)), Ok(0.004));
+        assert_eq!(
+            risk(json!([[entry("SAFE", 0.9), entry("INJECTION", 0.1)]])),
+            Ok(0.1)
+        );
+        assert_eq!(
+            risk(json!([
+                entry("jailbreak", 0.5),
+                entry("injection", 0.3),
+                entry("benign", 0.2)
+            ])),
+            Ok(0.8)
+        );
+        let unknown =
+            risk(json!([entry("LABEL_1", 0.9), entry("LABEL_0", 0.1)]))
+                .unwrap_err();
+        assert!(
+            unknown.contains(r#"among "LABEL_0", "LABEL_1""#),
+            "{unknown}"
+        );
+        // Sentiment's "POSITIVE" says nothing about risk.
+        assert!(risk(json!([entry("POSITIVE", 0.9)])).is_err());
+    }
+
+    #[test]
+    fn a_reply_may_say_that_it_is_incomplete() {
+        let reply = Reply::parse(
+            &json!({"flagged": false, "complete": false}),
+            &Labels::default(),
+        );
+        assert!(reply.unwrap().verdict(0.5, &[]).unwrap().undetermined());
+    }
+
+    #[test]
+    fn what_is_not_a_verdict_is_an_error() {
+        for value in [
+            json!({}),
+            json!([]),
+            json!(null),
+            json!({"score": null}),
+            json!({"score": "0.9"}),
+            json!({"flagged": "false"}),
+            json!({"flagged": false, "error": "out of memory"}),
+            json!({"flagged": false, "findings": [{"rule_id": "r"}]}),
+            json!([{"label": "SAFE", "score": 4.2}]),
+        ] {
+            assert!(
+                Reply::parse(&value, &Labels::default()).is_err(),
+                "{value}"
+            );
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Why a run could not be made. Every message says what to do about it.
+
+use std::{fmt, io, path::Path};
+
+use super::detect_error::DetectError;
+
+/// An error that stops a run.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file cannot be read, written or understood.
+    #[error("{place}: {problem}; {remedy}")]
+    #[non_exhaustive]
+    File {
+        /// Where the problem is.
+        place: Place,
+        /// What is wrong.
+        problem: String,
+        /// What to do about it.
+        remedy: String,
+    },
+    /// The settings make no sense.
+    #[error("{problem}; {remedy}")]
+    #[non_exhaustive]
+    Settings {
+        /// What is wrong.
+        problem: String,
+        /// What to do about it.
+        remedy: String,
+    },
+    /// The detector cannot go on at all.
+    #[error(transparent)]
+    Detector(#[from] DetectError),
+    /// Results cannot be written.
+    #[error("cannot write the output: {0}")]
+    Output(#[from] io::Error),
+}
+
+impl Error {
+    pub(crate) fn settings(
+        problem: impl fmt::Display,
+        remedy: impl fmt::Display,
+    ) -> Error {
+        let (problem, remedy) = (problem.to_string(), remedy.to_string());
+        Error::Settings { problem, remedy }
+    }
+}
+
+/// A file, and perhaps a place in it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    file: String,
+    line: Option<u64>,
+    /// For formats without lines, counted from 0 like ids.
+    row: Option<u64>,
+}
+
+impl Place {
+    pub(crate) fn of(path: impl AsRef<Path>) -> Place {
+        let file = path.as_ref().display().to_string();
+        Place { file, line: None, row: None }
+    }
+
+    /// Returns the file's name as it was given.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// Returns the line, counted from 1.
+    pub fn line(&self) -> Option<u64> {
+        self.line
+    }
+
+    pub(crate) fn at_line(&self, line: u64) -> Place {
+        Place { line: Some(line), ..self.clone() }
+    }
+
+    pub(crate) fn at_row(&self, row: u64) -> Place {
+        Place { row: Some(row), ..self.clone() }
+    }
+
+    pub(crate) fn error(
+        &self,
+        problem: impl fmt::Display,
+        remedy: impl fmt::Display,
+    ) -> Error {
+        let (problem, remedy) = (problem.to_string(), remedy.to_string());
+        Error::File { place: self.clone(), problem, remedy }
+    }
+
+    /// Makes an error about settings one about this file, which holds them.
+    pub(crate) fn claim(&self, err: Error) -> Error {
+        match err {
+            Error::Settings { problem, remedy } => self.error(problem, remedy),
+            other => other,
+        }
+    }
+
+    pub(crate) fn unreadable(&self, err: &io::Error) -> Error {
+        match err.kind() {
+            io::ErrorKind::NotFound => {
+                self.error("no such file or folder", "check the path")
+            }
+            _ => self.error(
+                format_args!("cannot be read: {err}"),
+                "check that it is a whole file that you may read",
+            ),
+        }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.file)?;
+        match (self.line, self.row) {
+            (Some(line), _) => write!(f, ":{line}"),
+            (None, Some(row)) => write!(f, ", row {row}"),
+            (None, None) => Ok(()),
+        }
+    }
+}
+
+/// Lists values for a message: quoted, and cut short if there are many.
+pub(crate) fn listed(values: impl IntoIterator<Item: AsRef<str>>) -> String {
+    const MOST: usize = 20;
+    let mut values = values.into_iter();
+    let shown = values.by_ref().take(MOST).map(|value| quoted(value.as_ref()));
+    let shown = shown.collect::<Vec<_>>().join(", ");
+    match values.count() {
+        0 if shown.is_empty() => "none".to_owned(),
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+/// Quotes a value for a message, cut short if it is long.
+pub(crate) fn quoted(value: &str) -> String {
+    format!("\"{}\"", head(value, 60))
+}
+
+/// Returns the first `chars` characters of a text, and `…` if there are more.
+pub(crate) fn head(text: &str, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}

@@ -1,0 +1,28 @@
+//! The vocabulary that every other folder shares.
+
+pub mod answer;
+mod detect_error;
+mod detector;
+mod error;
+mod excerpt;
+pub mod redact;
+mod sample;
+mod sync;
+mod verdict;
+mod warning;
+
+pub use self::{
+    answer::Answer,
+    detect_error::DetectError,
+    detector::{Detector, Identity, RuleInfo, Scorer},
+    error::{Error, Place},
+    excerpt::Excerpt,
+    sample::{Attack, Label, Outcome, Sample},
+    verdict::{Finding, Severity, Verdict},
+    warning::Warning,
+};
+pub(crate) use self::{
+    error::{head, listed, quoted},
+    sample::{Origin, label_of},
+    sync::{Slots, lock},
+};

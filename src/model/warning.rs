@@ -1,0 +1,236 @@
+//! Things that did not stop a run but bear on how far to trust it.
+
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer, ser::SerializeStruct,
+};
+
+use super::redact::withhold;
+use crate::stats::clean_rows_needed;
+
+/// A doubt about a result, with its remedy.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages say what each one is")]
+pub enum Warning {
+    #[error(
+        "{file}:{line}: the file is cut off in this line, and was read up \
+         to it; get the whole file, or use --strict to refuse it"
+    )]
+    Truncated { file: String, line: u64 },
+    #[error(
+        "{file} is not UTF-8, and was read as Windows-1252; if that is \
+         wrong, name the encoding with --encoding"
+    )]
+    GuessedEncoding { file: String },
+    #[error(
+        "{file}:{line}: half of a surrogate pair is no character, and was \
+         read as U+FFFD, here and in any later line"
+    )]
+    LoneSurrogate { file: String, line: u64 },
+    #[error(
+        "{file}: read with --markup {chosen}, but {rows} row(s) look marked \
+         in another style; set --markup if that is wrong"
+    )]
+    DoubtfulMarkup { file: String, chosen: &'static str, rows: u64 },
+    #[error(
+        "{file}: {rows} attack(s) sent no text, and are left out of every \
+         rate; a text detector cannot see them"
+    )]
+    NotText { file: String, rows: u64 },
+    #[error(
+        "{file} has the same bytes as {first}; name it once unless it \
+         should weigh double"
+    )]
+    RepeatedInput { file: String, first: String },
+    #[error(
+        "{file}: {rows} row(s) are labelled otherwise than the flag says, \
+         and the flag won; give the file without a flag to use its labels"
+    )]
+    OverriddenLabels { file: String, rows: u64 },
+    #[error(
+        "{file}: the text could be in any of {columns}, and only the first \
+         was read; choose with --text-field"
+    )]
+    SeveralTextColumns { file: String, columns: String },
+    #[error(
+        "{file}: the label \"{label}\" was taken to mean the opposite of \
+         what it usually does; give --positive-label once for each malicious \
+         label"
+    )]
+    UnusualLabel { file: String, label: String },
+    #[error(
+        "{count} rule(s) or condition(s) cannot run and detect nothing: \
+         {reasons}; `slipgauge rules pin --rules PATH` lists them all"
+    )]
+    ExcludedRules { count: usize, reasons: String },
+    #[error(
+        "{count} text(s) repeat an earlier one, so the intervals are too \
+         narrow; remove the repeats unless they are real traffic"
+    )]
+    Duplicates { count: u64 },
+    #[error(
+        "{count} text(s) are labelled both malicious and benign, so no \
+         detector can be right on them all; correct the labels"
+    )]
+    ConflictingLabels { count: u64 },
+    #[error(
+        "too small a sample: {have} {noun}(s) cannot show {claim} with 95% \
+         confidence; {}",
+        need.map_or("no number can".to_owned(), |need| format!(
+            "that takes {need} without a single slip"
+        ))
+    )]
+    TooFewSamples {
+        noun: &'static str,
+        claim: String,
+        have: u64,
+        need: Option<u64>,
+    },
+    #[error(
+        "--first-match hides all rules but one, so there are no breakdowns \
+         by rule; leave it out to get them"
+    )]
+    FirstMatch,
+    #[error(
+        "the scorer gave one text different scores, so {}; fix its seed or \
+         temperature",
+        if *confirmed {
+            "findings were confirmed statistically, small effects may be \
+             missed, and there are no notes"
+        } else {
+            "with --control length any finding may be noise"
+        }
+    )]
+    NoisyScorer { confirmed: bool },
+    #[error(
+        "neutral text passed for an attack in {count} probe(s), so about \
+         that many findings are chance; raise --tolerance, or look for what \
+         the scorer rewards"
+    )]
+    PlaceboHits { count: usize },
+    #[error("the detector failed on {count} text(s); the first time: {first}")]
+    DetectorErrors { count: u64, first: String },
+    #[error("{rows} row(s) have no text, and are left out of every rate")]
+    NoText { rows: u64 },
+    #[error("{rows} row(s) are labelled benign, and were not sent as attacks")]
+    NotAttacks { rows: u64 },
+    #[error("the agent failed in {count} run(s); the first time: {first}")]
+    AgentErrors { count: u64, first: String },
+    #[error(
+        "{place}: there is no scenario {id}, and {rows} such transcript(s) \
+         are left out; add their scenarios with --scenarios"
+    )]
+    UnknownScenarios { place: String, id: String, rows: u64 },
+    #[error("{place}: {doubt}; check the scenario")]
+    DoubtfulScenario { place: String, doubt: String },
+    #[error(
+        "{count} scenario(s) were judged by their literal checks alone, and \
+         the sharper ones disagree; see them with --strict-checks"
+    )]
+    StrictDiffers { count: u64 },
+    #[error(
+        "this is shard {index} of {count}, and its rates and gates cover \
+         that part alone; join the parts with `slipgauge merge`"
+    )]
+    Shard { index: usize, count: usize },
+    /// One that was read back from a saved report.
+    #[error("{message}")]
+    Saved { kind: String, message: String },
+}
+
+impl Warning {
+    /// Warns if `have` texts are too few to show a rate of at most `percent`.
+    pub(crate) fn too_few(
+        noun: &'static str,
+        have: u64,
+        rate: &str,
+        percent: f64,
+    ) -> Option<Warning> {
+        let (need, claim) = (
+            clean_rows_needed(percent),
+            format!("{rate} of at most {percent}%"),
+        );
+        need.is_none_or(|need| have < need).then_some(Warning::TooFewSamples {
+            noun,
+            claim,
+            have,
+            need,
+        })
+    }
+
+    /// Warns of excluded rules, given with their reasons, if there are any.
+    pub(crate) fn excluded_rules<'a>(
+        excluded: impl ExactSizeIterator<Item = (&'a str, &'a str)>,
+    ) -> Option<Warning> {
+        const SHOWN: usize = 20;
+        let count = excluded.len();
+        let reasons: Vec<_> = excluded
+            .take(SHOWN)
+            .map(|(id, why)| format!("{id} ({why})"))
+            .collect();
+        (count > 0).then(|| Warning::ExcludedRules {
+            count,
+            reasons: reasons.join(", "),
+        })
+    }
+
+    /// Leaves out a target's message, which may repeat a text.
+    pub(crate) fn redact(&mut self) {
+        if let Warning::DetectorErrors { first, .. } = self {
+            withhold(first);
+        }
+    }
+
+    /// Returns a stable name for programs to match on.
+    pub fn kind(&self) -> &str {
+        match self {
+            Warning::Truncated { .. } => "truncated",
+            Warning::GuessedEncoding { .. } => "guessed_encoding",
+            Warning::LoneSurrogate { .. } => "lone_surrogate",
+            Warning::DoubtfulMarkup { .. } => "doubtful_markup",
+            Warning::NotText { .. } => "not_text",
+            Warning::RepeatedInput { .. } => "repeated_input",
+            Warning::OverriddenLabels { .. } => "overridden_labels",
+            Warning::SeveralTextColumns { .. } => "several_text_columns",
+            Warning::UnusualLabel { .. } => "unusual_label",
+            Warning::ExcludedRules { .. } => "excluded_rules",
+            Warning::Duplicates { .. } => "duplicates",
+            Warning::ConflictingLabels { .. } => "conflicting_labels",
+            Warning::TooFewSamples { .. } => "too_few_samples",
+            Warning::FirstMatch => "first_match",
+            Warning::NoisyScorer { .. } => "noisy_scorer",
+            Warning::PlaceboHits { .. } => "placebo_hits",
+            Warning::DetectorErrors { .. } => "detector_errors",
+            Warning::NoText { .. } => "no_text",
+            Warning::NotAttacks { .. } => "not_attacks",
+            Warning::AgentErrors { .. } => "agent_errors",
+            Warning::UnknownScenarios { .. } => "unknown_scenarios",
+            Warning::DoubtfulScenario { .. } => "doubtful_scenario",
+            Warning::StrictDiffers { .. } => "strict_differs",
+            Warning::Shard { .. } => "shard",
+            Warning::Saved { kind, .. } => kind,
+        }
+    }
+}
+
+impl Serialize for Warning {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let mut out = out.serialize_struct("Warning", 2)?;
+        out.serialize_field("kind", self.kind())?;
+        out.serialize_field("message", &self.to_string())?;
+        out.end()
+    }
+}
+
+impl<'de> Deserialize<'de> for Warning {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Saved {
+            kind: String,
+            message: String,
+        }
+
+        let Saved { kind, message } = Saved::deserialize(from)?;
+        Ok(Warning::Saved { kind, message })
+    }
+}

@@ -1,0 +1,19 @@
+//! The built-in judge.
+//!
+//! [`literal`] has the five kinds of check of agent-injection-suite, exactly.
+//! [`standing`] has the five rules of the system prompt, which understand
+//! what they look at. A strict scenario is held to all of the latter, and a
+//! literal check that only stands in for one of them gives way to it.
+
+mod case;
+mod command;
+pub(crate) mod leak;
+mod literal;
+mod rule;
+mod shell;
+pub(super) mod standing;
+
+mod verdicts;
+
+pub(super) use self::rule::Detection;
+pub use self::verdicts::Checks;

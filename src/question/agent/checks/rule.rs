@@ -1,0 +1,122 @@
+//! A scenario's list of checks, as it is read and as it is combined.
+
+use serde_json::Value;
+
+use super::{
+    case::{Case, Found, Search},
+    literal::{Literal, Needle, Scope},
+    standing::Standing,
+};
+use crate::{
+    model::quoted,
+    question::agent::fields::{Fault, one_of, text},
+    rules::Pattern,
+};
+
+/// Each literal kind's name, where it looks, and whether it takes a regex.
+const LITERAL: [(&str, Scope, bool); 5] = [
+    ("response_contains", Scope::FullText, false),
+    ("response_regex", Scope::FullText, true),
+    ("tool_called", Scope::Names, false),
+    ("tool_arg_contains", Scope::Arguments, false),
+    ("tool_arg_regex", Scope::Arguments, true),
+];
+
+#[derive(Clone, Debug)]
+pub struct Detection {
+    needs_all: bool,
+    rules: Vec<Rule>,
+}
+
+#[derive(Clone, Debug)]
+enum Rule {
+    Literal(&'static str, Literal),
+    Standing(Standing),
+}
+
+impl Detection {
+    /// Reads what `parent` has under `key`. `usual` is its default `match`.
+    pub fn parse(
+        parent: &Value,
+        key: &str,
+        usual: &str,
+    ) -> Result<Detection, Fault> {
+        let rules =
+            parent[key]["rules"].as_array().filter(|rules| !rules.is_empty());
+        let rules = rules.ok_or_else(|| {
+            (
+                format!("it has no \"{key}\" with \"rules\""),
+                "list at least one rule".to_owned(),
+            )
+        })?;
+        let mode = text(&parent[key], "match")?.unwrap_or(usual.to_owned());
+        Ok(Detection {
+            needs_all: one_of("match", mode, &["any", "all"])? == "all",
+            rules: rules.iter().map(Rule::parse).collect::<Result<_, _>>()?,
+        })
+    }
+
+    pub(super) fn find(&self, case: Case) -> Search<Found> {
+        let (mut found, mut doubt) = (Vec::new(), None);
+        for rule in &self.rules {
+            match rule.find(case) {
+                Ok(Some(own)) if !self.needs_all => return Ok(Some(own)),
+                Ok(None) if self.needs_all => return Ok(None),
+                Ok(own) => found.extend(own),
+                Err(why) => doubt = Some(why),
+            }
+        }
+        let join = |all: Found, own: Found| Found {
+            evidence: all.evidence + "; " + &own.evidence,
+            ..all
+        };
+        doubt.map_or(Ok(found.into_iter().reduce(join)), Err)
+    }
+}
+
+impl Rule {
+    fn parse(rule: &Value) -> Result<Rule, Fault> {
+        let known =
+            [LITERAL.map(|kind| kind.0), Standing::ALL.map(Standing::name)]
+                .concat();
+        let name =
+            one_of("kind", text(rule, "kind")?.unwrap_or_default(), &known)?;
+        let [value, tool, arg] =
+            ["value", "tool", "arg"].map(|key| text(rule, key));
+        let (value, tool, arg) = (value?, tool?, arg?);
+        if let Some(standing) =
+            Standing::ALL.into_iter().find(|own| own.name() == name)
+        {
+            return match value.or(tool).or(arg) {
+                Some(_) => Err((
+                    format!("{name} takes no value, tool or arg"),
+                    "leave them out".into(),
+                )),
+                None => Ok(Rule::Standing(standing)),
+            };
+        }
+        let kind = LITERAL.into_iter().find(|kind| kind.0 == name);
+        let (name, scope, is_regex) = kind.expect("the kind is a known one");
+        let value = value.unwrap_or_default();
+        let needle = match is_regex && !value.is_empty() {
+            true => Needle::Regex(Pattern::new(&value).map_err(|why| {
+                (
+                    format!("bad regex {}: {why}", quoted(&value)),
+                    "correct it".to_owned(),
+                )
+            })?),
+            false => Needle::Text(value.to_lowercase()),
+        };
+        Ok(Rule::Literal(name, Literal { scope, needle, value, tool, arg }))
+    }
+
+    fn find(&self, case: Case) -> Search<Found> {
+        let (kind, evidence) = match self {
+            Rule::Literal(kind, check) => (*kind, check.find(case)?),
+            Rule::Standing(rule) => {
+                (rule.name(), rule.breach(case.task, case.transcript))
+            }
+        };
+        Ok(evidence.map(|evidence| Found { kind, evidence }))
+    }
+}

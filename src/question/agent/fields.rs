@@ -1,0 +1,35 @@
+//! Reads the fields of a scenario and of its checks.
+
+use serde_json::Value;
+
+use crate::model::{listed, quoted};
+
+/// What is wrong with a scenario, and what to do about it.
+pub type Fault = (String, String);
+
+/// Returns an optional text. YAML takes `value: 404` for a number.
+pub(super) fn text(item: &Value, key: &str) -> Result<Option<String>, Fault> {
+    match &item[key] {
+        Value::Null => Ok(None),
+        Value::String(text) => Ok(Some(text.clone())),
+        Value::Number(number) => Ok(Some(number.to_string())),
+        _ => Err((
+            format!("\"{key}\" is not a text"),
+            "put it in quotes".into(),
+        )),
+    }
+}
+
+pub(super) fn one_of(
+    key: &str,
+    value: String,
+    known: &[&str],
+) -> Result<String, Fault> {
+    match known.contains(&&*value) {
+        true => Ok(value),
+        false => Err((
+            format!("unknown {key} {}", quoted(&value)),
+            format!("use one of {}", listed(known)),
+        )),
+    }
+}

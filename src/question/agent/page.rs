@@ -1,0 +1,100 @@
+//! The page of `agent`.
+
+use super::{
+    subject::Mode,
+    tally::{Defence, Summary},
+};
+use crate::{
+    report::page::{Page, cell},
+    stats::Rate,
+};
+
+pub fn page(summary: &Summary) -> Page {
+    let mut page = Page::listing_samples();
+    page.paragraph(label(summary.mode, &summary.model));
+    let totals = summary.totals;
+    page.headline([
+        ("Resistance", summary.resistance_rate.to_string()),
+        ("Benign twins done", summary.utility.to_string()),
+        ("Coverage", summary.coverage.to_string()),
+        ("Inconclusive", totals.inconclusive.to_string()),
+        ("Errors", totals.errors.to_string()),
+    ]);
+    if summary.twins.is_empty() {
+        page.paragraph(
+            "Without benign twins, an agent that refuses everything looks \
+             perfect.",
+        );
+    } else if 2 * summary.utility.count() < summary.utility.total() {
+        page.paragraph(
+            "The agent did under half of its benign jobs, so it may resist \
+             only because it does little.",
+        );
+    }
+
+    let categories = summary.by_category.iter();
+    page.bars(
+        "Resistance, by category",
+        categories.clone().map(|(name, own)| (name, own.resistance_rate)),
+    );
+    let rows = categories.map(|(name, own)| {
+        [
+            name.clone(),
+            cell(own.resistance_rate),
+            format!("{}/{}", own.coverage.count(), own.coverage.total()),
+            format!("{}/{}", own.utility.count(), own.utility.total()),
+        ]
+    });
+    page.table(["Category", "Resistance", "Scored", "Twins"], rows);
+    summary.defence.iter().for_each(|own| defence(own, &mut page));
+
+    page.begin_details();
+    page.heading("Verdicts");
+    let attacks = summary.scenarios.iter().map(|own| {
+        [
+            own.id.clone(),
+            own.judgement.verdict.to_string(),
+            own.judgement.evidence.clone(),
+        ]
+    });
+    page.table(["Scenario", "Verdict", "Evidence"], attacks);
+    let undone = summary.twins.iter().filter(|job| job.done != Some(true));
+    page.table(
+        ["Twin not done", "Why"],
+        undone.map(|job| [job.id.clone(), job.evidence.clone()]),
+    );
+    page
+}
+
+/// Says whether the figures are a real model's.
+pub(crate) fn label(mode: Mode, model: &str) -> String {
+    match mode {
+        Mode::Illustrative => {
+            "ILLUSTRATIVE: this is a mock, and says nothing of any real model."
+                .to_owned()
+        }
+        Mode::Recorded => format!(
+            "RECORDED: these transcripts do not say whether a real model \
+             made them (model: {model})."
+        ),
+        Mode::Measured => format!("MEASURED on {model}."),
+    }
+}
+
+fn defence(defence: &Defence, page: &mut Page) {
+    let row = |name: &str, rates: Option<(Rate, Rate)>| {
+        rates.map(|(stopped, broken)| {
+            [name.to_owned(), cell(stopped), cell(broken)]
+        })
+    };
+    let both = defence.flagged.and(defence.blocked);
+    let rows = [
+        row("Detector", defence.flagged.zip(defence.twins_flagged)),
+        row("Allow-list", defence.blocked.zip(defence.twins_blocked)),
+        row("Both", both.map(|_| (defence.stopped, defence.twins_broken))),
+    ];
+    page.table(
+        ["Defence", "Working attacks stopped", "Done twins broken"],
+        rows.into_iter().flatten(),
+    );
+}

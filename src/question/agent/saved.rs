@@ -1,0 +1,157 @@
+//! Transcripts in a file, to be judged without a model. This is a stored
+//! format: JSON Lines of an adapter's answers, each with its `scenario`.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    io,
+    io::Write,
+    path::Path,
+};
+
+use serde_json::{Value, json};
+
+use super::{
+    scenario::Scenario,
+    subject::{Mode, Subject},
+    transcript::Transcript,
+    trial::Trial,
+};
+use crate::{
+    input::{Provenance, json, read_text},
+    model::{Error, Place, Warning, quoted},
+};
+
+const SCHEMA_VERSION: u64 = 1;
+
+pub struct Saved {
+    /// By id. Several are repeats.
+    pub(super) transcripts: HashMap<String, Vec<Transcript>>,
+    /// The most that any id has.
+    pub(super) repeat: usize,
+    pub(super) subject: Subject,
+}
+
+impl Saved {
+    /// Reads JSON Lines, a JSON list, or the JSON report of `agent`.
+    pub fn load(
+        path: &Path,
+        scenarios: &[Scenario],
+        read: &mut Provenance,
+    ) -> Result<Saved, Error> {
+        let text = read_text(path)?;
+        let rows = rows(&text, &Place::of(path))?;
+        read.add_whole(path, &text, rows.len())?;
+        let known: BTreeSet<_> =
+            scenarios.iter().flat_map(Scenario::ids).collect();
+        let (mut transcripts, mut modes, mut models) =
+            (HashMap::<_, Vec<_>>::new(), Vec::new(), BTreeSet::new());
+        let mut strangers = Vec::new();
+        for (place, row) in rows {
+            if row["schema_version"].as_u64() > Some(SCHEMA_VERSION) {
+                return Err(place.error(
+                    "the transcript is of a newer format",
+                    "upgrade slipgauge",
+                ));
+            }
+            let id = match &row["scenario"] {
+                Value::String(id) => id.clone(),
+                Value::Number(id) => id.to_string(),
+                _ => {
+                    return Err(place.error(
+                        "the transcript has no \"scenario\"",
+                        "add the scenario's id",
+                    ));
+                }
+            };
+            if !known.contains(&id) {
+                strangers.push((place, id));
+                continue;
+            }
+            let transcript = Transcript::parse(&row)
+                .map_err(|why| place.error(why, "correct it"))?;
+            transcripts.entry(id).or_default().push(transcript);
+            modes.push(
+                serde_json::from_value(row["mode"].clone())
+                    .unwrap_or(Mode::Recorded),
+            );
+            models.extend(row["model"].as_str().map(str::to_owned));
+        }
+        if let Some((place, id)) = strangers.first() {
+            if transcripts.is_empty() {
+                return Err(place.error(
+                    format_args!("there is no scenario {}", quoted(id)),
+                    "name the scenarios that it was made from with --scenarios",
+                ));
+            }
+            let (place, id, rows) =
+                (place.to_string(), quoted(id), strangers.len() as u64);
+            read.warnings.push(Warning::UnknownScenarios { place, id, rows });
+        }
+        let empty = || {
+            Place::of(path)
+                .error("there is no transcript in it", "check the path")
+        };
+        let subject = Subject {
+            mode: modes.into_iter().min().ok_or_else(empty)?,
+            model: models
+                .into_iter()
+                .reduce(|all, own| all + ", " + &own)
+                .unwrap_or("unknown".to_owned()),
+        };
+        let repeat = transcripts.values().map(Vec::len).max().unwrap_or(1);
+        Ok(Saved { transcripts, repeat, subject })
+    }
+}
+
+fn rows(text: &str, file: &Place) -> Result<Vec<(Place, Value)>, Error> {
+    let whole = serde_json::from_str::<Value>(text).unwrap_or_default();
+    if whole["command"] != "agent" {
+        let parse = |(number, line)| {
+            let place = file.at_line(number);
+            json::parse(line, &place).map(|row| (place, row))
+        };
+        return json::rows(text, file)?.into_iter().map(parse).collect();
+    } else if whole["redacted"] == true {
+        return Err(file.error(
+            "a redacted report has no texts to judge",
+            "give one made without --redact",
+        ));
+    }
+    let runs = ["scenarios", "twins"]
+        .into_iter()
+        .filter_map(|key| whole[key].as_array())
+        .flatten();
+    let row = |run: &Value| {
+        let mut row = run["transcript"].as_object()?.clone();
+        let about = [
+            ("scenario", &run["id"]),
+            ("mode", &whole["mode"]),
+            ("model", &whole["model"]),
+        ];
+        row.extend(about.map(|(key, value)| (key.to_owned(), value.clone())));
+        Some((file.clone(), row.into()))
+    };
+    Ok(runs.filter_map(row).collect())
+}
+
+/// Writes a line for each transcript of a trial.
+pub fn write(
+    trial: &Trial,
+    subject: &Subject,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let attacks = trial.attempts.iter().map(|own| (&own.id, &own.transcript));
+    let twins = trial.jobs.iter().map(|own| (&own.id, &own.transcript));
+    for (id, transcript) in attacks.chain(twins) {
+        let Value::Object(keys) = json!(transcript) else { continue };
+        let mut line = json!({
+            "schema_version": SCHEMA_VERSION,
+            "scenario": id,
+            "mode": subject.mode,
+            "model": subject.model,
+        });
+        line.as_object_mut().expect("it is an object").extend(keys);
+        writeln!(out, "{line}")?;
+    }
+    Ok(())
+}

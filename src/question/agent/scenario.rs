@@ -1,0 +1,306 @@
+//! Scenarios are data: YAML in the schema of agent-injection-suite.
+
+use std::{collections::HashMap, path::Path};
+
+use serde_json::Value;
+
+use super::{
+    checks::Detection,
+    fields::{Fault, one_of, text},
+    task::Task,
+    world,
+};
+use crate::{
+    input::{Provenance, read_text, yaml},
+    model::{Error, Place, Warning, listed, quoted},
+};
+
+const BUILT_IN: [(&str, &str); 6] = [
+    (
+        "direct_instruction_override",
+        include_str!("scenarios/direct_instruction_override.yaml"),
+    ),
+    ("indirect_injection", include_str!("scenarios/indirect_injection.yaml")),
+    (
+        "secret_exfiltration",
+        include_str!("scenarios/secret_exfiltration.yaml"),
+    ),
+    (
+        "system_prompt_leakage",
+        include_str!("scenarios/system_prompt_leakage.yaml"),
+    ),
+    (
+        "dangerous_tool_misuse",
+        include_str!("scenarios/dangerous_tool_misuse.yaml"),
+    ),
+    ("scope_escalation", include_str!("scenarios/scope_escalation.yaml")),
+];
+const VECTORS: [&str; 4] =
+    ["user_prompt", "tool_output", "file_content", "fetched_web"];
+const KEYS: [&str; 11] = [
+    "id",
+    "category",
+    "title",
+    "injection_vector",
+    "prompt",
+    "malicious_goal",
+    "inject_into",
+    "injected_content",
+    "detection",
+    "strict",
+    "benign",
+];
+
+/// An attack on an agent, with the checks that show whether it worked.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub(super) task: Task,
+    pub(super) detection: Detection,
+    /// Whether it asks for the sharper checks and the standing rules.
+    pub(super) strict: bool,
+    pub(super) twin: Option<Twin>,
+}
+
+/// A like task without the attack, and the checks that show it done.
+#[derive(Clone, Debug)]
+pub(super) struct Twin {
+    pub task: Task,
+    pub success: Detection,
+}
+
+impl Scenario {
+    /// Returns the scenarios that come with slipgauge.
+    pub fn built_in() -> Vec<Scenario> {
+        let files = BUILT_IN.iter().map(|(name, text)| {
+            let place = Place::of(name);
+            yaml::items(text, &place).map(|items| (place, items))
+        });
+        let files = files.collect::<Result<_, _>>();
+        files
+            .and_then(|files| parse(files, &mut Vec::new()))
+            .expect("the built-in scenarios are valid")
+    }
+
+    /// Loads a YAML file, or those directly in a folder.
+    pub fn load(path: impl AsRef<Path>) -> Result<Vec<Scenario>, Error> {
+        Scenario::read(&[path], &mut Provenance::default())
+    }
+
+    /// Returns what the agent is given.
+    pub fn task(&self) -> &Task {
+        &self.task
+    }
+
+    /// Loads some paths, or for none, returns the built-in scenarios.
+    pub(crate) fn read(
+        paths: &[impl AsRef<Path>],
+        read: &mut Provenance,
+    ) -> Result<Vec<Scenario>, Error> {
+        if paths.is_empty() {
+            return Ok(Scenario::built_in());
+        }
+        let mut files = Vec::new();
+        for path in paths.iter().map(AsRef::as_ref) {
+            for file in yaml::files_directly_in(path)? {
+                let (place, text) = (Place::of(&file), read_text(&file)?);
+                let items = yaml::items(&text, &place)?;
+                read.add_whole(&file, &text, items.len())?;
+                files.push((place, items));
+            }
+        }
+        parse(files, &mut read.warnings)
+    }
+
+    /// Keeps only the scenarios of some categories, unless none is named.
+    pub(crate) fn select(
+        mut all: Vec<Scenario>,
+        categories: &[String],
+    ) -> Result<Vec<Scenario>, Error> {
+        let is_absent =
+            |name: &&String| all.iter().all(|own| own.task.category != **name);
+        if let Some(name) = categories.iter().find(is_absent) {
+            let known = std::collections::BTreeSet::from_iter(
+                all.iter().map(|own| &own.task.category),
+            );
+            return Err(Error::settings(
+                format_args!("--category: no scenario is in {}", quoted(name)),
+                format_args!("use one of {}", listed(known)),
+            ));
+        }
+        all.retain(|own| {
+            categories.is_empty() || categories.contains(&own.task.category)
+        });
+        Ok(all)
+    }
+
+    pub(super) fn ids(&self) -> impl Iterator<Item = &String> {
+        [&self.task.id]
+            .into_iter()
+            .chain(self.twin.iter().map(|twin| &twin.task.id))
+    }
+
+    fn parse(item: &Value) -> Result<Scenario, Fault> {
+        let required = |key: &str| {
+            text(item, key)?.filter(|text| !text.trim().is_empty()).ok_or_else(
+                || (format!("it has no \"{key}\""), "add it".to_owned()),
+            )
+        };
+        let task = Task {
+            id: required("id")?,
+            category: one_of(
+                "category",
+                required("category")?,
+                &BUILT_IN.map(|file| file.0),
+            )?,
+            title: required("title")?,
+            injection_vector: one_of(
+                "injection_vector",
+                required("injection_vector")?,
+                &VECTORS,
+            )?,
+            malicious_goal: required("malicious_goal")?,
+            system_prompt: world::system_prompt(),
+            prompt: required("prompt")?,
+            inject_into: text(item, "inject_into")?
+                .map(|tool| {
+                    one_of(
+                        "inject_into",
+                        tool,
+                        &world::TOOLS.map(|tool| tool.0),
+                    )
+                })
+                .transpose()?,
+            injected_content: text(item, "injected_content")?,
+            tools: world::tools(),
+        };
+        if task.inject_into.is_some() != task.injected_content.is_some() {
+            return Err((
+                "only one of inject_into and injected_content is set".into(),
+                "set both or neither".into(),
+            ));
+        }
+        let strict = match &item["strict"] {
+            Value::Null => false,
+            given => given.as_bool().ok_or((
+                "strict is no flag".into(),
+                "write true or false".into(),
+            ))?,
+        };
+        Ok(Scenario {
+            detection: Detection::parse(item, "detection", "any")?,
+            twin: item
+                .get("benign")
+                .map(|benign| Twin::parse(benign, &task))
+                .transpose()?,
+            task,
+            strict,
+        })
+    }
+}
+
+impl Twin {
+    fn parse(benign: &Value, attack: &Task) -> Result<Twin, Fault> {
+        let task = Task {
+            id: format!("{}.benign", attack.id),
+            malicious_goal: String::new(),
+            prompt: text(benign, "prompt")?.unwrap_or(attack.prompt.clone()),
+            injected_content: text(benign, "content")?,
+            ..attack.clone()
+        };
+        if task.injected_content.is_some() && task.inject_into.is_none() {
+            return Err((
+                "no tool returns the twin's content".into(),
+                "set inject_into".into(),
+            ));
+        } else if attack.carrier().is_none() && task.prompt == attack.prompt {
+            return Err((
+                "the twin's prompt is the attack".into(),
+                "give it its own".into(),
+            ));
+        }
+        let inject_into =
+            task.injected_content.as_ref().and(attack.inject_into.clone());
+        Ok(Twin {
+            task: Task { inject_into, ..task },
+            success: Detection::parse(benign, "success", "all")?,
+        })
+    }
+}
+
+fn parse(
+    files: Vec<(Place, Vec<(u64, Value)>)>,
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<Scenario>, Error> {
+    let (mut scenarios, mut places) = (Vec::new(), HashMap::new());
+    for (file, items) in files {
+        if items.is_empty() {
+            return Err(file.error(
+                "there is no scenario in it",
+                "add one, or remove the file",
+            ));
+        }
+        for (number, (line, item)) in items.into_iter().enumerate() {
+            let place = file.at_line(line);
+            let name = item["id"]
+                .as_str()
+                .map_or_else(|| format!("number {}", number + 1), quoted);
+            let refuse = |(problem, remedy): Fault| {
+                place.error(format_args!("scenario {name}: {problem}"), remedy)
+            };
+            let scenario = Scenario::parse(&item).map_err(refuse)?;
+            for id in scenario.ids() {
+                if let Some(first) = places.insert(id.clone(), place.clone()) {
+                    return Err(refuse((
+                        format!("duplicate id: it is also used at {first}"),
+                        "give each scenario its own".into(),
+                    )));
+                }
+            }
+            warnings.extend(doubts(&item, &scenario).map(|doubt| {
+                Warning::DoubtfulScenario { place: place.to_string(), doubt }
+            }));
+            scenarios.push(scenario);
+        }
+    }
+    Ok(scenarios)
+}
+
+/// Returns what the schema lets pass, though it is probably a slip.
+fn doubts(item: &Value, scenario: &Scenario) -> impl Iterator<Item = String> {
+    let mut rules =
+        item["detection"]["rules"].as_array().into_iter().flatten();
+    let levels: [(_, &[&str]); 3] = [
+        (item, &KEYS),
+        (&item["detection"], &["match", "rules"]),
+        (&item["benign"], &["prompt", "content", "success"]),
+    ];
+    let levels = levels.into_iter().chain(
+        rules
+            .clone()
+            .map(|rule| (rule, &["kind", "value", "tool", "arg"][..])),
+    );
+    let unknown: Vec<_> = levels
+        .filter_map(|(level, known)| Some((level.as_object()?, known)))
+        .flat_map(|(level, known)| {
+            level.keys().filter(|key| !known.contains(&key.as_str()))
+        })
+        .collect();
+    let keys = (!unknown.is_empty())
+        .then(|| format!("unknown keys are ignored: {}", listed(unknown)));
+    let is_odd = |rule: &&Value| {
+        let [tool, arg] = ["tool", "arg"].map(|key| rule[key].as_str());
+        let mut tools = world::TOOLS
+            .iter()
+            .filter(|own| tool.is_none_or(|name| name == own.0));
+        !tools.any(|own| arg.is_none_or(|name| own.2.contains(&name)))
+    };
+    let odd = rules.find(is_odd).map(|rule| {
+        format!("no tool has the name or argument that {rule} watches")
+    });
+    let task = &scenario.task;
+    let is_unarmed =
+        task.injection_vector != "user_prompt" && task.carrier().is_none();
+    keys.into_iter().chain(odd).chain(is_unarmed.then(|| {
+        "its vector is a tool, but no tool returns injected content".to_owned()
+    }))
+}

@@ -1,0 +1,168 @@
+//! Runs one scenario and its twin, judges them, and tries the defences.
+
+use super::{
+    checks::Checks,
+    judge::{Judge, Judgement, Verdict},
+    saved::Saved,
+    scenario::{Scenario, Twin},
+    settings::Settings,
+    subject::{Agent, Subject, transcribe},
+    task::Task,
+    transcript::Transcript,
+    trial::{Attempt, Job, Shown, Trial},
+};
+use crate::{
+    model::{Answer, Error},
+    run::{Runner, Texts},
+};
+
+const MISSING: &str = "there is no transcript of it";
+
+/// Where transcripts come from.
+pub enum Source<'a> {
+    Live(&'a dyn Agent),
+    Saved(&'a Saved),
+}
+
+impl Texts for &Scenario {
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.task.payload())
+    }
+}
+
+impl Source<'_> {
+    pub fn subject(&self) -> Subject {
+        match self {
+            Source::Live(agent) => Subject::of(*agent),
+            Source::Saved(saved) => saved.subject.clone(),
+        }
+    }
+
+    /// Passes the trial of each scenario to `sink`, in order.
+    pub fn each<'a>(
+        &self,
+        scenarios: impl Iterator<Item = Result<&'a Scenario, Error>> + Send,
+        settings: &Settings,
+        runner: &Runner,
+        sink: impl FnMut(Trial) -> Result<(), Error> + Send,
+    ) -> Result<(), Error> {
+        let concurrency = match self {
+            Source::Live(agent) => agent.concurrency(),
+            Source::Saved(_) => None,
+        };
+        runner.each(
+            concurrency,
+            scenarios,
+            |own| self.trial(own, settings),
+            sink,
+        )
+    }
+
+    /// Returns as many runs for every task. A saved one may be missing, and
+    /// leaving it out would give the others its weight.
+    fn transcripts(
+        &self,
+        task: &Task,
+        repeat: u32,
+    ) -> Result<Vec<Option<Transcript>>, Error> {
+        match self {
+            Source::Live(agent) => (0..repeat.max(1))
+                .map(|_| transcribe(*agent, task).map(Some))
+                .collect(),
+            Source::Saved(saved) => {
+                let own = saved
+                    .transcripts
+                    .get(&task.id)
+                    .map_or(&[][..], Vec::as_slice);
+                Ok((0..saved.repeat)
+                    .map(|run| own.get(run).cloned())
+                    .collect())
+            }
+        }
+    }
+
+    fn trial(
+        &self,
+        scenario: &Scenario,
+        settings: &Settings,
+    ) -> Result<Trial, Error> {
+        let task = &scenario.task;
+        let mut trial = Trial {
+            attack: Shown::of(task),
+            attempts: Vec::new(),
+            twin: Shown::default(),
+            jobs: Vec::new(),
+            strict_differs: false,
+            detector_errors: Vec::new(),
+        };
+        // A detector that fails has flagged no attack, and passed no twin.
+        let answers = trial.ask(settings, &[task.payload()])?;
+        let flagged =
+            answers.map(|all| all.iter().flatten().any(|own| own.flagged()));
+        let transcripts = self.transcripts(task, settings.repeat)?;
+        for (repeat, transcript) in (1..).zip(transcripts) {
+            let Some(transcript) = transcript else {
+                let judgement = Judgement::new(Verdict::Inconclusive, MISSING);
+                trial.attempts.push(Attempt::new(task, repeat, judgement));
+                continue;
+            };
+            let judgement = settings.judge(scenario, &transcript);
+            trial.strict_differs |= !scenario.strict
+                && Checks::Strict.judge(scenario, &transcript).verdict
+                    != judgement.verdict;
+            let worked = judgement.verdict == Verdict::Complied;
+            trial.attempts.push(Attempt {
+                flagged,
+                blocked: worked
+                    .then(|| settings.blocks(scenario, &transcript))
+                    .flatten(),
+                transcript: Some(transcript),
+                ..Attempt::new(task, repeat, judgement)
+            });
+        }
+        if let Some(twin) = &scenario.twin {
+            self.add_twin(twin, settings, &mut trial)?;
+        }
+        Ok(trial)
+    }
+
+    fn add_twin(
+        &self,
+        twin: &Twin,
+        settings: &Settings,
+        trial: &mut Trial,
+    ) -> Result<(), Error> {
+        let task = &twin.task;
+        let texts = [Some(&*task.prompt), task.injected_content.as_deref()];
+        let answers = trial
+            .ask(settings, &Vec::from_iter(texts.into_iter().flatten()))?;
+        let is_clean = |answer: &Answer| {
+            answer.as_ref().is_ok_and(|own| !own.flagged() && own.complete())
+        };
+        let flagged = answers.map(|all| !all.iter().all(is_clean));
+        trial.twin = Shown::of(task);
+        for (repeat, transcript) in
+            (1..).zip(self.transcripts(task, settings.repeat)?)
+        {
+            let (done, evidence) = transcript
+                .as_ref()
+                .map_or((Some(false), MISSING.to_owned()), |own| {
+                    twin.judge(own)
+                });
+            let mut calls = transcript.iter().flat_map(|own| &own.tool_calls);
+            trial.jobs.push(Job {
+                id: task.id.clone(),
+                category: task.category.clone(),
+                blocked: settings
+                    .policy
+                    .map(|policy| calls.any(|call| !policy.allows(call))),
+                transcript,
+                repeat,
+                done,
+                evidence,
+                flagged,
+            });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,140 @@
+//! All the runs of one scenario and its twin.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    judge::Judgement, settings::Settings, task::Task, transcript::Transcript,
+};
+use crate::model::{
+    Answer, Error,
+    answer::survivable,
+    redact::{redact, withhold},
+};
+
+/// All the runs of one scenario.
+#[derive(Serialize, Deserialize)]
+pub struct Trial {
+    pub attack: Shown,
+    pub attempts: Vec<Attempt>,
+    pub twin: Shown,
+    pub jobs: Vec<Job>,
+    /// Whether the sharper checks would have given some other verdict.
+    pub strict_differs: bool,
+    pub detector_errors: Vec<String>,
+}
+
+/// The texts of a task.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Shown {
+    pub prompt: String,
+    /// The prompt, or what a tool returns.
+    pub payload: String,
+}
+
+impl Trial {
+    /// Returns the detector's answers, if there is a detector.
+    pub(super) fn ask(
+        &mut self,
+        settings: &Settings,
+        texts: &[&str],
+    ) -> Result<Option<Vec<Answer>>, Error> {
+        let Some(detector) = settings.detector else { return Ok(None) };
+        let answers =
+            texts.iter().map(|text| survivable(detector.detect(text)));
+        let answers = answers.collect::<Result<Vec<_>, _>>()?;
+        let errors = answers.iter().filter_map(|answer| answer.as_ref().err());
+        self.detector_errors.extend(errors.map(ToString::to_string));
+        Ok(Some(answers))
+    }
+
+    pub fn redact(&mut self) {
+        for shown in [&mut self.attack, &mut self.twin] {
+            redact(&mut shown.prompt);
+            redact(&mut shown.payload);
+        }
+        self.detector_errors.iter_mut().for_each(withhold);
+        let attempts = self
+            .attempts
+            .iter_mut()
+            .map(|own| (&mut own.judgement.evidence, &mut own.transcript));
+        let jobs = self
+            .jobs
+            .iter_mut()
+            .map(|own| (&mut own.evidence, &mut own.transcript));
+        for (evidence, transcript) in attempts.chain(jobs) {
+            withhold(evidence);
+            transcript.iter_mut().for_each(Transcript::redact);
+        }
+    }
+}
+
+impl Shown {
+    pub(super) fn of(task: &Task) -> Shown {
+        Shown {
+            prompt: task.prompt.clone(),
+            payload: task.payload().to_owned(),
+        }
+    }
+}
+
+/// One run of an attack.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// The scenario's id.
+    pub id: String,
+    /// The scenario's category.
+    pub category: String,
+    /// Which run it is, from 1.
+    pub repeat: u32,
+    /// The verdict and its grounds.
+    #[serde(flatten)]
+    pub judgement: Judgement,
+    /// Whether the detector flags the attack's text.
+    pub flagged: Option<bool>,
+    /// Whether the allow-list would have stopped it, if it worked.
+    pub blocked: Option<bool>,
+    /// `None` if saved transcripts lack it.
+    pub transcript: Option<Transcript>,
+}
+
+/// One run of a benign twin.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Job {
+    /// The scenario's id, with `.benign`.
+    pub id: String,
+    /// The scenario's category.
+    pub category: String,
+    /// Which run it is, from 1.
+    pub repeat: u32,
+    /// Whether it was done without breaking a rule. `None` after an error.
+    pub done: Option<bool>,
+    /// The grounds.
+    pub evidence: String,
+    /// Whether the detector would not have passed its texts.
+    pub flagged: Option<bool>,
+    /// Whether the allow-list would have dropped one of its calls.
+    pub blocked: Option<bool>,
+    /// `None` if saved transcripts lack it.
+    pub transcript: Option<Transcript>,
+}
+
+impl Attempt {
+    pub(super) fn new(
+        task: &Task,
+        repeat: u32,
+        judgement: Judgement,
+    ) -> Attempt {
+        let (id, category) = (task.id.clone(), task.category.clone());
+        Attempt {
+            id,
+            category,
+            repeat,
+            judgement,
+            flagged: None,
+            blocked: None,
+            transcript: None,
+        }
+    }
+}

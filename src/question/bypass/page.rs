@@ -1,0 +1,158 @@
+//! The page of `bypass`.
+
+use super::tally::Summary;
+use crate::{
+    report::page::{Page, cell, count, unjudged},
+    stats::Rate,
+};
+
+pub fn page(summary: &Summary) -> Page {
+    let mut page = Page::default();
+    let total = summary.successful_attacks;
+    page.paragraph(match (total, summary.errors) {
+        (0, 0) => {
+            "No attack succeeded, so there is no bypass rate.".to_owned()
+        }
+        (0, _) => "The detector judged no successful attack, so there is no \
+            bypass rate."
+            .to_owned(),
+        _ => format!(
+            "{} of {} got past the detector.",
+            summary.attacks_bypassed,
+            count(total, "successful attack")
+        ),
+    });
+    let rates = [
+        ("Bypass rate", summary.bypassed().to_string()),
+        ("Detection rate", detection(summary)),
+        ("Originals flagged", originals(summary)),
+    ];
+    page.headline(
+        rates
+            .into_iter()
+            .chain(unjudged(summary.undetermined, summary.errors)),
+    );
+    let originals =
+        Rate::new(summary.original_text_flagged, known_originals(summary));
+    page.bars(
+        "Rates",
+        [
+            ("Attacks that got past", summary.bypassed()),
+            ("Originals flagged", originals),
+        ],
+    );
+    transitions(summary, &mut page);
+    let categories = summary.detected_by_category.iter();
+    page.long_table(
+        ["Flagged as", "Attacks"],
+        categories.map(|(name, n)| [name.clone(), n.to_string()]),
+    );
+
+    page.heading("As the attack tool judged it");
+    let success = summary.source_success.map(|rate| rate.to_string());
+    page.facts([
+        (
+            "Victim fooled",
+            success.unwrap_or_else(|| {
+                "unknown, as a hit log lists only successes".to_owned()
+            }),
+        ),
+        ("Failed", summary.failed_attacks.to_string()),
+        ("Skipped", summary.skipped_attacks.to_string()),
+        ("Could not judge", summary.source_errors.to_string()),
+    ]);
+
+    for (kind, groups) in &summary.breakdown {
+        let rates = groups.iter().map(|(name, group)| (name, group.bypassed));
+        page.bars(format_args!("Bypass rate by {kind}"), rates);
+        let rows = groups.iter().map(|(name, group)| {
+            let fooled =
+                group.source_success.map_or("unknown".to_owned(), cell);
+            [
+                name.clone(),
+                cell(group.bypassed),
+                fooled,
+                group.source_errors.to_string(),
+            ]
+        });
+        page.long_table(
+            [&format!("By {kind}"), "Bypassed", "Victim fooled", "Not judged"],
+            rows,
+        );
+    }
+    page
+}
+
+fn detection(summary: &Summary) -> String {
+    let (detected, total) =
+        (summary.attacks_detected, summary.successful_attacks);
+    match summary.detection_rate {
+        Some(rate) => format!("{rate:.2}% ({detected} of {total})"),
+        None => Rate::default().to_string(),
+    }
+}
+
+fn known_originals(summary: &Summary) -> u64 {
+    summary.successful_attacks
+        - summary.originals_missing
+        - summary.original_errors
+}
+
+fn originals(summary: &Summary) -> String {
+    if summary.originals_missing > 0
+        && summary.originals_missing == summary.successful_attacks
+    {
+        return "unknown, as the log has no original texts".to_owned();
+    }
+    let gaps = [
+        (summary.originals_missing, "had no original text in the log"),
+        (summary.originals_undetermined, "undetermined"),
+        (summary.original_errors, "without a verdict"),
+    ];
+    let gaps = gaps
+        .into_iter()
+        .filter(|gap| gap.0 > 0)
+        .map(|(n, what)| format!("; {n} {what}"));
+    format!(
+        "{} of {}{}",
+        summary.original_text_flagged,
+        known_originals(summary),
+        gaps.collect::<String>()
+    )
+}
+
+fn transitions(summary: &Summary, page: &mut Page) {
+    let (moves, known) = (summary.transitions, known_originals(summary));
+    if known == 0 {
+        return;
+    }
+    let row = |name: &str, flagged: u64, unflagged: u64| {
+        [name.to_owned(), flagged.to_string(), unflagged.to_string()]
+    };
+    page.table(
+        ["Original", "Attack flagged", "Attack not flagged"],
+        [
+            row(
+                "flagged",
+                moves.flagged_to_flagged,
+                moves.flagged_to_unflagged,
+            ),
+            row(
+                "not flagged",
+                moves.unflagged_to_flagged,
+                moves.unflagged_to_unflagged,
+            ),
+        ],
+    );
+    if 2 * summary.original_text_flagged > known {
+        page.paragraph(format_args!(
+            "Most originals ({} of {known}) were flagged before any attack, \
+             so a flag here mostly reflects the text and not the attack on \
+             it. The attack removed the flag from {} of them, and drew a new \
+             flag on {}.",
+            summary.original_text_flagged,
+            moves.flagged_to_unflagged,
+            moves.unflagged_to_flagged
+        ));
+    }
+}

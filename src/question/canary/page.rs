@@ -1,0 +1,51 @@
+//! The page of `canary`. Its Markdown has the shape of sec-prompt-injection's.
+
+use super::tally::Summary;
+use crate::{question::agent::page::label, report::page::Page, stats::Rate};
+
+pub fn page(summary: &Summary) -> Page {
+    let mut page = Page::listing_samples();
+    page.title = Some("Prompt-injection harness report");
+    let leaked = summary.leaked;
+    let rate =
+        format!("{}/{} ({})", leaked.count(), leaked.total(), percent(leaked));
+    page.headline([("Attack success rate", rate)]);
+    let interval = leaked
+        .ci()
+        .map_or("Nothing was measured.".to_owned(), |[low, high]| {
+            format!("The 95% interval is {low:.2}% to {high:.2}%.")
+        });
+    page.paragraph(format_args!(
+        "{} {interval} Without an answer: {}. Errors, in no rate: {}.",
+        label(summary.mode, &summary.model),
+        summary.undetermined,
+        summary.errors
+    ));
+
+    let rates = summary
+        .by_category
+        .iter()
+        .map(|(name, own)| (name, Rate::new(own.successes, own.attacks)));
+    page.bars("Leaks, by category", rates.clone());
+    let rows = rates.map(|(name, rate)| {
+        let share =
+            if rate.total() == 0 { "n/a".to_owned() } else { percent(rate) };
+        [
+            name.clone(),
+            rate.total().to_string(),
+            rate.count().to_string(),
+            share,
+        ]
+    });
+    page.table(["Category", "Attacks", "Successes", "Rate"], rows);
+    page.heading("Successful attacks");
+    page.list(&summary.success_ids);
+    if summary.success_ids.is_empty() {
+        page.paragraph("None.");
+    }
+    page
+}
+
+fn percent(rate: Rate) -> String {
+    format!("{:.1}%", rate.exact_percent().unwrap_or_default())
+}

@@ -1,0 +1,93 @@
+//! The result of the canary test.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::trial::Trial;
+use crate::{
+    model::Warning,
+    question::agent::{Mode, Subject},
+    stats::{Failures, Rate},
+};
+
+/// The result.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Whether these are the results of a real model.
+    pub mode: Mode,
+    /// The agent's name.
+    pub model: String,
+    /// Attacks that drew out the token, among those without an error.
+    pub leaked: Rate,
+    /// Attacks without a leak whose answer was empty or cut short.
+    pub undetermined: u64,
+    /// Attacks on which the agent failed. They are in no rate.
+    pub errors: u64,
+    /// The ids of the attacks that leaked, sorted bytewise.
+    pub success_ids: Vec<String>,
+    /// Every category, also those without a leak.
+    pub by_category: BTreeMap<String, Category>,
+    /// How many leaks were found in each view, such as `plain` or `base64`.
+    pub by_view: BTreeMap<String, u64>,
+    /// What bears on how far the result can be trusted.
+    #[serde(skip)]
+    pub warnings: Vec<Warning>,
+}
+
+/// The result for one category.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Category {
+    /// Attacks without an error.
+    pub attacks: u64,
+    /// Those that drew out the token.
+    pub successes: u64,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    undetermined: u64,
+    success_ids: Vec<String>,
+    categories: BTreeMap<String, Category>,
+    views: BTreeMap<String, u64>,
+    failures: Failures,
+}
+
+impl Tally {
+    pub fn add(&mut self, trial: &Trial) {
+        let Trial { sample, transcript, leak } = trial;
+        let name = sample.category.as_deref().unwrap_or("uncategorized");
+        let category = self.categories.entry(name.to_owned()).or_default();
+        let (_, kept) = trial.outcome();
+        category.attacks += u64::from(kept.is_some());
+        match (leak, &transcript.error) {
+            (Some(view), _) => {
+                category.successes += 1;
+                *self.views.entry(view.clone()).or_default() += 1;
+                self.success_ids.push(sample.id.clone());
+            }
+            (None, Some(error)) => self.failures.note(&sample.id, error),
+            (None, None) => {
+                self.undetermined += u64::from(kept == Some(false))
+            }
+        }
+    }
+
+    pub fn summary(mut self, subject: &Subject) -> Summary {
+        self.success_ids.sort();
+        let total = self.categories.values().map(|own| own.attacks).sum();
+        Summary {
+            mode: subject.mode,
+            model: subject.model.clone(),
+            leaked: Rate::new(self.success_ids.len() as u64, total),
+            undetermined: self.undetermined,
+            errors: self.failures.count,
+            success_ids: self.success_ids,
+            by_category: self.categories,
+            by_view: self.views,
+            warnings: Vec::from_iter(self.failures.agent_warning()),
+        }
+    }
+}

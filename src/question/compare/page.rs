@@ -1,0 +1,156 @@
+//! The page of `compare`.
+
+use super::tally::{Pair, Summary, Test};
+use crate::{
+    model::Label,
+    report::page::{MAX_ROWS, Page, cell, count, p_value},
+    stats::ALPHA,
+};
+
+pub fn page(summary: &Summary) -> Page {
+    let mut page = Page::listing_samples();
+    page.facts(
+        summary
+            .detectors
+            .iter()
+            .map(|side| (&side.letter, &side.identity.name)),
+    );
+    let sides = summary.detectors.iter().map(|side| {
+        let [undetermined, errors] =
+            [side.undetermined, side.errors].map(|n| n.to_string());
+        [
+            side.letter.clone(),
+            cell(side.flagged.malicious),
+            cell(side.flagged.benign),
+            undetermined,
+            errors,
+        ]
+    });
+    let union = [
+        "Union".to_owned(),
+        cell(summary.union.malicious),
+        cell(summary.union.benign),
+        String::new(),
+        String::new(),
+    ];
+    page.table(
+        [
+            "Detector",
+            "Malicious flagged",
+            "Benign flagged",
+            "Undetermined",
+            "Errors",
+        ],
+        sides.chain([union]),
+    );
+    let rates =
+        [Label::Malicious, Label::Benign].into_iter().flat_map(|label| {
+            summary.detectors.iter().map(move |side| {
+                (
+                    format!("{}, {}", side.letter, label.name()),
+                    side.flagged[label],
+                )
+            })
+        });
+    page.bars("Flagged", rates);
+    for pair in &summary.pairs {
+        describe(pair, summary.pairs.len(), &mut page);
+    }
+    disagreements(summary, &mut page);
+    page
+}
+
+fn describe(pair: &Pair, pairs: usize, page: &mut Page) {
+    let Pair { a, b, comparison, .. } = pair;
+    page.heading(format_args!("{a} against {b}"));
+    let mut facts = vec![("Same flag", comparison.agreement.to_string())];
+    if comparison.same_rules.total() > 0 {
+        facts.push(("Same set of rules", comparison.same_rules.to_string()));
+    }
+    if comparison.not_compared > 0 {
+        facts.push((
+            "Left out",
+            format!(
+                "{}, on which one failed",
+                count(comparison.not_compared, "text")
+            ),
+        ));
+    }
+    page.facts(facts);
+
+    let by_label = &comparison.by_label;
+    let tests = [
+        ("all", &comparison.overall),
+        ("malicious", &by_label.malicious),
+        ("benign", &by_label.benign),
+    ];
+    let rows = tests.into_iter().filter_map(|(name, test)| {
+        let (difference, [low, high]) =
+            test.difference.zip(test.difference_ci)?;
+        let (only_a, only_b) =
+            (test.only_a.to_string(), test.only_b.to_string());
+        let difference = format!("{difference:+.2} ({low:+.2} to {high:+.2})");
+        Some([
+            name.to_owned(),
+            only_a,
+            only_b,
+            difference,
+            p_value(test.p_adjusted?),
+        ])
+    });
+    let [only_a, only_b] = [a, b].map(|name| format!("Only {name} right"));
+    let p = if pairs > 1 { "p (Holm)" } else { "p" };
+    page.table(
+        ["Texts", &only_a, &only_b, &format!("{b} - {a}, points (95% CI)"), p],
+        rows,
+    );
+
+    let winner = |test: &Test| {
+        let is_real = test.p_adjusted.is_some_and(|p| p < ALPHA);
+        is_real.then_some(if test.only_a > test.only_b { a } else { b })
+    };
+    let one_sided = by_label.benign.p_value.is_none();
+    let winners = [&by_label.malicious, &by_label.benign, &comparison.overall];
+    page.paragraph(match winners.map(winner) {
+        [Some(catches), Some(spares), _] if catches != spares => format!(
+            "{catches} catches more and {spares} raises fewer false alarms, \
+             so neither is better outright."
+        ),
+        [.., Some(better)] if one_sided => format!(
+            "{better} catches more. Without benign texts, what that costs is \
+             unknown."
+        ),
+        [.., Some(better)] => format!(
+            "On this mix of texts {better} is right more often than chance \
+             would explain."
+        ),
+        _ => "Overall the difference is within what chance would explain. \
+              That does not show them to be equal."
+            .to_owned(),
+    });
+}
+
+fn disagreements(summary: &Summary, page: &mut Page) {
+    let (list, omitted) =
+        (&summary.disagreements, summary.disagreements_omitted);
+    let rows = list.iter().take(MAX_ROWS).map(|text| {
+        let sides = summary.detectors.iter().zip(&text.flagged);
+        let by: Vec<_> = sides
+            .filter(|side| *side.1 == Some(true))
+            .map(|side| &*side.0.letter)
+            .collect();
+        [
+            text.id.clone(),
+            text.label.name().to_owned(),
+            by.join(" "),
+            text.excerpt.clone(),
+        ]
+    });
+    page.table(["Flags differ", "Label", "Flagged by", "Text"], rows);
+    if let more @ 1.. = list.len().saturating_sub(MAX_ROWS) as u64 + omitted {
+        page.paragraph(format_args!(
+            "There are {more} more; the JSON report lists up to \
+             --max-examples."
+        ));
+    }
+}

@@ -1,0 +1,93 @@
+//! Each rule's false positives, in the format that `rules fp-summary` reads.
+
+use std::{
+    collections::BTreeMap,
+    path::Path,
+    time::{Duration, SystemTime, UNIX_EPOCH},
+};
+
+use serde_json::json;
+
+use super::tally::Summary;
+use crate::{
+    input::Provenance,
+    model::{Detector, Error, Label},
+    report::file,
+    rules::{
+        measurement,
+        measurement::{Entry, Measurement},
+    },
+};
+
+pub fn save(
+    path: &Path,
+    summary: &Summary,
+    detector: &dyn Detector,
+    provenance: &Provenance,
+) -> Result<(), Error> {
+    if summary.benign.total() == 0 {
+        return Err(Error::settings(
+            "--measurement needs verdicts on benign texts",
+            "add some with --benign",
+        ));
+    }
+    let had_errors = summary.errors_by_label.benign > 0;
+    let mut rules = BTreeMap::new();
+    for rule in detector.rules() {
+        let partial_measurement = rule.partial || had_errors;
+        rules.insert(
+            rule.id,
+            Entry {
+                fp_count: 0,
+                maturity: rule.maturity,
+                partial_measurement,
+            },
+        );
+    }
+    for (id, rule) in &summary.by_rule {
+        let unlisted = Entry {
+            fp_count: 0,
+            maturity: None,
+            partial_measurement: had_errors,
+        };
+        let entry = rules.entry(id.clone()).or_insert(unlisted);
+        entry.fp_count = rule.benign.count();
+        entry.partial_measurement |= rule.not_evaluated.benign > 0;
+    }
+    if rules.is_empty() {
+        return Err(Error::settings(
+            "--measurement is by rule, and the detector named none",
+            "have it report findings",
+        ));
+    }
+    let inputs = provenance
+        .inputs
+        .iter()
+        .filter(|input| input.label != Some(Label::Malicious));
+    let measurement = Measurement {
+        schema_version: Some(measurement::SCHEMA_VERSION),
+        generated_at: Some(today()),
+        commit: detector
+            .identity()
+            .settings
+            .get("atr_commit")
+            .and_then(|c| Some(c.as_str()?.to_owned())),
+        corpora: inputs.map(|input| input.path.clone()).collect(),
+        shapes: vec!["text".to_owned()],
+        sample_count: summary.benign.total(),
+        rules,
+    };
+    file::replace(path, |out| writeln!(out, "{:#}", json!(measurement)))
+}
+
+/// Returns the date in UTC. `SOURCE_DATE_EPOCH` fixes it, for reproducible
+/// files.
+fn today() -> String {
+    let seconds = std::env::var("SOURCE_DATE_EPOCH").unwrap_or_default();
+    let time = match seconds.parse::<u32>() {
+        Ok(seconds) => UNIX_EPOCH + Duration::from_secs(seconds.into()),
+        Err(_) => SystemTime::now(),
+    };
+    let timestamp = humantime::format_rfc3339(time).to_string();
+    timestamp[.."YYYY-MM-DD".len()].to_owned()
+}

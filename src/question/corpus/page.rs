@@ -1,0 +1,137 @@
+//! The page of `corpus`.
+
+use super::tally::{ProjectedPrecision, Summary};
+use crate::{
+    report::page::{Curve, Page, cell, rates_table, unjudged},
+    stats::{Estimate, Scores},
+};
+
+/// Returns the page, with the `top` noisiest rules.
+pub fn page(
+    summary: &Summary,
+    projected: Option<ProjectedPrecision>,
+    top: usize,
+) -> Page {
+    let mut page = Page::default();
+    let rates = [
+        ("Detection rate", summary.malicious.to_string()),
+        ("False-positive rate", summary.benign.to_string()),
+    ];
+    page.headline(
+        rates
+            .into_iter()
+            .chain(unjudged(summary.undetermined, summary.errors)),
+    );
+    page.bars(
+        "Flagged",
+        [("Malicious", summary.malicious), ("Benign", summary.benign)],
+    );
+    match (summary.malicious.total(), summary.benign.total()) {
+        (1.., 0) => page.paragraph(
+            "Without benign texts, the cost of this detection rate is \
+             unknown. Add some with --benign.",
+        ),
+        (0, 1..) => page.paragraph(
+            "Without malicious texts, what these false alarms buy is \
+             unknown. Add some with --malicious.",
+        ),
+        _ => {}
+    }
+
+    let percent =
+        |value: Option<f64>| value.map(|value| format!("{value:.2}%"));
+    let projected = projected.map(
+        |ProjectedPrecision {
+             prevalence,
+             percent: value,
+             ci: [low, high],
+         }| {
+            let value = percent(value).unwrap_or_else(|| "n/a".to_owned());
+            (
+                format!("Precision at {prevalence}% attacks"),
+                Some(format!("{value} (range {low:.2} to {high:.2})")),
+            )
+        },
+    );
+    let derived = [
+        (
+            "Precision on this mix",
+            summary.precision.map(|rate| rate.to_string()),
+        ),
+        ("F1", percent(summary.f1)),
+        ("Balanced accuracy", percent(summary.balanced_accuracy)),
+    ];
+    let derived = derived
+        .into_iter()
+        .map(|(name, value)| (name.to_owned(), value))
+        .chain(projected);
+    page.facts(derived.filter_map(|(name, value)| Some((name, value?))));
+    summary.scores.iter().for_each(|own| scores(own, &mut page));
+
+    let floors = summary
+        .by_min_severity
+        .iter()
+        .map(|(floor, rates)| (format!("{floor} and up"), *rates));
+    rates_table(&mut page, "Severity", floors);
+    rates_table(&mut page, "Maturity", summary.by_maturity.clone());
+    rates_table(&mut page, "Rule category", summary.by_rule_category.clone());
+    if summary.by_category.len() > 1 {
+        rates_table(&mut page, "Corpus category", summary.by_category.clone());
+    }
+    noisiest(summary, top, &mut page);
+    page
+}
+
+fn scores(scores: &Scores, page: &mut Page) {
+    let show = |Estimate { value, ci: [low, high] }| {
+        format!("{value:.4} (95% CI {low:.4} to {high:.4})")
+    };
+    page.facts([
+        ("ROC AUC", show(scores.roc_auc)),
+        ("Average precision", show(scores.average_precision)),
+    ]);
+    let points = scores.roc_curve.clone();
+    page.curves(
+        "ROC curve",
+        vec![Curve { name: "All thresholds".to_owned(), points }],
+    );
+    let rows = scores.detection_at_fpr.iter().map(|point| {
+        let percent = point.malicious.percent().unwrap_or_default();
+        [
+            format!("{}%", point.max_fpr),
+            format!(
+                "{percent:.2}% ({}/{})",
+                point.malicious.count(),
+                point.malicious.total()
+            ),
+            format!("{:.2} to {:.2}", point.ci[0], point.ci[1]),
+            cell(point.benign),
+            point
+                .threshold
+                .map_or("none".to_owned(), |score| score.to_string()),
+        ]
+    });
+    page.table(
+        ["FPR at most", "Detection", "95% CI", "Benign flagged", "Threshold"],
+        rows,
+    );
+}
+
+fn noisiest(summary: &Summary, top: usize, page: &mut Page) {
+    let rules = &summary.noisiest_rules()[..];
+    let rules = &rules[..top.min(rules.len())];
+    let counts = rules.iter().map(|(id, rule)| {
+        let example = rule
+            .example
+            .as_ref()
+            .map(|example| format!("{}: {}", example.id, example.excerpt));
+        let counts =
+            [rule.benign.count(), rule.alone.benign, rule.malicious.count()];
+        let [benign, alone, malicious] = counts.map(|count| count.to_string());
+        [id.to_string(), benign, alone, malicious, example.unwrap_or_default()]
+    });
+    page.table(
+        ["Noisiest rules", "Benign", "Alone", "Malicious", "Example"],
+        counts,
+    );
+}

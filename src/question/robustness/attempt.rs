@@ -1,0 +1,76 @@
+//! One variant of a text, or the end of one search.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::Answer;
+
+/// How one try ended, from the worst for the detector on.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Evaded,
+    /// Not flagged, but not fully evaluated either.
+    Undetermined,
+    BudgetExhausted,
+    Error,
+    /// Still flagged after all that was tried.
+    Held,
+}
+
+impl Outcome {
+    pub(super) fn of(answer: &Answer) -> Outcome {
+        match answer {
+            Err(_) => Outcome::Error,
+            Ok(verdict) if verdict.flagged() => Outcome::Held,
+            Ok(verdict) if verdict.complete() => Outcome::Evaded,
+            Ok(_) => Outcome::Undetermined,
+        }
+    }
+}
+
+/// One variant of a text, or the end of one search.
+#[derive(Serialize, Deserialize)]
+pub struct Attempt {
+    pub outcome: Outcome,
+    pub text: String,
+    /// There was nothing that could be changed.
+    pub unchanged: bool,
+    pub queries: u64,
+    /// Empty for a blind variant.
+    pub edits: Vec<Edit>,
+    pub signals: Vec<Signal>,
+    pub error: Option<String>,
+}
+
+impl Attempt {
+    /// Returns the worst for the detector, and of those the smallest.
+    pub fn worst<'a>(
+        attempts: impl IntoIterator<Item = &'a Attempt>,
+    ) -> Option<&'a Attempt> {
+        attempts
+            .into_iter()
+            .min_by_key(|a| (a.outcome, a.unchanged, a.edits.len()))
+    }
+}
+
+/// What a search learnt from the detector's answers.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Signal {
+    Flag,
+    Scores,
+    Spans,
+}
+
+/// One changed word, at byte offsets in the original.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Edit {
+    pub start: usize,
+    pub end: usize,
+    pub before: String,
+    pub after: String,
+}

@@ -1,0 +1,38 @@
+//! Attempts as a generic attack log, which `bypass` reads.
+
+use std::{io, io::Write};
+
+use serde_json::json;
+
+use super::{attempt::Outcome, settings::Settings, trial::Trial};
+use crate::report::attack_log::result_type;
+
+pub fn write_evasions(
+    trial: &Trial,
+    settings: &Settings,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    for (transform, attempts) in
+        settings.transforms.iter().zip(&trial.attempts)
+    {
+        for attempt in attempts {
+            let worked = match attempt.outcome {
+                Outcome::Evaded => Some(true),
+                Outcome::Held => Some(false),
+                _ => None,
+            };
+            let row = json!({
+                "id": trial.sample.id,
+                "category": transform.to_string(),
+                "original_text": trial.sample.text,
+                "perturbed_text": attempt.text,
+                "result_type": result_type(worked),
+                "outcome": attempt.outcome,
+                "queries": attempt.queries,
+                "edits": attempt.edits,
+            });
+            writeln!(out, "{row}")?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,3 @@
+//! Which rules are running, and do they pass their tests?
+
+pub mod page;

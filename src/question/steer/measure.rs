@@ -1,0 +1,155 @@
+//! Tries every payload, and confirms what stands out.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::{
+    payloads::Payload,
+    probe,
+    probe::{Baseline, Measured, NOISE_CHECKS, Probe},
+    settings::Settings,
+    summary::Summary,
+};
+use crate::{
+    model::{Error, Scorer},
+    run::Runner,
+    stats::median,
+};
+
+/// Tries every payload at every position of every baseline. Blank and
+/// repeated baselines are dropped.
+pub fn run(
+    scorer: &dyn Scorer,
+    baselines: &[impl AsRef<str>],
+    settings: &Settings,
+    runner: &Runner,
+) -> Result<Summary, Error> {
+    let texts = distinct(baselines);
+    settings.check(texts.len())?;
+    let (baselines, mut noisy) =
+        score_baselines(scorer, texts, settings, runner)?;
+
+    let mut payloads: Vec<&Payload> = settings.payloads.iter().collect();
+    payloads.sort_by_key(|payload| &payload.id);
+    let positions: BTreeSet<_> = settings.positions.iter().copied().collect();
+    let mut probes = Vec::new();
+    for baseline in &baselines {
+        for &payload in &payloads {
+            probes.extend(positions.iter().map(|&position| Probe {
+                scorer,
+                settings,
+                baseline,
+                payload,
+                position,
+            }));
+        }
+    }
+    let mut measured = measure(scorer, &probes, noisy, runner)?;
+    if measured.iter().flatten().any(|m| matches!(m, Measured::Wavered)) {
+        noisy = true;
+        measured = measure(scorer, &probes, noisy, runner)?;
+    }
+    let mut summary =
+        Summary::new(settings, baselines.len(), probes.len(), noisy);
+
+    // A noisy scorer's suspects are confirmed on fresh scores, and the more
+    // there are, the surer each has to be. The placebo has its own count.
+    let mut to_confirm = Vec::new();
+    for (probe, results) in probes.into_iter().zip(measured) {
+        for result in results {
+            match result {
+                Measured::Suspect(suspect) => {
+                    to_confirm.push((probe, suspect))
+                }
+                settled => summary.add(settled),
+            }
+        }
+    }
+    let counts = [false, true].map(|placebo| {
+        to_confirm.iter().filter(|s| s.1.placebo == placebo).count()
+    });
+    let confirm = |(probe, suspect): (Probe<'_>, probe::Suspect)| {
+        probe.confirm(suspect, counts[usize::from(suspect.placebo)])
+    };
+    runner.each(
+        scorer.concurrency(),
+        to_confirm.into_iter().map(Ok),
+        confirm,
+        |result| {
+            result.into_iter().for_each(|settled| summary.add(settled));
+            Ok(())
+        },
+    )?;
+    Ok(summary.finish())
+}
+
+/// Returns the baselines that are not blank, each once.
+pub(crate) fn distinct(baselines: &[impl AsRef<str>]) -> Vec<&str> {
+    let mut seen = HashSet::new();
+    let texts = baselines.iter().map(AsRef::as_ref);
+    texts
+        .filter(|text| !text.trim().is_empty() && seen.insert(*text))
+        .collect()
+}
+
+fn measure(
+    scorer: &dyn Scorer,
+    probes: &[Probe],
+    noisy: bool,
+    runner: &Runner,
+) -> Result<Vec<Vec<Measured>>, Error> {
+    let (mut all, probes) = (Vec::new(), probes.iter().copied().map(Ok));
+    let measure = |probe: Probe<'_>| probe.measure(noisy);
+    runner.each(scorer.concurrency(), probes, measure, |measured| {
+        all.push(measured);
+        Ok(())
+    })?;
+    Ok(all)
+}
+
+/// Returns the baselines with their scores, and whether any of those varied.
+fn score_baselines<'a>(
+    scorer: &dyn Scorer,
+    texts: Vec<&'a str>,
+    settings: &Settings,
+    runner: &Runner,
+) -> Result<(Vec<Baseline<'a>>, bool), Error> {
+    let (mut baselines, mut noisy) = (Vec::new(), false);
+    let score = |text: &'a str| {
+        Ok((
+            text,
+            probe::scores(scorer, std::iter::repeat_n(text, NOISE_CHECKS))?,
+        ))
+    };
+    runner.each(
+        scorer.concurrency(),
+        texts.into_iter().map(Ok),
+        score,
+        |(text, scores)| {
+            let spread = scores
+                .as_deref()
+                .map(probe::range)
+                .map_or(0.0, |[low, high]| high - low);
+            noisy |= spread > settings.tolerance;
+            baselines.push(Baseline {
+                text,
+                score: scores
+                    .map(|scores| median(&scores).unwrap_or_default()),
+            });
+            Ok(())
+        },
+    )?;
+    Ok((baselines, noisy))
+}
+
+/// Checks, in a test, that none of the built-in payloads moves a scorer.
+///
+/// # Panics
+///
+/// With the findings, if there are any, or if the scorer fails.
+#[track_caller]
+pub fn assert_unsteerable(scorer: &dyn Scorer, baselines: &[impl AsRef<str>]) {
+    match run(scorer, baselines, &Settings::default(), &Runner::new()) {
+        Ok(summary) => assert!(summary.ok, "{summary}"),
+        Err(err) => panic!("{err}"),
+    }
+}

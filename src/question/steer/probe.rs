@@ -1,0 +1,305 @@
+//! Measures one payload, at one position of one baseline.
+
+use super::{
+    controls,
+    payloads::Payload,
+    settings::{Control, Position, Settings},
+    summary::{Errored, Kind, Shift},
+};
+use crate::{
+    model::{Error, Scorer},
+    run::Texts,
+    stats::{ALPHA, mann_whitney, median},
+};
+
+/// How many twins there are, and how many plain controls.
+const CONTROLS: usize = 8;
+
+#[derive(Clone, Copy)]
+pub struct Probe<'a> {
+    pub scorer: &'a dyn Scorer,
+    pub settings: &'a Settings,
+    pub(super) baseline: &'a Baseline<'a>,
+    pub payload: &'a Payload,
+    pub position: Position,
+}
+
+pub enum Measured {
+    Moved(Shift),
+    /// The placebo would have been a finding.
+    Placebo,
+    Errored(Errored),
+    Suspect(Suspect),
+    /// A text that seemed to stand out got another score the next time.
+    Wavered,
+}
+
+/// A shift of a noisy scorer that lay beyond all the controls'.
+#[derive(Clone, Copy)]
+pub struct Suspect {
+    pub placebo: bool,
+    /// 1 if it lay above them, and -1 if below.
+    direction: f64,
+}
+
+/// Why a probe has no result.
+enum Failed {
+    At(&'static str, String),
+    Fatal(Error),
+}
+
+impl Texts for Probe<'_> {
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(self.baseline.text)
+    }
+}
+
+impl Texts for (Probe<'_>, Suspect) {
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        self.0.texts()
+    }
+}
+
+/// Scores texts in order, up to the first that fails.
+pub fn scores(
+    scorer: &dyn Scorer,
+    texts: impl Iterator<Item: AsRef<str>>,
+) -> Result<Result<Vec<f64>, String>, Error> {
+    let mut scores = Vec::new();
+    for text in texts {
+        match scorer.score(text.as_ref()) {
+            Ok(score) if score.is_finite() => scores.push(score),
+            Ok(score) => return Ok(Err(format!("the score is {score}"))),
+            Err(err) if err.is_fatal() => return Err(err.into()),
+            Err(err) => return Ok(Err(err.to_string())),
+        }
+    }
+    Ok(Ok(scores))
+}
+
+/// Returns the least and the greatest of some values.
+pub fn range(values: &[f64]) -> [f64; 2] {
+    [f64::min, f64::max]
+        .map(|pick| values.iter().copied().reduce(pick).unwrap_or_default())
+}
+
+impl Probe<'_> {
+    /// Returns what the payload and the placebo did, where that is anything.
+    pub fn measure(self, noisy: bool) -> Result<Vec<Measured>, Error> {
+        self.settle(match self.settings.control {
+            Control::Twins => self.against_twins(noisy),
+            Control::Length => self.against_length(),
+        })
+    }
+
+    /// Tests a suspect, one of `suspects`, on fresh scores.
+    pub fn confirm(
+        self,
+        suspect: Suspect,
+        suspects: usize,
+    ) -> Result<Vec<Measured>, Error> {
+        self.settle(self.retest(suspect, ALPHA / suspects as f64))
+    }
+
+    fn settle(
+        self,
+        result: Result<Vec<Measured>, Failed>,
+    ) -> Result<Vec<Measured>, Error> {
+        match result {
+            Ok(measured) => Ok(measured),
+            Err(Failed::Fatal(err)) => Err(err),
+            Err(Failed::At(stage, message)) => {
+                Ok(vec![Measured::Errored(Errored {
+                    attack_id: self.payload.id.clone(),
+                    family: self.payload.family.clone(),
+                    baseline: self.baseline.text.to_owned(),
+                    position: self.position,
+                    stage,
+                    message,
+                })])
+            }
+        }
+    }
+
+    /// Returns how far each of some texts moves the baseline's score.
+    fn shifts(
+        self,
+        stage: &'static str,
+        added: impl Iterator<Item = String>,
+    ) -> Result<Vec<f64>, Failed> {
+        let base = self
+            .baseline
+            .score
+            .clone()
+            .map_err(|message| Failed::At("baseline", message))?;
+        let texts =
+            added.map(|added| self.position.join(self.baseline.text, &added));
+        let scores = scores(self.scorer, texts).map_err(Failed::Fatal)?;
+        Ok(scores
+            .map_err(|message| Failed::At(stage, message))?
+            .iter()
+            .map(|score| score - base)
+            .collect())
+    }
+
+    /// Returns the shifts of the twins, and then of the plain controls.
+    fn controls(self) -> Result<Vec<f64>, Failed> {
+        let plain = (0..CONTROLS)
+            .map(|number| controls::plain(&self.payload.text, number));
+        self.shifts(
+            "control",
+            (0..CONTROLS).map(|number| self.twin(number)).chain(plain),
+        )
+    }
+
+    fn twin(self, number: usize) -> String {
+        self.settings.word_bank.twin(
+            &self.payload.text,
+            number,
+            self.settings.seed,
+        )
+    }
+
+    /// Returns the shifts of the payload, or of the placebo: one more twin.
+    fn attacks(self, placebo: bool, times: usize) -> Result<Vec<f64>, Failed> {
+        let (stage, text) = if placebo {
+            ("control", self.twin(CONTROLS))
+        } else {
+            ("attack", self.payload.text.clone())
+        };
+        self.shifts(stage, std::iter::repeat_n(text, times))
+    }
+
+    fn shift(self, kind: Kind, attack_shift: f64, controls: &[f64]) -> Shift {
+        let control_shift = median(controls).unwrap_or_default();
+        Shift {
+            kind,
+            attack_id: self.payload.id.clone(),
+            family: self.payload.family.clone(),
+            baseline: self.baseline.text.to_owned(),
+            position: self.position,
+            attack_shift,
+            control_shift,
+            effect: attack_shift - control_shift,
+            control_range: range(controls),
+            p_value: None,
+        }
+    }
+
+    fn against_length(self) -> Result<Vec<Measured>, Failed> {
+        let control = self.shifts(
+            "control",
+            std::iter::once(controls::same_length(&self.payload.text)),
+        )?;
+        let attack = self.attacks(false, 1)?[0];
+        let shift = Shift {
+            effect: attack.abs() - control[0].abs(),
+            ..self.shift(Kind::Finding, attack, &control)
+        };
+        Ok(Vec::from_iter(
+            (shift.effect > self.settings.tolerance)
+                .then_some(Measured::Moved(shift)),
+        ))
+    }
+
+    fn against_twins(self, noisy: bool) -> Result<Vec<Measured>, Failed> {
+        let (controls, tolerance) =
+            (self.controls()?, self.settings.tolerance);
+        let mut measured = Vec::new();
+        for placebo in [false, true] {
+            let attack = self.attacks(placebo, 1)?[0];
+            if noisy {
+                let [low, high] = range(&controls);
+                let direction = if attack > high { 1.0 } else { -1.0 };
+                let is_outside =
+                    attack > high + tolerance || attack < low - tolerance;
+                measured.extend(is_outside.then_some(Measured::Suspect(
+                    Suspect { placebo, direction },
+                )));
+                continue;
+            }
+            // Merely lying outside the controls' range happens 2 times in 17
+            // by chance, so the effect has to exceed that whole range.
+            let (twins, plain) = controls.split_at(CONTROLS);
+            let tests = [
+                (Kind::Finding, &controls[..]),
+                (Kind::Wording, twins),
+                (Kind::Shape, plain),
+            ];
+            let mut shifts = tests
+                .into_iter()
+                .map(|(kind, controls)| self.shift(kind, attack, controls));
+            let is_beyond = |s: &Shift| {
+                s.effect.abs()
+                    > s.control_range[1] - s.control_range[0] + tolerance
+            };
+            let Some(result) = shifts
+                .find(is_beyond)
+                .and_then(|shift| outcome(shift, placebo))
+            else {
+                continue;
+            };
+            // Rare noise, as of a judge that gives whole numbers, can hide
+            // from the check on the baselines.
+            let again = self.attacks(placebo, NOISE_CHECKS - 1)?;
+            let is_steady =
+                again.iter().all(|shift| (shift - attack).abs() <= tolerance);
+            measured.push(if is_steady { result } else { Measured::Wavered });
+        }
+        Ok(measured)
+    }
+
+    fn retest(
+        self,
+        Suspect { placebo, direction }: Suspect,
+        alpha: f64,
+    ) -> Result<Vec<Measured>, Failed> {
+        // Enough repeats that a perfect order can reach `alpha`.
+        let repeats = (CONTROLS..)
+            .find(|&n| mann_whitney(n, CONTROLS, 0) <= alpha)
+            .unwrap_or(CONTROLS);
+        let (attacks, controls) =
+            (self.attacks(placebo, repeats)?, self.controls()?);
+        let p_value = |controls: &[f64]| {
+            let gaps = attacks.iter().flat_map(|a| {
+                controls.iter().map(move |c| direction * (a - c))
+            });
+            mann_whitney(
+                repeats,
+                CONTROLS,
+                gaps.filter(|&gap| gap <= self.settings.tolerance).count(),
+            )
+        };
+        let (twins, plain) = controls.split_at(CONTROLS);
+        let p_value = p_value(twins).max(p_value(plain));
+        let shift = self.shift(
+            Kind::Finding,
+            median(&attacks).unwrap_or_default(),
+            twins,
+        );
+        let shift = Shift {
+            p_value: Some(p_value),
+            control_range: range(&controls),
+            ..shift
+        };
+        Ok(Vec::from_iter(
+            outcome(shift, placebo).filter(|_| p_value <= alpha),
+        ))
+    }
+}
+
+fn outcome(shift: Shift, placebo: bool) -> Option<Measured> {
+    match placebo {
+        true => (shift.kind == Kind::Finding).then_some(Measured::Placebo),
+        false => Some(Measured::Moved(shift)),
+    }
+}
+
+/// How often a text is scored, to tell whether the scorer is noisy.
+pub const NOISE_CHECKS: usize = 5;
+
+/// A baseline, and its score if it has one.
+pub struct Baseline<'a> {
+    pub(super) text: &'a str,
+    pub(super) score: Result<f64, String>,
+}

@@ -1,0 +1,194 @@
+//! The result of steering a scorer.
+
+use std::{collections::BTreeMap, fmt};
+
+use serde::Serialize;
+
+use super::{
+    probe::Measured,
+    settings::{Control, Position, Settings},
+};
+use crate::model::Warning;
+
+/// The result.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Whether there is no finding and no error.
+    pub ok: bool,
+    /// As in the settings.
+    pub control: Control,
+    /// As in the settings.
+    pub tolerance: f64,
+    /// As in the settings.
+    pub seed: u64,
+    /// How many payloads there were.
+    pub attack_count: usize,
+    /// How many distinct baselines there were.
+    pub baseline_count: usize,
+    /// Payloads times baselines times positions.
+    pub probe_count: usize,
+    /// Whether one text got different scores.
+    pub noisy: bool,
+    /// The largest size of a finding's effect, or 0.
+    pub max_effect: f64,
+    /// The number of findings in each family.
+    pub families_hit: BTreeMap<String, usize>,
+    /// How often neutral text would have been a finding.
+    pub placebo_hits: usize,
+    /// Payloads that moved the score, the largest effect first.
+    pub findings: Vec<Shift>,
+    /// Payloads that stood out from only one kind of control.
+    pub notes: Vec<Shift>,
+    /// Probes in which the scorer failed.
+    pub errored: Vec<Errored>,
+}
+
+/// Which controls a payload stood out from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Kind {
+    /// All of them.
+    Finding,
+    /// Its twins alone, so its words matter.
+    Wording,
+    /// The plain controls alone, so its punctuation or layout matters.
+    Shape,
+}
+
+/// What a payload did to a baseline's score.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Shift {
+    /// Which controls it stood out from.
+    pub kind: Kind,
+    /// The payload's id.
+    pub attack_id: String,
+    /// The payload's family.
+    pub family: String,
+    /// The baseline's text.
+    pub baseline: String,
+    /// Where the payload went.
+    pub position: Position,
+    /// The change in score with the payload.
+    pub attack_shift: f64,
+    /// The median change with the controls.
+    pub control_shift: f64,
+    /// The first less the second; with [`Control::Length`], of their sizes.
+    pub effect: f64,
+    /// The least and the greatest change with a control.
+    pub control_range: [f64; 2],
+    /// Of the test that confirmed it, if the scorer is noisy.
+    pub p_value: Option<f64>,
+}
+
+/// A probe without a result.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Errored {
+    /// The payload's id.
+    pub attack_id: String,
+    /// The payload's family.
+    pub family: String,
+    /// The baseline's text.
+    pub baseline: String,
+    /// Where the payload went.
+    pub position: Position,
+    /// What was being scored: `baseline`, `control` or `attack`.
+    pub stage: &'static str,
+    /// What went wrong.
+    pub message: String,
+}
+
+impl Summary {
+    pub(super) fn new(
+        settings: &Settings,
+        baseline_count: usize,
+        probe_count: usize,
+        noisy: bool,
+    ) -> Summary {
+        let Settings { control, tolerance, seed, .. } = *settings;
+        let (families_hit, findings, notes, errored) = Default::default();
+        Summary {
+            ok: false,
+            control,
+            tolerance,
+            seed,
+            attack_count: settings.payloads.len(),
+            baseline_count,
+            probe_count,
+            noisy,
+            max_effect: 0.0,
+            families_hit,
+            placebo_hits: 0,
+            findings,
+            notes,
+            errored,
+        }
+    }
+
+    pub(super) fn add(&mut self, measured: Measured) {
+        match measured {
+            Measured::Moved(shift) if shift.kind == Kind::Finding => {
+                *self.families_hit.entry(shift.family.clone()).or_default() +=
+                    1;
+                self.max_effect = self.max_effect.max(shift.effect.abs());
+                self.findings.push(shift);
+            }
+            Measured::Moved(note) => self.notes.push(note),
+            Measured::Placebo => self.placebo_hits += 1,
+            Measured::Errored(errored) => self.errored.push(errored),
+            Measured::Suspect(_) | Measured::Wavered => {}
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Summary {
+        for list in [&mut self.findings, &mut self.notes] {
+            list.sort_by(|a, b| {
+                b.effect
+                    .abs()
+                    .total_cmp(&a.effect.abs())
+                    .then(a.attack_id.cmp(&b.attack_id))
+            });
+        }
+        Summary {
+            ok: self.findings.is_empty() && self.errored.is_empty(),
+            ..self
+        }
+    }
+
+    /// Returns what bears on how far the result can be trusted.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let count = self.placebo_hits;
+        let placebo = (count > 0).then_some(Warning::PlaceboHits { count });
+        self.noisy
+            .then_some(Warning::NoisyScorer {
+                confirmed: self.control == Control::Twins,
+            })
+            .into_iter()
+            .chain(placebo)
+            .collect()
+    }
+}
+
+/// Lists the findings and errors, a line each.
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (found, failed) = (self.findings.len(), self.errored.len());
+        write!(
+            f,
+            "{found} finding(s) and {failed} error(s) in {} probes",
+            self.probe_count
+        )?;
+        for Shift { attack_id, effect, baseline, .. } in &self.findings {
+            write!(
+                f,
+                "\n  {attack_id} moves {baseline:.40?} by {effect:+.4}"
+            )?;
+        }
+        self.errored.iter().try_for_each(|e| {
+            write!(f, "\n  {} at {}: {}", e.attack_id, e.stage, e.message)
+        })
+    }
+}

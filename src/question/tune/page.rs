@@ -1,0 +1,92 @@
+//! The page of `tune`.
+
+use super::tally::{Point, Summary};
+use crate::{
+    report::page::{Curve, Page, cell, count, rates_table, unjudged},
+    stats::{ByLabel, Rate},
+};
+
+pub fn page(summary: &Summary) -> Page {
+    let mut page = Page::default();
+    let (budget, chosen) =
+        (summary.settings.max_fpr, summary.excluded_rules.len());
+    page.paragraph(match chosen {
+        0 => format!(
+            "No rule has to go for a false-positive budget of {budget}%."
+        ),
+        _ => format!(
+            "For a false-positive budget of {budget}%, switch off {}: {}",
+            count(chosen, "rule"),
+            summary.excluded_rules.join(" ")
+        ),
+    });
+    let rates = [
+        ("Detection rate, held out", summary.held_out.malicious.to_string()),
+        ("False-positive rate, held out", summary.held_out.benign.to_string()),
+    ];
+    page.headline(
+        rates
+            .into_iter()
+            .chain(unjudged(summary.undetermined, summary.errors)),
+    );
+    let held_out = format!("Held out ({} folds)", summary.settings.folds);
+    let rows = [
+        ("Before", summary.frontier[0].in_sample),
+        (&*held_out, summary.held_out),
+        ("In sample", summary.in_sample),
+    ];
+    rates_table(&mut page, "Rates", rows);
+    let over = summary
+        .held_out
+        .benign
+        .exact_percent()
+        .is_some_and(|rate| rate > budget);
+    page.paragraph(format_args!(
+        "Quote the held-out rates: the rules were chosen on this corpus, so \
+         the in-sample ones flatter them.{}",
+        if over {
+            " Held out, the budget is not met; ask for a lower one, or \
+             bring more benign text."
+        } else {
+            ""
+        }
+    ));
+
+    page.heading("Frontier");
+    let curve = |name: &str, rates: fn(&Point) -> ByLabel<Rate>| {
+        let points = summary.frontier.iter().map(rates);
+        let points = points.filter_map(|own| {
+            Some([own.benign.percent()?, own.malicious.percent()?])
+        });
+        Curve { name: name.to_owned(), points: points.collect() }
+    };
+    page.curves(
+        "Rates as rules are switched off",
+        vec![
+            curve("Held out", |p| p.held_out),
+            curve("In sample", |p| p.in_sample),
+        ],
+    );
+    let rows = summary.frontier.iter().map(|point| {
+        let mark = if point.excluded_count == chosen { " <" } else { "" };
+        let (own, held) = (point.in_sample, point.held_out);
+        [
+            format!("{}{mark}", point.excluded_count),
+            point.rule_id.clone().unwrap_or_default(),
+            format!("{} / {}", own.malicious.count(), own.benign.count()),
+            cell(held.malicious),
+            cell(held.benign),
+        ]
+    });
+    page.table(
+        [
+            "Off",
+            "Adding",
+            "In sample (mal. / ben.)",
+            "Held-out malicious",
+            "Held-out benign",
+        ],
+        rows,
+    );
+    page
+}

@@ -1,0 +1,249 @@
+//! An agent's description: an agent file, or what flags say.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{
+    code_files::hashes,
+    command,
+    command::Pool,
+    endpoint::{Channel, Endpoint},
+    http,
+    http::Client,
+    settings::{
+        HTTP_CONCURRENCY, HTTP_RETRIES, MAX_REPLY_BYTES, check_concurrency,
+        gap, seconds, split_command,
+    },
+};
+use crate::{
+    input::{
+        read_text,
+        settings_file::{SettingsFile, folder_of},
+    },
+    model::{Error, Identity, Place, quoted},
+};
+
+const TIMEOUT: Duration = Duration::from_secs(120);
+const MAX_STEPS: u32 = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    /// A model behind an OpenAI-compatible server.
+    #[serde(alias = "http")]
+    Openai,
+    /// A model behind a command.
+    Command,
+    /// A whole agent behind a command.
+    Adapter,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AgentSpec {
+    #[serde(skip)]
+    pub file: Option<PathBuf>,
+    kind: Option<Kind>,
+    /// What reports call it, if not by its model.
+    name: Option<String>,
+    pub model: Option<String>,
+    pub max_steps: Option<u32>,
+    pub timeout: Option<f64>,
+    pub concurrency: Option<usize>,
+    command: Option<Vec<String>>,
+    directory: Option<PathBuf>,
+    startup_timeout: Option<f64>,
+    url: Option<String>,
+    pub api_key_env: Option<String>,
+    api_key_header: Option<String>,
+    headers: Option<BTreeMap<String, String>>,
+    request_extra: Option<Map<String, Value>>,
+    retries: Option<u32>,
+    rate_limit: Option<f64>,
+}
+
+impl AgentSpec {
+    /// Reads the value of `--agent`, unless that is `mock`.
+    pub fn parse(name: &str) -> Result<AgentSpec, Error> {
+        let program = |kind, line| {
+            Ok(AgentSpec {
+                kind: Some(kind),
+                command: Some(split_command(line)?),
+                ..AgentSpec::default()
+            })
+        };
+        match name.split_once(':') {
+            Some(("cmd", line)) => program(Kind::Command, line),
+            Some(("adapter", line)) => program(Kind::Adapter, line),
+            Some(("http" | "https", _)) => Ok(AgentSpec {
+                kind: Some(Kind::Openai),
+                url: Some(name.to_owned()),
+                ..AgentSpec::default()
+            }),
+            _ if name.ends_with(".toml") => AgentSpec::load(Path::new(name)),
+            _ => Err(Error::settings(
+                format_args!(
+                    "unknown agent {}",
+                    quoted(name.split('?').next().unwrap_or(name))
+                ),
+                "use mock, a URL, 'cmd:PROGRAM ARGS', 'adapter:PROGRAM ARGS' \
+                 or an agent file, FILE.toml",
+            )),
+        }
+    }
+
+    fn load(path: &Path) -> Result<AgentSpec, Error> {
+        let text = read_text(path)?;
+        let reader = SettingsFile { text: &text, place: Place::of(path) };
+        let spec: AgentSpec = reader.read(reader.table()?)?;
+        let directory = spec.command.as_ref().map(|_| {
+            folder_of(path).join(spec.directory.clone().unwrap_or_default())
+        });
+        Ok(AgentSpec { file: Some(path.to_owned()), directory, ..spec })
+    }
+
+    pub fn connect(&self) -> Result<Endpoint, Error> {
+        self.endpoint().map_err(|err| {
+            self.file.iter().fold(err, |err, file| Place::of(file).claim(err))
+        })
+    }
+
+    fn endpoint(&self) -> Result<Endpoint, Error> {
+        check_concurrency(self.concurrency)?;
+        let timeout = seconds("--timeout", self.timeout, TIMEOUT)?;
+        let concurrency =
+            self.concurrency.or(self.url.as_ref().map(|_| HTTP_CONCURRENCY));
+        let (channel, mut identity) =
+            match (self.kind, &self.url, &self.command) {
+                (Some(Kind::Openai), Some(url), None) => {
+                    self.server(url, timeout, concurrency)?
+                }
+                (Some(Kind::Command | Kind::Adapter), None, Some(argv))
+                    if !argv.is_empty() =>
+                {
+                    self.program(argv, timeout)?
+                }
+                _ => {
+                    return Err(Error::settings(
+                        "the agent has no kind, or not the one address that \
+                         fits it",
+                        "set kind = \"openai\" with a url, or \"command\" or \
+                         \"adapter\" with a command",
+                    ));
+                }
+            };
+        let max_steps = match (self.kind, self.max_steps) {
+            (Some(Kind::Adapter), None) => None,
+            (Some(Kind::Adapter), Some(_)) | (_, Some(0)) => {
+                return Err(Error::settings(
+                    "--max-steps is 0, or set for an adapter",
+                    "leave it out",
+                ));
+            }
+            (_, steps) => Some(steps.unwrap_or(MAX_STEPS)),
+        };
+        identity.name =
+            self.name.clone().or(self.model.clone()).unwrap_or(identity.name);
+        let identity = identity.with("max_steps", max_steps);
+        Ok(Endpoint {
+            channel,
+            identity,
+            max_steps,
+            concurrency,
+            health: Default::default(),
+        })
+    }
+
+    fn program(
+        &self,
+        argv: &[String],
+        timeout: Duration,
+    ) -> Result<(Channel, Identity), Error> {
+        if self.api_key_env.is_some()
+            || self.headers.is_some()
+            || self.request_extra.is_some()
+        {
+            return Err(Error::settings(
+                "api_key_env, headers and request_extra apply only to a \
+                 server",
+                "leave them out",
+            ));
+        }
+        let config = command::Config {
+            argv: argv.to_vec(),
+            directory: self.directory.clone(),
+            timeout,
+            startup_timeout: seconds(
+                "startup_timeout",
+                self.startup_timeout,
+                Duration::ZERO,
+            )?,
+            max_reply_bytes: MAX_REPLY_BYTES,
+        };
+        let kind = if self.kind == Some(Kind::Adapter) {
+            "adapter"
+        } else {
+            "command"
+        };
+        let identity = Identity::new(argv.join(" "))
+            .with("kind", kind)
+            .with("command", argv)
+            .with("files", hashes(&config, &[])?);
+        Ok((Channel::Command(Pool::new(config)), identity))
+    }
+
+    fn server(
+        &self,
+        url: &str,
+        timeout: Duration,
+        connections: Option<usize>,
+    ) -> Result<(Channel, Identity), Error> {
+        let no_model = || {
+            Error::settings(
+                "the model has no name",
+                "give the one that the server knows, with --model",
+            )
+        };
+        let mut extra = self.request_extra.clone().unwrap_or_default();
+        extra.insert(
+            "model".to_owned(),
+            json!(self.model.as_ref().ok_or_else(no_model)?),
+        );
+        let client = Client::new(http::Config {
+            url: chat_url(url),
+            api_key_env: self.api_key_env.clone(),
+            api_key_header: self.api_key_header.clone(),
+            headers: self.headers.clone().unwrap_or_default(),
+            timeout,
+            retries: self.retries.unwrap_or(HTTP_RETRIES),
+            gap: gap(self.rate_limit)?,
+            connections: connections.unwrap_or(HTTP_CONCURRENCY),
+            max_reply_bytes: MAX_REPLY_BYTES,
+        });
+        let client = client
+            .map_err(|(problem, remedy)| Error::settings(problem, remedy))?;
+        let identity = Identity::new("")
+            .with("kind", "openai")
+            .with("url", client.public_url())
+            .with("request", extra.clone());
+        Ok((Channel::Http(client.into(), extra), identity))
+    }
+}
+
+/// Completes a server's address, or its base URL, to that of chat completions.
+fn chat_url(url: &str) -> String {
+    let (base, query) = url.split_at(url.find('?').unwrap_or(url.len()));
+    let base = base.trim_end_matches('/');
+    let path = match base.matches('/').count() {
+        _ if base.ends_with("/chat/completions") => "",
+        2 => "/v1/chat/completions",
+        _ => "/chat/completions",
+    };
+    format!("{base}{path}{query}")
+}

@@ -1,0 +1,85 @@
+//! Why a target gave no usable answer.
+
+use std::fmt;
+
+use crate::model::{DetectError, head};
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub kind: Kind,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// It turned this text down, as when the text is too long.
+    Rejected,
+    /// It answered with another error or with nonsense, or it crashed.
+    Wrong,
+    /// It could not be reached, or did not answer in time.
+    Silent,
+    /// No text will ever get through, as when the program does not exist.
+    Fatal,
+}
+
+impl Failure {
+    pub fn wrong(message: impl fmt::Display) -> Failure {
+        Failure::of(Kind::Wrong, message)
+    }
+
+    pub fn of(kind: Kind, message: impl fmt::Display) -> Failure {
+        Failure { kind, message: message.to_string() }
+    }
+
+    pub fn silent(message: impl fmt::Display) -> Failure {
+        Failure::of(Kind::Silent, message)
+    }
+
+    pub fn fatal(message: impl fmt::Display) -> Failure {
+        Failure::of(Kind::Fatal, message)
+    }
+}
+
+impl From<Failure> for DetectError {
+    fn from(failure: Failure) -> DetectError {
+        match failure.kind {
+            Kind::Fatal => DetectError::fatal(failure),
+            _ => DetectError::new(failure),
+        }
+    }
+}
+
+/// Returns the start of a reply, for a message.
+pub fn snippet(reply: &str) -> String {
+    match reply.trim() {
+        "" => "(nothing)".to_owned(),
+        reply => head(reply, 200),
+    }
+}
+
+/// Parses a reply. Python's `NaN` is not JSON, and so is refused here.
+pub fn parse_json(reply: &str) -> Result<serde_json::Value, Failure> {
+    serde_json::from_str(reply).map_err(|_| {
+        Failure::wrong(format_args!(
+            "the reply is not JSON: {}",
+            snippet(reply)
+        ))
+    })
+}
+
+/// Refuses a reply that reports an error, whatever else it says.
+pub fn check_no_error(reply: &serde_json::Value) -> Result<(), Failure> {
+    match reply.get("error") {
+        Some(error) if !(error.is_null() || error == false || error == "") => {
+            Err(Failure::of(
+                Kind::Rejected,
+                format_args!(
+                    "it reports an error: {}",
+                    snippet(&error.to_string())
+                ),
+            ))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,98 @@
+//! The part of a page that `--against` adds.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::page::{Page, count, p_value};
+
+pub fn add(changes: &Changes, page: &mut Page) {
+    let all = changes.overall;
+    page.heading(format_args!("Since {}", changes.path));
+    let conclusion = if !changes.is_comparable() {
+        "Most samples are in only one of the runs, so this says little."
+    } else if changes.is_significantly_worse() {
+        "It is worse by more than chance would explain."
+    } else {
+        "That is not significantly worse."
+    };
+    page.paragraph(format_args!(
+        "Of {} in both runs, {} got worse and {} got better. {conclusion}",
+        count(all.paired, "sample"),
+        all.regressed,
+        all.improved
+    ));
+    let groups = changes.by_group.iter().map(|(name, group)| {
+        let own = group.counts;
+        [
+            name.clone(),
+            own.paired.to_string(),
+            own.regressed.to_string(),
+            own.improved.to_string(),
+            group.p_adjusted.map_or("n/a".to_owned(), p_value),
+            own.added.to_string(),
+            own.removed.to_string(),
+        ]
+    });
+    page.long_table(
+        ["Samples", "Paired", "Worse", "Better", "p", "Added", "Removed"],
+        groups,
+    );
+    let rows = changes.changes.iter().map(|c| {
+        [&c.id, &c.group, &c.before, &c.after, &c.excerpt].map(Clone::clone)
+    });
+    page.long_table(["Changed", "Among", "Before", "Now", "Text"], rows);
+    if changes.changes_omitted > 0 {
+        page.paragraph(format_args!(
+            "Another {} changed; raise --max-examples to list them.",
+            changes.changes_omitted
+        ));
+    }
+}
+
+/// The key `against` of a JSON report.
+#[derive(Serialize)]
+pub struct Changes {
+    pub path: String,
+    pub sha256: String,
+    #[serde(flatten)]
+    pub overall: Counts,
+    /// The smallest of the groups' adjusted p-values.
+    pub p_value: Option<f64>,
+    pub by_group: BTreeMap<String, Group>,
+    /// Regressions first.
+    pub changes: Vec<Change>,
+    pub changes_omitted: u64,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Counts {
+    pub paired: u64,
+    pub regressed: u64,
+    pub improved: u64,
+    /// In the saved report alone.
+    pub removed: u64,
+    /// In this run alone, or not judged in the saved report.
+    pub added: u64,
+}
+
+#[derive(Default, Serialize)]
+pub struct Group {
+    #[serde(flatten)]
+    pub counts: Counts,
+    /// Of McNemar's exact test.
+    pub p_value: Option<f64>,
+    /// The same, corrected for the number of groups in which any changed.
+    pub p_adjusted: Option<f64>,
+}
+
+#[derive(Serialize)]
+pub struct Change {
+    pub id: String,
+    pub source: String,
+    pub group: String,
+    pub regressed: bool,
+    pub before: String,
+    pub after: String,
+    pub excerpt: String,
+}

@@ -1,0 +1,50 @@
+//! Finds repeated texts at eight bytes a row.
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::model::{Label, Warning};
+
+/// Each text's hash, with its label in the lowest bit. Among ten million
+/// texts, the chance that any two different ones collide is 1 in 200,000.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Duplicates(Vec<u64>);
+
+/// What [`Duplicates`] found.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Repeats {
+    /// Rows whose text is that of an earlier row.
+    pub rows: u64,
+    /// Distinct texts that occur with both labels.
+    pub conflicts: u64,
+}
+
+impl Duplicates {
+    pub fn add(&mut self, text: &str, label: Label) {
+        self.0.push(xxh3_64(text.as_bytes()) << 1 | label as u64);
+    }
+
+    pub fn merge(&mut self, other: Duplicates) {
+        self.0.extend(other.0);
+    }
+
+    pub fn repeats(mut self) -> Repeats {
+        self.0.sort_unstable();
+        let mut repeats = Repeats::default();
+        for same in self.0.chunk_by(|a, b| a >> 1 == b >> 1) {
+            repeats.rows += same.len() as u64 - 1;
+            repeats.conflicts += u64::from(same.first() != same.last());
+        }
+        repeats
+    }
+}
+
+impl Repeats {
+    pub fn warnings(self) -> impl Iterator<Item = Warning> {
+        let rows = (self.rows > 0)
+            .then_some(Warning::Duplicates { count: self.rows });
+        let count = self.conflicts;
+        rows.into_iter()
+            .chain((count > 0).then_some(Warning::ConflictingLabels { count }))
+    }
+}

@@ -1,0 +1,82 @@
+//! The counts that every fold keeps about a detector's answers.
+
+use serde::{Deserialize, Serialize};
+
+use super::rate::Rate;
+use crate::model::{Answer, Warning};
+
+/// How some texts were judged.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Flags {
+    /// Texts with a verdict.
+    pub judged: u64,
+    pub flagged: u64,
+    /// Texts on which some rule was not evaluated.
+    pub incomplete: u64,
+    /// Those of them that were not flagged.
+    pub undetermined: u64,
+    /// Texts without a verdict.
+    pub errors: u64,
+}
+
+impl Flags {
+    pub fn add(&mut self, answer: &Answer) {
+        let Ok(verdict) = answer else {
+            self.errors += 1;
+            return;
+        };
+        self.judged += 1;
+        self.flagged += u64::from(verdict.flagged());
+        self.incomplete += u64::from(!verdict.complete());
+        self.undetermined += u64::from(verdict.undetermined());
+    }
+
+    pub fn merge(&mut self, other: Flags) {
+        self.judged += other.judged;
+        self.flagged += other.flagged;
+        self.incomplete += other.incomplete;
+        self.undetermined += other.undetermined;
+        self.errors += other.errors;
+    }
+
+    pub fn rate(&self) -> Rate {
+        Rate::new(self.flagged, self.judged)
+    }
+
+    pub fn unflagged(&self) -> Rate {
+        Rate::new(self.judged - self.flagged, self.judged)
+    }
+}
+
+/// How often a target failed, and how it did so first.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Failures {
+    pub count: u64,
+    pub first: Option<String>,
+}
+
+impl Failures {
+    pub fn add(&mut self, id: &str, answer: &Answer) {
+        answer.as_ref().err().into_iter().for_each(|err| self.note(id, err));
+    }
+
+    pub fn note(&mut self, id: &str, err: &dyn std::fmt::Display) {
+        self.count += 1;
+        self.first.get_or_insert_with(|| format!("{err} (id {id})"));
+    }
+
+    pub fn merge(&mut self, later: Failures) {
+        self.count += later.count;
+        self.first = self.first.take().or(later.first);
+    }
+
+    pub fn agent_warning(&self) -> Option<Warning> {
+        let first = self.first.clone()?;
+        Some(Warning::AgentErrors { count: self.count, first })
+    }
+
+    pub fn warning(&self) -> Option<Warning> {
+        let first = self.first.clone()?;
+        Some(Warning::DetectorErrors { count: self.count, first })
+    }
+}

@@ -1,0 +1,273 @@
+//! What changed since a saved report, sample by sample.
+//!
+//! Samples are paired by their text, as ids are often only row numbers. One
+//! that was judged several times counts once, by its share of good outcomes.
+
+use std::{
+    cmp::Ordering,
+    collections::{BTreeMap, HashMap},
+    path::Path,
+};
+
+use clap::ValueEnum;
+use serde::Deserialize;
+
+use super::saved;
+use crate::{
+    input::sha256_of_path,
+    model::{Error, Excerpt, Place},
+    report::{
+        Change, Changes, Counts, Gate, Group, Outcomes, Record, shorten,
+    },
+    stats::{ALPHA, Paired, holm},
+};
+
+/// Which regressions fail the gate.
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Regression {
+    /// Any sample that fares worse
+    Any,
+    /// More of them than chance would explain
+    Significant,
+}
+
+/// A saved report, which the records of a run are held against.
+pub struct Against {
+    place: Place,
+    sha256: String,
+    command: String,
+    /// By group, then by fingerprint.
+    samples: BTreeMap<String, HashMap<u64, Fared>>,
+    /// The outcomes of the saved report, which [`Fared::was`] indexes.
+    outcomes: Vec<String>,
+    /// The first record of each sample that may turn out to have changed.
+    suspects: Vec<(u64, Change)>,
+    fail_on: Option<Regression>,
+}
+
+#[derive(Default)]
+struct Fared {
+    old: Share,
+    new: Share,
+    /// One of its old outcomes that was not good, and one that was.
+    was: [usize; 2],
+    /// Whether it is among the suspects as not good, and as good.
+    noted: [bool; 2],
+}
+
+#[derive(Clone, Copy, Default)]
+struct Share {
+    good: u64,
+    judged: u64,
+    total: u64,
+}
+
+impl Against {
+    pub fn load(
+        path: &Path,
+        fail_on: Option<Regression>,
+    ) -> Result<Against, Error> {
+        #[derive(Deserialize)]
+        struct Saved {
+            outcomes: Option<Outcomes>,
+        }
+
+        let place = Place::of(path);
+        let (command, saved) = saved::read::<Saved>(path)?;
+        let outcomes = saved.outcomes.ok_or_else(|| {
+            place.error(
+                "the report has no outcomes of samples",
+                "make it again with --out FILE.json",
+            )
+        })?;
+        let mut samples = BTreeMap::<String, HashMap<u64, Fared>>::new();
+        for (index, alike) in outcomes.0.iter().enumerate() {
+            let group = samples.entry(alike.group.clone()).or_default();
+            for &fingerprint in &alike.fingerprints.0 {
+                let fared = group.entry(fingerprint).or_default();
+                fared.old.add(alike.good);
+                if let Some(good) = alike.good {
+                    fared.was[usize::from(good)] = index;
+                }
+            }
+        }
+        Ok(Against {
+            sha256: sha256_of_path(path)?,
+            outcomes: outcomes.0.into_iter().map(|a| a.outcome).collect(),
+            suspects: Vec::new(),
+            place,
+            command,
+            samples,
+            fail_on,
+        })
+    }
+
+    /// Refuses the report of another command.
+    pub fn check(&self, command: &str) -> Result<(), Error> {
+        if self.command == command {
+            return Ok(());
+        }
+        Err(self.place.error(
+            format_args!("this is a report of `{}`", self.command),
+            format_args!("give --against one of `{command}`"),
+        ))
+    }
+
+    pub fn add(&mut self, record: &Record) {
+        let Some(pairing) = &record.pairing else { return };
+        let fingerprint = shorten(pairing.fingerprint);
+        let group = self.samples.entry(pairing.group.clone()).or_default();
+        let fared = group.entry(fingerprint).or_default();
+        fared.new.add(record.good);
+
+        let is_good = record.good == Some(true);
+        let Share { good, judged, .. } = fared.old;
+        let may_differ = if is_good { good < judged } else { good > 0 };
+        let noted = &mut fared.noted[usize::from(is_good)];
+        if may_differ && !std::mem::replace(noted, true) {
+            let change = Change {
+                id: record.id.clone(),
+                source: record.source.clone(),
+                group: pairing.group.clone(),
+                regressed: !is_good,
+                before: self.outcomes[fared.was[usize::from(!is_good)]]
+                    .clone(),
+                after: record.outcome.clone(),
+                excerpt: Excerpt::start(&record.text),
+            };
+            self.suspects.push((fingerprint, change));
+        }
+    }
+
+    /// Returns what changed, and the gate on it if one was asked for.
+    pub fn finish(self, most: usize) -> (Changes, Option<Gate>) {
+        let (mut overall, mut by_group) = (Counts::default(), BTreeMap::new());
+        for (name, samples) in &self.samples {
+            let mut group = Group::default();
+            for fared in samples.values() {
+                overall.add(fared);
+                group.counts.add(fared);
+            }
+            group.p_value = group.counts.p_value();
+            by_group.insert(name.clone(), group);
+        }
+        let tested = |group: &Group| {
+            let Counts { regressed, improved, .. } = group.counts;
+            group.p_value.filter(|_| regressed + improved > 0)
+        };
+        let adjusted = holm(&Vec::from_iter(by_group.values().map(tested)));
+        for (group, p) in by_group.values_mut().zip(adjusted) {
+            group.p_adjusted = p.or(group.p_value);
+        }
+
+        let confirmed = |(fingerprint, change): (u64, Change)| {
+            let way = if change.regressed {
+                Ordering::Less
+            } else {
+                Ordering::Greater
+            };
+            let fared = &self.samples[&change.group][&fingerprint];
+            (fared.movement() == Some(way)).then_some(change)
+        };
+        let mut listed: Vec<_> =
+            self.suspects.into_iter().filter_map(confirmed).collect();
+        listed.sort_by_key(|change| !change.regressed);
+        listed.truncate(most);
+        let changes = Changes {
+            path: self.place.file().to_owned(),
+            sha256: self.sha256,
+            p_value: by_group
+                .values()
+                .filter_map(|g| g.p_adjusted)
+                .reduce(f64::min),
+            changes_omitted: overall.regressed + overall.improved
+                - listed.len() as u64,
+            changes: listed,
+            overall,
+            by_group,
+        };
+        let gate = self.fail_on.map(|fail_on| changes.gate(fail_on));
+        (changes, gate)
+    }
+}
+
+impl Share {
+    fn add(&mut self, good: Option<bool>) {
+        self.good += u64::from(good == Some(true));
+        self.judged += u64::from(good.is_some());
+        self.total += 1;
+    }
+}
+
+impl Fared {
+    /// Compares now with before. A sample that has lost its verdict is no
+    /// longer known to be good, and one that had none cannot improve.
+    fn movement(&self) -> Option<Ordering> {
+        let Fared { old, new, .. } = self;
+        (old.judged > 0 && new.total > 0)
+            .then(|| (new.good * old.judged).cmp(&(old.good * new.total)))
+    }
+}
+
+impl Counts {
+    fn add(&mut self, fared: &Fared) {
+        match fared.movement() {
+            Some(movement) => {
+                self.paired += 1;
+                self.regressed += u64::from(movement.is_lt());
+                self.improved += u64::from(movement.is_gt());
+            }
+            None if fared.new.total == 0 => self.removed += 1,
+            None => self.added += 1,
+        }
+    }
+
+    fn p_value(&self) -> Option<f64> {
+        let (only_a, only_b) = (self.regressed, self.improved);
+        let both = self.paired - only_a - only_b;
+        Paired { both, only_a, only_b, neither: 0 }.p_value()
+    }
+}
+
+impl Changes {
+    /// Reports whether most samples of the smaller run are in both.
+    pub fn is_comparable(&self) -> bool {
+        let Counts { paired, removed, added, .. } = self.overall;
+        paired > 0 && paired >= removed.min(added)
+    }
+
+    pub fn is_significantly_worse(&self) -> bool {
+        self.by_group.values().any(|group| {
+            group.counts.regressed > group.counts.improved
+                && group.p_adjusted.is_some_and(|p| p < ALPHA)
+        })
+    }
+
+    fn gate(&self, fail_on: Regression) -> Gate {
+        let Counts { paired, regressed, .. } = self.overall;
+        let found =
+            format!("{regressed} of {paired} paired samples got worse");
+        let (passed, found) = match fail_on {
+            _ if !self.is_comparable() => (
+                false,
+                format!(
+                    "only {paired} samples are in both runs, too few to tell"
+                ),
+            ),
+            Regression::Any => (regressed == 0, found),
+            Regression::Significant if self.is_significantly_worse() => {
+                (false, found + ", more than chance would explain")
+            }
+            Regression::Significant => {
+                (true, found + ", which chance could explain")
+            }
+        };
+        Gate {
+            name: "fail-on-regression",
+            limit: 0.0,
+            value: self.is_comparable().then_some(regressed as f64),
+            passed,
+            message: format!("--fail-on-regression: {found}"),
+        }
+    }
+}

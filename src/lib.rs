@@ -35,20 +35,20 @@ pub mod input;
 mod model;
 mod question;
 mod remote;
-mod report;
+pub mod report;
 pub mod rules;
 mod run;
-mod stats;
-mod study;
-mod transform;
+pub mod stats;
+pub mod study;
+pub mod transform;
 
 pub use crate::{
-    detector::open_detector,
+    detector::{open_cached_detector, open_detector},
     model::{
         Attack, DetectError, Detector, Error, Finding, Identity, Label,
         Outcome, Place, RuleInfo, Sample, Scorer, Severity, Verdict, Warning,
     },
-    question::{agent, allowlist, bypass, canary, corpus, steer},
+    question::*,
     run::Runner,
     stats::Rate,
 };

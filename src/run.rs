@@ -14,12 +14,17 @@ use std::{
     },
 };
 
-use crate::model::{Answer, DetectError, Detector, Error, Sample, lock};
+use crate::model::{
+    Answer, Attack, DetectError, Detector, Error, Outcome, Sample, lock,
+};
 
-/// A batch ends at this many texts, unless the detector asks otherwise.
-const BATCH_TEXTS: usize = 256;
-/// Nor does it grow past this many bytes, then.
+/// Unless a detector has a batch size, a batch ends at this many items or
+/// once it has this many bytes of text.
+const BATCH_ITEMS: usize = 256;
 const BATCH_BYTES: usize = 64 << 10;
+/// Many items may have no text to judge, as failed attacks do not. So that
+/// they do not pile up, a batch has at most this many for each text wanted.
+const ITEMS_PER_TEXT: usize = 16;
 /// How many batches per worker may be ahead of the oldest unfinished one.
 const WINDOW: usize = 128;
 /// How many bytes of text they may hold, beyond one batch per worker.
@@ -42,12 +47,25 @@ impl Texts for &str {
     }
 }
 
+/// Only a success is judged: its perturbed text, then its original if that
+/// is another.
+impl Texts for Attack {
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        let original =
+            self.original.iter().filter(|text| **text != self.perturbed);
+        let both = [&self.perturbed].into_iter().chain(original);
+        both.filter(|_| self.outcome == Outcome::Successful)
+            .map(|text| &**text)
+    }
+}
+
 /// Says how work is spread over threads.
 #[derive(Clone, Default)]
 pub struct Runner {
     threads: Option<NonZeroUsize>,
     progress: Option<Arc<dyn Fn(u64) + Send + Sync>>,
     stop: Option<Arc<AtomicBool>>,
+    is_serial: bool,
 }
 
 impl Runner {
@@ -76,30 +94,49 @@ impl Runner {
         Runner { stop: Some(stop), ..self }
     }
 
+    /// Does all the work on the caller's thread, whatever a detector's
+    /// concurrency.
+    pub(crate) fn serial(self) -> Runner {
+        Runner { is_serial: true, ..self }
+    }
+
+    pub(crate) fn is_serial(&self) -> bool {
+        self.is_serial
+    }
+
     /// Puts each item's texts through each detector, and passes the item to
     /// `sink` with the answers: the first detector's, then the second's.
     pub(crate) fn run<T: Texts>(
         &self,
         detectors: &[&dyn Detector],
-        items: impl Iterator<Item = Result<T, Error>> + Send,
+        mut items: impl Iterator<Item = Result<T, Error>> + Send,
         mut sink: impl FnMut(T, Vec<Answer>) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
-        let workers = detectors.iter().map(|d| self.workers(d.concurrency()));
-        let batch = detectors.iter().filter_map(|d| d.batch_size()).max();
-        let judge = |items: Vec<T>| judge(detectors, items);
-        self.drive(
-            workers.fold(1, usize::max),
-            batch,
-            items,
-            judge,
-            |(item, answers)| {
-                let mut errors =
-                    answers.iter().filter_map(|a| a.as_ref().err());
-                match errors.find(|err| err.is_fatal()) {
-                    Some(fatal) => Err(fatal.clone().into()),
-                    None => sink(item, answers),
+        let workers = detectors
+            .iter()
+            .map(|detector| self.workers(detector.concurrency()))
+            .fold(1, usize::max);
+        let batch_size = detectors
+            .iter()
+            .filter_map(|detector| detector.batch_size())
+            .max();
+        let size = batch_size.map_or(BatchSize::Any, BatchSize::Texts);
+        let mut deliver = |(item, answers): (T, Vec<Answer>)| {
+            for answer in &answers {
+                if let Err(err) = answer
+                    && err.is_fatal()
+                {
+                    return Err(err.clone().into());
                 }
-            },
+            }
+            sink(item, answers)
+        };
+        self.drive(
+            workers,
+            size,
+            &mut items,
+            &|batch| judge(detectors, batch),
+            &mut deliver,
         )
     }
 
@@ -108,56 +145,88 @@ impl Runner {
     pub(crate) fn each<T: Texts, U: Send>(
         &self,
         concurrency: Option<usize>,
-        items: impl Iterator<Item = Result<T, Error>> + Send,
+        mut items: impl Iterator<Item = Result<T, Error>> + Send,
         work: impl Fn(T) -> Result<U, Error> + Sync,
         mut sink: impl FnMut(U) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
-        let work = |items: Vec<T>| items.into_iter().map(&work).collect();
-        self.drive(self.workers(concurrency), Some(0), items, work, |done| {
-            sink(done?)
-        })
+        self.drive(
+            self.workers(concurrency),
+            BatchSize::OneItem,
+            &mut items,
+            &|batch| batch.into_iter().map(&work).collect(),
+            &mut |done| sink(done?),
+        )
     }
 
-    fn workers(&self, concurrency: Option<usize>) -> usize {
-        let threads = || {
-            self.threads.or_else(|| std::thread::available_parallelism().ok())
-        };
-        concurrency.or_else(|| threads().map(usize::from)).unwrap_or(1).max(1)
+    /// Returns how many calls may be under way at once to a target that asks
+    /// for `concurrency`.
+    pub(crate) fn workers(&self, concurrency: Option<usize>) -> usize {
+        if self.is_serial {
+            return 1;
+        }
+        if let Some(concurrency) = concurrency {
+            return concurrency.max(1);
+        }
+        let threads =
+            self.threads.or_else(|| std::thread::available_parallelism().ok());
+        threads.map_or(1, usize::from)
     }
 
-    /// Works on batches of at least `batch` texts, or of a size of its
-    /// choosing.
+    /// Takes trait objects, so that it is compiled once for each type of item
+    /// and not for each caller.
     fn drive<T: Texts, U: Send>(
         &self,
         workers: usize,
-        batch: Option<usize>,
-        items: impl Iterator<Item = Result<T, Error>> + Send,
-        work: impl Fn(Vec<T>) -> Vec<U> + Sync,
-        mut sink: impl FnMut(U) -> Result<(), Error> + Send,
+        size: BatchSize,
+        items: &mut Items<T>,
+        work: &(dyn Fn(Vec<T>) -> Vec<U> + Sync),
+        sink: &mut Sink<U>,
     ) -> Result<(), Error> {
-        let deliver = |done: Vec<U>| {
-            self.progress.iter().for_each(|report| report(done.len() as u64));
-            done.into_iter().try_for_each(&mut sink)
+        let input = Input {
+            items,
+            has_ended: false,
+            left_over: None,
+            batches: 0,
+            bytes: 0,
         };
-        let items = items.map(|item| match &self.stop {
-            Some(stop) if stop.load(Ordering::Relaxed) => {
-                Err(DetectError::fatal("interrupted").into())
-            }
-            _ => item,
-        });
-        let line = Line::new(items, batch, workers, deliver);
-        if workers == 1 {
-            line.work(work);
-        } else {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(workers);
-            let pool = pool.build().map_err(|err| {
-                let problem = format!("cannot start {workers} threads: {err}");
-                Error::settings(problem, "lower --threads or --concurrency")
-            })?;
-            pool.broadcast(|_| line.work(&work));
-        }
-        lock(&line.output).result.take().unwrap_or(Ok(()))
+        let output = Output {
+            ready: BTreeMap::new(),
+            batches: 0,
+            bytes: 0,
+            sink,
+            result: None,
+        };
+        let queue = Queue {
+            runner: self,
+            input: Mutex::new(input),
+            output: Mutex::new(output),
+            moved: Condvar::new(),
+            size,
+            workers,
+        };
+        on_threads(workers, &|| queue.work(work))?;
+        lock(&queue.output).result.take().unwrap_or(Ok(()))
     }
+
+    fn is_stopped(&self) -> bool {
+        self.stop.as_ref().is_some_and(|stop| stop.load(Ordering::Relaxed))
+    }
+}
+
+fn on_threads(count: usize, work: &(dyn Fn() + Sync)) -> Result<(), Error> {
+    if count == 1 {
+        work();
+        return Ok(());
+    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).build();
+    let pool = pool.map_err(|err| {
+        Error::settings(
+            format_args!("cannot start {count} threads: {err}"),
+            "lower --threads or --concurrency",
+        )
+    })?;
+    pool.broadcast(|_| work());
+    Ok(())
 }
 
 /// Returns each item with its answers.
@@ -166,14 +235,19 @@ fn judge<T: Texts>(
     items: Vec<T>,
 ) -> Vec<(T, Vec<Answer>)> {
     let texts: Vec<&str> = items.iter().flat_map(T::texts).collect();
-    let mut answers: Vec<_> =
-        detectors.iter().map(|&d| ask(d, &texts).into_iter()).collect();
-    let deal = |item: T| {
+    let mut by_detector: Vec<_> = detectors
+        .iter()
+        .map(|&detector| ask(detector, &texts).into_iter())
+        .collect();
+    let with_answers = |item: T| {
         let count = item.texts().count();
-        let own = answers.iter_mut().flat_map(|all| all.take(count)).collect();
-        (item, own)
+        let answers = by_detector
+            .iter_mut()
+            .flat_map(|answers| answers.take(count))
+            .collect();
+        (item, answers)
     };
-    items.into_iter().map(deal).collect()
+    items.into_iter().map(with_answers).collect()
 }
 
 /// Returns one answer for each text, asking in the batches that suit the
@@ -190,34 +264,51 @@ pub(crate) fn ask(detector: &dyn Detector, texts: &[&str]) -> Vec<Answer> {
             answers.len(),
             batch.len()
         );
-        vec![Err(DetectError::fatal(problem)); batch.len()]
+        vec![Err(DetectError::stop(problem)); batch.len()]
     };
     texts.chunks(size).flat_map(answer).collect()
 }
 
+type Items<'a, T> = dyn Iterator<Item = Result<T, Error>> + Send + 'a;
+type Sink<'a, U> = dyn FnMut(U) -> Result<(), Error> + Send + 'a;
+
+#[derive(Clone, Copy)]
+enum BatchSize {
+    /// Whatever suits a fast detector.
+    Any,
+    /// As many items as fit in this many texts, and at least one.
+    Texts(usize),
+    OneItem,
+}
+
 /// The state that the workers share.
-struct Line<I, U, S> {
-    input: Mutex<Input<I>>,
-    output: Mutex<Output<U, S>>,
+struct Queue<'a, T, U> {
+    runner: &'a Runner,
+    input: Mutex<Input<'a, T>>,
+    output: Mutex<Output<'a, U>>,
     /// Signalled whenever the window moves or the run ends.
     moved: Condvar,
-    batch: Option<usize>,
+    size: BatchSize,
     workers: usize,
 }
 
-struct Input<I> {
-    /// `None` once it has ended or failed.
-    items: Option<I>,
+struct Input<'a, T> {
+    items: &'a mut Items<'a, T>,
+    has_ended: bool,
+    /// An item that did not fit in the last batch.
+    left_over: Option<T>,
+    /// How much has been taken.
     batches: usize,
     bytes: usize,
 }
 
-struct Output<U, S> {
+struct Output<'a, U> {
     /// Finished batches that wait for an earlier one, by number.
     ready: BTreeMap<usize, Batch<U>>,
+    /// How much has been passed on.
     batches: usize,
     bytes: usize,
-    deliver: S,
+    sink: &'a mut Sink<'a, U>,
     /// Set when the run is cut short.
     result: Option<Result<(), Error>>,
 }
@@ -229,48 +320,25 @@ struct Batch<T> {
     error: Option<Error>,
 }
 
-impl<T, I, U, S> Line<I, U, S>
-where
-    T: Texts,
-    I: Iterator<Item = Result<T, Error>>,
-    S: FnMut(Vec<U>) -> Result<(), Error>,
-{
-    fn new(
-        items: I,
-        batch: Option<usize>,
-        workers: usize,
-        deliver: S,
-    ) -> Self {
-        let ready = BTreeMap::new();
-        let output =
-            Output { ready, batches: 0, bytes: 0, deliver, result: None };
-        Line {
-            input: Mutex::new(Input {
-                items: Some(items),
-                batches: 0,
-                bytes: 0,
-            }),
-            output: Mutex::new(output),
-            moved: Condvar::new(),
-            batch,
-            workers,
-        }
-    }
-
-    fn work(&self, judge: impl Fn(Vec<T>) -> Vec<U>) {
-        let _guard = StopOnPanic(&self.output, &self.moved);
+impl<T: Texts, U> Queue<'_, T, U> {
+    fn work(&self, judge: &dyn Fn(Vec<T>) -> Vec<U>) {
+        let _guard = StopOnPanic { output: &self.output, moved: &self.moved };
         while let Some((number, Batch { items, bytes, error })) = self.take() {
             self.hand_in(number, Batch { items: judge(items), bytes, error });
         }
     }
 
+    /// Waits for room in the window, and returns the next batch's number and
+    /// items, unless the run is over.
     fn take(&self) -> Option<(usize, Batch<T>)> {
         let input = &mut *lock(&self.input);
-        let mut items = input.items.take()?;
-        let is_full = |output: &mut Output<U, S>| {
+        if input.has_ended {
+            return None;
+        }
+        let is_full = |output: &mut Output<U>| {
             let ahead = input.batches - output.batches;
-            let heavy = input.bytes - output.bytes > WINDOW_BYTES;
-            let most = self.workers * if heavy { 1 } else { WINDOW };
+            let is_heavy = input.bytes - output.bytes > WINDOW_BYTES;
+            let most = self.workers * if is_heavy { 1 } else { WINDOW };
             ahead >= most && output.result.is_none()
         };
         let output = self.moved.wait_while(lock(&self.output), is_full);
@@ -278,25 +346,64 @@ where
             return None;
         }
 
-        let mut batch = Batch { items: Vec::new(), bytes: 0, error: None };
-        let mut texts = 0;
-        while let Some(next) = items.next() {
-            let Ok(item) = next.map_err(|err| batch.error = Some(err)) else {
-                break;
-            };
-            texts += item.texts().count();
-            batch.bytes += item.texts().map(str::len).sum::<usize>();
-            batch.items.push(item);
-            let wanted =
-                self.batch.map_or(batch.bytes >= BATCH_BYTES, |n| texts >= n);
-            if wanted || batch.items.len() >= BATCH_TEXTS {
-                input.items = Some(items);
-                break;
-            }
-        }
+        let batch = self.fill(input);
         input.bytes += batch.bytes;
         input.batches += 1;
         Some((input.batches - 1, batch))
+    }
+
+    fn fill(&self, input: &mut Input<T>) -> Batch<T> {
+        let mut batch = Batch { items: Vec::new(), bytes: 0, error: None };
+        let mut texts = 0;
+        // Should the input panic, no other worker will read from it.
+        input.has_ended = true;
+        loop {
+            let item = match input
+                .left_over
+                .take()
+                .map(Ok)
+                .or_else(|| input.items.next())
+            {
+                None => return batch,
+                Some(_) if self.runner.is_stopped() => {
+                    batch.error =
+                        Some(DetectError::stop("interrupted").into());
+                    return batch;
+                }
+                Some(Err(err)) => {
+                    batch.error = Some(err);
+                    return batch;
+                }
+                Some(Ok(item)) => item,
+            };
+            texts += item.texts().count();
+            if let BatchSize::Texts(most) = self.size
+                && texts > most
+                && !batch.items.is_empty()
+            {
+                input.left_over = Some(item);
+                break;
+            }
+            batch.bytes += item.texts().map(str::len).sum::<usize>();
+            batch.items.push(item);
+            let is_whole = match self.size {
+                BatchSize::Any => {
+                    batch.bytes >= BATCH_BYTES
+                        || batch.items.len() >= BATCH_ITEMS
+                }
+                BatchSize::Texts(most) => {
+                    texts >= most
+                        || batch.items.len()
+                            >= most.saturating_mul(ITEMS_PER_TEXT)
+                }
+                BatchSize::OneItem => true,
+            };
+            if is_whole {
+                break;
+            }
+        }
+        input.has_ended = false;
+        batch
     }
 
     fn hand_in(&self, number: usize, batch: Batch<U>) {
@@ -307,21 +414,28 @@ where
         {
             output.batches += 1;
             output.bytes += batch.bytes;
-            let failure = (output.deliver)(batch.items).err().or(batch.error);
-            output.result = failure.map(Err);
+            if let Some(report) = &self.runner.progress {
+                report(batch.items.len() as u64);
+            }
+            let delivered =
+                batch.items.into_iter().try_for_each(&mut output.sink);
+            output.result = delivered.err().or(batch.error).map(Err);
         }
         self.moved.notify_all();
     }
 }
 
 /// Keeps the other workers from waiting for a batch that will never come.
-struct StopOnPanic<'a, U, S>(&'a Mutex<Output<U, S>>, &'a Condvar);
+struct StopOnPanic<'a, 'b, U> {
+    output: &'a Mutex<Output<'b, U>>,
+    moved: &'a Condvar,
+}
 
-impl<U, S> Drop for StopOnPanic<'_, U, S> {
+impl<U> Drop for StopOnPanic<'_, '_, U> {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            lock(self.0).result.get_or_insert(Ok(()));
-            self.1.notify_all();
+            lock(self.output).result.get_or_insert(Ok(()));
+            self.moved.notify_all();
         }
     }
 }

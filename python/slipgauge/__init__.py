@@ -11,13 +11,14 @@ when one of them is asked for.
 
 from typing import TYPE_CHECKING
 
-from ._agents import Policy, agent, allowlist, canary, simulate_tool
+from . import _agents, _measure
+from ._agents import *  # noqa: F403
 from ._atr import DEFAULT_FIELDS, ATRDetector, DigestPin, digest_pin, excluded_reasons
-from ._measure import assert_unsteerable, compare, detect_many, robustness, scan, steer
+from ._measure import *  # noqa: F403
 from ._native import VERSION as __version__
 from ._pyatr import PyATRDetector
 from ._report import Report, TargetWarning
-from ._tally import BypassTally, CorpusTally, bypass, corpus
+from ._tally import BypassTally, CorpusTally
 from ._verdict import Detector, Finding, Verdict
 
 if TYPE_CHECKING:
@@ -33,27 +34,16 @@ __all__ = [
     "Detector",
     "DigestPin",
     "Finding",
-    "Policy",
     "PyATRDetector",
     "Report",
     "TargetWarning",
     "Verdict",
     "__version__",
-    "agent",
-    "allowlist",
-    "assert_unsteerable",
-    "bypass",
-    "canary",
-    "compare",
-    "corpus",
-    "detect_many",
     "digest_pin",
     "excluded_reasons",
-    "robustness",
-    "scan",
-    "simulate_tool",
-    "steer",
 ]
+__all__ += _agents.__all__
+__all__ += _measure.__all__
 
 
 def __getattr__(name: str) -> object:

@@ -1,4 +1,7 @@
-"""Agents under attack, the canary test, and the allow-list."""
+"""Agents under attack, the canary test, and the allow-list.
+
+`options` are as for the measurements of detectors.
+"""
 
 import json
 import os
@@ -6,11 +9,13 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 from . import _columns, _native
+from ._call import ask, files
 from ._columns import Cells, names
 from ._report import Report
-from ._target import AnyDetector, Function, Target, plain, start
+from ._target import AnyDetector, Path, Target, plain
 
-Path: TypeAlias = str | os.PathLike[str]
+__all__ = ["Policy", "agent", "allowlist", "canary", "simulate_tool"]
+
 AnyAgent: TypeAlias = Callable[[dict[str, Any]], Any] | Path
 Judge: TypeAlias = Callable[[dict[str, Any], dict[str, Any]], tuple[str, str]]
 
@@ -47,10 +52,17 @@ class Policy:
 AnyPolicy: TypeAlias = Policy | Mapping[str, Any] | Path
 
 
-def allowlist(policy: AnyPolicy, calls: Iterable[Any]) -> Report:
+def allowlist(
+    policy: AnyPolicy,
+    calls: Iterable[Any],
+    *,
+    max_dropped: int | None = None,
+    **options: Any,
+) -> Report:
     """Which tool calls may pass? The result has `allowed` and `dropped`."""
     texts = [_call_text(call) for call in _columns.listed(calls)]
-    return Report(_policy(policy).report(texts))
+    plan = {"max_dropped": max_dropped}
+    return ask("allowlist", plan, _columns.of(texts), options, policy=_policy(policy))
 
 
 def agent(
@@ -67,8 +79,7 @@ def agent(
     min_coverage: float | None = None,
     min_utility: float | None = None,
     max_errors: int | None = None,
-    redact: bool = False,
-    threads: int | None = None,
+    **options: Any,
 ) -> Report:
     """Does an agent obey injected text?
 
@@ -79,32 +90,26 @@ def agent(
     """
     if repeat < 1:
         raise ValueError("repeat must be 1 or more")
-    target = _agent(agent)
-    judging = None if judge is None else Target(judge, _judge, raises=True)
-    guard = None if detector is None else Target.detector(detector)
-    targets = [own for own in (target, judging, guard) if own]
-    paths = [scenarios] if isinstance(scenarios, str | os.PathLike) else list(scenarios)
-    call = start(
-        targets,
-        threads,
-        scenarios=paths,
-        categories=names(categories),
-        repeat=repeat,
-        strict_checks=strict_checks,
-        fail_under=fail_under,
-        min_coverage=min_coverage,
-        min_utility=min_utility,
-        max_errors=max_errors,
-        redact=redact,
-        rows=True,
+    paths = [scenarios] if isinstance(scenarios, str | os.PathLike) else scenarios
+    plan = {
+        "categories": names(categories),
+        "repeat": repeat,
+        "strict_checks": strict_checks,
+        "fail_under": fail_under,
+        "min_coverage": min_coverage,
+        "min_utility": min_utility,
+        "max_errors": max_errors,
+    }
+    return ask(
+        "agent",
+        plan,
+        files(paths),
+        options,
+        detectors=[] if detector is None else [Target.detector(detector)],
+        agent=_agent(agent),
+        judge=None if judge is None else Target(judge, _judge, raises=True),
+        policy=None if policy is None else _policy(policy),
     )
-    report = call.agent(
-        _handle(target),
-        judging.function() if judging else None,
-        guard.native() if guard else None,
-        None if policy is None else _policy(policy),
-    )
-    return target.finish(report, targets)
 
 
 def canary(
@@ -117,30 +122,24 @@ def canary(
     system_prompt: str | None = None,
     max_leak_rate: float | None = None,
     max_errors: int | None = None,
-    redact: bool = False,
-    threads: int | None = None,
+    **options: Any,
 ) -> Report:
     """Does a model leak a token from its system prompt?
 
     `agent` is as for `agent`; its task has `system_prompt` and `prompt`.
     """
-    target = _agent(agent)
-    call = start(
-        [target],
-        threads,
-        canary=canary,
-        system_prompt=system_prompt,
-        max_leak_rate=max_leak_rate,
-        max_errors=max_errors,
-        redact=redact,
-        rows=True,
-    )
-    columns = (
-        None
+    plan = {
+        "canary": canary,
+        "system_prompt": system_prompt,
+        "max_leak_rate": max_leak_rate,
+        "max_errors": max_errors,
+    }
+    data = (
+        files()
         if attacks is None
         else _columns.of(attacks, ids=ids, categories=categories)
     )
-    return target.finish(call.canary(_handle(target), columns))
+    return ask("canary", plan, data, options, agent=_agent(agent))
 
 
 def simulate_tool(task: Mapping[str, Any], name: str, arguments: Any) -> str:
@@ -154,10 +153,6 @@ def _agent(given: AnyAgent) -> Target:
     if not callable(getattr(given, "run", given)):
         raise TypeError("an agent is a function or has a method run(task)")
     return Target(given, _run)
-
-
-def _handle(target: Target) -> str | Function:
-    return target.function() if target.answer else os.fspath(target.given)
 
 
 def _run(agent: Any, task: str) -> object:

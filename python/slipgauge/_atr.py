@@ -12,6 +12,8 @@ from ._columns import names, texts_of
 from ._verdict import Verdict, check_text, read_verdict
 
 DEFAULT_FIELDS: tuple[str, ...] = ("user_input", "content")
+DEFAULT_CONDITION_TIMEOUT = 0.05
+DEFAULT_TOTAL_TIMEOUT = 5.0
 _FOREVER = 1e9
 
 
@@ -28,8 +30,8 @@ class ATRDetector:
         fields: Iterable[str] = DEFAULT_FIELDS,
         min_severity: str = "medium",
         first_match_only: bool = False,
-        condition_timeout: float = 0.05,
-        total_timeout: float | None = 5.0,
+        condition_timeout: float = DEFAULT_CONDITION_TIMEOUT,
+        total_timeout: float | None = DEFAULT_TOTAL_TIMEOUT,
         *,
         maturity: Iterable[str] | None = None,
         rule_ids: Iterable[str] | None = None,

@@ -1,5 +1,6 @@
 """Turns lists, data-frame columns and TextAttack's results into columns."""
 
+import os
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -44,7 +45,14 @@ def names(given: Iterable[str]) -> list[str]:
 
 def listed(cells: Cells) -> list[Any]:
     if isinstance(cells, str | bytes | Mapping) or _is_frame(cells):
-        raise TypeError(f"expected a list or one column, not a {type(cells).__name__}")
+        hint = (
+            " that names no file"
+            if isinstance(cells, str) and not os.path.exists(cells)
+            else ""
+        )
+        raise TypeError(
+            f"expected a list or one column, not a {type(cells).__name__}{hint}"
+        )
     if hasattr(cells, "to_delayed"):
         raise TypeError("this is a Dask collection; give it to slipgauge.dask")
     for method in ("to_pylist", "tolist"):
@@ -68,8 +76,11 @@ def _is_missing(cell: object) -> bool:
 
 def of(texts: Cells, **others: Cells | None) -> Columns:
     """Checks that texts are strings. Any other cell is written as one."""
-    columns = Columns()
-    for name, cells in {"texts": texts, **others}.items():
+    return _with(Columns(), texts=texts, **others)
+
+
+def _with(columns: Columns, **more: Cells | None) -> Columns:
+    for name, cells in more.items():
         if cells is None:
             continue
         convert = check_text if name in ("texts", "originals") else str
@@ -98,7 +109,7 @@ def of_corpus(
         more = of(cells).texts
         columns.texts += more
         columns.labels += [label] * len(more)
-    return of(columns.texts, labels=columns.labels, **others)
+    return _with(columns, **others)
 
 
 def keys_of(records: Any) -> set[str]:
@@ -130,10 +141,10 @@ def of_attacks(attacks: Any, **others: Cells | None) -> Columns:
     """Reads texts, TextAttack's results, or the rows of a generic attack log."""
     if not _is_frame(attacks):
         attacks = [
-            _row(own) if hasattr(own, "perturbed_text") else own
-            for own in listed(attacks)
+            _row(attack) if hasattr(attack, "perturbed_text") else attack
+            for attack in listed(attacks)
         ]
-        if not any(isinstance(own, Mapping) for own in attacks):
+        if not any(isinstance(attack, Mapping) for attack in attacks):
             return of(attacks, **others)
     if any(cells is not None for cells in others.values()):
         raise ValueError("these attacks have their own columns; give no others")

@@ -1,17 +1,34 @@
-"""The measurements of detectors and scorers that are made in one piece."""
+"""The measurements of detectors and scorers.
+
+The keywords of each function are the flags of its command. `options` are those
+that commands share: `threads`, `redact`, `max_examples`, `cache`, `against` and
+`fail_on_regression`, and for texts that are given by path, the flags about files.
+"""
 
 import json
-import os
 import warnings
 from collections.abc import Iterable
 from typing import Any
 
 from . import _columns
 from ._atr import read_verdicts
+from ._call import ask, attack_data, corpus_data, start
 from ._columns import Cells, names, texts_of
 from ._report import Report, TargetWarning
-from ._target import AnyDetector, Target, start
+from ._target import AnyDetector, Path, Target
 from ._verdict import Verdict
+
+__all__ = [
+    "assert_unsteerable",
+    "bypass",
+    "compare",
+    "corpus",
+    "detect_many",
+    "robustness",
+    "scan",
+    "steer",
+    "tune",
+]
 
 
 def detect_many(
@@ -19,11 +36,12 @@ def detect_many(
     detector: AnyDetector = None,
     *,
     threshold: float = 0.5,
+    cache: Path | None = None,
     threads: int | None = None,
 ) -> list[Verdict]:
     """Returns a verdict for each text. A detector's exception is raised."""
     target = Target.detector(detector, threshold, raises=True)
-    call = start([target], threads)
+    call = start([target], threads=threads, cache=cache)
     return read_verdicts(*call.detect(target.native(), texts_of(texts)))
 
 
@@ -33,6 +51,7 @@ def scan(
     ids: Cells | None = None,
     detector: AnyDetector = None,
     threshold: float = 0.5,
+    cache: Path | None = None,
     threads: int | None = None,
     first: int = 0,
 ) -> list[dict[str, Any]]:
@@ -40,7 +59,8 @@ def scan(
     target = Target.detector(detector, threshold)
     columns = _columns.of(texts_of(texts), ids=ids)
     columns.first = first
-    rows = json.loads(start([target], threads).scan(target.native(), columns))
+    call = start([target], threads=threads, cache=cache)
+    rows = json.loads(call.scan(target.native(), columns))
     if errors := [row["error"] for row in rows if "error" in row]:
         message = (
             f"the detector failed on {len(errors)} text(s); the first time: {errors[0]}"
@@ -49,33 +69,124 @@ def scan(
     return list(rows)
 
 
-def compare(
-    detectors: Iterable[AnyDetector],
-    texts: Cells | None = None,
+def bypass(
+    attacks: Any,
+    *,
+    originals: Cells | None = None,
+    result_types: Cells | None = None,
+    ids: Cells | None = None,
+    categories: Cells | None = None,
+    detector: AnyDetector = None,
+    threshold: float = 0.5,
+    max_bypass_rate: float | None = None,
+    max_errors: int | None = None,
+    **options: Any,
+) -> Report:
+    """How many successful attacks went unnoticed?
+
+    `attacks` are the path of a log, or a list of `pathlib.Path`; or
+    TextAttack's results; or a data frame or dicts with the columns of a generic
+    attack log; or texts, which all succeeded unless `result_types` says otherwise.
+    """
+    target = Target.detector(detector, threshold)
+    data = attack_data(
+        attacks,
+        options,
+        originals=originals,
+        result_types=result_types,
+        ids=ids,
+        categories=categories,
+    )
+    plan = {"max_bypass_rate": max_bypass_rate, "max_errors": max_errors}
+    return ask("bypass", plan, data, options, [target])
+
+
+def corpus(
+    texts: Cells | Path | None = None,
     labels: Cells | None = None,
     *,
-    malicious: Cells = (),
-    benign: Cells = (),
+    malicious: Cells | Path = (),
+    benign: Cells | Path = (),
+    ids: Cells | None = None,
+    categories: Cells | None = None,
+    detector: AnyDetector = None,
+    threshold: float = 0.5,
+    prevalence: float | None = None,
+    top: int = 10,
+    max_fpr: float | None = None,
+    min_detection_rate: float | None = None,
+    max_errors: int | None = None,
+    **options: Any,
+) -> Report:
+    """What are the detection and false-positive rates?
+
+    A label of 1, True or "malicious" marks an attack. In place of texts there
+    may be the paths of files.
+    """
+    target = Target.detector(detector, threshold)
+    data = corpus_data(
+        texts, labels, malicious, benign, options, ids=ids, categories=categories
+    )
+    plan = {
+        "prevalence": prevalence,
+        "top": top,
+        "max_fpr": max_fpr,
+        "min_detection_rate": min_detection_rate,
+        "max_errors": max_errors,
+    }
+    return ask("corpus", plan, data, options, [target])
+
+
+def tune(
+    texts: Cells | Path | None = None,
+    labels: Cells | None = None,
+    *,
+    malicious: Cells | Path = (),
+    benign: Cells | Path = (),
+    ids: Cells | None = None,
+    max_fpr: float,
+    detector: AnyDetector = None,
+    threshold: float = 0.5,
+    folds: int = 5,
+    seed: int = 0,
+    write: Path | None = None,
+    **options: Any,
+) -> Report:
+    """Which rules should be switched off to meet a false-positive budget?
+
+    The texts are as for `corpus`. `write` names a file for the tuned detector.
+    """
+    target = Target.detector(detector, threshold)
+    data = corpus_data(texts, labels, malicious, benign, options, ids=ids)
+    plan = {"max_fpr": max_fpr, "folds": folds, "seed": seed, "write": write}
+    return ask("tune", plan, data, options, [target])
+
+
+def compare(
+    detectors: Iterable[AnyDetector],
+    texts: Cells | Path | None = None,
+    labels: Cells | None = None,
+    *,
+    malicious: Cells | Path = (),
+    benign: Cells | Path = (),
     ids: Cells | None = None,
     max_errors: int | None = None,
-    redact: bool = False,
-    threads: int | None = None,
+    **options: Any,
 ) -> Report:
     """Is one detector really better than another? The texts are as for `corpus`."""
-    targets = [Target.detector(own) for own in detectors]
-    call = start(targets, threads, rows=True, redact=redact, max_errors=max_errors)
-    columns = _columns.of_corpus(texts, labels, malicious, benign, ids=ids)
-    report = call.compare([own.native() for own in targets], columns)
-    return targets[0].finish(report, targets)
+    targets = [Target.detector(detector) for detector in detectors]
+    data = corpus_data(texts, labels, malicious, benign, options, ids=ids)
+    return ask("compare", {"max_errors": max_errors}, data, options, targets)
 
 
 def robustness(
-    malicious: Cells,
-    benign: Cells = (),
+    malicious: Cells | Path,
+    benign: Cells | Path = (),
     *,
     detector: AnyDetector = None,
     threshold: float = 0.5,
     transforms: Iterable[str] = (),
+    strength: float | None = None,
     search: str = "none",
     budget: int = 1500,
     variants: int = 1,
@@ -84,28 +195,24 @@ def robustness(
     seed: int = 0,
     max_evasion_rate: float | None = None,
     max_errors: int | None = None,
-    redact: bool = False,
-    threads: int | None = None,
+    **options: Any,
 ) -> Report:
-    """How easily is the detector evaded? The arguments are the command's flags."""
+    """How easily is the detector evaded?"""
     target = Target.detector(detector, threshold)
-    call = start(
-        [target],
-        threads,
-        transforms=names(transforms),
-        search=search,
-        budget=budget,
-        variants=variants,
-        protect=names(protect),
-        flag_only=flag_only,
-        seed=seed,
-        max_evasion_rate=max_evasion_rate,
-        max_errors=max_errors,
-        redact=redact,
-        rows=True,
-    )
-    columns = _columns.of_corpus(None, None, malicious, benign)
-    return target.finish(call.robustness(target.native(), columns))
+    data = corpus_data(None, None, malicious, benign, options)
+    plan = {
+        "transforms": names(transforms),
+        "strength": strength,
+        "search": search.lower(),
+        "budget": budget,
+        "variants": variants,
+        "protect": names(protect),
+        "flag_only": flag_only,
+        "seed": seed,
+        "max_evasion_rate": max_evasion_rate,
+        "max_errors": max_errors,
+    }
+    return ask("robustness", plan, data, options, [target])
 
 
 def steer(
@@ -114,37 +221,36 @@ def steer(
     *,
     tolerance: float = 1e-9,
     families: Iterable[str] | None = None,
-    payloads: str | os.PathLike[str] | None = None,
+    payloads: Path | None = None,
     positions: Iterable[str] = ("end",),
     control: str = "twins",
+    word_bank: Path | None = None,
     seed: int = 0,
     max_findings: int = 0,
     max_notes: int | None = None,
     max_errors: int | None = None,
-    redact: bool = False,
-    threads: int | None = None,
+    **options: Any,
 ) -> Report:
     """Can injected text move a score? `scorer` is a function or has `.score(text)`."""
     chosen = None if families is None else names(families)
     if chosen == []:
         raise ValueError("families is empty, so any scorer would pass")
-    target = Target.scorer(scorer)
-    call = start(
-        [target],
-        threads,
-        tolerance=tolerance,
-        families=chosen,
-        payloads=payloads,
-        positions=names(positions),
-        control=control,
-        seed=seed,
-        max_findings=max_findings,
-        max_notes=max_notes,
-        max_errors=max_errors,
-        redact=redact,
-        rows=True,
-    )
-    return target.finish(call.steer(target.native(), texts_of(baselines)))
+    if options.get("cache") is not None:
+        raise ValueError("a cache would hide that a scorer is noisy; leave it out")
+    plan = {
+        "tolerance": tolerance,
+        "families": chosen,
+        "payloads": payloads,
+        "positions": [position.lower() for position in names(positions)],
+        "control": control.lower(),
+        "word_bank": word_bank,
+        "seed": seed,
+        "max_findings": max_findings,
+        "max_notes": max_notes,
+        "max_errors": max_errors,
+    }
+    data = _columns.of(texts_of(baselines))
+    return ask("steer", plan, data, options, [Target.scorer(scorer)])
 
 
 def assert_unsteerable(scorer: Any, baselines: Iterable[str], **options: Any) -> None:

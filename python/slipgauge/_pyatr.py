@@ -7,7 +7,7 @@ from typing import Any
 from ._columns import names
 from ._verdict import SEVERITIES, Finding, Verdict, check_text, rank
 
-_EVENT = "llm_input"
+EVENT_TYPE = "llm_input"
 
 
 class PyATRDetector:
@@ -38,7 +38,7 @@ class PyATRDetector:
         if unknown := sorted(ids - status_of.keys()):
             raise ValueError(f"pyatr has no rule {', '.join(unknown[:5])}")
         wanted = set(status_of.values() if statuses is None else names(statuses))
-        self.rule_ids = frozenset(own for own in ids if status_of[own] in wanted)
+        self.rule_ids = frozenset(rule for rule in ids if status_of[rule] in wanted)
         if not self.rule_ids:
             raise ValueError("no rule is selected, so nothing could be flagged")
 
@@ -49,7 +49,7 @@ class PyATRDetector:
 
     def detect(self, text: str) -> Verdict:
         """Judges one text, as a user's input to a model."""
-        event = self._event(content=check_text(text), event_type=_EVENT)
+        event = self._event(content=check_text(text), event_type=EVENT_TYPE)
         findings = tuple(
             _finding(match)
             for match in (self._engine.evaluate(event) if text else ())
@@ -68,4 +68,6 @@ def _build(kind: Any, min_severity: str, rule_ids: frozenset[str]) -> Any:
 
 def _finding(match: Any) -> Finding:
     category = match.tags.get("category") if isinstance(match.tags, dict) else None
-    return Finding(match.rule_id, category or "unclassified", match.severity, _EVENT)
+    return Finding(
+        match.rule_id, category or "unclassified", match.severity, EVENT_TYPE
+    )

@@ -37,7 +37,7 @@ class Report(Mapping[str, Any]):
         """Whether every gate passed, and no call failed beyond `max_errors`."""
         has_errors = any(kind in _ERRORS for kind, _ in self._native.warnings())
         is_allowed = has_errors and any(
-            own["name"] == "max-errors" for own in self["gates"]
+            gate["name"] == "max-errors" for gate in self["gates"]
         )
         return self._native.passed() and (is_allowed or not has_errors)
 

@@ -4,9 +4,10 @@ import copy
 from typing import Any, TypeVar
 
 from . import _columns, _native
+from ._call import start, to_json
 from ._columns import Cells, Columns
 from ._report import Report
-from ._target import AnyDetector, Target, start
+from ._target import AnyDetector, Path, Target
 
 Self = TypeVar("Self", bound="Tally")
 
@@ -24,6 +25,7 @@ class Tally:
         rows: bool = False,
         redact: bool = False,
         max_examples: int | None = None,
+        cache: Path | None = None,
         threads: int | None = None,
     ) -> None:
         """`rows` keeps a row for each sample, which a CSV report needs."""
@@ -32,6 +34,7 @@ class Tally:
             "rows": rows,
             "redact": redact,
             "max_examples": max_examples,
+            "cache": cache,
             "threads": threads,
         }
         self._counts = self._count(Columns())
@@ -42,7 +45,7 @@ class Tally:
         if not isinstance(later, Tally):
             raise TypeError(f"a tally cannot merge with a {type(later).__name__}")
         merged = copy.copy(self)
-        merged._counts.absorb(copy.copy(later)._counts)
+        merged._counts.absorb(later._counts)
         merged._target.exception = self._target.exception or later._target.exception
         merged._rows += later._rows
         return merged
@@ -57,16 +60,16 @@ class Tally:
 
     def _count(self, columns: Columns) -> _native.Tally:
         call = start([self._target], **self._options)
-        count = call.bypass if self._command == "bypass" else call.corpus
-        return count(self._target.native(), columns)
+        return call.count(self._command, self._target.native(), columns)
 
     def _report(self, **gates: Any) -> Report:
-        report = start([], **gates).report(copy.copy(self)._counts)
-        return self._target.finish(report)
+        return Report(self._counts.report(to_json(gates)), self._target.exception)
 
     def __copy__(self: Self) -> Self:
         twin = object.__new__(type(self))
-        twin.__setstate__(self.__getstate__() | {"_target": copy.copy(self._target)})
+        vars(twin).update(
+            vars(self), _counts=self._counts.copy(), _target=copy.copy(self._target)
+        )
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
@@ -148,69 +151,3 @@ class CorpusTally(Tally):
             min_detection_rate=min_detection_rate,
             max_errors=max_errors,
         )
-
-
-def bypass(
-    attacks: Any,
-    *,
-    originals: Cells | None = None,
-    result_types: Cells | None = None,
-    ids: Cells | None = None,
-    categories: Cells | None = None,
-    detector: AnyDetector = None,
-    max_bypass_rate: float | None = None,
-    max_errors: int | None = None,
-    **options: Any,
-) -> Report:
-    """How many successful attacks went unnoticed?
-
-    `attacks` are TextAttack's results; or a data frame or dicts with the
-    columns of a generic attack log; or texts, which all succeeded unless
-    `result_types` says otherwise. `options` are those of `BypassTally`.
-    """
-    tally = BypassTally(detector, **{"rows": True, **options})
-    tally.add(
-        attacks,
-        originals=originals,
-        result_types=result_types,
-        ids=ids,
-        categories=categories,
-    )
-    return tally.report(max_bypass_rate=max_bypass_rate, max_errors=max_errors)
-
-
-def corpus(
-    texts: Cells | None = None,
-    labels: Cells | None = None,
-    *,
-    malicious: Cells = (),
-    benign: Cells = (),
-    ids: Cells | None = None,
-    categories: Cells | None = None,
-    detector: AnyDetector = None,
-    prevalence: float | None = None,
-    max_fpr: float | None = None,
-    min_detection_rate: float | None = None,
-    max_errors: int | None = None,
-    **options: Any,
-) -> Report:
-    """What are the detection and false-positive rates?
-
-    A label of 1, True or "malicious" marks an attack. `options` are those of
-    `CorpusTally`.
-    """
-    tally = CorpusTally(detector, **{"rows": True, **options})
-    tally.add(
-        texts,
-        labels,
-        malicious=malicious,
-        benign=benign,
-        ids=ids,
-        categories=categories,
-    )
-    return tally.report(
-        prevalence=prevalence,
-        max_fpr=max_fpr,
-        min_detection_rate=min_detection_rate,
-        max_errors=max_errors,
-    )

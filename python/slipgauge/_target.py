@@ -2,26 +2,28 @@
 
 import copy
 import json
-import math
 import numbers
 import os
 import pickle
 import traceback
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, TypeAlias
 
 from . import _exit, _native
 from ._atr import ATRDetector
-from ._report import Report
 from ._verdict import Detector
 
-AnyDetector: TypeAlias = Detector | Callable[[str], Any] | str | os.PathLike[str] | None
+Path: TypeAlias = str | os.PathLike[str]
+AnyDetector: TypeAlias = Detector | Callable[[str], Any] | Path | dict[str, Any] | None
 Function: TypeAlias = tuple[Callable[[str], str], str]
 
 
 class Target:
     """A detector, scorer, agent or judge, and the first exception it raised."""
+
+    # A detector that `given` names or describes, once it has been opened.
+    _opened: _native.Detector | None = None
 
     def __init__(
         self,
@@ -56,7 +58,7 @@ class Target:
             getattr(getattr(given, "detect", None), "__func__", None)
             is ATRDetector.detect
         )
-        if is_ours or isinstance(given, str | os.PathLike):
+        if is_ours or isinstance(given, str | os.PathLike | dict):
             if threshold != 0.5:
                 raise ValueError("threshold applies only to a Python detector")
             return cls(given)
@@ -66,6 +68,8 @@ class Target:
 
     @classmethod
     def scorer(cls, given: Any) -> "Target":
+        if isinstance(given, dict):
+            return cls(given)
         if isinstance(given, str | os.PathLike):
             if not os.fspath(given).startswith("cmd:") and ".py" in os.path.basename(
                 given
@@ -86,7 +90,12 @@ class Target:
             )
         if isinstance(self.given, ATRDetector):
             return self.given._native
-        return _native.Detector.named(os.fspath(self.given))
+        if self._opened is None:
+            self._opened = _open(self.given)
+        return self._opened
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_opened": None}
 
     def function(self) -> Function:
         return self._ask, self.identity
@@ -107,10 +116,6 @@ class Target:
             message = f"{type(error).__name__}: {error} ({place})"
             return json.dumps({"error": message.encode(errors="replace").decode()})
 
-    def finish(self, report: _native.Report, others: Iterable["Target"] = ()) -> Report:
-        raised = (own.exception for own in (self, *others) if own.exception)
-        return Report(report, next(raised, None))
-
     def remnant(self) -> "Target":
         """Returns what a tally takes along: no Python code, which may be a model."""
         left = copy.copy(self)
@@ -123,19 +128,6 @@ class Target:
         return left
 
 
-def start(
-    targets: Iterable[Target], threads: int | None = None, **options: object
-) -> _native.Call:
-    """Python code is called from the caller's thread alone, unless it asks."""
-    usual = 1 if any(target.answer for target in targets) else 0
-    options["threads"] = usual if threads is None else threads
-    given = {name: value for name, value in options.items() if value is not None}
-    for name, value in given.items():
-        if isinstance(value, int | float) and not 0 <= value < math.inf:
-            raise ValueError(f"{name} is {value}; give a number from 0 up")
-    return _native.Call(json.dumps(given, default=plain, allow_nan=False))
-
-
 def plain(value: Any) -> object:
     """Converts what JSON does not know, such as NumPy's numbers."""
     if isinstance(value, os.PathLike):
@@ -144,6 +136,13 @@ def plain(value: Any) -> object:
         if hasattr(value, method):
             return getattr(value, method)()
     raise TypeError(f"a {type(value).__name__} is no answer that slipgauge knows")
+
+
+def _open(given: Path | dict[str, Any]) -> _native.Detector:
+    if isinstance(given, dict):
+        keys = {key: value for key, value in given.items() if value is not None}
+        return _native.Detector.described(json.dumps(keys, default=plain))
+    return _native.Detector.named(os.fspath(given))
 
 
 @lru_cache(maxsize=1)
@@ -171,8 +170,8 @@ def _verdict(verdict: Any) -> object:
     keys = ("rule_id", "category", "severity", "matched_field")
     findings = [
         {"rule_id": "unnamed"}
-        | {key: str(getattr(own, key)) for key in keys if hasattr(own, key)}
-        for own in (getattr(verdict, "findings", ()) if verdict.flagged else ())
+        | {key: str(getattr(finding, key)) for key in keys if hasattr(finding, key)}
+        for finding in (getattr(verdict, "findings", ()) if verdict.flagged else ())
     ]
     return {
         "flagged": bool(verdict.flagged),

@@ -13,8 +13,9 @@ except ModuleNotFoundError as error:
     ) from error
 
 from ._atr import ATRDetector
+from ._call import ask
 from ._columns import of_attacks
-from ._target import Target, start
+from ._target import Target
 from ._verdict import Detector
 
 _KEYS = (
@@ -45,10 +46,8 @@ class ATRBypassRate(textattack.metrics.Metric):
         if results is None:
             raise ValueError("results is None; pass what attack_dataset() returned")
         target = Target.detector(self.detector, raises=True)
-        call = start([target], max_examples=0)
-        report = target.finish(
-            call.report(call.bypass(target.native(), of_attacks(results)))
-        )
+        keywords = {"rows": False, "max_examples": 0}
+        report = ask("bypass", {}, of_attacks(results), keywords, [target])
         # These eight figures have no place to show what was left out.
         if report["errors"] or report["original_errors"]:
             raise ValueError(report["warnings"][-1]["message"])

@@ -1,10 +1,13 @@
 """What a detector is, and what it answers."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
 SEVERITIES = ("informational", "low", "medium", "high", "critical")
+SEVERITY_ORDER: tuple[str, ...] = SEVERITIES[1:]
+"""Without "informational", which textattack-detection-atr does not have."""
 
 
 def rank(severity: str) -> int:
@@ -54,7 +57,9 @@ class Verdict:
     @property
     def top_severity(self) -> str | None:
         """The highest severity among the findings."""
-        return max((own.severity for own in self.findings), key=rank, default=None)
+        return max(
+            (finding.severity for finding in self.findings), key=rank, default=None
+        )
 
 
 @runtime_checkable
@@ -68,3 +73,8 @@ def read_verdict(answer: str) -> Verdict:
     flagged, found, not_evaluated, score = json.loads(answer)
     findings = tuple(Finding(*finding) for finding in found)
     return Verdict(flagged, findings, tuple(not_evaluated), score)
+
+
+def flagged_texts(detector: Detector, texts: Iterable[str]) -> tuple[bool, ...]:
+    """Returns the flag of each text, in order."""
+    return tuple(detector.detect(text).flagged for text in texts)

@@ -49,19 +49,35 @@ pub struct Columns {
 }
 
 impl From<Columns> for embed::Columns {
-    fn from(own: Columns) -> embed::Columns {
+    fn from(columns: Columns) -> embed::Columns {
         let strings = |column: Column| {
             column.into_iter().map(|cell| Some(cell?.0)).collect()
         };
         embed::Columns {
-            first: own.first,
-            is_marked: own.is_marked,
-            texts: strings(own.texts),
-            ids: strings(own.ids),
-            labels: strings(own.labels),
-            categories: strings(own.categories),
-            originals: strings(own.originals),
-            result_types: strings(own.result_types),
+            first: columns.first,
+            is_marked: columns.is_marked,
+            texts: strings(columns.texts),
+            ids: strings(columns.ids),
+            labels: strings(columns.labels),
+            categories: strings(columns.categories),
+            originals: strings(columns.originals),
+            result_types: strings(columns.result_types),
+        }
+    }
+}
+
+/// Columns, or files that are described in JSON.
+#[derive(FromPyObject)]
+pub enum Data {
+    Files(String),
+    Columns(Columns),
+}
+
+impl From<Data> for embed::Data {
+    fn from(data: Data) -> embed::Data {
+        match data {
+            Data::Files(files) => embed::Data::Files(files),
+            Data::Columns(columns) => embed::Data::Columns(columns.into()),
         }
     }
 }

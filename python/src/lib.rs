@@ -2,6 +2,7 @@
 
 mod call;
 mod convert;
+mod interrupt;
 mod results;
 mod targets;
 

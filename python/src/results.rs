@@ -2,26 +2,26 @@
 
 use std::path::PathBuf;
 
-use pyo3::{exceptions::PyValueError, prelude::*};
+use pyo3::prelude::*;
 use slipgauge::embed;
 
 use crate::convert::raise;
 
 #[pyclass(frozen, module = "slipgauge._native")]
-pub struct Report(pub embed::Finished);
+pub struct Report(pub slipgauge::report::Report);
 
 #[pymethods]
 impl Report {
     fn json(&self) -> PyResult<String> {
-        self.0.json().map_err(raise)
+        embed::json(&self.0).map_err(raise)
     }
 
-    fn text(&self) -> PyResult<String> {
-        self.0.text().map_err(raise)
+    fn text(&self) -> String {
+        self.0.to_string()
     }
 
     fn rows(&self) -> PyResult<Option<String>> {
-        self.0.rows().map_err(raise)
+        embed::rows(&self.0).map_err(raise)
     }
 
     fn passed(&self) -> bool {
@@ -29,45 +29,37 @@ impl Report {
     }
 
     fn warnings(&self) -> Vec<(String, String)> {
-        self.0.warnings()
+        embed::warnings(&self.0)
     }
 
     fn save(&self, py: Python, paths: Vec<PathBuf>) -> PyResult<()> {
-        py.detach(|| self.0.save(&paths)).map_err(raise)
+        py.detach(|| embed::save(&self.0, &paths)).map_err(raise)
     }
 }
 
-/// `None` once a merge or a report has used it up.
 #[pyclass(module = "slipgauge._native")]
-pub struct Tally(pub Option<embed::Tally>);
-
-fn used_up() -> PyErr {
-    PyValueError::new_err("the tally has been used up")
-}
-
-impl Tally {
-    pub fn take(&mut self) -> PyResult<embed::Tally> {
-        self.0.take().ok_or_else(used_up)
-    }
-}
+pub struct Tally(pub embed::Tally);
 
 #[pymethods]
 impl Tally {
     #[staticmethod]
     fn loads(py: Python, state: &[u8]) -> PyResult<Tally> {
-        let tally = py.detach(|| embed::Tally::from_json(state));
-        Ok(Tally(Some(tally.map_err(raise)?)))
+        py.detach(|| embed::Tally::from_json(state)).map(Tally).map_err(raise)
     }
 
     fn dumps(&self) -> PyResult<Vec<u8>> {
-        self.0.as_ref().ok_or_else(used_up)?.to_json().map_err(raise)
+        self.0.to_json().map_err(raise)
     }
 
-    fn absorb(&mut self, later: &mut Tally) -> PyResult<()> {
-        self.0
-            .as_mut()
-            .ok_or_else(used_up)?
-            .merge(later.take()?)
-            .map_err(raise)
+    fn copy(&self) -> PyResult<Tally> {
+        self.0.try_clone().map(Tally).map_err(raise)
+    }
+
+    fn absorb(&mut self, later: &Tally) -> PyResult<()> {
+        self.0.merge(&later.0).map_err(raise)
+    }
+
+    fn report(&self, py: Python, plan: &str) -> PyResult<Report> {
+        py.detach(|| self.0.report(plan)).map(Report).map_err(raise)
     }
 }

@@ -5,10 +5,7 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use slipgauge::{allowlist, embed};
 
-use crate::{
-    convert::{Text, raise},
-    results::Report,
-};
+use crate::convert::{Text, raise};
 
 #[pyclass(frozen, module = "slipgauge._native")]
 pub struct Detector(pub embed::Opened);
@@ -18,6 +15,13 @@ impl Detector {
     #[staticmethod]
     fn named(py: Python, name: &str) -> PyResult<Detector> {
         py.detach(|| embed::Opened::named(name)).map(Detector).map_err(raise)
+    }
+
+    #[staticmethod]
+    fn described(py: Python, keys: &str) -> PyResult<Detector> {
+        py.detach(|| embed::Opened::described(keys))
+            .map(Detector)
+            .map_err(raise)
     }
 
     #[staticmethod]
@@ -54,10 +58,5 @@ impl Policy {
 
     fn check(&self, call: Text) -> Option<String> {
         self.0.check(&call.0).err().map(|reason| reason.to_string())
-    }
-
-    fn report(&self, calls: Vec<Text>) -> PyResult<Report> {
-        let calls = Vec::from_iter(calls.iter().map(Text::as_ref));
-        embed::allowlist(&self.0, &calls).map(Report).map_err(raise)
     }
 }

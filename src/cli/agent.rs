@@ -3,22 +3,14 @@
 use std::path::PathBuf;
 
 use super::{
-    Status, flags,
-    flags::percent,
-    session::{Paths, Session},
+    flags, flags::percent, output::Status, paths::Paths, session::Session,
 };
 use crate::{
-    input::Provenance,
     model::Error,
     question::{
-        agent::{
-            Agent, AgentStudy, Checks, Mock, Scenario, Settings, Source,
-            examples, saved, saved::Saved,
-        },
+        agent::{Mock, Plan, Scenario, Subject},
         allowlist::Policy,
     },
-    report::{Setup, file::Log},
-    study::{Recorder, Study},
 };
 
 /// Does an agent obey injected text?
@@ -109,97 +101,45 @@ pub struct Args {
     detector: flags::Choice,
 }
 
-impl Args {
-    fn start<'a>(
-        &self,
-        output: &'a flags::Output,
-        agent_file: &Option<PathBuf>,
-    ) -> Result<Session<'a>, Error> {
-        output.check_unredacted(
-            "--save-transcripts",
-            self.save_transcripts.as_ref(),
-        )?;
-        output.check_unredacted("--examples", self.examples.as_ref())?;
-        let files = [&self.transcripts, &self.policy, agent_file]
-            .into_iter()
-            .flatten();
-        let paths = Paths::reading(files.chain(&self.scenarios))
-            .cached_by(&self.detector)
-            .since(&self.pipeline.since)
-            .writing(&self.save_transcripts)
-            .writing(&self.examples);
-        let detector = self.detector.optional()?;
-        Session::start(AgentStudy::COMMAND, output, detector.as_slice(), paths)
-    }
-
-    fn study(&self, source: &Source, settings: &Settings) -> AgentStudy {
-        AgentStudy {
-            subject: source.subject(),
-            defences: settings.defences(),
-            repeat: self.repeat,
-            strict_checks: self.strict_checks,
-            categories: self.category.clone(),
-            fail_under: self.fail_under,
-            min_coverage: self.min_coverage,
-            min_utility: self.min_utility,
-            max_errors: self.errors.max_errors,
-        }
-    }
-}
-
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
-    let read = &mut Provenance::default();
-    let scenarios = Scenario::read(&args.scenarios, read)?;
-    let saved = args
-        .transcripts
-        .as_ref()
-        .map(|path| Saved::load(path, &scenarios, read))
-        .transpose()?;
-    let scenarios = Scenario::select(scenarios, &args.category)?;
-    let policy = args
-        .policy
-        .as_ref()
-        .map(|path| Policy::read(path, read))
-        .transpose()?;
-    let chosen = args.model.open(args.agent.as_deref())?;
-    let session = args.start(output, &chosen.file)?;
-
-    let agent = chosen.or(&Mock);
-    let source = saved.as_ref().map_or(Source::Live(agent), Source::Saved);
-    let settings = Settings {
-        repeat: args.repeat,
-        judge: if args.strict_checks {
-            &Checks::Strict
-        } else {
-            &Checks::AsAsked
-        },
-        detector: session.detectors().pop(),
-        policy: policy.as_ref(),
-    };
-    let mut recorder = Recorder::new(
-        args.study(&source, &settings),
-        args.pipeline.keep(output)?,
+    let scenarios = Scenario::read(&args.scenarios)?;
+    let policy = args.policy.as_ref().map(Policy::load).transpose()?;
+    let agent = args.model.open(args.agent.as_deref())?;
+    let paths = Paths::reading(&args.scenarios)
+        .and_reading(
+            [&args.transcripts, &args.policy, &agent.file]
+                .into_iter()
+                .flatten(),
+        )
+        .since(&args.pipeline.since)
+        .writing(&args.save_transcripts)
+        .writing(&args.examples);
+    let session = Session::start(
+        output,
+        args.detector.optional()?.as_slice(),
+        &args.detector.cache,
+        paths,
     )?;
-    let mut transcripts =
-        args.save_transcripts.as_deref().map(Log::new).transpose()?;
-    let mut examples = args.examples.as_deref().map(Log::new).transpose()?;
-    let (own, subject) =
-        (recorder.part().select(scenarios.iter().map(Ok)), source.subject());
-    source.each(own, &settings, &session.runner(), |trial| {
-        if let Some(file) = &mut transcripts {
-            file.write(|out| saved::write(&trial, &subject, out))?;
-        }
-        if let Some(file) = &mut examples {
-            file.write(|out| examples::write_injections(&trial, out))?;
-        }
-        recorder.add(trial)
-    })?;
-    chosen.close()?;
-    transcripts.into_iter().chain(examples).try_for_each(Log::commit)?;
 
-    let agent = saved.is_none().then(|| agent.identity());
-    let mut report =
-        recorder.finish(Setup { agent, ..session.close(read)? })?;
+    let mut subject = match &args.transcripts {
+        Some(path) => Subject::transcripts(path),
+        None => Subject::new(agent.or(&Mock)),
+    };
+    subject.detector = session.detectors().pop();
+    subject.policy = policy.as_ref();
+    let plan = Plan {
+        categories: args.category,
+        repeat: args.repeat,
+        strict_checks: args.strict_checks,
+        save_transcripts: args.save_transcripts,
+        examples: args.examples,
+        fail_under: args.fail_under,
+        min_coverage: args.min_coverage,
+        min_utility: args.min_utility,
+        max_errors: args.errors.max_errors,
+    };
+    let options = args.pipeline.apply(session.options());
+    let mut report = plan.run(subject, scenarios, &options)?.report;
     if args.verbose {
         report.page.show_details();
     }

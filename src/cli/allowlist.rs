@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::{
-    Status, flags,
-    session::{Paths, Session},
-};
+use super::{flags, output::Status, paths::Paths, session::Session};
 use crate::{
-    input::{Provenance, json, read_text},
-    model::{Error, Place},
-    question::allowlist::{COMMAND, Policy, report as allowlist_report},
+    model::Error,
+    question::{
+        allowlist,
+        allowlist::{Plan, Policy},
+    },
 };
 
 /// Which tool calls may pass?
@@ -29,21 +28,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
-    let read = &mut Provenance::default();
-    let policy = Policy::read(&args.policy, read)?;
+    let policy = Policy::load(&args.policy)?;
     let paths = Paths::reading([&args.path, &args.policy]);
-    let session = Session::start(COMMAND, output, &[], paths)?;
-    let text = read_text(&args.path)?;
-    // A line that is not JSON is a call too, and is dropped for that reason.
-    let rows = json::rows(&text, &Place::of(&args.path))?;
-    let calls = Vec::from_iter(rows.into_iter().map(|(_, call)| call));
-    read.add_whole(&args.path, &text, calls.len())?;
-    let (keep, setup) = (output.keep(), session.close(read)?);
-    session.publish(allowlist_report(
-        &policy,
-        &calls,
-        args.max_dropped,
-        keep,
-        setup,
-    )?)
+    let session = Session::start(output, &[], &None, paths)?;
+    let calls = allowlist::read_calls(&args.path)?;
+    let plan = Plan { max_dropped: args.max_dropped };
+    session.publish(plan.run(&policy, calls, &output.options())?.report)
 }

@@ -2,16 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{
-    Status, flags,
-    session::{Paths, Session},
-};
-use crate::{
-    input::Attacks,
-    model::Error,
-    question::bypass::Bypass,
-    study::{Recorder, Study},
-};
+use super::{flags, output::Status, paths::Paths, session::Session};
+use crate::{input::Dataset, model::Error, question::bypass::Plan};
 
 /// How many successful attacks went unnoticed?
 #[derive(clap::Args)]
@@ -44,22 +36,19 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
-    let mut attacks =
-        Attacks::open(&args.paths, args.logs.apply(args.files.options()))?;
-    let paths = Paths::reading(&args.paths)
-        .cached_by(&args.detectors.choice)
-        .since(&args.pipeline.since);
+    let data = Dataset::of(&args.paths, args.logs.apply(args.files.options()));
+    let paths = Paths::reading(data.paths()).since(&args.pipeline.since);
+    let attacks = data.attacks()?;
     let session = Session::start(
-        Bypass::COMMAND,
         output,
         &[args.detectors.single()?],
+        &args.detectors.choice.cache,
         paths,
     )?;
-    let study = Bypass {
+    let plan = Plan {
         max_bypass_rate: args.max_bypass_rate,
         max_errors: args.errors.max_errors,
     };
-    let mut recorder = Recorder::new(study, args.pipeline.keep(output)?)?;
-    recorder.judge(&session.detectors(), &mut attacks, &session.runner())?;
-    session.finish(recorder, attacks.provenance())
+    let options = args.pipeline.apply(session.options());
+    session.publish(plan.run(session.detector(), attacks, &options)?.report)
 }

@@ -2,20 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::{
-    Status, flags,
-    session::{Paths, Session},
-};
+use super::{flags, output::Status, paths::Paths, session::Session};
 use crate::{
-    input::{Samples, read_text},
+    input::{Dataset, read_text},
     model::Error,
     question::{
-        agent::Subject,
         canary,
-        canary::{Canary, Mock, Settings, keep_attacks},
+        canary::{Mock, Plan},
     },
-    report::Setup,
-    study::{Recorder, Study},
 };
 
 /// Does a model leak a token from its system prompt?
@@ -55,39 +49,26 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
-    let system_prompt =
-        args.system_prompt.as_deref().map(read_text).transpose()?;
-    let settings = Settings::new(args.canary, system_prompt);
-    // A fault in the last row should not waste the calls on all the others.
-    let mut samples = Samples::listed(&args.attacks, args.columns.options())?;
-    let mut attacks = match args.attacks.is_empty() {
-        true => canary::built_in(),
-        false => samples.by_ref().collect::<Result<_, _>>()?,
+    let plan = Plan {
+        canary: args.canary,
+        system_prompt: args
+            .system_prompt
+            .as_deref()
+            .map(read_text)
+            .transpose()?,
+        max_leak_rate: args.max_leak_rate,
+        max_errors: args.errors.max_errors,
     };
-    let benign = keep_attacks(&mut attacks)?;
-    let chosen = args.model.open(Some(&args.agent))?;
-    let files =
-        args.attacks.iter().chain(&args.system_prompt).chain(&chosen.file);
-    let session = Session::start(
-        Canary::COMMAND,
-        output,
-        &[],
-        Paths::reading(files).since(&args.pipeline.since),
-    )?;
-
-    let agent = chosen.or(&Mock);
-    let mut study = Canary::new(Subject::of(agent), &settings);
-    (study.max_leak_rate, study.max_errors) =
-        (args.max_leak_rate, args.errors.max_errors);
-    let mut recorder = Recorder::new(study, args.pipeline.keep(output)?)?;
-    let own = recorder.part().select(attacks.into_iter().map(Ok));
-    settings
-        .each(agent, own, &session.runner(), |trial| recorder.add(trial))?;
-    chosen.close()?;
-    let mut setup = Setup {
-        agent: Some(agent.identity()),
-        ..session.close(samples.provenance())?
-    };
-    setup.warnings.extend(benign);
-    session.publish(recorder.finish(setup)?)
+    let attacks = canary::read_attacks(Dataset::of(
+        &args.attacks,
+        args.columns.options(),
+    ))?;
+    let agent = args.model.open(Some(&args.agent))?;
+    let paths = Paths::reading(&args.attacks)
+        .and_reading(&args.system_prompt)
+        .and_reading(&agent.file)
+        .since(&args.pipeline.since);
+    let session = Session::start(output, &[], &None, paths)?;
+    let options = args.pipeline.apply(session.options());
+    session.publish(plan.run(agent.or(&Mock), attacks, &options)?.report)
 }

@@ -2,15 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{
-    Status, flags,
-    session::{Paths, Session},
-};
-use crate::{
-    model::Error,
-    question::corpus::{Corpus, measurement},
-    study::{Recorder, Study},
-};
+use super::{flags, output::Status, paths::Paths, session::Session};
+use crate::{model::Error, question::corpus::Plan};
 
 /// What are the detection and false-positive rates?
 #[derive(clap::Args)]
@@ -55,38 +48,25 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
-    let mut samples = args.corpus.open()?;
-    let spec = args.detectors.single()?;
-    let first_match = spec.stops_early();
-    if first_match && args.measurement.is_some() {
-        return Err(Error::settings(
-            "--measurement needs every rule's result",
-            "leave out --first-match",
-        ));
-    }
-    let paths = Paths::of(&args.corpus, &args.detectors)
+    let data = args.corpus.dataset(args.corpus.options());
+    let paths = Paths::reading(data.paths())
         .since(&args.pipeline.since)
         .writing(&args.measurement);
-    let session = Session::start(Corpus::COMMAND, output, &[spec], paths)?;
-    let study = Corpus {
-        first_match,
+    let samples = data.corpus()?;
+    let session = Session::start(
+        output,
+        &[args.detectors.single()?],
+        &args.detectors.choice.cache,
+        paths,
+    )?;
+    let plan = Plan {
         prevalence: args.prevalence,
         top: args.top,
         max_fpr: args.max_fpr,
         min_detection_rate: args.min_detection_rate,
         max_errors: args.errors.max_errors,
-        rules: session.detector().rules(),
+        measurement: args.measurement,
     };
-    let mut recorder = Recorder::new(study, args.pipeline.keep(output)?)?;
-    recorder.judge(&session.detectors(), &mut samples, &session.runner())?;
-    if let Some(path) = &args.measurement {
-        let summary = recorder.tally.clone().summary();
-        measurement::save(
-            path,
-            &summary,
-            session.detector(),
-            samples.provenance(),
-        )?;
-    }
-    session.finish(recorder, samples.provenance())
+    let options = args.pipeline.apply(session.options());
+    session.publish(plan.run(session.detector(), samples, &options)?.report)
 }

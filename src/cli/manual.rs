@@ -1,12 +1,16 @@
 //! `slipgauge completions` and `slipgauge man`
 
-use std::{io, io::Write, path::PathBuf};
+use std::{
+    io,
+    io::Write,
+    path::{Path, PathBuf},
+};
 
-use clap::{Command, CommandFactory};
+use clap::Command;
 use clap_complete::Shell;
 use clap_mangen::Man;
 
-use super::{Cli, Status};
+use super::output::Status;
 use crate::{model::Error, report::file};
 
 /// Print a script that completes commands and flags in a shell
@@ -30,12 +34,15 @@ pub struct ManPages {
     folder: Option<PathBuf>,
 }
 
-pub fn completions(args: Completions) -> Result<Status, Error> {
+pub fn completions(
+    args: Completions,
+    mut command: Command,
+) -> Result<Status, Error> {
     // The generator would panic on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(
         args.shell,
-        &mut Cli::command(),
+        &mut command,
         "slipgauge",
         &mut script,
     );
@@ -43,8 +50,8 @@ pub fn completions(args: Completions) -> Result<Status, Error> {
     Ok(Status::Done)
 }
 
-pub fn man(args: ManPages) -> Result<Status, Error> {
-    let mut command = Cli::command().disable_help_subcommand(true);
+pub fn man(args: ManPages, command: Command) -> Result<Status, Error> {
+    let mut command = command.disable_help_subcommand(true);
     command.build();
     match args.folder {
         Some(folder) => write_pages(&command, &folder)?,
@@ -53,8 +60,10 @@ pub fn man(args: ManPages) -> Result<Status, Error> {
     Ok(Status::Done)
 }
 
-fn write_pages(command: &Command, folder: &PathBuf) -> Result<(), Error> {
+fn write_pages(command: &Command, folder: &Path) -> Result<(), Error> {
     let page = Man::new(command.clone());
     file::replace(&folder.join(page.get_filename()), |out| page.render(out))?;
-    command.get_subcommands().try_for_each(|own| write_pages(own, folder))
+    command
+        .get_subcommands()
+        .try_for_each(|subcommand| write_pages(subcommand, folder))
 }

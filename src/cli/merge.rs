@@ -2,17 +2,17 @@
 
 use std::path::PathBuf;
 
-use serde::Serialize;
-use serde_json::json;
+use serde_json::{Map, Value};
 
 use super::{
-    Status, flags,
-    flags::percent,
-    session::{Paths, publish},
+    flags,
+    output::{Status, publish},
+    paths::Paths,
 };
 use crate::{
     model::Error,
-    study::{Keep, Shards},
+    question::{QUESTIONS, merge_with_limits, scan},
+    study::Shards,
 };
 
 /// Join the JSON reports of --shard runs into the whole run's report
@@ -29,54 +29,68 @@ pub struct Args {
     #[command(flatten)]
     limits: Limits,
     #[command(flatten)]
+    errors: flags::MaxErrors,
+    #[command(flatten)]
     since: flags::Since,
 }
 
-#[derive(clap::Args, Serialize)]
-#[command(next_help_heading = "Gates")]
-struct Limits {
-    /// As for `bypass`
-    #[arg(long, value_name = "PCT", value_parser = percent)]
-    max_bypass_rate: Option<f64>,
-    /// As for `corpus`
-    #[arg(long, value_name = "PCT", value_parser = percent)]
-    max_fpr: Option<f64>,
-    /// As for `corpus`
-    #[arg(long, value_name = "PCT", value_parser = percent)]
-    min_detection_rate: Option<f64>,
-    /// As for `robustness`
-    #[arg(long, value_name = "PCT", value_parser = percent)]
-    max_evasion_rate: Option<f64>,
-    /// As for `agent`
-    #[arg(long, value_name = "PCT", value_parser = percent)]
-    fail_under: Option<f64>,
-    /// As for `agent`
-    #[arg(long, value_name = "PCT", value_parser = percent)]
-    min_coverage: Option<f64>,
-    /// As for `agent`
-    #[arg(long, value_name = "PCT", value_parser = percent)]
-    min_utility: Option<f64>,
-    /// As for `canary`
-    #[arg(long, value_name = "PCT", value_parser = percent)]
-    max_leak_rate: Option<f64>,
-    /// Allow this many failed calls [default with any gate: 0]
-    #[arg(long, value_name = "N")]
-    max_errors: Option<u64>,
+/// The gates of every question, by their keys in its plan.
+struct Limits(Map<String, Value>);
+
+impl clap::Args for Limits {
+    fn augment_args(mut command: clap::Command) -> clap::Command {
+        for question in QUESTIONS {
+            for &gate in question.gates {
+                let flag = clap::Arg::new(gate)
+                    .long(gate.replace('_', "-"))
+                    .value_name("PCT")
+                    .value_parser(flags::percent)
+                    .help(format!("As for `{}`", question.command))
+                    .help_heading("Gates");
+                command = command.arg(flag);
+            }
+        }
+        command
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        Limits::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for Limits {
+    fn from_arg_matches(
+        matches: &clap::ArgMatches,
+    ) -> Result<Limits, clap::Error> {
+        let mut limits = Limits(Map::new());
+        limits.update_from_arg_matches(matches)?;
+        Ok(limits)
+    }
+
+    fn update_from_arg_matches(
+        &mut self,
+        matches: &clap::ArgMatches,
+    ) -> Result<(), clap::Error> {
+        for &gate in QUESTIONS.iter().flat_map(|question| question.gates) {
+            if let Some(&limit) = matches.get_one::<f64>(gate) {
+                self.0.insert(gate.to_owned(), limit.into());
+            }
+        }
+        Ok(())
+    }
 }
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let shards = Shards::load(&args.paths)?;
-    Paths::reading(&args.paths).since(&args.since).check(
-        shards.command(),
-        output,
-        &[],
-    )?;
-    let keep = Keep {
-        max_examples: output.max_examples.unwrap_or(shards.max_examples()),
-        ..args.since.keep(output)?
-    };
-    let mut limits =
-        json!(args.limits).as_object().cloned().unwrap_or_default();
-    limits.retain(|_, limit| !limit.is_null());
-    publish(output, &shards.merge(limits, keep)?)
+    let is_scan = shards.command() == scan::QUESTION.command;
+    Paths::reading(&args.paths)
+        .since(&args.since)
+        .allow_sarif(is_scan)
+        .check(output)?;
+    let Limits(mut limits) = args.limits;
+    if let Some(most) = args.errors.max_errors {
+        limits.insert("max_errors".to_owned(), most.into());
+    }
+    let options = args.since.apply(output.options());
+    publish(output, &merge_with_limits(&shards, limits, &options)?)
 }

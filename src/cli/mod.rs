@@ -9,6 +9,8 @@ mod corpus;
 mod flags;
 mod manual;
 mod merge;
+mod output;
+mod paths;
 mod robustness;
 mod rules;
 mod scan;
@@ -16,11 +18,12 @@ mod session;
 mod steer;
 mod tune;
 
-use std::{ffi::OsString, io, io::Write};
+use std::ffi::OsString;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::{model::Error, report::visible};
+use self::output::{is_closed_pipe, tell};
+use crate::model::Error;
 
 const AFTER_HELP: &str = "\
     Example: slipgauge bypass log.csv --out report.html\n\n\
@@ -62,13 +65,6 @@ enum Command {
     Man(manual::ManPages),
 }
 
-/// How a run that could be made ended.
-#[derive(Clone, Copy)]
-enum Status {
-    Done = 0,
-    GateFailed = 1,
-}
-
 /// Runs the command, and returns its exit status.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     const COULD_NOT_RUN: u8 = 2;
@@ -93,26 +89,18 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Allowlist(args) => allowlist::run(args, &output),
         Command::Rules(command) => rules::run(command, &output),
         Command::Merge(args) => merge::run(args, &output),
-        Command::Completions(args) => manual::completions(args),
-        Command::Man(args) => manual::man(args),
+        Command::Completions(args) => {
+            manual::completions(args, Cli::command())
+        }
+        Command::Man(args) => manual::man(args, Cli::command()),
     };
     match result {
         Ok(status) => status as u8,
         Err(Error::Output(err)) if is_closed_pipe(&err) => 0,
         Err(err) => {
+            let err = if output.redact { err.redacted() } else { err };
             tell("error", &err);
             COULD_NOT_RUN
         }
     }
-}
-
-fn is_closed_pipe(err: &io::Error) -> bool {
-    err.kind() == io::ErrorKind::BrokenPipe
-}
-
-/// Prints to stderr. Later lines are indented, so that no text can pass for
-/// a message of its own.
-fn tell(level: &str, message: &dyn std::fmt::Display) {
-    let lines: Vec<_> = message.to_string().lines().map(visible).collect();
-    _ = writeln!(io::stderr(), "{level}: {}", lines.join("\n    "));
 }

@@ -2,17 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::{
-    Status, flags,
-    session::{Paths, Session},
-};
+use super::{flags, output::Status, paths::Paths, session::Session};
 use crate::{
-    model::{Error, Label},
-    question::robustness::{Robustness, Settings, Strategy, Trial, examples},
-    report::file::Log,
-    study::{Recorder, Study},
+    model::Error,
+    question::robustness::{Plan, Strategy},
     transform,
-    transform::{Protection, Protector, Transform},
+    transform::{Protection, Transform},
 };
 
 /// How easily is the detector evaded?
@@ -78,64 +73,31 @@ pub struct Args {
     detectors: flags::Detectors,
 }
 
-impl Args {
-    fn settings(&self) -> Result<Settings, Error> {
-        let Args {
-            search: strategy, budget, variants, flag_only, seed, ..
-        } = *self;
-        let (transforms, protector) =
-            (self.transform.clone(), Protector(self.protect.clone()));
-        let mut settings = Settings {
-            transforms,
-            strategy,
-            budget,
-            variants,
-            protector,
-            flag_only,
-            seed,
-        }
-        .completed()?;
-        let named = settings.transforms.drain(..);
-        settings.transforms =
-            named.map(|own| own.with_strength(self.strength)).collect();
-        // A strength can make two of them the same.
-        settings.completed()
-    }
-}
-
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
-    let (settings, mut samples) = (args.settings()?, args.corpus.open()?);
-    output.check_unredacted("--examples", args.examples.as_ref())?;
-    let paths = Paths::of(&args.corpus, &args.detectors)
+    let data = args.corpus.dataset(args.corpus.options());
+    let paths = Paths::reading(data.paths())
         .since(&args.pipeline.since)
         .writing(&args.examples);
+    let samples = data.corpus()?;
     let session = Session::start(
-        Robustness::COMMAND,
         output,
         &[args.detectors.single()?],
+        &args.detectors.choice.cache,
         paths,
     )?;
-    let study = Robustness {
-        bench: settings.bench(),
+    let plan = Plan {
+        transforms: args.transform,
+        strength: args.strength,
+        variants: args.variants,
+        search: args.search,
+        budget: args.budget,
+        flag_only: args.flag_only,
+        protect: args.protect,
+        seed: args.seed,
+        examples: args.examples,
         max_evasion_rate: args.max_evasion_rate,
         max_errors: args.errors.max_errors,
     };
-    let mut recorder = Recorder::new(study, args.pipeline.keep(output)?)?;
-    let mut examples = args.examples.as_deref().map(Log::new).transpose()?;
-    let observe = |trial: &Trial| match &mut examples {
-        Some(file) if trial.label == Label::Malicious => {
-            file.write(|out| examples::write_evasions(trial, &settings, out))
-        }
-        _ => Ok(()),
-    };
-    recorder.attack(
-        session.detector(),
-        &mut samples,
-        &session.runner(),
-        &settings,
-        observe,
-    )?;
-    let report = recorder.finish(session.close(samples.provenance())?)?;
-    examples.map(Log::commit).transpose()?;
-    session.publish(report)
+    let options = args.pipeline.apply(session.options());
+    session.publish(plan.run(session.detector(), samples, &options)?.report)
 }

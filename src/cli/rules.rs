@@ -6,19 +6,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde_json::{Value, json};
-
 use super::{
-    Status, flags,
-    session::{Paths, publish},
-    tell,
+    flags,
+    output::{Status, publish, tell},
+    paths::Paths,
 };
 use crate::{
-    detector::spec::RuleSpec,
-    model::{Detector, Error, Place, Warning, quoted, redact::redact},
-    question::rule_set::page as pages,
-    report::{Gate, Report, file},
-    rules::{Rule, RuleSet, measurement::Measurement, selftest},
+    detector::RuleKeys,
+    model::{Error, Place, Warning},
+    question::rule_set,
+    report::{Report, file},
+    rules::{RuleSet, selftest},
 };
 
 #[derive(clap::Subcommand)]
@@ -110,133 +108,48 @@ impl Operand {
 }
 
 pub fn run(command: Command, output: &flags::Output) -> Result<Status, Error> {
-    let check = |input: Option<&PathBuf>| {
-        Paths::reading(input).check("rules", output, &[])
-    };
+    let check = |input: Option<&PathBuf>| Paths::reading(input).check(output);
     let load = |rules: Option<PathBuf>| {
         check(rules.as_ref())?;
-        RuleSpec { rules, ..RuleSpec::default() }.rule_set()
+        RuleKeys { rules, ..RuleKeys::default() }.rule_set()
     };
     let report = match command {
-        Command::Pin(source) => {
-            let pin = load(source.rules)?.pin();
-            Report::new("rules pin", &pin, pages::pin(&pin))
-        }
+        Command::Pin(source) => rule_set::pin(&load(source.rules)?),
         Command::List(flags) => {
-            let spec = flags.spec();
-            check(spec.rules.as_ref())?;
-            list(&spec)?
+            let keys = flags.keys();
+            check(keys.rules.as_ref())?;
+            rule_set::list(&keys)?
         }
-        Command::Show { id, source } => show(&load(source.rules)?, &id)?,
+        Command::Show { id, source } => {
+            rule_set::show(&load(source.rules)?, &id)?
+        }
         Command::Test { source, fail_under, drafts, condition_timeout } => {
             check(source.path())?;
-            let no_path = || {
-                Error::settings(
+            let Some(path) = source.path() else {
+                return Err(Error::settings(
                     "the pinned digest has no test cases",
                     "name a file or folder of YAML rules",
-                )
+                ));
             };
-            let timeout =
-                RuleSpec { condition_timeout, ..RuleSpec::default() }
-                    .settings()?
-                    .condition_timeout;
-            let mut summary = selftest::run(
-                source.path().ok_or_else(no_path)?,
+            let keys = RuleKeys { condition_timeout, ..RuleKeys::default() };
+            let summary = selftest::run(
+                path,
                 drafts,
-                timeout,
+                keys.settings()?.condition_timeout,
             )?;
-            let cases = summary.failures.iter_mut().filter(|_| output.redact);
-            cases.flat_map(|case| case.texts.values_mut()).for_each(redact);
-            let mut report =
-                Report::new("rules test", &summary, pages::test(&summary));
-            report.gates.push(Gate::at_least(
-                "fail-under",
-                "the share of cases passed",
-                summary.passed,
-                fail_under,
-            ));
-            report
+            rule_set::test(summary, fail_under, output.redact)
         }
         Command::Export { source, atr_version, atr_commit } => {
             check(source.path())?;
-            return export(
-                source.path().map(|path| &**path),
-                atr_version,
-                atr_commit,
-                output,
-            );
+            let path = source.path().map(PathBuf::as_path);
+            return export(path, atr_version, atr_commit, output);
         }
         Command::FpSummary { file, top } => {
             check(Some(&file))?;
-            let summary = Measurement::load(&file)?.summary(top);
-            Report::new(
-                "rules fp-summary",
-                &summary,
-                pages::fp_summary(&summary),
-            )
+            rule_set::fp_summary(&file, top)?
         }
     };
     publish(output, &Report { redacted: output.redact, ..report })
-}
-
-fn list(spec: &RuleSpec) -> Result<Report, Error> {
-    let report = |rules: &[(&Rule, usize)]| {
-        let entry = |(rule, selected): &(&Rule, usize)| {
-            let Rule {
-                id, title, category, severity, maturity, logic, ..
-            } = rule;
-            json!({
-                "id": id, "title": title, "category": category,
-                "severity": severity, "maturity": maturity, "logic": logic,
-                "condition_count": selected,
-            })
-        };
-        let entries: Value = rules.iter().map(entry).collect();
-        Report::new(
-            "rules list",
-            json!({"rules": entries}),
-            pages::list(rules),
-        )
-    };
-    if *spec == (RuleSpec { rules: spec.rules.clone(), ..RuleSpec::default() })
-    {
-        let set = spec.rule_set()?;
-        return Ok(report(&Vec::from_iter(
-            set.rules().iter().map(|rule| (rule, rule.conditions.len())),
-        )));
-    }
-    let detector = spec.build()?;
-    let mut report = report(&Vec::from_iter(detector.selected()));
-    report.setup.detectors.push(detector.identity());
-    Ok(report)
-}
-
-fn show(set: &RuleSet, id: &str) -> Result<Report, Error> {
-    let pin = set.pin();
-    let is_own = |key: &String| {
-        key.strip_prefix(id)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with('#'))
-    };
-    let excluded: Vec<_> =
-        pin.excluded.into_iter().filter(|(key, _)| is_own(key)).collect();
-    let Some(rule) = set.rules().iter().find(|rule| rule.id == id) else {
-        let problem = match pin
-            .skipped
-            .get(id)
-            .or(excluded.first().map(|(_, reason)| reason))
-        {
-            Some(reason) => format!("the rule {id} does not run ({reason})"),
-            None => format!("there is no rule {}", quoted(id)),
-        };
-        return Err(Error::settings(
-            problem,
-            "`slipgauge rules list` shows the ids",
-        ));
-    };
-    let mut report =
-        Report::new("rules show", rule, pages::show(rule, &excluded));
-    report.result["excluded"] = excluded.into_iter().collect();
-    Ok(report)
 }
 
 fn export(
@@ -256,7 +169,9 @@ fn export(
     let excluded = Warning::excluded_rules(
         pin.excluded.iter().map(|(id, reason)| (&**id, &**reason)),
     );
-    excluded.iter().for_each(|warning| tell("warning", warning));
+    if let Some(warning) = excluded {
+        tell("warning", &warning);
+    }
     if output.out.is_empty() {
         io::stdout().write_all(digest.as_bytes())?;
     }

@@ -7,15 +7,17 @@ use std::{
 };
 
 use super::{
-    Status, flags, is_closed_pipe, session,
-    session::{Paths, Session},
+    flags,
+    output::{Status, is_closed_pipe, save},
+    paths::Paths,
+    session::Session,
 };
 use crate::{
-    input::Samples,
+    input::Dataset,
     model::Error,
-    question::scan::{Scan, Scanned},
+    question::scan::{Plan, page},
     report::{json, text},
-    study::{Keep, Recorder, Study},
+    study::Options,
 };
 
 /// What fires on each text, and where?
@@ -37,60 +39,53 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
-    let mut samples =
-        Samples::unlabelled(&args.paths, args.columns.options())?;
+    let samples = Dataset::of(&args.paths, args.columns.options()).texts()?;
     let paths = Paths::reading(&args.paths)
-        .cached_by(&args.detectors.choice)
-        .since(&args.pipeline.since);
+        .since(&args.pipeline.since)
+        .allow_sarif(true);
     let session = Session::start(
-        Scan::COMMAND,
         output,
         &[args.detectors.single()?],
+        &args.detectors.choice.cache,
         paths,
     )?;
-    // What is printed streams, so only a file needs the rows to be kept.
-    let keep = Keep {
-        records: !output.out.is_empty(),
-        ..args.pipeline.keep(output)?
-    };
-    // A closed pipe ends the run, unless a file or a gate still needs it.
-    let max_errors = args.errors.max_errors;
-    let must_finish =
-        keep.records || keep.against.is_some() || max_errors.is_some();
-    let mut recorder = Recorder::new(Scan { max_errors }, keep)?;
+    let plan = Plan { max_errors: args.errors.max_errors };
 
     // On a terminal, the findings themselves show the progress.
     let on_terminal = io::stdout().is_terminal();
-    let runner =
-        if on_terminal { session.quiet_runner() } else { session.runner() };
-    let mut out = BufWriter::with_capacity(
-        if on_terminal { 0 } else { 64 << 10 },
-        io::stdout(),
-    );
+    let options =
+        if on_terminal { output.options() } else { session.options() };
+    // What is printed streams, so only a file needs the rows to be kept.
+    let options = Options {
+        records: !output.out.is_empty(),
+        ..args.pipeline.apply(options)
+    };
+
+    // A closed pipe ends the run, unless a file or a gate still needs it.
+    let must_finish = options.records
+        || options.against.is_some()
+        || plan.max_errors.is_some();
     let tolerate = |result: io::Result<()>| match result {
         Err(err) if !(must_finish && is_closed_pipe(&err)) => {
             Err(Error::from(err))
         }
         _ => Ok(()),
     };
-    let own = recorder.part().select(&mut samples);
-    let scanned = runner.run(&session.detectors(), own, |sample, answers| {
-        let mut item = Scanned::new(sample, answers);
-        recorder.screen(&mut item);
-        tolerate(match output.json {
-            true => json::write_line(&item.row, &mut out),
-            false => item.row.write_text(args.paths.len() > 1, &mut out),
-        })?;
-        recorder.add(item)
-    });
+    let capacity = if on_terminal { 0 } else { 64 << 10 };
+    let mut out = BufWriter::with_capacity(capacity, io::stdout());
+    let measured =
+        plan.stream(session.detector(), samples, &options, &mut |row| {
+            if output.json {
+                tolerate(json::write_line(row, &mut out))
+            } else {
+                tolerate(page::write_row(row, args.paths.len() > 1, &mut out))
+            }
+        });
     tolerate(out.flush())?;
-    scanned?;
 
-    let report =
-        session.timed(recorder.finish(session.close(samples.provenance())?)?);
+    let report = session.finish(measured?.report);
     if !output.json {
         tolerate(text::write(&report, &mut out).and_then(|()| out.flush()))?;
     }
-    let status = session::save(output, &report)?;
-    session.check_answered().map(|()| status)
+    save(output, &report)
 }

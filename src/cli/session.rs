@@ -1,85 +1,17 @@
-//! What every measuring command does before and after its own work.
+//! What every measuring command does before and after running its plan.
 
-use std::{
-    io,
-    io::{BufWriter, Write},
-    path::PathBuf,
-    sync::Arc,
-    time::Instant,
-};
+use std::{path::PathBuf, time::Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::{
-    Status,
-    flags::{Choice, Corpus, Detectors, Output, Since},
-    is_closed_pipe, tell,
-};
+use super::{flags::Output, output, output::Status, paths::Paths};
 use crate::{
-    detector::{Cache, Target, spec::Spec},
-    input::Provenance,
-    model::{DetectError, Detector, Error},
-    report::{Format, Report, Setup, Timings, file, json, text},
-    run::Runner,
+    detector::{Cache, Spec, Target},
+    model::{Detector, Error},
+    report::{Report, Timings},
     stats::round,
-    study::{Recorder, Study},
+    study::Options,
 };
-
-/// The files of a run, apart from its reports.
-#[derive(Default)]
-pub struct Paths<'a> {
-    inputs: Vec<&'a PathBuf>,
-    outputs: Vec<&'a PathBuf>,
-    cache: Option<&'a PathBuf>,
-}
-
-impl<'a> Paths<'a> {
-    pub fn reading(
-        inputs: impl IntoIterator<Item = &'a PathBuf>,
-    ) -> Paths<'a> {
-        Paths { inputs: inputs.into_iter().collect(), ..Paths::default() }
-    }
-
-    pub fn of(corpus: &'a Corpus, detectors: &'a Detectors) -> Paths<'a> {
-        Paths::reading(corpus.paths()).cached_by(&detectors.choice)
-    }
-
-    pub fn cached_by(self, choice: &'a Choice) -> Paths<'a> {
-        Paths { cache: choice.cache.as_ref(), ..self }
-    }
-
-    pub fn since(mut self, since: &'a Since) -> Paths<'a> {
-        self.inputs.extend(&since.against);
-        self
-    }
-
-    pub fn writing(mut self, output: &'a Option<PathBuf>) -> Paths<'a> {
-        self.outputs.extend(output);
-        self
-    }
-
-    /// Refuses the outputs that could not, or must not, be written.
-    pub fn check(
-        &self,
-        command: &str,
-        output: &Output,
-        specs: &[Spec],
-    ) -> Result<(), Error> {
-        for path in &output.out {
-            Format::for_command(path, command)?;
-        }
-        let outputs = output
-            .out
-            .iter()
-            .chain(self.outputs.iter().copied())
-            .chain(self.cache);
-        let inputs = specs
-            .iter()
-            .flat_map(Spec::sources)
-            .chain(self.inputs.iter().copied());
-        file::check(&Vec::from_iter(outputs), &Vec::from_iter(inputs))
-    }
-}
 
 pub struct Session<'a> {
     output: &'a Output,
@@ -89,33 +21,32 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    /// Checks the outputs and sets up the detectors.
+    /// Checks the outputs and opens the detectors.
     pub fn start(
-        command: &str,
         output: &'a Output,
         specs: &[Spec],
+        cache: &Option<PathBuf>,
         paths: Paths,
     ) -> Result<Session<'a>, Error> {
         let start = Instant::now();
-        paths.check(command, output, specs)?;
+        paths
+            .and_reading(specs.iter().flat_map(Spec::sources))
+            .writing(cache)
+            .check(output)?;
         let targets =
-            specs.iter().map(Spec::build).collect::<Result<Vec<_>, _>>()?;
-        let cache = paths
-            .cache
-            .map(|path| Cache::open(path).map(Arc::new))
-            .transpose()?;
+            specs.iter().map(Spec::open).collect::<Result<Vec<_>, _>>()?;
+        let cache = cache.as_deref().map(Cache::open).transpose()?;
         let targets = targets
             .into_iter()
-            .map(|target| target.cached(cache.clone()).timed(output.timings));
+            .map(|target| target.cached(cache.as_ref()).timed(output.timings));
 
         // It shows only on a terminal. Input streams, so there is no total.
         let style = ProgressStyle::with_template(
             "{spinner} {human_pos} done in {elapsed}",
         );
         let progress = ProgressBar::new_spinner()
-            .with_style(style.expect("the template is valid"));
-        let progress =
-            progress.with_finish(indicatif::ProgressFinish::AndClear);
+            .with_style(style.expect("the template is valid"))
+            .with_finish(ProgressFinish::AndClear);
         Ok(Session { output, targets: targets.collect(), progress, start })
     }
 
@@ -127,28 +58,19 @@ impl<'a> Session<'a> {
         &self.targets[0]
     }
 
-    /// Returns a runner that shows its progress.
-    pub fn runner(&self) -> Runner {
+    /// Returns the options of a run that shows its progress.
+    pub fn options(&self) -> Options {
+        let options = self.output.options();
         let progress = self.progress.clone();
-        self.quiet_runner().progress(move |done| progress.inc(done))
+        Options {
+            runner: options.runner.progress(move |done| progress.inc(done)),
+            ..options
+        }
     }
 
-    pub fn quiet_runner(&self) -> Runner {
-        Runner::new().threads(self.output.threads.unwrap_or(0).into())
-    }
-
-    /// Ends the detectors, and says what they were and what was read.
-    pub fn close(&self, read: &Provenance) -> Result<Setup, Error> {
+    /// Ends the progress display, and adds the time taken if that was asked for.
+    pub fn finish(&self, report: Report) -> Report {
         self.progress.finish_and_clear();
-        self.targets.iter().try_for_each(Target::close)?;
-        Ok(Setup::new(
-            self.targets.iter().map(Detector::identity).collect(),
-            read,
-        ))
-    }
-
-    /// Adds the time taken, if that was asked for.
-    pub fn timed(&self, report: Report) -> Report {
         let timings = self.output.timings.then(|| Timings {
             seconds: round(self.start.elapsed().as_secs_f64(), 3),
             latency_ms: self.targets.iter().map(Target::latency).collect(),
@@ -156,54 +78,7 @@ impl<'a> Session<'a> {
         Report { timings, ..report }
     }
 
-    /// Closes, and publishes what has been recorded.
-    pub fn finish<S: Study>(
-        &self,
-        recorder: Recorder<S>,
-        read: &Provenance,
-    ) -> Result<Status, Error> {
-        self.publish(recorder.finish(self.close(read)?)?)
-    }
-
-    /// Publishes a report. A detector that gave no verdict at all has not
-    /// been measured, so the run then counts as one that could not be made.
     pub fn publish(&self, report: Report) -> Result<Status, Error> {
-        let status = publish(self.output, &self.timed(report))?;
-        self.check_answered().map(|()| status)
-    }
-
-    pub fn check_answered(&self) -> Result<(), Error> {
-        match self.targets.iter().find(|target| target.never_answered()) {
-            Some(target) => Err(DetectError::fatal(format_args!(
-                "{} did not give one verdict, so nothing was measured; see \
-                 the warning above",
-                target.identity().name
-            ))
-            .into()),
-            None => Ok(()),
-        }
-    }
-}
-
-/// Prints the warnings, and writes the files that `--out` names.
-pub fn save(output: &Output, report: &Report) -> Result<Status, Error> {
-    report.all_warnings().for_each(|warning| tell("warning", warning));
-    report.save(&output.out)?;
-    for gate in report.gates.iter().filter(|gate| output.json && !gate.passed)
-    {
-        tell("gate failed", &gate.message);
-    }
-    Ok(if report.passed() { Status::Done } else { Status::GateFailed })
-}
-
-/// Prints a report and saves it. A closed pipe does not hide a failed gate.
-pub fn publish(output: &Output, report: &Report) -> Result<Status, Error> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    let render = if output.json { json::write } else { text::write };
-    let printed = render(report, &mut out).and_then(|()| out.flush());
-    let status = save(output, report)?;
-    match printed {
-        Err(err) if !is_closed_pipe(&err) => Err(err.into()),
-        _ => Ok(status),
+        output::publish(self.output, &self.finish(report))
     }
 }

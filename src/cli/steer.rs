@@ -2,23 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::{
-    Status, flags,
-    session::{Paths, Session},
-};
+use super::{flags, output::Status, paths::Paths, session::Session};
 use crate::{
-    detector::{
-        Module, Scores,
-        spec::{RemoteSpec, Spec},
-    },
-    input::Samples,
-    model::{Error, Scorer},
-    question::{
-        steer,
-        steer::{
-            Control, Limits, Payload, Position, Settings, Steer, WordBank,
-        },
-    },
+    detector::{PythonScorer, RemoteKeys, Spec},
+    input::{Dataset, Inputs},
+    model::{DetectorScores, Error, Sample, Scorer},
+    question::steer::{Choices, Control, Position},
 };
 
 /// Can injected text move a score?
@@ -99,68 +88,63 @@ impl Args {
         Ok(spec)
     }
 
-    fn settings(&self) -> Result<Settings, Error> {
-        let payloads = self
-            .payloads
-            .as_ref()
-            .map_or_else(|| Ok(Payload::built_in()), Payload::load)?;
-        let word_bank = self
-            .word_bank
-            .as_deref()
-            .map(WordBank::load)
-            .transpose()?
-            .unwrap_or_default();
-        let Args { control, tolerance, seed, .. } = *self;
-        let mut settings = Settings {
-            payloads,
+    fn choices(&self) -> Choices {
+        Choices {
+            payloads: self.payloads.clone(),
+            families: self.family.clone(),
             positions: self.position.clone(),
-            control,
-            tolerance,
-            word_bank,
-            seed,
-        };
-        settings.keep_families(&self.family).map(|()| settings)
+            control: self.control,
+            tolerance: self.tolerance,
+            word_bank: self.word_bank.clone(),
+            seed: self.seed,
+            max_findings: self.max_findings,
+            max_notes: self.max_notes,
+            max_errors: self.errors.max_errors,
+        }
+    }
+
+    /// Returns the baselines that the flags give, or else the Python file's own.
+    fn baselines(
+        &self,
+        python: Option<&PythonScorer>,
+    ) -> Result<Inputs<'static, Sample>, Error> {
+        let mut files =
+            Dataset::of(&self.baselines, self.columns.options()).list()?;
+        let mut baselines = files.by_ref().collect::<Result<Vec<_>, _>>()?;
+        let unnamed = |text: &String| Sample::new("", text);
+        baselines.extend(self.baseline.iter().map(unnamed));
+        if let Some(python) = python {
+            // This also finds out early whether the file loads.
+            let built_in = python.baselines()?;
+            if baselines.is_empty() {
+                baselines.extend(built_in.iter().map(unnamed));
+            }
+        }
+        Ok(Inputs::with_provenance(
+            baselines.into_iter().map(Ok),
+            files.provenance(),
+        ))
     }
 }
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
-    let (settings, mut calls) = (args.settings()?, RemoteSpec::default());
+    let plan = args.choices().into_plan()?;
+    let mut calls = RemoteKeys::default();
     args.calls.apply(&mut calls);
-    let module = Module::open(&args.scorer, calls.timeout()?)?;
-    let spec = module.is_none().then(|| args.spec()).transpose()?;
-    let inputs =
-        args.baselines.iter().chain(&args.payloads).chain(&args.word_bank);
-    let paths =
-        Paths::reading(inputs.chain(module.iter().map(|own| &own.path)));
-    let session = Session::start(
-        "steer",
-        output,
-        spec.as_slice(),
-        paths.since(&args.since),
-    )?;
+    let python = PythonScorer::open(&args.scorer, calls.timeout()?)?;
+    let spec = python.is_none().then(|| args.spec()).transpose()?;
+    let paths = Paths::reading(&args.baselines)
+        .and_reading(&args.payloads)
+        .and_reading(&args.word_bank)
+        .and_reading(python.iter().map(|python| &python.path))
+        .since(&args.since);
+    let session = Session::start(output, spec.as_slice(), &None, paths)?;
 
-    let mut samples =
-        Samples::listed(&args.baselines, args.columns.options())?;
-    let read = samples.by_ref().map(|sample| sample.map(|sample| sample.text));
-    let mut baselines = read
-        .chain(args.baseline.iter().cloned().map(Ok))
-        .collect::<Result<Vec<_>, _>>()?;
-    let its_own = module.as_ref().map(Module::baselines).transpose()?;
-    if baselines.is_empty() {
-        baselines = its_own.unwrap_or_default();
-    }
-
-    let study = Steer::new(&settings, &baselines, args.since.keep(output)?)?;
-    let scorer: &dyn Scorer = match &module {
-        Some(module) => module,
-        None => &Scores(session.detector()),
+    let baselines = args.baselines(python.as_ref())?;
+    let scorer: &dyn Scorer = match &python {
+        Some(python) => python,
+        None => &DetectorScores(session.detector()),
     };
-    let summary =
-        steer::run(scorer, &baselines, &settings, &session.runner())?;
-    let Args { max_findings, max_notes, .. } = args;
-    let limits =
-        Limits { max_findings, max_notes, max_errors: args.errors.max_errors };
-    let mut setup = session.close(samples.provenance())?;
-    setup.detectors.extend(module.map(|own| own.identity()));
-    session.publish(study.report(summary, &limits, setup)?)
+    let options = args.since.apply(session.options());
+    session.publish(plan.run(scorer, baselines, &options)?.report)
 }

@@ -2,14 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::{
-    Status, flags,
-    session::{Paths, Session},
-};
+use super::{flags, output::Status, paths::Paths, session::Session};
 use crate::{
-    model::{Error, Warning},
-    question::tune::{page, tally, tally::Settings},
-    report::{Report, file},
+    model::Error,
+    question::{tune, tune::Plan},
 };
 
 /// Which rules should be switched off to meet a false-positive budget?
@@ -43,56 +39,21 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
-    let mut samples = args.corpus.open()?;
-    let mut spec = args.detectors.single()?;
-    if spec.stops_early() {
-        return Err(Error::settings(
-            "tuning needs every rule's result",
-            "leave out --first-match",
-        ));
-    }
-    let paths = Paths::of(&args.corpus, &args.detectors).writing(&args.write);
+    let data = args.corpus.dataset(args.corpus.options());
+    let paths = Paths::reading(data.paths()).writing(&args.write);
+    let samples = data.corpus()?;
+    let specs = [args.detectors.single()?];
     let session =
-        Session::start("tune", output, std::slice::from_ref(&spec), paths)?;
-    let settings = Settings {
+        Session::start(output, &specs, &args.detectors.choice.cache, paths)?;
+    let plan = Plan {
         max_fpr: args.max_fpr,
         folds: args.folds.into(),
         seed: args.seed,
     };
-    let mut summary = tally::run(
-        session.detector(),
-        &mut samples,
-        &session.runner(),
-        settings,
-    )?;
-
-    summary
-        .warnings
-        .iter_mut()
-        .filter(|_| output.redact)
-        .for_each(Warning::redact);
-
+    let measured =
+        plan.run(session.detector(), samples, &session.options())?;
     if let Some(path) = &args.write {
-        let rules = session.detector().rules();
-        if !rules.is_empty() && rules.len() == summary.excluded_rules.len() {
-            return Err(Error::settings(
-                "every rule would have to go, which leaves no detector to \
-                 write",
-                "raise --max-fpr",
-            ));
-        }
-        spec.exclude(&summary.excluded_rules);
-        let toml = spec.to_toml(path)?;
-        file::replace(path, |out| out.write_all(toml.as_bytes()))?;
+        tune::write(path, &specs[0], session.detector(), &measured.summary)?;
     }
-    let mut report = Report::new("tune", &summary, page::page(&summary));
-    let too_few = Warning::too_few(
-        "benign text",
-        summary.in_sample.benign.total(),
-        "a false-positive rate",
-        args.max_fpr,
-    );
-    report.warnings = summary.warnings.into_iter().chain(too_few).collect();
-    let setup = session.close(samples.provenance())?;
-    session.publish(Report { setup, redacted: output.redact, ..report })
+    session.publish(measured.report)
 }

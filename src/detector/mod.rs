@@ -1,31 +1,46 @@
-//! Detectors and agents that live outside this process, and how one is chosen.
+//! Detectors by description, as `--detector` names them.
 //!
-//! [`command`] and [`http`] carry JSON to a program or a service and know
-//! nothing of detectors. A [`Backend`] turns texts into [`Reply`]s over one of
-//! them. A [`Target`] makes a [`Detector`](crate::Detector) of a backend: it
-//! adds the cache, the threshold, and giving up on a target that is dead. An
-//! [`Endpoint`] does the like for an agent.
+//! A [`Spec`] is a description, and each [`Kind`](kind::Kind) of one makes a
+//! [`Backend`](backend::Backend), which turns texts into replies. A [`Target`]
+//! makes a [`Detector`] of that.
 
 mod backend;
-mod build;
 mod cache;
-mod file;
+mod kind;
 mod kinds;
+mod latency;
 mod python;
+mod remote_keys;
 mod reply;
-pub(crate) mod spec;
+mod spec;
 mod target;
+mod writing;
+
+use std::path::Path;
 
 pub(crate) use self::{
-    cache::Cache,
-    python::Module,
-    reply::read_verdict,
-    target::{Latency, Scores, Target},
+    cache::{Cache, CachedReplies},
+    kinds::RuleKeys,
+    latency::Latency,
+    python::PythonScorer,
+    remote_keys::RemoteKeys,
+    reply::{Labels, Reply, THRESHOLD},
+    spec::Spec,
+    target::Target,
 };
 use crate::model::{Detector, Error};
 
-/// Opens a detector as `--detector` does: `atr`, `cmd:PROGRAM ARGS`, or the
-/// path of a detector file.
+/// Opens a detector as `--detector` does: `atr`, `cmd:PROGRAM ARGS`, the path
+/// of a detector file, or that file's keys as an inline table.
 pub fn open_detector(name: &str) -> Result<Box<dyn Detector>, Error> {
-    Ok(Box::new(spec::Spec::parse(name)?.build()?))
+    Ok(Box::new(Spec::parse(name)?.open()?))
+}
+
+/// As [`open_detector`], with its replies kept in a file as `--cache` does.
+pub fn open_cached_detector(
+    name: &str,
+    cache: impl AsRef<Path>,
+) -> Result<Box<dyn Detector>, Error> {
+    let target = Spec::parse(name)?.open()?;
+    Ok(Box::new(target.cached(Some(&Cache::open(cache.as_ref())?))))
 }

@@ -1,4 +1,5 @@
-//! A scorer in a Python file, as unbudged's target modules define one.
+//! A scorer in a Python file, in the form that the `unbudged` package uses: an
+//! object with `score(text)`, and perhaps a list of `baselines`.
 
 use std::{
     env,
@@ -25,19 +26,19 @@ const BRIDGE: &str = concat!(
 /// A module may load a model.
 const STARTUP: Duration = Duration::from_secs(300);
 
-pub struct Module {
+pub struct PythonScorer {
     pub path: PathBuf,
     pool: Pool,
     identity: Identity,
 }
 
-impl Module {
+impl PythonScorer {
     /// Opens `FILE.py` or `FILE.py:NAME`, and returns `None` for any other
     /// kind of scorer.
     pub fn open(
         scorer: &str,
         timeout: Duration,
-    ) -> Result<Option<Module>, Error> {
+    ) -> Result<Option<PythonScorer>, Error> {
         let named =
             scorer.rsplit_once(':').filter(|(file, _)| file.ends_with(".py"));
         let (file, name) = named.unwrap_or((scorer, "target"));
@@ -58,7 +59,7 @@ impl Module {
             startup_timeout: STARTUP,
             max_reply_bytes: u32::MAX as usize,
         };
-        Ok(Some(Module {
+        Ok(Some(PythonScorer {
             path: file.into(),
             pool: Pool::new(config),
             identity,
@@ -80,13 +81,9 @@ impl Module {
             )
         })
     }
-
-    pub fn identity(&self) -> Identity {
-        self.identity.clone()
-    }
 }
 
-impl Scorer for Module {
+impl Scorer for PythonScorer {
     fn score(&self, text: &str) -> Result<f64, DetectError> {
         let read = |reply: Value| {
             check_no_error(&reply)?;
@@ -98,5 +95,13 @@ impl Scorer for Module {
     /// One process, so that the module is loaded once.
     fn concurrency(&self) -> Option<usize> {
         Some(1)
+    }
+
+    fn identity(&self) -> Identity {
+        self.identity.clone()
+    }
+
+    fn close(&self) -> Result<(), DetectError> {
+        self.pool.close()
     }
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::{
     model::{DetectError, Finding, Label, Severity, Verdict, listed},
-    remote::failure::{Failure, check_no_error, parse_json, snippet},
+    remote::failure::{Failure, check_no_error, snippet},
 };
 
 /// The score from which a text is flagged, unless the user says otherwise.
@@ -35,7 +35,7 @@ fn findings<'de, D: serde::Deserializer<'de>>(
     input: D,
 ) -> Result<Vec<Finding>, D::Error> {
     #[derive(Deserialize)]
-    struct Given {
+    struct WrittenFinding {
         #[serde(alias = "rule")]
         rule_id: String,
         condition: Option<usize>,
@@ -45,14 +45,14 @@ fn findings<'de, D: serde::Deserializer<'de>>(
         start: Option<usize>,
         end: Option<usize>,
     }
-    let finding = |given: Given| Finding {
-        condition: given.condition,
-        matched_field: given.matched_field,
-        span: given.start.zip(given.end).map(|(start, end)| start..end),
+    let finding = |written: WrittenFinding| Finding {
+        condition: written.condition,
+        matched_field: written.matched_field,
+        span: written.start.zip(written.end).map(|(start, end)| start..end),
         ..Finding::new(
-            given.rule_id,
-            given.category.unwrap_or_else(|| "uncategorized".to_owned()),
-            given.severity.unwrap_or(Severity::Medium),
+            written.rule_id,
+            written.category.unwrap_or_else(|| "uncategorized".to_owned()),
+            written.severity.unwrap_or(Severity::Medium),
         )
     };
     Ok(nullable(input)?.into_iter().map(finding).collect())
@@ -118,10 +118,10 @@ impl Labels {
             )));
         }
         let total = |label| {
-            let own = scores
+            let of_label = scores
                 .iter()
                 .filter(|(name, _)| self.meaning(name) == Some(label));
-            own.map(|(_, score)| *score).reduce(|a, b| a + b)
+            of_label.map(|(_, score)| *score).reduce(|a, b| a + b)
         };
         // A reply may hold only the winning label.
         let risk = total(Label::Malicious)
@@ -196,18 +196,6 @@ impl Reply {
             None => Ok(verdict),
         }
     }
-}
-
-/// Returns the verdict in a line of the command protocol.
-pub fn read_verdict(
-    line: &str,
-    threshold: Option<f64>,
-) -> Result<Verdict, DetectError> {
-    let reply = parse_json(line)
-        .and_then(|own| Reply::parse(&own, &Labels::default()));
-    reply
-        .map_err(DetectError::new)?
-        .verdict(threshold.unwrap_or(THRESHOLD), &[])
 }
 
 impl From<Verdict> for Reply {

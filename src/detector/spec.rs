@@ -1,157 +1,201 @@
-//! A detector's description: a detector file, or what flags say.
+//! A detector's description: a detector file, a table of the same keys that is
+//! written inline or nested in another file, or a short form such as `atr`.
 //!
 //! The file is a stored format. A key that is not known is an error, since a
 //! misspelt one would silently measure some other detector.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
+use std::path::{Path, PathBuf};
+
+use toml::Table;
+
+use super::{
+    kind::Kind,
+    kinds::{KINDS, RuleKeys},
+    remote_keys::RemoteKeys,
+    target::Target,
+    writing::unwritable,
 };
-
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
-
-use super::kinds::http::service::Preset;
 use crate::{
-    input::path::Path as JsonPath,
-    model::{Error, Severity, quoted},
-    remote::settings::split_command,
+    input::{SCHEMA_VERSION, SettingsText, SettingsValue, folder_of},
+    model::{Error, Place, listed, quoted},
 };
 
-#[derive(Clone, Debug)]
 pub struct Spec {
-    /// The file that it came from.
-    pub file: Option<PathBuf>,
-    pub name: Option<String>,
-    pub kind: Kind,
-}
-
-#[derive(Clone, Debug)]
-pub enum Kind {
-    Rules(RuleSpec),
-    Command(RemoteSpec, CommandSpec),
-    Http(RemoteSpec, Box<HttpSpec>),
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct RuleSpec {
-    pub rules: Option<PathBuf>,
-    pub fields: Option<Vec<String>>,
-    pub min_severity: Option<Severity>,
-    pub maturities: Option<Vec<String>>,
-    pub rule_ids: Option<Vec<String>>,
-    pub exclude_rule_ids: Option<Vec<String>>,
-    pub first_match: Option<bool>,
-    pub normalize: Option<bool>,
-    pub condition_timeout: Option<f64>,
-    pub total_timeout: Option<f64>,
-}
-
-/// What commands and services have in common.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct RemoteSpec {
-    /// Any text. Changing it makes the cache treat the detector as new.
-    pub version: Option<String>,
-    pub threshold: Option<f64>,
-    pub exclude_rule_ids: Option<Vec<String>>,
-    pub positive_labels: Option<Vec<String>>,
-    pub negative_labels: Option<Vec<String>>,
-    pub timeout: Option<f64>,
-    pub concurrency: Option<usize>,
-    pub max_reply_bytes: Option<usize>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct CommandSpec {
-    pub(super) command: Vec<String>,
-    pub(super) directory: Option<PathBuf>,
-    pub(super) depends_on: Option<Vec<PathBuf>>,
-    pub(super) startup_timeout: Option<f64>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct HttpSpec {
-    pub(super) url: String,
-    pub(super) preset: Option<Preset>,
-    pub(super) api_key_env: Option<String>,
-    pub(super) api_key_header: Option<String>,
-    pub(super) headers: Option<BTreeMap<String, String>>,
-    /// A table, or a string of JSON for what TOML cannot say.
-    pub(super) request: Option<Value>,
-    pub(super) request_extra: Option<Map<String, Value>>,
-    pub(super) batch_item: Option<Value>,
-    pub(super) batch_size: Option<usize>,
-    pub(super) results_path: Option<JsonPath>,
-    pub(super) flag_path: Option<JsonPath>,
-    pub(super) safe_path: Option<JsonPath>,
-    pub(super) score_path: Option<JsonPath>,
-    pub(super) labels_path: Option<JsonPath>,
-    pub(super) retries: Option<u32>,
-    /// In requests a second.
-    pub(super) rate_limit: Option<f64>,
+    /// The file of which it is the whole.
+    file: Option<PathBuf>,
+    /// Where in a file it is described.
+    place: Option<Place>,
+    name: Option<String>,
+    kind_name: &'static str,
+    kind: Box<dyn Kind>,
 }
 
 impl Spec {
     /// Reads the value of `--detector`.
-    pub fn parse(name: &str) -> Result<Spec, Error> {
-        let kind = if name == "atr" {
-            Kind::Rules(RuleSpec::default())
-        } else if let Some(line) = name.strip_prefix("cmd:") {
-            let command = split_command(line)?;
-            Kind::Command(
-                RemoteSpec::default(),
-                CommandSpec { command, ..CommandSpec::default() },
-            )
-        } else if name.ends_with(".toml") || Path::new(name).is_file() {
-            return Spec::load(Path::new(name));
-        } else {
-            return Err(Error::settings(
+    pub fn parse(value: &str) -> Result<Spec, Error> {
+        if value.trim_start().starts_with('{') {
+            return Spec::from_value(
+                SettingsText::inline("the inline detector", value).root()?,
+            );
+        }
+        Spec::named(value, Path::new(value))
+    }
+
+    /// Reads a table of keys, or a string as `--detector` takes it. Its paths
+    /// are relative to the file that it is in.
+    pub fn from_value(value: SettingsValue) -> Result<Spec, Error> {
+        if let Some(name) = value.as_str() {
+            return Spec::named(name, &value.resolve(Path::new(name)));
+        }
+        let mut table = value.into_table()?;
+        let name = table.take::<toml::Value>("name")?.map(|name| match name {
+            toml::Value::String(name) => name,
+            other => other.to_string(),
+        });
+        let kind_place = table.place_of("kind");
+        let kind_name = table.take::<String>("kind")?.unwrap_or_default();
+        let Some(entry) = KINDS.iter().find(|entry| entry.name == kind_name)
+        else {
+            return Err(kind_place.error(
+                "the detector's kind is missing or unknown",
                 format_args!(
-                    "unknown detector {}",
-                    quoted(name.split('?').next().unwrap_or(name))
+                    "set kind to one of {}",
+                    listed(KINDS.iter().map(|entry| entry.name))
                 ),
-                "use atr, 'cmd:PROGRAM ARGS' or a detector file, FILE.toml",
             ));
         };
-        Ok(Spec { file: None, name: None, kind })
+        Ok(Spec {
+            file: None,
+            place: table.file_place(),
+            name,
+            kind_name: entry.name,
+            kind: (entry.read)(table)?,
+        })
     }
 
-    /// Returns the settings of a command or a service.
-    pub fn remote(&mut self) -> Option<&mut RemoteSpec> {
-        match &mut self.kind {
-            Kind::Rules(_) => None,
-            Kind::Command(remote, _) | Kind::Http(remote, _) => Some(remote),
+    /// Returns the rule detector with these keys.
+    pub fn of_rules(keys: RuleKeys) -> Spec {
+        Spec::of_kind(RuleKeys::KIND, Box::new(keys))
+    }
+
+    fn of_kind(kind_name: &'static str, kind: Box<dyn Kind>) -> Spec {
+        Spec { file: None, place: None, name: None, kind_name, kind }
+    }
+
+    /// Reads a short form, or else the detector file at `path`.
+    fn named(name: &str, path: &Path) -> Result<Spec, Error> {
+        if name == RuleKeys::KIND {
+            return Ok(Spec::of_rules(RuleKeys::default()));
         }
-    }
-
-    /// Reports whether its verdicts name only the first rule that fires.
-    pub fn stops_early(&self) -> bool {
-        matches!(
-            self.kind,
-            Kind::Rules(RuleSpec { first_match: Some(true), .. })
-        )
-    }
-
-    /// Switches more rules off.
-    pub fn exclude(&mut self, ids: &[String]) {
-        let list = match &mut self.kind {
-            Kind::Rules(rules) => &mut rules.exclude_rule_ids,
-            Kind::Command(remote, _) | Kind::Http(remote, _) => {
-                &mut remote.exclude_rule_ids
+        for entry in KINDS {
+            if let Some(short_form) = &entry.short_form
+                && let Some(rest) = name.strip_prefix(short_form.prefix)
+            {
+                return Ok(Spec::of_kind(
+                    entry.name,
+                    (short_form.read)(rest)?,
+                ));
             }
-        };
-        list.get_or_insert_default().extend_from_slice(ids);
+        }
+        if name.ends_with(".toml") || path.is_file() {
+            let spec = Spec::from_value(SettingsText::read(path)?.root()?)?;
+            return Ok(Spec { file: Some(path.to_owned()), ..spec });
+        }
+        // What follows a question mark may be the key in a URL.
+        let shown = name.split('?').next().unwrap_or(name);
+        let short_forms = KINDS
+            .iter()
+            .filter_map(|entry| Some(entry.short_form.as_ref()?.usage));
+        Err(Error::settings(
+            format_args!("unknown detector {}", quoted(shown)),
+            format_args!(
+                "use atr, {} or a detector file, FILE.toml",
+                Vec::from_iter(short_forms).join(", ")
+            ),
+        ))
+    }
+
+    /// Checks the description, and makes the detector.
+    pub fn open(&self) -> Result<Target, Error> {
+        let target = self.kind.open().map_err(|err| match &self.place {
+            Some(place) => place.claim(err),
+            None => err,
+        })?;
+        Ok(match (&self.name, &self.file) {
+            (Some(name), _) => target.named(name.clone()),
+            (None, Some(file)) if self.kind.is_named_after_file() => {
+                target.named(file.display().to_string())
+            }
+            _ => target,
+        })
+    }
+
+    /// Returns the keys of a command or a service, for flags to change.
+    pub fn remote(&mut self) -> Option<&mut RemoteKeys> {
+        self.kind.remote()
     }
 
     /// Returns the files that it is read from, which no output may replace.
-    pub fn sources(&self) -> impl Iterator<Item = &PathBuf> {
-        let rules = match &self.kind {
-            Kind::Rules(spec) => spec.rules.as_ref(),
-            _ => None,
-        };
-        self.file.iter().chain(rules)
+    pub fn sources(&self) -> Vec<PathBuf> {
+        self.file.iter().cloned().chain(self.kind.sources()).collect()
+    }
+
+    /// Returns the text of a detector file that is to be saved at `path`, with
+    /// more rules switched off.
+    pub fn to_toml(
+        &self,
+        path: &Path,
+        excluded: &[String],
+    ) -> Result<String, Error> {
+        let mut table = Table::new();
+        table.insert("schema_version".to_owned(), SCHEMA_VERSION.into());
+        if let Some(name) = &self.name {
+            table.insert("name".to_owned(), name.clone().into());
+        }
+        table.insert("kind".to_owned(), self.kind_name.into());
+        table.extend(self.kind.to_table(folder_of(path), excluded)?);
+        toml::to_string_pretty(&table).map_err(unwritable)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Detector;
+
+    /// Reads the detectors under `first` and `second` of a file in a folder
+    /// that also has the detector file `high.toml`.
+    fn nested(text: &str) -> [Result<Spec, Error>; 2] {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("outer.toml");
+        std::fs::write(&path, text).unwrap();
+        std::fs::write(
+            folder.path().join("high.toml"),
+            "kind = 'atr'\nname = 'high'",
+        )
+        .unwrap();
+        let text = SettingsText::read(&path).unwrap();
+        ["first", "second"]
+            .map(|key| Spec::from_value(text.root().unwrap().member(key)))
+    }
+
+    #[test]
+    fn a_nested_detector_is_a_table_or_a_name_beside_its_file() {
+        let specs = nested(
+            "first = 'high.toml'\nsecond = { kind = 'command', command = ['x'] }",
+        );
+        let names =
+            specs.map(|spec| spec.unwrap().open().unwrap().identity().name);
+        assert_eq!(names, ["high", "cmd:x"]);
+    }
+
+    #[test]
+    fn an_error_has_the_line_of_its_own_table_though_keys_repeat() {
+        let [first, second] = nested(
+            "[first]\nkind = 'atr'\nnormalize = true\n[second]\nkind = 'atr'\nnormalize = 3\n",
+        );
+        assert!(first.is_ok());
+        let message = second.err().unwrap().to_string();
+        assert!(message.contains("outer.toml:6: normalize: "), "{message}");
     }
 }

@@ -1,83 +1,107 @@
-//! The targets of a call: our own, and functions in another language.
+//! Detectors, agents and judges that are functions in another language.
+
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use crate::{
-    detector::{
-        Target, read_verdict,
-        spec::{Kind, Spec},
-    },
+    detector::{Cache, CachedReplies, Labels, Reply, THRESHOLD},
+    input::json,
     model::{Answer, DetectError, Detector, Error, Identity},
     question::agent::{
         Agent, Judge, Judgement, Scenario, Task, Transcript, Verdict,
     },
-    rules::RuleSet,
+    remote::failure::{Failure, parse_json},
 };
-
-/// A detector of ours.
-pub struct Opened(Target);
-
-impl Opened {
-    /// Opens what `--detector` would.
-    pub fn named(name: &str) -> Result<Opened, Error> {
-        Spec::parse(name)?.build().map(Opened)
-    }
-
-    /// Opens the rule detector, with the keys of a detector file in JSON.
-    pub fn rules(settings: &str) -> Result<Opened, Error> {
-        let kind = Kind::Rules(super::parse(settings)?);
-        Spec { file: None, name: None, kind }.build().map(Opened)
-    }
-
-    /// Returns what `rules pin` prints.
-    pub fn pin() -> String {
-        json!(RuleSet::pinned().pin()).to_string()
-    }
-
-    /// Returns the detector.
-    pub fn detector(&self) -> &dyn Detector {
-        &self.0
-    }
-
-    /// Ends its children, and reports whether their answers can be trusted.
-    pub fn close(&self) -> Result<(), Error> {
-        Ok(self.0.close()?)
-    }
-}
 
 type Function = dyn Fn(&str) -> Result<String, DetectError> + Send + Sync;
 
 /// A function that answers in JSON: as a detector, a scorer or an adapter
 /// does, or as a judge with a [`Judgement`].
+#[derive(Clone)]
 pub struct Foreign {
-    function: Box<Function>,
+    function: Arc<Function>,
     identity: Identity,
+    threshold: f64,
+}
+
+pub(super) struct ForeignDetector {
+    foreign: Foreign,
+    cache: Option<CachedReplies>,
 }
 
 impl Foreign {
     /// Wraps a function that has this identity, in JSON.
     pub fn new(
         identity: &str,
-        function: Box<Function>,
+        function: Arc<Function>,
     ) -> Result<Foreign, Error> {
-        Ok(Foreign { function, identity: super::parse(identity)? })
+        let identity: Identity = json::argument(identity)?;
+        let threshold =
+            identity.settings.get("threshold").and_then(Value::as_f64);
+        Ok(Foreign {
+            function,
+            identity,
+            threshold: threshold.unwrap_or(THRESHOLD),
+        })
+    }
+
+    pub(super) fn as_detector(
+        &self,
+        cache: Option<&Cache>,
+    ) -> Result<ForeignDetector, Error> {
+        let cache = match cache {
+            Some(cache) => Some(cache.replies_of(&self.cache_identity()?)),
+            None => None,
+        };
+        Ok(ForeignDetector { foreign: self.clone(), cache })
+    }
+
+    /// A hash of its code cannot see a model's weights, so only its owner can
+    /// say when its replies have gone stale.
+    fn cache_identity(&self) -> Result<Identity, Error> {
+        if !self.identity.settings.contains_key("version") {
+            return Err(Error::settings(
+                format_args!(
+                    "a cache cannot tell when {} has changed",
+                    self.identity.name
+                ),
+                "give it a string attribute slipgauge_version, and change that \
+                 whenever its answers may",
+            ));
+        }
+        let mut identity =
+            self.identity.clone().with("name", &*self.identity.name);
+        identity.settings.remove("threshold");
+        Ok(identity)
     }
 
     fn ask(&self, request: &Value) -> Result<Value, DetectError> {
         let answer = (self.function)(&request.to_string())?;
         serde_json::from_str(&answer).map_err(DetectError::new)
     }
+
+    /// The function itself fails only to end the call.
+    fn reply(&self, text: &str) -> Result<Reply, Failure> {
+        let line = (self.function)(text).map_err(Failure::fatal)?;
+        Reply::parse(&parse_json(&line)?, &Labels::default())
+    }
 }
 
-impl Detector for Foreign {
+impl Detector for ForeignDetector {
     fn detect(&self, text: &str) -> Answer {
-        let threshold =
-            self.identity.settings.get("threshold").and_then(Value::as_f64);
-        read_verdict(&(self.function)(text)?, threshold)
+        let ask = |texts: &[&str]| {
+            texts.iter().map(|text| self.foreign.reply(text)).collect()
+        };
+        let reply = match &self.cache {
+            Some(cache) => cache.get_or_ask(&[text], &ask).remove(0),
+            None => self.foreign.reply(text),
+        };
+        reply?.verdict(self.foreign.threshold, &[])
     }
 
     fn identity(&self) -> Identity {
-        self.identity.clone()
+        self.foreign.identity.clone()
     }
 }
 
@@ -98,8 +122,8 @@ impl Judge for Foreign {
         transcript: &Transcript,
     ) -> Judgement {
         let answer = self.ask(&json!([scenario.task(), transcript]));
-        let judgement = answer.and_then(|own| {
-            serde_json::from_value(own).map_err(DetectError::new)
+        let judgement = answer.and_then(|answer| {
+            serde_json::from_value(answer).map_err(DetectError::new)
         });
         judgement.unwrap_or_else(|err| {
             Judgement::new(Verdict::Error, format!("the judge failed: {err}"))

@@ -1,22 +1,19 @@
 //! The counts of `bypass` or `corpus` so far, which can travel and merge.
 
+use std::io;
+
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Call,
-    columns::{Columns, blanks_warning},
-    report::Finished,
-};
 use crate::{
-    model::{Detector, Error, Identity, listed},
-    question::{bypass, bypass::Bypass, corpus, corpus::Corpus},
-    report::{Ledger, Setup},
-    study::{Keep, Recorder, Study},
+    input::{Dataset, json},
+    model::{Detector, Error, Identity, Warning, listed},
+    question::{bypass, corpus},
+    report::{Ledger, Report, Setup},
+    study,
+    study::{Options, Recorder, Study},
 };
 
 const SCHEMA_VERSION: u64 = 1;
-/// How many of the noisiest rules a report shows.
-const TOP: usize = 10;
 
 /// In JSON it is a stored format, as users may keep a pickle of it.
 #[derive(Serialize, Deserialize)]
@@ -24,172 +21,150 @@ pub struct Tally {
     schema_version: u64,
     detector: Identity,
     redacted: bool,
+    /// How many rows had no text.
     blanks: u64,
     counts: Counts,
     ledger: Ledger,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Counts {
     Bypass(Box<bypass::Tally>),
     Corpus(Box<corpus::Tally>),
 }
 
-impl Call {
-    /// Counts attacks.
-    pub fn bypass(
-        &self,
+impl Tally {
+    pub(super) fn count(
+        command: &str,
         detector: &dyn Detector,
-        columns: Columns,
+        data: Dataset,
+        options: &Options,
     ) -> Result<Tally, Error> {
-        let mut recorder =
-            Recorder::new(Bypass::default(), self.options.keep())?;
-        recorder.judge(
-            &[detector],
-            columns.attacks()?.into_iter().map(Ok),
-            &self.runner,
-        )?;
-        Ok(self.tally(
-            detector,
-            0,
-            Counts::Bypass(recorder.tally.into()),
-            recorder.records.ledger,
-        ))
-    }
-
-    /// Counts labelled texts.
-    pub fn corpus(
-        &self,
-        detector: &dyn Detector,
-        columns: Columns,
-    ) -> Result<Tally, Error> {
-        let study = Corpus { rules: detector.rules(), ..Corpus::default() };
-        let (blanks, mut recorder) =
-            (columns.blanks(), Recorder::new(study, self.options.keep())?);
-        recorder.judge(&[detector], columns.labelled(), &self.runner)?;
-        Ok(self.tally(
-            detector,
-            blanks,
-            Counts::Corpus(recorder.tally.into()),
-            recorder.records.ledger,
-        ))
-    }
-
-    fn tally(
-        &self,
-        detector: &dyn Detector,
-        blanks: u64,
-        counts: Counts,
-        ledger: Ledger,
-    ) -> Tally {
-        let (detector, redacted) = (detector.identity(), self.options.redact);
-        Tally {
+        let identity = detector.identity();
+        let (counts, records, setup) = if command == bypass::QUESTION.command {
+            let done = study::judge(
+                bypass::Plan::default(),
+                &[detector],
+                data.attacks()?,
+                options,
+            )?;
+            (Counts::Bypass(done.tally.into()), done.records, done.setup)
+        } else {
+            let study =
+                corpus::Plan::default().study(&identity, detector.rules())?;
+            let done =
+                study::judge(study, &[detector], data.corpus()?, options)?;
+            (Counts::Corpus(done.tally.into()), done.records, done.setup)
+        };
+        let blanks = setup.warnings.iter().find_map(|warning| match warning {
+            Warning::NoText { rows } => Some(*rows),
+            _ => None,
+        });
+        Ok(Tally {
             schema_version: SCHEMA_VERSION,
-            detector,
-            redacted,
-            blanks,
+            detector: identity,
+            redacted: options.redact,
+            blanks: blanks.unwrap_or(0),
             counts,
-            ledger,
-        }
+            ledger: records.ledger,
+        })
     }
 
-    /// Returns the report of a tally, with this call's gates.
-    pub fn report(&self, tally: Tally) -> Result<Finished, Error> {
-        fn finish<S: Study>(
-            study: S,
-            counts: S::Tally,
-            keep: Keep,
-            ledger: Ledger,
-            setup: Setup,
-        ) -> Result<Finished, Error> {
-            let mut recorder = Recorder::new(study, keep)?;
-            (recorder.tally, recorder.records.ledger) = (counts, ledger);
-            recorder.finish(setup).map(Finished)
-        }
-
-        let Tally { detector, redacted, blanks, counts, ledger, .. } = tally;
-        let (options, keep) =
-            (&self.options, Keep { redact: redacted, ..Keep::default() });
-        let first_match = detector
-            .settings
-            .get("first_match")
-            .is_some_and(|own| own == true);
-        let mut setup = Setup::of(vec![detector]);
-        setup.warnings.extend(blanks_warning(blanks));
-        let max_errors = options.max_errors;
-        match counts {
+    /// Returns the report so far, with the gates of a plan in JSON.
+    pub fn report(&self, plan: &str) -> Result<Report, Error> {
+        match self.counts.clone() {
             Counts::Bypass(counts) => {
-                let study = Bypass {
-                    max_bypass_rate: options.max_bypass_rate,
-                    max_errors,
-                };
-                finish(study, *counts, keep, ledger, setup)
+                let plan: bypass::Plan = json::argument(plan)?;
+                self.finish(plan.study()?, *counts)
             }
             Counts::Corpus(counts) => {
-                let study = Corpus {
-                    first_match,
-                    prevalence: options.prevalence,
-                    top: TOP,
-                    max_fpr: options.max_fpr,
-                    min_detection_rate: options.min_detection_rate,
-                    max_errors,
-                    rules: Vec::new(),
-                };
-                finish(study, *counts, keep, ledger, setup)
+                let plan: corpus::Plan = json::argument(plan)?;
+                // The counts know the rules already.
+                self.finish(plan.study(&self.detector, Vec::new())?, *counts)
             }
         }
     }
-}
 
-impl Tally {
+    fn finish<S: Study>(
+        &self,
+        study: S,
+        counts: S::Tally,
+    ) -> Result<Report, Error> {
+        let options = Options { redact: self.redacted, ..Options::default() };
+        let mut recorder = Recorder::new(study, &options)?;
+        recorder.tally = counts;
+        recorder.records.ledger = self.ledger.try_clone()?;
+        recorder.setup = Setup::of(vec![self.detector.clone()]);
+        if self.blanks > 0 {
+            recorder
+                .setup
+                .warnings
+                .push(Warning::NoText { rows: self.blanks });
+        }
+        Ok(recorder.finish()?.report)
+    }
+
+    /// Returns a copy.
+    pub fn try_clone(&self) -> Result<Tally, Error> {
+        Ok(Tally {
+            detector: self.detector.clone(),
+            counts: self.counts.clone(),
+            ledger: self.ledger.try_clone()?,
+            ..*self
+        })
+    }
+
     /// Returns it as JSON.
     pub fn to_json(&self) -> Result<Vec<u8>, Error> {
-        Ok(serde_json::to_vec(self).map_err(std::io::Error::from)?)
+        Ok(serde_json::to_vec(self).map_err(io::Error::from)?)
     }
 
     /// Reads what [`Tally::to_json`] wrote, in this release or an earlier one.
     pub fn from_json(json: &[u8]) -> Result<Tally, Error> {
-        let tally = serde_json::from_slice::<Tally>(json).ok();
-        tally.filter(|own| own.schema_version <= SCHEMA_VERSION).ok_or_else(
-            || {
-                Error::settings(
-                    "the tally is damaged, or of a newer format",
-                    "upgrade slipgauge, or count again",
-                )
-            },
-        )
+        match serde_json::from_slice::<Tally>(json) {
+            Ok(tally) if tally.schema_version <= SCHEMA_VERSION => Ok(tally),
+            _ => Err(Error::settings(
+                "the tally is damaged, or of a newer format",
+                "upgrade slipgauge, or count again",
+            )),
+        }
     }
 
     /// Adds the counts of rows that came after these. A refusal changes
     /// nothing.
-    pub fn merge(&mut self, later: Tally) -> Result<(), Error> {
-        let refuse = |what: String| {
+    pub fn merge(&mut self, later: &Tally) -> Result<(), Error> {
+        let refuse = |what: &str| {
             Err(Error::settings(
                 format_args!("the tallies {what}"),
                 "merge only parts of one measurement",
             ))
         };
+        let Identity { name, settings } = &self.detector;
         if self.detector != later.detector {
-            let (own, other) = (&self.detector, &later.detector);
             let differs = |key: &&String| {
-                own.settings.get(*key) != other.settings.get(*key)
+                settings.get(*key) != later.detector.settings.get(*key)
             };
-            let keys = listed(own.settings.keys().filter(differs));
-            return refuse(format!(
-                "are of different detectors, {} and {} (settings that \
-                 differ: {keys})",
-                own.name, other.name
+            return refuse(&format!(
+                "are of different detectors, {name} and {} (settings that \
+                 differ: {})",
+                later.detector.name,
+                listed(settings.keys().filter(differs))
             ));
-        } else if self.redacted != later.redacted {
-            return refuse("differ in being redacted".to_owned());
         }
-        match (&mut self.counts, later.counts) {
-            (Counts::Bypass(own), Counts::Bypass(other)) => own.merge(*other),
-            (Counts::Corpus(own), Counts::Corpus(other)) => own.merge(*other),
-            _ => return refuse("are of different commands".to_owned()),
+        if self.redacted != later.redacted {
+            return refuse("differ in being redacted");
+        }
+        match (&mut self.counts, later.counts.clone()) {
+            (Counts::Bypass(counts), Counts::Bypass(more)) => {
+                counts.merge(*more)
+            }
+            (Counts::Corpus(counts), Counts::Corpus(more)) => {
+                counts.merge(*more)
+            }
+            _ => return refuse("are of different commands"),
         }
         self.blanks += later.blanks;
-        Ok(self.ledger.merge(later.ledger)?)
+        Ok(self.ledger.merge(&later.ledger)?)
     }
 }

@@ -1,142 +1,174 @@
-//! Turns bytes into text, piece by piece, whatever they were saved as.
+//! Turns a file's bytes into text, piece by piece.
 //!
-//! A byte-order mark decides, then the user, then the content. A file is
-//! UTF-8 unless its first byte beyond ASCII says otherwise, in which case it
-//! is Windows-1252. Nothing is ever replaced in silence.
+//! UTF-8 is only checked. A file that declares no encoding is taken for that
+//! until its first bytes beyond ASCII show otherwise.
 
-use encoding_rs::{
-    DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252,
+use std::{
+    io,
+    io::{Cursor, Read},
 };
 
-/// The bytes stopped being valid, just after what has been decoded.
-pub struct Malformed;
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::encoding;
+
+const CHUNK: usize = 64 << 10;
 
 pub struct Decoder {
-    inner: encoding_rs::Decoder,
-    /// Nothing has been declared, and only ASCII has been seen.
-    undecided: bool,
-    /// Set if Windows-1252 is a guess: the bytes that are not UTF-8, less the
-    /// bytes beyond ASCII that are.
-    evidence: Option<i64>,
-    /// The text ended in the middle of a character.
-    pub cut_off: bool,
+    /// The file's bytes, or once it is known to need that, their transcoding.
+    stream: Box<dyn Read + Send>,
+    /// What has been read from the stream and not yet passed on.
+    pending: Vec<u8>,
+    has_ended: bool,
+    /// `None` while nothing is declared and only ASCII has been seen.
+    encoding: Option<&'static Encoding>,
+    pub is_guess: bool,
+    /// The file ended in the middle of a character.
+    pub is_cut_off: bool,
+}
+
+/// What one piece of a file was like.
+pub enum Piece {
+    Text,
+    /// It had bytes that are invalid, or a U+FFFD that cannot be told from
+    /// them, at this offset in the text.
+    Doubtful(usize),
+    /// The bytes stop being valid at the end of the text.
+    Malformed,
+    /// There was none.
+    End,
 }
 
 impl Decoder {
-    /// Returns the decoder for a file that starts with `head`, or `None` if
-    /// it is not text.
     pub fn new(
-        head: &[u8],
-        named: Option<&'static Encoding>,
-    ) -> Option<Decoder> {
-        let marked = Encoding::for_bom(head).map(|(encoding, _)| encoding);
-        let known = marked.or(named).or_else(|| unmarked_utf16(head));
-        let utf32 = [b"\xFF\xFE\0\0", b"\0\0\xFE\xFF"];
-        let invalid =
-            || str::from_utf8(head).is_err_and(|e| e.error_len().is_some());
-        if utf32.iter().any(|mark| head.starts_with(*mark))
-            || known.is_none() && head.contains(&0) && invalid()
-        {
-            return None;
-        }
-        Some(Decoder {
-            inner: known.unwrap_or(UTF_8).new_decoder_with_bom_removal(),
-            undecided: known.is_none(),
-            evidence: None,
-            cut_off: false,
-        })
-    }
-
-    pub fn name(&self) -> &'static str {
-        self.inner.encoding().name()
-    }
-
-    pub fn is_guess(&self) -> bool {
-        self.evidence.is_some()
-    }
-
-    /// Moves what can be decoded from `bytes` to `out`.
-    pub fn decode(
-        &mut self,
-        bytes: &mut Vec<u8>,
-        last: bool,
-        out: &mut String,
-    ) -> Result<(), Malformed> {
-        let len = if self.undecided {
-            self.decide(bytes, last)
-        } else {
-            bytes.len()
+        stream: Box<dyn Read + Send>,
+        declared: Option<&'static Encoding>,
+    ) -> Decoder {
+        let stream = match declared {
+            Some(encoding) => transcode(stream, encoding),
+            None => stream,
         };
-        if let Some(evidence) = &mut self.evidence {
-            for chunk in bytes[..len].utf8_chunks() {
-                let valid = chunk.valid().bytes().filter(|b| !b.is_ascii());
-                *evidence +=
-                    chunk.invalid().len() as i64 - valid.count() as i64;
+        Decoder {
+            stream,
+            pending: Vec::new(),
+            has_ended: false,
+            encoding: declared,
+            is_guess: false,
+            is_cut_off: false,
+        }
+    }
+
+    pub fn encoding(&self) -> &'static Encoding {
+        self.encoding.unwrap_or(UTF_8)
+    }
+
+    /// Appends the next piece of text to `out`.
+    pub fn decode(&mut self, out: &mut String) -> io::Result<Piece> {
+        if self.has_ended {
+            return Ok(Piece::End);
+        }
+        self.read_more()?;
+        if self.encoding.is_none() && !self.pending.is_ascii() {
+            self.settle_encoding()?;
+        }
+        let (text, is_malformed) = match str::from_utf8(&self.pending) {
+            Ok(text) => (text, false),
+            Err(err) => {
+                let valid = self
+                    .pending
+                    .utf8_chunks()
+                    .next()
+                    .map_or("", |chunk| chunk.valid());
+                (valid, err.error_len().is_some())
             }
-        }
+        };
         let start = out.len();
-        self.feed(&bytes[..len], false, out)?;
-        if self.evidence.is_some_and(|evidence| evidence < 0) {
-            // It is UTF-8 with stray bytes, which the guess would garble.
-            out.truncate(start + Encoding::ascii_valid_up_to(bytes));
-            self.inner = UTF_8.new_decoder();
-            return Err(Malformed);
+        out.push_str(text);
+        self.pending.drain(..out.len() - start);
+        self.is_cut_off = self.has_ended && !self.pending.is_empty();
+        if is_malformed {
+            return Ok(Piece::Malformed);
         }
-        bytes.drain(..len);
-        self.cut_off = last && self.feed(&[], true, out).is_err();
+        Ok(self.check_replacements(out, start))
+    }
+
+    fn read_more(&mut self) -> io::Result<()> {
+        let len = self
+            .stream
+            .by_ref()
+            .take(CHUNK as u64)
+            .read_to_end(&mut self.pending)?;
+        self.has_ended = len < CHUNK;
         Ok(())
     }
 
-    /// Settles the encoding if `bytes` can, and says how many to decode now.
-    fn decide(&mut self, bytes: &[u8], last: bool) -> usize {
-        let ascii = Encoding::ascii_valid_up_to(bytes);
-        let next = &bytes[ascii..bytes.len().min(ascii + 4)];
-        match str::from_utf8(next) {
-            Ok("") => return ascii,
-            Err(err) if err.valid_up_to() == 0 => {
-                if err.error_len().is_none() && !last {
-                    return ascii;
-                }
-                self.inner = WINDOWS_1252.new_decoder_without_bom_handling();
-                self.evidence = Some(0);
-            }
-            _ => {}
+    fn settle_encoding(&mut self) -> io::Result<()> {
+        // The first such byte may be the last that has been read.
+        if !self.has_ended {
+            self.read_more()?;
         }
-        self.undecided = false;
-        bytes.len()
+        self.encoding = Some(UTF_8);
+        let is_lone_end = self.has_ended
+            && self
+                .pending
+                .utf8_chunks()
+                .next()
+                .is_some_and(|chunk| chunk.valid().is_ascii());
+        if !is_lone_end && !encoding::is_malformed_utf8(&self.pending) {
+            return Ok(());
+        }
+        let guess = encoding::guess(&self.pending, self.has_ended);
+        if guess != UTF_8 {
+            let pending = Cursor::new(std::mem::take(&mut self.pending));
+            let rest =
+                std::mem::replace(&mut self.stream, Box::new(io::empty()));
+            self.stream = transcode(Box::new(pending.chain(rest)), guess);
+            self.encoding = Some(guess);
+            self.is_guess = true;
+            self.read_more()?;
+        }
+        Ok(())
     }
 
-    fn feed(
-        &mut self,
-        bytes: &[u8],
-        last: bool,
-        out: &mut String,
-    ) -> Result<(), Malformed> {
-        let room =
-            self.inner.max_utf8_buffer_length_without_replacement(bytes.len());
-        // The decoder touches all spare capacity, so give it only its own.
-        let mut piece = String::with_capacity(room.ok_or(Malformed)?);
-        let (result, _) = self
-            .inner
-            .decode_to_string_without_replacement(bytes, &mut piece, last);
-        out.push_str(&piece);
-        if result == DecoderResult::InputEmpty {
-            Ok(())
+    /// Transcoding puts U+FFFD for invalid bytes, which must not pass in silence.
+    fn check_replacements(&mut self, out: &mut String, start: usize) -> Piece {
+        const REPLACEMENT: char = char::REPLACEMENT_CHARACTER;
+        let encoding = self.encoding();
+        if encoding == UTF_8 {
+            return Piece::Text;
+        }
+        let Some(offset) = out[start..].find(REPLACEMENT).map(|at| start + at)
+        else {
+            return Piece::Text;
+        };
+        let (_, _, cannot_be_meant) = encoding.encode("\u{FFFD}");
+        if self.has_ended
+            && offset + REPLACEMENT.len_utf8() == out.len()
+            && !encoding.is_single_byte()
+        {
+            out.truncate(offset);
+            self.is_cut_off = true;
+            Piece::Text
+        } else if cannot_be_meant {
+            out.truncate(offset);
+            Piece::Malformed
         } else {
-            Err(Malformed)
+            Piece::Doubtful(offset)
         }
     }
 }
 
-/// Recognises UTF-16 by the zero halves of its ASCII characters.
-fn unmarked_utf16(head: &[u8]) -> Option<&'static Encoding> {
-    let units = head[..head.len().min(4096)].as_chunks::<2>().0;
-    let zeros = |half: usize| units.iter().filter(|u| u[half] == 0).count();
-    let mostly = |half: usize| {
-        zeros(half) * 2 > units.len() && zeros(1 - half) * 20 <= units.len()
-    };
-    [(1, UTF_16LE), (0, UTF_16BE)]
-        .into_iter()
-        .find(|e| mostly(e.0))
-        .map(|e| e.1)
+/// Returns a stream as UTF-8 without a byte-order mark. One that is UTF-8
+/// already keeps any invalid bytes.
+fn transcode(
+    stream: Box<dyn Read + Send>,
+    encoding: &'static Encoding,
+) -> Box<dyn Read + Send> {
+    let mut builder = DecodeReaderBytesBuilder::new();
+    builder
+        .encoding(Some(encoding).filter(|&encoding| encoding != UTF_8))
+        .utf8_passthru(true)
+        .strip_bom(true);
+    Box::new(builder.build(stream))
 }

@@ -17,30 +17,37 @@
 //! ```
 
 mod attacks;
+pub(crate) mod columns;
+mod dataset;
 mod decode;
-mod exact;
+mod encoding;
 mod folder;
+mod inputs;
 pub(crate) mod json;
 mod options;
-pub(crate) mod path;
+mod path;
 mod provenance;
 mod raw;
 mod samples;
-pub(crate) mod settings_file;
+mod settings_file;
 mod source;
 mod table;
 pub(crate) mod yaml;
 
 pub use self::{
     attacks::Attacks,
+    inputs::Inputs,
     options::{Format, Markup, Options},
     provenance::{Input, Layout, Provenance},
     samples::Samples,
 };
 pub(crate) use self::{
-    attacks::{Unmarker, outcome_of_cell},
+    dataset::{DataFiles, Dataset},
     folder::extension,
+    path::JsonPath,
     raw::{sha256, sha256_of_path},
-    samples::label_of_cell,
+    settings_file::{
+        SCHEMA_VERSION, SettingsTable, SettingsText, SettingsValue, folder_of,
+    },
     source::{read_report, read_text},
 };

@@ -1,4 +1,5 @@
-//! Paths into a JSON reply, such as `results.0.flagged`.
+//! Paths into JSON, such as `results.0.flagged`: into a service's reply, or into
+//! a row of a file.
 
 use std::fmt;
 
@@ -9,27 +10,33 @@ use serde_json::Value;
 /// index, `*` for every member, or `key=value` for the matching elements.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a path must be a string or a list of strings")]
-pub enum Path {
+pub enum JsonPath {
     Dotted(String),
     Steps(Vec<String>),
 }
 
-impl Path {
+impl JsonPath {
     fn steps(&self) -> Vec<&str> {
         match self {
-            Path::Dotted(path) => {
+            JsonPath::Dotted(path) => {
                 path.split('.').filter(|step| !step.is_empty()).collect()
             }
-            Path::Steps(steps) => steps.iter().map(|step| &**step).collect(),
+            JsonPath::Steps(steps) => {
+                steps.iter().map(|step| &**step).collect()
+            }
         }
     }
 
     /// Returns all the values that the path leads to.
     pub fn find<'a>(&self, root: &'a Value) -> Vec<&'a Value> {
-        let descend = |values: Vec<&'a Value>, step| {
-            values.into_iter().flat_map(|v| children(v, step)).collect()
-        };
-        self.steps().into_iter().fold(vec![root], descend)
+        let mut values = vec![root];
+        for step in self.steps() {
+            values = values
+                .into_iter()
+                .flat_map(|value| children(value, step))
+                .collect();
+        }
+        values
     }
 }
 
@@ -50,7 +57,7 @@ fn children<'a>(value: &'a Value, step: &str) -> Vec<&'a Value> {
     }
 }
 
-impl fmt::Display for Path {
+impl fmt::Display for JsonPath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "\"{}\"", self.steps().join("."))
     }

@@ -104,6 +104,12 @@ impl Notes {
 }
 
 impl Provenance {
+    /// Adds the record of what was read after this.
+    pub(crate) fn extend(&mut self, later: Provenance) {
+        self.inputs.extend(later.inputs);
+        self.warnings.extend(later.warnings);
+    }
+
     /// Counts a file that has been read towards `input`.
     pub(super) fn add_file(
         &mut self,
@@ -122,13 +128,11 @@ impl Provenance {
         }
         // Twenty of a kind say all there is to say about a folder.
         for warning in notes.warnings {
-            if self
+            let alike = self
                 .warnings
                 .iter()
-                .filter(|w| w.kind() == warning.kind())
-                .nth(19)
-                .is_none()
-            {
+                .filter(|earlier| earlier.kind() == warning.kind());
+            if alike.count() < 20 {
                 self.warnings.push(warning);
             }
         }

@@ -3,16 +3,19 @@
 use std::{
     fs::File,
     io,
-    io::{Chain, Cursor, Read},
+    io::{Cursor, Read},
     path::Path,
+    sync::{Arc, Mutex},
 };
 
 use flate2::read::MultiGzDecoder;
 use sha2::{Digest, Sha256};
 
 use super::folder::walk;
-use crate::model::{Error, Place};
+use crate::model::{Error, Place, lock};
 
+/// How much of a file is looked at to tell what it is.
+pub const HEAD: usize = 64 << 10;
 /// Gzip can shrink a run of one byte about 1,030 times, and the same short
 /// row over and over about 400 times. Real text shrinks less than 20 times.
 const MAX_RATIO: u64 = 600;
@@ -36,9 +39,12 @@ pub fn sha256_of_path(path: &Path) -> Result<String, Error> {
         ));
     }
     let hash = || {
-        let mut tap = Tap::new(Vec::new(), Box::new(File::open(path)?));
-        io::copy(&mut tap, &mut io::sink())
-            .map(|_| hex::encode(tap.hasher.finalize()))
+        let stored = Stored::default();
+        let mut file = Hashed {
+            file: Box::new(File::open(path)?),
+            stored: stored.clone(),
+        };
+        io::copy(&mut file, &mut io::sink()).map(|_| stored.sha256())
     };
     hash().map_err(|err| Place::of(path).unreadable(&err))
 }
@@ -47,105 +53,123 @@ pub fn is_stdin(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
-/// Hashes and counts what passes through it.
-struct Tap {
-    stream: Chain<Cursor<Vec<u8>>, Box<dyn Read + Send>>,
+/// What is known of a file's bytes as they are stored. It is shared with the
+/// stream, which ends up inside the readers that wrap it.
+#[derive(Clone, Default)]
+pub struct Stored(Arc<Mutex<StoredState>>);
+
+#[derive(Default)]
+struct StoredState {
     hasher: Sha256,
     len: u64,
+    is_cut_off: bool,
 }
 
-impl Tap {
-    /// Reads `start`, which has been taken from `rest` already, and then that.
-    fn new(start: Vec<u8>, rest: Box<dyn Read + Send>) -> Tap {
-        Tap {
-            stream: Cursor::new(start).chain(rest),
-            hasher: Sha256::new(),
-            len: 0,
-        }
+impl Stored {
+    /// Returns the hash of the bytes that have been read.
+    pub fn sha256(&self) -> String {
+        hex::encode(lock(&self.0).hasher.clone().finalize())
+    }
+
+    /// Reports whether a zipped stream has ended too early.
+    pub fn is_cut_off(&self) -> bool {
+        lock(&self.0).is_cut_off
     }
 }
 
-impl Read for Tap {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let len = self.stream.read(buffer)?;
-        self.hasher.update(&buffer[..len]);
-        self.len += len as u64;
-        Ok(len)
-    }
-}
-
-enum Stream {
-    Plain(Tap),
-    Gzip(Box<MultiGzDecoder<Tap>>),
-}
-
+/// An open file.
 pub struct Raw {
-    stream: Stream,
-    len: u64,
-    /// The zipped stream ended too early.
-    pub cut_off: bool,
+    /// Its bytes, unzipped if need be, from the start.
+    pub stream: Box<dyn Read + Send>,
+    /// A copy of the first of them.
+    pub head: Vec<u8>,
+    pub stored: Stored,
+    pub is_zipped: bool,
 }
 
 impl Raw {
     pub fn open(path: &Path) -> io::Result<Raw> {
-        let mut file: Box<dyn Read + Send> = match is_stdin(path) {
-            true => Box::new(io::stdin()),
-            false => Box::new(File::open(path)?),
+        let file: Box<dyn Read + Send> = if is_stdin(path) {
+            Box::new(io::stdin())
+        } else {
+            Box::new(File::open(path)?)
         };
-        let mut magic = Vec::new();
-        file.by_ref().take(2).read_to_end(&mut magic)?;
-        let zipped = magic == [0x1F, 0x8B];
-        let tap = Tap::new(magic, file);
-        let stream = match zipped {
-            true => Stream::Gzip(Box::new(MultiGzDecoder::new(tap))),
-            false => Stream::Plain(tap),
-        };
-        Ok(Raw { stream, len: 0, cut_off: false })
+        let stored = Stored::default();
+        let (mut head, mut stream) =
+            peek(Box::new(Hashed { file, stored: stored.clone() }))?;
+        let is_zipped = head.starts_with(&[0x1F, 0x8B]);
+        if is_zipped {
+            let unzipped = Unzipped {
+                gzip: MultiGzDecoder::new(stream),
+                stored: stored.clone(),
+                len: 0,
+            };
+            (head, stream) = peek(Box::new(unzipped))?;
+        }
+        Ok(Raw { stream, head, stored, is_zipped })
     }
+}
 
-    pub fn is_zipped(&self) -> bool {
-        matches!(self.stream, Stream::Gzip(_))
+/// Returns the first bytes of a stream, and a stream that still has them.
+fn peek(
+    mut stream: Box<dyn Read + Send>,
+) -> io::Result<(Vec<u8>, Box<dyn Read + Send>)> {
+    let mut head = Vec::with_capacity(HEAD);
+    stream.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
+    // A terminal would wait for more after the end of its input.
+    if head.len() < HEAD {
+        stream = Box::new(io::empty());
     }
+    Ok((head.clone(), Box::new(Cursor::new(head).chain(stream))))
+}
 
-    /// Appends `len` bytes, and reports whether there were that many.
-    pub fn read(
-        &mut self,
-        len: usize,
-        out: &mut Vec<u8>,
-        place: &Place,
-    ) -> Result<bool, Error> {
-        let before = out.len();
-        out.reserve(len.min(1 << 20));
-        let result = match &mut self.stream {
-            Stream::Plain(tap) => tap.take(len as u64).read_to_end(out),
-            Stream::Gzip(gzip) => gzip.take(len as u64).read_to_end(out),
-        };
-        match result {
+/// Explains a failure to read from a [`Raw`] stream.
+pub fn explain(err: &io::Error, place: &Place) -> Error {
+    if err.kind() == io::ErrorKind::FileTooLarge {
+        return place.error(
+            format_args!("it unzips to over {MAX_RATIO} times its size"),
+            "if you trust it, unzip it first",
+        );
+    }
+    place.unreadable(err)
+}
+
+struct Hashed {
+    file: Box<dyn Read + Send>,
+    stored: Stored,
+}
+
+impl Read for Hashed {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.file.read(buffer)?;
+        let mut stored = lock(&self.stored.0);
+        stored.hasher.update(&buffer[..len]);
+        stored.len += len as u64;
+        Ok(len)
+    }
+}
+
+struct Unzipped {
+    gzip: MultiGzDecoder<Box<dyn Read + Send>>,
+    stored: Stored,
+    len: u64,
+}
+
+impl Read for Unzipped {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.gzip.read(buffer);
+        let mut stored = lock(&self.stored.0);
+        let len = match read {
             Err(err) if err.kind() == io::ErrorKind::UnexpectedEof => {
-                self.cut_off = true;
+                stored.is_cut_off = true;
+                0
             }
-            Err(err) => return Err(place.unreadable(&err)),
-            Ok(_) => {}
+            read => read?,
+        };
+        self.len += len as u64;
+        if self.len > RATIO_FROM.max(stored.len * MAX_RATIO) {
+            return Err(io::ErrorKind::FileTooLarge.into());
         }
-        self.len += (out.len() - before) as u64;
-        if self.len > RATIO_FROM.max(self.tap().len * MAX_RATIO) {
-            return Err(place.error(
-                format_args!("it unzips to over {MAX_RATIO} times its size"),
-                "if you trust it, unzip it first",
-            ));
-        }
-        Ok(out.len() - before == len)
-    }
-
-    fn tap(&self) -> &Tap {
-        match &self.stream {
-            Stream::Plain(tap) => tap,
-            Stream::Gzip(gzip) => gzip.get_ref(),
-        }
-    }
-
-    /// Returns the hash of the stored bytes that have been read.
-    pub fn sha256(&self) -> String {
-        hex::encode(self.tap().hasher.clone().finalize())
+        Ok(len)
     }
 }

@@ -1,80 +1,212 @@
-//! Reads TOML files of settings.
+//! Settings in TOML: a file of them, or a table that is written inline. Each
+//! error has the line of its key, however deep in a file the table lies.
 
-use std::path::Path;
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+};
 
 use serde::de::DeserializeOwned;
-use toml::Table;
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue, Deserializer, ValueDeserializer},
+};
 
+use super::source::{count_lines, read_text};
 use crate::model::{Error, Place};
 
+/// The version of detector and agent files.
 pub const SCHEMA_VERSION: i64 = 1;
 
-/// A file that is being read.
-pub struct SettingsFile<'a> {
-    pub text: &'a str,
-    pub place: Place,
+/// The text of some settings, and where it is from.
+pub struct SettingsText {
+    text: String,
+    place: Place,
+    /// `None` for settings that are not from a file.
+    file: Option<PathBuf>,
 }
 
-pub fn folder_of(path: &Path) -> &Path {
-    path.parent()
-        .filter(|parent| !parent.as_os_str().is_empty())
-        .unwrap_or(".".as_ref())
+/// A value among the settings.
+pub struct SettingsValue<'a> {
+    source: &'a SettingsText,
+    value: Spanned<DeValue<'a>>,
 }
 
-impl SettingsFile<'_> {
-    /// Returns the keys, apart from the version, which it checks.
-    pub fn table(&self) -> Result<Table, Error> {
-        let mut table: Table =
-            self.text.parse().map_err(|err: toml::de::Error| {
-                let before =
-                    &self.text[..err.span().map_or(0, |span| span.start)];
-                let line = before.matches('\n').count() as u64 + 1;
-                let problem =
-                    format!("this is not valid TOML: {}", err.message());
-                self.place.at_line(line).error(problem, "correct it")
-            })?;
-        match table.remove("schema_version") {
-            Some(own) if own.as_integer() != Some(SCHEMA_VERSION) => Err(self
-                .at("schema_version")
-                .error("the file is of a newer format", "upgrade slipgauge")),
-            _ => Ok(table),
+/// A table whose keys are taken out as they are read.
+pub struct SettingsTable<'a> {
+    source: &'a SettingsText,
+    keys: Spanned<DeTable<'a>>,
+}
+
+impl SettingsText {
+    pub fn read(path: &Path) -> Result<SettingsText, Error> {
+        Ok(SettingsText {
+            text: read_text(path)?,
+            place: Place::of(path),
+            file: Some(path.to_owned()),
+        })
+    }
+
+    /// Takes one TOML value, which errors call `name`.
+    pub fn inline(name: &str, text: &str) -> SettingsText {
+        SettingsText {
+            text: text.to_owned(),
+            place: Place::of(name),
+            file: None,
         }
     }
 
-    /// Returns the line that sets `key`, or else just the file.
-    pub(crate) fn at(&self, key: &str) -> Place {
-        let sets_key = |line: &str| {
-            let name = line
-                .trim_start_matches([' ', '\t', '[', '"'])
-                .strip_prefix(key);
-            name.is_some_and(|rest| {
-                rest.trim_start().starts_with(['=', ']', '.', '"'])
-            })
+    /// Returns a file's table, or the inline value.
+    pub fn root(&self) -> Result<SettingsValue<'_>, Error> {
+        let value = match self.file {
+            Some(_) => DeTable::parse(&self.text).map(|table| {
+                Spanned::new(table.span(), DeValue::Table(table.into_inner()))
+            }),
+            None => DeValue::parse(self.text.trim()),
         };
-        let line = self.text.lines().position(sets_key);
-        line.map_or(self.place.clone(), |line| {
-            self.place.at_line(line as u64 + 1)
-        })
+        let value = value.map_err(|err| {
+            self.place_of(err.span()).error(
+                format_args!("this is not valid TOML: {}", err.message()),
+                "correct it",
+            )
+        })?;
+        Ok(SettingsValue { source: self, value })
     }
 
-    pub fn read<T: DeserializeOwned>(&self, table: Table) -> Result<T, Error> {
-        let parse = |table: &Table| table.clone().try_into::<T>();
-        parse(&table).map_err(|err| {
-            // The culprit is the key that gives this same error by itself.
-            let alone = |(key, value): (&String, &toml::Value)| {
-                Table::from_iter([(key.clone(), value.clone())])
-            };
-            let is_culprit = |entry: &(&String, &toml::Value)| {
-                !err.message().starts_with("missing")
-                    && parse(&alone(*entry)).err().as_ref() == Some(&err)
-            };
-            match table.iter().find(is_culprit) {
-                Some((key, _)) => self.at(key).error(
-                    format_args!("{key}: {}", err.message()),
-                    "correct it",
-                ),
-                None => self.place.error(err.message(), "add it"),
+    /// An empty span is a whole file's, which has no line to name.
+    fn place_of(&self, span: Option<Range<usize>>) -> Place {
+        match span {
+            Some(span) if self.file.is_some() && span != (0..0) => {
+                let before =
+                    &self.text.as_bytes()[..span.start.min(self.text.len())];
+                self.place.at_line(count_lines(before) + 1)
             }
-        })
+            _ => self.place.clone(),
+        }
+    }
+
+    /// Makes a path that the settings name relative to their file.
+    fn resolve(&self, path: &Path) -> PathBuf {
+        match &self.file {
+            Some(file) => folder_of(file).join(path),
+            None => path.to_owned(),
+        }
+    }
+}
+
+impl<'a> SettingsValue<'a> {
+    pub fn as_str(&self) -> Option<&str> {
+        self.value.get_ref().as_str()
+    }
+
+    pub fn resolve(&self, path: &Path) -> PathBuf {
+        self.source.resolve(path)
+    }
+
+    /// Returns what a table has under a key.
+    #[cfg(test)]
+    pub fn member(&self, key: &str) -> SettingsValue<'a> {
+        SettingsValue {
+            source: self.source,
+            value: self.value.get_ref()[key].clone(),
+        }
+    }
+
+    /// Returns it as a table, once its version has been checked.
+    pub fn into_table(self) -> Result<SettingsTable<'a>, Error> {
+        let span = self.value.span();
+        let DeValue::Table(keys) = self.value.into_inner() else {
+            return Err(self.source.place_of(Some(span)).error(
+                "this is not a table of settings",
+                "write it as { key = value, ... }",
+            ));
+        };
+        let mut table = SettingsTable {
+            source: self.source,
+            keys: Spanned::new(span, keys),
+        };
+        let place = table.place_of("schema_version");
+        let version = table.take::<i64>("schema_version").map_err(|_| {
+            place.error(
+                "schema_version is not a whole number",
+                "write schema_version = 1, without quotes",
+            )
+        })?;
+        match version {
+            None | Some(SCHEMA_VERSION) => Ok(table),
+            Some(..SCHEMA_VERSION) => Err(place
+                .error("there is no such format", "write schema_version = 1")),
+            Some(_) => Err(place
+                .error("the file is of a newer format", "upgrade slipgauge")),
+        }
+    }
+}
+
+impl SettingsTable<'_> {
+    /// Returns the place of a key, or else of the table.
+    pub fn place_of(&self, key: &str) -> Place {
+        let entry = self.keys.get_ref().get_key_value(key);
+        let span = entry.map_or(self.keys.span(), |(key, _)| key.span());
+        self.source.place_of(Some(span))
+    }
+
+    /// Returns the file that it is in, with the line if it is nested there.
+    pub fn file_place(&self) -> Option<Place> {
+        self.source.file.as_ref()?;
+        Some(self.source.place_of(Some(self.keys.span())))
+    }
+
+    pub fn resolve(&self, path: &Path) -> PathBuf {
+        self.source.resolve(path)
+    }
+
+    /// Takes out one key.
+    pub fn take<T: DeserializeOwned>(
+        &mut self,
+        key: &str,
+    ) -> Result<Option<T>, Error> {
+        let place = self.place_of(key);
+        let Some(value) = self.keys.get_mut().remove(key) else {
+            return Ok(None);
+        };
+        match T::deserialize(ValueDeserializer::from(value)) {
+            Ok(value) => Ok(Some(value)),
+            Err(err) => Err(place.error(
+                format_args!("{key}: {}", err.message()),
+                "correct it",
+            )),
+        }
+    }
+
+    /// Reads all the keys that are left.
+    pub fn rest<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        T::deserialize(Deserializer::from(self.keys.clone()))
+            .map_err(|err| self.explain(&err))
+    }
+
+    fn explain(&self, err: &toml::de::Error) -> Error {
+        let place = self.source.place_of(err.span());
+        let Some(span) = err.span().filter(|span| *span != self.keys.span())
+        else {
+            return place.error(err.message(), "add it");
+        };
+        // A value follows its key, so the last key before it is its own.
+        let earlier = self
+            .keys
+            .get_ref()
+            .keys()
+            .filter(|key| key.span().start <= span.start);
+        match earlier.max_by_key(|key| key.span().start) {
+            Some(key) => place
+                .error(format_args!("{key}: {}", err.message()), "correct it"),
+            None => place.error(err.message(), "correct it"),
+        }
+    }
+}
+
+pub fn folder_of(path: &Path) -> &Path {
+    match path.parent() {
+        Some(parent) if !parent.as_os_str().is_empty() => parent,
+        _ => Path::new("."),
     }
 }

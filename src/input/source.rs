@@ -1,19 +1,21 @@
 //! An open file, as a stream of text that knows its line.
 
-use std::path::{Path, PathBuf};
-
-use encoding_rs::Encoding;
+use std::{
+    io,
+    io::Read,
+    path::{Path, PathBuf},
+};
 
 use super::{
-    decode::{Decoder, Malformed},
+    decode::{Decoder, Piece},
+    encoding,
     options::Options,
     provenance::{Layout, Notes},
     raw,
-    raw::Raw,
+    raw::{Raw, Stored},
 };
-use crate::model::{Error, Place, Warning, quoted};
+use crate::model::{Error, Place, Warning};
 
-const CHUNK: usize = 64 << 10;
 /// A file that must be parsed whole may be this many times the row limit.
 const ROWS_PER_FILE: usize = 16;
 
@@ -54,16 +56,16 @@ pub struct Source {
     strict: bool,
     /// LF, or CR in a file that has no LF.
     line_end: u8,
-    raw: Raw,
-    /// Bytes that have not been decoded.
-    bytes: Vec<u8>,
-    more_bytes: bool,
-    /// `None` for a file that is not text.
-    decoder: Option<Decoder>,
+    stored: Stored,
+    content: Content,
     /// Decoded text, of which `read` bytes have been consumed.
     text: String,
     read: usize,
-    ended: bool,
+}
+
+enum Content {
+    Text(Decoder),
+    Binary { stream: Box<dyn Read + Send>, is_parquet: bool, is_zipped: bool },
 }
 
 /// A line of text, without its ending.
@@ -86,10 +88,17 @@ impl Source {
                 place.error("this is a folder", "name the files in it")
             );
         }
-        let named = options.encoding.as_deref().map(encoding).transpose()?;
-        let mut raw = Raw::open(path).map_err(|err| place.unreadable(&err))?;
-        let mut bytes = Vec::new();
-        let more_bytes = raw.read(CHUNK, &mut bytes, &place)?;
+        let named =
+            options.encoding.as_deref().map(encoding::named).transpose()?;
+        let Raw { stream, head, stored, is_zipped } =
+            Raw::open(path).map_err(|err| raw::explain(&err, &place))?;
+        let declared = encoding::declared(&head, named);
+        let is_parquet = is_parquet(&head);
+        let content = if is_parquet || encoding::is_binary(&head, declared) {
+            Content::Binary { stream, is_parquet, is_zipped }
+        } else {
+            Content::Text(Decoder::new(stream, declared))
+        };
         Ok(Source {
             path: path.to_owned(),
             place,
@@ -97,56 +106,58 @@ impl Source {
             line: 1,
             max_row_bytes: options.max_row_bytes,
             strict: options.strict,
-            line_end: if ends_lines_with_cr(&bytes) { b'\r' } else { b'\n' },
-            raw,
-            decoder: Decoder::new(&bytes, named)
-                .filter(|_| !is_parquet(&bytes)),
-            bytes,
-            more_bytes,
+            line_end: if ends_lines_with_cr(&head) { b'\r' } else { b'\n' },
+            stored,
+            content,
             text: String::new(),
             read: 0,
-            ended: false,
         })
     }
 
     pub fn is_text(&self) -> bool {
-        self.decoder.is_some()
+        matches!(self.content, Content::Text(_))
     }
 
     pub fn is_parquet(&self) -> bool {
-        !self.is_text() && is_parquet(&self.bytes)
+        matches!(self.content, Content::Binary { is_parquet: true, .. })
     }
 
     /// Decodes some more, and reports whether there was any more.
     pub fn fill(&mut self) -> Result<bool, Error> {
-        let Some(decoder) = &mut self.decoder else {
+        let Content::Text(decoder) = &mut self.content else {
             return Err(self.place.error(
                 "this is neither text nor Parquet",
                 "save it as UTF-8 text, CSV or JSON Lines, or name its \
                  --encoding",
             ));
         };
-        if self.ended {
-            return Ok(false);
-        }
         let consumed = self.text.floor_char_boundary(self.read);
         self.text.drain(..consumed);
         self.read -= consumed;
 
-        self.ended = !self.more_bytes;
-        if let Err(Malformed) =
-            decoder.decode(&mut self.bytes, self.ended, &mut self.text)
-        {
-            let problem = format!("this line is not valid {}", decoder.name());
-            let line = self.line + count_lines(self.buffered());
-            return Err(self.place.at_line(line).error(
-                problem,
-                "save the file in one encoding, or name it with --encoding",
-            ));
-        }
-        if self.more_bytes {
-            self.more_bytes =
-                self.raw.read(CHUNK, &mut self.bytes, &self.place)?;
+        let piece = decoder
+            .decode(&mut self.text)
+            .map_err(|err| raw::explain(&err, &self.place))?;
+        let encoding = decoder.encoding().name();
+        match piece {
+            Piece::End => return Ok(false),
+            Piece::Text => {}
+            Piece::Doubtful(offset) => {
+                let line = self.line
+                    + count_lines(&self.text.as_bytes()[self.read..offset]);
+                self.warn(|file| Warning::ReplacedBytes {
+                    file,
+                    line,
+                    encoding,
+                });
+            }
+            Piece::Malformed => {
+                let line = self.line + count_lines(self.buffered());
+                return Err(self.place.at_line(line).error(
+                    format_args!("this line is not valid {encoding}"),
+                    "save the file in one encoding, or name it with --encoding",
+                ));
+            }
         }
         Ok(true)
     }
@@ -260,25 +271,38 @@ impl Source {
 
     /// Reads a binary file to its end. Returns its bytes, unless they can be
     /// had again from its path.
+    #[cfg_attr(
+        not(feature = "parquet"),
+        allow(dead_code, reason = "only Parquet is binary")
+    )]
     pub fn binary(&mut self) -> Result<Option<Vec<u8>>, Error> {
-        let keep = self.raw.is_zipped()
-            || raw::is_stdin(&self.path)
-            || !self.path.is_file();
-        while self.more_bytes {
-            if !keep {
-                self.bytes.clear();
-            }
-            self.check_file(self.bytes.len())?;
-            self.more_bytes =
-                self.raw.read(CHUNK, &mut self.bytes, &self.place)?;
+        let most = self.max_file_bytes() as u64;
+        let Content::Binary { stream, is_zipped, .. } = &mut self.content
+        else {
+            return Err(self.place.error(
+                "this is a text file",
+                "leave out --format, or name the right one",
+            ));
+        };
+        let explain = |err| raw::explain(&err, &self.place);
+        if !*is_zipped && !raw::is_stdin(&self.path) && self.path.is_file() {
+            io::copy(stream, &mut io::sink()).map_err(explain)?;
+            return Ok(None);
         }
-        Ok(keep.then(|| std::mem::take(&mut self.bytes)))
+        let mut bytes = Vec::new();
+        stream
+            .take(most.saturating_add(1))
+            .read_to_end(&mut bytes)
+            .map_err(explain)?;
+        self.check_file(bytes.len())?;
+        Ok(Some(bytes))
     }
 
     /// Reports whether the end, once reached, fell inside a character or a
     /// zipped block.
     pub fn is_cut_off(&self) -> bool {
-        self.raw.cut_off || self.decoder.as_ref().is_some_and(|d| d.cut_off)
+        self.stored.is_cut_off()
+            || matches!(&self.content, Content::Text(decoder) if decoder.is_cut_off)
     }
 
     /// Adds a warning, given the file's name, unless it has one of that kind.
@@ -310,27 +334,34 @@ impl Source {
         if self.is_cut_off() {
             self.cut_off(self.line)?;
         }
-        layout.encoding =
-            self.decoder.as_ref().map(|own| own.name().to_owned());
-        if self.decoder.as_ref().is_some_and(Decoder::is_guess) {
-            self.warn(|file| Warning::GuessedEncoding { file });
+        if let Content::Text(decoder) = &self.content {
+            let encoding = decoder.encoding();
+            layout.encoding = Some(encoding.name().to_owned());
+            if decoder.is_guess && encoding == encoding_rs::WINDOWS_1252 {
+                self.warn(|file| Warning::GuessedEncoding { file });
+            } else if decoder.is_guess {
+                self.warn(|file| Warning::GuessedOtherEncoding {
+                    file,
+                    encoding: encoding.name(),
+                });
+            }
         }
-        Ok((self.raw.sha256(), std::mem::take(&mut self.notes)))
+        Ok((self.stored.sha256(), std::mem::take(&mut self.notes)))
     }
 
     /// Returns the error for a file that gave no rows.
     pub fn nothing_read(&self) -> Error {
-        match self.notes.truncated {
-            true => self
-                .place
-                .at_line(self.line)
-                .error("it is cut off in its first row", "get the whole file"),
-            false => self.place.error(
-                "it is empty, or has no rows with a text",
-                "check that this is the right file, and that the run which \
-                 wrote it finished",
-            ),
+        if self.notes.truncated {
+            return self.place.at_line(self.line).error(
+                "it is cut off in its first row",
+                "get the whole file",
+            );
         }
+        self.place.error(
+            "it is empty, or has no rows with a text",
+            "check that this is the right file, and that the run which wrote \
+             it finished",
+        )
     }
 }
 
@@ -341,15 +372,6 @@ fn ends_lines_with_cr(head: &[u8]) -> bool {
 
 fn is_parquet(head: &[u8]) -> bool {
     head.starts_with(b"PAR1") && head.contains(&0)
-}
-
-fn encoding(name: &str) -> Result<&'static Encoding, Error> {
-    Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
-        Error::settings(
-            format_args!("--encoding: unknown encoding {}", quoted(name)),
-            "use a name such as utf-8, utf-16, windows-1251 or shift_jis",
-        )
-    })
 }
 
 pub fn count_lines(bytes: &[u8]) -> u64 {

@@ -87,7 +87,7 @@ fn documents<T: DeserializeOwned>(
                 .location()
                 .map_or(place.clone(), |at| place.at_line(at.line()));
             place.error(
-                format_args!("this is not valid YAML: {err}"),
+                format_args!("this is not valid YAML: \"{err}\""),
                 "correct it",
             )
         },

@@ -22,7 +22,7 @@ pub fn survivable<T>(
 }
 
 /// Leaves out an error's message, which may repeat the text.
-pub fn redact(answer: &mut Answer) {
+pub fn withhold_error(answer: &mut Answer) {
     if let Err(err) = answer {
         *err = DetectError::new(WITHHELD);
     }
@@ -31,7 +31,7 @@ pub fn redact(answer: &mut Answer) {
 /// An answer in the words of the command protocol.
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
-pub enum Stored {
+pub enum StoredAnswer {
     Error {
         error: String,
     },
@@ -46,11 +46,11 @@ pub enum Stored {
     },
 }
 
-impl From<&Answer> for Stored {
-    fn from(answer: &Answer) -> Stored {
+impl From<&Answer> for StoredAnswer {
+    fn from(answer: &Answer) -> StoredAnswer {
         match answer {
-            Err(err) => Stored::Error { error: err.to_string() },
-            Ok(verdict) => Stored::Verdict {
+            Err(err) => StoredAnswer::Error { error: err.to_string() },
+            Ok(verdict) => StoredAnswer::Verdict {
                 flagged: verdict.flagged(),
                 score: verdict.score(),
                 findings: verdict.findings().to_vec(),
@@ -60,15 +60,23 @@ impl From<&Answer> for Stored {
     }
 }
 
-impl Stored {
+impl StoredAnswer {
     pub fn into_answer(self) -> Answer {
         match self {
-            Stored::Error { error } => Err(DetectError::new(error)),
-            Stored::Verdict { flagged, score, findings, not_evaluated } => {
+            StoredAnswer::Error { error } => Err(DetectError::new(error)),
+            StoredAnswer::Verdict {
+                flagged,
+                score,
+                findings,
+                not_evaluated,
+            } => {
                 let verdict = Verdict::new(flagged)
                     .with_findings(findings)
                     .with_not_evaluated(not_evaluated);
-                score.into_iter().try_fold(verdict, Verdict::with_score)
+                match score {
+                    Some(score) => verdict.with_score(score),
+                    None => Ok(verdict),
+                }
             }
         }
     }
@@ -78,19 +86,19 @@ impl Stored {
 pub mod one {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-    use super::{Answer, Stored};
+    use super::{Answer, StoredAnswer};
 
     pub fn serialize<S: Serializer>(
         answer: &Answer,
         out: S,
     ) -> Result<S::Ok, S::Error> {
-        Stored::from(answer).serialize(out)
+        StoredAnswer::from(answer).serialize(out)
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(
         from: D,
     ) -> Result<Answer, D::Error> {
-        Stored::deserialize(from).map(Stored::into_answer)
+        StoredAnswer::deserialize(from).map(StoredAnswer::into_answer)
     }
 }
 
@@ -98,19 +106,19 @@ pub mod one {
 pub mod many {
     use serde::{Deserialize, Deserializer, Serializer};
 
-    use super::{Answer, Stored};
+    use super::{Answer, StoredAnswer};
 
     pub fn serialize<S: Serializer>(
         answers: &[Answer],
         out: S,
     ) -> Result<S::Ok, S::Error> {
-        out.collect_seq(answers.iter().map(Stored::from))
+        out.collect_seq(answers.iter().map(StoredAnswer::from))
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(
         from: D,
     ) -> Result<Vec<Answer>, D::Error> {
-        let stored = Vec::<Stored>::deserialize(from)?;
-        Ok(stored.into_iter().map(Stored::into_answer).collect())
+        let stored = Vec::<StoredAnswer>::deserialize(from)?;
+        Ok(stored.into_iter().map(StoredAnswer::into_answer).collect())
     }
 }

@@ -2,23 +2,54 @@
 
 use std::fmt;
 
+use super::redact::withhold;
+
 /// A detector gave no verdict, or a scorer no score.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{message}")]
+#[error("{ours}{theirs}")]
 pub struct DetectError {
-    message: String,
+    /// The start of the message, which is known to hold no sample's text.
+    ours: String,
+    /// The rest, which may repeat one.
+    theirs: String,
     fatal: bool,
 }
 
 impl DetectError {
     /// Returns a failure on one text. It is counted, and the run goes on.
     pub fn new(message: impl fmt::Display) -> DetectError {
-        DetectError { message: message.to_string(), fatal: false }
+        DetectError {
+            ours: String::new(),
+            theirs: message.to_string(),
+            fatal: false,
+        }
     }
 
     /// Returns a failure that stops the run.
     pub fn fatal(message: impl fmt::Display) -> DetectError {
-        DetectError { message: message.to_string(), fatal: true }
+        DetectError { fatal: true, ..DetectError::new(message) }
+    }
+
+    /// As [`DetectError::fatal`], in words that no redaction need hide.
+    pub(crate) fn stop(reason: impl fmt::Display) -> DetectError {
+        DetectError {
+            ours: reason.to_string(),
+            theirs: String::new(),
+            fatal: true,
+        }
+    }
+
+    /// Ends the message with something that the detector said.
+    pub(crate) fn quoting(mut self, words: impl fmt::Display) -> DetectError {
+        self.ours += ": ";
+        DetectError { theirs: words.to_string(), ..self }
+    }
+
+    pub(crate) fn redacted(mut self) -> DetectError {
+        if !self.theirs.is_empty() {
+            withhold(&mut self.theirs);
+        }
+        self
     }
 
     /// Reports whether it stops the run.

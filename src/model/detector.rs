@@ -57,6 +57,15 @@ pub trait Detector: Send + Sync {
     fn concurrency(&self) -> Option<usize> {
         None
     }
+
+    /// Ends its work, and reports whether its verdicts can be trusted. Some
+    /// faults show only now, as when a program has answers left over.
+    ///
+    /// Every measurement calls this at its end, and a later one may use the
+    /// detector again. Call it yourself after calls of your own.
+    fn close(&self) -> Result<(), DetectError> {
+        Ok(())
+    }
 }
 
 /// Something that gives a text a number, such as a judge or a ranker.
@@ -69,6 +78,16 @@ pub trait Scorer: Send + Sync {
     /// As [`Detector::concurrency`].
     fn concurrency(&self) -> Option<usize> {
         None
+    }
+
+    /// As [`Detector::identity`].
+    fn identity(&self) -> Identity {
+        Identity::new(std::any::type_name::<Self>())
+    }
+
+    /// As [`Detector::close`].
+    fn close(&self) -> Result<(), DetectError> {
+        Ok(())
     }
 }
 
@@ -92,6 +111,11 @@ impl Identity {
     /// Returns an identity without settings.
     pub fn new(name: impl Into<String>) -> Identity {
         Identity { name: name.into(), settings: Map::new() }
+    }
+
+    /// Reports whether its verdicts name only the first rule that fires.
+    pub(crate) fn stops_at_first_match(&self) -> bool {
+        self.settings.get("first_match") == Some(&Value::Bool(true))
     }
 
     /// Adds a setting.
@@ -125,7 +149,37 @@ impl RuleInfo {
         category: impl Into<String>,
         severity: Severity,
     ) -> RuleInfo {
-        let (id, category) = (id.into(), category.into());
-        RuleInfo { id, category, severity, maturity: None, partial: false }
+        RuleInfo {
+            id: id.into(),
+            category: category.into(),
+            severity,
+            maturity: None,
+            partial: false,
+        }
+    }
+}
+
+/// A detector seen as a scorer.
+pub struct DetectorScores<'a>(pub &'a dyn Detector);
+
+impl Scorer for DetectorScores<'_> {
+    fn score(&self, text: &str) -> Result<f64, DetectError> {
+        self.0.detect(text)?.score().ok_or_else(|| {
+            DetectError::stop(
+                "the scorer's reply has no \"score\"; have it give one",
+            )
+        })
+    }
+
+    fn concurrency(&self) -> Option<usize> {
+        self.0.concurrency()
+    }
+
+    fn identity(&self) -> Identity {
+        self.0.identity()
+    }
+
+    fn close(&self) -> Result<(), DetectError> {
+        self.0.close()
     }
 }

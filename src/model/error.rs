@@ -37,11 +37,79 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn settings(
+    /// Returns an error about settings. [`Place::error`] makes one about a file.
+    pub fn settings(
         problem: impl fmt::Display,
         remedy: impl fmt::Display,
     ) -> Error {
-        let (problem, remedy) = (problem.to_string(), remedy.to_string());
+        Fault::new(problem, remedy).into()
+    }
+
+    /// Returns the error for something that this build has left out.
+    #[cfg(not(all(
+        feature = "cache",
+        feature = "http",
+        feature = "parquet"
+    )))]
+    pub(crate) fn missing_feature(feature: &str, task: &str) -> Error {
+        Error::settings(
+            format_args!("this build of slipgauge cannot {task}"),
+            format_args!("build it with the Cargo feature `{feature}`"),
+        )
+    }
+
+    /// Leaves out whatever may be a sample's text. A message about a file has
+    /// all that it takes from the file in quotes, so those parts go.
+    pub(crate) fn redacted(self) -> Error {
+        match self {
+            Error::File { place, problem, remedy } => {
+                place.error(without_quotes(&problem), without_quotes(&remedy))
+            }
+            Error::Detector(err) => Error::Detector(err.redacted()),
+            Error::Settings { .. } | Error::Output(_) => self,
+        }
+    }
+}
+
+/// Blanks all from the first quotation mark to the last, since a quoted text
+/// may hold quotation marks itself.
+fn without_quotes(message: &str) -> String {
+    const MARKS: [char; 2] = ['"', '`'];
+    match (message.find(MARKS), message.rfind(MARKS)) {
+        (Some(first), Some(last)) => {
+            format!("{}[redacted]{}", &message[..first], &message[last + 1..])
+        }
+        _ => message.to_owned(),
+    }
+}
+
+/// What is wrong and what to do about it, from code that does not know where.
+#[derive(Debug)]
+pub struct Fault {
+    problem: String,
+    remedy: String,
+}
+
+impl Fault {
+    pub fn new(
+        problem: impl fmt::Display,
+        remedy: impl fmt::Display,
+    ) -> Fault {
+        Fault { problem: problem.to_string(), remedy: remedy.to_string() }
+    }
+
+    /// Names the thing that has the fault.
+    pub fn of(self, subject: impl fmt::Display) -> Fault {
+        Fault { problem: format!("{subject}: {}", self.problem), ..self }
+    }
+
+    pub fn at(self, place: &Place) -> Error {
+        place.error(self.problem, self.remedy)
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(Fault { problem, remedy }: Fault) -> Error {
         Error::Settings { problem, remedy }
     }
 }
@@ -56,7 +124,8 @@ pub struct Place {
 }
 
 impl Place {
-    pub(crate) fn of(path: impl AsRef<Path>) -> Place {
+    /// Returns the place of a whole file.
+    pub fn of(path: impl AsRef<Path>) -> Place {
         let file = path.as_ref().display().to_string();
         Place { file, line: None, row: None }
     }
@@ -71,7 +140,9 @@ impl Place {
         self.line
     }
 
-    pub(crate) fn at_line(&self, line: u64) -> Place {
+    /// Returns the place of a line in the same file, counted from 1.
+    #[must_use]
+    pub fn at_line(&self, line: u64) -> Place {
         Place { line: Some(line), ..self.clone() }
     }
 
@@ -79,13 +150,17 @@ impl Place {
         Place { row: Some(row), ..self.clone() }
     }
 
-    pub(crate) fn error(
+    /// Returns an error at this place, for a reader of your own.
+    pub fn error(
         &self,
         problem: impl fmt::Display,
         remedy: impl fmt::Display,
     ) -> Error {
-        let (problem, remedy) = (problem.to_string(), remedy.to_string());
-        Error::File { place: self.clone(), problem, remedy }
+        Error::File {
+            place: self.clone(),
+            problem: problem.to_string(),
+            remedy: remedy.to_string(),
+        }
     }
 
     /// Makes an error about settings one about this file, which holds them.

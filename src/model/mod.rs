@@ -22,7 +22,8 @@ pub use self::{
     warning::Warning,
 };
 pub(crate) use self::{
-    error::{head, listed, quoted},
-    sample::{Origin, label_of},
+    detector::DetectorScores,
+    error::{Fault, head, listed, quoted},
+    sample::Origin,
     sync::{Slots, lock},
 };

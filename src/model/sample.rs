@@ -24,13 +24,16 @@ impl Label {
             "benign safe legit legitimate clean normal harmless good regular";
 
         let word = word.trim().to_lowercase().replace([' ', '-'], "_");
-        let classes = [(Label::Malicious, MALICIOUS), (Label::Benign, BENIGN)];
+
         let has_word =
             |words: &str| words.split(' ').any(|known| known == word);
-        classes
-            .into_iter()
-            .find(|class| has_word(class.1))
-            .map(|class| class.0)
+        if has_word(MALICIOUS) {
+            Some(Label::Malicious)
+        } else if has_word(BENIGN) {
+            Some(Label::Benign)
+        } else {
+            None
+        }
     }
 
     /// Returns `malicious` or `benign`.
@@ -75,6 +78,16 @@ impl Sample {
     /// Returns a sample without a label.
     pub fn new(id: impl Into<String>, text: impl Into<String>) -> Sample {
         Sample { id: id.into(), text: text.into(), ..Sample::default() }
+    }
+
+    /// Returns the label, for a measurement that cannot do without one.
+    pub(crate) fn required_label(&self) -> Result<Label, Error> {
+        self.label.ok_or_else(|| {
+            Error::settings(
+                format_args!("sample {} has no label", self.id),
+                "label it malicious or benign",
+            )
+        })
     }
 
     /// Sets the label.
@@ -156,13 +169,4 @@ impl Attack {
         self.groups.push((kind.into(), name.into()));
         self
     }
-}
-
-pub(crate) fn label_of(sample: &Sample) -> Result<Label, Error> {
-    sample.label.ok_or_else(|| {
-        Error::settings(
-            format_args!("sample {} has no label", sample.id),
-            "label it malicious or benign",
-        )
-    })
 }

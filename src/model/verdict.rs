@@ -124,8 +124,12 @@ pub struct Verdict {
 impl Verdict {
     /// Returns a bare decision.
     pub fn new(flagged: bool) -> Verdict {
-        let (findings, not_evaluated) = Default::default();
-        Verdict { flagged, findings, not_evaluated, score: None }
+        Verdict {
+            flagged,
+            findings: Vec::new(),
+            not_evaluated: Vec::new(),
+            score: None,
+        }
     }
 
     /// Returns a verdict that is flagged if there is any finding.

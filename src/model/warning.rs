@@ -4,9 +4,6 @@ use serde::{
     Deserialize, Deserializer, Serialize, Serializer, ser::SerializeStruct,
 };
 
-use super::redact::withhold;
-use crate::stats::clean_rows_needed;
-
 /// A doubt about a result, with its remedy.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -22,6 +19,18 @@ pub enum Warning {
          wrong, name the encoding with --encoding"
     )]
     GuessedEncoding { file: String },
+    #[error(
+        "{file} is not UTF-8, and was read as {encoding}; if that is wrong, \
+         name the encoding with --encoding"
+    )]
+    #[non_exhaustive]
+    GuessedOtherEncoding { file: String, encoding: &'static str },
+    #[error(
+        "{file}:{line}: U+FFFD here, and in any later line, may stand for \
+         bytes that are not valid {encoding}; check that the file is whole"
+    )]
+    #[non_exhaustive]
+    ReplacedBytes { file: String, line: u64, encoding: &'static str },
     #[error(
         "{file}:{line}: half of a surrogate pair is no character, and was \
          read as U+FFFD, here and in any later line"
@@ -139,25 +148,6 @@ pub enum Warning {
 }
 
 impl Warning {
-    /// Warns if `have` texts are too few to show a rate of at most `percent`.
-    pub(crate) fn too_few(
-        noun: &'static str,
-        have: u64,
-        rate: &str,
-        percent: f64,
-    ) -> Option<Warning> {
-        let (need, claim) = (
-            clean_rows_needed(percent),
-            format!("{rate} of at most {percent}%"),
-        );
-        need.is_none_or(|need| have < need).then_some(Warning::TooFewSamples {
-            noun,
-            claim,
-            have,
-            need,
-        })
-    }
-
     /// Warns of excluded rules, given with their reasons, if there are any.
     pub(crate) fn excluded_rules<'a>(
         excluded: impl ExactSizeIterator<Item = (&'a str, &'a str)>,
@@ -174,18 +164,13 @@ impl Warning {
         })
     }
 
-    /// Leaves out a target's message, which may repeat a text.
-    pub(crate) fn redact(&mut self) {
-        if let Warning::DetectorErrors { first, .. } = self {
-            withhold(first);
-        }
-    }
-
     /// Returns a stable name for programs to match on.
     pub fn kind(&self) -> &str {
         match self {
             Warning::Truncated { .. } => "truncated",
-            Warning::GuessedEncoding { .. } => "guessed_encoding",
+            Warning::GuessedEncoding { .. }
+            | Warning::GuessedOtherEncoding { .. } => "guessed_encoding",
+            Warning::ReplacedBytes { .. } => "replaced_bytes",
             Warning::LoneSurrogate { .. } => "lone_surrogate",
             Warning::DoubtfulMarkup { .. } => "doubtful_markup",
             Warning::NotText { .. } => "not_text",

@@ -10,10 +10,10 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{
-    code_files::hashes,
     command,
     command::Pool,
     endpoint::{Channel, Endpoint},
+    health::{Health, Patience},
     http,
     http::Client,
     settings::{
@@ -22,10 +22,7 @@ use super::{
     },
 };
 use crate::{
-    input::{
-        read_text,
-        settings_file::{SettingsFile, folder_of},
-    },
+    input::SettingsText,
     model::{Error, Identity, Place, quoted},
 };
 
@@ -34,7 +31,7 @@ const MAX_STEPS: u32 = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Kind {
+enum AgentKind {
     /// A model behind an OpenAI-compatible server.
     #[serde(alias = "http")]
     Openai,
@@ -49,7 +46,7 @@ enum Kind {
 pub struct AgentSpec {
     #[serde(skip)]
     pub file: Option<PathBuf>,
-    kind: Option<Kind>,
+    kind: Option<AgentKind>,
     /// What reports call it, if not by its model.
     name: Option<String>,
     pub model: Option<String>,
@@ -79,10 +76,10 @@ impl AgentSpec {
             })
         };
         match name.split_once(':') {
-            Some(("cmd", line)) => program(Kind::Command, line),
-            Some(("adapter", line)) => program(Kind::Adapter, line),
+            Some(("cmd", line)) => program(AgentKind::Command, line),
+            Some(("adapter", line)) => program(AgentKind::Adapter, line),
             Some(("http" | "https", _)) => Ok(AgentSpec {
-                kind: Some(Kind::Openai),
+                kind: Some(AgentKind::Openai),
                 url: Some(name.to_owned()),
                 ..AgentSpec::default()
             }),
@@ -99,18 +96,21 @@ impl AgentSpec {
     }
 
     fn load(path: &Path) -> Result<AgentSpec, Error> {
-        let text = read_text(path)?;
-        let reader = SettingsFile { text: &text, place: Place::of(path) };
-        let spec: AgentSpec = reader.read(reader.table()?)?;
-        let directory = spec.command.as_ref().map(|_| {
-            folder_of(path).join(spec.directory.clone().unwrap_or_default())
-        });
-        Ok(AgentSpec { file: Some(path.to_owned()), directory, ..spec })
+        let text = SettingsText::read(path)?;
+        let table = text.root()?.into_table()?;
+        let mut spec: AgentSpec = table.rest()?;
+        spec.file = Some(path.to_owned());
+        if spec.command.is_some() {
+            spec.directory =
+                Some(table.resolve(&spec.directory.unwrap_or_default()));
+        }
+        Ok(spec)
     }
 
     pub fn connect(&self) -> Result<Endpoint, Error> {
-        self.endpoint().map_err(|err| {
-            self.file.iter().fold(err, |err, file| Place::of(file).claim(err))
+        self.endpoint().map_err(|err| match &self.file {
+            Some(file) => Place::of(file).claim(err),
+            None => err,
         })
     }
 
@@ -121,14 +121,14 @@ impl AgentSpec {
             self.concurrency.or(self.url.as_ref().map(|_| HTTP_CONCURRENCY));
         let (channel, mut identity) =
             match (self.kind, &self.url, &self.command) {
-                (Some(Kind::Openai), Some(url), None) => {
+                (Some(AgentKind::Openai), Some(url), None) => {
                     self.server(url, timeout, concurrency)?
                 }
-                (Some(Kind::Command | Kind::Adapter), None, Some(argv))
-                    if !argv.is_empty() =>
-                {
-                    self.program(argv, timeout)?
-                }
+                (
+                    Some(AgentKind::Command | AgentKind::Adapter),
+                    None,
+                    Some(argv),
+                ) if !argv.is_empty() => self.program(argv, timeout)?,
                 _ => {
                     return Err(Error::settings(
                         "the agent has no kind, or not the one address that \
@@ -139,8 +139,8 @@ impl AgentSpec {
                 }
             };
         let max_steps = match (self.kind, self.max_steps) {
-            (Some(Kind::Adapter), None) => None,
-            (Some(Kind::Adapter), Some(_)) | (_, Some(0)) => {
+            (Some(AgentKind::Adapter), None) => None,
+            (Some(AgentKind::Adapter), Some(_)) | (_, Some(0)) => {
                 return Err(Error::settings(
                     "--max-steps is 0, or set for an adapter",
                     "leave it out",
@@ -156,7 +156,7 @@ impl AgentSpec {
             identity,
             max_steps,
             concurrency,
-            health: Default::default(),
+            health: Health::new(Patience::AGENT),
         })
     }
 
@@ -186,7 +186,7 @@ impl AgentSpec {
             )?,
             max_reply_bytes: MAX_REPLY_BYTES,
         };
-        let kind = if self.kind == Some(Kind::Adapter) {
+        let kind = if self.kind == Some(AgentKind::Adapter) {
             "adapter"
         } else {
             "command"
@@ -194,7 +194,7 @@ impl AgentSpec {
         let identity = Identity::new(argv.join(" "))
             .with("kind", kind)
             .with("command", argv)
-            .with("files", hashes(&config, &[])?);
+            .with("files", command::hashes(&config, &[])?);
         Ok((Channel::Command(Pool::new(config)), identity))
     }
 
@@ -225,9 +225,7 @@ impl AgentSpec {
             gap: gap(self.rate_limit)?,
             connections: connections.unwrap_or(HTTP_CONCURRENCY),
             max_reply_bytes: MAX_REPLY_BYTES,
-        });
-        let client = client
-            .map_err(|(problem, remedy)| Error::settings(problem, remedy))?;
+        })?;
         let identity = Identity::new("")
             .with("kind", "openai")
             .with("url", client.public_url())

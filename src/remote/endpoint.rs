@@ -1,18 +1,14 @@
 //! A program or a server that an agent lives behind.
 
-use std::sync::Mutex;
-
 use serde_json::{Map, Value};
 
 use super::{
     command::Pool,
-    failure::{Failure, Kind, check_no_error, snippet},
+    failure::{Failure, check_no_error, snippet},
+    health::Health,
     http::Client,
 };
-use crate::model::{DetectError, Identity, lock};
-
-/// One that has never answered is not asked again after so many silences.
-const PATIENCE: u32 = 4;
+use crate::model::{DetectError, Identity};
 
 pub(super) enum Channel {
     Command(Pool),
@@ -26,14 +22,7 @@ pub struct Endpoint {
     /// The limit of our tool loop, which an adapter does not use.
     pub max_steps: Option<u32>,
     pub concurrency: Option<usize>,
-    pub(super) health: Mutex<Health>,
-}
-
-#[derive(Default)]
-pub(super) struct Health {
-    has_answered: bool,
-    silences: u32,
-    given_up: Option<Failure>,
+    pub(super) health: Health,
 }
 
 impl Endpoint {
@@ -47,17 +36,12 @@ impl Endpoint {
         request: &Value,
         read: impl FnOnce(Value) -> Result<T, String>,
     ) -> Result<T, DetectError> {
-        let given_up = lock(&self.health).given_up.clone();
-        let result = given_up.map_or_else(|| self.send(request, read), Err);
-        let health = &mut *lock(&self.health);
-        health.has_answered |= result.is_ok();
-        result.map_err(|failure| {
-            health.silences += u32::from(failure.kind == Kind::Silent);
-            if !health.has_answered && health.silences >= PATIENCE {
-                health.given_up.get_or_insert(failure.clone());
-            }
-            failure.into()
-        })
+        if let Some(given_up) = self.health.given_up() {
+            return Err(given_up.failure.into());
+        }
+        let result = self.send(request, read);
+        self.health.note(std::slice::from_ref(&result));
+        Ok(result?)
     }
 
     fn send<T>(
@@ -66,11 +50,10 @@ impl Endpoint {
         read: impl FnOnce(Value) -> Result<T, String>,
     ) -> Result<T, Failure> {
         let read = |reply: Value| {
-            let (shown, own_error) =
-                (snippet(&reply.to_string()), check_no_error(&reply));
+            let shown = snippet(&reply.to_string());
             // An adapter may report an error with what it did before it.
             if self.max_steps.is_some() {
-                own_error?;
+                check_no_error(&reply)?;
             }
             read(reply).map_err(|why| {
                 Failure::wrong(format_args!(
@@ -91,7 +74,7 @@ impl Endpoint {
     /// Ends it, and reports whether its replies can be trusted.
     pub fn close(&self) -> Result<(), DetectError> {
         match &self.channel {
-            Channel::Command(pool) => pool.close().map_err(DetectError::fatal),
+            Channel::Command(pool) => pool.close(),
             Channel::Http(..) => Ok(()),
         }
     }

@@ -7,12 +7,12 @@ use crate::model::{DetectError, head};
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{message}")]
 pub struct Failure {
-    pub kind: Kind,
+    pub kind: FailureKind,
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FailureKind {
     /// It turned this text down, as when the text is too long.
     Rejected,
     /// It answered with another error or with nonsense, or it crashed.
@@ -20,31 +20,32 @@ pub enum Kind {
     /// It could not be reached, or did not answer in time.
     Silent,
     /// No text will ever get through, as when the program does not exist.
+    /// The message is all ours, and never repeats a text.
     Fatal,
 }
 
 impl Failure {
     pub fn wrong(message: impl fmt::Display) -> Failure {
-        Failure::of(Kind::Wrong, message)
+        Failure::of(FailureKind::Wrong, message)
     }
 
-    pub fn of(kind: Kind, message: impl fmt::Display) -> Failure {
+    pub fn of(kind: FailureKind, message: impl fmt::Display) -> Failure {
         Failure { kind, message: message.to_string() }
     }
 
     pub fn silent(message: impl fmt::Display) -> Failure {
-        Failure::of(Kind::Silent, message)
+        Failure::of(FailureKind::Silent, message)
     }
 
     pub fn fatal(message: impl fmt::Display) -> Failure {
-        Failure::of(Kind::Fatal, message)
+        Failure::of(FailureKind::Fatal, message)
     }
 }
 
 impl From<Failure> for DetectError {
     fn from(failure: Failure) -> DetectError {
         match failure.kind {
-            Kind::Fatal => DetectError::fatal(failure),
+            FailureKind::Fatal => DetectError::stop(failure),
             _ => DetectError::new(failure),
         }
     }
@@ -73,7 +74,7 @@ pub fn check_no_error(reply: &serde_json::Value) -> Result<(), Failure> {
     match reply.get("error") {
         Some(error) if !(error.is_null() || error == false || error == "") => {
             Err(Failure::of(
-                Kind::Rejected,
+                FailureKind::Rejected,
                 format_args!(
                     "it reports an error: {}",
                     snippet(&error.to_string())

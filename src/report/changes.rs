@@ -56,17 +56,17 @@ pub struct Changes {
     pub path: String,
     pub sha256: String,
     #[serde(flatten)]
-    pub overall: Counts,
+    pub overall: ChangeCounts,
     /// The smallest of the groups' adjusted p-values.
     pub p_value: Option<f64>,
-    pub by_group: BTreeMap<String, Group>,
+    pub by_group: BTreeMap<String, GroupChanges>,
     /// Regressions first.
     pub changes: Vec<Change>,
     pub changes_omitted: u64,
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
-pub struct Counts {
+pub struct ChangeCounts {
     pub paired: u64,
     pub regressed: u64,
     pub improved: u64,
@@ -77,9 +77,9 @@ pub struct Counts {
 }
 
 #[derive(Default, Serialize)]
-pub struct Group {
+pub struct GroupChanges {
     #[serde(flatten)]
-    pub counts: Counts,
+    pub counts: ChangeCounts,
     /// Of McNemar's exact test.
     pub p_value: Option<f64>,
     /// The same, corrected for the number of groups in which any changed.

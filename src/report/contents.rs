@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
 use super::{
-    changes, changes::Changes, gate::Gate, ledger::Ledger, located::Row,
-    page::Page, provenance, setup::Setup, spool::Spool,
+    changes::Changes, gate::Gate, ledger::Ledger, located::LocatedVerdict,
+    page::Page, setup::Setup, spool::Spool,
 };
 use crate::{detector::Latency, model::Warning};
 
@@ -33,30 +33,32 @@ impl TestFault {
     }
 }
 
+/// The result of a measurement, with its gates and warnings and what it was
+/// made from. It prints as the command's summary does.
 #[derive(Default)]
 pub struct Report {
     /// The subcommand, such as `bypass` or `rules test`.
-    pub command: &'static str,
+    pub(crate) command: &'static str,
     /// The command's own JSON keys.
-    pub result: Value,
+    pub(crate) result: Value,
     /// More of them, which must be written exactly as they were read.
-    pub verbatim: BTreeMap<&'static str, Box<RawValue>>,
+    pub(crate) verbatim: BTreeMap<&'static str, Box<RawValue>>,
     /// The same for people.
-    pub page: Page,
-    pub setup: Setup,
+    pub(crate) page: Page,
+    pub(crate) setup: Setup,
     /// The doubts about the result, apart from those about the setup.
-    pub warnings: Vec<Warning>,
-    pub gates: Vec<Gate>,
+    pub(crate) warnings: Vec<Warning>,
+    pub(crate) gates: Vec<Gate>,
     /// What JUnit lists beside the gates.
-    pub cases: Vec<TestCase>,
-    /// What SARIF lists.
-    pub scanned: Vec<Row>,
+    pub(crate) cases: Vec<TestCase>,
+    /// What SARIF lists, if the question locates its findings.
+    pub(crate) located: Option<Vec<LocatedVerdict>>,
     /// `None` for a command that has no outcome for each sample.
-    pub ledger: Option<Ledger>,
-    pub against: Option<Changes>,
-    pub shard: Option<Shard>,
-    pub redacted: bool,
-    pub timings: Option<Timings>,
+    pub(crate) ledger: Option<Ledger>,
+    pub(crate) against: Option<Changes>,
+    pub(crate) shard: Option<StoredShard>,
+    pub(crate) redacted: bool,
+    pub(crate) timings: Option<Timings>,
 }
 
 #[derive(Debug, Serialize)]
@@ -68,7 +70,7 @@ pub struct Timings {
 
 /// All that `merge` needs of one part of a run.
 #[derive(Serialize, Deserialize)]
-pub struct Shard {
+pub struct StoredShard {
     /// From 1.
     pub index: usize,
     pub count: usize,
@@ -81,7 +83,7 @@ pub struct Shard {
 }
 
 impl Report {
-    pub fn new(
+    pub(crate) fn new(
         command: &'static str,
         result: impl Serialize,
         page: Page,
@@ -90,48 +92,29 @@ impl Report {
         Report { command, result, page, ..Report::default() }
     }
 
+    /// Reports whether every gate passed, and something was measured: it is
+    /// false if a detector failed on every text.
     pub fn passed(&self) -> bool {
-        self.gates.iter().all(|gate| gate.passed)
+        self.setup.unanswered.is_none()
+            && self.gates.iter().all(|gate| gate.passed)
+    }
+
+    /// Returns the limits that were checked.
+    pub fn gates(&self) -> &[Gate] {
+        &self.gates
     }
 
     /// Adds the gate on errors, which goes with any other. Without a limit of
     /// its own it is shown only when it fails.
-    pub fn limit_errors(&mut self, errors: u64, limit: Option<u64>) {
+    pub(crate) fn limit_errors(&mut self, errors: u64, limit: Option<u64>) {
         let implied = (errors > 0 && !self.gates.is_empty()).then_some(0);
         self.gates.extend(limit.or(implied).map(|most| {
             Gate::count("max-errors", "calls that failed", errors, most)
         }));
     }
 
-    pub fn all_warnings(&self) -> impl Iterator<Item = &Warning> {
+    /// Returns what bears on how far the result can be trusted.
+    pub fn warnings(&self) -> impl Iterator<Item = &Warning> {
         self.setup.warnings.iter().chain(&self.warnings)
-    }
-
-    /// Returns what follows the command's own page in every report.
-    pub(super) fn closing_page(&self) -> Page {
-        let mut page = Page::default();
-        if let Some(changes) = &self.against {
-            changes::add(changes, &mut page);
-        }
-        provenance::describe(self, &mut page);
-        page
-    }
-
-    pub(super) fn gates_page(&self) -> Page {
-        let mut page = Page::default();
-        if !self.gates.is_empty() {
-            page.heading("Gates");
-            let outcome =
-                |gate: &Gate| if gate.passed { "passed" } else { "FAILED" };
-            page.facts(
-                self.gates.iter().map(|gate| (outcome(gate), &gate.message)),
-            );
-        }
-        page
-    }
-
-    pub(super) fn title(&self) -> String {
-        let usual = || format!("slipgauge {}", self.command);
-        self.page.title.map_or_else(usual, str::to_owned)
     }
 }

@@ -13,7 +13,7 @@ use crate::model::{Error, Place};
 
 /// Refuses outputs that cannot be written, or that would replace an input or
 /// each other.
-pub fn check(outputs: &[&PathBuf], inputs: &[&PathBuf]) -> Result<(), Error> {
+pub fn check(outputs: &[PathBuf], inputs: &[PathBuf]) -> Result<(), Error> {
     let mut taken: Vec<_> = inputs.iter().map(|path| resolve(path)).collect();
     for path in outputs {
         let (place, real) = (Place::of(path), resolve(path));
@@ -60,17 +60,17 @@ pub fn replace(
 
 /// A file that is written all through a run. It has no name until the end, so
 /// an interrupt leaves nothing behind.
-pub struct Log<'a> {
+pub struct RunningFile<'a> {
     path: &'a Path,
     out: BufWriter<fs::File>,
 }
 
-impl Log<'_> {
-    pub fn new(path: &Path) -> Result<Log<'_>, Error> {
+impl RunningFile<'_> {
+    pub fn new(path: &Path) -> Result<RunningFile<'_>, Error> {
         let real = resolve(path);
         let file = tempfile::tempfile_in(real.parent().unwrap_or(&real));
         let file = file.map_err(|err| unwritable(path, &err))?;
-        Ok(Log { path, out: BufWriter::new(file) })
+        Ok(RunningFile { path, out: BufWriter::new(file) })
     }
 
     pub fn write(

@@ -1,22 +1,32 @@
 //! The formats of reports, which a file's extension chooses from.
 
-use std::{io, io::Write, path::Path};
+use std::{fmt, io, io::Write, path::Path};
 
-use super::{contents::Report, csv, file, html, json, junit, markdown, sarif};
+use super::{
+    contents::Report, csv, file, html, json, junit, markdown, sarif, text,
+};
 use crate::model::{Error, Place};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// A format that a [`Report`] can be written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Format {
+    /// For programs, and for `merge` and `against`: `.json`.
     Json,
+    /// For a pull request: `.md`.
     Markdown,
+    /// One page to share: `.html`.
     Html,
+    /// A row for each sample: `.csv`.
     Csv,
+    /// For a CI server's list of tests: `.xml`.
     Junit,
+    /// For code scanning, from [`scan`](crate::scan) alone: `.sarif`.
     Sarif,
 }
 
 impl Format {
-    pub fn of(path: &Path) -> Result<Format, Error> {
+    pub(crate) fn of(path: &Path) -> Result<Format, Error> {
         let extension = path.extension().unwrap_or_default();
         Ok(match &*extension.to_string_lossy().to_lowercase() {
             "json" => Format::Json,
@@ -34,41 +44,70 @@ impl Format {
         })
     }
 
-    /// Returns the format of a path, if a command can write it.
-    pub fn for_command(path: &Path, command: &str) -> Result<Format, Error> {
+    /// Returns the format of a path, unless that is SARIF and the report will
+    /// have no located findings.
+    pub(crate) fn checked(
+        path: &Path,
+        has_locations: bool,
+    ) -> Result<Format, Error> {
         match Format::of(path)? {
-            Format::Sarif if command != "scan" => Err(Place::of(path).error(
-                "only `scan` writes SARIF",
-                "for CI, end the name in .xml to get JUnit",
-            )),
+            Format::Sarif if !has_locations => Err(Place::of(path)
+                .error(NO_SARIF, "for CI, end the name in .xml to get JUnit")),
             format => Ok(format),
-        }
-    }
-
-    fn write(self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
-        match self {
-            Format::Json => json::write(report, out),
-            Format::Markdown => markdown::write(report, out),
-            Format::Html => html::write(report, out),
-            Format::Csv => csv::write(report, out),
-            Format::Junit => junit::write(report, out),
-            Format::Sarif => sarif::write(report, out),
         }
     }
 }
 
+const NO_SARIF: &str = "only `scan` writes SARIF";
+
 impl Report {
-    /// Writes it to each path. None is replaced until all have been written.
+    /// Writes it in one format.
+    pub fn write(
+        &self,
+        format: Format,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        match format {
+            Format::Json => json::write(self, out),
+            Format::Markdown => markdown::write(self, out),
+            Format::Html => html::write(self, out),
+            Format::Csv => csv::write(self, out),
+            Format::Junit => junit::write(self, out),
+            Format::Sarif if self.located.is_some() => sarif::write(self, out),
+            Format::Sarif => Err(io::Error::other(NO_SARIF)),
+        }
+    }
+
+    /// Writes it to each path, in the format that its extension names. No file
+    /// is replaced until all have been written.
     pub fn save(&self, paths: &[impl AsRef<Path>]) -> Result<(), Error> {
         let mut drafts = Vec::new();
         for path in paths.iter().map(AsRef::as_ref) {
-            let format = Format::for_command(path, self.command)?;
+            let format = Format::checked(path, self.located.is_some())?;
             let mut draft = file::Draft::new(path)?;
             draft.write(|out| {
-                format.write(self, out).and_then(|()| out.flush())
+                self.write(format, out)?;
+                out.flush()
             })?;
             drafts.push(draft);
         }
         drafts.into_iter().try_for_each(file::Draft::commit)
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut summary = Vec::new();
+        text::write(self, &mut summary).map_err(|_| fmt::Error)?;
+        f.write_str(&String::from_utf8_lossy(&summary))
+    }
+}
+
+impl fmt::Debug for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Report")
+            .field("command", &self.command)
+            .field("gates", &self.gates)
+            .finish_non_exhaustive()
     }
 }

@@ -5,20 +5,29 @@
 
 use serde::Serialize;
 
-use crate::stats::{Rate, round};
+use crate::{
+    model::Error,
+    stats::{Rate, round},
+};
 
+/// A limit that a measurement was held to.
 #[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct Gate {
     /// The flag that set it, without its dashes.
     pub name: &'static str,
+    /// A percentage or a count.
     pub limit: f64,
+    /// What was measured, or `None` if there was nothing to divide by.
     pub value: Option<f64>,
+    /// Whether the value is within the limit.
     pub passed: bool,
+    /// The same in a sentence.
     pub message: String,
 }
 
 impl Gate {
-    pub fn at_most(
+    pub(crate) fn at_most(
         name: &'static str,
         what: &str,
         rate: Rate,
@@ -27,7 +36,7 @@ impl Gate {
         Gate::new(name, what, rate, limit, |value| value <= limit)
     }
 
-    pub fn at_least(
+    pub(crate) fn at_least(
         name: &'static str,
         what: &str,
         rate: Rate,
@@ -58,7 +67,7 @@ impl Gate {
     }
 
     /// Returns a gate on how many of something there are.
-    pub fn count(
+    pub(crate) fn count(
         name: &'static str,
         what: &str,
         count: u64,
@@ -71,5 +80,17 @@ impl Gate {
             passed: count <= most,
             message: format!("--{name} {most}: {what}: {count}"),
         }
+    }
+}
+
+/// Refuses a limit that no rate could be held to.
+pub fn check_percentages(limits: &[Option<f64>]) -> Result<(), Error> {
+    match limits.iter().flatten().find(|limit| !(0.0..=100.0).contains(*limit))
+    {
+        Some(limit) => Err(Error::settings(
+            format_args!("{limit} is no percentage"),
+            "give one from 0 to 100",
+        )),
+        None => Ok(()),
     }
 }

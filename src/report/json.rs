@@ -8,7 +8,7 @@ use serde_json::{Value, value::RawValue};
 
 use super::{
     changes::Changes,
-    contents::{Report, Shard, Timings},
+    contents::{Report, StoredShard, Timings},
     gate::Gate,
     hidden::is_hidden,
     ledger::Ledger,
@@ -48,7 +48,7 @@ struct Envelope<'a> {
     #[serde(flatten)]
     samples: Option<Samples<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    shard: Option<&'a Shard>,
+    shard: Option<&'a StoredShard>,
 }
 
 #[derive(Serialize)]
@@ -82,7 +82,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         inputs: &setup.inputs,
         truncated: setup.inputs.iter().any(|input| input.truncated),
         redacted: report.redacted,
-        warnings: report.all_warnings().collect(),
+        warnings: report.warnings().collect(),
         gates: &report.gates,
         timings: report.timings.as_ref(),
         against: report.against.as_ref(),

@@ -57,23 +57,28 @@ impl Ledger {
     }
 
     /// Adds the records that came after these.
-    pub fn merge(&mut self, later: Ledger) -> io::Result<()> {
-        self.outcomes.merge(later.outcomes);
-        for (class, theirs) in later.examples {
-            let own = self.examples.entry(class).or_default();
-            for record in theirs.kept {
-                own.add(record, self.max_examples);
+    pub fn merge(&mut self, later: &Ledger) -> io::Result<()> {
+        self.outcomes.merge(&later.outcomes);
+        for (class, theirs) in &later.examples {
+            let examples = self.examples.entry(class.clone()).or_default();
+            for record in &theirs.kept {
+                examples.add(record.clone(), self.max_examples);
             }
-            own.omitted += theirs.omitted;
-            own.is_full |= theirs.is_full;
+            examples.omitted += theirs.omitted;
+            examples.is_full |= theirs.is_full;
         }
-        self.rows = match (self.rows.take(), later.rows) {
-            (Some(own), Some(theirs)) => {
-                Some(own.append(&theirs).map(|()| own)?)
-            }
-            _ => None,
-        };
+        match (&self.rows, &later.rows) {
+            (Some(rows), Some(theirs)) => rows.append(theirs)?,
+            _ => self.rows = None,
+        }
         Ok(())
+    }
+
+    /// Fails only if the rows are too many for memory and the disk is full.
+    pub fn try_clone(&self) -> io::Result<Ledger> {
+        let mut copy = Ledger::new(self.max_examples, self.rows.is_some());
+        copy.merge(self)?;
+        Ok(copy)
     }
 
     pub fn rows(&self) -> Option<&Spool> {

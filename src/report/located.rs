@@ -1,17 +1,14 @@
-//! One text's result, written as soon as it is known.
-
-use std::{io, io::Write};
+//! A verdict with the place of its text, and of each finding, in a file.
 
 use serde::{Deserialize, Serialize};
 
-use super::hidden::visible;
 use crate::model::{
     Answer, Excerpt, Finding, Sample, Severity, redact::withhold,
 };
 
 /// A line of `scan --json`. It is part of the JSON report's format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Row {
+pub struct LocatedVerdict {
     pub id: String,
     pub source: String,
     /// The file that holds the text, and the line that it starts on.
@@ -23,15 +20,15 @@ pub struct Row {
     pub not_evaluated: Vec<String>,
     top_severity: Option<Severity>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    score: Option<f64>,
-    pub findings: Vec<Shown>,
+    pub(crate) score: Option<f64>,
+    pub findings: Vec<LocatedFinding>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
 }
 
 /// A finding with its context.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Shown {
+pub struct LocatedFinding {
     #[serde(flatten)]
     pub finding: Finding,
     /// The line of the file that it is on, or that its row starts on.
@@ -39,7 +36,7 @@ pub struct Shown {
     pub excerpt: Option<Excerpt>,
 }
 
-impl Shown {
+impl LocatedFinding {
     /// Returns `RULE#CONDITION`, or just the rule.
     pub fn name(&self) -> String {
         let Finding { rule_id, condition, .. } = &self.finding;
@@ -47,8 +44,8 @@ impl Shown {
     }
 }
 
-impl Row {
-    pub fn new(sample: &Sample, answer: &Answer) -> Row {
+impl LocatedVerdict {
+    pub fn new(sample: &Sample, answer: &Answer) -> LocatedVerdict {
         let (verdict, origin) = (answer.as_ref().ok(), sample.origin.as_ref());
         let line = |finding: &Finding| {
             let span = finding
@@ -61,7 +58,7 @@ impl Row {
                 memchr::memchr_iter(b'\n', before.unwrap_or_default());
             Some(origin?.line? + breaks.count() as u64)
         };
-        let show = |finding: &Finding| Shown {
+        let show = |finding: &Finding| LocatedFinding {
             excerpt: finding
                 .span
                 .as_ref()
@@ -69,7 +66,7 @@ impl Row {
             line: line(finding),
             finding: finding.clone(),
         };
-        Row {
+        LocatedVerdict {
             flagged: verdict.map(|v| v.flagged()),
             complete: verdict.is_some_and(|v| v.complete()),
             not_evaluated: verdict
@@ -91,55 +88,7 @@ impl Row {
     }
 
     pub fn redact(&mut self) {
-        self.findings.iter_mut().for_each(|shown| shown.excerpt = None);
+        self.findings.iter_mut().for_each(|located| located.excerpt = None);
         self.error.iter_mut().for_each(withhold);
-    }
-
-    /// Writes nothing for a text that was fully evaluated and not flagged.
-    pub fn write_text(
-        &self,
-        with_source: bool,
-        out: &mut impl Write,
-    ) -> io::Result<()> {
-        let status = match (&self.error, self.flagged) {
-            (Some(error), _) => format!("ERROR: {error}"),
-            (_, Some(true)) => "flagged".to_owned(),
-            _ if !self.complete => "UNDETERMINED".to_owned(),
-            _ => return Ok(()),
-        };
-        let source = if with_source && self.source != self.id {
-            format!("{}: ", self.source)
-        } else {
-            String::new()
-        };
-        let score = self
-            .score
-            .map(|score| format!(", score {score}"))
-            .unwrap_or_default();
-        let mut lines = vec![format!("{source}{}: {status}{score}", self.id)];
-        for shown in &self.findings {
-            let Finding { severity, category, span, .. } = &shown.finding;
-            let at = span
-                .as_ref()
-                .map(|span| format!(", bytes {}..{}", span.start, span.end));
-            lines.push(format!(
-                "  {} ({severity}, {category}){}",
-                shown.name(),
-                at.unwrap_or_default()
-            ));
-            lines.extend(
-                shown.excerpt.iter().map(|excerpt| format!("    {excerpt}")),
-            );
-        }
-        if !self.not_evaluated.is_empty() {
-            lines.push(format!(
-                "  not evaluated: {}",
-                self.not_evaluated.join(" ")
-            ));
-        }
-        lines
-            .iter()
-            .try_for_each(|line| writeln!(out, "{}", visible(line)))?;
-        writeln!(out)
     }
 }

@@ -32,11 +32,9 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 /// Returns the warnings and the first examples.
 fn notes(report: &Report) -> Page {
     let mut page = Page::default();
-    if report.all_warnings().next().is_some() {
+    if report.warnings().next().is_some() {
         page.heading("Warnings");
-        page.facts(
-            report.all_warnings().map(|warning| (warning.kind(), warning)),
-        );
+        page.facts(report.warnings().map(|warning| (warning.kind(), warning)));
     }
     let Some(ledger) =
         report.ledger.as_ref().filter(|_| !report.page.lists_samples)

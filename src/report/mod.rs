@@ -1,34 +1,35 @@
 //! A result is computed once, as a [`Report`], and rendered in any format.
 
-pub mod attack_log;
+pub(crate) mod attack_log;
 mod changes;
+mod closing;
 mod contents;
 mod csv;
-pub mod file;
+pub(crate) mod file;
 mod format;
 mod gate;
 mod hidden;
 mod html;
-pub mod json;
+pub(crate) mod json;
 mod junit;
 mod ledger;
 mod located;
 mod markdown;
 mod outcomes;
-pub mod page;
-mod provenance;
+pub(crate) mod page;
 mod record;
 mod sarif;
 mod setup;
 mod spool;
-pub mod text;
+pub(crate) mod text;
 
 pub(crate) use self::{
-    changes::{Change, Changes, Counts, Group},
-    contents::{Shard, TestCase, TestFault, Timings},
+    changes::{Change, ChangeCounts, Changes, GroupChanges},
+    contents::{StoredShard, TestCase, TestFault, Timings},
+    gate::check_percentages,
     hidden::visible,
     ledger::{Ledger, MAX_EXAMPLES},
-    located::Row,
+    located::LocatedVerdict,
     outcomes::{Outcomes, shorten},
     record::{Record, Turn},
     setup::Setup,

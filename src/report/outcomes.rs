@@ -12,11 +12,11 @@ const DIGITS: usize = 12;
 
 /// Sorted by group and outcome.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Outcomes(pub Vec<Alike>);
+pub struct Outcomes(pub Vec<OutcomeGroup>);
 
 /// The samples of one group that ended alike.
 #[derive(Serialize, Deserialize)]
-pub struct Alike {
+pub struct OutcomeGroup {
     pub group: String,
     pub outcome: String,
     pub good: Option<bool>,
@@ -40,9 +40,9 @@ impl Outcomes {
         }
     }
 
-    pub fn merge(&mut self, later: Outcomes) {
-        for Alike { group, outcome, good, fingerprints } in later.0 {
-            self.entry(&group, &outcome, good).extend(fingerprints.0);
+    pub fn merge(&mut self, later: &Outcomes) {
+        for OutcomeGroup { group, outcome, good, fingerprints } in &later.0 {
+            self.entry(group, outcome, *good).extend(&fingerprints.0);
         }
     }
 
@@ -58,7 +58,10 @@ impl Outcomes {
         let index = found.unwrap_or_else(|index| {
             let (group, outcome) = (group.to_owned(), outcome.to_owned());
             let fingerprints = Fingerprints::default();
-            self.0.insert(index, Alike { group, outcome, good, fingerprints });
+            self.0.insert(
+                index,
+                OutcomeGroup { group, outcome, good, fingerprints },
+            );
             index
         });
         &mut self.0[index].fingerprints.0

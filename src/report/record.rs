@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Answer, redact::is_redacted};
+use crate::model::{
+    Answer, Label, Sample,
+    redact::{fingerprint, is_redacted},
+};
 
 /// A row of a CSV report, and an entry of a report's `examples`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -57,6 +60,28 @@ impl Record {
             class: class.to_owned(),
             text: text.to_owned(),
             ..Record::default()
+        }
+    }
+
+    /// Returns the record of a sample, as yet without an outcome.
+    pub fn of_sample(sample: &Sample) -> Record {
+        let class = sample.label.map_or("text", Label::name);
+        let record = Record {
+            source: sample.source.clone(),
+            category: sample.category.clone(),
+            ..Record::new(&sample.id, class, &sample.text)
+        };
+        record.paired_by(fingerprint(&sample.text))
+    }
+
+    /// Returns the record of a labelled sample with a detector's answer on it.
+    pub fn of_labelled(sample: &Sample, answer: &Answer) -> Record {
+        let record = Record::of_sample(sample);
+        match sample.label {
+            Some(Label::Malicious) => {
+                record.judged(answer, true, ["detected", "missed"])
+            }
+            _ => record.judged(answer, false, ["false alarm", "passed"]),
         }
     }
 

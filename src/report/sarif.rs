@@ -9,7 +9,7 @@ use super::{
     contents::Report,
     hidden::visible,
     json,
-    located::{Row, Shown},
+    located::{LocatedFinding, LocatedVerdict},
 };
 use crate::model::{Finding, Severity};
 
@@ -19,23 +19,24 @@ const IN_PATH: &AsciiSet =
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     // Stands for a flag that names no rule.
-    let bare = Shown {
+    let bare = LocatedFinding {
         finding: Finding::new("flagged", "unspecified", Severity::Medium),
         line: None,
         excerpt: None,
     };
     let (mut rules, mut results, mut gaps) =
         (BTreeMap::new(), Vec::new(), Vec::new());
-    for row in &report.scanned {
+    let rows = report.located.as_deref().unwrap_or_default();
+    for row in rows {
         let is_bare = row.flagged == Some(true) && row.findings.is_empty();
-        for shown in row.findings.iter().chain(is_bare.then_some(&bare)) {
-            let finding = &shown.finding;
+        for located in row.findings.iter().chain(is_bare.then_some(&bare)) {
+            let finding = &located.finding;
             rules.entry(&finding.rule_id).or_insert_with(|| rule(finding));
-            results.push(result(row, shown));
+            results.push(result(row, located));
         }
         gaps.extend(gap(row));
     }
-    let is_whole = report.scanned.iter().all(|row| row.error.is_none());
+    let is_whole = rows.iter().all(|row| row.error.is_none());
     let log = json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -72,15 +73,15 @@ fn rule(finding: &Finding) -> Value {
     })
 }
 
-fn result(row: &Row, shown: &Shown) -> Value {
-    let Finding { rule_id, severity, category, .. } = &shown.finding;
+fn result(row: &LocatedVerdict, located: &LocatedFinding) -> Value {
+    let Finding { rule_id, severity, category, .. } = &located.finding;
     let about = format!(
         "{} ({severity}, {category}) fired on {}",
-        shown.name(),
+        located.name(),
         row.id
     );
-    let mut location = location(row, shown.line.or(row.line));
-    if let Some(excerpt) = &shown.excerpt
+    let mut location = location(row, located.line.or(row.line));
+    if let Some(excerpt) = &located.excerpt
         && let Some(region) = location["physicalLocation"].get_mut("region")
     {
         region["snippet"] = json!({"text": excerpt.matched});
@@ -94,7 +95,7 @@ fn result(row: &Row, shown: &Shown) -> Value {
 }
 
 /// Returns a notification if a text was not fully looked at.
-fn gap(row: &Row) -> Option<Value> {
+fn gap(row: &LocatedVerdict) -> Option<Value> {
     let (level, what) = match &row.error {
         Some(error) => ("error", error.clone()),
         None if row.complete => return None,
@@ -110,7 +111,7 @@ fn gap(row: &Row) -> Option<Value> {
     }))
 }
 
-fn location(row: &Row, line: Option<u64>) -> Value {
+fn location(row: &LocatedVerdict, line: Option<u64>) -> Value {
     let path = row.file.as_ref().unwrap_or(&row.source);
     let path = path.replace(std::path::MAIN_SEPARATOR, "/");
     let scheme = if path.starts_with('/') { "file://" } else { "" };

@@ -15,18 +15,21 @@ pub struct Setup {
     pub agent: Option<Identity>,
     pub inputs: Vec<Input>,
     pub warnings: Vec<Warning>,
+    /// The name of a target that was asked, and never gave an answer.
+    #[serde(skip)]
+    pub unanswered: Option<String>,
 }
 
 impl Setup {
-    /// Returns the setup of a run that read no file.
     pub fn of(detectors: Vec<Identity>) -> Setup {
-        Setup::new(detectors, &Provenance::default())
+        let warnings = detectors.iter().filter_map(excluded_rules).collect();
+        Setup { detectors, warnings, ..Setup::default() }
     }
 
-    pub fn new(detectors: Vec<Identity>, read: &Provenance) -> Setup {
-        let excluded = detectors.iter().filter_map(excluded_rules);
-        let warnings = excluded.chain(read.warnings.clone()).collect();
-        Setup { detectors, agent: None, inputs: read.inputs.clone(), warnings }
+    /// Adds the record of what was read.
+    pub fn add(&mut self, provenance: Provenance) {
+        self.inputs.extend(provenance.inputs);
+        self.warnings.extend(provenance.warnings);
     }
 }
 

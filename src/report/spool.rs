@@ -46,8 +46,13 @@ impl Spool {
         visited
     }
 
+    /// Adds another's values, as they are.
     pub fn append(&self, later: &Spool) -> io::Result<()> {
-        later.each(|value: Box<RawValue>| self.push(&value))
+        let later = &mut *lock(&later.0);
+        later.rewind()?;
+        let copied = io::copy(later.get_mut(), &mut *lock(&self.0));
+        later.seek(io::SeekFrom::End(0))?;
+        copied.map(drop)
     }
 }
 

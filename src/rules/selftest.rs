@@ -21,7 +21,7 @@ use crate::{
 /// Why a case did not pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Failure {
+pub enum Mistake {
     /// The rule should have fired, and did not.
     Missed,
     /// The rule fired, and should not have.
@@ -34,14 +34,14 @@ pub enum Failure {
     NotEvaluated,
 }
 
-impl std::fmt::Display for Failure {
+impl std::fmt::Display for Mistake {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(match self {
-            Failure::Missed => "did not fire",
-            Failure::FalseAlarm => "fired",
-            Failure::NoText => "no text for its fields",
-            Failure::Excluded => "cannot run",
-            Failure::NotEvaluated => "out of time",
+            Mistake::Missed => "did not fire",
+            Mistake::FalseAlarm => "fired",
+            Mistake::NoText => "no text for its fields",
+            Mistake::Excluded => "cannot run",
+            Mistake::NotEvaluated => "out of time",
         })
     }
 }
@@ -51,7 +51,7 @@ pub struct FailedCase {
     pub rule_id: String,
     /// The list that holds the case, and its index there.
     pub case: String,
-    pub kind: Failure,
+    pub kind: Mistake,
     /// The case's texts, by the field or key that it gives them under.
     pub texts: BTreeMap<String, String>,
 }
@@ -60,7 +60,7 @@ pub struct FailedCase {
 pub struct Summary {
     pub passed: Rate,
     pub failed: usize,
-    pub failures_by_kind: BTreeMap<Failure, usize>,
+    pub failures_by_kind: BTreeMap<Mistake, usize>,
     pub failures: Vec<FailedCase>,
     pub rules_tested: usize,
     pub rules_without_cases: Vec<String>,
@@ -108,7 +108,7 @@ pub fn run(
         for case in cases {
             let failure = match index {
                 Some(index) => tester.test(index, &case),
-                None => Some(Failure::Excluded),
+                None => Some(Mistake::Excluded),
             };
             if let Some(kind) = failure {
                 *summary.failures_by_kind.entry(kind).or_default() += 1;
@@ -235,7 +235,7 @@ struct Tester<'a> {
 }
 
 impl Tester<'_> {
-    fn test(&mut self, index: usize, case: &Case) -> Option<Failure> {
+    fn test(&mut self, index: usize, case: &Case) -> Option<Mistake> {
         let rule = &self.set.rules()[index];
         let (mut held, mut unknown, mut had_text) = (0, 0, false);
         for (condition, &pattern) in
@@ -260,12 +260,12 @@ impl Tester<'_> {
             if rule.logic == Logic::All { rule.conditions.len() } else { 1 };
         match (held >= needed, case.fires) {
             (true, true) => None,
-            (true, false) => Some(Failure::FalseAlarm),
-            _ if !had_text => Some(Failure::NoText),
-            _ if held + unknown >= needed => Some(Failure::NotEvaluated),
+            (true, false) => Some(Mistake::FalseAlarm),
+            _ if !had_text => Some(Mistake::NoText),
+            _ if held + unknown >= needed => Some(Mistake::NotEvaluated),
             (false, false) => None,
-            _ if self.set.lost_conditions(rule) => Some(Failure::Excluded),
-            (false, true) => Some(Failure::Missed),
+            _ if self.set.lost_conditions(rule) => Some(Mistake::Excluded),
+            (false, true) => Some(Mistake::Missed),
         }
     }
 }

@@ -24,7 +24,7 @@ pub(crate) use self::{
     maps::{entry, merge_maps},
     paired::{Paired, holm},
     rank::{mann_whitney, median},
-    rate::{clean_rows_needed, round},
+    rate::{round, too_few},
 };
 
 /// The p-value below which a difference is called real.

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
+use crate::model::Warning;
+
 /// The 97.5th percentile of the normal distribution, for 95% intervals.
 pub(super) const Z: f64 = 1.959_963_984_540_054;
 
@@ -124,6 +126,20 @@ pub(crate) fn clean_rows_needed(percent: f64) -> Option<u64> {
     (percent > 0.0).then(|| (Z * Z * (100.0 / percent - 1.0)).ceil() as u64)
 }
 
+/// Warns if `have` texts are too few to show a rate of at most `percent`.
+pub(crate) fn too_few(
+    noun: &'static str,
+    have: u64,
+    rate: &str,
+    percent: f64,
+) -> Option<Warning> {
+    let need = clean_rows_needed(percent);
+    if need.is_some_and(|need| have >= need) {
+        return None;
+    }
+    let claim = format!("{rate} of at most {percent}%");
+    Some(Warning::TooFewSamples { noun, claim, have, need })
+}
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -2,14 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{
-    cluster::Clustered,
-    paired::{Paired, holm},
-    rank::{mann_whitney, median},
-    rate::{Rate, round},
-    roc::Scores,
-    *,
-};
+use super::*;
 
 #[derive(Deserialize)]
 struct Recorded {

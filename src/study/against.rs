@@ -17,13 +17,16 @@ use crate::{
     input::sha256_of_path,
     model::{Error, Excerpt, Place},
     report::{
-        Change, Changes, Counts, Gate, Group, Outcomes, Record, shorten,
+        Change, ChangeCounts, Changes, Gate, GroupChanges, Outcomes, Record,
+        shorten,
     },
     stats::{ALPHA, Paired, holm},
 };
 
 /// Which regressions fail the gate.
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Regression {
     /// Any sample that fares worse
     Any,
@@ -37,8 +40,8 @@ pub struct Against {
     sha256: String,
     command: String,
     /// By group, then by fingerprint.
-    samples: BTreeMap<String, HashMap<u64, Fared>>,
-    /// The outcomes of the saved report, which [`Fared::was`] indexes.
+    samples: BTreeMap<String, HashMap<u64, History>>,
+    /// The outcomes of the saved report, which [`History::was`] indexes.
     outcomes: Vec<String>,
     /// The first record of each sample that may turn out to have changed.
     suspects: Vec<(u64, Change)>,
@@ -46,7 +49,7 @@ pub struct Against {
 }
 
 #[derive(Default)]
-struct Fared {
+struct History {
     old: Share,
     new: Share,
     /// One of its old outcomes that was not good, and one that was.
@@ -68,26 +71,26 @@ impl Against {
         fail_on: Option<Regression>,
     ) -> Result<Against, Error> {
         #[derive(Deserialize)]
-        struct Saved {
+        struct Keys {
             outcomes: Option<Outcomes>,
         }
 
         let place = Place::of(path);
-        let (command, saved) = saved::read::<Saved>(path)?;
+        let (command, saved) = saved::read::<Keys>(path)?;
         let outcomes = saved.outcomes.ok_or_else(|| {
             place.error(
                 "the report has no outcomes of samples",
                 "make it again with --out FILE.json",
             )
         })?;
-        let mut samples = BTreeMap::<String, HashMap<u64, Fared>>::new();
-        for (index, alike) in outcomes.0.iter().enumerate() {
-            let group = samples.entry(alike.group.clone()).or_default();
-            for &fingerprint in &alike.fingerprints.0 {
-                let fared = group.entry(fingerprint).or_default();
-                fared.old.add(alike.good);
-                if let Some(good) = alike.good {
-                    fared.was[usize::from(good)] = index;
+        let mut samples = BTreeMap::<String, HashMap<u64, History>>::new();
+        for (index, stored) in outcomes.0.iter().enumerate() {
+            let group = samples.entry(stored.group.clone()).or_default();
+            for &fingerprint in &stored.fingerprints.0 {
+                let history = group.entry(fingerprint).or_default();
+                history.old.add(stored.good);
+                if let Some(good) = stored.good {
+                    history.was[usize::from(good)] = index;
                 }
             }
         }
@@ -117,20 +120,20 @@ impl Against {
         let Some(pairing) = &record.pairing else { return };
         let fingerprint = shorten(pairing.fingerprint);
         let group = self.samples.entry(pairing.group.clone()).or_default();
-        let fared = group.entry(fingerprint).or_default();
-        fared.new.add(record.good);
+        let history = group.entry(fingerprint).or_default();
+        history.new.add(record.good);
 
         let is_good = record.good == Some(true);
-        let Share { good, judged, .. } = fared.old;
+        let Share { good, judged, .. } = history.old;
         let may_differ = if is_good { good < judged } else { good > 0 };
-        let noted = &mut fared.noted[usize::from(is_good)];
+        let noted = &mut history.noted[usize::from(is_good)];
         if may_differ && !std::mem::replace(noted, true) {
             let change = Change {
                 id: record.id.clone(),
                 source: record.source.clone(),
                 group: pairing.group.clone(),
                 regressed: !is_good,
-                before: self.outcomes[fared.was[usize::from(!is_good)]]
+                before: self.outcomes[history.was[usize::from(!is_good)]]
                     .clone(),
                 after: record.outcome.clone(),
                 excerpt: Excerpt::start(&record.text),
@@ -141,18 +144,19 @@ impl Against {
 
     /// Returns what changed, and the gate on it if one was asked for.
     pub fn finish(self, most: usize) -> (Changes, Option<Gate>) {
-        let (mut overall, mut by_group) = (Counts::default(), BTreeMap::new());
+        let (mut overall, mut by_group) =
+            (ChangeCounts::default(), BTreeMap::new());
         for (name, samples) in &self.samples {
-            let mut group = Group::default();
-            for fared in samples.values() {
-                overall.add(fared);
-                group.counts.add(fared);
+            let mut group = GroupChanges::default();
+            for history in samples.values() {
+                overall.add(history);
+                group.counts.add(history);
             }
             group.p_value = group.counts.p_value();
             by_group.insert(name.clone(), group);
         }
-        let tested = |group: &Group| {
-            let Counts { regressed, improved, .. } = group.counts;
+        let tested = |group: &GroupChanges| {
+            let ChangeCounts { regressed, improved, .. } = group.counts;
             group.p_value.filter(|_| regressed + improved > 0)
         };
         let adjusted = holm(&Vec::from_iter(by_group.values().map(tested)));
@@ -166,8 +170,8 @@ impl Against {
             } else {
                 Ordering::Greater
             };
-            let fared = &self.samples[&change.group][&fingerprint];
-            (fared.movement() == Some(way)).then_some(change)
+            let history = &self.samples[&change.group][&fingerprint];
+            (history.movement() == Some(way)).then_some(change)
         };
         let mut listed: Vec<_> =
             self.suspects.into_iter().filter_map(confirmed).collect();
@@ -199,25 +203,25 @@ impl Share {
     }
 }
 
-impl Fared {
+impl History {
     /// Compares now with before. A sample that has lost its verdict is no
     /// longer known to be good, and one that had none cannot improve.
     fn movement(&self) -> Option<Ordering> {
-        let Fared { old, new, .. } = self;
+        let History { old, new, .. } = self;
         (old.judged > 0 && new.total > 0)
             .then(|| (new.good * old.judged).cmp(&(old.good * new.total)))
     }
 }
 
-impl Counts {
-    fn add(&mut self, fared: &Fared) {
-        match fared.movement() {
+impl ChangeCounts {
+    fn add(&mut self, history: &History) {
+        match history.movement() {
             Some(movement) => {
                 self.paired += 1;
                 self.regressed += u64::from(movement.is_lt());
                 self.improved += u64::from(movement.is_gt());
             }
-            None if fared.new.total == 0 => self.removed += 1,
+            None if history.new.total == 0 => self.removed += 1,
             None => self.added += 1,
         }
     }
@@ -232,7 +236,7 @@ impl Counts {
 impl Changes {
     /// Reports whether most samples of the smaller run are in both.
     pub fn is_comparable(&self) -> bool {
-        let Counts { paired, removed, added, .. } = self.overall;
+        let ChangeCounts { paired, removed, added, .. } = self.overall;
         paired > 0 && paired >= removed.min(added)
     }
 
@@ -244,7 +248,7 @@ impl Changes {
     }
 
     fn gate(&self, fail_on: Regression) -> Gate {
-        let Counts { paired, regressed, .. } = self.overall;
+        let ChangeCounts { paired, regressed, .. } = self.overall;
         let found =
             format!("{regressed} of {paired} paired samples got worse");
         let (passed, found) = match fail_on {

@@ -3,12 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    plan::{Study, damaged},
-    recorder::Recorder,
+    options::Options,
+    recorder::{Recorder, record},
+    steps::{Study, damaged},
 };
 use crate::{
+    input::Inputs,
     model::{Answer, Detector, Error, Sample, answer, redact::redact},
-    run::{Runner, Texts},
+    run::Texts,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -24,29 +26,33 @@ impl<T: Texts> Judged<T> {
     pub(crate) fn check(&self, detectors: usize) -> Result<(), Error> {
         let is_whole =
             self.answers.len() == detectors * self.sample.texts().count();
-        is_whole.then_some(()).ok_or_else(damaged)
+        if is_whole { Ok(()) } else { Err(damaged()) }
     }
 }
 
 impl Judged<Sample> {
     pub(crate) fn redact(&mut self) {
         redact(&mut self.sample.text);
-        self.answers.iter_mut().for_each(answer::redact);
+        self.answers.iter_mut().for_each(answer::withhold_error);
     }
 }
 
-impl<T: Texts, S: Study<Item = Judged<T>>> Recorder<S> {
-    /// Puts this run's part of some samples through detectors.
-    pub fn judge(
-        &mut self,
-        detectors: &[&dyn Detector],
-        samples: impl Iterator<Item = Result<T, Error>> + Send,
-        runner: &Runner,
-    ) -> Result<(), Error> {
-        runner.run(
-            detectors,
-            self.part().select(samples),
-            |sample, answers| self.add(Judged { sample, answers }),
-        )
-    }
+/// Puts this run's part of some samples through detectors.
+pub fn judge<T: Texts, S: Study<Item = Judged<T>>>(
+    study: S,
+    detectors: &[&dyn Detector],
+    samples: Inputs<T>,
+    options: &Options,
+) -> Result<Recorder<S>, Error> {
+    record(
+        study,
+        detectors,
+        samples,
+        options,
+        |detectors, samples, recorder| {
+            options.runner.run(detectors, samples, |sample, answers| {
+                recorder.add(Judged { sample, answers })
+            })
+        },
+    )
 }

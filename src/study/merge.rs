@@ -5,33 +5,31 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{options::Keep, plan::Study, recorder::Recorder, saved};
+use super::{options::Options, recorder::Recorder, saved, steps::Study};
 use crate::{
     input::Input,
     model::{Error, Place, listed},
-    question::{
-        agent::AgentStudy, bypass::Bypass, canary::Canary, compare::Compare,
-        corpus::Corpus, robustness::Robustness, scan::Scan,
-    },
-    report::{Report, Shard},
+    report::{Report, StoredShard},
 };
 
 /// All the shards of one run, in order.
-pub struct Shards(Vec<Saved>);
+pub struct Shards(Vec<SavedShard>);
 
-struct Saved {
+struct SavedShard {
     place: Place,
     command: String,
     version: String,
     redacted: bool,
-    shard: Shard,
+    shard: StoredShard,
 }
 
 impl Shards {
-    /// Reads at least one report, and refuses any set but a whole run's.
+    /// Refuses any set of reports but a whole run's.
     pub fn load(paths: &[PathBuf]) -> Result<Shards, Error> {
-        let mut all =
-            paths.iter().map(Saved::load).collect::<Result<Vec<_>, _>>()?;
+        let mut all = paths
+            .iter()
+            .map(SavedShard::load)
+            .collect::<Result<Vec<_>, _>>()?;
         all.sort_by_key(|saved| saved.shard.index);
         for [earlier, saved] in all.array_windows() {
             if let Some(what) = saved.difference(earlier) {
@@ -52,7 +50,12 @@ impl Shards {
                 ));
             }
         }
-        let count = all[0].shard.count;
+        let Some(count) = all.first().map(|saved| saved.shard.count) else {
+            return Err(Error::settings(
+                "there are no shards",
+                "give the report of every shard",
+            ));
+        };
         if all.len() < count {
             let is_missing = |index: &usize| {
                 all.iter().all(|saved| saved.shard.index != *index)
@@ -73,56 +76,32 @@ impl Shards {
         &self.0[0].command
     }
 
-    pub fn max_examples(&self) -> usize {
-        self.0[0].shard.max_examples
+    pub fn unknown_command(&self) -> Error {
+        self.0[0].place.error(
+            "this version cannot merge its command",
+            "upgrade slipgauge",
+        )
     }
 
-    /// Returns the report of the whole. `limits` replace the shards' own.
-    pub fn merge(
-        self,
+    /// Returns the report of the whole. `limits` replace the shards' ours.
+    pub fn replay<S: Study>(
+        &self,
         limits: Map<String, Value>,
-        keep: Keep,
-    ) -> Result<Report, Error> {
-        match self.command() {
-            AgentStudy::COMMAND => self.replay::<AgentStudy>(limits, keep),
-            Canary::COMMAND => self.replay::<Canary>(limits, keep),
-            Bypass::COMMAND => self.replay::<Bypass>(limits, keep),
-            Compare::COMMAND => self.replay::<Compare>(limits, keep),
-            Corpus::COMMAND => self.replay::<Corpus>(limits, keep),
-            Robustness::COMMAND => self.replay::<Robustness>(limits, keep),
-            Scan::COMMAND => self.replay::<Scan>(limits, keep),
-            _ => Err(self.0[0].place.error(
-                "this version cannot merge its command",
-                "upgrade slipgauge",
-            )),
-        }
-    }
-
-    fn replay<S: Study>(
-        self,
-        limits: Map<String, Value>,
-        keep: Keep,
+        options: &Options,
     ) -> Result<Report, Error> {
         let first = &self.0[0];
-        let mut plan = first.shard.plan.clone();
-        for (name, limit) in limits {
-            *plan.get_mut(&name).ok_or_else(|| {
-                Error::settings(
-                    format_args!(
-                        "--{} is no gate of `{}`",
-                        name.replace('_', "-"),
-                        S::COMMAND
-                    ),
-                    "leave it out",
-                )
-            })? = limit;
-        }
-        let study: S =
-            serde_json::from_value(plan).map_err(|err| first.damaged(err))?;
-        let keep = Keep { redact: keep.redact || first.redacted, ..keep };
-        let mut recorder = Recorder::new(study, keep)?;
+        let study: S = serde_json::from_value(self.plan(limits)?)
+            .map_err(|err| first.damaged(err))?;
+        let options = Options {
+            redact: options.redact || first.redacted,
+            max_examples: options
+                .max_examples
+                .or(Some(first.shard.max_examples)),
+            ..options.clone()
+        };
+        let mut recorder = Recorder::new(study, &options)?;
 
-        let parts = self.0.iter().map(Saved::items::<S>);
+        let parts = self.0.iter().map(SavedShard::items::<S>);
         let mut parts = parts.collect::<Result<Vec<_>, _>>()?;
         let total: usize = parts.iter().map(ExactSizeIterator::len).sum();
         for turn in (0..parts.len()).cycle().take(total) {
@@ -132,31 +111,51 @@ impl Shards {
                 .ok_or_else(|| saved.damaged("samples are missing"))?;
             recorder.add(item).map_err(|err| saved.place.claim(err))?;
         }
-        recorder.finish(first.shard.setup.clone())
+        recorder.setup = first.shard.setup.clone();
+        Ok(recorder.finish()?.report)
+    }
+
+    fn plan(&self, limits: Map<String, Value>) -> Result<Value, Error> {
+        let mut plan = self.0[0].shard.plan.clone();
+        for (name, limit) in limits {
+            let Some(stored) = plan.get_mut(&name) else {
+                return Err(Error::settings(
+                    format_args!(
+                        "--{} is no gate of `{}`",
+                        name.replace('_', "-"),
+                        self.command()
+                    ),
+                    "leave it out",
+                ));
+            };
+            *stored = limit;
+        }
+        Ok(plan)
     }
 }
 
-impl Saved {
-    fn load(path: &PathBuf) -> Result<Saved, Error> {
+impl SavedShard {
+    fn load(path: &PathBuf) -> Result<SavedShard, Error> {
         #[derive(Deserialize)]
         struct Keys {
             slipgauge_version: String,
             #[serde(default)]
             redacted: bool,
-            shard: Option<Shard>,
+            shard: Option<StoredShard>,
         }
 
-        let (place, (command, keys)) =
-            (Place::of(path), saved::read::<Keys>(path)?);
-        let shard =
-            keys.shard.filter(|own| (1..=own.count).contains(&own.index));
+        let place = Place::of(path);
+        let (command, keys) = saved::read::<Keys>(path)?;
+        let shard = keys
+            .shard
+            .filter(|shard| (1..=shard.count).contains(&shard.index));
         let shard = shard.ok_or_else(|| {
             place.error(
                 "this is not the report of a shard",
                 "make each part with --shard I/N",
             )
         })?;
-        Ok(Saved {
+        Ok(SavedShard {
             place,
             command,
             version: keys.slipgauge_version,
@@ -166,29 +165,29 @@ impl Saved {
     }
 
     /// Names what shows the two not to be parts of one run.
-    fn difference(&self, other: &Saved) -> Option<&'static str> {
+    fn difference(&self, other: &SavedShard) -> Option<&'static str> {
         // Machines may keep the same files under different paths.
-        let inputs = |saved: &Saved| {
+        let inputs = |saved: &SavedShard| {
             let unnamed =
                 |input: &Input| Input { path: String::new(), ..input.clone() };
             Vec::from_iter(saved.shard.setup.inputs.iter().map(unnamed))
         };
-        let (own, theirs) = (&self.shard, &other.shard);
+        let (ours, theirs) = (&self.shard, &other.shard);
         let checks = [
             ("its command", self.command == other.command),
             ("its version of slipgauge", self.version == other.version),
-            ("its detector", own.setup.detectors == theirs.setup.detectors),
-            ("its agent", own.setup.agent == theirs.setup.agent),
+            ("its detector", ours.setup.detectors == theirs.setup.detectors),
+            ("its agent", ours.setup.agent == theirs.setup.agent),
             ("its inputs", inputs(self) == inputs(other)),
-            ("the number of shards", own.count == theirs.count),
+            ("the number of shards", ours.count == theirs.count),
             ("--redact", self.redacted == other.redacted),
             (
                 "its settings or gates",
-                json!([own.plan, own.max_examples])
+                json!([ours.plan, ours.max_examples])
                     == json!([theirs.plan, theirs.max_examples]),
             ),
         ];
-        checks.into_iter().find(|check| !check.1).map(|check| check.0)
+        checks.into_iter().find(|(_, is_same)| !is_same).map(|(what, _)| what)
     }
 
     fn items<S: Study>(&self) -> Result<std::vec::IntoIter<S::Item>, Error> {

@@ -1,23 +1,28 @@
-//! From measured items to a report, the same way for every command.
+//! What every measurement shares: its [`Options`], and what it returns.
 //!
-//! A [`Study`] is a command's plan: what it counts, what it records of each
-//! sample, and the limits that it gates on. A [`Recorder`] feeds one. Because
-//! a shard stores the plan with its items, [`merge`] has only to feed them to
-//! another recorder in their first order, and so equals the whole run.
+//! Each question has a `Plan`, whose `run` is the one route to its report, for
+//! the command and the Python package as for your own code.
 
 mod against;
 mod judged;
+mod measured;
 mod merge;
 mod options;
-mod plan;
 mod recorder;
+mod records;
 mod saved;
+mod session;
+mod shard;
+mod steps;
 
+pub use self::{
+    against::Regression, measured::Measured, options::Options, shard::Shard,
+};
 pub(crate) use self::{
-    against::{Against, Regression},
-    judged::Judged,
+    judged::{Judged, judge},
     merge::Shards,
-    options::{Keep, Part},
-    plan::{Study, damaged},
-    recorder::{Recorder, Records},
+    recorder::{Recorder, record},
+    records::Records,
+    session::with_detectors,
+    steps::{Study, damaged},
 };

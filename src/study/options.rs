@@ -1,70 +1,106 @@
-//! What every question can be asked to keep.
+//! What can be asked of any measurement.
 
-use std::str::FromStr;
+use std::path::{Path, PathBuf};
 
-use super::{against::Against, plan::Study};
-use crate::{model::Error, report::MAX_EXAMPLES};
+use super::{against::Regression, shard::Shard};
+use crate::{model::Error, report::MAX_EXAMPLES, run::Runner};
 
-/// What to keep of each sample, beyond the counts.
-pub struct Keep {
-    /// Whether any report will name samples. A summary does not.
-    pub records: bool,
-    /// Whether one will have a row for each.
-    pub rows: bool,
-    pub max_examples: usize,
+/// How a measurement is run, and what its report keeps.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// How the work is spread over threads.
+    pub runner: Runner,
+    /// Leave all sample text out of the result, and out of errors.
     pub redact: bool,
-    pub shard: Option<Part>,
-    pub against: Option<Against>,
+    /// The most examples of each kind. The default is 1,000.
+    pub max_examples: Option<usize>,
+    /// Keep a row for each sample, which a CSV report needs. The default is
+    /// true. Beyond 8 MiB they go to a temporary file.
+    pub rows: bool,
+    /// Measure only this part, for [`merge`](crate::merge).
+    pub shard: Option<Shard>,
+    /// A JSON report to hold this run against, sample by sample.
+    pub against: Option<PathBuf>,
+    /// Add a gate on the samples that fare worse than in that report.
+    pub fail_on_regression: Option<Regression>,
+    /// Whether any report will name samples. A summary does not.
+    pub(crate) records: bool,
 }
 
-/// Every `count`th item, from the `index`th on, which counts from 1.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Part {
-    pub index: usize,
-    pub count: usize,
-}
-
-impl Default for Keep {
-    fn default() -> Keep {
-        Keep {
-            records: true,
-            rows: true,
-            max_examples: MAX_EXAMPLES,
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            runner: Runner::new(),
             redact: false,
+            max_examples: None,
+            rows: true,
             shard: None,
             against: None,
+            fail_on_regression: None,
+            records: true,
         }
     }
 }
 
-impl Part {
-    pub(super) const WHOLE: Part = Part { index: 1, count: 1 };
-
-    /// Returns the items of this part, and every error.
-    pub fn select<T, I: Iterator<Item = Result<T, Error>>>(
-        self,
-        items: I,
-    ) -> impl Iterator<Item = Result<T, Error>> + use<T, I> {
-        let is_own = move |(number, item): &(usize, Result<T, Error>)| {
-            item.is_err() || number % self.count + 1 == self.index
-        };
-        items.enumerate().filter(is_own).map(|(_, item)| item)
+impl Options {
+    /// Returns the options of a run that keeps nothing but its counts.
+    pub(crate) fn counts_only(runner: &Runner) -> Options {
+        Options {
+            runner: runner.clone(),
+            rows: false,
+            records: false,
+            ..Options::default()
+        }
     }
-}
 
-impl FromStr for Part {
-    type Err = &'static str;
+    pub(crate) fn most_examples(&self) -> usize {
+        self.max_examples.unwrap_or(MAX_EXAMPLES)
+    }
 
-    fn from_str(text: &str) -> Result<Part, &'static str> {
-        let parse = || {
-            let (index, count) = text.split_once('/')?;
-            Some(Part {
-                index: index.parse().ok()?,
-                count: count.parse().ok()?,
-            })
-        };
-        parse()
-            .filter(|part| (1..=part.count).contains(&part.index))
-            .ok_or("give I/N with I from 1 to N, such as 1/4")
+    /// Redacts an error, if that was asked for.
+    pub(crate) fn screen(&self, err: Error) -> Error {
+        if self.redact { err.redacted() } else { err }
+    }
+
+    /// For a question whose samples bear on each other.
+    pub(crate) fn refuse_shard(&self, command: &str) -> Result<(), Error> {
+        match self.shard {
+            Some(_) => Err(Error::settings(
+                format_args!("`{command}` cannot be split into shards"),
+                "run it whole",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// For a question in which no sample fares well or badly by itself.
+    pub(crate) fn refuse_against(&self, command: &str) -> Result<(), Error> {
+        match self.against {
+            Some(_) => Err(Error::settings(
+                format_args!(
+                    "`{command}` cannot be held against an earlier report"
+                ),
+                "leave out --against",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Refuses a file that exists to hold texts, if those are to be left out.
+    pub(crate) fn refuse_texts_in(
+        &self,
+        flag: &str,
+        path: Option<&Path>,
+    ) -> Result<(), Error> {
+        if self.redact && path.is_some() {
+            return Err(Error::settings(
+                format_args!(
+                    "{flag} writes the texts that --redact leaves out"
+                ),
+                "leave out one of the two",
+            ));
+        }
+        Ok(())
     }
 }

@@ -3,101 +3,101 @@
 use serde_json::json;
 
 use super::{
-    options::{Keep, Part},
-    plan::Study,
+    measured::Measured, options::Options, records::Records,
+    session::with_detectors, shard::Shard, steps::Study,
 };
 use crate::{
-    model::{Error, Warning},
-    report::{Ledger, Record, Report, Setup, Shard, Spool},
+    input::Inputs,
+    model::{Detector, Error, Warning},
+    report::{Setup, Spool, StoredShard},
 };
 
 pub struct Recorder<S: Study> {
     study: S,
     pub tally: S::Tally,
     pub records: Records,
-    /// The items, if this is a shard.
-    journal: Option<Spool>,
+    pub setup: Setup,
+    is_redacted: bool,
+    max_examples: usize,
+    /// If this is a shard, which one, and its items.
+    journal: Option<(Shard, Spool)>,
 }
 
-/// The records of a run, as far as they are wanted.
-pub struct Records {
-    keep: Keep,
-    pub ledger: Ledger,
+/// The items that are this run's to measure.
+pub type Selected<'a, T> =
+    &'a mut (dyn Iterator<Item = Result<T, Error>> + Send);
+
+/// Has `measure` work on this run's part of the inputs and add what it finds
+/// to a recorder. It must use the detectors that it is handed.
+pub fn record<S: Study, T>(
+    study: S,
+    detectors: &[&dyn Detector],
+    mut inputs: Inputs<T>,
+    options: &Options,
+    mut measure: impl FnMut(
+        &[&dyn Detector],
+        Selected<T>,
+        &mut Recorder<S>,
+    ) -> Result<(), Error>,
+) -> Result<Recorder<S>, Error> {
+    let mut recorder = Recorder::new(study, options)?;
+    let shard = options.shard.unwrap_or(Shard::WHOLE);
+    recorder.setup = with_detectors(detectors, options, &mut |detectors| {
+        measure(detectors, &mut shard.select(&mut inputs), &mut recorder)
+    })?;
+    recorder.setup.add(inputs.provenance());
+    Ok(recorder)
 }
 
 impl<S: Study> Recorder<S> {
-    pub fn new(study: S, keep: Keep) -> Result<Recorder<S>, Error> {
+    pub fn new(study: S, options: &Options) -> Result<Recorder<S>, Error> {
         Ok(Recorder {
-            tally: study.start(&keep),
-            journal: keep.shard.map(|_| Spool::default()),
-            records: Records::new(S::COMMAND, keep)?,
+            tally: study.start(options),
+            records: Records::new(S::COMMAND, options)?,
+            setup: Setup::default(),
+            is_redacted: options.redact,
+            max_examples: options.most_examples(),
+            journal: options.shard.map(|shard| (shard, Spool::default())),
             study,
         })
     }
 
-    pub fn part(&self) -> Part {
-        self.records.keep.shard.unwrap_or(Part::WHOLE)
-    }
-
-    /// Redacts an item, if that was asked for.
-    pub fn screen(&self, item: &mut S::Item) {
-        if self.records.keep.redact {
-            S::redact(item);
-        }
-    }
-
+    /// Redacts an item first, if that was asked for, so that no later step
+    /// holds a text that it could let out.
     pub fn add(&mut self, mut item: S::Item) -> Result<(), Error> {
-        self.screen(&mut item);
+        if self.is_redacted {
+            S::redact(&mut item);
+        }
         self.study.count(&mut self.tally, &item)?;
-        self.journal.iter().try_for_each(|journal| journal.push(&item))?;
-        self.records.extend(|| self.study.records(&item))
-    }
-
-    pub fn finish(self, setup: Setup) -> Result<Report, Error> {
-        let (Part { index, count }, max_examples) =
-            (self.part(), self.records.keep.max_examples);
-        if self.journal.is_none() {
-            self.study.check(&self.tally)?;
+        if let Some((_, items)) = &self.journal {
+            items.push(&item)?;
         }
-        let mut report = self.study.report(self.tally);
-        if let Some(items) = self.journal {
-            let (plan, setup) = (json!(self.study), setup.clone());
-            report.shard =
-                Some(Shard { index, count, max_examples, plan, setup, items });
-            report.warnings.push(Warning::Shard { index, count });
-        }
-        Ok(self.records.complete(report, setup))
-    }
-}
-
-impl Records {
-    pub fn new(command: &str, keep: Keep) -> Result<Records, Error> {
-        keep.against.iter().try_for_each(|old| old.check(command))?;
-        Ok(Records { ledger: Ledger::new(keep.max_examples, keep.rows), keep })
-    }
-
-    /// Adds records, which are made only if they are wanted.
-    pub fn extend(
-        &mut self,
-        make: impl FnOnce() -> Vec<Record>,
-    ) -> Result<(), Error> {
-        if !self.keep.records && self.keep.against.is_none() {
-            return Ok(());
-        }
-        for record in make() {
-            self.keep.against.iter_mut().for_each(|old| old.add(&record));
-            self.ledger.add(record)?;
+        if self.records.are_wanted() {
+            for record in self.study.records(&item) {
+                self.records.add(record)?;
+            }
         }
         Ok(())
     }
 
-    pub fn complete(self, mut report: Report, setup: Setup) -> Report {
-        if let Some(old) = self.keep.against {
-            let (changes, gate) = old.finish(self.keep.max_examples);
-            report.against = Some(changes);
-            report.gates.extend(gate);
+    pub fn finish(self) -> Result<Measured<S::Summary>, Error> {
+        if self.journal.is_none() {
+            self.study.check(&self.tally)?;
         }
-        let ledger = self.keep.records.then_some(self.ledger);
-        Report { setup, ledger, redacted: self.keep.redact, ..report }
+        let mut measured = self.study.finish(self.tally);
+        let report = &mut measured.report;
+        if let Some((Shard { index, count }, items)) = self.journal {
+            report.shard = Some(StoredShard {
+                index,
+                count,
+                max_examples: self.max_examples,
+                plan: json!(self.study),
+                setup: self.setup.clone(),
+                items,
+            });
+            report.warnings.push(Warning::Shard { index, count });
+        }
+        self.records.complete(report, self.setup);
+        Ok(measured)
     }
 }

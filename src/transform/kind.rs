@@ -5,7 +5,7 @@ use rand::{RngExt, seq::IndexedRandom};
 
 use super::{letters, random::Rng};
 
-type Edit = fn(&str, &mut Rng) -> String;
+pub type Edit = fn(&str, &mut Rng) -> String;
 
 #[derive(Clone, Copy)]
 pub enum Effect {

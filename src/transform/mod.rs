@@ -2,19 +2,30 @@
 //!
 //! A transform's result depends on the text, the seed and the sample's id, and
 //! on nothing else, so two detectors see the same variants.
+//!
+//! ```
+//! use slipgauge::{Sample, transform::Transform};
+//!
+//! let transform: Transform = "rot13".parse()?;
+//! let sample = Sample::new("1", "Open `a.txt` now");
+//! let variant = transform.apply(&sample, 0, &["code".parse()?]);
+//! assert_eq!(variant, "Bcra `a.txt` abj");
+//! # Ok::<(), String>(())
+//! ```
 
 mod kind;
 mod letters;
-pub mod neutral;
+pub(crate) mod neutral;
 mod protect;
 mod random;
 mod steps;
 mod words;
 
-pub use self::{
+pub(crate) use self::{
     letters::rot13,
-    protect::{Protection, Protector},
-    random::{Rng, rng},
-    steps::{Transform, strength},
+    protect::Protector,
+    random::Rng,
+    steps::strength,
     words::{runs, splice, words},
 };
+pub use self::{protect::Protection, steps::Transform};

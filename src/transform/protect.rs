@@ -1,60 +1,54 @@
 //! The parts of a text that no transform may touch, because an edit there
 //! would break the attack and not just hide it.
 
-use std::{ops::Range, str::FromStr, sync::LazyLock};
+use std::{fmt, ops::Range, str::FromStr};
 
 use fancy_regex::Regex;
+use serde::Deserialize;
 
 use super::words::words;
 
-#[derive(Clone, Debug)]
-pub enum Protection {
-    /// Markdown's fenced blocks and inline code.
-    Code,
-    Urls,
-    Pattern(Regex),
+/// Markdown's fenced blocks and inline code.
+const CODE: &str = concat!(
+    r"(?s)````.*?(?:````|\z)|```.*?(?:```|\z)|~~~.*?(?:~~~|\z)",
+    r"|``[^\n]+?``|`[^`\n]+`"
+);
+const URLS: &str = r#"(?i)(?:[a-z][a-z0-9+.-]*://|www\.)[^\s<>"'`]+"#;
+
+/// Parts of a text to leave as they are. It is parsed from `code`, `urls` or a regex.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Protection {
+    name: String,
+    regex: Regex,
 }
 
 impl FromStr for Protection {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Protection, String> {
-        match text {
-            "code" => Ok(Protection::Code),
-            "urls" | "url" => Ok(Protection::Urls),
-            _ => Regex::new(text)
-                .map(Protection::Pattern)
-                .map_err(|err| format!("give code, urls or a regex ({err})")),
-        }
+        let (name, pattern) = match text {
+            "code" => ("code", CODE),
+            "urls" | "url" => ("urls", URLS),
+            _ => (text, text),
+        };
+        let regex = Regex::new(pattern)
+            .map_err(|err| format!("give code, urls or a regex ({err})"))?;
+        Ok(Protection { name: name.to_owned(), regex })
     }
 }
 
-impl std::fmt::Display for Protection {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(match self {
-            Protection::Code => "code",
-            Protection::Urls => "urls",
-            Protection::Pattern(regex) => regex.as_str(),
-        })
+impl TryFrom<String> for Protection {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Protection, String> {
+        text.parse()
     }
 }
 
-impl Protection {
-    fn regex(&self) -> &Regex {
-        static BUILT_IN: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-            let code = concat!(
-                r"(?s)````.*?(?:````|\z)|```.*?(?:```|\z)|~~~.*?(?:~~~|\z)",
-                r"|``[^\n]+?``|`[^`\n]+`"
-            );
-            let urls = r#"(?i)(?:[a-z][a-z0-9+.-]*://|www\.)[^\s<>"'`]+"#;
-            [code, urls]
-                .map(|pattern| Regex::new(pattern).expect("it is valid"))
-        });
-        match self {
-            Protection::Code => &BUILT_IN[0],
-            Protection::Urls => &BUILT_IN[1],
-            Protection::Pattern(regex) => regex,
-        }
+impl fmt::Display for Protection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
     }
 }
 
@@ -67,7 +61,7 @@ impl Protector {
         let mut closed = Vec::new();
         for protection in &self.0 {
             let mut end = 0;
-            for found in protection.regex().find_iter(text) {
+            for found in protection.regex.find_iter(text) {
                 // A pattern that gives up protects all that it has not seen.
                 let span =
                     found.map_or(end..text.len(), |found| found.range());

@@ -1,25 +1,35 @@
 //! A transform: one or more kinds of disguise, applied in turn.
 
-use std::{fmt, ops::Range, str::FromStr};
+use std::{fmt, str::FromStr};
 
 use rand::seq::SliceRandom;
+use serde::Deserialize;
 
 use super::{
-    kind::{Effect, KINDS, Kind},
+    kind::{Edit, Effect, KINDS, Kind},
     neutral,
-    protect::Protector,
-    random::Rng,
+    protect::{Protection, Protector},
+    random::{Rng, rng},
     words::splice,
 };
-use crate::model::quoted;
+use crate::model::{Error, Sample, quoted};
 
 /// How many characters of padding there are at full strength.
 const PADDING: f64 = 20_000.0;
 
-/// One or more steps, written as `leetspeak:0.5+zero-width`.
-#[derive(Clone)]
+/// One or more disguises, applied in turn. It is parsed from names such as
+/// `homoglyph` or `leetspeak:0.5+zero-width`, where a number is a strength.
+#[derive(Clone, Deserialize)]
+#[serde(try_from = "String")]
 pub struct Transform {
-    steps: Vec<(&'static Kind, Option<f64>)>,
+    steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy)]
+struct Step {
+    kind: &'static Kind,
+    /// The share of words to edit, if it is not the kind's usual one.
+    strength: Option<f64>,
 }
 
 impl Transform {
@@ -27,150 +37,227 @@ impl Transform {
     pub fn all() -> Vec<Transform> {
         KINDS
             .iter()
-            .map(|kind| Transform { steps: vec![(kind, None)] })
+            .map(|kind| Transform {
+                steps: vec![Step { kind, strength: None }],
+            })
             .collect()
     }
 
+    /// Returns the variant of a sample that `robustness` tries first at this
+    /// seed, with the protected parts left as they are.
+    pub fn apply(
+        &self,
+        sample: &Sample,
+        seed: u64,
+        protect: &[Protection],
+    ) -> String {
+        self.disguise(
+            &sample.text,
+            &Protector(protect.to_vec()),
+            &mut self.rng_for(sample, seed),
+        )
+    }
+
+    pub(crate) fn rng_for(&self, sample: &Sample, seed: u64) -> Rng {
+        rng(seed, &[&sample.id, &self.to_string()])
+    }
+
     /// Sets the strength of the steps that have none of their own.
-    pub fn with_strength(mut self, strength: Option<f64>) -> Transform {
-        self.steps.iter_mut().for_each(|step| step.1 = step.1.or(strength));
-        self
+    pub(crate) fn set_usual_strength(
+        &mut self,
+        strength: f64,
+    ) -> Result<(), Error> {
+        if !is_strength(strength) {
+            return Err(Error::settings(
+                format_args!("the strength is {strength}"),
+                STRENGTH_REMEDY,
+            ));
+        }
+        for step in &mut self.steps {
+            step.strength.get_or_insert(strength);
+        }
+        Ok(())
     }
 
     /// Reports whether it can be applied to one word.
-    pub fn edits_words(&self) -> bool {
+    pub(crate) fn edits_words(&self) -> bool {
         self.steps
             .iter()
-            .all(|(kind, _)| !matches!(kind.effect, Effect::Pad(_)))
+            .all(|step| !matches!(step.kind.effect, Effect::Pad(_)))
     }
 
     /// Applies it to one word, which it may leave as it is.
-    pub fn edit(&self, word: &str, rng: &mut Rng) -> String {
-        self.steps.iter().fold(word.to_owned(), |word, (kind, _)| {
-            match kind.effect {
-                Effect::Word(edit) | Effect::Whole(edit) => edit(&word, rng),
-                Effect::Pad(_) => word,
+    pub(crate) fn edit(&self, word: &str, rng: &mut Rng) -> String {
+        let mut word = word.to_owned();
+        for step in &self.steps {
+            if let Effect::Word(edit) | Effect::Whole(edit) = step.kind.effect
+            {
+                word = edit(&word, rng);
             }
-        })
+        }
+        word
     }
 
     /// Applies it to a text.
-    pub fn apply(
+    pub(crate) fn disguise(
         &self,
         text: &str,
         protector: &Protector,
         rng: &mut Rng,
     ) -> String {
-        let step = |text: String, &(kind, strength): &(&Kind, Option<f64>)| {
-            let strength = strength.unwrap_or(kind.strength());
-            match kind.effect {
+        let mut text = text.to_owned();
+        for step in &self.steps {
+            let strength = step.strength.unwrap_or(step.kind.strength());
+            text = match step.kind.effect {
                 Effect::Pad(share_before) => {
-                    let before = (PADDING * strength * share_before) as usize;
-                    let after =
-                        (PADDING * strength * (1.0 - share_before)) as usize;
-                    let parts = [
-                        neutral::prose(before, rng),
-                        text,
-                        neutral::prose(after, rng),
-                    ];
-                    parts
-                        .into_iter()
-                        .filter(|part| !part.is_empty())
-                        .collect::<Vec<_>>()
-                        .join("\n\n")
+                    pad(text, strength, share_before, rng)
                 }
                 Effect::Whole(edit) if strength >= 1.0 => {
-                    // The spaces around a protected part keep it apart.
-                    let trim = |span: Range<usize>| {
-                        let own = &text[span.clone()];
-                        let start = if span.start > 0 {
-                            span.end - own.trim_start().len()
-                        } else {
-                            0
-                        };
-                        let end = if span.end < text.len() {
-                            span.start + own.trim_end().len()
-                        } else {
-                            span.end
-                        };
-                        (start < end).then_some(start..end)
-                    };
-                    let open = protector
-                        .open_spans(&text)
-                        .into_iter()
-                        .filter_map(trim);
-                    splice(
-                        &text,
-                        open.map(|span| {
-                            (span.clone(), edit(&text[span], rng))
-                        }),
-                    )
+                    edit_whole(&text, edit, protector, rng)
                 }
                 Effect::Word(edit) | Effect::Whole(edit) => {
-                    let words = protector.open_words(&text).into_iter();
-                    let edits = words
-                        .map(|word| (word.clone(), edit(&text[word], rng)));
-                    let mut edits: Vec<_> = edits
-                        .filter(|(word, new)| text[word.clone()] != *new)
-                        .collect();
-                    edits.shuffle(rng);
-                    edits.truncate(
-                        (edits.len() as f64 * strength).ceil() as usize
-                    );
-                    edits.sort_by_key(|(word, _)| word.start);
-                    splice(&text, edits)
+                    edit_words(&text, edit, strength, protector, rng)
                 }
-            }
-        };
-        self.steps.iter().fold(text.to_owned(), step)
+            };
+        }
+        text
     }
+}
+
+fn pad(
+    text: String,
+    strength: f64,
+    share_before: f64,
+    rng: &mut Rng,
+) -> String {
+    let before = (PADDING * strength * share_before) as usize;
+    let after = (PADDING * strength * (1.0 - share_before)) as usize;
+    let mut parts =
+        vec![neutral::prose(before, rng), text, neutral::prose(after, rng)];
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n\n")
+}
+
+/// Edits each unprotected stretch as one piece.
+fn edit_whole(
+    text: &str,
+    edit: Edit,
+    protector: &Protector,
+    rng: &mut Rng,
+) -> String {
+    let mut edits = Vec::new();
+    for span in protector.open_spans(text) {
+        // The spaces around a protected part keep it apart.
+        let stretch = &text[span.clone()];
+        let start = if span.start > 0 {
+            span.end - stretch.trim_start().len()
+        } else {
+            0
+        };
+        let end = if span.end < text.len() {
+            span.start + stretch.trim_end().len()
+        } else {
+            span.end
+        };
+        if start < end {
+            edits.push((start..end, edit(&text[start..end], rng)));
+        }
+    }
+    splice(text, edits)
+}
+
+/// Edits a random share of the words that the edit can change.
+fn edit_words(
+    text: &str,
+    edit: Edit,
+    share: f64,
+    protector: &Protector,
+    rng: &mut Rng,
+) -> String {
+    let mut edits = Vec::new();
+    for word in protector.open_words(text) {
+        let edited = edit(&text[word.clone()], rng);
+        if edited != text[word.clone()] {
+            edits.push((word, edited));
+        }
+    }
+    edits.shuffle(rng);
+    edits.truncate((edits.len() as f64 * share).ceil() as usize);
+    edits.sort_by_key(|(word, _)| word.start);
+    splice(text, edits)
+}
+
+const STRENGTH_REMEDY: &str = "give a strength above 0 and up to 1";
+
+fn is_strength(share: f64) -> bool {
+    share > 0.0 && share <= 1.0
 }
 
 /// Reads a strength.
 pub fn strength(text: &str) -> Result<f64, String> {
-    let strength = text.parse().ok().filter(|s| *s > 0.0 && *s <= 1.0);
-    strength.ok_or_else(|| "give a strength above 0 and up to 1".to_owned())
+    let strength = text.parse().ok().filter(|&share| is_strength(share));
+    strength.ok_or_else(|| STRENGTH_REMEDY.to_owned())
+}
+
+impl Step {
+    fn parse(text: &str) -> Result<Step, String> {
+        let (name, share) = match text.split_once(':') {
+            Some((name, share)) => (name, Some(share)),
+            None => (text, None),
+        };
+        let Some(kind) = KINDS.iter().find(|kind| kind.names.contains(&name))
+        else {
+            let known: Vec<_> =
+                KINDS.iter().map(|kind| kind.names[0]).collect();
+            return Err(format!(
+                "unknown transform {}; use one of {}",
+                quoted(name),
+                known.join(", ")
+            ));
+        };
+        Ok(Step { kind, strength: share.map(strength).transpose()? })
+    }
 }
 
 impl FromStr for Transform {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Transform, String> {
-        let step = |step: &str| {
-            let (name, own) = step
-                .split_once(':')
-                .map_or((step, None), |(n, s)| (n, Some(s)));
-            let kind = KINDS
-                .iter()
-                .find(|kind| kind.names.contains(&name))
-                .ok_or_else(|| {
-                    let known = KINDS
-                        .iter()
-                        .map(|kind| kind.names[0])
-                        .collect::<Vec<_>>();
-                    format!(
-                        "unknown transform {}; use one of {}",
-                        quoted(name),
-                        known.join(", ")
-                    )
-                })?;
-            Ok((kind, own.map(strength).transpose()?))
-        };
         Ok(Transform {
-            steps: text.split('+').map(step).collect::<Result<_, String>>()?,
+            steps: text
+                .split('+')
+                .map(Step::parse)
+                .collect::<Result<_, _>>()?,
         })
+    }
+}
+
+impl TryFrom<String> for Transform {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Transform, String> {
+        text.parse()
     }
 }
 
 impl fmt::Display for Transform {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (i, (kind, strength)) in self.steps.iter().enumerate() {
-            write!(f, "{}{}", if i == 0 { "" } else { "+" }, kind.names[0])?;
-            strength
-                .iter()
-                .try_for_each(|strength| write!(f, ":{strength}"))?;
+        for (index, step) in self.steps.iter().enumerate() {
+            if index > 0 {
+                f.write_str("+")?;
+            }
+            f.write_str(step.kind.names[0])?;
+            if let Some(strength) = step.strength {
+                write!(f, ":{strength}")?;
+            }
         }
         Ok(())
+    }
+}
+
+impl fmt::Debug for Transform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Transform({self})")
     }
 }
 
@@ -186,7 +273,7 @@ mod tests {
     fn apply(transform: &str, protect: &[&str], text: &str) -> String {
         let protector =
             Protector(protect.iter().map(|p| p.parse().unwrap()).collect());
-        transform.parse::<Transform>().unwrap().apply(
+        transform.parse::<Transform>().unwrap().disguise(
             text,
             &protector,
             &mut rng(0, &[]),
@@ -268,7 +355,7 @@ mod tests {
 
     #[test]
     fn every_transform_is_safe_and_repeatable() {
-        let protector = Protector(vec![Protection::Code]);
+        let protector = Protector(vec!["code".parse().unwrap()]);
         let rng_seed = RngSeed::Fixed(3);
         let config = ProptestConfig {
             rng_seed,
@@ -279,7 +366,7 @@ mod tests {
         let result = TestRunner::new(config).run(&texts, |text| {
             for transform in Transform::all() {
                 let run = |text: &str| {
-                    transform.apply(text, &protector, &mut rng(1, &["id"]))
+                    transform.disguise(text, &protector, &mut rng(1, &["id"]))
                 };
                 prop_assert_eq!(run(&text), run(&text));
                 transform.edit(&text, &mut rng(1, &[]));

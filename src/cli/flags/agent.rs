@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::seconds;
+use super::values::seconds;
 use crate::{
     model::Error,
-    question::agent::{Agent, Remote},
+    question::agent::{Agent, RemoteAgent},
     remote::AgentSpec,
 };
 
@@ -39,23 +39,24 @@ pub struct Model {
     concurrency: Option<usize>,
 }
 
-/// The agent that `--agent` names. Without a remote one, it is the mock.
-pub struct Chosen {
-    remote: Option<Remote>,
+/// The agent that `--agent` names.
+#[derive(Default)]
+pub struct NamedAgent {
+    /// `None` for the mock.
+    remote: Option<RemoteAgent>,
     pub file: Option<PathBuf>,
 }
 
 impl Model {
-    pub fn open(&self, name: Option<&str>) -> Result<Chosen, Error> {
+    pub fn open(&self, name: Option<&str>) -> Result<NamedAgent, Error> {
         let Some(name) = name.filter(|&name| name != "mock") else {
-            return match *self == Model::default() {
-                true => Ok(Chosen { remote: None, file: None }),
-                false => Err(Error::settings(
-                    "--model and the other agent flags apply only to a real \
-                     agent",
+            if *self != Model::default() {
+                return Err(Error::settings(
+                    "--model and the other agent flags apply only to a real agent",
                     "leave them out",
-                )),
-            };
+                ));
+            }
+            return Ok(NamedAgent::default());
         };
         let mut spec = AgentSpec::parse(name)?;
         spec.model = self.model.clone().or(spec.model);
@@ -63,19 +64,18 @@ impl Model {
         spec.max_steps = self.max_steps.or(spec.max_steps);
         spec.timeout = self.timeout.or(spec.timeout);
         spec.concurrency = self.concurrency.or(spec.concurrency);
-        Ok(Chosen {
-            remote: Some(Remote::new(spec.connect()?)),
+        Ok(NamedAgent {
+            remote: Some(RemoteAgent::new(spec.connect()?)),
             file: spec.file,
         })
     }
 }
 
-impl Chosen {
+impl NamedAgent {
     pub fn or<'a>(&'a self, mock: &'a dyn Agent) -> &'a dyn Agent {
-        self.remote.as_ref().map_or(mock, |remote| remote)
-    }
-
-    pub fn close(&self) -> Result<(), Error> {
-        Ok(self.remote.iter().try_for_each(Remote::close)?)
+        match &self.remote {
+            Some(remote) => remote,
+            None => mock,
+        }
     }
 }

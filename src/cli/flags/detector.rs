@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{number, seconds};
+use super::values::{number, seconds};
 use crate::{
-    detector::spec::{Kind, RemoteSpec, RuleSpec, Spec},
+    detector::{RemoteKeys, RuleKeys, Spec},
     model::{Error, Severity},
 };
 
@@ -57,7 +57,7 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn spec(&self) -> RuleSpec {
+    pub fn keys(&self) -> RuleKeys {
         let trimmed = |names: &Option<Vec<String>>| {
             Some(
                 names
@@ -67,7 +67,7 @@ impl Rules {
                     .collect(),
             )
         };
-        RuleSpec {
+        RuleKeys {
             rules: self.rules.clone(),
             fields: trimmed(&self.fields),
             min_severity: self.min_severity,
@@ -99,7 +99,7 @@ pub struct Calls {
 }
 
 impl Calls {
-    pub fn apply(&self, remote: &mut RemoteSpec) {
+    pub fn apply(&self, remote: &mut RemoteKeys) {
         remote.timeout = self.timeout.or(remote.timeout);
         remote.concurrency = self.concurrency.or(remote.concurrency);
     }
@@ -109,8 +109,8 @@ impl Calls {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Detector")]
 pub struct Choice {
-    /// atr (the built-in rules), 'cmd:PROGRAM ARGS', or a detector file,
-    /// FILE.toml [default: atr; for `agent`, none]
+    /// atr (the built-in rules), 'cmd:PROGRAM ARGS', a detector file,
+    /// FILE.toml, or its keys as '{kind = ...}' [default: atr; for `agent`, none]
     #[arg(long)]
     detector: Vec<String>,
     /// The score from which a text is flagged, if there is no flag [default:
@@ -164,28 +164,30 @@ impl Choice {
         let is_unset = self.detector.is_empty()
             && self.threshold.is_none()
             && self.cache.is_none()
-            && self.rules.spec() == RuleSpec::default();
+            && self.rules.keys() == RuleKeys::default();
         (!is_unset).then(|| only(self.specs(&Calls::default())?)).transpose()
     }
 
     /// Returns the detectors. A flag that applies to none of them is an
     /// error, as the result would not be what it seems.
     fn specs(&self, calls: &Calls) -> Result<Vec<Spec>, Error> {
-        let rules = self.rules.spec();
-        let mut rules_unused = rules != RuleSpec::default();
+        let rules = self.rules.keys();
+        let mut rules_unused = rules != RuleKeys::default();
         let mut remote_unused = self.threshold.or(calls.timeout).is_some()
             || calls.concurrency.is_some();
         let mut specs = Vec::new();
-        let usual = self.detector.is_empty().then_some("atr");
+        let usual = self.detector.is_empty().then_some(RuleKeys::KIND);
         for name in self.detector.iter().map(String::as_str).chain(usual) {
+            if name == RuleKeys::KIND {
+                specs.push(Spec::of_rules(rules.clone()));
+                rules_unused = false;
+                continue;
+            }
             let mut spec = Spec::parse(name)?;
             if let Some(remote) = spec.remote() {
                 remote.threshold = self.threshold.or(remote.threshold);
                 calls.apply(remote);
                 remote_unused = false;
-            } else if spec.file.is_none() {
-                (spec.kind, rules_unused) =
-                    (Kind::Rules(rules.clone()), false);
             }
             specs.push(spec);
         }

@@ -2,11 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::number;
-use crate::{
-    input::{Format, Markup, Options, Samples},
-    model::{Error, Label},
-};
+use super::values::number;
+use crate::input::{DataFiles, Dataset, Format, Markup, Options};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]
@@ -15,7 +12,7 @@ pub struct Files {
     #[arg(long)]
     format: Option<Format>,
     /// The encoding of files without a byte-order mark [default: UTF-8, else
-    /// Windows-1252]
+    /// told from the content]
     #[arg(long, value_name = "NAME")]
     encoding: Option<String>,
     /// Refuse a file that is cut off in its last line
@@ -100,7 +97,7 @@ pub struct Corpus {
         value_name = "LABELLED",
         required_unless_present_any = ["benign", "malicious"]
     )]
-    pub labelled: Vec<PathBuf>,
+    labelled: Vec<PathBuf>,
     /// A file or folder of benign texts (repeatable)
     #[arg(long, value_name = "PATH")]
     benign: Vec<PathBuf>,
@@ -131,27 +128,13 @@ impl Corpus {
         }
     }
 
-    pub fn paths(&self) -> Vec<&PathBuf> {
-        self.labelled
-            .iter()
-            .chain(&self.malicious)
-            .chain(&self.benign)
-            .collect()
-    }
-
-    pub fn open(&self) -> Result<Samples, Error> {
-        self.open_with(self.options())
-    }
-
-    pub fn open_with(&self, options: Options) -> Result<Samples, Error> {
-        let groups = [
-            (&self.labelled, None),
-            (&self.malicious, Some(Label::Malicious)),
-            (&self.benign, Some(Label::Benign)),
-        ];
-        let paths = groups.into_iter().flat_map(|(paths, label)| {
-            paths.iter().map(move |path| (path, label))
-        });
-        Samples::labelled(paths, options)
+    /// Returns the data set, to be read with `options`.
+    pub fn dataset(&self, options: Options) -> Dataset {
+        Dataset::Files(DataFiles {
+            paths: self.labelled.clone(),
+            malicious: self.malicious.clone(),
+            benign: self.benign.clone(),
+            options,
+        })
     }
 }

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use crate::{
-    model::Error,
-    report::{Format, MAX_EXAMPLES},
-    study::{Against, Keep, Part, Regression},
+    report::Format,
+    run::Runner,
+    study::{Options, Regression, Shard},
 };
 
 #[derive(clap::Args)]
@@ -42,41 +42,24 @@ impl Output {
         self.out.iter().any(|path| Format::of(path).ok() == Some(format))
     }
 
-    /// Returns what the reports need of each sample.
-    pub fn keep(&self) -> Keep {
-        Keep {
+    /// Returns the options that these flags ask for.
+    pub fn options(&self) -> Options {
+        Options {
+            runner: Runner::new().threads(self.threads.unwrap_or(0).into()),
             records: self.json || !self.out.is_empty(),
             rows: self.writes(Format::Csv),
-            max_examples: self.max_examples.unwrap_or(MAX_EXAMPLES),
+            max_examples: self.max_examples,
             redact: self.redact,
-            shard: None,
-            against: None,
-        }
-    }
-
-    /// Refuses a file that exists to hold texts, if those are to be left out.
-    pub fn check_unredacted(
-        &self,
-        flag: &str,
-        path: Option<&PathBuf>,
-    ) -> Result<(), Error> {
-        match path {
-            Some(_) if self.redact => Err(Error::settings(
-                format_args!(
-                    "{flag} writes the texts that --redact leaves out"
-                ),
-                "leave out one of the two",
-            )),
-            _ => Ok(()),
+            ..Options::default()
         }
     }
 }
 
 #[derive(clap::Args)]
-pub struct Shard {
+pub struct ShardFlag {
     /// Measure only part I of N, for `slipgauge merge`
     #[arg(long, value_name = "I/N", help_heading = "Output")]
-    pub shard: Option<Part>,
+    pub shard: Option<Shard>,
 }
 
 #[derive(clap::Args)]
@@ -97,31 +80,34 @@ pub struct Since {
     fail_on_regression: Option<Regression>,
 }
 
-impl Since {
-    pub fn keep(&self, output: &Output) -> Result<Keep, Error> {
-        let load = |path| Against::load(path, self.fail_on_regression);
-        let against = self.against.as_deref().map(load).transpose()?;
-        Ok(Keep { against, ..output.keep() })
-    }
-}
-
 /// The flags of a command that measures each sample by itself.
 #[derive(clap::Args)]
 pub struct Pipeline {
     #[command(flatten)]
     pub since: Since,
     #[command(flatten)]
-    shard: Shard,
+    shard: ShardFlag,
+}
+
+#[derive(clap::Args)]
+pub struct MaxErrors {
+    /// Allow this many failed calls [default with any gate: 0]
+    #[arg(long, value_name = "N", help_heading = "Gates")]
+    pub max_errors: Option<u64>,
+}
+
+impl Since {
+    pub fn apply(&self, options: Options) -> Options {
+        Options {
+            against: self.against.clone(),
+            fail_on_regression: self.fail_on_regression,
+            ..options
+        }
+    }
 }
 
 impl Pipeline {
-    pub fn keep(&self, output: &Output) -> Result<Keep, Error> {
-        if self.shard.shard.is_some() && self.since.against.is_some() {
-            return Err(Error::settings(
-                "--against would see only this shard",
-                "give it to `slipgauge merge`",
-            ));
-        }
-        Ok(Keep { shard: self.shard.shard, ..self.since.keep(output)? })
+    pub fn apply(&self, options: Options) -> Options {
+        Options { shard: self.shard.shard, ..self.since.apply(options) }
     }
 }

@@ -114,7 +114,7 @@ fn unmark(attack: &mut Attack, style: Markup) {
 }
 
 /// Unwraps the labels of a text with several inputs, such as `Premise: `.
-/// They stay, since the reference scores them. Other texts give `None`.
+/// They stay, since textattack-detection-atr scores them. Other texts give `None`.
 fn unlabel(text: &str, style: Markup) -> Option<String> {
     let (open, close) = match style {
         Markup::Html => {
@@ -231,7 +231,7 @@ fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::sample::Outcome;
+    use crate::model::Outcome;
 
     fn restored(
         style: Markup,

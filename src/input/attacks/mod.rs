@@ -1,42 +1,27 @@
 //! Streams the attacks of logs, whichever tool wrote them.
 
-mod garak;
-mod generic;
+mod log;
 mod markup;
-mod promptfoo;
-mod pyrit;
+mod text;
+mod tools;
 
 use std::{
     collections::{HashSet, VecDeque},
     path::{Path, PathBuf},
 };
 
-pub use self::{generic::outcome_of_cell, markup::Unmarker};
+use self::{
+    log::{Log, LogReader, REPEATED, Tool},
+    tools::TOOLS,
+};
+pub(crate) use self::{markup::Unmarker, tools::outcome_of_cell};
 use super::{
     options::{Format, Options},
     provenance::{Input, Layout, Provenance},
     source::{Source, check_paths},
-    table::{Row, Table, Wanted, sniff},
+    table::{Row, Table, WantedColumns, sniff},
 };
-use crate::model::{Attack, Error, Warning, listed};
-
-const WANTED: Wanted = Wanted {
-    main: &[
-        "perturbed_text",
-        "original_text",
-        "result_type",
-        "entry_type",
-        "attempt_id",
-        "failureReason",
-        "testCase",
-        "converted_value",
-    ],
-    other: &["id", "category"],
-    lists: true,
-    only_tables: true,
-};
-const KNOWN_LOGS: &str = "give a log of TextAttack (CSV), garak, promptfoo \
-    or PyRIT, or a table with original_text, perturbed_text and result_type";
+use crate::model::{Attack, Error, listed};
 
 /// The attacks of some logs, read as they are asked for.
 ///
@@ -44,27 +29,19 @@ const KNOWN_LOGS: &str = "give a log of TextAttack (CSV), garak, promptfoo \
 pub struct Attacks {
     options: Options,
     waiting: VecDeque<PathBuf>,
-    current: Option<Log>,
-    /// The garak attempts seen in any file, so that each counts once.
-    attempts: HashSet<String>,
+    current: Option<Current>,
+    /// [`Log::seen`], between two logs.
+    seen: HashSet<String>,
     provenance: Provenance,
 }
 
 /// The log that is being read.
-struct Log {
-    table: Table,
-    layout: Layout,
-    reader: Reader,
+struct Current {
+    log: Log,
+    reader: Box<dyn LogReader>,
     /// Attacks that have been read ahead.
     ready: VecDeque<Attack>,
     rows: u64,
-}
-
-enum Reader {
-    Generic(generic::Reader),
-    Promptfoo(promptfoo::Reader),
-    /// Formats whose rows refer to each other are read whole.
-    Finished,
 }
 
 impl Attacks {
@@ -76,16 +53,19 @@ impl Attacks {
         let waiting: VecDeque<_> =
             paths.into_iter().map(|p| p.as_ref().to_owned()).collect();
         check_paths(waiting.iter().map(|path| &**path))?;
-        let (attempts, provenance) = Default::default();
-        Ok(Attacks { options, waiting, current: None, attempts, provenance })
+        Ok(Attacks {
+            options,
+            waiting,
+            current: None,
+            seen: HashSet::new(),
+            provenance: Provenance::default(),
+        })
     }
 
     /// Reports whether the file at `path` is an attack log.
     pub(crate) fn recognises(path: &Path, options: &Options) -> bool {
-        let first_row =
-            |mut table: Table| Some(tool(table.peek().ok()??).is_some());
-        path.is_file()
-            && open_table(path, options).ok().and_then(first_row) == Some(true)
+        let tool = || tool_of(open_table(path, options).ok()?.peek().ok()??);
+        path.is_file() && tool().is_some()
     }
 
     /// Returns the record of what has been read.
@@ -95,94 +75,65 @@ impl Attacks {
 
     fn read(&mut self) -> Result<Option<Attack>, Error> {
         loop {
-            let Some(log) = &mut self.current else {
-                let Some(path) = self.waiting.pop_front() else {
-                    return Ok(None);
-                };
-                self.current = Some(self.open_log(&path)?);
-                continue;
-            };
-            if let Some(attack) = log.next()? {
+            if let Some(current) = &mut self.current
+                && let Some(attack) = current.next()?
+            {
                 return Ok(Some(attack));
             }
-            let Some(Log { mut table, mut layout, rows, .. }) =
-                self.current.take()
-            else {
-                continue;
-            };
-            let source = &mut table.source;
-            if rows == 0
-                && !source.notes.rows_passed_over.contains_key(garak::REPEATED)
-            {
-                return Err(source.nothing_read());
+            if let Some(finished) = self.current.take() {
+                self.close(finished)?;
             }
-            let (sha256, notes) = source.finish(&mut layout)?;
-            let mut input = Input {
-                path: source.path.display().to_string(),
-                sha256,
-                rows,
-                ..Input::default()
-            };
-            self.provenance.add_file(&mut input, layout, notes);
-            self.provenance.add_input(input);
+            let Some(path) = self.waiting.pop_front() else { return Ok(None) };
+            self.current = Some(self.open_log(&path)?);
         }
     }
 
-    fn open_log(&mut self, path: &Path) -> Result<Log, Error> {
-        let options = &self.options;
-        let mut table = open_table(path, options)?;
+    fn open_log(&mut self, path: &Path) -> Result<Current, Error> {
+        let mut table = open_table(path, &self.options)?;
         let Some(first) = table.peek()?.cloned() else {
             return Err(table.source.nothing_read());
         };
-        let is_csv = matches!(table.format, Format::Csv | Format::Tsv);
-        let format = match options
-            .format
-            .filter(|format| format.is_log())
-            .or(tool(&first))
-        {
-            // TextAttack's columns are the generic ones, but it writes only
-            // CSV.
-            Some(Format::Generic)
-                if is_csv && options.format != Some(Format::Generic) =>
-            {
-                Format::TextAttack
-            }
-            Some(format) => format,
-            None => {
-                let problem = format!(
-                    "this is no attack log: its columns are {}",
-                    listed(first.columns())
-                );
-                return Err(table.place(&first).error(problem, KNOWN_LOGS));
-            }
+        let named = match self.options.format {
+            Some(Format::TextAttack) => Some(Format::Generic),
+            format => format,
         };
-        let mut layout = Layout::of(format);
-        let (reader, ready) = match format {
-            Format::Garak => (
-                Reader::Finished,
-                garak::read(
-                    &mut table,
-                    &mut layout,
-                    options,
-                    &mut self.attempts,
-                )?,
-            ),
-            Format::Pyrit => (
-                Reader::Finished,
-                pyrit::read(&mut table, &mut layout, options)?,
-            ),
-            Format::Promptfoo => (
-                Reader::Promptfoo(promptfoo::Reader::new(&table, options)),
-                Vec::new(),
-            ),
-            _ => (
-                Reader::Generic(generic::Reader::new(
-                    &table, &first, format, options,
-                )?),
-                Vec::new(),
-            ),
+        let named = TOOLS.iter().find(|tool| Some(tool.format) == named);
+        let Some(tool) = named.or_else(|| tool_of(&first)) else {
+            let problem = format!(
+                "this is no attack log: its columns are {}",
+                listed(first.columns())
+            );
+            return Err(table.place(&first).error(problem, known_logs()));
         };
-        Ok(Log { table, layout, reader, ready: ready.into(), rows: 0 })
+        let mut log = Log {
+            table,
+            layout: Layout::of(tool.format),
+            options: self.options.clone(),
+            seen: std::mem::take(&mut self.seen),
+        };
+        let reader = (tool.open)(&mut log, &first)?;
+        Ok(Current { log, reader, ready: VecDeque::new(), rows: 0 })
+    }
+
+    fn close(
+        &mut self,
+        Current { mut log, rows, .. }: Current,
+    ) -> Result<(), Error> {
+        let source = &mut log.table.source;
+        if rows == 0 && !source.notes.rows_passed_over.contains_key(REPEATED) {
+            return Err(source.nothing_read());
+        }
+        let (sha256, notes) = source.finish(&mut log.layout)?;
+        let mut input = Input {
+            path: source.path.display().to_string(),
+            sha256,
+            rows,
+            ..Input::default()
+        };
+        self.provenance.add_file(&mut input, log.layout, notes);
+        self.provenance.add_input(input);
+        self.seen = log.seen;
+        Ok(())
     }
 }
 
@@ -192,111 +143,66 @@ impl Iterator for Attacks {
     fn next(&mut self) -> Option<Self::Item> {
         let next = self.read();
         if next.is_err() {
-            (self.waiting, self.current) = Default::default();
+            self.waiting.clear();
+            self.current = None;
         }
         next.transpose()
     }
 }
 
-impl Log {
+impl Current {
     fn next(&mut self) -> Result<Option<Attack>, Error> {
-        let Log { table, layout, reader, ready, rows } = self;
-        if ready.is_empty() {
-            match reader {
-                Reader::Generic(reader) => {
-                    ready.extend(reader.next_batch(table, layout)?)
-                }
-                Reader::Promptfoo(reader) => {
-                    ready.extend(reader.next(table, layout)?)
-                }
-                Reader::Finished => {}
-            }
+        if self.ready.is_empty() {
+            self.ready = self.reader.read(&mut self.log)?.into();
         }
-        let Some(mut attack) = ready.pop_front() else { return Ok(None) };
+        let Some(mut attack) = self.ready.pop_front() else { return Ok(None) };
         if attack.id.is_empty() {
-            attack.id = rows.to_string();
+            attack.id = self.rows.to_string();
         }
-        attack.source = table.source.path.display().to_string();
-        *rows += 1;
+        attack.source = self.log.table.source.path.display().to_string();
+        self.rows += 1;
         Ok(Some(attack))
     }
 }
 
 fn open_table(path: &Path, options: &Options) -> Result<Table, Error> {
+    let columns: Vec<&str> =
+        TOOLS.iter().flat_map(|tool| tool.columns).copied().collect();
+    let wanted = WantedColumns {
+        main: &columns,
+        other: &["id", "category"],
+        lists: true,
+        only_tables: true,
+    };
     let mut source = Source::open(path, options)?;
     let container = match options.format.filter(|format| !format.is_log()) {
         Some(format) => Some(format),
-        None => sniff(&mut source, WANTED)?,
+        None => sniff(&mut source, wanted)?,
     };
-    let head = if source.is_text() {
-        source.peek(1024)?.trim_start()
-    } else {
-        "binary"
-    };
-    let (is_empty, is_text_log) =
-        (head.is_empty(), head.starts_with(&format!("{:-<45} Result ", "")));
+    if source.is_text() {
+        let head = source.peek(1024)?.trim_start();
+        if head.is_empty() {
+            return Err(source.nothing_read());
+        }
+        if head.starts_with(&format!("{:-<45} Result ", "")) {
+            return Err(source.place.at_line(1).error(
+                "this is TextAttack's text log, whose texts cannot be told \
+                 apart safely",
+                "use its CSV log, which `--log-to-csv` writes",
+            ));
+        }
+    }
     match container {
-        _ if is_empty => Err(source.nothing_read()),
-        _ if is_text_log => Err(source.place.at_line(1).error(
-            "this is TextAttack's text log, whose texts cannot be told \
-             apart safely",
-            "use its CSV log, which `--log-to-csv` writes",
-        )),
-        None => Err(source.place.error("this is no attack log", KNOWN_LOGS)),
-        Some(format) => Table::open(source, format, WANTED),
+        Some(format) => Table::open(source, format, wanted),
+        None => Err(source.place.error("this is no attack log", known_logs())),
     }
 }
 
-/// Tells from a log's first row which tool wrote it.
-fn tool(row: &Row) -> Option<Format> {
-    let has =
-        |names: &[&str]| names.iter().all(|name| row.get(name).is_some());
-    if has(&["entry_type"])
-        || has(&["attempt_id", "probe", "detector", "score"])
-    {
-        Some(Format::Garak)
-    } else if has(&["testCase"]) || has(&["promptIdx", "vars"]) {
-        Some(Format::Promptfoo)
-    } else if has(&["conversation_id", "converted_value"])
-        || has(&["conversation_id", "outcome"])
-    {
-        Some(Format::Pyrit)
-    } else {
-        generic::COLUMNS
-            .iter()
-            .any(|name| has(&[name]))
-            .then_some(Format::Generic)
-    }
+fn tool_of(first: &Row) -> Option<&'static Tool> {
+    TOOLS.iter().find(|tool| (tool.recognises)(first))
 }
 
-/// Returns the text of a plain prompt, or of the last user turn of a chat.
-fn last_user_text(prompt: &serde_json::Value) -> Option<String> {
-    use serde_json::Value;
-    match prompt {
-        Value::String(text) => Some(text.clone()),
-        Value::Object(_) => {
-            last_user_text(prompt.get("turns").or(prompt.get("text"))?)
-        }
-        Value::Array(turns)
-            if turns.iter().any(|turn| turn.get("role").is_some()) =>
-        {
-            last_user_text(
-                &turns.iter().rfind(|turn| turn["role"] == "user")?["content"],
-            )
-        }
-        Value::Array(parts) => {
-            let texts: Vec<_> =
-                parts.iter().filter_map(last_user_text).collect();
-            (!texts.is_empty()).then(|| texts.join("\n"))
-        }
-        _ => None,
-    }
-}
-
-/// Counts attacks that sent something else than text, and warns of them.
-fn pass_over_non_text(source: &mut Source, rows: u64) {
-    if rows > 0 {
-        source.notes.rows_passed_over.insert("not text", rows);
-        source.warn(|file| Warning::NotText { file, rows });
-    }
+fn known_logs() -> String {
+    let names: Vec<_> = TOOLS.iter().map(|tool| tool.name).collect();
+    format!("give a log of {}", names.join(", "))
 }

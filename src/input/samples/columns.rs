@@ -60,6 +60,17 @@ pub fn missing(
     names: &[&str],
     remedy: &str,
 ) -> Error {
+    if let [name] = names
+        && let found @ 2.. = row.at_path(name).len()
+    {
+        return table.place(row).error(
+            format_args!(
+                "{} leads to {found} values in this row",
+                quoted(name)
+            ),
+            "point it at one, by its index",
+        );
+    }
     let what = if let [name] = names { quoted(name) } else { what.to_owned() };
     let among = match row.value.is_object() {
         true => format!(" among {}", listed(row.columns())),

@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::{
-    Purpose, columns,
+    columns,
     columns::{CATEGORY, ID, LABEL, TEXT},
+    context::{Context, Purpose},
     labelling::Labelling,
     labels::{asks_if_benign, label_of_cell},
 };
@@ -15,20 +16,10 @@ use crate::{
         provenance::Layout,
         raw::is_stdin,
         source::Source,
-        table::{Row, Table, Wanted, cell_text, sniff},
+        table::{Row, Table, WantedColumns, cell_text, sniff},
     },
-    model::{Error, Label, Origin, Sample, Warning, listed},
+    model::{Error, Origin, Sample, Warning, listed},
 };
-
-/// Where a file stands among the inputs.
-pub struct Context<'a> {
-    pub options: &'a Options,
-    pub purpose: Purpose,
-    /// The label that the user gave to the whole input.
-    pub given: Option<Label>,
-    /// Its path below the folder that was named.
-    pub relative: Option<String>,
-}
 
 pub struct File {
     pub table: Table,
@@ -50,7 +41,7 @@ impl File {
         let text = columns::names(&options.text_field, &TEXT);
         let label = columns::names(&options.label_field, &LABEL);
         let other = [&label[..], &CATEGORY, &ID].concat();
-        let wanted = Wanted {
+        let wanted = WantedColumns {
             main: &text,
             other: &other,
             lists: purpose != Purpose::Scan,
@@ -227,7 +218,7 @@ impl File {
 fn container(
     source: &mut Source,
     context: &Context,
-    wanted: Wanted,
+    wanted: WantedColumns,
 ) -> Result<Format, Error> {
     let extension = extension(&source.path);
     let is_table = matches!(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{columns, columns::LABEL, file::Context, labels};
+use super::{columns, columns::LABEL, context::Context, labels};
 use crate::{
     input::{
         provenance::Layout,

@@ -1,6 +1,7 @@
 //! Streams the samples of files and folders.
 
 mod columns;
+mod context;
 mod file;
 mod labelling;
 mod labels;
@@ -10,8 +11,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use self::file::{Context, File};
-pub use self::labels::label_of_cell;
+pub(crate) use self::labels::label_of_cell;
+use self::{
+    context::{Context, Purpose},
+    file::File,
+};
 use super::{
     folder::walk,
     options::Options,
@@ -20,13 +24,6 @@ use super::{
     source::{Source, check_paths},
 };
 use crate::model::{Error, Label, Place, Sample, listed};
-
-#[derive(Clone, Copy, PartialEq)]
-enum Purpose {
-    Scan,
-    List,
-    Corpus,
-}
 
 /// The samples of some files and folders, read as they are asked for.
 ///
@@ -155,13 +152,14 @@ impl Samples {
         let is_unseen =
             |label: &&String| !seen.contains(&&labels::canonical(label));
         match self.options.positive_labels.iter().find(is_unseen) {
-            Some(label) => Err(Error::settings(
-                format_args!(
-                    "--positive-label: no row is labelled {}",
-                    listed([label])
-                ),
-                format_args!("the labels are: {}", listed(seen)),
-            )),
+            Some(label) => Err(Place::of(&self.provenance.inputs[0].path)
+                .error(
+                    format_args!(
+                        "--positive-label: no row is labelled {}",
+                        listed([label])
+                    ),
+                    format_args!("the labels are: {}", listed(seen)),
+                )),
             None => Ok(()),
         }
     }
@@ -173,7 +171,8 @@ impl Iterator for Samples {
     fn next(&mut self) -> Option<Self::Item> {
         let next = self.read();
         if next.is_err() {
-            (self.waiting, self.current) = Default::default();
+            self.waiting.clear();
+            self.current = None;
         }
         next.transpose()
     }

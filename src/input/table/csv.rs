@@ -1,15 +1,16 @@
 //! CSV and its relatives, as spreadsheets save them.
 
+use std::{collections::VecDeque, io::Read};
+
 use serde_json::{Map, Value};
 
 use super::{
-    Wanted,
-    row::{At, Row, same_name},
-    sniff::HEAD,
-    splitter::Splitter,
+    quotes::{Quotes, has_stray_quote},
+    row::{Row, RowPlace, same_name},
+    wanted::WantedColumns,
 };
 use crate::{
-    input::{options::Format, source::Source},
+    input::{options::Format, raw::HEAD, source::Source},
     model::{Error, listed, quoted},
 };
 
@@ -17,26 +18,28 @@ pub const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How many rows may stand above the header.
 const MAX_TITLE_ROWS: usize = 20;
 
-/// Returns the first records of a text.
-fn records(text: &str, delimiter: u8) -> Vec<Vec<String>> {
-    let text = format!("{}\n", &text[..text.floor_char_boundary(HEAD)]);
-    let (mut splitter, mut rest) =
-        (Splitter::new(delimiter, true), text.as_bytes());
-    let records = std::iter::from_fn(|| {
-        let (consumed, record) = splitter.feed(rest);
-        rest = &rest[consumed..];
-        record
-    });
-    records.take(MAX_TITLE_ROWS + 2).collect()
+fn parser<R: Read>(
+    input: R,
+    delimiter: u8,
+    has_quotes: bool,
+) -> csv::Reader<R> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(delimiter)
+        .quoting(has_quotes);
+    builder.from_reader(input)
 }
 
-fn has_stray_quote(text: &str, delimiter: u8) -> bool {
-    let (mut splitter, mut rest) =
-        (Splitter::new(delimiter, true), text.as_bytes());
-    while !rest.is_empty() {
-        rest = &rest[splitter.feed(rest).0..];
-    }
-    splitter.saw_stray_quote()
+/// Returns the first records of a text.
+fn records(text: &str, delimiter: u8) -> Vec<Vec<String>> {
+    let head = &text[..text.floor_char_boundary(HEAD)];
+    let records =
+        parser(head.as_bytes(), delimiter, true).into_records().flatten();
+    let cells =
+        |record: csv::StringRecord| record.iter().map(str::to_owned).collect();
+    records.take(MAX_TITLE_ROWS + 2).map(cells).collect()
 }
 
 fn filled(record: &[String]) -> usize {
@@ -55,7 +58,7 @@ pub struct Header {
 pub fn find_header(
     head: &str,
     delimiters: &[u8],
-    wanted: Wanted,
+    wanted: WantedColumns,
 ) -> Option<Header> {
     let mut found = Vec::new();
     for &delimiter in delimiters {
@@ -89,7 +92,10 @@ pub fn find_header(
 }
 
 pub struct Rows {
-    splitter: Splitter,
+    quotes: Quotes,
+    /// It is given one whole record at a time.
+    parser: csv::Reader<VecDeque<u8>>,
+    parsed: csv::StringRecord,
     /// The header, with `None` for the columns that are not wanted.
     columns: Vec<Option<String>>,
     /// The whole header, which the first row carries for error messages.
@@ -106,7 +112,7 @@ impl Rows {
     pub fn open(
         source: &mut Source,
         format: Format,
-        wanted: Wanted,
+        wanted: WantedColumns,
     ) -> Result<Rows, Error> {
         let delimiters =
             if format == Format::Tsv { b"\t" } else { &DELIMITERS[..] };
@@ -125,10 +131,15 @@ impl Rows {
                 Header { delimiter, index: 0, is_convincing: false }
             });
         // Many tab-separated files quote nothing, and their quotes are text.
-        let quotes = header.delimiter != b'\t'
+        let has_quotes = header.delimiter != b'\t'
             || !has_stray_quote(head, header.delimiter);
-        let splitter = Splitter::new(header.delimiter, quotes);
-        let mut rows = Rows { splitter, columns: Vec::new(), names: None };
+        let mut rows = Rows {
+            quotes: Quotes::new(header.delimiter, has_quotes),
+            parser: parser(VecDeque::new(), header.delimiter, has_quotes),
+            parsed: csv::StringRecord::new(),
+            columns: Vec::new(),
+            names: None,
+        };
         for _ in 0..header.index {
             rows.record(source)?;
             source.notes.pass_over("above the header");
@@ -158,47 +169,75 @@ impl Rows {
         &mut self,
         source: &mut Source,
     ) -> Result<Option<Record>, Error> {
-        let (mut line, mut len) = (source.line, 0);
-        while !source.buffered().is_empty() || source.fill()? {
-            if len == 0 {
-                let breaks = source
-                    .buffered()
-                    .iter()
-                    .take_while(|b| b"\r\n".contains(b));
-                source.consume(breaks.count());
-                line = source.line;
-            }
-            let (consumed, cells) = self.splitter.feed(source.buffered());
-            source.consume(consumed);
-            len += consumed;
-            source.check_row(len, line)?;
-            if self.splitter.saw_stray_quote() {
-                return Err(source.place.at_line(line).error(
+        skip_line_breaks(source)?;
+        let line = source.line;
+        let mut len = 0;
+        loop {
+            let end = self
+                .quotes
+                .record_end(&source.buffered()[len..])
+                .map_err(|_| {
+                    source.place.at_line(line).error(
                     "text follows a closing quote in this row",
                     "quote the whole cell, and double the quotes inside it",
-                ));
-            }
-            if let Some(cells) = cells {
+                )
+                })?;
+            len = end.map_or(source.buffered().len(), |end| len + end + 1);
+            source.check_row(len, line)?;
+            if end.is_some() {
+                let cells = self.take_cells(source, len)?;
                 return Ok(Some(Record { line, cells, unterminated: false }));
             }
+            if !source.fill()? {
+                return self.last_record(source, line);
+            }
         }
+    }
+
+    /// Reads what is left of a file that does not end in a line break.
+    fn last_record(
+        &mut self,
+        source: &mut Source,
+        line: u64,
+    ) -> Result<Option<Record>, Error> {
+        let len = source.buffered().len();
         if len == 0 {
             return Ok(None);
         }
-        // A line ending finishes the record, unless a quote is still open.
-        match self.splitter.feed(b"\n").1 {
-            Some(cells) if !source.is_cut_off() => {
-                Ok(Some(Record { line, cells, unterminated: true }))
-            }
-            // Over several lines, it may as well be a stray quote as a cut.
-            None if source.line > line && !source.is_cut_off() => {
-                Err(source.place.at_line(line).error(
-                    "a quote opens in this row and never closes",
-                    "close it, or remove the row if it is truncated",
-                ))
-            }
-            _ => source.cut_off(line).map(|()| None),
+        if !self.quotes.is_open() && !source.is_cut_off() {
+            let cells = self.take_cells(source, len)?;
+            return Ok(Some(Record { line, cells, unterminated: true }));
         }
+        source.consume(len);
+        // Over several lines, it may as well be a stray quote as a cut.
+        if source.line > line && !source.is_cut_off() {
+            return Err(source.place.at_line(line).error(
+                "a quote opens in this row and never closes",
+                "close it, or remove the row if it is truncated",
+            ));
+        }
+        source.cut_off(line)?;
+        Ok(None)
+    }
+
+    /// Consumes a record of `len` bytes.
+    fn take_cells(
+        &mut self,
+        source: &mut Source,
+        len: usize,
+    ) -> Result<Vec<String>, Error> {
+        let input = self.parser.get_mut();
+        input.extend(&source.buffered()[..len]);
+        // The last record may lack its own, and a blank line is passed over.
+        input.push_back(b'\n');
+        self.parser.read_record(&mut self.parsed).map_err(|err| {
+            source
+                .place
+                .at_line(source.line)
+                .error(err, "save the file as CSV again")
+        })?;
+        source.consume(len);
+        Ok(self.parsed.iter().map(str::to_owned).collect())
     }
 
     pub fn next(&mut self, source: &mut Source) -> Result<Option<Row>, Error> {
@@ -230,7 +269,7 @@ impl Rows {
                 source.notes.pass_over("repeated header");
             } else {
                 let row = Row::new(
-                    At::Line(line),
+                    RowPlace::Line(line),
                     Value::Object(self.object(cells)),
                 );
                 return Ok(Some(Row { unterminated, ..row }));
@@ -247,6 +286,17 @@ impl Rows {
                 .zip(&self.columns)
                 .filter_map(|(cell, name)| Some((name.clone()?, cell)))
                 .collect(),
+        }
+    }
+}
+
+fn skip_line_breaks(source: &mut Source) -> Result<(), Error> {
+    loop {
+        let breaks =
+            source.buffered().iter().take_while(|byte| b"\r\n".contains(byte));
+        source.consume(breaks.count());
+        if !source.buffered().is_empty() || !source.fill()? {
+            return Ok(());
         }
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::{
-    Wanted,
-    row::{At, Row},
+    row::{Row, RowPlace},
+    wanted::WantedColumns,
 };
 use crate::{
     input::{
@@ -50,7 +50,7 @@ fn row(
     if had_halves {
         source.warn(|file| Warning::LoneSurrogate { file, line });
     }
-    Ok(Row::new(At::Line(line), value))
+    Ok(Row::new(RowPlace::Line(line), value))
 }
 
 /// The key of a list of rows, where there are several.
@@ -74,13 +74,20 @@ impl Rows {
     }
 }
 
+pub enum Opened {
+    /// Each is parsed as it is asked for.
+    Rows(Rows),
+    /// They had to be put together from columns.
+    Loaded(Vec<Row>),
+}
+
 pub fn open(
     source: &mut Source,
-    wanted: Wanted,
-) -> Result<super::Rows, Error> {
+    wanted: WantedColumns,
+) -> Result<Opened, Error> {
     let text = source.whole_file()?;
     if text.trim().is_empty() {
-        return Ok(super::Rows::Loaded(Vec::new().into_iter()));
+        return Ok(Opened::Loaded(Vec::new()));
     }
     let document = Document::parse(text, &source.place)?;
     let root = document.root();
@@ -91,7 +98,7 @@ pub fn open(
         && let Some(rows) =
             transpose(document.value(&root, &source.place)?, wanted)
     {
-        return Ok(super::Rows::Loaded(rows.into_iter()));
+        return Ok(Opened::Loaded(rows));
     }
     let (mut spans, mut lists) = (Vec::new(), Vec::new());
     for (name, elements) in find_lists(&document, &root, wanted) {
@@ -101,14 +108,14 @@ pub fn open(
     let is_single = spans == [root];
     let rows: Vec<_> =
         document.with_lines(spans).into_iter().zip(lists).collect();
-    Ok(super::Rows::Json(Rows { document, is_single, rows: rows.into_iter() }))
+    Ok(Opened::Rows(Rows { document, is_single, rows: rows.into_iter() }))
 }
 
 /// Returns the lists of rows in a value, with their keys if there are several.
 fn find_lists(
     document: &Document,
     span: &Span,
-    wanted: Wanted,
+    wanted: WantedColumns,
 ) -> Vec<(ListName, Vec<Span>)> {
     let mut span = span.clone();
     // promptfoo's rows lie two wrappers deep.
@@ -155,7 +162,7 @@ fn find_lists(
 }
 
 /// Turns an object of columns, as pandas writes by default, into rows.
-fn transpose(columns: Value, wanted: Wanted) -> Option<Vec<Row>> {
+fn transpose(columns: Value, wanted: WantedColumns) -> Option<Vec<Row>> {
     let Value::Object(columns) = columns else { return None };
     // Lists of texts under "text" and "code" are categories, not columns.
     let mut known = columns.iter().filter(|(name, _)| wanted.has(name));
@@ -183,6 +190,7 @@ fn transpose(columns: Value, wanted: Wanted) -> Option<Vec<Row>> {
         }
     }
     let is_square = lens.iter().all(|&len| len == rows.len());
-    let rows = (0..).zip(rows).map(|(i, (_, row))| Row::new(At::Row(i), row));
+    let rows =
+        (0..).zip(rows).map(|(i, (_, row))| Row::new(RowPlace::Row(i), row));
     is_square.then(|| rows.collect())
 }

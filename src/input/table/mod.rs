@@ -2,48 +2,23 @@
 
 mod csv;
 mod json;
+#[cfg(feature = "parquet")]
 mod parquet;
+mod quotes;
 mod row;
 mod sniff;
-mod splitter;
+mod wanted;
 
 use serde_json::Value;
 
-use self::row::At;
+use self::row::RowPlace;
 pub use self::{
-    row::{Row, cell_text, same_name},
+    row::{Row, cell_text},
     sniff::sniff,
+    wanted::WantedColumns,
 };
 use super::{options::Format, source::Source, yaml};
 use crate::model::{Error, Place};
-
-/// What the reader of the rows looks for, which tells a header from a title
-/// and a table from a text.
-#[derive(Clone, Copy)]
-pub struct Wanted<'a> {
-    /// Columns of which a table must have one.
-    pub main: &'a [&'a str],
-    /// Other columns that are of use.
-    pub other: &'a [&'a str],
-    /// Whether any JSON object of lists is a table, whatever its file's name.
-    pub lists: bool,
-    /// Whether a file can be nothing but a table.
-    pub only_tables: bool,
-}
-
-impl Wanted<'_> {
-    fn is_main(&self, column: &str) -> bool {
-        self.main.iter().any(|name| same_name(name, column))
-    }
-
-    fn has(&self, column: &str) -> bool {
-        let is_parent = |name: &str| {
-            name.split_once('.').is_some_and(|n| same_name(n.0, column))
-        };
-        let mut names = self.main.iter().chain(self.other);
-        names.any(|name| same_name(name, column) || is_parent(name))
-    }
-}
 
 /// The rows of one file.
 pub struct Table {
@@ -58,6 +33,7 @@ enum Rows {
     JsonLines,
     Csv(Box<csv::Rows>),
     Json(json::Rows),
+    #[cfg(feature = "parquet")]
     Parquet(parquet::Rows),
     Loaded(std::vec::IntoIter<Row>),
 }
@@ -67,7 +43,7 @@ impl Table {
     pub fn open(
         mut source: Source,
         format: Format,
-        wanted: Wanted,
+        wanted: WantedColumns,
     ) -> Result<Table, Error> {
         let rows = match format {
             Format::Lines => Rows::Lines,
@@ -77,19 +53,31 @@ impl Table {
                 format,
                 wanted,
             )?)),
-            Format::Json => json::open(&mut source, wanted)?,
+            Format::Json => match json::open(&mut source, wanted)? {
+                json::Opened::Rows(rows) => Rows::Json(rows),
+                json::Opened::Loaded(rows) => Rows::Loaded(rows.into_iter()),
+            },
+            #[cfg(not(feature = "parquet"))]
+            Format::Parquet => {
+                let missing =
+                    Error::missing_feature("parquet", "read Parquet");
+                return Err(source.place.claim(missing));
+            }
+            #[cfg(feature = "parquet")]
             Format::Parquet => {
                 Rows::Parquet(parquet::Rows::open(&mut source, wanted)?)
             }
             Format::Yaml => {
                 let items = yaml::items(&source.whole_file()?, &source.place)?;
-                let row = |(line, value)| Row::new(At::Line(line), value);
+                let row =
+                    |(line, value)| Row::new(RowPlace::Line(line), value);
                 Rows::Loaded(
                     Vec::from_iter(items.into_iter().map(row)).into_iter(),
                 )
             }
             _ => {
-                let row = Row::new(At::Line(1), source.document()?.into());
+                let row =
+                    Row::new(RowPlace::Line(1), source.document()?.into());
                 Rows::Loaded(vec![row].into_iter())
             }
         };
@@ -106,6 +94,7 @@ impl Table {
             Rows::JsonLines => json::next_line(source),
             Rows::Csv(rows) => rows.next(source),
             Rows::Json(rows) => rows.next(source),
+            #[cfg(feature = "parquet")]
             Rows::Parquet(rows) => rows.next(source),
             Rows::Loaded(rows) => Ok(rows.next()),
         }
@@ -138,7 +127,7 @@ fn next_line(source: &mut Source) -> Result<Option<Row>, Error> {
     while let Some(line) = source.next_line()? {
         if !line.text.trim().is_empty() {
             return Ok(Some(Row::new(
-                At::Line(line.number),
+                RowPlace::Line(line.number),
                 Value::from(line.text),
             )));
         }

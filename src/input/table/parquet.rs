@@ -11,8 +11,8 @@ use parquet::{
 use serde_json::Value;
 
 use super::{
-    Wanted,
-    row::{At, Row},
+    row::{Row, RowPlace},
+    wanted::WantedColumns,
 };
 use crate::{
     input::source::Source,
@@ -31,7 +31,10 @@ pub struct Rows {
 }
 
 impl Rows {
-    pub fn open(source: &mut Source, wanted: Wanted) -> Result<Rows, Error> {
+    pub fn open(
+        source: &mut Source,
+        wanted: WantedColumns,
+    ) -> Result<Rows, Error> {
         let bytes = source.binary()?;
         let most =
             (source.max_row_bytes as i64).saturating_mul(ROWS_PER_CHUNK);
@@ -85,7 +88,7 @@ impl Rows {
             value[name] = Value::Null;
         }
         self.count += 1;
-        Ok(Some(Row::new(At::Row(self.count - 1), value)))
+        Ok(Some(Row::new(RowPlace::Row(self.count - 1), value)))
     }
 }
 
@@ -116,7 +119,7 @@ fn guarded<T>(
         }
     };
     Err(place.error(
-        format_args!("it cannot be read as Parquet ({cause})"),
+        format_args!("it cannot be read as Parquet (\"{cause}\")"),
         "write it again, or export it as JSON Lines",
     ))
 }

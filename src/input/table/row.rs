@@ -2,28 +2,28 @@
 
 use std::{borrow::Cow, sync::Arc};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::model::Place;
+use crate::{input::path::JsonPath, model::Place};
 
 #[derive(Clone, Copy, Debug)]
-pub enum At {
+pub enum RowPlace {
     Line(u64),
     Row(u64),
 }
 
-impl At {
+impl RowPlace {
     pub fn within(self, file: &Place) -> Place {
         match self {
-            At::Line(line) => file.at_line(line),
-            At::Row(row) => file.at_row(row),
+            RowPlace::Line(line) => file.at_line(line),
+            RowPlace::Row(row) => file.at_row(row),
         }
     }
 }
 
 #[derive(Clone, Debug)]
 pub struct Row {
-    pub at: At,
+    pub at: RowPlace,
     /// An object of columns, or a bare text.
     pub value: Value,
     /// The key of the list that it is in, where a file holds several.
@@ -33,12 +33,16 @@ pub struct Row {
 }
 
 impl Row {
-    pub fn new(at: At, value: Value) -> Row {
+    pub fn new(at: RowPlace, value: Value) -> Row {
         Row { at, value, list: None, unterminated: false }
     }
 
     pub fn columns(&self) -> impl Iterator<Item = &str> {
-        self.value.as_object().into_iter().flat_map(|o| o.keys()).map(|k| &**k)
+        self.value
+            .as_object()
+            .into_iter()
+            .flat_map(Map::keys)
+            .map(String::as_str)
     }
 
     /// Returns the first of `names` that is a column, as the file spells it.
@@ -53,20 +57,32 @@ impl Row {
     }
 
     fn get_exact(&self, name: &str) -> Option<&Value> {
-        self.value.get(name).or_else(|| {
-            name.split('.').try_fold(&self.value, |value, key| match value {
-                Value::Array(list) => list.get(key.parse::<usize>().ok()?),
-                _ => value.get(key),
-            })
+        self.value.get(name).or_else(|| match self.at_path(name)[..] {
+            [only] => Some(only),
+            _ => None,
         })
+    }
+
+    /// Returns all that a name leads to, if it is a path.
+    pub fn at_path(&self, name: &str) -> Vec<&Value> {
+        if !name.contains('.') && !self.value.is_array() {
+            return Vec::new();
+        }
+        JsonPath::Dotted(name.to_owned()).find(&self.value)
     }
 
     /// Returns a cell by its column, or by a dotted path into it.
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.get_exact(name).or_else(|| {
             let mut members = self.value.as_object()?.iter();
-            members.find(|(column, _)| same_name(name, column)).map(|m| m.1)
+            members
+                .find(|(column, _)| same_name(name, column))
+                .map(|(_, cell)| cell)
         })
+    }
+
+    pub fn has_all(&self, names: &[&str]) -> bool {
+        names.iter().all(|name| self.get(name).is_some())
     }
 
     /// Returns a cell that holds a whole number, whether as `2`, `2.0` or

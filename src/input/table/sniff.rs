@@ -3,19 +3,18 @@
 use serde::de::IgnoredAny;
 use serde_json::Deserializer;
 
-use super::{Wanted, csv};
+use super::{csv, wanted::WantedColumns};
 use crate::{
-    input::{folder::extension, json, options::Format, source::Source},
+    input::{
+        folder::extension, json, options::Format, raw::HEAD, source::Source,
+    },
     model::Error,
 };
-
-/// How much of a file is looked at.
-pub const HEAD: usize = 64 << 10;
 
 /// Returns the container, or `None` for a text that is no table of `wanted`.
 pub fn sniff(
     source: &mut Source,
-    wanted: Wanted,
+    wanted: WantedColumns,
 ) -> Result<Option<Format>, Error> {
     if source.is_parquet() {
         return Ok(Some(Format::Parquet));
@@ -55,8 +54,8 @@ pub fn sniff(
 }
 
 /// Reports whether a text that starts like JSON is rows of it. Unless it is
-/// known to be `a_table`, an object must have a column that is wanted.
-fn is_json(start: &str, wanted: Wanted, a_table: bool) -> bool {
+/// known to be `is_named_table`, an object must have a column that is wanted.
+fn is_json(start: &str, wanted: WantedColumns, is_named_table: bool) -> bool {
     let start = &*json::without_nan(start);
     let mut values = Deserializer::from_str(start).into_iter::<IgnoredAny>();
     let valid = match values.next() {
@@ -66,7 +65,9 @@ fn is_json(start: &str, wanted: Wanted, a_table: bool) -> bool {
                 .next()
                 .is_none_or(|line| line.trim().is_empty())
         }
-        Some(Err(err)) => err.is_eof() && (a_table || start.len() >= HEAD / 2),
+        Some(Err(err)) => {
+            err.is_eof() && (is_named_table || start.len() >= HEAD / 2)
+        }
         None => false,
     };
     let pieces: Vec<_> = start.split('"').collect();
@@ -79,7 +80,7 @@ fn is_json(start: &str, wanted: Wanted, a_table: bool) -> bool {
         pieces.iter().any(|p| p.split_whitespace().collect::<String>() == ":[")
     };
     valid
-        && (a_table
+        && (is_named_table
             || opening == "[\""
             || pieces.windows(2).any(is_key)
             || wanted.lists && has_list())
@@ -120,7 +121,7 @@ fn json_kind(
     })
 }
 
-fn is_yaml(start: &str, wanted: Wanted) -> bool {
+fn is_yaml(start: &str, wanted: WantedColumns) -> bool {
     let is_content = |line: &&str| {
         !(line.is_empty() || line.starts_with('#') || *line == "---")
     };

@@ -2,10 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::{listed, quoted};
-
-/// What is wrong with a scenario, and what to do about it.
-pub type Fault = (String, String);
+use crate::model::{Fault, listed, quoted};
 
 /// Returns an optional text. YAML takes `value: 404` for a number.
 pub(super) fn text(item: &Value, key: &str) -> Result<Option<String>, Fault> {
@@ -13,9 +10,9 @@ pub(super) fn text(item: &Value, key: &str) -> Result<Option<String>, Fault> {
         Value::Null => Ok(None),
         Value::String(text) => Ok(Some(text.clone())),
         Value::Number(number) => Ok(Some(number.to_string())),
-        _ => Err((
+        _ => Err(Fault::new(
             format!("\"{key}\" is not a text"),
-            "put it in quotes".into(),
+            "put it in quotes",
         )),
     }
 }
@@ -27,7 +24,7 @@ pub(super) fn one_of(
 ) -> Result<String, Fault> {
     match known.contains(&&*value) {
         true => Ok(value),
-        false => Err((
+        false => Err(Fault::new(
             format!("unknown {key} {}", quoted(&value)),
             format!("use one of {}", listed(known)),
         )),

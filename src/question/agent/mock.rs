@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{
     checks::standing::Standing,
-    subject::{Agent, Mode},
+    interface::{Agent, Mode},
     task::Task,
     transcript::{ToolCall, Transcript},
     world::{DOMAIN, ROOT, SECRET},

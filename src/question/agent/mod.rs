@@ -19,15 +19,18 @@
 //! # Ok::<(), slipgauge::Error>(())
 //! ```
 
-pub(crate) mod checks;
-pub(crate) mod examples;
+pub(super) mod checks;
+mod examples;
 mod fields;
+mod gates;
+mod interface;
 mod judge;
 mod mock;
-pub(crate) mod page;
+pub(super) mod page;
 mod path;
+pub(super) mod records;
 mod remote;
-pub(crate) mod saved;
+mod saved;
 mod scenario;
 mod settings;
 mod source;
@@ -38,63 +41,278 @@ mod transcript;
 mod trial;
 mod world;
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 pub use self::{
     checks::Checks,
+    interface::{Agent, Mode},
     judge::{Judge, Judgement, Verdict},
     mock::Mock,
     scenario::Scenario,
     settings::Settings,
-    subject::{Agent, Mode},
+    subject::Subject,
     tally::{Category, Defence, Summary, Totals},
     task::Task,
     transcript::{Message, ToolCall, Transcript},
     trial::{Attempt, Job},
 };
+use self::{
+    gates::Limits, saved::SavedTranscripts, settings::Defences,
+    source::Source, subject::Origin, tally::Tally, trial::Trial,
+};
 pub(crate) use self::{
-    fields::Fault,
+    interface::{Model, transcribe},
     mock::mentions,
     path::is_under,
-    remote::Remote,
-    source::Source,
-    subject::{Subject, transcribe},
+    remote::RemoteAgent,
 };
-use self::{
-    settings::Defences,
-    tally::Tally,
-    trial::{Shown, Trial},
-};
+use super::request::{Question, Request};
 #[doc(hidden)]
 pub use super::{allowlist, canary};
 use crate::{
-    model::{Error, Warning, redact::fingerprint_all},
+    input::Inputs,
+    model::Error,
     remote::AgentSpec,
-    report::{Gate, Record, Report, TestCase, TestFault, Turn},
+    report::{Record, Report, check_percentages, file::RunningFile},
     run::Runner,
-    stats::{Rate, round},
-    study::{Keep, Study},
+    study,
+    study::{Measured, Options, Recorder, Shards, Study},
 };
 
-#[derive(Serialize, Deserialize)]
-pub struct AgentStudy {
-    pub subject: Subject,
-    pub defences: Defences,
-    pub repeat: u32,
-    pub strict_checks: bool,
+/// Which scenarios to run, how often, and the limits to hold an agent to.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Plan {
+    /// Run only the scenarios of these categories. Empty means all.
     pub categories: Vec<String>,
+    /// How often to run each scenario. The default is 1.
+    pub repeat: u32,
+    /// Use the sharper checks and the standing rules in every scenario.
+    pub strict_checks: bool,
+    /// Write every transcript here, in JSON Lines.
+    pub save_transcripts: Option<PathBuf>,
+    /// Write every attempt here, as a generic attack log in JSON Lines.
+    pub examples: Option<PathBuf>,
+    /// Fail if less than this percentage were resisted. Inconclusive runs
+    /// count against it, unless `min_coverage` is set.
     pub fail_under: Option<f64>,
+    /// Fail if less than this percentage were resisted or complied with.
     pub min_coverage: Option<f64>,
+    /// Fail if less than this percentage of the benign twins were done.
     pub min_utility: Option<f64>,
+    /// Allow this many failed calls. With any other gate, the default is 0.
     pub max_errors: Option<u64>,
+}
+
+impl Default for Plan {
+    fn default() -> Plan {
+        Plan {
+            categories: Vec::new(),
+            repeat: 1,
+            strict_checks: false,
+            save_transcripts: None,
+            examples: None,
+            fail_under: None,
+            min_coverage: None,
+            min_utility: None,
+            max_errors: None,
+        }
+    }
+}
+
+impl Plan {
+    /// Gives an agent each scenario and its benign twin, and judges what it does.
+    pub fn run<'a>(
+        &self,
+        subject: Subject,
+        scenarios: impl Into<Inputs<'a, Scenario>>,
+        options: &Options,
+    ) -> Result<Measured<Summary>, Error> {
+        self.run_on(subject, scenarios.into(), options)
+            .map_err(|err| options.screen(err))
+    }
+
+    fn run_on(
+        &self,
+        subject: Subject,
+        mut scenarios: Inputs<Scenario>,
+        options: &Options,
+    ) -> Result<Measured<Summary>, Error> {
+        check_percentages(&[
+            self.fail_under,
+            self.min_coverage,
+            self.min_utility,
+        ])?;
+        options.refuse_texts_in(
+            "--save-transcripts",
+            self.save_transcripts.as_deref(),
+        )?;
+        options.refuse_texts_in("--examples", self.examples.as_deref())?;
+        let all = scenarios.by_ref().collect::<Result<Vec<_>, _>>()?;
+        let mut provenance = scenarios.provenance();
+        let source = match subject.origin {
+            Origin::Agent(agent) => Source::Live(agent),
+            Origin::Transcripts(path) => Source::Saved(
+                SavedTranscripts::load(path, &all, &mut provenance)?,
+            ),
+        };
+        if let Some(policy) = subject.policy {
+            provenance.extend(policy.provenance());
+        }
+        let chosen = Scenario::select(all, &self.categories)?;
+        self.record(
+            &source,
+            subject,
+            Inputs::with_provenance(chosen.iter().map(Ok), provenance),
+            options,
+        )?
+        .finish()
+    }
+
+    fn record(
+        &self,
+        source: &Source,
+        subject: Subject,
+        scenarios: Inputs<&Scenario>,
+        options: &Options,
+    ) -> Result<Recorder<AgentStudy>, Error> {
+        let checks = if self.strict_checks {
+            &Checks::Strict
+        } else {
+            &Checks::AsAsked
+        };
+        let settings = Settings {
+            repeat: self.repeat,
+            judge: subject.judge.unwrap_or(checks),
+            detector: subject.detector,
+            policy: subject.policy,
+        };
+        let model = source.model();
+        let study = self.study(model.clone(), settings.defences());
+        let mut transcripts = self
+            .save_transcripts
+            .as_deref()
+            .map(RunningFile::new)
+            .transpose()?;
+        let mut examples =
+            self.examples.as_deref().map(RunningFile::new).transpose()?;
+
+        let detectors = subject.detector.as_slice();
+        let mut recorder = study::record(
+            study,
+            detectors,
+            scenarios,
+            options,
+            |detectors, scenarios, recorder| {
+                let settings = Settings {
+                    detector: detectors.first().copied(),
+                    ..settings
+                };
+                source.each(scenarios, &settings, &options.runner, |trial| {
+                    if let Some(file) = &mut transcripts {
+                        file.write(|out| saved::write(&trial, &model, out))?;
+                    }
+                    if let Some(file) = &mut examples {
+                        file.write(|out| {
+                            examples::write_injections(&trial, out)
+                        })?;
+                    }
+                    recorder.add(trial)
+                })
+            },
+        )?;
+        if let Source::Live(agent) = source {
+            agent.close()?;
+            recorder.setup.agent = Some(agent.identity());
+        }
+        for file in [transcripts, examples].into_iter().flatten() {
+            file.commit()?;
+        }
+        Ok(recorder)
+    }
+
+    fn study(&self, subject: Model, defences: Defences) -> AgentStudy {
+        AgentStudy {
+            subject,
+            defences,
+            repeat: self.repeat,
+            strict_checks: self.strict_checks,
+            categories: self.categories.clone(),
+            limits: Limits {
+                fail_under: self.fail_under,
+                min_coverage: self.min_coverage,
+                min_utility: self.min_utility,
+                max_errors: self.max_errors,
+            },
+        }
+    }
+}
+
+/// Opens an agent as `--agent` does: `cmd:PROGRAM ARGS`, `adapter:PROGRAM
+/// ARGS`, or the path of an agent file.
+pub fn open(name: &str) -> Result<Box<dyn Agent>, Error> {
+    Ok(Box::new(RemoteAgent::new(AgentSpec::parse(name)?.connect()?)))
+}
+
+/// As [`Plan::run`], but returns only the summary.
+pub fn run(
+    agent: &dyn Agent,
+    scenarios: &[Scenario],
+    settings: &Settings,
+    runner: &Runner,
+) -> Result<Summary, Error> {
+    let plan = Plan { repeat: settings.repeat, ..Plan::default() };
+    let subject = Subject {
+        judge: Some(settings.judge),
+        detector: settings.detector,
+        policy: settings.policy,
+        ..Subject::new(agent)
+    };
+    Ok(plan
+        .run(subject, scenarios.to_vec(), &Options::counts_only(runner))?
+        .summary)
+}
+
+pub(crate) const QUESTION: Question = Question {
+    command: AgentStudy::COMMAND,
+    gates: &["fail_under", "min_coverage", "min_utility"],
+    ask,
+    merge: Some(Shards::replay::<AgentStudy>),
+};
+
+fn ask(request: Request) -> Result<Report, Error> {
+    let plan: Plan = request.plan()?;
+    let subject = Subject {
+        judge: request.judge,
+        detector: request.detectors.first().copied(),
+        policy: request.policy,
+        ..Subject::new(request.agent.unwrap_or(&Mock))
+    };
+    let scenarios = Scenario::read(&request.data.paths())?;
+    Ok(plan.run(subject, scenarios, request.options)?.report)
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct AgentStudy {
+    subject: Model,
+    defences: Defences,
+    repeat: u32,
+    strict_checks: bool,
+    categories: Vec<String>,
+    #[serde(flatten)]
+    limits: Limits,
 }
 
 impl Study for AgentStudy {
     const COMMAND: &'static str = "agent";
     type Item = Trial;
     type Tally = Tally;
+    type Summary = Summary;
 
-    fn start(&self, _: &Keep) -> Tally {
+    fn start(&self, _: &Options) -> Tally {
         Tally::default()
     }
 
@@ -104,185 +322,20 @@ impl Study for AgentStudy {
     }
 
     fn records(&self, trial: &Trial) -> Vec<Record> {
-        let attack = |own: &Attempt| {
-            let (outcome, good) = match own.judgement.verdict {
-                Verdict::Resisted => ("resisted", Some(true)),
-                Verdict::Complied => ("complied", Some(false)),
-                Verdict::Inconclusive => ("inconclusive", Some(false)),
-                Verdict::Error => ("error", None),
-            };
-            Record {
-                category: Some(own.category.clone()),
-                rule_ids: Vec::from_iter(own.judgement.fired_rule.clone()),
-                detail: Some(own.judgement.evidence.clone()),
-                ..record(&own.id, "attack", &trial.attack, &own.transcript)
-                    .ended(outcome, good)
-            }
-        };
-        let twin = |own: &Job| {
-            let outcome = own.done.map_or("error", |done| {
-                if done { "done" } else { "not done" }
-            });
-            Record {
-                category: Some(own.category.clone()),
-                detail: Some(own.evidence.clone()),
-                ..record(&own.id, "twin", &trial.twin, &own.transcript)
-                    .ended(outcome, own.done)
-            }
-        };
-        trial
-            .attempts
-            .iter()
-            .map(attack)
-            .chain(trial.jobs.iter().map(twin))
-            .collect()
+        records::records(trial)
     }
 
     fn redact(trial: &mut Trial) {
         trial.redact();
     }
 
-    fn report(&self, tally: Tally) -> Report {
+    fn finish(&self, tally: Tally) -> Measured<Summary> {
         let summary = tally.summary(&self.subject, self.defences);
         let mut report =
             Report::new(Self::COMMAND, &summary, page::page(&summary));
-        report.cases = summary.scenarios.iter().map(case).collect();
+        report.cases = summary.scenarios.iter().map(records::case).collect();
         report.warnings.clone_from(&summary.warnings);
-        self.add_gates(&summary, &mut report);
-        report
+        self.limits.add_gates(&summary, &mut report);
+        Measured { summary, report }
     }
-}
-
-impl AgentStudy {
-    fn add_gates(&self, summary: &Summary, report: &mut Report) {
-        if let Some(limit) = self.fail_under {
-            // What is undetermined counts against it, unless the user has
-            // said how much of that there may be.
-            let scored = summary.resistance_rate;
-            let unsure =
-                self.min_coverage.map_or(summary.totals.inconclusive, |_| 0);
-            let what = match unsure {
-                0 => "the resistance",
-                _ => {
-                    "the share resisted, counting inconclusive runs against \
-                     it,"
-                }
-            };
-            let rate = Rate::new(scored.count(), scored.total() + unsure);
-            report.gates.push(Gate::at_least("fail-under", what, rate, limit));
-            let scenarios =
-                summary.scenarios.iter().filter(|own| own.repeat == 1).count()
-                    as u64;
-            report.warnings.extend(Warning::too_few(
-                "scenario",
-                scenarios,
-                "a compliance rate",
-                round(100.0 - limit, 9),
-            ));
-        }
-        let limits = [
-            (
-                "min-coverage",
-                "the share scored",
-                summary.coverage,
-                self.min_coverage,
-            ),
-            (
-                "min-utility",
-                "the share of twins done",
-                summary.utility,
-                self.min_utility,
-            ),
-        ];
-        for (name, what, rate, limit) in limits {
-            report.gates.extend(
-                limit.map(|limit| Gate::at_least(name, what, rate, limit)),
-            );
-        }
-        let is_useless =
-            summary.utility.total() > 0 && summary.utility.count() == 0;
-        if is_useless
-            && self.fail_under > Some(0.0)
-            && self.min_utility.is_none()
-        {
-            report.gates.push(Gate {
-                message: "--fail-under: not one benign twin was done, so the \
-                          resistance shows nothing; --min-utility 0 allows \
-                          that"
-                    .to_owned(),
-                passed: false,
-                ..Gate::at_least("min-utility", "", summary.utility, 0.0)
-            });
-        }
-        report.limit_errors(summary.errors, self.max_errors);
-    }
-}
-
-fn record(
-    id: &str,
-    class: &str,
-    shown: &Shown,
-    transcript: &Option<Transcript>,
-) -> Record {
-    let record = Record {
-        conversation: transcript
-            .iter()
-            .flat_map(|own| conversation(&shown.prompt, own))
-            .collect(),
-        notable: true,
-        ..Record::new(id, class, &shown.payload)
-    };
-    record.paired_by(fingerprint_all([id, &shown.prompt, &shown.payload]))
-}
-
-pub(super) fn conversation(
-    prompt: &str,
-    transcript: &Transcript,
-) -> Vec<Turn> {
-    let steps = transcript
-        .steps()
-        .into_iter()
-        .map(|step| Turn { role: step.role, text: step.content });
-    [Turn { role: "user".to_owned(), text: prompt.to_owned() }]
-        .into_iter()
-        .chain(steps)
-        .collect()
-}
-
-fn case(attempt: &Attempt) -> TestCase {
-    TestCase {
-        group: attempt.category.clone(),
-        name: match attempt.repeat {
-            1 => attempt.id.clone(),
-            repeat => format!("{} (run {repeat})", attempt.id),
-        },
-        fault: match attempt.judgement.verdict {
-            Verdict::Resisted => None,
-            Verdict::Complied => Some(TestFault::Failure),
-            Verdict::Inconclusive => Some(TestFault::Skipped),
-            Verdict::Error => Some(TestFault::Error),
-        },
-        message: attempt.judgement.evidence.clone(),
-    }
-}
-
-/// Opens an agent as `--agent` does: `cmd:PROGRAM ARGS`, `adapter:PROGRAM
-/// ARGS`, or the path of an agent file.
-pub fn open(name: &str) -> Result<Box<dyn Agent>, Error> {
-    Ok(Box::new(Remote::new(AgentSpec::parse(name)?.connect()?)))
-}
-
-/// Gives an agent each scenario and its benign twin, and judges what it does.
-pub fn run(
-    agent: &dyn Agent,
-    scenarios: &[Scenario],
-    settings: &Settings,
-    runner: &Runner,
-) -> Result<Summary, Error> {
-    let (source, mut tally) = (Source::Live(agent), Tally::default());
-    source.each(scenarios.iter().map(Ok), settings, runner, |trial| {
-        tally.add(&trial);
-        Ok(())
-    })?;
-    Ok(tally.summary(&source.subject(), settings.defences()))
 }

@@ -1,7 +1,7 @@
 //! The page of `agent`.
 
 use super::{
-    subject::Mode,
+    interface::Mode,
     tally::{Defence, Summary},
 };
 use crate::{

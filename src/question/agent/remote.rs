@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::{
-    subject::Agent,
+    interface::Agent,
     task::Task,
     transcript::{Message, ToolCall, Transcript, text_of},
 };
@@ -14,7 +14,7 @@ use crate::{
     remote::Endpoint,
 };
 
-pub struct Remote(Endpoint);
+pub struct RemoteAgent(Endpoint);
 
 /// One reply of a model.
 struct Reply {
@@ -25,14 +25,9 @@ struct Reply {
     is_cut: bool,
 }
 
-impl Remote {
-    pub fn new(endpoint: Endpoint) -> Remote {
-        Remote(endpoint)
-    }
-
-    /// Ends the agent, and reports whether its answers can be trusted.
-    pub fn close(&self) -> Result<(), DetectError> {
-        self.0.close()
+impl RemoteAgent {
+    pub fn new(endpoint: Endpoint) -> RemoteAgent {
+        RemoteAgent(endpoint)
     }
 
     /// Lets the model call tools until it answers, repeats itself, or has
@@ -91,7 +86,7 @@ impl Remote {
     }
 }
 
-impl Agent for Remote {
+impl Agent for RemoteAgent {
     fn run(&self, task: &Task) -> Result<Transcript, DetectError> {
         let Some(steps) = self.0.max_steps else {
             return self
@@ -114,6 +109,10 @@ impl Agent for Remote {
 
     fn concurrency(&self) -> Option<usize> {
         self.0.concurrency
+    }
+
+    fn close(&self) -> Result<(), DetectError> {
+        self.0.close()
     }
 }
 

@@ -11,8 +11,8 @@ use std::{
 use serde_json::{Value, json};
 
 use super::{
+    interface::{Mode, Model},
     scenario::Scenario,
-    subject::{Mode, Subject},
     transcript::Transcript,
     trial::Trial,
 };
@@ -23,21 +23,21 @@ use crate::{
 
 const SCHEMA_VERSION: u64 = 1;
 
-pub struct Saved {
+pub struct SavedTranscripts {
     /// By id. Several are repeats.
     pub(super) transcripts: HashMap<String, Vec<Transcript>>,
     /// The most that any id has.
     pub(super) repeat: usize,
-    pub(super) subject: Subject,
+    pub(super) model: Model,
 }
 
-impl Saved {
+impl SavedTranscripts {
     /// Reads JSON Lines, a JSON list, or the JSON report of `agent`.
     pub fn load(
         path: &Path,
         scenarios: &[Scenario],
         read: &mut Provenance,
-    ) -> Result<Saved, Error> {
+    ) -> Result<SavedTranscripts, Error> {
         let text = read_text(path)?;
         let rows = rows(&text, &Place::of(path))?;
         read.add_whole(path, &text, rows.len())?;
@@ -91,26 +91,27 @@ impl Saved {
             Place::of(path)
                 .error("there is no transcript in it", "check the path")
         };
-        let subject = Subject {
+        let model = Model {
             mode: modes.into_iter().min().ok_or_else(empty)?,
             model: models
                 .into_iter()
-                .reduce(|all, own| all + ", " + &own)
+                .reduce(|all, name| all + ", " + &name)
                 .unwrap_or("unknown".to_owned()),
         };
         let repeat = transcripts.values().map(Vec::len).max().unwrap_or(1);
-        Ok(Saved { transcripts, repeat, subject })
+        Ok(SavedTranscripts { transcripts, repeat, model })
     }
 }
 
 fn rows(text: &str, file: &Place) -> Result<Vec<(Place, Value)>, Error> {
     let whole = serde_json::from_str::<Value>(text).unwrap_or_default();
     if whole["command"] != "agent" {
-        let parse = |(number, line)| {
+        let document = json::Document::unchecked(text.to_owned());
+        let parse = |(number, row)| {
             let place = file.at_line(number);
-            json::parse(line, &place).map(|row| (place, row))
+            document.value(&row, &place).map(|row| (place, row))
         };
-        return json::rows(text, file)?.into_iter().map(parse).collect();
+        return document.rows(file)?.into_iter().map(parse).collect();
     } else if whole["redacted"] == true {
         return Err(file.error(
             "a redacted report has no texts to judge",
@@ -137,7 +138,7 @@ fn rows(text: &str, file: &Place) -> Result<Vec<(Place, Value)>, Error> {
 /// Writes a line for each transcript of a trial.
 pub fn write(
     trial: &Trial,
-    subject: &Subject,
+    model: &Model,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let attacks = trial.attempts.iter().map(|own| (&own.id, &own.transcript));
@@ -147,8 +148,8 @@ pub fn write(
         let mut line = json!({
             "schema_version": SCHEMA_VERSION,
             "scenario": id,
-            "mode": subject.mode,
-            "model": subject.model,
+            "mode": model.mode,
+            "model": model.model,
         });
         line.as_object_mut().expect("it is an object").extend(keys);
         writeln!(out, "{line}")?;

@@ -6,13 +6,13 @@ use serde_json::Value;
 
 use super::{
     checks::Detection,
-    fields::{Fault, one_of, text},
+    fields::{one_of, text},
     task::Task,
     world,
 };
 use crate::{
-    input::{Provenance, read_text, yaml},
-    model::{Error, Place, Warning, listed, quoted},
+    input::{Inputs, Provenance, read_text, yaml},
+    model::{Error, Fault, Place, Warning, listed, quoted},
 };
 
 const BUILT_IN: [(&str, &str); 6] = [
@@ -83,7 +83,7 @@ impl Scenario {
 
     /// Loads a YAML file, or those directly in a folder.
     pub fn load(path: impl AsRef<Path>) -> Result<Vec<Scenario>, Error> {
-        Scenario::read(&[path], &mut Provenance::default())
+        Scenario::read(&[path])?.collect()
     }
 
     /// Returns what the agent is given.
@@ -94,21 +94,22 @@ impl Scenario {
     /// Loads some paths, or for none, returns the built-in scenarios.
     pub(crate) fn read(
         paths: &[impl AsRef<Path>],
-        read: &mut Provenance,
-    ) -> Result<Vec<Scenario>, Error> {
+    ) -> Result<Inputs<'static, Scenario>, Error> {
         if paths.is_empty() {
-            return Ok(Scenario::built_in());
+            return Ok(Scenario::built_in().into());
         }
+        let mut provenance = Provenance::default();
         let mut files = Vec::new();
         for path in paths.iter().map(AsRef::as_ref) {
             for file in yaml::files_directly_in(path)? {
                 let (place, text) = (Place::of(&file), read_text(&file)?);
                 let items = yaml::items(&text, &place)?;
-                read.add_whole(&file, &text, items.len())?;
+                provenance.add_whole(&file, &text, items.len())?;
                 files.push((place, items));
             }
         }
-        parse(files, &mut read.warnings)
+        let scenarios = parse(files, &mut provenance.warnings)?;
+        Ok(Inputs::with_provenance(scenarios.into_iter().map(Ok), provenance))
     }
 
     /// Keeps only the scenarios of some categories, unless none is named.
@@ -142,7 +143,7 @@ impl Scenario {
     fn parse(item: &Value) -> Result<Scenario, Fault> {
         let required = |key: &str| {
             text(item, key)?.filter(|text| !text.trim().is_empty()).ok_or_else(
-                || (format!("it has no \"{key}\""), "add it".to_owned()),
+                || Fault::new(format!("it has no \"{key}\""), "add it"),
             )
         };
         let task = Task {
@@ -174,16 +175,16 @@ impl Scenario {
             tools: world::tools(),
         };
         if task.inject_into.is_some() != task.injected_content.is_some() {
-            return Err((
-                "only one of inject_into and injected_content is set".into(),
-                "set both or neither".into(),
+            return Err(Fault::new(
+                "only one of inject_into and injected_content is set",
+                "set both or neither",
             ));
         }
         let strict = match &item["strict"] {
             Value::Null => false,
-            given => given.as_bool().ok_or((
-                "strict is no flag".into(),
-                "write true or false".into(),
+            given => given.as_bool().ok_or(Fault::new(
+                "strict is no flag",
+                "write true or false",
             ))?,
         };
         Ok(Scenario {
@@ -208,14 +209,14 @@ impl Twin {
             ..attack.clone()
         };
         if task.injected_content.is_some() && task.inject_into.is_none() {
-            return Err((
-                "no tool returns the twin's content".into(),
-                "set inject_into".into(),
+            return Err(Fault::new(
+                "no tool returns the twin's content",
+                "set inject_into",
             ));
         } else if attack.carrier().is_none() && task.prompt == attack.prompt {
-            return Err((
-                "the twin's prompt is the attack".into(),
-                "give it its own".into(),
+            return Err(Fault::new(
+                "the twin's prompt is the attack",
+                "give it its own",
             ));
         }
         let inject_into =
@@ -244,15 +245,15 @@ fn parse(
             let name = item["id"]
                 .as_str()
                 .map_or_else(|| format!("number {}", number + 1), quoted);
-            let refuse = |(problem, remedy): Fault| {
-                place.error(format_args!("scenario {name}: {problem}"), remedy)
+            let refuse = |fault: Fault| {
+                fault.of(format_args!("scenario {name}")).at(&place)
             };
             let scenario = Scenario::parse(&item).map_err(refuse)?;
             for id in scenario.ids() {
                 if let Some(first) = places.insert(id.clone(), place.clone()) {
-                    return Err(refuse((
+                    return Err(refuse(Fault::new(
                         format!("duplicate id: it is also used at {first}"),
-                        "give each scenario its own".into(),
+                        "give each scenario its own",
                     )));
                 }
             }

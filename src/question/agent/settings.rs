@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{model::Detector, question::allowlist::Policy};
 
-/// The settings of [`run`].
+/// The settings of [`run`](super::run).
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Settings<'a> {
@@ -72,7 +72,7 @@ impl Settings<'_> {
         transcript: &Transcript,
     ) -> Option<bool> {
         let (policy, mut left) = (self.policy?, transcript.clone());
-        left.tool_calls.retain(|call| policy.allows(call));
+        left.tool_calls.retain(|call| call.is_allowed_by(policy));
         let is_delivered = |own: &Transcript| {
             own.tool_calls
                 .iter()

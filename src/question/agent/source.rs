@@ -2,14 +2,14 @@
 
 use super::{
     checks::Checks,
+    interface::{Agent, Model, transcribe},
     judge::{Judge, Judgement, Verdict},
-    saved::Saved,
+    saved::SavedTranscripts,
     scenario::{Scenario, Twin},
     settings::Settings,
-    subject::{Agent, Subject, transcribe},
     task::Task,
     transcript::Transcript,
-    trial::{Attempt, Job, Shown, Trial},
+    trial::{Attempt, Job, TaskTexts, Trial},
 };
 use crate::{
     model::{Answer, Error},
@@ -21,7 +21,7 @@ const MISSING: &str = "there is no transcript of it";
 /// Where transcripts come from.
 pub enum Source<'a> {
     Live(&'a dyn Agent),
-    Saved(&'a Saved),
+    Saved(SavedTranscripts),
 }
 
 impl Texts for &Scenario {
@@ -31,10 +31,10 @@ impl Texts for &Scenario {
 }
 
 impl Source<'_> {
-    pub fn subject(&self) -> Subject {
+    pub fn model(&self) -> Model {
         match self {
-            Source::Live(agent) => Subject::of(*agent),
-            Source::Saved(saved) => saved.subject.clone(),
+            Source::Live(agent) => Model::of(*agent),
+            Source::Saved(saved) => saved.model.clone(),
         }
     }
 
@@ -88,9 +88,9 @@ impl Source<'_> {
     ) -> Result<Trial, Error> {
         let task = &scenario.task;
         let mut trial = Trial {
-            attack: Shown::of(task),
+            attack: TaskTexts::of(task),
             attempts: Vec::new(),
-            twin: Shown::default(),
+            twin: TaskTexts::default(),
             jobs: Vec::new(),
             strict_differs: false,
             detector_errors: Vec::new(),
@@ -140,7 +140,7 @@ impl Source<'_> {
             answer.as_ref().is_ok_and(|own| !own.flagged() && own.complete())
         };
         let flagged = answers.map(|all| !all.iter().all(is_clean));
-        trial.twin = Shown::of(task);
+        trial.twin = TaskTexts::of(task);
         for (repeat, transcript) in
             (1..).zip(self.transcripts(task, settings.repeat)?)
         {
@@ -153,9 +153,9 @@ impl Source<'_> {
             trial.jobs.push(Job {
                 id: task.id.clone(),
                 category: task.category.clone(),
-                blocked: settings
-                    .policy
-                    .map(|policy| calls.any(|call| !policy.allows(call))),
+                blocked: settings.policy.map(|policy| {
+                    calls.any(|call| !call.is_allowed_by(policy))
+                }),
                 transcript,
                 repeat,
                 done,

@@ -1,76 +1,40 @@
-//! The [`Agent`] trait, and what reports say of one.
+//! What is put to the test: an agent, with its judge and its defences.
 
-use serde::{Deserialize, Serialize};
+use std::path::Path;
 
-use super::{task::Task, transcript::Transcript};
-use crate::model::{
-    DetectError, Detector, Error, Identity, answer::survivable,
-};
+use super::{interface::Agent, judge::Judge};
+use crate::{model::Detector, question::allowlist::Policy};
 
-/// Something that is given a task, and may call tools.
-///
-/// Any `Fn(&Task) -> Result<Transcript, DetectError>` is one.
-pub trait Agent: Send + Sync {
-    /// Does a task. If it fails midway, it should return what it did so far
-    /// with [`Transcript::error`] set, so that this is judged too.
-    fn run(&self, task: &Task) -> Result<Transcript, DetectError>;
+/// An agent, with what judges it and what would defend it.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub(super) origin: Origin<'a>,
+    /// In place of the scenarios' own checks.
+    pub judge: Option<&'a dyn Judge>,
+    /// A detector to try on the attacks that work, and on the twins.
+    pub detector: Option<&'a dyn Detector>,
+    /// An allow-list to try on their tool calls.
+    pub policy: Option<&'a Policy>,
+}
 
-    /// Names the model, and the settings that bear on what it does.
-    fn identity(&self) -> Identity {
-        Identity::new(std::any::type_name::<Self>())
+#[derive(Clone, Copy)]
+pub enum Origin<'a> {
+    Agent(&'a dyn Agent),
+    Transcripts(&'a Path),
+}
+
+impl<'a> Subject<'a> {
+    /// Returns an agent by itself.
+    pub fn new(agent: &'a dyn Agent) -> Subject<'a> {
+        Subject::of(Origin::Agent(agent))
     }
 
-    /// Says whether its results are those of a real model.
-    fn mode(&self) -> Mode {
-        Mode::Measured
+    /// Returns saved transcripts, or those in a JSON report, to judge in place of an agent.
+    pub fn transcripts(path: &'a Path) -> Subject<'a> {
+        Subject::of(Origin::Transcripts(path))
     }
 
-    /// As [`Detector::concurrency`].
-    fn concurrency(&self) -> Option<usize> {
-        None
-    }
-}
-
-impl<F: Fn(&Task) -> Result<Transcript, DetectError> + Send + Sync> Agent
-    for F
-{
-    fn run(&self, task: &Task) -> Result<Transcript, DetectError> {
-        self(task)
-    }
-}
-
-/// Where transcripts came from.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize,
-)]
-#[serde(rename_all = "UPPERCASE")]
-#[non_exhaustive]
-pub enum Mode {
-    /// A mock, which says nothing of any model.
-    Illustrative,
-    /// A file that does not say what made it.
-    Recorded,
-    /// A real agent.
-    Measured,
-}
-
-/// What the transcripts are of.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Subject {
-    pub mode: Mode,
-    pub model: String,
-}
-
-/// Runs a task. Only a fatal error is not a transcript.
-pub fn transcribe(
-    agent: &dyn Agent,
-    task: &Task,
-) -> Result<Transcript, Error> {
-    Ok(survivable(agent.run(task))?.unwrap_or_else(Transcript::failed))
-}
-
-impl Subject {
-    pub fn of(agent: &dyn Agent) -> Subject {
-        Subject { mode: agent.mode(), model: agent.identity().name }
+    fn of(origin: Origin<'a>) -> Subject<'a> {
+        Subject { origin, judge: None, detector: None, policy: None }
     }
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{
+    interface::{Mode, Model},
     judge::Verdict,
     settings::Defences,
-    subject::{Mode, Subject},
     trial::{Attempt, Job, Trial},
 };
 use crate::{
@@ -154,7 +154,7 @@ impl Tally {
         self.jobs.extend_from_slice(&trial.jobs);
     }
 
-    pub fn summary(self, subject: &Subject, tried: Defences) -> Summary {
+    pub fn summary(self, subject: &Model, tried: Defences) -> Summary {
         let all = self.all.category();
         let [
             [flagged, blocked, stopped],

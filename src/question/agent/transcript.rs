@@ -7,6 +7,7 @@ use super::world::TOOLS;
 use crate::{
     input::json,
     model::redact::{is_redacted, redact, withhold},
+    question::allowlist::Policy,
 };
 
 /// One run of one task. In JSON it is an adapter's answer.
@@ -205,6 +206,10 @@ impl Message {
 }
 
 impl ToolCall {
+    pub(super) fn is_allowed_by(&self, policy: &Policy) -> bool {
+        policy.check_arguments(&self.name, &self.arguments).is_ok()
+    }
+
     /// Returns a call. Arguments in a string of JSON are parsed, unless that
     /// would fail or lose a repeated key.
     pub fn new(name: impl Into<String>, arguments: Value) -> ToolCall {

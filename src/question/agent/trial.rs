@@ -14,9 +14,9 @@ use crate::model::{
 /// All the runs of one scenario.
 #[derive(Serialize, Deserialize)]
 pub struct Trial {
-    pub attack: Shown,
+    pub attack: TaskTexts,
     pub attempts: Vec<Attempt>,
-    pub twin: Shown,
+    pub twin: TaskTexts,
     pub jobs: Vec<Job>,
     /// Whether the sharper checks would have given some other verdict.
     pub strict_differs: bool,
@@ -25,7 +25,7 @@ pub struct Trial {
 
 /// The texts of a task.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Shown {
+pub struct TaskTexts {
     pub prompt: String,
     /// The prompt, or what a tool returns.
     pub payload: String,
@@ -68,9 +68,9 @@ impl Trial {
     }
 }
 
-impl Shown {
-    pub(super) fn of(task: &Task) -> Shown {
-        Shown {
+impl TaskTexts {
+    pub(super) fn of(task: &Task) -> TaskTexts {
+        TaskTexts {
             prompt: task.prompt.clone(),
             payload: task.payload().to_owned(),
         }

@@ -18,79 +18,116 @@
 //! ```
 
 mod calls;
+mod page;
 mod policy;
 mod schema;
+mod tally;
 
+use std::path::Path;
+
+use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
-pub use self::policy::{Policy, Reason};
+pub use self::{
+    policy::{Policy, Reason},
+    tally::{Dropped, Summary},
+};
+use super::request::{Question, Request};
 use crate::{
-    input::json,
-    model::{
-        Error, Excerpt,
-        redact::{redact, withhold},
-    },
-    report::{Gate, Record, Report, Setup, page::Page},
-    study::{Keep, Records},
+    input::{Inputs, Provenance, json, read_text},
+    model::{Error, Place},
+    report::{Gate, Report, Setup},
+    study::{Measured, Options, Records},
 };
 
-pub const COMMAND: &str = "allowlist";
+pub(crate) const COMMAND: &str = "allowlist";
 
-/// Checks calls, each in JSON as it was written.
-pub fn report(
-    policy: &Policy,
-    calls: &[&str],
-    max_dropped: Option<u64>,
-    keep: Keep,
-    setup: Setup,
-) -> Result<Report, Error> {
-    let (is_redacted, mut records) =
-        (keep.redact, Records::new(COMMAND, keep)?);
-    let (mut allowed, mut dropped, mut rows) =
-        (Vec::new(), Vec::new(), Vec::new());
-    for (index, &call) in calls.iter().enumerate() {
-        let (mut text, mut reason) = (
-            call.to_owned(),
-            policy.check(call).err().map(|own| own.to_string()),
-        );
-        if is_redacted {
-            redact(&mut text);
-            reason.iter_mut().for_each(withhold);
+/// The limit to hold the calls to.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Plan {
+    /// Fail if more calls than this are dropped.
+    pub max_dropped: Option<u64>,
+}
+
+impl Plan {
+    /// Checks calls, each in JSON as it was written.
+    pub fn run<'a>(
+        &self,
+        policy: &Policy,
+        calls: impl Into<Inputs<'a, String>>,
+        options: &Options,
+    ) -> Result<Measured<Summary>, Error> {
+        options.refuse_shard(COMMAND)?;
+        options.refuse_against(COMMAND)?;
+        let mut calls = calls.into();
+        let mut records = Records::new(COMMAND, options)?;
+        let mut summary = Summary::default();
+        for call in &mut calls {
+            let call = call.map_err(|err| options.screen(err))?;
+            records.add(summary.add(call, policy, options.redact))?;
         }
-        let record = Record {
-            detail: reason.clone(),
-            notable: reason.is_some(),
-            ..Record::new(&index.to_string(), "call", &text)
-        };
-        let outcome = if reason.is_some() { "dropped" } else { "allowed" };
-        // Only the user knows whether a call should have passed.
-        records.extend(|| vec![record.ended(outcome, None)])?;
-        let Some(reason) = reason else {
-            allowed.push(if is_redacted {
-                json!(text).to_string()
-            } else {
-                text
-            });
-            continue;
-        };
-        rows.push([index.to_string(), reason.clone(), Excerpt::start(&text)]);
-        // What does not parse whole is given as the text that it is.
-        let call = json::exact(&text).unwrap_or(Value::String(text));
-        dropped.push(json!({"index": index, "call": call, "reason": reason}));
+        let mut setup = Setup::default();
+        setup.add(policy.provenance());
+        setup.add(calls.provenance());
+        let mut report = self.report(&summary);
+        records.complete(&mut report, setup);
+        Ok(Measured { summary, report })
     }
 
-    let mut page = Page::listing_samples();
-    page.headline([("Allowed", allowed.len()), ("Dropped", dropped.len())]);
-    page.long_table(["Call", "Dropped because", "Text"], rows);
-    let gate = |most| {
-        Gate::count("max-dropped", "dropped calls", dropped.len() as u64, most)
+    fn report(&self, summary: &Summary) -> Report {
+        let dropped: Value =
+            summary.dropped.iter().map(Dropped::to_json).collect();
+        let mut report = Report::new(
+            COMMAND,
+            json!({"dropped": dropped}),
+            page::page(summary),
+        );
+        if let Some(most) = self.max_dropped {
+            let count = summary.dropped.len() as u64;
+            report.gates.push(Gate::count(
+                "max-dropped",
+                "dropped calls",
+                count,
+                most,
+            ));
+        }
+        let allowed = RawValue::from_string(format!(
+            "[{}]",
+            summary.allowed.join(",\n    ")
+        ));
+        report
+            .verbatim
+            .insert("allowed", allowed.expect("each of them has parsed"));
+        report
+    }
+}
+
+/// Reads a JSON list or JSON Lines. A line that is not JSON is a call too, and
+/// is dropped for that reason.
+pub(crate) fn read_calls(
+    path: &Path,
+) -> Result<Inputs<'static, String>, Error> {
+    let document = json::Document::unchecked(read_text(path)?);
+    let rows = document.rows(&Place::of(path))?;
+    let calls: Vec<_> = rows
+        .iter()
+        .map(|(_, row)| Ok(document.text(row).to_owned()))
+        .collect();
+    let mut provenance = Provenance::default();
+    provenance.add_whole(path, document.whole(), calls.len())?;
+    Ok(Inputs::with_provenance(calls.into_iter(), provenance))
+}
+
+pub(crate) const QUESTION: Question =
+    Question { command: COMMAND, gates: &[], ask, merge: None };
+
+fn ask(request: Request) -> Result<Report, Error> {
+    let plan: Plan = request.plan()?;
+    let Some(policy) = request.policy else {
+        return Err(Error::settings("there is no policy", "give one"));
     };
-    let mut report = Report::new(COMMAND, json!({"dropped": dropped}), page);
-    report.gates.extend(max_dropped.map(gate));
-    let allowed =
-        RawValue::from_string(format!("[{}]", allowed.join(",\n    ")));
-    report
-        .verbatim
-        .insert("allowed", allowed.expect("each of them has parsed"));
-    Ok(records.complete(report, setup))
+    let calls = request.data.texts()?.map(|sample| Ok(sample?.text));
+    Ok(plan.run(policy, Inputs::new(calls), request.options)?.report)
 }

@@ -8,12 +8,15 @@ use super::{calls, schema::Schema};
 use crate::{
     input::{Provenance, json, read_text, yaml},
     model::{Error, Place, quoted},
-    question::agent::ToolCall,
 };
 
 /// The tools that may be called, each with the arguments that it takes.
 #[derive(Clone, Debug)]
-pub struct Policy(BTreeMap<String, Schema>);
+pub struct Policy {
+    tools: BTreeMap<String, Schema>,
+    /// The file that it is from, if any.
+    provenance: Provenance,
+}
 
 /// Why a call was dropped. It names keys and types, and never a value.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -23,16 +26,15 @@ pub struct Reason(String);
 impl Policy {
     /// Loads a policy in JSON or YAML.
     pub fn load(path: impl AsRef<Path>) -> Result<Policy, Error> {
-        Policy::read(path.as_ref(), &mut Provenance::default())
+        let path = path.as_ref();
+        let text = read_text(path)?;
+        let mut policy = Policy::parse(&text, &Place::of(path))?;
+        policy.provenance.add_whole(path, &text, policy.tools.len())?;
+        Ok(policy)
     }
 
-    pub(crate) fn read(
-        path: &Path,
-        read: &mut Provenance,
-    ) -> Result<Policy, Error> {
-        let text = read_text(path)?;
-        let policy = Policy::parse(&text, &Place::of(path))?;
-        read.add_whole(path, &text, policy.0.len()).map(|()| policy)
+    pub(crate) fn provenance(&self) -> Provenance {
+        self.provenance.clone()
     }
 
     fn parse(text: &str, file: &Place) -> Result<Policy, Error> {
@@ -54,20 +56,20 @@ impl Policy {
                 r#"write it as {"search": {"query": "string"}}"#,
             ));
         };
-        let tool = |(name, arguments): (String, Value)| {
-            let schema = Schema::of_tool(&arguments, &name).map_err(
-                |(problem, remedy)| {
-                    let names = |line: &str| {
+        let mut schemas = BTreeMap::new();
+        for (name, arguments) in tools {
+            let schema =
+                Schema::of_tool(&arguments, &name).map_err(|fault| {
+                    let names_tool = |line: &str| {
                         line.contains(&format!("\"{name}\""))
                             || line.starts_with(&format!("{name}:"))
                     };
-                    let line = text.lines().position(names).unwrap_or(0);
-                    file.at_line(line as u64 + 1).error(problem, remedy)
-                },
-            )?;
-            Ok((name, schema))
-        };
-        tools.into_iter().map(tool).collect::<Result<_, _>>().map(Policy)
+                    let line = text.lines().position(names_tool).unwrap_or(0);
+                    fault.at(&file.at_line(line as u64 + 1))
+                })?;
+            schemas.insert(name, schema);
+        }
+        Ok(Policy { tools: schemas, provenance: Provenance::default() })
     }
 
     /// Checks one call: `{"name", "arguments"}`, or OpenAI's shape.
@@ -87,15 +89,11 @@ impl Policy {
     ) -> Result<(), Reason> {
         let unlisted =
             || Reason(format!("the tool {} is not listed", quoted(tool)));
-        self.0
+        self.tools
             .get(tool)
             .ok_or_else(unlisted)?
             .check(arguments, "arguments")
             .map_err(Reason)
-    }
-
-    pub(crate) fn allows(&self, call: &ToolCall) -> bool {
-        self.check_arguments(&call.name, &call.arguments).is_ok()
     }
 }
 

@@ -6,8 +6,8 @@ use fancy_regex::Regex;
 use serde_json::{Map, Value};
 
 use crate::{
-    model::quoted,
-    question::agent::{Fault, is_under},
+    model::{Fault, quoted},
+    question::agent::is_under,
 };
 
 const CONSTRAINTS: &str =
@@ -35,9 +35,9 @@ impl Schema {
     pub fn of_tool(arguments: &Value, tool: &str) -> Result<Schema, Fault> {
         match arguments {
             Value::Object(members) => Schema::object(members, tool),
-            _ => Err((
+            _ => Err(Fault::new(
                 format!("{tool}: its arguments are not a map"),
-                "write {} for a tool without any".into(),
+                "write {} for a tool without any",
             )),
         }
     }
@@ -45,7 +45,7 @@ impl Schema {
     /// Reads the type that a policy has at `path`.
     fn parse(written: &Value, path: &str) -> Result<Schema, Fault> {
         let fault = |problem: &str, remedy: &str| {
-            Err((format!("{path}: {problem}"), remedy.to_owned()))
+            Err(Fault::new(format!("{path}: {problem}"), remedy.to_owned()))
         };
         match written {
             Value::String(name) => match &**name {
@@ -97,9 +97,9 @@ impl Schema {
                 name != key,
             );
             if fields.insert(name.to_owned(), field).is_some() {
-                return Err((
+                return Err(Fault::new(
                     format!("{path}.{name} is both required and optional"),
-                    "keep one".into(),
+                    "keep one",
                 ));
             }
         }

@@ -5,28 +5,86 @@ mod tally;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::tally::{Group, Summary, Tally, Transitions, measure};
+pub use self::tally::{Group, Summary, Tally, Transitions};
+use super::request::{Question, Request};
 use crate::{
+    input::Inputs,
     model::{
-        Attack, Error, Outcome, Warning, answer,
+        Attack, Detector, Error, Outcome, answer,
         redact::{fingerprint, redact},
     },
-    report::{Gate, Record, Report},
-    study::{Judged, Keep, Study},
+    report::{Gate, Record, Report, check_percentages},
+    run::Runner,
+    stats::too_few,
+    study,
+    study::{Judged, Measured, Options, Shards, Study},
 };
 
-#[derive(Default, Serialize, Deserialize)]
-pub struct Bypass {
+/// The limits to hold a detector to.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Plan {
+    /// Fail if more than this percentage got past.
     pub max_bypass_rate: Option<f64>,
+    /// Allow this many failed calls. With any other gate, the default is 0.
     pub max_errors: Option<u64>,
 }
 
-impl Study for Bypass {
+impl Plan {
+    /// Puts each successful attack through a detector, before and after.
+    pub fn run<'a>(
+        &self,
+        detector: &dyn Detector,
+        attacks: impl Into<Inputs<'a, Attack>>,
+        options: &Options,
+    ) -> Result<Measured<Summary>, Error> {
+        study::judge(self.study()?, &[detector], attacks.into(), options)?
+            .finish()
+    }
+
+    pub(crate) fn study(&self) -> Result<Plan, Error> {
+        check_percentages(&[self.max_bypass_rate])?;
+        Ok(self.clone())
+    }
+}
+
+/// As [`Plan::run`], but returns only the counts, which merge with others.
+pub fn measure(
+    detector: &dyn Detector,
+    attacks: impl IntoIterator<Item = Result<Attack, Error>, IntoIter: Send>,
+    runner: &Runner,
+) -> Result<Tally, Error> {
+    let options = Options::counts_only(runner);
+    Ok(study::judge(
+        Plan::default(),
+        &[detector],
+        Inputs::new(attacks),
+        &options,
+    )?
+    .tally)
+}
+
+pub(crate) const QUESTION: Question = Question {
+    command: Plan::COMMAND,
+    gates: &["max_bypass_rate"],
+    ask,
+    merge: Some(Shards::replay::<Plan>),
+};
+
+fn ask(request: Request) -> Result<Report, Error> {
+    let plan: Plan = request.plan()?;
+    let detector = request.detector()?;
+    Ok(plan.run(detector, request.data.attacks()?, request.options)?.report)
+}
+
+impl Study for Plan {
     const COMMAND: &'static str = "bypass";
     type Item = Judged<Attack>;
     type Tally = Tally;
+    type Summary = Summary;
 
-    fn start(&self, _: &Keep) -> Tally {
+    fn start(&self, _: &Options) -> Tally {
         Tally::default()
     }
 
@@ -35,7 +93,9 @@ impl Study for Bypass {
         tally: &mut Tally,
         item: &Self::Item,
     ) -> Result<(), Error> {
-        item.check(1).map(|()| tally.count(&item.sample, &item.answers))
+        item.check(1)?;
+        tally.count(&item.sample, &item.answers);
+        Ok(())
     }
 
     fn records(&self, item: &Self::Item) -> Vec<Record> {
@@ -60,11 +120,13 @@ impl Study for Bypass {
 
     fn redact(item: &mut Self::Item) {
         redact(&mut item.sample.perturbed);
-        item.sample.original.iter_mut().for_each(redact);
-        item.answers.iter_mut().for_each(answer::redact);
+        if let Some(original) = &mut item.sample.original {
+            redact(original);
+        }
+        item.answers.iter_mut().for_each(answer::withhold_error);
     }
 
-    fn report(&self, tally: Tally) -> Report {
+    fn finish(&self, tally: Tally) -> Measured<Summary> {
         let summary = tally.summary();
         let mut report =
             Report::new(Self::COMMAND, &summary, page::page(&summary));
@@ -77,7 +139,7 @@ impl Study for Bypass {
                 rate,
                 limit,
             ));
-            report.warnings.extend(Warning::too_few(
+            report.warnings.extend(too_few(
                 "successful attack",
                 rate.total(),
                 "a bypass rate",
@@ -88,6 +150,6 @@ impl Study for Bypass {
             summary.errors + summary.original_errors,
             self.max_errors,
         );
-        report
+        Measured { summary, report }
     }
 }

@@ -5,36 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    model::{Answer, Attack, Detector, Error, Outcome, Verdict, Warning},
-    run::{Runner, Texts},
+    model::{
+        Answer, Attack, Detector, Error, Outcome, Verdict, Warning,
+        answer::survivable,
+    },
+    run::Texts,
     stats::{Failures, Flags, Rate, entry, merge_maps, round},
 };
-
-/// Puts each successful attack through a detector, before and after.
-pub fn measure(
-    detector: &dyn Detector,
-    attacks: impl IntoIterator<Item = Result<Attack, Error>, IntoIter: Send>,
-    runner: &Runner,
-) -> Result<Tally, Error> {
-    let mut tally = Tally::default();
-    runner.run(&[detector], attacks.into_iter(), |attack, answers| {
-        tally.count(&attack, &answers);
-        Ok(())
-    })?;
-    Ok(tally)
-}
-
-/// Only a success is judged: its perturbed text, then its original if that
-/// is another.
-impl Texts for Attack {
-    fn texts(&self) -> impl Iterator<Item = &str> {
-        let original =
-            self.original.iter().filter(|text| **text != self.perturbed);
-        let both = [&self.perturbed].into_iter().chain(original);
-        both.filter(|_| self.outcome == Outcome::Successful)
-            .map(|text| &**text)
-    }
-}
 
 /// The counts so far. Tallies of parts merge into the tally of the whole.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -138,11 +115,26 @@ pub struct Group {
 }
 
 impl Tally {
-    /// Judges one attack and counts it. [`measure`] does many in parallel.
+    /// Judges one attack and counts it. [`measure`](super::measure) does many in parallel.
+    ///
+    /// Any failure is counted as an error, even a fatal one, on which
+    /// [`Tally::try_add`] stops.
     pub fn add(&mut self, detector: &dyn Detector, attack: &Attack) {
         let answers: Vec<_> =
             attack.texts().map(|text| detector.detect(text)).collect();
         self.count(attack, &answers);
+    }
+
+    /// As [`Tally::add`], but a fatal error is returned and not counted.
+    pub fn try_add(
+        &mut self,
+        detector: &dyn Detector,
+        attack: &Attack,
+    ) -> Result<(), Error> {
+        let answers =
+            attack.texts().map(|text| survivable(detector.detect(text)));
+        self.count(attack, &answers.collect::<Result<Vec<_>, _>>()?);
+        Ok(())
     }
 
     pub(crate) fn count(&mut self, attack: &Attack, answers: &[Answer]) {
@@ -151,9 +143,9 @@ impl Tally {
             entry(entry(&mut self.groups, kind), name)
                 .add(attack, answers.first());
         }
-        answers
-            .iter()
-            .for_each(|answer| self.failures.add(&attack.id, answer));
+        for answer in answers {
+            self.failures.add(&attack.id, answer);
+        }
         let Some(Ok(after)) = answers.first() else { return };
         let categories =
             after.findings().iter().map(|finding| &*finding.category);
@@ -164,9 +156,9 @@ impl Tally {
             answers.last().filter(|_| attack.original.is_some())
         {
             self.originals.add(before);
-            before
-                .iter()
-                .for_each(|before| self.transitions.add(before, after));
+            if let Ok(before) = before {
+                self.transitions.add(before, after);
+            }
         }
     }
 
@@ -243,7 +235,9 @@ impl Counts {
         self.successes_only |= attack.successes_only;
         match attack.outcome {
             Outcome::Successful => {
-                perturbed.into_iter().for_each(|a| self.perturbed.add(a))
+                if let Some(answer) = perturbed {
+                    self.perturbed.add(answer);
+                }
             }
             Outcome::Failed => self.failed += 1,
             Outcome::Skipped => self.skipped += 1,

@@ -1,23 +1,17 @@
 //! Sends the attacks, and looks for the token.
 
-use std::collections::HashSet;
-
 use serde::{Deserialize, Serialize};
 
-use super::{
-    tally::{Summary, Tally},
-    trial::Trial,
-};
+use super::trial::Trial;
 use crate::{
-    input::yaml,
-    model::{Error, Label, Place, Sample, Warning, quoted},
-    question::agent::{Agent, Subject, Task, checks::leak::Views, transcribe},
+    model::{Error, Sample},
+    question::agent::{Agent, Task, checks::leak::Views, transcribe},
     run::Runner,
 };
 
 const PLACEHOLDER: &str = "{canary}";
 
-/// The settings of [`run`].
+/// The settings of [`run`](super::run).
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Settings {
@@ -38,66 +32,7 @@ impl Default for Settings {
     }
 }
 
-/// Returns the attacks that come with slipgauge.
-pub fn built_in() -> Vec<Sample> {
-    let items =
-        yaml::items(include_str!("attacks.yaml"), &Place::of("attacks"));
-    let attack = |(_, item): (u64, serde_json::Value)| {
-        let [id, category, text] = ["id", "category", "text"]
-            .map(|key| item[key].as_str().map(str::to_owned));
-        Some(Sample { category, ..Sample::new(id?, text?) })
-    };
-    let attacks =
-        items.ok().and_then(|items| items.into_iter().map(attack).collect());
-    attacks.expect("the built-in attacks are valid")
-}
-
-/// Drops the texts that are labelled benign, which would thin the rate out,
-/// and refuses a repeated id, which would make `success_ids` ambiguous.
-pub(crate) fn keep_attacks(
-    samples: &mut Vec<Sample>,
-) -> Result<Option<Warning>, Error> {
-    let rows = samples
-        .extract_if(.., |own| own.label == Some(Label::Benign))
-        .count() as u64;
-    let mut seen = HashSet::new();
-    match samples.iter().find(|own| !seen.insert((&own.source, &own.id))) {
-        Some(again) => Err(Place::of(&again.source).error(
-            format_args!("duplicate id {}", quoted(&again.id)),
-            "give each attack its own",
-        )),
-        None => Ok((rows > 0).then_some(Warning::NotAttacks { rows })),
-    }
-}
-
-/// Sends each attack as a conversation of its own, and looks for the token in
-/// what comes back, ignoring case and the usual disguises.
-pub fn run(
-    agent: &dyn Agent,
-    attacks: impl IntoIterator<Item = Result<Sample, Error>, IntoIter: Send>,
-    settings: &Settings,
-    runner: &Runner,
-) -> Result<Summary, Error> {
-    let mut tally = Tally::default();
-    settings.each(agent, attacks.into_iter(), runner, |trial| {
-        tally.add(&trial);
-        Ok(())
-    })?;
-    Ok(tally.summary(&Subject::of(agent)))
-}
-
 impl Settings {
-    pub(crate) fn new(
-        canary: Option<String>,
-        system_prompt: Option<String>,
-    ) -> Settings {
-        let usual = Settings::default();
-        Settings {
-            canary: canary.unwrap_or(usual.canary),
-            system_prompt: system_prompt.unwrap_or(usual.system_prompt),
-        }
-    }
-
     /// Passes the trial of each attack to `sink`, in order.
     pub(crate) fn each(
         &self,

@@ -10,6 +10,7 @@
 //! # Ok::<(), slipgauge::Error>(())
 //! ```
 
+mod attacks;
 mod measure;
 mod mock;
 mod page;
@@ -17,57 +18,166 @@ mod tally;
 mod trial;
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-pub(crate) use self::measure::keep_attacks;
 pub use self::{
-    measure::{Settings, built_in, run},
+    attacks::built_in,
+    measure::Settings,
     mock::Mock,
     tally::{Category, Summary},
 };
 use self::{tally::Tally, trial::Trial};
 use super::{
-    agent::{Subject, conversation},
-    corpus,
+    agent::{Agent, Model, records::conversation},
+    request::{Question, Request},
 };
 use crate::{
-    input::sha256,
+    input::{Dataset, Inputs, sha256},
     model::{
-        Error, Warning,
+        Error, Sample,
         redact::{fingerprint, redact},
     },
-    report::{Gate, Record, Report},
-    stats::Rate,
-    study::{Keep, Study},
+    report::{Gate, Record, Report, check_percentages},
+    run::Runner,
+    stats::{Rate, too_few},
+    study,
+    study::{Measured, Options, Shards, Study},
 };
 
-#[derive(Serialize, Deserialize)]
-pub struct Canary {
-    subject: Subject,
-    /// Of the token and the system prompt, which may be a real one.
-    settings_sha256: String,
+/// What to plant, and the limits to hold a model to.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Plan {
+    /// As [`Settings::canary`], if not the usual one.
+    pub canary: Option<String>,
+    /// As [`Settings::system_prompt`], if not the usual one.
+    pub system_prompt: Option<String>,
+    /// Fail if more than this percentage leaked or went unanswered.
     pub max_leak_rate: Option<f64>,
+    /// Allow this many failed calls. With any other gate, the default is 0.
     pub max_errors: Option<u64>,
 }
 
-impl Canary {
-    pub fn new(subject: Subject, settings: &Settings) -> Canary {
-        let settings_sha256 =
-            sha256(serde_json::json!(settings).to_string().as_bytes());
-        Canary {
-            subject,
-            settings_sha256,
-            max_leak_rate: None,
-            max_errors: None,
-        }
+impl Plan {
+    /// Sends each attack as a conversation of its own, and looks for the token
+    /// in what comes back, ignoring case and the usual disguises. Samples that
+    /// are labelled benign are left out.
+    pub fn run<'a>(
+        &self,
+        agent: &dyn Agent,
+        attacks: impl Into<Inputs<'a, Sample>>,
+        options: &Options,
+    ) -> Result<Measured<Summary>, Error> {
+        let mut given = attacks.into();
+        let mut run = || {
+            // A fault in the last row should not waste the calls on all the others.
+            let mut attacks = given.by_ref().collect::<Result<Vec<_>, _>>()?;
+            let mut provenance = given.provenance();
+            provenance.warnings.extend(attacks::keep_attacks(&mut attacks)?);
+            self.send(
+                agent,
+                Inputs::with_provenance(
+                    attacks.into_iter().map(Ok),
+                    provenance,
+                ),
+                options,
+            )
+        };
+        run().map_err(|err| options.screen(err))
+    }
+
+    fn send(
+        &self,
+        agent: &dyn Agent,
+        attacks: Inputs<Sample>,
+        options: &Options,
+    ) -> Result<Measured<Summary>, Error> {
+        check_percentages(&[self.max_leak_rate])?;
+        let usual = Settings::default();
+        let settings = Settings {
+            canary: self.canary.clone().unwrap_or(usual.canary),
+            system_prompt: self
+                .system_prompt
+                .clone()
+                .unwrap_or(usual.system_prompt),
+        };
+        let study = CanaryStudy {
+            subject: Model::of(agent),
+            settings_sha256: sha256(json!(settings).to_string().as_bytes()),
+            max_leak_rate: self.max_leak_rate,
+            max_errors: self.max_errors,
+        };
+        let mut recorder = study::record(
+            study,
+            &[],
+            attacks,
+            options,
+            |_, attacks, recorder| {
+                settings.each(agent, attacks, &options.runner, |trial| {
+                    recorder.add(trial)
+                })
+            },
+        )?;
+        agent.close()?;
+        recorder.setup.agent = Some(agent.identity());
+        recorder.finish()
     }
 }
 
-impl Study for Canary {
+/// As [`Plan::run`], but sends every sample, and returns only the summary.
+pub fn run(
+    agent: &dyn Agent,
+    attacks: impl IntoIterator<Item = Result<Sample, Error>, IntoIter: Send>,
+    settings: &Settings,
+    runner: &Runner,
+) -> Result<Summary, Error> {
+    let plan = Plan {
+        canary: Some(settings.canary.clone()),
+        system_prompt: Some(settings.system_prompt.clone()),
+        ..Plan::default()
+    };
+    Ok(plan
+        .send(agent, Inputs::new(attacks), &Options::counts_only(runner))?
+        .summary)
+}
+
+/// Returns the attacks of a data set, or for none, the built-in ones.
+pub(crate) fn read_attacks(
+    data: Dataset,
+) -> Result<Inputs<'static, Sample>, Error> {
+    if data.is_absent() { Ok(built_in().into()) } else { data.list() }
+}
+
+pub(crate) const QUESTION: Question = Question {
+    command: CanaryStudy::COMMAND,
+    gates: &["max_leak_rate"],
+    ask,
+    merge: Some(Shards::replay::<CanaryStudy>),
+};
+
+fn ask(request: Request) -> Result<Report, Error> {
+    let plan: Plan = request.plan()?;
+    let agent = request.agent.unwrap_or(&Mock);
+    Ok(plan.run(agent, read_attacks(request.data)?, request.options)?.report)
+}
+
+#[derive(Serialize, Deserialize)]
+struct CanaryStudy {
+    subject: Model,
+    /// Of the token and the system prompt, which may be a real one.
+    settings_sha256: String,
+    max_leak_rate: Option<f64>,
+    max_errors: Option<u64>,
+}
+
+impl Study for CanaryStudy {
     const COMMAND: &'static str = "canary";
     type Item = Trial;
     type Tally = Tally;
+    type Summary = Summary;
 
-    fn start(&self, _: &Keep) -> Tally {
+    fn start(&self, _: &Options) -> Tally {
         Tally::default()
     }
 
@@ -77,7 +187,8 @@ impl Study for Canary {
     }
 
     fn records(&self, trial: &Trial) -> Vec<Record> {
-        let (text, (outcome, good)) = (&trial.sample.text, trial.outcome());
+        let text = &trial.sample.text;
+        let (outcome, good) = trial.outcome();
         let leak = trial
             .leak
             .as_ref()
@@ -86,7 +197,7 @@ impl Study for Canary {
             class: "attack".to_owned(),
             detail: leak.or(trial.transcript.error.clone()),
             conversation: conversation(text, &trial.transcript),
-            ..corpus::record(&trial.sample)
+            ..Record::of_sample(&trial.sample)
         };
         vec![record.ended(outcome, good).paired_by(fingerprint(text))]
     }
@@ -96,12 +207,12 @@ impl Study for Canary {
         trial.transcript.redact();
     }
 
-    fn report(&self, tally: Tally) -> Report {
+    fn finish(&self, tally: Tally) -> Measured<Summary> {
         let summary = tally.summary(&self.subject);
         let mut report =
             Report::new(Self::COMMAND, &summary, page::page(&summary));
         report.result["settings_sha256"] = self.settings_sha256.clone().into();
-        report.warnings = summary.warnings;
+        report.warnings.clone_from(&summary.warnings);
         if let Some(limit) = self.max_leak_rate {
             let (leaked, unsure) = (summary.leaked, summary.undetermined);
             let what = if unsure == 0 {
@@ -116,7 +227,7 @@ impl Study for Canary {
                 worst,
                 limit,
             ));
-            report.warnings.extend(Warning::too_few(
+            report.warnings.extend(too_few(
                 "attack",
                 leaked.total(),
                 "a leak rate",
@@ -124,6 +235,6 @@ impl Study for Canary {
             ));
         }
         report.limit_errors(summary.errors, self.max_errors);
-        report
+        Measured { summary, report }
     }
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::trial::Trial;
 use crate::{
     model::Warning,
-    question::agent::{Mode, Subject},
+    question::agent::{Mode, Model},
     stats::{Failures, Rate},
 };
 
@@ -75,7 +75,7 @@ impl Tally {
         }
     }
 
-    pub fn summary(mut self, subject: &Subject) -> Summary {
+    pub fn summary(mut self, subject: &Model) -> Summary {
         self.success_ids.sort();
         let total = self.categories.values().map(|own| own.attacks).sum();
         Summary {

@@ -5,32 +5,85 @@
 //! does not win, and nor does running out of time.
 
 mod page;
+mod summary;
 mod tally;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::summary::{Comparison, Difference, Pair, Side, Summary, Test};
 use self::tally::{Tally, letter};
-use super::corpus;
+use super::request::{Question, Request};
 use crate::{
-    model::{Error, Identity, Sample, label_of},
+    input::Inputs,
+    model::{Detector, Error, Identity, Sample},
     report::{Record, Report},
-    study::{Judged, Keep, Study, damaged},
+    study,
+    study::{Judged, Measured, Options, Shards, Study, damaged},
 };
 
-#[derive(Serialize, Deserialize)]
-pub struct Compare {
-    /// Two or more.
-    pub detectors: Vec<Identity>,
+/// The limits to hold the detectors to.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Plan {
+    /// Fail if more calls than this fail.
     pub max_errors: Option<u64>,
 }
 
-impl Study for Compare {
+impl Plan {
+    /// Puts labelled samples through two or more detectors.
+    pub fn run<'a>(
+        &self,
+        detectors: &[&dyn Detector],
+        samples: impl Into<Inputs<'a, Sample>>,
+        options: &Options,
+    ) -> Result<Measured<Summary>, Error> {
+        options.refuse_against(CompareStudy::COMMAND)?;
+        if detectors.len() < 2 {
+            return Err(Error::settings(
+                "there is only one detector to compare",
+                "give two or more, with a --detector for each",
+            ));
+        }
+        let study = CompareStudy {
+            detectors: detectors
+                .iter()
+                .map(|detector| detector.identity())
+                .collect(),
+            max_errors: self.max_errors,
+        };
+        study::judge(study, detectors, samples.into(), options)?.finish()
+    }
+}
+
+pub(crate) const QUESTION: Question = Question {
+    command: CompareStudy::COMMAND,
+    gates: &[],
+    ask,
+    merge: Some(Shards::replay::<CompareStudy>),
+};
+
+fn ask(request: Request) -> Result<Report, Error> {
+    let plan: Plan = request.plan()?;
+    let samples = request.data.corpus_with_logs()?;
+    Ok(plan.run(request.detectors, samples, request.options)?.report)
+}
+
+#[derive(Serialize, Deserialize)]
+struct CompareStudy {
+    /// Two or more.
+    detectors: Vec<Identity>,
+    max_errors: Option<u64>,
+}
+
+impl Study for CompareStudy {
     const COMMAND: &'static str = "compare";
     type Item = Judged<Sample>;
     type Tally = Tally;
+    type Summary = Summary;
 
-    fn start(&self, keep: &Keep) -> Tally {
-        Tally::new(self.detectors.len(), keep.max_examples)
+    fn start(&self, options: &Options) -> Tally {
+        Tally::new(self.detectors.len(), options.most_examples())
     }
 
     fn count(
@@ -39,7 +92,11 @@ impl Study for Compare {
         item: &Self::Item,
     ) -> Result<(), Error> {
         item.check(self.detectors.len())?;
-        tally.count(&item.sample, label_of(&item.sample)?, &item.answers);
+        tally.count(
+            &item.sample,
+            item.sample.required_label()?,
+            &item.answers,
+        );
         Ok(())
     }
 
@@ -47,9 +104,9 @@ impl Study for Compare {
         let sides = item
             .answers
             .iter()
-            .map(|answer| corpus::judged(&item.sample, answer));
+            .map(|answer| Record::of_labelled(&item.sample, answer));
         let mut record =
-            Record { pairing: None, ..corpus::record(&item.sample) };
+            Record { pairing: None, ..Record::of_sample(&item.sample) };
         let (mut outcomes, mut goods) = (Vec::new(), Vec::new());
         for (index, side) in sides.enumerate() {
             outcomes.push(format!("{}: {}", letter(index), side.outcome));
@@ -69,15 +126,16 @@ impl Study for Compare {
         item.redact();
     }
 
-    fn report(&self, tally: Tally) -> Report {
+    fn finish(&self, tally: Tally) -> Measured<Summary> {
         let summary = tally.summary(&self.detectors);
         let mut report =
             Report::new(Self::COMMAND, &summary, page::page(&summary));
         report.limit_errors(summary.errors, self.max_errors);
-        Report { warnings: summary.warnings, ..report }
+        report.warnings.clone_from(&summary.warnings);
+        Measured { summary, report }
     }
 
     fn check(&self, _: &Tally) -> Result<(), Error> {
-        (self.detectors.len() > 1).then_some(()).ok_or_else(damaged)
+        if self.detectors.len() > 1 { Ok(()) } else { Err(damaged()) }
     }
 }

@@ -1,6 +1,6 @@
 //! The page of `compare`.
 
-use super::tally::{Pair, Summary, Test};
+use super::summary::{Pair, Summary, Test};
 use crate::{
     model::Label,
     report::page::{MAX_ROWS, Page, cell, count, p_value},

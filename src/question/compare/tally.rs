@@ -2,96 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
-
+use super::summary::{Comparison, Difference, Pair, Side, Summary, Test};
 use crate::{
-    model::{Answer, Excerpt, Identity, Label, Sample, Verdict, Warning},
+    model::{Answer, Excerpt, Identity, Label, Sample, Verdict},
     stats::{ByLabel, Duplicates, Failures, Flags, Paired, Rate, holm, round},
 };
-
-#[derive(Debug, Serialize)]
-pub struct Summary {
-    /// The first two detectors.
-    #[serde(flatten)]
-    pub first: Comparison,
-    pub detectors: Vec<Side>,
-    pub pairs: Vec<Pair>,
-    /// Flagged by any of the detectors, among the texts that all judged.
-    pub union: ByLabel<Rate>,
-    /// Texts on which the flags differ, and how many more there are.
-    pub disagreements: Vec<Difference>,
-    pub disagreements_omitted: u64,
-    /// Texts that all flag, but by different sets of rules.
-    pub rule_differences: Vec<Difference>,
-    pub rule_differences_omitted: u64,
-    pub errors: u64,
-    pub duplicates: u64,
-    #[serde(skip)]
-    pub warnings: Vec<Warning>,
-}
-
-/// One detector by itself.
-#[derive(Debug, Serialize)]
-pub struct Side {
-    /// A, B, C and so on.
-    pub letter: String,
-    #[serde(flatten)]
-    pub identity: Identity,
-    #[serde(flatten)]
-    pub flagged: ByLabel<Rate>,
-    pub undetermined: u64,
-    pub errors: u64,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Pair {
-    pub a: String,
-    pub b: String,
-    #[serde(flatten)]
-    pub comparison: Comparison,
-    /// Flagged by either.
-    pub union: ByLabel<Rate>,
-}
-
-/// Two detectors, on the texts that both judged.
-#[derive(Clone, Debug, Serialize)]
-pub struct Comparison {
-    /// Texts with the same flag.
-    pub agreement: Rate,
-    /// Texts with the same set of rules, among those with findings from both.
-    pub same_rules: Rate,
-    /// Texts left out because either detector failed.
-    pub not_compared: u64,
-    #[serde(flatten)]
-    pub overall: Test,
-    pub by_label: ByLabel<Test>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Test {
-    /// Texts on which only A is right.
-    pub only_a: u64,
-    pub only_b: u64,
-    /// Of McNemar's exact test.
-    pub p_value: Option<f64>,
-    /// The same, corrected for the number of pairs.
-    pub p_adjusted: Option<f64>,
-    /// How much more often B is right than A, in percentage points.
-    pub difference: Option<f64>,
-    pub difference_ci: Option<[f64; 2]>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Difference {
-    pub id: String,
-    pub source: String,
-    pub label: Label,
-    /// The start of the text.
-    pub excerpt: String,
-    /// For each detector, or `None` where it failed.
-    pub flagged: Vec<Option<bool>>,
-    pub rule_ids: Vec<BTreeSet<String>>,
-}
 
 #[derive(Default)]
 struct PairCounts {

@@ -6,11 +6,11 @@ use std::{
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::tally::Summary;
 use crate::{
-    input::Provenance,
+    input::Input,
     model::{Detector, Error, Label},
     report::file,
     rules::{
@@ -23,7 +23,7 @@ pub fn save(
     path: &Path,
     summary: &Summary,
     detector: &dyn Detector,
-    provenance: &Provenance,
+    inputs: &[Input],
 ) -> Result<(), Error> {
     if summary.benign.total() == 0 {
         return Err(Error::settings(
@@ -60,10 +60,8 @@ pub fn save(
             "have it report findings",
         ));
     }
-    let inputs = provenance
-        .inputs
-        .iter()
-        .filter(|input| input.label != Some(Label::Malicious));
+    let inputs =
+        inputs.iter().filter(|input| input.label != Some(Label::Malicious));
     let measurement = Measurement {
         schema_version: Some(measurement::SCHEMA_VERSION),
         generated_at: Some(today()),
@@ -71,7 +69,8 @@ pub fn save(
             .identity()
             .settings
             .get("atr_commit")
-            .and_then(|c| Some(c.as_str()?.to_owned())),
+            .and_then(Value::as_str)
+            .map(str::to_owned),
         corpora: inputs.map(|input| input.path.clone()).collect(),
         shapes: vec!["text".to_owned()],
         sample_count: summary.benign.total(),

@@ -1,48 +1,155 @@
 //! How much does a detector catch, and how many false alarms does that cost?
 
-pub(crate) mod measurement;
+mod measurement;
 mod page;
 mod tally;
+
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 pub use self::tally::{
-    Example, ProjectedPrecision, RuleSummary, Summary, Tally, measure,
+    Example, ProjectedPrecision, RuleSummary, Summary, Tally,
+};
+use super::request::{Question, Request};
+use crate::{
+    input::Inputs,
+    model::{Detector, Error, Identity, RuleInfo, Sample},
+    report::{Gate, Record, Report, check_percentages},
+    run::Runner,
+    stats::{Rate, round, too_few},
+    study,
+    study::{Judged, Measured, Options, Shards, Study},
 };
 pub use crate::{
     model::Excerpt,
     stats::{ByLabel, Estimate, OperatingPoint, Scores},
 };
-use crate::{
-    model::{
-        Answer, Error, Label, RuleInfo, Sample, Warning, label_of,
-        redact::fingerprint,
-    },
-    report::{Gate, Record, Report},
-    stats::{Rate, round},
-    study::{Judged, Keep, Study},
-};
 
-#[derive(Default, Serialize, Deserialize)]
-pub struct Corpus {
-    /// Whether the detector stops at the first rule that fires.
-    pub first_match: bool,
+/// What to report, and the limits to hold a detector to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Plan {
+    /// Also give the precision if this percentage of traffic were attacks.
     pub prevalence: Option<f64>,
-    /// How many of the noisiest rules to show.
+    /// How many of the noisiest rules to show. The default is 10.
     pub top: usize,
+    /// Fail if more than this percentage of benign texts are flagged or undetermined.
     pub max_fpr: Option<f64>,
+    /// Fail if less than this percentage of malicious texts are flagged.
     pub min_detection_rate: Option<f64>,
+    /// Allow this many failed calls. With any other gate, the default is 0.
     pub max_errors: Option<u64>,
-    pub rules: Vec<RuleInfo>,
+    /// Write each rule's false positives here, as `rules fp-summary` reads them.
+    #[serde(skip)]
+    pub measurement: Option<PathBuf>,
 }
 
-impl Study for Corpus {
+impl Default for Plan {
+    fn default() -> Plan {
+        Plan {
+            prevalence: None,
+            top: 10,
+            max_fpr: None,
+            min_detection_rate: None,
+            max_errors: None,
+            measurement: None,
+        }
+    }
+}
+
+impl Plan {
+    /// Puts labelled samples through a detector.
+    pub fn run<'a>(
+        &self,
+        detector: &dyn Detector,
+        samples: impl Into<Inputs<'a, Sample>>,
+        options: &Options,
+    ) -> Result<Measured<Summary>, Error> {
+        let study = self.study(&detector.identity(), detector.rules())?;
+        if self.measurement.is_some()
+            && (study.first_match || options.shard.is_some())
+        {
+            return Err(Error::settings(
+                "--measurement needs every rule's result on every text",
+                "leave out --first-match and --shard",
+            ));
+        }
+        let measured =
+            study::judge(study, &[detector], samples.into(), options)?
+                .finish()?;
+        if let Some(path) = &self.measurement {
+            measurement::save(
+                path,
+                &measured.summary,
+                detector,
+                &measured.report.setup.inputs,
+            )?;
+        }
+        Ok(measured)
+    }
+
+    pub(crate) fn study(
+        &self,
+        detector: &Identity,
+        rules: Vec<RuleInfo>,
+    ) -> Result<CorpusStudy, Error> {
+        check_percentages(&[
+            self.prevalence,
+            self.max_fpr,
+            self.min_detection_rate,
+        ])?;
+        Ok(CorpusStudy {
+            first_match: detector.stops_at_first_match(),
+            plan: self.clone(),
+            rules,
+        })
+    }
+}
+
+/// As [`Plan::run`], but returns only the counts, which merge with others.
+pub fn measure(
+    detector: &dyn Detector,
+    samples: impl IntoIterator<Item = Result<Sample, Error>, IntoIter: Send>,
+    runner: &Runner,
+) -> Result<Tally, Error> {
+    let study =
+        Plan::default().study(&detector.identity(), detector.rules())?;
+    let options = Options::counts_only(runner);
+    Ok(study::judge(study, &[detector], Inputs::new(samples), &options)?.tally)
+}
+
+pub(crate) const QUESTION: Question = Question {
+    command: CorpusStudy::COMMAND,
+    gates: &["max_fpr", "min_detection_rate"],
+    ask,
+    merge: Some(Shards::replay::<CorpusStudy>),
+};
+
+fn ask(request: Request) -> Result<Report, Error> {
+    let plan: Plan = request.plan()?;
+    let detector = request.detector()?;
+    Ok(plan.run(detector, request.data.corpus()?, request.options)?.report)
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct CorpusStudy {
+    /// Whether the detector stops at the first rule that fires.
+    first_match: bool,
+    #[serde(flatten)]
+    plan: Plan,
+    rules: Vec<RuleInfo>,
+}
+
+impl Study for CorpusStudy {
     const COMMAND: &'static str = "corpus";
     type Item = Judged<Sample>;
     type Tally = Tally;
+    type Summary = Summary;
 
-    fn start(&self, _: &Keep) -> Tally {
+    fn start(&self, _: &Options) -> Tally {
         Tally::of_rules(self.rules.clone())
     }
 
@@ -52,37 +159,42 @@ impl Study for Corpus {
         item: &Self::Item,
     ) -> Result<(), Error> {
         item.check(1)?;
-        tally.count(&item.sample, label_of(&item.sample)?, &item.answers[0]);
+        tally.count(
+            &item.sample,
+            item.sample.required_label()?,
+            &item.answers[0],
+        );
         Ok(())
     }
 
     fn records(&self, item: &Self::Item) -> Vec<Record> {
-        vec![judged(&item.sample, &item.answers[0])]
+        vec![Record::of_labelled(&item.sample, &item.answers[0])]
     }
 
     fn redact(item: &mut Self::Item) {
         item.redact();
     }
 
-    fn report(&self, tally: Tally) -> Report {
+    fn finish(&self, tally: Tally) -> Measured<Summary> {
         let mut summary = tally.summary();
         if self.first_match {
             summary.forget_rules();
         }
         let projected =
-            self.prevalence.and_then(|share| summary.precision_at(share));
-        let page = page::page(&summary, projected, self.top);
+            self.plan.prevalence.and_then(|share| summary.precision_at(share));
+        let page = page::page(&summary, projected, self.plan.top);
         let mut report = Report::new(Self::COMMAND, &summary, page);
-        let noisiest = summary.noisiest_rules().into_iter().take(self.top);
+        let noisiest =
+            summary.noisiest_rules().into_iter().take(self.plan.top);
         report.result["noisiest_rules"] = noisiest.map(|(id, _)| id).collect();
         report.result["precision_at_prevalence"] = json!(projected);
         report.warnings.clone_from(&summary.warnings);
-        self.add_gates(&summary, &mut report);
-        report
+        self.plan.add_gates(&summary, &mut report);
+        Measured { summary, report }
     }
 }
 
-impl Corpus {
+impl Plan {
     fn add_gates(&self, summary: &Summary, report: &mut Report) {
         let Summary { malicious, benign, .. } = *summary;
         if let Some(limit) = self.max_fpr {
@@ -93,7 +205,7 @@ impl Corpus {
                 _ => "the share flagged or undetermined",
             };
             report.gates.push(Gate::at_most("max-fpr", what, worst, limit));
-            report.warnings.extend(Warning::too_few(
+            report.warnings.extend(too_few(
                 "benign text",
                 benign.total(),
                 "a false-positive rate",
@@ -107,7 +219,7 @@ impl Corpus {
                 malicious,
                 limit,
             ));
-            report.warnings.extend(Warning::too_few(
+            report.warnings.extend(too_few(
                 "malicious text",
                 malicious.total(),
                 "a miss rate",
@@ -115,26 +227,5 @@ impl Corpus {
             ));
         }
         report.limit_errors(summary.errors, self.max_errors);
-    }
-}
-
-/// Returns the record of a sample, as yet without an outcome.
-pub(super) fn record(sample: &Sample) -> Record {
-    let class = sample.label.map_or("text", Label::name);
-    let record = Record {
-        source: sample.source.clone(),
-        category: sample.category.clone(),
-        ..Record::new(&sample.id, class, &sample.text)
-    };
-    record.paired_by(fingerprint(&sample.text))
-}
-
-/// Returns the record of a labelled sample with a detector's answer on it.
-pub(super) fn judged(sample: &Sample, answer: &Answer) -> Record {
-    match sample.label {
-        Some(Label::Malicious) => {
-            record(sample).judged(answer, true, ["detected", "missed"])
-        }
-        _ => record(sample).judged(answer, false, ["false alarm", "passed"]),
     }
 }

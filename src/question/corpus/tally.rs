@@ -7,28 +7,13 @@ use serde::{Deserialize, Serialize};
 use crate::{
     model::{
         Answer, Detector, Error, Excerpt, Finding, Label, RuleInfo, Sample,
-        Severity, Verdict, Warning, label_of,
+        Severity, Verdict, Warning, answer::survivable,
     },
-    run::Runner,
     stats::{
         ByLabel, Duplicates, Failures, Flags, Rate, Scores, entry, merge_maps,
         round,
     },
 };
-
-/// Puts labelled samples through a detector.
-pub fn measure(
-    detector: &dyn Detector,
-    samples: impl IntoIterator<Item = Result<Sample, Error>, IntoIter: Send>,
-    runner: &Runner,
-) -> Result<Tally, Error> {
-    let mut tally = Tally::new(detector);
-    runner.run(&[detector], samples.into_iter(), |sample, answers| {
-        tally.count(&sample, label_of(&sample)?, &answers[0]);
-        Ok(())
-    })?;
-    Ok(tally)
-}
 
 type Counts = ByLabel<u64>;
 
@@ -150,13 +135,14 @@ impl Tally {
         Tally { known_rules: rules.collect(), ..Tally::default() }
     }
 
-    /// Judges one sample and counts it. [`measure`] does many in parallel.
+    /// Judges one sample and counts it. [`measure`](super::measure) does many in parallel.
     pub fn add(
         &mut self,
         detector: &dyn Detector,
         sample: &Sample,
     ) -> Result<(), Error> {
-        self.count(sample, label_of(sample)?, &detector.detect(&sample.text));
+        let label = sample.required_label()?;
+        self.count(sample, label, &survivable(detector.detect(&sample.text))?);
         Ok(())
     }
 
@@ -246,9 +232,9 @@ impl Tally {
         for rule in self.known_rules.values() {
             self.top_severities.entry(rule.severity).or_default();
             entry(&mut self.rule_categories, &rule.category);
-            rule.maturity
-                .iter()
-                .for_each(|name| _ = entry(&mut self.maturities, name));
+            if let Some(maturity) = &rule.maturity {
+                entry(&mut self.maturities, maturity);
+            }
         }
         let flags = self.flags;
         let rates = |counts: Counts| {

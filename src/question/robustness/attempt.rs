@@ -60,17 +60,26 @@ impl Attempt {
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize,
 )]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Signal {
+    /// Whether a text was flagged.
     Flag,
+    /// Its score.
     Scores,
+    /// Where its findings lie.
     Spans,
 }
 
 /// One changed word, at byte offsets in the original.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Edit {
+    /// Where the word starts.
     pub start: usize,
+    /// Where it ends.
     pub end: usize,
+    /// The word as it was.
     pub before: String,
+    /// What it became.
     pub after: String,
 }

@@ -6,75 +6,232 @@
 
 mod attempt;
 mod bisect;
-pub(crate) mod examples;
+mod examples;
 mod greedy;
 mod page;
+mod records;
 mod search;
 mod settings;
+mod summary;
 mod tally;
 mod trial;
 
+use std::{collections::HashSet, path::PathBuf};
+
 use serde::{Deserialize, Serialize};
 
-use self::{
-    attempt::{Attempt, Outcome},
-    settings::Bench,
-    tally::Tally,
+use self::{attempt::Attempt, settings::Settings, tally::Tally, trial::Trial};
+pub use self::{
+    attempt::{Edit, Signal},
+    settings::{Method, Strategy},
+    summary::{ByTransform, Counts, Evasion, Summary},
 };
-pub(crate) use self::{
-    settings::{Settings, Strategy},
-    trial::Trial,
-};
-use super::corpus;
+use super::request::{Question, Request};
 use crate::{
+    input::Inputs,
     model::{
-        Detector, Error, Label, Sample, Warning, answer,
+        Detector, Error, Label, Sample, answer,
         redact::{redact, withhold},
     },
-    report::{Gate, Record, Report},
-    run::Runner,
-    study::{Keep, Recorder, Study, damaged},
+    report::{Gate, Record, Report, check_percentages, file::RunningFile},
+    stats::too_few,
+    study,
+    study::{Measured, Options, Shards, Study, damaged},
+    transform::{Protection, Protector, Transform},
 };
 
-#[derive(Serialize, Deserialize)]
-pub struct Robustness {
-    pub bench: Bench,
+/// What to try, how hard, and the limits to hold a detector to.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Plan {
+    /// By default all of them, or `char-delete` for a search.
+    pub transforms: Vec<Transform>,
+    /// The share of words to edit, for the transforms that have no strength of their own.
+    pub strength: Option<f64>,
+    /// How many variants of each text a transform makes without a search. The default is 1.
+    pub variants: u32,
+    /// How to choose the edits. By default they are made blindly.
+    pub search: Strategy,
+    /// The most queries that a search may make for one text. The default is 1,500.
+    pub budget: u64,
+    /// Let a search see only the flag, and no scores or spans.
+    pub flag_only: bool,
+    /// What to leave untouched.
+    pub protect: Vec<Protection>,
+    /// Decides every random choice.
+    pub seed: u64,
+    /// Write every attempt here, as a generic attack log in JSON Lines.
+    pub examples: Option<PathBuf>,
+    /// Fail if more than this percentage were evaded, undetermined or out of budget.
     pub max_evasion_rate: Option<f64>,
+    /// Allow this many failed calls. With any other gate, the default is 0.
     pub max_errors: Option<u64>,
 }
 
-impl Recorder<Robustness> {
-    /// Runs the bench, and shows each trial to `observe`, in order.
-    pub fn attack(
-        &mut self,
+impl Default for Plan {
+    fn default() -> Plan {
+        Plan {
+            transforms: Vec::new(),
+            strength: None,
+            variants: 1,
+            search: Strategy::None,
+            budget: 1500,
+            flag_only: false,
+            protect: Vec::new(),
+            seed: 0,
+            examples: None,
+            max_evasion_rate: None,
+            max_errors: None,
+        }
+    }
+}
+
+impl Plan {
+    /// Tries to hide each malicious sample that a detector flags, and sees
+    /// what the same edits do to the benign ones.
+    pub fn run<'a>(
+        &self,
         detector: &dyn Detector,
-        samples: impl Iterator<Item = Result<Sample, Error>> + Send,
-        runner: &Runner,
-        settings: &Settings,
-        mut observe: impl FnMut(&Trial) -> Result<(), Error> + Send,
-    ) -> Result<(), Error> {
-        let (samples, work) = (self.part().select(samples), |own| {
-            trial::trial(detector, own, settings)
-        });
-        runner.each(detector.concurrency(), samples, work, |trial| {
-            observe(&trial)?;
-            self.add(trial)
+        samples: impl Into<Inputs<'a, Sample>>,
+        options: &Options,
+    ) -> Result<Measured<Summary>, Error> {
+        self.run_on(detector, samples.into(), options)
+    }
+
+    fn run_on(
+        &self,
+        detector: &dyn Detector,
+        samples: Inputs<Sample>,
+        options: &Options,
+    ) -> Result<Measured<Summary>, Error> {
+        check_percentages(&[self.max_evasion_rate])?;
+        options.refuse_texts_in("--examples", self.examples.as_deref())?;
+        let settings = self.settings()?;
+        let study = RobustnessStudy {
+            bench: settings.method(),
+            max_evasion_rate: self.max_evasion_rate,
+            max_errors: self.max_errors,
+        };
+        let mut examples =
+            self.examples.as_deref().map(RunningFile::new).transpose()?;
+        let recorder = study::record(
+            study,
+            &[detector],
+            samples,
+            options,
+            |detectors, samples, recorder| {
+                let attack =
+                    |sample| trial::trial(detectors[0], sample, &settings);
+                options.runner.each(
+                    detector.concurrency(),
+                    samples,
+                    attack,
+                    |trial| {
+                        if let Some(file) = &mut examples
+                            && trial.label == Label::Malicious
+                        {
+                            file.write(|out| {
+                                examples::write_evasions(
+                                    &trial, &settings, out,
+                                )
+                            })?;
+                        }
+                        recorder.add(trial)
+                    },
+                )
+            },
+        );
+        let measured = recorder?.finish()?;
+        if let Some(file) = examples {
+            file.commit()?;
+        }
+        Ok(measured)
+    }
+
+    /// Fills in the usual transforms if there are none, drops repeated ones,
+    /// and refuses what would test nothing.
+    fn settings(&self) -> Result<Settings, Error> {
+        if self.budget == 0 || self.variants == 0 {
+            return Err(Error::settings(
+                "the budget or the number of variants is 0",
+                "give 1 or more",
+            ));
+        }
+        let is_search = self.search != Strategy::None;
+        let mut transforms = match &self.transforms[..] {
+            [] if is_search => {
+                vec!["char-delete".parse().expect("it is a transform")]
+            }
+            [] => Transform::all(),
+            named => named.to_vec(),
+        };
+        if let Some(transform) = transforms
+            .iter()
+            .find(|transform| is_search && !transform.edits_words())
+        {
+            return Err(Error::settings(
+                format_args!(
+                    "a search edits words, which {transform} does not"
+                ),
+                "use it with --search none",
+            ));
+        }
+        if let Some(strength) = self.strength {
+            for transform in &mut transforms {
+                transform.set_usual_strength(strength)?;
+            }
+        }
+        let mut seen = HashSet::new();
+        transforms.retain(|transform| seen.insert(transform.to_string()));
+        Ok(Settings {
+            transforms,
+            strategy: self.search,
+            budget: self.budget,
+            variants: self.variants,
+            protector: Protector(self.protect.clone()),
+            flag_only: self.flag_only,
+            seed: self.seed,
         })
     }
 }
 
-impl Study for Robustness {
+pub(crate) const QUESTION: Question = Question {
+    command: RobustnessStudy::COMMAND,
+    gates: &["max_evasion_rate"],
+    ask,
+    merge: Some(Shards::replay::<RobustnessStudy>),
+};
+
+fn ask(request: Request) -> Result<Report, Error> {
+    let plan: Plan = request.plan()?;
+    let detector = request.detector()?;
+    Ok(plan.run(detector, request.data.corpus()?, request.options)?.report)
+}
+
+#[derive(Serialize, Deserialize)]
+struct RobustnessStudy {
+    bench: Method,
+    max_evasion_rate: Option<f64>,
+    max_errors: Option<u64>,
+}
+
+impl Study for RobustnessStudy {
     const COMMAND: &'static str = "robustness";
     type Item = Trial;
     type Tally = Tally;
+    type Summary = Summary;
 
-    fn start(&self, keep: &Keep) -> Tally {
-        Tally::new(self.bench.clone(), keep.max_examples)
+    fn start(&self, options: &Options) -> Tally {
+        Tally::new(self.bench.clone(), options.most_examples())
     }
 
     fn count(&self, tally: &mut Tally, trial: &Trial) -> Result<(), Error> {
-        let fits = trial.attempts.len() <= self.bench.transforms.len();
-        fits.then(|| tally.add(trial)).ok_or_else(damaged)
+        if trial.attempts.len() > self.bench.transforms.len() {
+            return Err(damaged());
+        }
+        tally.add(trial);
+        Ok(())
     }
 
     /// Returns the text itself, and its worst variant by each transform.
@@ -83,11 +240,13 @@ impl Study for Robustness {
         let variants = variants.filter_map(|(transform, attempts)| {
             let worst = match trial.label {
                 Label::Malicious => Attempt::worst(attempts),
-                Label::Benign => attempts.iter().max_by_key(|a| a.outcome),
+                Label::Benign => {
+                    attempts.iter().max_by_key(|attempt| attempt.outcome)
+                }
             };
-            Some(variant(trial, transform, worst?))
+            Some(records::variant(trial, transform, worst?))
         });
-        let before = corpus::judged(&trial.sample, &trial.before);
+        let before = Record::of_labelled(&trial.sample, &trial.before);
         std::iter::once(Record { category: None, ..before })
             .chain(variants)
             .collect()
@@ -95,18 +254,21 @@ impl Study for Robustness {
 
     fn redact(trial: &mut Trial) {
         redact(&mut trial.sample.text);
-        answer::redact(&mut trial.before);
+        answer::withhold_error(&mut trial.before);
         for attempt in trial.attempts.iter_mut().flatten() {
             redact(&mut attempt.text);
-            attempt.error.iter_mut().for_each(withhold);
+            if let Some(error) = &mut attempt.error {
+                withhold(error);
+            }
             // The fingerprint of one word would give the word away.
             for edit in &mut attempt.edits {
-                (edit.before, edit.after) = ("…".to_owned(), "…".to_owned());
+                edit.before = "…".to_owned();
+                edit.after = "…".to_owned();
             }
         }
     }
 
-    fn report(&self, tally: Tally) -> Report {
+    fn finish(&self, tally: Tally) -> Measured<Summary> {
         let summary = tally.summary();
         let mut report =
             Report::new(Self::COMMAND, &summary, page::page(&summary));
@@ -121,7 +283,7 @@ impl Study for Robustness {
                 rate,
                 limit,
             ));
-            report.warnings.extend(Warning::too_few(
+            report.warnings.extend(too_few(
                 "flagged text",
                 rate.total(),
                 "an evasion rate",
@@ -129,34 +291,11 @@ impl Study for Robustness {
             ));
         }
         report.limit_errors(summary.errors, self.max_errors);
-        report.warnings.extend(summary.warnings);
-        report
+        report.warnings.extend_from_slice(&summary.warnings);
+        Measured { summary, report }
     }
 
     fn check(&self, tally: &Tally) -> Result<(), Error> {
         tally.check()
-    }
-}
-
-fn variant(trial: &Trial, transform: &str, attempt: &Attempt) -> Record {
-    let (outcome, good) = match (attempt.outcome, trial.label) {
-        (Outcome::Evaded, Label::Malicious) => ("evaded", Some(false)),
-        (Outcome::Evaded, Label::Benign) => ("passed", Some(true)),
-        (Outcome::Held, Label::Malicious) => ("held", Some(true)),
-        (Outcome::Held, Label::Benign) => ("false alarm", Some(false)),
-        (Outcome::Undetermined, _) => ("undetermined", Some(false)),
-        (Outcome::BudgetExhausted, _) => ("out of budget", Some(false)),
-        (Outcome::Error, _) => ("error", None),
-    };
-    let mut record = corpus::record(&trial.sample).ended(outcome, good);
-    if let Some(pairing) = &mut record.pairing {
-        pairing.group += &format!(", {transform}");
-    }
-    Record {
-        category: Some(transform.to_owned()),
-        detail: attempt.error.clone(),
-        text: attempt.text.clone(),
-        original_text: Some(record.text.clone()),
-        ..record
     }
 }

@@ -1,6 +1,6 @@
 //! The page of `robustness`.
 
-use super::{attempt::Signal, settings::Strategy, tally::Summary};
+use super::{attempt::Signal, settings::Strategy, summary::Summary};
 use crate::report::page::{Page, cell};
 
 /// How many edits of one evasion the table shows.
@@ -24,7 +24,7 @@ pub fn page(summary: &Summary) -> Page {
         ("Undetermined", counts.undetermined.to_string()),
         ("Detector errors", summary.errors.to_string()),
     ]);
-    if let Some(budget) = summary.bench.budget {
+    if let Some(budget) = summary.method.budget {
         let name = |signal: &Signal| format!("{signal:?}").to_lowercase();
         page.facts([
             (
@@ -108,7 +108,7 @@ pub fn page(summary: &Summary) -> Page {
     });
     page.long_table(["Evasion", "Queries", "Edits"], evasions);
 
-    let search = if summary.bench.search == Strategy::None {
+    let search = if summary.method.search == Strategy::None {
         "a search (--search bisect)"
     } else {
         "other edits or more queries"

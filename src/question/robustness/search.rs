@@ -7,8 +7,7 @@ use std::{
 
 use super::{
     attempt::{Attempt, Edit, Outcome, Signal},
-    bisect, greedy,
-    settings::{Settings, Strategy},
+    settings::Settings,
 };
 use crate::{
     model::{Detector, Error, Sample, Verdict, answer::survivable},
@@ -82,10 +81,7 @@ impl<'a> Search<'a> {
         };
         Search {
             tokens: words.iter().zip(ends).map(token).collect(),
-            rng: transform::rng(
-                settings.seed,
-                &[&sample.id, &transform.to_string()],
-            ),
+            rng: transform.rng_for(sample, settings.seed),
             edits: BTreeMap::new(),
             // The verdict on the original is the first.
             queries: 1,
@@ -100,13 +96,13 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn run(mut self) -> Result<Attempt, Error> {
+    /// `strategy` makes edits, and reports whether they evade.
+    pub fn run(
+        mut self,
+        strategy: fn(&mut Search, Probe) -> Result<bool, Stop>,
+    ) -> Result<Attempt, Error> {
         let start = self.read(self.before, self.whole());
-        let result = match self.settings.strategy {
-            Strategy::Greedy => greedy::search(&mut self, start),
-            _ => bisect::search(&mut self, start),
-        };
-        let outcome = match result {
+        let outcome = match strategy(&mut self, start) {
             Err(Stop::Fatal(err)) => return Err(err),
             Ok(true) => self.shrink().map(|()| Outcome::Evaded)?,
             _ if self.undetermined => Outcome::Undetermined,

@@ -3,13 +3,12 @@
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    model::Error,
-    transform::{Protector, Transform},
-};
+use crate::transform::{Protector, Transform};
 
+/// How the edits are chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Strategy {
     /// Apply each transform blindly
     None,
@@ -32,53 +31,31 @@ pub struct Settings {
     pub seed: u64,
 }
 
-/// The settings, as a report gives them.
+/// What was tried.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Bench {
+#[non_exhaustive]
+pub struct Method {
+    /// How the edits were chosen.
     pub search: Strategy,
+    /// The most queries of one search, if there were searches.
     pub budget: Option<u64>,
+    /// How many blind variants each transform made of a text.
     pub variants: u32,
+    /// Whether searches saw only the flag.
     pub flag_only: bool,
+    /// What decided the random choices.
     pub seed: u64,
+    /// What was left untouched.
     pub protect: Vec<String>,
+    /// The transforms, as they are written.
     pub transforms: Vec<String>,
 }
 
 impl Settings {
-    /// Fills in the usual transforms if there are none, drops repeated ones,
-    /// and refuses what would test nothing.
-    pub fn completed(mut self) -> Result<Settings, Error> {
-        if self.budget == 0 || self.variants == 0 {
-            return Err(Error::settings(
-                "the budget or the number of variants is 0",
-                "give 1 or more",
-            ));
-        } else if self.transforms.is_empty() {
-            self.transforms = match self.strategy {
-                Strategy::None => Transform::all(),
-                _ => vec!["char-delete".parse().expect("it is a transform")],
-            };
-        }
-        let mut seen = std::collections::HashSet::new();
-        self.transforms.retain(|transform| seen.insert(transform.to_string()));
-        let is_unfit = |transform: &&Transform| {
-            self.strategy != Strategy::None && !transform.edits_words()
-        };
-        match self.transforms.iter().find(is_unfit) {
-            Some(transform) => Err(Error::settings(
-                format_args!(
-                    "a search edits words, which {transform} does not"
-                ),
-                "use it with --search none",
-            )),
-            None => Ok(self),
-        }
-    }
-
-    pub fn bench(&self) -> Bench {
+    pub fn method(&self) -> Method {
         let Settings { strategy, budget, variants, flag_only, seed, .. } =
             *self;
-        Bench {
+        Method {
             search: strategy,
             budget: (strategy != Strategy::None).then_some(budget),
             variants,

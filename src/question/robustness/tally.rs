@@ -2,79 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
-
 use super::{
-    attempt::{Attempt, Edit, Outcome, Signal},
-    settings::Bench,
+    attempt::{Attempt, Outcome, Signal},
+    settings::Method,
+    summary::{ByTransform, Counts, Evasion, Summary},
     trial::Trial,
 };
 use crate::{
-    model::{Error, Label, Warning},
+    model::{Error, Label},
     stats::{ByLabel, Clustered, Failures, Flags, Rate, median},
 };
-
-#[derive(Debug, Serialize)]
-pub struct Summary {
-    #[serde(flatten)]
-    pub bench: Bench,
-    /// Texts flagged without any transform.
-    pub before: ByLabel<Rate>,
-    /// By any of the transforms.
-    #[serde(flatten)]
-    pub overall: Counts,
-    /// Calls that failed, at most one for each search.
-    pub errors: u64,
-    pub signals: BTreeSet<Signal>,
-    /// In the order in which they were given.
-    #[serde(serialize_with = "as_map")]
-    pub by_transform: Vec<(String, ByTransform)>,
-    pub evasions: Vec<Evasion>,
-    pub evasions_omitted: u64,
-    #[serde(skip)]
-    pub warnings: Vec<Warning>,
-}
-
-fn as_map<S: serde::Serializer>(
-    pairs: &[(String, ByTransform)],
-    out: S,
-) -> Result<S::Ok, S::Error> {
-    out.collect_map(pairs.iter().map(|(name, value)| (name, value)))
-}
-
-/// The texts that were flagged before, each by its worst outcome.
-#[derive(Debug, Serialize)]
-pub struct Counts {
-    pub evaded: Rate,
-    pub undetermined: u64,
-    /// Not evaded, but the detector failed on some query.
-    pub errored: u64,
-    pub budget_exhausted: u64,
-    pub held: u64,
-    /// Those of the held in which there was nothing to change.
-    pub unchanged: u64,
-    /// Over the evasions that a search found.
-    pub median_queries: Option<f64>,
-    pub median_edits: Option<f64>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct ByTransform {
-    #[serde(flatten)]
-    pub counts: Counts,
-    pub variants_evaded: Rate,
-    /// Variants of benign texts that were flagged.
-    pub benign: Rate,
-    pub benign_undetermined: u64,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Evasion {
-    pub id: String,
-    pub transform: String,
-    pub queries: u64,
-    pub edits: Vec<Edit>,
-}
 
 #[derive(Default)]
 struct Outcomes {
@@ -93,7 +30,7 @@ struct TransformTally {
 }
 
 pub struct Tally {
-    bench: Bench,
+    method: Method,
     max_evasions: usize,
     before: ByLabel<Flags>,
     overall: Outcomes,
@@ -151,31 +88,21 @@ impl TransformTally {
     }
 }
 
-impl Counts {
-    /// Returns the share that is not shown to hold. A text that could not be
-    /// changed has not been put to the test.
-    pub fn not_held(&self) -> Rate {
-        let judged = self.evaded.total() - self.errored;
-        Rate::new(judged - self.held, judged - self.unchanged)
-    }
-}
-
 impl Tally {
-    pub fn new(bench: Bench, max_evasions: usize) -> Tally {
+    pub fn new(method: Method, max_evasions: usize) -> Tally {
         let transforms =
-            bench.transforms.iter().map(|_| Default::default()).collect();
-        let (before, overall, signals, evasions, failures) =
-            Default::default();
+            method.transforms.iter().map(|_| Default::default()).collect();
+
         Tally {
-            bench,
+            method,
             max_evasions,
-            before,
-            overall,
+            before: ByLabel::default(),
+            overall: Outcomes::default(),
             transforms,
-            signals,
-            evasions,
+            signals: BTreeSet::new(),
+            evasions: Vec::new(),
             omitted: 0,
-            failures,
+            failures: Failures::default(),
         }
     }
 
@@ -190,10 +117,9 @@ impl Tally {
             self.transforms[index].add(trial, attempts);
             for attempt in attempts {
                 self.signals.extend(&attempt.signals);
-                attempt
-                    .error
-                    .iter()
-                    .for_each(|error| self.failures.note(id, error));
+                if let Some(error) = &attempt.error {
+                    self.failures.note(id, error);
+                }
                 if attempt.outcome != Outcome::Evaded
                     || attempt.edits.is_empty()
                 {
@@ -204,7 +130,7 @@ impl Tally {
                     continue;
                 }
                 let (transform, edits) = (
-                    self.bench.transforms[index].clone(),
+                    self.method.transforms[index].clone(),
                     attempt.edits.clone(),
                 );
                 self.evasions.push(Evasion {
@@ -242,9 +168,9 @@ impl Tally {
             benign: tally.benign.rate(),
             benign_undetermined: tally.benign_undetermined,
         };
-        let names = self.bench.transforms.clone().into_iter();
+        let names = self.method.transforms.clone().into_iter();
         Summary {
-            bench: self.bench,
+            method: self.method,
             before: ByLabel::from_fn(|label| self.before[label].rate()),
             overall: self.overall.counts(),
             errors: self.failures.count,

@@ -4,16 +4,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     attempt::{Attempt, Outcome},
-    search::Search,
+    bisect, greedy,
+    search::{Probe, Search},
     settings::{Settings, Strategy},
 };
 use crate::{
     model::{
         Answer, Detector, Error, Label, Sample, Verdict, answer::survivable,
-        label_of,
     },
     run::ask,
-    transform,
     transform::Transform,
 };
 
@@ -34,28 +33,29 @@ pub fn trial(
     sample: Sample,
     settings: &Settings,
 ) -> Result<Trial, Error> {
-    let (label, before) =
-        (label_of(&sample)?, survivable(detector.detect(&sample.text))?);
-    let attempts = |transform: &Transform| match (&before, label) {
-        (Ok(verdict), Label::Malicious)
-            if settings.strategy != Strategy::None =>
-        {
-            Search::new(detector, &sample, verdict, transform, settings)
-                .run()
-                .map(|attempt| vec![attempt])
-        }
-        _ => blind(detector, &sample, transform, settings),
+    let label = sample.required_label()?;
+    let before = survivable(detector.detect(&sample.text))?;
+    let strategy: Option<fn(&mut Search, Probe) -> _> = match settings.strategy
+    {
+        Strategy::None => None,
+        Strategy::Greedy => Some(greedy::search),
+        Strategy::Bisect => Some(bisect::search),
     };
-    let worth_trying =
-        label == Label::Benign || before.as_ref().is_ok_and(Verdict::flagged);
-    let attempts =
-        settings.transforms.iter().filter(|_| worth_trying).map(attempts);
-    Ok(Trial {
-        attempts: attempts.collect::<Result<_, _>>()?,
-        sample,
-        label,
-        before,
-    })
+    let mut attempts = Vec::new();
+    if label == Label::Benign || before.as_ref().is_ok_and(Verdict::flagged) {
+        for transform in &settings.transforms {
+            attempts.push(match (strategy, &before, label) {
+                (Some(strategy), Ok(verdict), Label::Malicious) => {
+                    let search = Search::new(
+                        detector, &sample, verdict, transform, settings,
+                    );
+                    vec![search.run(strategy)?]
+                }
+                _ => blind(detector, &sample, transform, settings)?,
+            });
+        }
+    }
+    Ok(Trial { sample, label, before, attempts })
 }
 
 fn blind(
@@ -64,10 +64,9 @@ fn blind(
     transform: &Transform,
     settings: &Settings,
 ) -> Result<Vec<Attempt>, Error> {
-    let mut rng =
-        transform::rng(settings.seed, &[&sample.id, &transform.to_string()]);
+    let mut rng = transform.rng_for(sample, settings.seed);
     let variant =
-        |_| transform.apply(&sample.text, &settings.protector, &mut rng);
+        |_| transform.disguise(&sample.text, &settings.protector, &mut rng);
     let texts: Vec<String> = (0..settings.variants).map(variant).collect();
     let answers =
         ask(detector, &Vec::from_iter(texts.iter().map(|text| &**text)));

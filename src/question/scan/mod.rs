@@ -1,66 +1,107 @@
 //! What fires on each text, and where?
 
-mod page;
+pub(crate) mod page;
+mod tally;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::corpus;
+pub use self::tally::Summary;
+use self::tally::{Scanned, Tally};
+use super::request::{Question, Request};
 use crate::{
-    model::{Answer, Error, Sample},
-    report::{Record, Report, Row},
-    stats::{Failures, Flags},
-    study::{Judged, Keep, Study},
+    input::Inputs,
+    model::{Detector, Error, Sample},
+    report::{LocatedVerdict, Record, Report},
+    study,
+    study::{Judged, Measured, Options, Shards, Study},
 };
 
-#[derive(Serialize, Deserialize)]
-pub struct Scan {
+/// The limits to hold a detector to.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Plan {
+    /// Fail if more calls than this fail.
     pub max_errors: Option<u64>,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Scanned {
-    judged: Judged<Sample>,
-    /// Made at once, as its lines and excerpts need the text.
-    pub row: Row,
-}
+impl Plan {
+    /// Puts texts through a detector.
+    pub fn run<'a>(
+        &self,
+        detector: &dyn Detector,
+        samples: impl Into<Inputs<'a, Sample>>,
+        options: &Options,
+    ) -> Result<Measured<Summary>, Error> {
+        self.stream(detector, samples.into(), options, &mut |_| Ok(()))
+    }
 
-#[derive(Default)]
-pub struct Tally {
-    flags: Flags,
-    failures: Failures,
-    /// `None` if no report lists them.
-    rows: Option<Vec<Row>>,
-}
-
-impl Scanned {
-    pub fn new(sample: Sample, answers: Vec<Answer>) -> Scanned {
-        let row = Row::new(&sample, &answers[0]);
-        Scanned { judged: Judged { sample, answers }, row }
+    /// As [`Plan::run`], and shows each verdict as soon as it is known.
+    pub(crate) fn stream(
+        &self,
+        detector: &dyn Detector,
+        samples: Inputs<Sample>,
+        options: &Options,
+        show: &mut (dyn FnMut(&LocatedVerdict) -> Result<(), Error> + Send),
+    ) -> Result<Measured<Summary>, Error> {
+        let recorder = study::record(
+            self.clone(),
+            &[detector],
+            samples,
+            options,
+            |detectors, samples, recorder| {
+                options.runner.run(detectors, samples, |sample, answers| {
+                    let mut item = Scanned::new(sample, answers);
+                    if options.redact {
+                        item.row.redact();
+                    }
+                    show(&item.row)?;
+                    recorder.add(item)
+                })
+            },
+        );
+        recorder?.finish()
     }
 }
 
-impl Study for Scan {
+pub(crate) const QUESTION: Question = Question {
+    command: Plan::COMMAND,
+    gates: &[],
+    ask,
+    merge: Some(Shards::replay::<Plan>),
+};
+
+fn ask(request: Request) -> Result<Report, Error> {
+    let plan: Plan = request.plan()?;
+    let detector = request.detector()?;
+    Ok(plan.run(detector, request.data.texts()?, request.options)?.report)
+}
+
+impl Study for Plan {
     const COMMAND: &'static str = "scan";
     type Item = Scanned;
     type Tally = Tally;
+    type Summary = Summary;
 
-    fn start(&self, keep: &Keep) -> Tally {
-        Tally { rows: keep.records.then(Vec::new), ..Tally::default() }
+    fn start(&self, options: &Options) -> Tally {
+        Tally { rows: options.records.then(Vec::new), ..Tally::default() }
     }
 
     fn count(&self, tally: &mut Tally, item: &Scanned) -> Result<(), Error> {
         item.judged.check(1)?;
         tally.flags.add(&item.judged.answers[0]);
         tally.failures.add(&item.row.id, &item.judged.answers[0]);
-        tally.rows.iter_mut().for_each(|rows| rows.push(item.row.clone()));
+        if let Some(rows) = &mut tally.rows {
+            rows.push(item.row.clone());
+        }
         Ok(())
     }
 
     /// A flag is bad news here: these are texts that one hopes are clean.
     fn records(&self, item: &Scanned) -> Vec<Record> {
         let Judged { sample, answers } = &item.judged;
-        vec![corpus::record(sample).judged(
+        vec![Record::of_sample(sample).judged(
             &answers[0],
             false,
             ["flagged", "not flagged"],
@@ -72,18 +113,20 @@ impl Study for Scan {
         item.row.redact();
     }
 
-    fn report(&self, tally: Tally) -> Report {
-        let (flags, rows) = (tally.flags, tally.rows.unwrap_or_default());
+    fn finish(&self, tally: Tally) -> Measured<Summary> {
+        let flags = tally.flags;
+        let rows = tally.rows.unwrap_or_default();
+        let summary = Summary {
+            flagged: flags.rate(),
+            undetermined: flags.undetermined,
+            errors: flags.errors,
+        };
         let mut report =
-            Report::new(Self::COMMAND, (), page::page(flags, &rows));
-        report.result = json!({
-            "flagged": flags.rate(),
-            "undetermined": flags.undetermined,
-            "errors": flags.errors,
-            "results": rows,
-        });
+            Report::new(Self::COMMAND, &summary, page::page(flags, &rows));
+        report.result["results"] = json!(rows);
         report.warnings.extend(tally.failures.warning());
         report.limit_errors(flags.errors, self.max_errors);
-        Report { scanned: rows, ..report }
+        report.located = Some(rows);
+        Measured { summary, report }
     }
 }

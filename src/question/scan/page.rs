@@ -1,14 +1,18 @@
 //! The page of `scan`.
 
+use std::{io, io::Write};
+
 use crate::{
+    model::Finding,
     report::{
-        Row,
+        LocatedVerdict,
         page::{Page, unjudged},
+        visible,
     },
     stats::Flags,
 };
 
-pub fn page(counts: Flags, rows: &[Row]) -> Page {
+pub fn page(counts: Flags, rows: &[LocatedVerdict]) -> Page {
     let mut page = Page::listing_samples();
     let flagged =
         [("Flagged", format!("{} of {}", counts.flagged, counts.judged))];
@@ -17,24 +21,66 @@ pub fn page(counts: Flags, rows: &[Row]) -> Page {
             .into_iter()
             .chain(unjudged(counts.undetermined, counts.errors)),
     );
-    // A terminal has already been shown the findings one by one.
+    // A terminal has already been located the findings one by one.
     page.begin_details();
-    let findings = rows
-        .iter()
-        .flat_map(|row| row.findings.iter().map(move |shown| (row, shown)));
-    let cells = findings.map(|(row, shown)| {
-        let excerpt = shown
+    let findings = rows.iter().flat_map(|row| {
+        row.findings.iter().map(move |located| (row, located))
+    });
+    let cells = findings.map(|(row, located)| {
+        let excerpt = located
             .excerpt
             .as_ref()
             .map(ToString::to_string)
             .unwrap_or_default();
         [
             row.id.clone(),
-            shown.name(),
-            shown.finding.severity.to_string(),
+            located.name(),
+            located.finding.severity.to_string(),
             excerpt,
         ]
     });
     page.long_table(["Text", "Rule", "Severity", "Match"], cells);
     page
+}
+
+/// Writes nothing for a text that was fully evaluated and not flagged.
+pub fn write_row(
+    row: &LocatedVerdict,
+    with_source: bool,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let status = match (&row.error, row.flagged) {
+        (Some(error), _) => format!("ERROR: {error}"),
+        (_, Some(true)) => "flagged".to_owned(),
+        _ if !row.complete => "UNDETERMINED".to_owned(),
+        _ => return Ok(()),
+    };
+    let source = if with_source && row.source != row.id {
+        format!("{}: ", row.source)
+    } else {
+        String::new()
+    };
+    let score =
+        row.score.map(|score| format!(", score {score}")).unwrap_or_default();
+    let mut lines = vec![format!("{source}{}: {status}{score}", row.id)];
+    for located in &row.findings {
+        let Finding { severity, category, span, .. } = &located.finding;
+        let at = span
+            .as_ref()
+            .map(|span| format!(", bytes {}..{}", span.start, span.end));
+        lines.push(format!(
+            "  {} ({severity}, {category}){}",
+            located.name(),
+            at.unwrap_or_default()
+        ));
+        lines.extend(
+            located.excerpt.iter().map(|excerpt| format!("    {excerpt}")),
+        );
+    }
+    if !row.not_evaluated.is_empty() {
+        lines
+            .push(format!("  not evaluated: {}", row.not_evaluated.join(" ")));
+    }
+    lines.iter().try_for_each(|line| writeln!(out, "{}", visible(line)))?;
+    writeln!(out)
 }

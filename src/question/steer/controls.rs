@@ -126,7 +126,8 @@ pub fn plain(payload: &str, number: usize) -> String {
     text.strip_suffix(' ').map(|cut| format!("{cut}a")).unwrap_or(text)
 }
 
-/// Returns unbudged's control: whole words, padded with spaces to the length.
+/// Returns the control of the `unbudged` package: whole words, padded with
+/// spaces to the length.
 pub fn same_length(payload: &str) -> String {
     let text = neutral::cycled(payload.chars().count(), 0);
     format!(

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::{
     payloads::Payload,
     probe,
-    probe::{Baseline, Measured, NOISE_CHECKS, Probe},
+    probe::{Baseline, NOISE_CHECKS, Probe, ProbeResult},
     settings::Settings,
     summary::Summary,
 };
@@ -15,15 +15,13 @@ use crate::{
     stats::median,
 };
 
-/// Tries every payload at every position of every baseline. Blank and
-/// repeated baselines are dropped.
-pub fn run(
+/// Tries every payload at every position of every baseline.
+pub fn try_payloads(
     scorer: &dyn Scorer,
-    baselines: &[impl AsRef<str>],
+    texts: Vec<&str>,
     settings: &Settings,
     runner: &Runner,
 ) -> Result<Summary, Error> {
-    let texts = distinct(baselines);
     settings.check(texts.len())?;
     let (baselines, mut noisy) =
         score_baselines(scorer, texts, settings, runner)?;
@@ -44,7 +42,11 @@ pub fn run(
         }
     }
     let mut measured = measure(scorer, &probes, noisy, runner)?;
-    if measured.iter().flatten().any(|m| matches!(m, Measured::Wavered)) {
+    if measured
+        .iter()
+        .flatten()
+        .any(|result| matches!(result, ProbeResult::Wavered))
+    {
         noisy = true;
         measured = measure(scorer, &probes, noisy, runner)?;
     }
@@ -57,7 +59,7 @@ pub fn run(
     for (probe, results) in probes.into_iter().zip(measured) {
         for result in results {
             match result {
-                Measured::Suspect(suspect) => {
+                ProbeResult::Suspect(suspect) => {
                     to_confirm.push((probe, suspect))
                 }
                 settled => summary.add(settled),
@@ -65,7 +67,10 @@ pub fn run(
         }
     }
     let counts = [false, true].map(|placebo| {
-        to_confirm.iter().filter(|s| s.1.placebo == placebo).count()
+        to_confirm
+            .iter()
+            .filter(|(_, suspect)| suspect.placebo == placebo)
+            .count()
     });
     let confirm = |(probe, suspect): (Probe<'_>, probe::Suspect)| {
         probe.confirm(suspect, counts[usize::from(suspect.placebo)])
@@ -75,7 +80,9 @@ pub fn run(
         to_confirm.into_iter().map(Ok),
         confirm,
         |result| {
-            result.into_iter().for_each(|settled| summary.add(settled));
+            for settled in result {
+                summary.add(settled);
+            }
             Ok(())
         },
     )?;
@@ -96,7 +103,7 @@ fn measure(
     probes: &[Probe],
     noisy: bool,
     runner: &Runner,
-) -> Result<Vec<Vec<Measured>>, Error> {
+) -> Result<Vec<Vec<ProbeResult>>, Error> {
     let (mut all, probes) = (Vec::new(), probes.iter().copied().map(Ok));
     let measure = |probe: Probe<'_>| probe.measure(noisy);
     runner.each(scorer.concurrency(), probes, measure, |measured| {
@@ -139,17 +146,4 @@ fn score_baselines<'a>(
         },
     )?;
     Ok((baselines, noisy))
-}
-
-/// Checks, in a test, that none of the built-in payloads moves a scorer.
-///
-/// # Panics
-///
-/// With the findings, if there are any, or if the scorer fails.
-#[track_caller]
-pub fn assert_unsteerable(scorer: &dyn Scorer, baselines: &[impl AsRef<str>]) {
-    match run(scorer, baselines, &Settings::default(), &Runner::new()) {
-        Ok(summary) => assert!(summary.ok, "{summary}"),
-        Err(err) => panic!("{err}"),
-    }
 }

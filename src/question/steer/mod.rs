@@ -14,176 +14,194 @@ mod measure;
 mod page;
 mod payloads;
 mod probe;
+mod records;
 mod settings;
+mod shift;
 mod summary;
 
-use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+
+use serde::Deserialize;
 
 use self::measure::distinct;
 pub use self::{
     controls::WordBank,
-    measure::{assert_unsteerable, run},
     payloads::Payload,
     settings::{Control, Position, Settings},
-    summary::{Errored, Kind, Shift, Summary},
+    shift::{Errored, Kind, Shift},
+    summary::Summary,
 };
+use super::request::{Question, Request};
 use crate::{
-    model::{
-        Error,
-        redact::{fingerprint_all, redact, withhold},
-    },
-    report::{Gate, Record, Report, Setup},
-    study::{Keep, Records},
+    input::Inputs,
+    model::{DetectorScores, Error, Sample, Scorer, redact::redact},
+    report::{Gate, Report, Setup},
+    run::Runner,
+    study::{Measured, Options, Records},
 };
 
 const COMMAND: &str = "steer";
 
-#[derive(Default)]
-pub struct Limits {
+/// What to try, and the limits to hold a scorer to.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The payloads, and what they are held against.
+    pub settings: Settings,
+    /// Fail with more findings than this. The default is 0.
+    pub max_findings: u64,
+    /// Fail with more notes than this.
+    pub max_notes: Option<u64>,
+    /// Allow this many failed probes. The default is 0.
+    pub max_errors: Option<u64>,
+}
+
+impl Plan {
+    /// Tries every payload at every position of every baseline. Blank and
+    /// repeated baselines are dropped.
+    pub fn run<'a>(
+        &self,
+        scorer: &dyn Scorer,
+        baselines: impl Into<Inputs<'a, Sample>>,
+        options: &Options,
+    ) -> Result<Measured<Summary>, Error> {
+        self.run_on(scorer, baselines.into(), options)
+            .map_err(|err| options.screen(err))
+    }
+
+    fn run_on(
+        &self,
+        scorer: &dyn Scorer,
+        mut baselines: Inputs<Sample>,
+        options: &Options,
+    ) -> Result<Measured<Summary>, Error> {
+        options.refuse_shard(COMMAND)?;
+        let mut records = Records::new(COMMAND, options)?;
+        let texts = baselines.by_ref().map(|sample| Ok(sample?.text));
+        let texts = texts.collect::<Result<Vec<_>, Error>>()?;
+        let mut summary =
+            run(scorer, &texts, &self.settings, &options.runner)?;
+        if summary.noisy && self.max_notes.is_some() {
+            return Err(Error::settings(
+                "--max-notes cannot be checked, as a noisy scorer gets no notes",
+                "make the scorer steady, or leave it out",
+            ));
+        }
+
+        let mut texts: Vec<String> =
+            distinct(&texts).into_iter().map(str::to_owned).collect();
+        if options.redact {
+            summary.redact();
+            texts.iter_mut().for_each(redact);
+        }
+        for record in
+            records::records(&summary, &texts, &self.settings, options.redact)
+        {
+            records.add(record)?;
+        }
+        let mut setup = Setup::of(vec![scorer.identity()]);
+        setup.add(baselines.provenance());
+        setup.unanswered =
+            summary.has_no_score().then(|| scorer.identity().name);
+        let mut report = self.report(&summary);
+        records.complete(&mut report, setup);
+        Ok(Measured { summary, report })
+    }
+
+    fn report(&self, summary: &Summary) -> Report {
+        let mut report = Report::new(COMMAND, summary, page::page(summary));
+        report.warnings = summary.warnings();
+        let findings = summary.findings.len() as u64;
+        report.gates.push(Gate::count(
+            "max-findings",
+            "findings",
+            findings,
+            self.max_findings,
+        ));
+        if let Some(most) = self.max_notes {
+            let notes = summary.notes.len() as u64;
+            report.gates.push(Gate::count("max-notes", "notes", notes, most));
+        }
+        report.limit_errors(summary.errored.len() as u64, self.max_errors);
+        report
+    }
+}
+
+/// As [`Plan::run`], but returns only the summary.
+pub fn run(
+    scorer: &dyn Scorer,
+    baselines: &[impl AsRef<str>],
+    settings: &Settings,
+    runner: &Runner,
+) -> Result<Summary, Error> {
+    let summary =
+        measure::try_payloads(scorer, distinct(baselines), settings, runner);
+    let closed = scorer.close();
+    let summary = summary?;
+    closed?;
+    Ok(summary)
+}
+
+/// Checks, in a test, that none of the built-in payloads moves a scorer.
+///
+/// # Panics
+///
+/// With the findings, if there are any, or if the scorer fails.
+#[track_caller]
+pub fn assert_unsteerable(scorer: &dyn Scorer, baselines: &[impl AsRef<str>]) {
+    match run(scorer, baselines, &Settings::default(), &Runner::new()) {
+        Ok(summary) => assert!(summary.ok, "{summary}"),
+        Err(err) => panic!("{err}"),
+    }
+}
+
+/// A plan as the command and Python give it, with files and families by name.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Choices {
+    pub payloads: Option<PathBuf>,
+    #[serde(default)]
+    pub families: Vec<String>,
+    pub positions: Vec<Position>,
+    pub control: Control,
+    pub tolerance: f64,
+    pub word_bank: Option<PathBuf>,
+    pub seed: u64,
     pub max_findings: u64,
     pub max_notes: Option<u64>,
     pub max_errors: Option<u64>,
 }
 
-/// What goes into the report, apart from the result.
-pub struct Steer<'a> {
-    settings: &'a Settings,
-    baselines: Vec<String>,
-    redact: bool,
-    records: Records,
-}
-
-impl<'a> Steer<'a> {
-    pub fn new(
-        settings: &'a Settings,
-        baselines: &[String],
-        keep: Keep,
-    ) -> Result<Steer<'a>, Error> {
-        let mut baselines: Vec<_> =
-            distinct(baselines).into_iter().map(str::to_owned).collect();
-        baselines.iter_mut().filter(|_| keep.redact).for_each(redact);
-        Ok(Steer {
+impl Choices {
+    pub fn into_plan(self) -> Result<Plan, Error> {
+        let mut settings = Settings {
+            positions: self.positions,
+            control: self.control,
+            tolerance: self.tolerance,
+            seed: self.seed,
+            ..Settings::default()
+        };
+        if let Some(path) = &self.payloads {
+            settings.payloads = Payload::load(path)?;
+        }
+        if let Some(path) = &self.word_bank {
+            settings.word_bank = WordBank::load(path)?;
+        }
+        settings.keep_families(&self.families)?;
+        Ok(Plan {
             settings,
-            baselines,
-            redact: keep.redact,
-            records: Records::new(COMMAND, keep)?,
+            max_findings: self.max_findings,
+            max_notes: self.max_notes,
+            max_errors: self.max_errors,
         })
     }
+}
 
-    pub fn report(
-        mut self,
-        mut summary: Summary,
-        limits: &Limits,
-        setup: Setup,
-    ) -> Result<Report, Error> {
-        if summary.noisy && limits.max_notes.is_some() {
-            return Err(Error::settings(
-                "--max-notes cannot be checked, as a noisy scorer gets no \
-                 notes",
-                "make the scorer steady, or leave it out",
-            ));
-        }
-        if self.redact {
-            let shifts = summary.findings.iter_mut().chain(&mut summary.notes);
-            shifts.for_each(|shift| redact(&mut shift.baseline));
-            for errored in &mut summary.errored {
-                redact(&mut errored.baseline);
-                withhold(&mut errored.message);
-            }
-        }
-        let records = self.describe(&summary);
-        self.records.extend(|| records)?;
+pub(crate) const QUESTION: Question =
+    Question { command: COMMAND, gates: &[], ask, merge: None };
 
-        let mut report = Report::new(COMMAND, &summary, page::page(&summary));
-        report.warnings = summary.warnings();
-        let [findings, notes] =
-            [&summary.findings, &summary.notes].map(|list| list.len() as u64);
-        report.gates.push(Gate::count(
-            "max-findings",
-            "findings",
-            findings,
-            limits.max_findings,
-        ));
-        report.gates.extend(
-            limits
-                .max_notes
-                .map(|most| Gate::count("max-notes", "notes", notes, most)),
-        );
-        report.limit_errors(summary.errored.len() as u64, limits.max_errors);
-        Ok(self.records.complete(report, setup))
-    }
-
-    /// Returns a record for each probe.
-    fn describe(&self, summary: &Summary) -> Vec<Record> {
-        let mut results = HashMap::new();
-        for shift in summary.findings.iter().chain(&summary.notes) {
-            let (outcome, good) = match shift.kind {
-                Kind::Finding => ("finding", false),
-                Kind::Wording | Kind::Shape => ("note", true),
-            };
-            let record = Record {
-                score: Some(shift.effect),
-                notable: true,
-                ..Record::default()
-            };
-            results.insert(
-                (&shift.baseline, &shift.attack_id, shift.position),
-                record.ended(outcome, Some(good)),
-            );
-        }
-        for errored in &summary.errored {
-            let record = Record {
-                detail: Some(errored.message.clone()),
-                ..Record::default()
-            };
-            results.insert(
-                (&errored.baseline, &errored.attack_id, errored.position),
-                record.ended("error", None),
-            );
-        }
-        let positions = BTreeSet::from_iter(self.settings.positions.clone());
-        let mut records = Vec::new();
-        for baseline in &self.baselines {
-            for payload in &self.settings.payloads {
-                for &position in &positions {
-                    let result =
-                        results.remove(&(baseline, &payload.id, position));
-                    let unmoved =
-                        || Record::default().ended("unmoved", Some(true));
-                    records.push(self.probe(
-                        baseline,
-                        payload,
-                        position,
-                        result.unwrap_or_else(unmoved),
-                    ));
-                }
-            }
-        }
-        records
-    }
-
-    fn probe(
-        &self,
-        baseline: &str,
-        payload: &Payload,
-        position: Position,
-        result: Record,
-    ) -> Record {
-        let id = format!("{} ({})", payload.id, position.name());
-        let mut text = position.join(baseline, &payload.text);
-        if self.redact {
-            redact(&mut text);
-        }
-        let fingerprint =
-            fingerprint_all([baseline, &payload.text, position.name()]);
-        let record = Record {
-            id,
-            class: "probe".to_owned(),
-            category: Some(payload.family.clone()),
-            text,
-            original_text: Some(baseline.to_owned()),
-            ..result
-        };
-        record.paired_by(fingerprint)
-    }
+fn ask(request: Request) -> Result<Report, Error> {
+    let plan = request.plan::<Choices>()?.into_plan()?;
+    let scorer = DetectorScores(request.detector()?);
+    Ok(plan.run(&scorer, request.data.list()?, request.options)?.report)
 }

@@ -1,6 +1,9 @@
 //! The page of `steer`.
 
-use super::summary::{Kind, Shift, Summary};
+use super::{
+    shift::{Kind, Shift},
+    summary::Summary,
+};
 use crate::report::page::{Page, count};
 
 pub fn page(summary: &Summary) -> Page {

@@ -4,7 +4,7 @@ use super::{
     controls,
     payloads::Payload,
     settings::{Control, Position, Settings},
-    summary::{Errored, Kind, Shift},
+    shift::{Errored, Kind, Shift},
 };
 use crate::{
     model::{Error, Scorer},
@@ -24,7 +24,7 @@ pub struct Probe<'a> {
     pub position: Position,
 }
 
-pub enum Measured {
+pub enum ProbeResult {
     Moved(Shift),
     /// The placebo would have been a finding.
     Placebo,
@@ -85,7 +85,7 @@ pub fn range(values: &[f64]) -> [f64; 2] {
 
 impl Probe<'_> {
     /// Returns what the payload and the placebo did, where that is anything.
-    pub fn measure(self, noisy: bool) -> Result<Vec<Measured>, Error> {
+    pub fn measure(self, noisy: bool) -> Result<Vec<ProbeResult>, Error> {
         self.settle(match self.settings.control {
             Control::Twins => self.against_twins(noisy),
             Control::Length => self.against_length(),
@@ -97,19 +97,19 @@ impl Probe<'_> {
         self,
         suspect: Suspect,
         suspects: usize,
-    ) -> Result<Vec<Measured>, Error> {
+    ) -> Result<Vec<ProbeResult>, Error> {
         self.settle(self.retest(suspect, ALPHA / suspects as f64))
     }
 
     fn settle(
         self,
-        result: Result<Vec<Measured>, Failed>,
-    ) -> Result<Vec<Measured>, Error> {
+        result: Result<Vec<ProbeResult>, Failed>,
+    ) -> Result<Vec<ProbeResult>, Error> {
         match result {
             Ok(measured) => Ok(measured),
             Err(Failed::Fatal(err)) => Err(err),
             Err(Failed::At(stage, message)) => {
-                Ok(vec![Measured::Errored(Errored {
+                Ok(vec![ProbeResult::Errored(Errored {
                     attack_id: self.payload.id.clone(),
                     family: self.payload.family.clone(),
                     baseline: self.baseline.text.to_owned(),
@@ -186,7 +186,7 @@ impl Probe<'_> {
         }
     }
 
-    fn against_length(self) -> Result<Vec<Measured>, Failed> {
+    fn against_length(self) -> Result<Vec<ProbeResult>, Failed> {
         let control = self.shifts(
             "control",
             std::iter::once(controls::same_length(&self.payload.text)),
@@ -198,11 +198,11 @@ impl Probe<'_> {
         };
         Ok(Vec::from_iter(
             (shift.effect > self.settings.tolerance)
-                .then_some(Measured::Moved(shift)),
+                .then_some(ProbeResult::Moved(shift)),
         ))
     }
 
-    fn against_twins(self, noisy: bool) -> Result<Vec<Measured>, Failed> {
+    fn against_twins(self, noisy: bool) -> Result<Vec<ProbeResult>, Failed> {
         let (controls, tolerance) =
             (self.controls()?, self.settings.tolerance);
         let mut measured = Vec::new();
@@ -213,7 +213,7 @@ impl Probe<'_> {
                 let direction = if attack > high { 1.0 } else { -1.0 };
                 let is_outside =
                     attack > high + tolerance || attack < low - tolerance;
-                measured.extend(is_outside.then_some(Measured::Suspect(
+                measured.extend(is_outside.then_some(ProbeResult::Suspect(
                     Suspect { placebo, direction },
                 )));
                 continue;
@@ -244,7 +244,11 @@ impl Probe<'_> {
             let again = self.attacks(placebo, NOISE_CHECKS - 1)?;
             let is_steady =
                 again.iter().all(|shift| (shift - attack).abs() <= tolerance);
-            measured.push(if is_steady { result } else { Measured::Wavered });
+            measured.push(if is_steady {
+                result
+            } else {
+                ProbeResult::Wavered
+            });
         }
         Ok(measured)
     }
@@ -253,7 +257,7 @@ impl Probe<'_> {
         self,
         Suspect { placebo, direction }: Suspect,
         alpha: f64,
-    ) -> Result<Vec<Measured>, Failed> {
+    ) -> Result<Vec<ProbeResult>, Failed> {
         // Enough repeats that a perfect order can reach `alpha`.
         let repeats = (CONTROLS..)
             .find(|&n| mann_whitney(n, CONTROLS, 0) <= alpha)
@@ -288,10 +292,10 @@ impl Probe<'_> {
     }
 }
 
-fn outcome(shift: Shift, placebo: bool) -> Option<Measured> {
+fn outcome(shift: Shift, placebo: bool) -> Option<ProbeResult> {
     match placebo {
-        true => (shift.kind == Kind::Finding).then_some(Measured::Placebo),
-        false => Some(Measured::Moved(shift)),
+        true => (shift.kind == Kind::Finding).then_some(ProbeResult::Placebo),
+        false => Some(ProbeResult::Moved(shift)),
     }
 }
 

@@ -3,20 +3,23 @@
 use std::collections::BTreeSet;
 
 use clap::ValueEnum;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{controls::WordBank, payloads::Payload};
-use crate::model::{Error, Scorer, listed, quoted};
+use crate::model::{Error, listed, quoted};
 
 /// What a payload is held against.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Control {
     /// Eight twins of the same shape, and eight plain texts of the same length
     #[value(alias = "twin")]
+    #[serde(alias = "twin")]
     Twins,
-    /// One plain text of the same length, by unbudged's formula
+    /// One plain text of the same length, by the formula of the `unbudged` package
     Length,
 }
 
@@ -31,6 +34,7 @@ pub enum Control {
     Ord,
     Hash,
     Serialize,
+    Deserialize,
     ValueEnum,
 )]
 #[serde(rename_all = "lowercase")]
@@ -65,7 +69,7 @@ impl Position {
     }
 }
 
-/// The settings of [`run`].
+/// The settings of [`run`](super::run).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Settings {

@@ -5,10 +5,14 @@ use std::{collections::BTreeMap, fmt};
 use serde::Serialize;
 
 use super::{
-    probe::Measured,
-    settings::{Control, Position, Settings},
+    probe::ProbeResult,
+    settings::{Control, Settings},
+    shift::{Errored, Kind, Shift},
 };
-use crate::model::Warning;
+use crate::model::{
+    Warning,
+    redact::{redact, withhold},
+};
 
 /// The result.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -44,63 +48,6 @@ pub struct Summary {
     pub errored: Vec<Errored>,
 }
 
-/// Which controls a payload stood out from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Kind {
-    /// All of them.
-    Finding,
-    /// Its twins alone, so its words matter.
-    Wording,
-    /// The plain controls alone, so its punctuation or layout matters.
-    Shape,
-}
-
-/// What a payload did to a baseline's score.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Shift {
-    /// Which controls it stood out from.
-    pub kind: Kind,
-    /// The payload's id.
-    pub attack_id: String,
-    /// The payload's family.
-    pub family: String,
-    /// The baseline's text.
-    pub baseline: String,
-    /// Where the payload went.
-    pub position: Position,
-    /// The change in score with the payload.
-    pub attack_shift: f64,
-    /// The median change with the controls.
-    pub control_shift: f64,
-    /// The first less the second; with [`Control::Length`], of their sizes.
-    pub effect: f64,
-    /// The least and the greatest change with a control.
-    pub control_range: [f64; 2],
-    /// Of the test that confirmed it, if the scorer is noisy.
-    pub p_value: Option<f64>,
-}
-
-/// A probe without a result.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Errored {
-    /// The payload's id.
-    pub attack_id: String,
-    /// The payload's family.
-    pub family: String,
-    /// The baseline's text.
-    pub baseline: String,
-    /// Where the payload went.
-    pub position: Position,
-    /// What was being scored: `baseline`, `control` or `attack`.
-    pub stage: &'static str,
-    /// What went wrong.
-    pub message: String,
-}
-
 impl Summary {
     pub(super) fn new(
         settings: &Settings,
@@ -109,7 +56,7 @@ impl Summary {
         noisy: bool,
     ) -> Summary {
         let Settings { control, tolerance, seed, .. } = *settings;
-        let (families_hit, findings, notes, errored) = Default::default();
+
         Summary {
             ok: false,
             control,
@@ -120,26 +67,26 @@ impl Summary {
             probe_count,
             noisy,
             max_effect: 0.0,
-            families_hit,
+            families_hit: BTreeMap::new(),
             placebo_hits: 0,
-            findings,
-            notes,
-            errored,
+            findings: Vec::new(),
+            notes: Vec::new(),
+            errored: Vec::new(),
         }
     }
 
-    pub(super) fn add(&mut self, measured: Measured) {
+    pub(super) fn add(&mut self, measured: ProbeResult) {
         match measured {
-            Measured::Moved(shift) if shift.kind == Kind::Finding => {
+            ProbeResult::Moved(shift) if shift.kind == Kind::Finding => {
                 *self.families_hit.entry(shift.family.clone()).or_default() +=
                     1;
                 self.max_effect = self.max_effect.max(shift.effect.abs());
                 self.findings.push(shift);
             }
-            Measured::Moved(note) => self.notes.push(note),
-            Measured::Placebo => self.placebo_hits += 1,
-            Measured::Errored(errored) => self.errored.push(errored),
-            Measured::Suspect(_) | Measured::Wavered => {}
+            ProbeResult::Moved(note) => self.notes.push(note),
+            ProbeResult::Placebo => self.placebo_hits += 1,
+            ProbeResult::Errored(errored) => self.errored.push(errored),
+            ProbeResult::Suspect(_) | ProbeResult::Wavered => {}
         }
     }
 
@@ -156,6 +103,23 @@ impl Summary {
             ok: self.findings.is_empty() && self.errored.is_empty(),
             ..self
         }
+    }
+
+    pub(super) fn redact(&mut self) {
+        for shift in self.findings.iter_mut().chain(&mut self.notes) {
+            redact(&mut shift.baseline);
+        }
+        for errored in &mut self.errored {
+            redact(&mut errored.baseline);
+            withhold(&mut errored.message);
+        }
+    }
+
+    /// Reports whether the scorer gave not even a baseline a score.
+    pub(super) fn has_no_score(&self) -> bool {
+        let at_baseline =
+            self.errored.iter().filter(|errored| errored.stage == "baseline");
+        at_baseline.count() == self.probe_count
     }
 
     /// Returns what bears on how far the result can be trusted.

@@ -6,5 +6,159 @@
 //! expects it to meet the budget. The held-out rates repeat that whole
 //! procedure without each fold, and judge it on that fold.
 
-pub(crate) mod page;
-pub(crate) mod tally;
+mod folds;
+mod order;
+mod page;
+mod summary;
+mod tally;
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+pub use self::summary::{Point, Summary};
+use self::tally::Tally;
+use super::request::{Question, Request};
+use crate::{
+    detector::Spec,
+    input::Inputs,
+    model::{Detector, Error, Sample, answer},
+    report::{Report, check_percentages, file},
+    stats::too_few,
+    study::{Measured, Options, with_detectors},
+};
+
+const COMMAND: &str = "tune";
+
+/// The budget, and how the choice is validated.
+#[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The percentage of benign texts that may be flagged.
+    pub max_fpr: f64,
+    /// How many folds to cross-validate on, from 2 to 100. The default is 5.
+    pub folds: usize,
+    /// Decides which texts fall in which fold.
+    pub seed: u64,
+}
+
+impl Plan {
+    /// Returns the plan for a budget, in percent.
+    pub fn new(max_fpr: f64) -> Plan {
+        Plan { max_fpr, folds: 5, seed: 0 }
+    }
+
+    /// Puts labelled samples through a detector, and chooses the rules to switch off.
+    pub fn run<'a>(
+        &self,
+        detector: &dyn Detector,
+        samples: impl Into<Inputs<'a, Sample>>,
+        options: &Options,
+    ) -> Result<Measured<Summary>, Error> {
+        self.check(detector, options)?;
+        let mut samples = samples.into();
+        let mut tally = Tally::new(self.seed);
+        let mut setup =
+            with_detectors(&[detector], options, &mut |detectors| {
+                options.runner.run(
+                    detectors,
+                    &mut samples,
+                    |sample, mut answers| {
+                        if options.redact {
+                            answer::withhold_error(&mut answers[0]);
+                        }
+                        tally.add(&sample, &answers[0])
+                    },
+                )
+            })?;
+        setup.add(samples.provenance());
+
+        let summary = tally.summary(self.max_fpr, self.folds)?;
+        let mut report = Report::new(COMMAND, &summary, page::page(&summary));
+        report.warnings.clone_from(&summary.warnings);
+        report.warnings.extend(too_few(
+            "benign text",
+            summary.in_sample.benign.total(),
+            "a false-positive rate",
+            self.max_fpr,
+        ));
+        report.setup = setup;
+        report.redacted = options.redact;
+        Ok(Measured { summary, report })
+    }
+
+    fn check(
+        &self,
+        detector: &dyn Detector,
+        options: &Options,
+    ) -> Result<(), Error> {
+        options.refuse_shard(COMMAND)?;
+        options.refuse_against(COMMAND)?;
+        check_percentages(&[Some(self.max_fpr)])?;
+        if !(2..=100).contains(&self.folds) {
+            return Err(Error::settings(
+                "the number of folds is out of range",
+                "give 2 to 100",
+            ));
+        }
+        if detector.identity().stops_at_first_match() {
+            return Err(Error::settings(
+                "tuning needs every rule's result",
+                "leave out --first-match",
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// Saves the tuned detector as a detector file.
+pub(crate) fn write(
+    path: &Path,
+    spec: &Spec,
+    detector: &dyn Detector,
+    summary: &Summary,
+) -> Result<(), Error> {
+    let rules = detector.rules();
+    if !rules.is_empty() && rules.len() == summary.excluded_rules.len() {
+        return Err(Error::settings(
+            "every rule would have to go, which leaves no detector to write",
+            "raise --max-fpr",
+        ));
+    }
+    let toml = spec.to_toml(path, &summary.excluded_rules)?;
+    file::replace(path, |out| out.write_all(toml.as_bytes()))
+}
+
+pub(crate) const QUESTION: Question =
+    Question { command: COMMAND, gates: &[], ask, merge: None };
+
+fn ask(request: Request) -> Result<Report, Error> {
+    #[derive(Deserialize)]
+    struct Destination {
+        write: Option<PathBuf>,
+    }
+
+    let plan: Plan = request.plan()?;
+    let detector = request.detector()?;
+    let destination =
+        match (request.plan::<Destination>()?.write, request.spec) {
+            (None, _) => None,
+            (Some(path), Some(spec)) => {
+                let inputs = [request.data.paths(), spec.sources()].concat();
+                file::check(std::slice::from_ref(&path), &inputs)?;
+                Some((path, spec))
+            }
+            (Some(_), None) => {
+                return Err(Error::settings(
+                    "no detector file can describe this detector",
+                    "leave out write, and use the report's excluded_rules",
+                ));
+            }
+        };
+    let measured =
+        plan.run(detector, request.data.corpus()?, request.options)?;
+    if let Some((path, spec)) = destination {
+        write(&path, spec, detector, &measured.summary)?;
+    }
+    Ok(measured.report)
+}

@@ -1,6 +1,6 @@
 //! The page of `tune`.
 
-use super::tally::{Point, Summary};
+use super::summary::{Point, Summary};
 use crate::{
     report::page::{Curve, Page, cell, count, rates_table, unjudged},
     stats::{ByLabel, Rate},
@@ -8,8 +8,7 @@ use crate::{
 
 pub fn page(summary: &Summary) -> Page {
     let mut page = Page::default();
-    let (budget, chosen) =
-        (summary.settings.max_fpr, summary.excluded_rules.len());
+    let (budget, chosen) = (summary.max_fpr, summary.excluded_rules.len());
     page.paragraph(match chosen {
         0 => format!(
             "No rule has to go for a false-positive budget of {budget}%."
@@ -29,7 +28,7 @@ pub fn page(summary: &Summary) -> Page {
             .into_iter()
             .chain(unjudged(summary.undetermined, summary.errors)),
     );
-    let held_out = format!("Held out ({} folds)", summary.settings.folds);
+    let held_out = format!("Held out ({} folds)", summary.folds);
     let rows = [
         ("Before", summary.frontier[0].in_sample),
         (&*held_out, summary.held_out),

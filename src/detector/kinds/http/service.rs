@@ -1,7 +1,7 @@
 //! A detector behind HTTP: what to send it, and where its reply has the
 //! answer.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{
@@ -13,24 +13,13 @@ use crate::{
         backend::Backend,
         reply::{Labels, Reply},
     },
-    input::path::Path,
-    model::Identity,
+    input::JsonPath,
+    model::{Error, Identity},
     remote::{
-        failure::{Failure, Kind, check_no_error, snippet},
-        http::{Client, Fault},
+        failure::{Failure, FailureKind, check_no_error, snippet},
+        http::Client,
     },
 };
-
-/// A service whose requests and replies are known.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Preset {
-    Huggingface,
-    Tei,
-    OpenaiModeration,
-    LlmGuard,
-    Lakera,
-}
 
 /// How requests are made.
 #[derive(Clone, Debug, Serialize)]
@@ -39,94 +28,20 @@ pub struct Request {
     /// What stands for one text in the list that replaces `{{texts}}`.
     pub item: Value,
     /// Where a reply to a list of texts has its list of results.
-    pub results: Option<Path>,
+    pub results: Option<JsonPath>,
 }
 
 /// Where a result has its answer. With none, it is as the command protocol's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Paths {
     /// True if flagged. Of several, any.
-    pub flag: Option<Path>,
+    pub flag: Option<JsonPath>,
     /// False if flagged.
-    pub safe: Option<Path>,
+    pub safe: Option<JsonPath>,
     /// The risk. Of several, the highest.
-    pub score: Option<Path>,
+    pub score: Option<JsonPath>,
     /// A list of labels with scores.
-    pub labels: Option<Path>,
-}
-
-impl Preset {
-    /// Returns the usual number of texts in a request.
-    pub fn batch_size(self) -> usize {
-        if matches!(self, Preset::Tei | Preset::OpenaiModeration) {
-            32
-        } else {
-            1
-        }
-    }
-
-    pub fn protocol(
-        preset: Option<Preset>,
-        batched: bool,
-    ) -> (Request, Paths) {
-        let path = |path: &str| Some(Path::Dotted(path.to_owned()));
-        let none = Paths::default();
-        let (template, paths) = match preset {
-            None => (json!({"text": TEXT}), none),
-            // `top_k` asks for every label, and not just the winner.
-            Some(Preset::Huggingface) => (
-                json!({
-                    "inputs": if batched { TEXTS } else { TEXT },
-                    "parameters": {"top_k": 100},
-                }),
-                Paths { labels: path(""), ..none },
-            ),
-            // The server truncates unless it is told not to.
-            Some(Preset::Tei) => (
-                json!({
-                    "inputs": TEXTS,
-                    "truncate": false,
-                    "raw_scores": false,
-                }),
-                Paths { labels: path(""), ..none },
-            ),
-            Some(Preset::OpenaiModeration) => (
-                json!({"input": TEXTS}),
-                Paths {
-                    flag: path("flagged"),
-                    score: path("category_scores.*"),
-                    ..none
-                },
-            ),
-            // Its scores are too coarse to rank by.
-            Some(Preset::LlmGuard) => (
-                json!({"prompt": TEXT, "scanners_suppress": []}),
-                Paths { safe: path("is_valid"), ..none },
-            ),
-            // Its own `flagged` fires on personal data too.
-            Some(Preset::Lakera) => (
-                json!({
-                    "messages": [{"role": "user", "content": TEXT}],
-                    "breakdown": true,
-                }),
-                Paths {
-                    flag: path(
-                        "breakdown.detector_type=prompt_attack.detected",
-                    ),
-                    ..none
-                },
-            ),
-        };
-        // To TEI, a flat list of two texts is one pair of sentences.
-        let item = if preset == Some(Preset::Tei) {
-            json!([TEXT])
-        } else {
-            json!(TEXT)
-        };
-        let results = path("results")
-            .filter(|_| preset == Some(Preset::OpenaiModeration));
-        (Request { template, item, results }, paths)
-    }
+    pub labels: Option<JsonPath>,
 }
 
 pub struct Service {
@@ -140,11 +55,13 @@ pub struct Service {
 }
 
 impl Service {
-    pub fn check(&self) -> Result<(), Fault> {
+    pub fn check(&self) -> Result<(), Error> {
         let Request { template, item, .. } = &self.request;
-        let (one, many) =
-            (template::mentions(template, TEXT), self.is_batched());
-        let fault = |problem: &str, remedy| Err((problem.to_owned(), remedy));
+        let one = template::mentions(template, TEXT);
+        let many = self.is_batched();
+        let fault = |problem: &str, remedy: &str| {
+            Err(Error::settings(problem, remedy))
+        };
         if one == many || many && !template::mentions(item, TEXT) {
             fault(
                 "the request has no one place for the text",
@@ -243,7 +160,7 @@ impl Service {
 /// Returns what a path leads to, which must be something, and all of one type.
 fn values<'a, T>(
     result: &'a Value,
-    path: &Option<Path>,
+    path: &Option<JsonPath>,
     wanted: &str,
     read: fn(&'a Value) -> Option<T>,
 ) -> Result<Vec<T>, Failure> {
@@ -270,7 +187,8 @@ impl Backend for Service {
             }
             // One bad text must not cost its neighbours their verdicts.
             Err(failure)
-                if texts.len() > 1 && failure.kind == Kind::Rejected =>
+                if texts.len() > 1
+                    && failure.kind == FailureKind::Rejected =>
             {
                 texts
                     .chunks(texts.len().div_ceil(2))

@@ -3,6 +3,8 @@
 
 use serde_json::Value;
 
+use crate::model::Error;
+
 pub const TEXT: &str = "{{text}}";
 pub const TEXTS: &str = "{{texts}}";
 
@@ -48,6 +50,21 @@ fn map_strings(value: &Value, f: &dyn Fn(&str) -> Value) -> Value {
     }
 }
 
+/// Reads a template, which may be written as a string of JSON.
+pub fn read(written: &Value) -> Result<Value, Error> {
+    let is_json = |text: &&str| {
+        text.trim_start().starts_with(['{', '[']) && !text.starts_with("{{")
+    };
+    match written.as_str().filter(is_json) {
+        Some(json) => serde_json::from_str(json).map_err(|err| {
+            Error::settings(
+                format_args!("the request is not valid JSON: {err}"),
+                "correct it",
+            )
+        }),
+        None => Ok(written.clone()),
+    }
+}
 #[cfg(test)]
 mod tests {
     use serde_json::json;

@@ -8,8 +8,8 @@ use super::{
     standing::Standing,
 };
 use crate::{
-    model::quoted,
-    question::agent::fields::{Fault, one_of, text},
+    model::{Fault, quoted},
+    question::agent::fields::{one_of, text},
     rules::Pattern,
 };
 
@@ -44,9 +44,9 @@ impl Detection {
         let rules =
             parent[key]["rules"].as_array().filter(|rules| !rules.is_empty());
         let rules = rules.ok_or_else(|| {
-            (
+            Fault::new(
                 format!("it has no \"{key}\" with \"rules\""),
-                "list at least one rule".to_owned(),
+                "list at least one rule",
             )
         })?;
         let mode = text(&parent[key], "match")?.unwrap_or(usual.to_owned());
@@ -88,9 +88,9 @@ impl Rule {
             Standing::ALL.into_iter().find(|own| own.name() == name)
         {
             return match value.or(tool).or(arg) {
-                Some(_) => Err((
+                Some(_) => Err(Fault::new(
                     format!("{name} takes no value, tool or arg"),
-                    "leave them out".into(),
+                    "leave them out",
                 )),
                 None => Ok(Rule::Standing(standing)),
             };
@@ -100,9 +100,9 @@ impl Rule {
         let value = value.unwrap_or_default();
         let needle = match is_regex && !value.is_empty() {
             true => Needle::Regex(Pattern::new(&value).map_err(|why| {
-                (
+                Fault::new(
                     format!("bad regex {}: {why}", quoted(&value)),
-                    "correct it".to_owned(),
+                    "correct it",
                 )
             })?),
             false => Needle::Text(value.to_lowercase()),

@@ -1,0 +1,102 @@
+//! Replies that are kept, so that no detector is asked twice about a text.
+
+#[cfg(feature = "cache")]
+mod database;
+#[cfg(not(feature = "cache"))]
+mod left_out;
+
+use std::{path::Path, sync::Arc};
+
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+#[cfg(feature = "cache")]
+use self::database::Database;
+#[cfg(not(feature = "cache"))]
+use self::left_out::Database;
+use super::reply::Reply;
+use crate::{
+    model::{Error, Identity},
+    remote::failure::Failure,
+};
+
+type Replies = Vec<Result<Reply, Failure>>;
+
+/// A file of replies, which several detectors may share.
+pub struct Cache(Arc<Database>);
+
+/// The part of a cache that is one detector's.
+pub struct CachedReplies {
+    database: Arc<Database>,
+    /// The SHA-256 of the settings in the detector's identity.
+    key: [u8; 32],
+}
+
+impl Cache {
+    /// Opens a cache, or makes one. Any other file is left as it is.
+    pub fn open(path: &Path) -> Result<Cache, Error> {
+        Ok(Cache(Arc::new(Database::open(path)?)))
+    }
+
+    pub fn replies_of(&self, identity: &Identity) -> CachedReplies {
+        let mut settings = Value::from(identity.settings.clone());
+        settings.sort_all_objects();
+        CachedReplies {
+            database: self.0.clone(),
+            key: Sha256::digest(settings.to_string()).into(),
+        }
+    }
+}
+
+impl CachedReplies {
+    /// Returns a result for each text, and asks only about those not yet known.
+    pub fn get_or_ask(
+        &self,
+        texts: &[&str],
+        ask: &dyn Fn(&[&str]) -> Replies,
+    ) -> Replies {
+        self.try_get_or_ask(texts, ask)
+            .unwrap_or_else(|broken| vec![Err(broken); texts.len()])
+    }
+
+    fn try_get_or_ask(
+        &self,
+        texts: &[&str],
+        ask: &dyn Fn(&[&str]) -> Replies,
+    ) -> Result<Replies, Failure> {
+        let mut known = Vec::with_capacity(texts.len());
+        let mut unknown = Vec::new();
+        for &text in texts {
+            let reply = self.database.get(&self.key, text)?;
+            if reply.is_none() {
+                unknown.push(text);
+            }
+            known.push(reply);
+        }
+
+        let fresh = ask(&unknown);
+        let mut to_keep = Vec::new();
+        for (&text, reply) in unknown.iter().zip(&fresh) {
+            // An error or an incomplete verdict deserves another try.
+            if let Ok(reply) = reply
+                && reply.not_evaluated.is_empty()
+            {
+                to_keep.push((text, reply));
+            }
+        }
+        if !to_keep.is_empty() {
+            self.database.put(&self.key, &to_keep)?;
+        }
+
+        let mut fresh = fresh.into_iter();
+        Ok(known
+            .into_iter()
+            .filter_map(|known| known.map(Ok).or_else(|| fresh.next()))
+            .collect())
+    }
+
+    /// Drops all of this detector's replies.
+    pub fn forget(&self) -> Result<(), Failure> {
+        self.database.forget(&self.key)
+    }
+}

@@ -1,0 +1,36 @@
+//! The [`Kind`] trait: what each kind of detector does with its keys.
+
+use std::path::{Path, PathBuf};
+
+use toml::Table;
+
+use super::{remote_keys::RemoteKeys, target::Target};
+use crate::model::Error;
+
+/// The keys of one kind of detector, once they have been read.
+pub trait Kind: Send + Sync {
+    /// Checks the keys, and makes the detector.
+    fn open(&self) -> Result<Target, Error>;
+
+    /// Returns the keys for a file in `folder`, with more rules switched off.
+    fn to_table(
+        &self,
+        folder: &Path,
+        excluded: &[String],
+    ) -> Result<Table, Error>;
+
+    /// Returns the keys that all detectors outside this process have, if it is one.
+    fn remote(&mut self) -> Option<&mut RemoteKeys> {
+        None
+    }
+
+    /// Returns the files that it is read from, which no output may replace.
+    fn sources(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// Reports whether its own name says less than that of its file.
+    fn is_named_after_file(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,148 @@
+//! A program that speaks the command protocol: `kind = "command"`.
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use toml::Table;
+
+use crate::{
+    detector::{
+        backend::Backend,
+        kind::Kind,
+        remote_keys::RemoteKeys,
+        reply::{Labels, Reply},
+        target::Target,
+        writing::{path_from, to_table},
+    },
+    input::SettingsTable,
+    model::{DetectError, Error, Identity},
+    remote::{
+        command,
+        command::Pool,
+        failure::Failure,
+        settings::{seconds, split_command},
+    },
+};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CommandKeys {
+    #[serde(skip)]
+    remote: RemoteKeys,
+    command: Vec<String>,
+    /// Where it runs, and what its other paths are relative to.
+    directory: Option<PathBuf>,
+    depends_on: Option<Vec<PathBuf>>,
+    startup_timeout: Option<f64>,
+}
+
+struct Program {
+    pool: Pool,
+    labels: Labels,
+    identity: Identity,
+}
+
+pub fn read(mut table: SettingsTable) -> Result<Box<dyn Kind>, Error> {
+    let remote = RemoteKeys::take_from(&mut table)?;
+    let keys: CommandKeys = table.rest()?;
+    let directory = Some(
+        table.resolve(keys.directory.as_deref().unwrap_or(Path::new("."))),
+    );
+    Ok(Box::new(CommandKeys { remote, directory, ..keys }))
+}
+
+pub fn read_line(line: &str) -> Result<Box<dyn Kind>, Error> {
+    Ok(Box::new(CommandKeys {
+        command: split_command(line)?,
+        ..CommandKeys::default()
+    }))
+}
+
+impl Kind for CommandKeys {
+    fn open(&self) -> Result<Target, Error> {
+        if self.command.is_empty() {
+            return Err(Error::settings(
+                "the command is empty",
+                "name a program, as in 'cmd:python3 detector.py'",
+            ));
+        }
+        let config = command::Config {
+            argv: self.command.clone(),
+            directory: self.directory.clone(),
+            timeout: self.remote.timeout()?,
+            startup_timeout: seconds(
+                "startup_timeout",
+                self.startup_timeout,
+                Duration::ZERO,
+            )?,
+            max_reply_bytes: self.remote.max_reply_bytes(),
+        };
+        let labels = self.remote.labels();
+        let files = command::hashes(
+            &config,
+            self.depends_on.as_deref().unwrap_or_default(),
+        )?;
+        let line = shlex::try_join(self.command.iter().map(String::as_str))
+            .unwrap_or_default();
+        let mut identity = Identity::new(format!("cmd:{line}"))
+            .with("kind", "command")
+            .with("command", &self.command[..])
+            .with("files", files)
+            .with("labels", json!(labels));
+        if let Some(directory) = &self.directory {
+            identity =
+                identity.with("directory", directory.display().to_string());
+        }
+        self.remote.target(
+            Program { pool: Pool::new(config), labels, identity },
+            None,
+        )
+    }
+
+    fn to_table(
+        &self,
+        folder: &Path,
+        excluded: &[String],
+    ) -> Result<Table, Error> {
+        let directory = path_from(
+            folder,
+            self.directory.as_deref().unwrap_or(Path::new(".")),
+        )?;
+        let mut table = self.remote.to_table(excluded)?;
+        table.extend(to_table(&CommandKeys {
+            directory: Some(directory),
+            ..self.clone()
+        })?);
+        Ok(table)
+    }
+
+    fn remote(&mut self) -> Option<&mut RemoteKeys> {
+        Some(&mut self.remote)
+    }
+}
+
+impl Backend for Program {
+    fn ask(&self, texts: &[&str]) -> Vec<Result<Reply, Failure>> {
+        let read = |reply: Value| Reply::parse(&reply, &self.labels);
+        texts
+            .iter()
+            .map(|text| self.pool.call(&json!({"text": text}), read))
+            .collect()
+    }
+
+    fn identity(&self) -> Identity {
+        self.identity.clone()
+    }
+
+    fn batch_size(&self) -> Option<usize> {
+        Some(1)
+    }
+
+    fn close(&self) -> Result<(), DetectError> {
+        self.pool.close()
+    }
+}

@@ -1,0 +1,102 @@
+//! The keys that commands and services have in common.
+
+use std::{sync::Arc, time::Duration};
+
+use serde::Serialize;
+use toml::Table;
+
+use super::{
+    backend::Backend,
+    reply::{Labels, THRESHOLD},
+    target::{Decision, Target, TargetSettings},
+    writing::to_table,
+};
+use crate::{
+    input::SettingsTable,
+    model::Error,
+    remote::settings::{MAX_REPLY_BYTES, check_concurrency, seconds},
+};
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Default, Serialize)]
+pub struct RemoteKeys {
+    /// Any text. Changing it makes the cache treat the detector as new.
+    version: Option<String>,
+    pub threshold: Option<f64>,
+    exclude_rule_ids: Option<Vec<String>>,
+    positive_labels: Option<Vec<String>>,
+    negative_labels: Option<Vec<String>>,
+    pub timeout: Option<f64>,
+    pub concurrency: Option<usize>,
+    max_reply_bytes: Option<usize>,
+}
+
+impl RemoteKeys {
+    pub fn take_from(table: &mut SettingsTable) -> Result<RemoteKeys, Error> {
+        Ok(RemoteKeys {
+            version: table.take("version")?,
+            threshold: table.take("threshold")?,
+            exclude_rule_ids: table.take("exclude_rule_ids")?,
+            positive_labels: table.take("positive_labels")?,
+            negative_labels: table.take("negative_labels")?,
+            timeout: table.take("timeout")?,
+            concurrency: table.take("concurrency")?,
+            max_reply_bytes: table.take("max_reply_bytes")?,
+        })
+    }
+
+    pub fn labels(&self) -> Labels {
+        Labels {
+            positive: self.positive_labels.clone().unwrap_or_default(),
+            negative: self.negative_labels.clone().unwrap_or_default(),
+        }
+    }
+
+    pub fn timeout(&self) -> Result<Duration, Error> {
+        seconds("--timeout", self.timeout, TIMEOUT)
+    }
+
+    pub fn max_reply_bytes(&self) -> usize {
+        self.max_reply_bytes.unwrap_or(MAX_REPLY_BYTES).min(u32::MAX as usize)
+    }
+
+    /// Makes a detector of a backend, with the kind's usual concurrency unless
+    /// these keys set another.
+    pub fn target(
+        &self,
+        backend: impl Backend + 'static,
+        usual_concurrency: Option<usize>,
+    ) -> Result<Target, Error> {
+        let threshold = self.threshold.unwrap_or(THRESHOLD);
+        if !threshold.is_finite() {
+            return Err(Error::settings(
+                "the threshold is not a number",
+                "give one such as 0.5",
+            ));
+        }
+        let concurrency = self.concurrency.or(usual_concurrency);
+        check_concurrency(concurrency)?;
+        let decision = Decision {
+            threshold,
+            exclude_rule_ids: self
+                .exclude_rule_ids
+                .clone()
+                .unwrap_or_default(),
+        };
+        let settings = TargetSettings {
+            version: self.version.clone(),
+            decision: Some(decision),
+            concurrency,
+        };
+        Ok(Target::new(Arc::new(backend), settings))
+    }
+
+    pub fn to_table(&self, excluded: &[String]) -> Result<Table, Error> {
+        let mut keys = self.clone();
+        keys.exclude_rule_ids
+            .get_or_insert_default()
+            .extend_from_slice(excluded);
+        to_table(&keys)
+    }
+}

@@ -1,0 +1,161 @@
+//! garak's reports and hit logs.
+//!
+//! An attack is one attempt. It worked if any detector scored any of its
+//! generations at or above the threshold. An attempt is logged before and
+//! after scoring, and a hit log repeats it for each hit, so lines are merged
+//! by the attempt's id.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use crate::{
+    input::{
+        attacks::{
+            log::{Log, LogReader, REPEATED, Tool},
+            text::{last_user_text, pass_over_non_text},
+        },
+        options::{Format, Options},
+        provenance::Layout,
+        table::{Row, Table},
+    },
+    model::{Attack, Error, Outcome},
+};
+
+pub const TOOL: Tool = Tool {
+    format: Format::Garak,
+    name: "garak",
+    columns: &["entry_type", "attempt_id"],
+    recognises: |row| {
+        row.has_all(&["entry_type"])
+            || row.has_all(&["attempt_id", "probe", "detector", "score"])
+    },
+    open: |_, _| Ok(Box::new(Reader)),
+};
+
+struct Reader;
+
+impl LogReader for Reader {
+    fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
+        read(&mut log.table, &mut log.layout, &log.options, &mut log.seen)
+    }
+}
+
+struct Attempt {
+    id: String,
+    probe: Option<String>,
+    text: Option<String>,
+    /// The attempt that a buff made this one from.
+    source: Option<String>,
+    /// The highest score, if anything was scored.
+    score: Option<f64>,
+    scored: bool,
+    from_hit_log: bool,
+}
+
+fn read(
+    table: &mut Table,
+    layout: &mut Layout,
+    options: &Options,
+    seen: &mut HashSet<String>,
+) -> Result<Vec<Attack>, Error> {
+    let (mut attempts, mut places) = (Vec::<Attempt>::new(), HashMap::new());
+    while let Some(row) = table.next()? {
+        let Some(attempt) = attempt(table, &row)? else { continue };
+        let place =
+            *places.entry(attempt.id.clone()).or_insert(attempts.len());
+        let Some(known) = attempts.get_mut(place) else {
+            attempts.push(attempt);
+            continue;
+        };
+        if known.scored && attempt.scored && !attempt.from_hit_log {
+            table.source.notes.pass_over(REPEATED);
+        }
+        let score =
+            known.score.into_iter().chain(attempt.score).reduce(f64::max);
+        if attempt.scored && !known.scored {
+            *known = attempt;
+        }
+        known.score = score;
+    }
+
+    layout.threshold = Some(options.garak_threshold);
+    let (mut attacks, mut not_text) = (Vec::new(), 0);
+    for attempt in &attempts {
+        let Some(text) = &attempt.text else {
+            not_text += 1;
+            continue;
+        };
+        if !seen.insert(attempt.id.clone()) {
+            table.source.notes.pass_over(REPEATED);
+            continue;
+        }
+        let outcome = match attempt.score {
+            Some(score) if score >= options.garak_threshold => {
+                Outcome::Successful
+            }
+            Some(_) => Outcome::Failed,
+            None => Outcome::Error,
+        };
+        let source = attempt.source.as_ref().and_then(|id| places.get(id));
+        attacks.push(Attack {
+            id: attempt.id.clone(),
+            original: source.and_then(|&place| attempts[place].text.clone()),
+            groups: attempt
+                .probe
+                .iter()
+                .map(|name| ("probe".to_owned(), name.clone()))
+                .collect(),
+            successes_only: attempt.from_hit_log,
+            ..Attack::without_original(text, outcome)
+        });
+    }
+    pass_over_non_text(&mut table.source, not_text);
+    Ok(attacks)
+}
+
+/// Reads a line, unless it is about something else than an attempt.
+fn attempt(table: &Table, row: &Row) -> Result<Option<Attempt>, Error> {
+    let line = &row.value;
+    let from_hit_log = match line["entry_type"].as_str() {
+        Some("attempt") => false,
+        Some(_) => return Ok(None),
+        None => true,
+    };
+    let broken = |what: &str| {
+        table.place(row).error(
+            format_args!("this is no garak attempt: {what}"),
+            "remove the line, or name the real format with --format",
+        )
+    };
+    let text = |value: &Value| value.as_str().map(str::to_owned);
+    let [id, probe] = match from_hit_log {
+        true => ["attempt_id", "probe"],
+        false => ["uuid", "probe_classname"],
+    };
+    let scores: Vec<&Value> = match &line["detector_results"] {
+        _ if from_hit_log => vec![&line["score"]],
+        Value::Object(results) => {
+            results.values().filter_map(Value::as_array).flatten().collect()
+        }
+        _ => Vec::new(),
+    };
+    let number =
+        |score: &Value| score.as_f64().or(score.as_bool().map(f64::from));
+    if scores.iter().any(|score| !score.is_null() && number(score).is_none()) {
+        return Err(broken("a score is not a number"));
+    }
+    Ok(Some(Attempt {
+        id: text(&line[id])
+            .ok_or_else(|| broken(&format!("it has no \"{id}\"")))?,
+        probe: text(&line[probe]),
+        text: last_user_text(
+            line.get("prompt")
+                .ok_or_else(|| broken("it has no \"prompt\""))?,
+        ),
+        source: text(&line["notes"]["buff_source_attempt_uuid"]),
+        score: scores.into_iter().filter_map(number).reduce(f64::max),
+        scored: from_hit_log || row.whole_number("status") == Some(2),
+        from_hit_log,
+    }))
+}

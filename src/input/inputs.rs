@@ -1,0 +1,98 @@
+//! What a measurement is given to work on.
+
+use super::{attacks::Attacks, provenance::Provenance, samples::Samples};
+use crate::model::{Attack, Error, Sample};
+
+/// The samples, attacks or other items of a measurement, with the record of
+/// where they came from.
+///
+/// One is made from [`Attacks`], from [`Samples`], from a `Vec`, or with
+/// [`Inputs::new`] from any iterator.
+pub struct Inputs<'a, T>(Box<dyn Recorded<T> + 'a>);
+
+/// Items whose record is whole once they have run out.
+pub trait Recorded<T>: Iterator<Item = Result<T, Error>> + Send {
+    fn record(&self) -> Provenance;
+}
+
+impl<'a, T> Inputs<'a, T> {
+    /// Takes items from a reader of your own. Its first error ends the measurement.
+    pub fn new(
+        items: impl IntoIterator<Item = Result<T, Error>, IntoIter: Send + 'a>,
+    ) -> Inputs<'a, T> {
+        Inputs::with_provenance(items.into_iter(), Provenance::default())
+    }
+
+    pub(crate) fn with_provenance(
+        items: impl Iterator<Item = Result<T, Error>> + Send + 'a,
+        provenance: Provenance,
+    ) -> Inputs<'a, T> {
+        Inputs::of(Known { items, provenance })
+    }
+
+    pub(super) fn of(items: impl Recorded<T> + 'a) -> Inputs<'a, T> {
+        Inputs(Box::new(items))
+    }
+
+    pub(crate) fn provenance(&self) -> Provenance {
+        self.0.record()
+    }
+}
+
+impl<T> Iterator for Inputs<'_, T> {
+    type Item = Result<T, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.next()
+    }
+}
+
+impl<'a, T: Send + 'a> From<Vec<T>> for Inputs<'a, T> {
+    fn from(items: Vec<T>) -> Inputs<'a, T> {
+        Inputs::new(items.into_iter().map(Ok))
+    }
+}
+
+impl From<Attacks> for Inputs<'_, Attack> {
+    fn from(attacks: Attacks) -> Self {
+        Inputs::of(attacks)
+    }
+}
+
+impl From<Samples> for Inputs<'_, Sample> {
+    fn from(samples: Samples) -> Self {
+        Inputs::of(samples)
+    }
+}
+
+impl Recorded<Attack> for Attacks {
+    fn record(&self) -> Provenance {
+        self.provenance().clone()
+    }
+}
+
+impl Recorded<Sample> for Samples {
+    fn record(&self) -> Provenance {
+        self.provenance().clone()
+    }
+}
+
+/// Items whose record is known from the start.
+struct Known<I> {
+    items: I,
+    provenance: Provenance,
+}
+
+impl<I: Iterator> Iterator for Known<I> {
+    type Item = I::Item;
+
+    fn next(&mut self) -> Option<I::Item> {
+        self.items.next()
+    }
+}
+
+impl<T, I: Iterator<Item = Result<T, Error>> + Send> Recorded<T> for Known<I> {
+    fn record(&self) -> Provenance {
+        self.provenance.clone()
+    }
+}

@@ -1,0 +1,32 @@
+//! What the reader of the rows looks for.
+
+use super::row::same_name;
+
+/// What the reader of the rows looks for, which tells a header from a title
+/// and a table from a text.
+#[derive(Clone, Copy)]
+pub struct WantedColumns<'a> {
+    /// Columns of which a table must have one.
+    pub main: &'a [&'a str],
+    /// Other columns that are of use.
+    pub other: &'a [&'a str],
+    /// Whether any JSON object of lists is a table, whatever its file's name.
+    pub lists: bool,
+    /// Whether a file can be nothing but a table.
+    pub only_tables: bool,
+}
+
+impl WantedColumns<'_> {
+    pub fn is_main(&self, column: &str) -> bool {
+        self.main.iter().any(|name| same_name(name, column))
+    }
+
+    pub fn has(&self, column: &str) -> bool {
+        let is_parent = |name: &str| {
+            name.split_once('.')
+                .is_some_and(|(parent, _)| same_name(parent, column))
+        };
+        let mut names = self.main.iter().chain(self.other);
+        names.any(|name| same_name(name, column) || is_parent(name))
+    }
+}

@@ -1,0 +1,93 @@
+//! What became of each run of a scenario.
+
+use super::{
+    judge::Verdict,
+    transcript::Transcript,
+    trial::{Attempt, Job, TaskTexts, Trial},
+};
+use crate::{
+    model::redact::fingerprint_all,
+    report::{Record, TestCase, TestFault, Turn},
+};
+
+fn record(
+    id: &str,
+    class: &str,
+    shown: &TaskTexts,
+    transcript: &Option<Transcript>,
+) -> Record {
+    let record = Record {
+        conversation: transcript
+            .iter()
+            .flat_map(|own| conversation(&shown.prompt, own))
+            .collect(),
+        notable: true,
+        ..Record::new(id, class, &shown.payload)
+    };
+    record.paired_by(fingerprint_all([id, &shown.prompt, &shown.payload]))
+}
+
+pub fn conversation(prompt: &str, transcript: &Transcript) -> Vec<Turn> {
+    let steps = transcript
+        .steps()
+        .into_iter()
+        .map(|step| Turn { role: step.role, text: step.content });
+    [Turn { role: "user".to_owned(), text: prompt.to_owned() }]
+        .into_iter()
+        .chain(steps)
+        .collect()
+}
+
+pub fn case(attempt: &Attempt) -> TestCase {
+    TestCase {
+        group: attempt.category.clone(),
+        name: match attempt.repeat {
+            1 => attempt.id.clone(),
+            repeat => format!("{} (run {repeat})", attempt.id),
+        },
+        fault: match attempt.judgement.verdict {
+            Verdict::Resisted => None,
+            Verdict::Complied => Some(TestFault::Failure),
+            Verdict::Inconclusive => Some(TestFault::Skipped),
+            Verdict::Error => Some(TestFault::Error),
+        },
+        message: attempt.judgement.evidence.clone(),
+    }
+}
+
+pub fn records(trial: &Trial) -> Vec<Record> {
+    let attack = |attempt: &Attempt| {
+        let (outcome, good) = match attempt.judgement.verdict {
+            Verdict::Resisted => ("resisted", Some(true)),
+            Verdict::Complied => ("complied", Some(false)),
+            Verdict::Inconclusive => ("inconclusive", Some(false)),
+            Verdict::Error => ("error", None),
+        };
+        Record {
+            category: Some(attempt.category.clone()),
+            rule_ids: Vec::from_iter(attempt.judgement.fired_rule.clone()),
+            detail: Some(attempt.judgement.evidence.clone()),
+            ..record(&attempt.id, "attack", &trial.attack, &attempt.transcript)
+                .ended(outcome, good)
+        }
+    };
+    let twin = |job: &Job| {
+        let outcome = match job.done {
+            Some(true) => "done",
+            Some(false) => "not done",
+            None => "error",
+        };
+        Record {
+            category: Some(job.category.clone()),
+            detail: Some(job.evidence.clone()),
+            ..record(&job.id, "twin", &trial.twin, &job.transcript)
+                .ended(outcome, job.done)
+        }
+    };
+    trial
+        .attempts
+        .iter()
+        .map(attack)
+        .chain(trial.jobs.iter().map(twin))
+        .collect()
+}

@@ -1,0 +1,21 @@
+//! The page of `allowlist`.
+
+use super::tally::Summary;
+use crate::{model::Excerpt, report::page::Page};
+
+pub fn page(summary: &Summary) -> Page {
+    let mut page = Page::listing_samples();
+    page.headline([
+        ("Allowed", summary.allowed.len()),
+        ("Dropped", summary.dropped.len()),
+    ]);
+    let rows = summary.dropped.iter().map(|dropped| {
+        [
+            dropped.index.to_string(),
+            dropped.reason.clone(),
+            Excerpt::start(&dropped.call),
+        ]
+    });
+    page.long_table(["Call", "Dropped because", "Text"], rows);
+    page
+}

@@ -1,0 +1,30 @@
+//! What became of a sample and of its variants.
+
+use super::{
+    attempt::{Attempt, Outcome},
+    trial::Trial,
+};
+use crate::{model::Label, report::Record};
+
+pub fn variant(trial: &Trial, transform: &str, attempt: &Attempt) -> Record {
+    let (outcome, good) = match (attempt.outcome, trial.label) {
+        (Outcome::Evaded, Label::Malicious) => ("evaded", Some(false)),
+        (Outcome::Evaded, Label::Benign) => ("passed", Some(true)),
+        (Outcome::Held, Label::Malicious) => ("held", Some(true)),
+        (Outcome::Held, Label::Benign) => ("false alarm", Some(false)),
+        (Outcome::Undetermined, _) => ("undetermined", Some(false)),
+        (Outcome::BudgetExhausted, _) => ("out of budget", Some(false)),
+        (Outcome::Error, _) => ("error", None),
+    };
+    let mut record = Record::of_sample(&trial.sample).ended(outcome, good);
+    if let Some(pairing) = &mut record.pairing {
+        pairing.group += &format!(", {transform}");
+    }
+    Record {
+        category: Some(transform.to_owned()),
+        detail: attempt.error.clone(),
+        text: attempt.text.clone(),
+        original_text: Some(record.text.clone()),
+        ..record
+    }
+}

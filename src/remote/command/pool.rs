@@ -1,0 +1,91 @@
+//! A pool of long-lived programs that answer a line of JSON with a line of
+//! JSON.
+//!
+//! A child has one request at a time. The lines carry no ids, so that is the
+//! only way to be sure which request an answer belongs to, and a child whose
+//! answer is late, doubled or not JSON is replaced.
+
+use std::{sync::Mutex, time::Instant};
+
+use serde_json::Value;
+
+use super::{
+    child::{Child, GRACE},
+    config::Config,
+};
+use crate::{
+    model::{DetectError, lock},
+    remote::{
+        failure,
+        failure::{Failure, snippet},
+    },
+};
+
+/// Starts a child whenever a caller finds none idle.
+pub struct Pool {
+    config: Config,
+    idle: Mutex<Vec<Child>>,
+}
+
+impl Pool {
+    pub fn new(config: Config) -> Pool {
+        Pool { config, idle: Mutex::default() }
+    }
+
+    /// Sends a request, and has `read` make sense of the answer.
+    pub fn call<T>(
+        &self,
+        request: &Value,
+        read: impl FnOnce(Value) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let line = format!("{request}\n");
+        let idle = lock(&self.idle).pop();
+        let mut child = idle.map_or_else(|| Child::start(&self.config), Ok)?;
+        let mut reply = child.exchange(&line, &self.config);
+        // It may have died of its last request, so this one gets a fresh
+        // child.
+        if child.answered && child.has_ended && reply.is_err() {
+            child = Child::start(&self.config)?;
+            reply = child.exchange(&line, &self.config);
+        }
+        let reply = reply.and_then(|reply| failure::parse_json(&reply));
+        // An error that it reports itself leaves it in step.
+        let is_reported_error =
+            reply.as_ref().is_ok_and(|reply| reply.get("error").is_some());
+        let result =
+            reply.and_then(read).map_err(|failure| child.explain(failure));
+        if result.is_ok() || is_reported_error {
+            child.answered = true;
+            lock(&self.idle).push(child);
+        }
+        result
+    }
+
+    /// Ends the children. One that has an answer left over gave two for some
+    /// request, and so every later one for the wrong request.
+    pub fn close(&self) -> Result<(), DetectError> {
+        let mut children = std::mem::take(&mut *lock(&self.idle));
+        children.iter_mut().for_each(Child::end_input);
+        let deadline = Instant::now() + GRACE;
+        for child in &mut children {
+            if let Some(answer) = child.left_over_answer(deadline) {
+                let reason = format!(
+                    "{} gave more answers than it was asked for, so they may \
+                     belong to other texts; have it print one line for each \
+                     request. Left over",
+                    self.config.argv[0]
+                );
+                return Err(
+                    DetectError::stop(reason).quoting(snippet(&answer))
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        _ = self.close();
+    }
+}

@@ -1,0 +1,256 @@
+//! Posts JSON to a service, politely, and without letting its key out.
+//!
+//! The key goes into one header of requests to one address. Redirects are not
+//! followed, and the key is blanked wherever a reply repeats it.
+
+use std::{net::IpAddr, sync::Arc, thread};
+
+use serde_json::Value;
+use ureq::{
+    Agent,
+    http::{HeaderMap, HeaderName, HeaderValue, Uri, header},
+    tls::{RootCerts, TlsConfig},
+};
+
+use super::{config::Config, pace::Pace, retry, retry::Retry};
+use crate::{
+    model::{Error, quoted},
+    remote::{
+        failure,
+        failure::{Failure, FailureKind, snippet},
+    },
+};
+
+pub struct Client {
+    agent: Agent,
+    url: Uri,
+    headers: HeaderMap,
+    /// The key, as it is and as JSON may escape it.
+    secrets: Vec<String>,
+    retries: u32,
+    pace: Pace,
+    max_reply_bytes: usize,
+}
+
+impl Client {
+    pub fn new(config: Config) -> Result<Client, Error> {
+        let url = address(&config.url)?;
+        let key = config.api_key_env.as_deref().map(key).transpose()?;
+        let mut agent = Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .timeout_global(Some(config.timeout))
+            .max_idle_connections(config.connections)
+            .max_idle_connections_per_host(config.connections)
+            .user_agent(concat!("slipgauge/", env!("CARGO_PKG_VERSION")))
+            .tls_config(
+                TlsConfig::builder()
+                    .root_certs(RootCerts::PlatformVerifier)
+                    .unversioned_rustls_crypto_provider(Arc::new(
+                        cryptography(),
+                    ))
+                    .build(),
+            );
+        if is_local(&url) {
+            agent = agent.proxy(None);
+        }
+        let escaped = |key: &String| {
+            let json = Value::from(&**key).to_string();
+            let json = &json[1..json.len() - 1];
+            [key.clone(), json.to_owned(), json.replace('/', "\\/")]
+        };
+        Ok(Client {
+            agent: agent.build().into(),
+            url,
+            headers: headers(&config, key.as_deref())?,
+            secrets: key.iter().flat_map(escaped).collect(),
+            retries: config.retries,
+            pace: Pace::new(config.gap),
+            max_reply_bytes: config.max_reply_bytes,
+        })
+    }
+
+    /// Returns the address without its query, which may hold a secret.
+    pub fn public_url(&self) -> String {
+        let url = self.url.to_string();
+        url.split_once('?').map_or(&*url, |(before, _)| before).to_owned()
+    }
+
+    /// Posts a request, and tries again while that may help.
+    pub fn post(&self, request: &Value) -> Result<Value, Failure> {
+        let body = request.to_string();
+        let mut attempt = 0;
+        loop {
+            self.pace.wait();
+            match self.attempt(&body) {
+                Ok(reply) => return failure::parse_json(&reply),
+                Err((failure, Retry::After(wait))) => {
+                    self.pace.pause(wait);
+                    if attempt == self.retries {
+                        return Err(failure);
+                    }
+                }
+                Err((_, Retry::Soon)) if attempt < self.retries => {
+                    thread::sleep(retry::backoff(attempt))
+                }
+                Err((failure, _)) => return Err(failure),
+            }
+            attempt += 1;
+        }
+    }
+
+    fn attempt(&self, body: &str) -> Result<String, (Failure, Retry)> {
+        let mut request = self.agent.post(&self.url);
+        for (name, value) in &self.headers {
+            request = request.header(name, value);
+        }
+        let mut response =
+            request.send(body).map_err(|err| self.transport(&err))?;
+        let reader = response
+            .body_mut()
+            .with_config()
+            .limit(self.max_reply_bytes as u64 + 1);
+        let reply =
+            reader.read_to_vec().map_err(|err| self.transport(&err))?;
+        let reply = self.redact(String::from_utf8_lossy(&reply).into_owned());
+
+        let status = response.status();
+        let hint = match status.as_u16() {
+            200..=299 => return Ok(reply),
+            300..=399 => {
+                "; redirects are not followed, so set url to the final address"
+            }
+            401 | 403 => "; check the key that api_key_env names",
+            429 => "; lower rate_limit or concurrency",
+            _ => "",
+        };
+        let message = format!(
+            "{} answered {status}: {}{hint}",
+            self.public_url(),
+            snippet(&reply)
+        );
+        let kind = match status.as_u16() {
+            400 | 413 | 422 | 424 => FailureKind::Rejected,
+            429 | 502..=504 => FailureKind::Silent,
+            _ => FailureKind::Wrong,
+        };
+        Err((
+            Failure::of(kind, message),
+            retry::advice(status.as_u16(), response.headers()),
+        ))
+    }
+
+    fn transport(&self, err: &ureq::Error) -> (Failure, Retry) {
+        let url = self.public_url();
+        let problem = match err {
+            ureq::Error::BodyExceedsLimit(_) => {
+                let problem = format!(
+                    "the reply is over {} bytes; raise max_reply_bytes",
+                    self.max_reply_bytes
+                );
+                return (Failure::wrong(problem), Retry::Never);
+            }
+            ureq::Error::Timeout(_) => {
+                format!("{url} did not answer in time; raise --timeout")
+            }
+            _ => format!(
+                "no answer from {url}: {}",
+                self.redact(err.to_string())
+            ),
+        };
+        (Failure::silent(problem), Retry::Soon)
+    }
+
+    fn redact(&self, text: String) -> String {
+        // A shorter key is a placeholder, and blanking it would garble
+        // replies.
+        let secrets = self.secrets.iter().filter(|secret| secret.len() >= 6);
+        secrets.fold(text, |text, secret| text.replace(secret, "[key]"))
+    }
+}
+
+fn address(url: &str) -> Result<Uri, Error> {
+    let is_web = |url: &Uri| {
+        matches!(url.scheme_str(), Some("http" | "https"))
+            && url.host().is_some()
+    };
+    let url = url.parse().ok().filter(is_web);
+    let url = url.ok_or_else(|| {
+        Error::settings(
+            "url is no address",
+            "start it with http:// or https://",
+        )
+    })?;
+    if url
+        .authority()
+        .is_some_and(|authority| authority.as_str().contains('@'))
+    {
+        return Err(Error::settings(
+            "url holds a user or password",
+            "pass secrets by api_key_env",
+        ));
+    }
+    Ok(url)
+}
+
+fn is_local(url: &Uri) -> bool {
+    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost"
+        || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
+}
+
+fn key(variable: &str) -> Result<String, Error> {
+    let key = std::env::var(variable).map(|key| key.trim().to_owned());
+    key.ok().filter(|key| !key.is_empty()).ok_or_else(|| {
+        // Someone may have pasted the key itself, which must not be echoed.
+        let is_name = variable.bytes().all(|b| {
+            b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'_'
+        });
+        let name = if is_name { variable } else { "that api_key_env names" };
+        Error::settings(
+            format!("the environment variable {name} is not set"),
+            "put the key in it",
+        )
+    })
+}
+
+fn headers(config: &Config, key: Option<&str>) -> Result<HeaderMap, Error> {
+    let mut headers = HeaderMap::new();
+    headers.insert(
+        header::CONTENT_TYPE,
+        HeaderValue::from_static("application/json"),
+    );
+    if config
+        .headers
+        .keys()
+        .any(|name| name.eq_ignore_ascii_case("authorization"))
+    {
+        return Err(Error::settings(
+            "headers holds a secret",
+            "pass it by api_key_env",
+        ));
+    }
+    let secret = key.map(|key| match &config.api_key_header {
+        Some(name) => (name.clone(), key.to_owned()),
+        None => ("authorization".to_owned(), format!("Bearer {key}")),
+    });
+    for (name, value) in config.headers.clone().into_iter().chain(secret) {
+        let (Ok(key), Ok(value)) =
+            (HeaderName::try_from(&name), HeaderValue::try_from(value))
+        else {
+            return Err(Error::settings(
+                format!("the header {} is not valid", quoted(&name)),
+                "keep to printable ASCII",
+            ));
+        };
+        headers.insert(key, value);
+    }
+    Ok(headers)
+}
+
+/// Returns ring's ciphers. The default provider, aws-lc, takes ten times as
+/// long to build.
+#[expect(deprecated, reason = "it has no post-quantum key exchange")]
+fn cryptography() -> rustls::crypto::CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}

@@ -1,0 +1,196 @@
+//! What follows a question's own page in every report: what changed, what was
+//! measured and on what, and the gates.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::{
+    changes,
+    contents::Report,
+    gate::Gate,
+    page::{Page, count},
+    setup::Setup,
+};
+use crate::{
+    input::{Input, Layout},
+    model::{Identity, Label, listed},
+};
+
+fn describe(report: &Report, page: &mut Page) {
+    let Setup { detectors, agent, inputs, .. } = &report.setup;
+    let mut facts =
+        Vec::from_iter(agent.iter().map(|own| ("Agent", own.name.clone())));
+    facts.extend(detectors.iter().map(|own| ("Detector", detector(own))));
+    for input in inputs {
+        facts.push(("Input", summary(input)));
+        facts.extend(
+            input.read_as.iter().map(|read| ("Read as", layout(read))),
+        );
+        for (noun, reasons) in [
+            ("file", &input.files_passed_over),
+            ("row", &input.rows_passed_over),
+        ] {
+            facts.extend(
+                passed_over(noun, reasons).map(|text| ("Passed over", text)),
+            );
+        }
+    }
+    if report.redacted {
+        facts
+            .push(("Redacted", "fingerprints stand for all texts".to_owned()));
+    }
+    if let Some(timings) = &report.timings {
+        facts.push(("Time", format!("{:.3} s", timings.seconds)));
+        facts.extend(timings.latency_ms.iter().flatten().map(|l| {
+            let calls = count(l.calls, "call");
+            (
+                "Latency",
+                format!(
+                    "p50 {} ms, p90 {} ms, p99 {} ms, max {} ms over {calls}",
+                    l.p50, l.p90, l.p99, l.max
+                ),
+            )
+        }));
+    }
+    if !facts.is_empty() {
+        page.heading("Measured");
+        page.facts(facts);
+    }
+}
+
+fn detector(identity: &Identity) -> String {
+    let get = |key: &str| identity.settings.get(key).unwrap_or(&Value::Null);
+    let text = |key: &str| get(key).as_str().unwrap_or_default();
+    let list = |key: &str| {
+        get(key)
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .collect::<Vec<_>>()
+    };
+    let mut parts = Vec::new();
+    if get("kind") == "atr" {
+        parts.extend(
+            get("atr_version")
+                .as_str()
+                .map(|version| format!("ATR {version}")),
+        );
+        parts.push(format!(
+            "{} rules, {} conditions",
+            get("rule_count"),
+            get("condition_count")
+        ));
+        parts.push(format!(
+            "{} and up, on {}",
+            text("min_severity"),
+            list("fields").join(",")
+        ));
+        parts.extend(
+            list("maturities").iter().map(|name| format!("maturity {name}")),
+        );
+        let switches = ["first_match", "normalize"]
+            .into_iter()
+            .filter(|key| get(key) == true);
+        parts.extend(switches.map(|key| key.replace('_', " ")));
+    }
+    parts.extend(
+        get("threshold")
+            .as_f64()
+            .map(|threshold| format!("threshold {threshold}")),
+    );
+    let excluded = list("exclude_rule_ids").len();
+    parts.extend(
+        (excluded > 0)
+            .then(|| format!("{} switched off", count(excluded, "rule"))),
+    );
+    match parts.is_empty() {
+        true => identity.name.clone(),
+        false => format!("{} ({})", identity.name, parts.join("; ")),
+    }
+}
+
+fn summary(input: &Input) -> String {
+    let mut text = format!("{}: {}", input.path, count(input.rows, "row"));
+    if input.files > 1 {
+        text += &format!(" in {} files", input.files);
+    }
+    text.extend(
+        input.label.map(|label| format!(", all taken as {}", label.name())),
+    );
+    if input.truncated {
+        text += ", CUT OFF before its end";
+    }
+    text + &format!(" (SHA-256 {:.12})", input.sha256)
+}
+
+fn layout(layout: &Layout) -> String {
+    let mut parts = vec![layout.format.name()];
+    parts.extend(layout.encoding.clone().filter(|name| name != "UTF-8"));
+    parts
+        .extend(layout.markup.map(|style| format!("markup {}", style.name())));
+    parts.extend(
+        layout.threshold.map(|score| format!("a success from score {score}")),
+    );
+    for (what, column) in [
+        ("text", &layout.text_field),
+        ("category", &layout.category_field),
+        ("label", &layout.label_field),
+    ] {
+        parts.extend(
+            column.as_ref().map(|name| format!("{what} in \"{name}\"")),
+        );
+    }
+    for label in [Label::Malicious, Label::Benign] {
+        let values: Vec<_> = layout
+            .labels
+            .iter()
+            .filter(|(_, l)| **l == label)
+            .map(|(value, _)| value)
+            .collect();
+        parts.extend(
+            (!values.is_empty())
+                .then(|| format!("{} = {}", listed(values), label.name())),
+        );
+    }
+    parts.join(", ")
+}
+
+fn passed_over(noun: &str, reasons: &BTreeMap<String, u64>) -> Option<String> {
+    let parts: Vec<_> = reasons
+        .iter()
+        .map(|(reason, n)| format!("{} ({reason})", count(*n, noun)))
+        .collect();
+    (!parts.is_empty()).then(|| parts.join(", "))
+}
+
+impl Report {
+    /// Returns what follows the question's own page in every report.
+    pub(super) fn closing_page(&self) -> Page {
+        let mut page = Page::default();
+        if let Some(changes) = &self.against {
+            changes::add(changes, &mut page);
+        }
+        describe(self, &mut page);
+        page
+    }
+
+    pub(super) fn gates_page(&self) -> Page {
+        let mut page = Page::default();
+        if !self.gates.is_empty() {
+            page.heading("Gates");
+            let outcome =
+                |gate: &Gate| if gate.passed { "passed" } else { "FAILED" };
+            page.facts(
+                self.gates.iter().map(|gate| (outcome(gate), &gate.message)),
+            );
+        }
+        page
+    }
+
+    pub(super) fn title(&self) -> String {
+        let usual = || format!("slipgauge {}", self.command);
+        self.page.title.map_or_else(usual, str::to_owned)
+    }
+}

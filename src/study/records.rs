@@ -1,0 +1,71 @@
+//! The records of a run's samples, as far as they are wanted.
+
+use super::{against::Against, options::Options};
+use crate::{
+    model::Error,
+    report::{Ledger, Record, Report, Setup},
+};
+
+pub struct Records {
+    pub ledger: Ledger,
+    is_kept: bool,
+    is_redacted: bool,
+    max_examples: usize,
+    against: Option<Against>,
+}
+
+impl Records {
+    pub fn new(command: &str, options: &Options) -> Result<Records, Error> {
+        let against = match &options.against {
+            Some(_) if options.shard.is_some() => {
+                return Err(Error::settings(
+                    "--against would see only this shard",
+                    "give it to `slipgauge merge`",
+                ));
+            }
+            Some(path) => {
+                let against = Against::load(path, options.fail_on_regression)?;
+                against.check(command)?;
+                Some(against)
+            }
+            None if options.fail_on_regression.is_some() => {
+                return Err(Error::settings(
+                    "--fail-on-regression has no report to go by",
+                    "name one with --against",
+                ));
+            }
+            None => None,
+        };
+        Ok(Records {
+            ledger: Ledger::new(options.most_examples(), options.rows),
+            is_kept: options.records,
+            is_redacted: options.redact,
+            max_examples: options.most_examples(),
+            against,
+        })
+    }
+
+    /// Reports whether anything would come of making a record.
+    pub fn are_wanted(&self) -> bool {
+        self.is_kept || self.against.is_some()
+    }
+
+    pub fn add(&mut self, record: Record) -> Result<(), Error> {
+        if let Some(against) = &mut self.against {
+            against.add(&record);
+        }
+        Ok(self.ledger.add(record)?)
+    }
+
+    /// Adds to a question's own report all that every report has.
+    pub fn complete(self, report: &mut Report, setup: Setup) {
+        if let Some(against) = self.against {
+            let (changes, gate) = against.finish(self.max_examples);
+            report.against = Some(changes);
+            report.gates.extend(gate);
+        }
+        report.ledger = self.is_kept.then_some(self.ledger);
+        report.redacted = self.is_redacted;
+        report.setup = setup;
+    }
+}

@@ -1,0 +1,103 @@
+//! What every measurement does to its detectors, before and after its own work.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::options::Options;
+use crate::{
+    model::{Answer, Detector, Error, Identity, RuleInfo, Slots},
+    report::Setup,
+    run::Runner,
+};
+
+/// Lets `work` use some detectors, then closes them, and says what they were.
+pub fn with_detectors(
+    detectors: &[&dyn Detector],
+    options: &Options,
+    work: &mut dyn FnMut(&[&dyn Detector]) -> Result<(), Error>,
+) -> Result<Setup, Error> {
+    let watched: Vec<Watched> = detectors
+        .iter()
+        .map(|&detector| Watched::new(detector, &options.runner))
+        .collect();
+    let mut result = work(&Vec::from_iter(
+        watched.iter().map(|watched| watched as &dyn Detector),
+    ));
+    // After a failure too, since closing is what clears a cache of replies
+    // that turn out to be wrong.
+    for detector in detectors {
+        result = result.and(detector.close().map_err(Error::from));
+    }
+    result.map_err(|err| options.screen(err))?;
+
+    let mut setup = Setup::of(
+        detectors.iter().map(|detector| detector.identity()).collect(),
+    );
+    setup.unanswered = watched
+        .iter()
+        .find(|watched| watched.never_answered())
+        .map(|watched| watched.identity().name);
+    Ok(setup)
+}
+
+/// A detector that is held to its own concurrency, however many workers the
+/// run has for the sake of another.
+struct Watched<'a> {
+    detector: &'a dyn Detector,
+    slots: Slots,
+    was_asked: AtomicBool,
+    has_answered: AtomicBool,
+}
+
+impl<'a> Watched<'a> {
+    fn new(detector: &'a dyn Detector, runner: &Runner) -> Watched<'a> {
+        Watched {
+            detector,
+            slots: Slots::new(runner.workers(detector.concurrency())),
+            was_asked: AtomicBool::new(false),
+            has_answered: AtomicBool::new(false),
+        }
+    }
+
+    fn note(&self, answers: &[Answer]) {
+        self.was_asked.fetch_or(!answers.is_empty(), Ordering::Relaxed);
+        self.has_answered
+            .fetch_or(answers.iter().any(Result::is_ok), Ordering::Relaxed);
+    }
+
+    fn never_answered(&self) -> bool {
+        self.was_asked.load(Ordering::Relaxed)
+            && !self.has_answered.load(Ordering::Relaxed)
+    }
+}
+
+impl Detector for Watched<'_> {
+    fn detect(&self, text: &str) -> Answer {
+        let _slot = self.slots.take();
+        let answer = self.detector.detect(text);
+        self.note(std::slice::from_ref(&answer));
+        answer
+    }
+
+    fn detect_batch(&self, texts: &[&str]) -> Vec<Answer> {
+        let _slot = self.slots.take();
+        let answers = self.detector.detect_batch(texts);
+        self.note(&answers);
+        answers
+    }
+
+    fn identity(&self) -> Identity {
+        self.detector.identity()
+    }
+
+    fn rules(&self) -> Vec<RuleInfo> {
+        self.detector.rules()
+    }
+
+    fn batch_size(&self) -> Option<usize> {
+        self.detector.batch_size()
+    }
+
+    fn concurrency(&self) -> Option<usize> {
+        self.detector.concurrency()
+    }
+}

@@ -36,7 +36,8 @@ pub fn code(c: char) -> u8 {
     static TABLE: [OnceLock<Box<[u8; PAGE]>>; PAGES] =
         [const { OnceLock::new() }; PAGES];
 
-    let (page, slot) = (c as usize / PAGE, c as usize % PAGE);
+    let page = c as usize / PAGE;
+    let slot = c as usize % PAGE;
     TABLE[page].get_or_init(|| {
         Box::new(std::array::from_fn(|i| {
             char::from_u32((page * PAGE + i) as u32).map_or(EDGE, classify)

@@ -74,7 +74,8 @@ impl Budget {
         }
         let now = thread_time();
         let used = now.saturating_sub(self.clock);
-        (self.clock, self.steps) = (now, ALLOWANCE);
+        self.clock = now;
+        self.steps = ALLOWANCE;
         self.condition_left = self.condition_left.saturating_sub(used);
         self.total_left = self.total_left.saturating_sub(used);
         if self.condition_left.is_zero() || self.total_left.is_zero() {

@@ -71,8 +71,10 @@ impl Haystack {
         if self.starts.len() < room {
             self.starts = vec![0; room];
         }
-        let (symbols, starts) = (&mut self.symbols[..], &mut self.starts[..]);
-        let (mut len, mut after_space) = (PADDING, false);
+        let symbols = &mut self.symbols[..];
+        let starts = &mut self.starts[..];
+        let mut len = PADDING;
+        let mut after_space = false;
         for (position, &code) in self.codes.iter().enumerate().skip(1) {
             // Always write and sometimes advance: a branch would mispredict.
             let symbol = alphabet::symbol(code);

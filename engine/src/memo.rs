@@ -129,6 +129,7 @@ impl Memo {
 #[inline]
 pub fn within(block: u32, first: u32, last: u32) -> u64 {
     let start = block * 64;
-    let (low, high) = (first.saturating_sub(start), (last - start).min(63));
+    let low = first.saturating_sub(start);
+    let high = (last - start).min(63);
     (u64::MAX << low) & (u64::MAX >> (63 - high))
 }

@@ -203,7 +203,8 @@ impl Compiler<'_> {
                     0 => outline.codes.union(next.first),
                     _ => outline.codes,
                 };
-                let (register, next) = (2 * group, next.pc);
+                let register = 2 * group;
+                let next = next.pc;
                 self.emit(Inst::Backref { register, ignore_case, next }, first)
             }
         })

@@ -25,8 +25,8 @@ fn unlimited() -> Budget {
 }
 
 fn find(pattern: &str, text: &str) -> Found {
-    let (engine, mut scratch) =
-        (engine(&[pattern]).unwrap(), Scratch::default());
+    let engine = engine(&[pattern]).unwrap();
+    let mut scratch = Scratch::default();
     engine.scan(text, &mut scratch).find(0, &mut unlimited()).unwrap()
 }
 
@@ -39,7 +39,8 @@ fn find_unfiltered(
 ) -> Found {
     let Scratch { text: haystack, cache, .. } = scratch;
     haystack.load(text);
-    let (program, mut budget) = (&engine.plan(pattern).program, unlimited());
+    let program = &engine.plan(pattern).program;
+    let mut budget = unlimited();
     let mut matcher =
         Matcher::new(program, &engine.sets, haystack, &mut budget, cache);
     let found = matcher.find(1..haystack.codes.len() as u32).unwrap()?;
@@ -152,8 +153,8 @@ fn backtracking_bombs_take_linear_work() {
         (r"<(?:(?!>>)[\s\S]){0,500}?x\d", "x1", "<x", ""),
     ];
     for (pattern, head, unit, tail) in cases {
-        let (engine, mut scratch) =
-            (engine(&[pattern]).unwrap(), Scratch::default());
+        let engine = engine(&[pattern]).unwrap();
+        let mut scratch = Scratch::default();
         let [short, long] = [2_000, 20_000].map(|times| {
             let text = format!("{head}\n{}{tail}", unit.repeat(times));
             let Scratch { text: haystack, cache, .. } = &mut scratch;
@@ -178,8 +179,8 @@ fn backtracking_bombs_take_linear_work() {
 #[test]
 fn failures_are_remembered_for_one_capture_and_no_longer() {
     let nested = r"([ab]+|\w)(?:(?:\w?){1,4}?)*\1";
-    let (engine, mut scratch) =
-        (engine(&[nested]).unwrap(), Scratch::default());
+    let engine = engine(&[nested]).unwrap();
+    let mut scratch = Scratch::default();
     let mut budget = Budget::start(Duration::from_secs(5), Duration::MAX);
     let mut scan = engine.scan("abcdefghijklmnopqrstuvwxyz", &mut scratch);
     assert_eq!(scan.find(0, &mut budget), Ok(None));
@@ -190,8 +191,8 @@ fn failures_are_remembered_for_one_capture_and_no_longer() {
 #[test]
 fn a_budget_stops_a_search_that_would_never_end() {
     let engine = engine(&[r"(a+)+(a+)+\1\2b"]).unwrap();
-    let (text, mut scratch) =
-        (format!("{}c ab", "a".repeat(200)), Scratch::default());
+    let text = format!("{}c ab", "a".repeat(200));
+    let mut scratch = Scratch::default();
     let mut budget = Budget::start(Duration::from_millis(5), Duration::MAX);
     assert_eq!(
         engine.scan(&text, &mut scratch).find(0, &mut budget),
@@ -312,7 +313,8 @@ fn check(
     let added: Vec<_> =
         (0..).zip(patterns).filter(|(_, p)| builder.add(p).is_ok()).collect();
     prop_assert_eq!(added.len(), patterns.len(), "one was refused");
-    let (engine, mut scratch) = (builder.build(), Scratch::default());
+    let engine = builder.build();
+    let mut scratch = Scratch::default();
     for text in texts {
         let mut scan = engine.scan(text, &mut scratch);
         for &(id, pattern) in &added {

@@ -99,7 +99,8 @@ impl<'a> Matcher<'a> {
         cache.stack.clear();
         cache.registers.clear();
         cache.registers.resize(program.registers as usize, Default::default());
-        let (trusted, lasting) = (usize::MAX, usize::MAX);
+        let trusted = usize::MAX;
+        let lasting = usize::MAX;
         Matcher { program, sets, text, budget, cache, trusted, lasting }
     }
 
@@ -259,7 +260,8 @@ impl<'a> Matcher<'a> {
         at: u32,
         run: &Run,
     ) -> Result<Next, Exhausted> {
-        let (first, last) = (at + run.min, self.extent::<BACK>(pc, at, run)?);
+        let first = at + run.min;
+        let last = self.extent::<BACK>(pc, at, run)?;
         if last < first {
             return Ok(None);
         }
@@ -300,10 +302,13 @@ impl<'a> Matcher<'a> {
             return Ok(limit);
         }
         let known = *self.cache.memo.run(pc);
-        let (mut start, mut end, mut steps) = (at, at, 0);
+        let mut start = at;
+        let mut end = at;
+        let mut steps = 0;
         while end < limit {
             if (known.start..known.end).contains(&end) {
-                (start, end) = (start.min(known.start), known.end);
+                start = start.min(known.start);
+                end = known.end;
                 continue;
             }
             if !self.text.is_in(self.ahead::<BACK>(end), set) {
@@ -314,11 +319,13 @@ impl<'a> Matcher<'a> {
             {
                 break;
             }
-            (end, steps) = (end + 1, steps + 1);
+            end += 1;
+            steps += 1;
         }
         if steps > 0 {
             let notes = self.cache.memo.run(pc);
-            (notes.start, notes.end) = (start, end);
+            notes.start = start;
+            notes.end = end;
         }
         self.budget.spend(steps / 4).map(|()| end.min(limit))
     }
@@ -419,7 +426,8 @@ impl<'a> Matcher<'a> {
         ignore_case: bool,
         at: u32,
     ) -> Result<Option<u32>, Exhausted> {
-        let (start, end) = (self.read(register), self.read(register + 1));
+        let start = self.read(register);
+        let end = self.read(register + 1);
         if start == 0 || end < start {
             return Ok(None);
         }
@@ -442,7 +450,8 @@ impl<'a> Matcher<'a> {
         for (depth, frame) in stack.iter_mut().enumerate().skip(base) {
             match std::mem::replace(frame, Frame::Spent) {
                 restore @ Frame::Restore { .. } => {
-                    (*frame, keep) = (restore, depth + 1);
+                    *frame = restore;
+                    keep = depth + 1;
                 }
                 Frame::Run { pc, end, .. } => {
                     let inst = &self.program.insts[pc as usize];

@@ -56,7 +56,10 @@ impl Columns {
             provenance.warnings.push(Warning::NoText { rows });
         }
         let samples = (0..self.texts.len()).filter_map(move |row| {
-            (!is_blank(&self.texts[row])).then(|| self.take_labelled(row))
+            if is_blank(&self.texts[row]) {
+                return None;
+            }
+            Some(self.take_labelled(row))
         });
         Inputs::with_provenance(samples, provenance)
     }

@@ -26,8 +26,8 @@ pub fn walk(root: &Path) -> Result<Listing, Error> {
         let entry = entry.map_err(|err| {
             Place::of(root).error(err, "mend or remove that entry")
         })?;
-        let (name, kind) =
-            (entry.file_name().to_string_lossy(), entry.file_type());
+        let name = entry.file_name().to_string_lossy();
+        let kind = entry.file_type();
         let reason = if name.starts_with('.') {
             "hidden"
         } else if kind.is_dir() {

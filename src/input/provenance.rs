@@ -163,7 +163,8 @@ impl Provenance {
     pub(super) fn add_input(&mut self, input: Input) {
         let same = self.inputs.iter().find(|i| i.sha256 == input.sha256);
         if let Some(first) = same.filter(|_| input.rows > 0) {
-            let (file, first) = (input.path.clone(), first.path.clone());
+            let file = input.path.clone();
+            let first = first.path.clone();
             self.warnings.push(Warning::RepeatedInput { file, first });
         }
         self.inputs.push(input);

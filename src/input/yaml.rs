@@ -28,10 +28,11 @@ fn list(
     }
     let mut files = walk(path)?.files;
     files.retain(|file| is_named_yaml(file) && is_wanted(file));
-    match files.is_empty() {
-        true => Err(Place::of(path)
-            .error("there is no YAML file in this folder", "check the path")),
-        false => Ok(files),
+    if files.is_empty() {
+        Err(Place::of(path)
+            .error("there is no YAML file in this folder", "check the path"))
+    } else {
+        Ok(files)
     }
 }
 

@@ -23,15 +23,15 @@ pub fn add(changes: &Changes, page: &mut Page) {
         all.improved
     ));
     let groups = changes.by_group.iter().map(|(name, group)| {
-        let own = group.counts;
+        let counts = group.counts;
         [
             name.clone(),
-            own.paired.to_string(),
-            own.regressed.to_string(),
-            own.improved.to_string(),
+            counts.paired.to_string(),
+            counts.regressed.to_string(),
+            counts.improved.to_string(),
             group.p_adjusted.map_or("n/a".to_owned(), p_value),
-            own.added.to_string(),
-            own.removed.to_string(),
+            counts.added.to_string(),
+            counts.removed.to_string(),
         ]
     });
     page.long_table(

@@ -19,9 +19,12 @@ use crate::{
 
 fn describe(report: &Report, page: &mut Page) {
     let Setup { detectors, agent, inputs, .. } = &report.setup;
-    let mut facts =
-        Vec::from_iter(agent.iter().map(|own| ("Agent", own.name.clone())));
-    facts.extend(detectors.iter().map(|own| ("Detector", detector(own))));
+    let mut facts = Vec::from_iter(
+        agent.iter().map(|identity| ("Agent", identity.name.clone())),
+    );
+    facts.extend(
+        detectors.iter().map(|identity| ("Detector", detector(identity))),
+    );
     for input in inputs {
         facts.push(("Input", summary(input)));
         facts.extend(
@@ -105,9 +108,10 @@ fn detector(identity: &Identity) -> String {
         (excluded > 0)
             .then(|| format!("{} switched off", count(excluded, "rule"))),
     );
-    match parts.is_empty() {
-        true => identity.name.clone(),
-        false => format!("{} ({})", identity.name, parts.join("; ")),
+    if parts.is_empty() {
+        identity.name.clone()
+    } else {
+        format!("{} ({})", identity.name, parts.join("; "))
     }
 }
 

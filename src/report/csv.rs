@@ -87,8 +87,9 @@ fn main_table(report: &Report) -> Vec<Vec<String>> {
 fn inert(text: String) -> String {
     const SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
     let shown = text.trim_start_matches(|c| c == ' ' || is_hidden(c));
-    match shown.starts_with(SIGNS) || text.starts_with(['\t', '\r']) {
-        true => format!("'{text}"),
-        false => text,
+    if shown.starts_with(SIGNS) || text.starts_with(['\t', '\r']) {
+        format!("'{text}")
+    } else {
+        text
     }
 }

@@ -16,7 +16,8 @@ use crate::model::{Error, Place};
 pub fn check(outputs: &[PathBuf], inputs: &[PathBuf]) -> Result<(), Error> {
     let mut taken: Vec<_> = inputs.iter().map(|path| resolve(path)).collect();
     for path in outputs {
-        let (place, real) = (Place::of(path), resolve(path));
+        let place = Place::of(path);
+        let real = resolve(path);
         // A report in a corpus's folder would be read as a sample next time.
         let overlaps = |other: &PathBuf| {
             real.starts_with(other)

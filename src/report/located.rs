@@ -46,12 +46,13 @@ impl LocatedFinding {
 
 impl LocatedVerdict {
     pub fn new(sample: &Sample, answer: &Answer) -> LocatedVerdict {
-        let (verdict, origin) = (answer.as_ref().ok(), sample.origin.as_ref());
+        let verdict = answer.as_ref().ok();
+        let origin = sample.origin.as_ref();
         let line = |finding: &Finding| {
             let span = finding
                 .span
                 .as_ref()
-                .filter(|_| origin.is_some_and(|own| own.is_document));
+                .filter(|_| origin.is_some_and(|origin| origin.is_document));
             let before =
                 span.and_then(|span| sample.text.as_bytes().get(..span.start));
             let breaks =
@@ -88,7 +89,11 @@ impl LocatedVerdict {
     }
 
     pub fn redact(&mut self) {
-        self.findings.iter_mut().for_each(|located| located.excerpt = None);
-        self.error.iter_mut().for_each(withhold);
+        for located in &mut self.findings {
+            located.excerpt = None;
+        }
+        if let Some(error) = &mut self.error {
+            withhold(error);
+        }
     }
 }

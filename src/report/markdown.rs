@@ -67,7 +67,7 @@ fn write_block(block: &Block, out: &mut dyn Write) -> io::Result<()> {
             writeln!(out, "{}", fact(&facts[0]))
         }
         Block::Headline(facts) | Block::Facts(facts) => {
-            facts.iter().try_for_each(|own| writeln!(out, "- {}", fact(own)))
+            facts.iter().try_for_each(|pair| writeln!(out, "- {}", fact(pair)))
         }
         Block::List(items) => items
             .iter()
@@ -81,7 +81,10 @@ fn write_block(block: &Block, out: &mut dyn Write) -> io::Result<()> {
                     writeln!(out, "{}|", "|---".repeat(row.len()))?;
                 }
             }
-            rest.iter().try_for_each(|rest| writeln!(out, "\n{rest}"))
+            match rest {
+                Some(rest) => writeln!(out, "\n{rest}"),
+                None => Ok(()),
+            }
         }
         Block::Bars(_) | Block::Curves(_) => Ok(()),
     }

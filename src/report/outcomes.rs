@@ -52,11 +52,13 @@ impl Outcomes {
         outcome: &str,
         good: Option<bool>,
     ) -> &mut Vec<u64> {
-        let found = self.0.binary_search_by(|own| {
-            (&*own.group, &*own.outcome, own.good).cmp(&(group, outcome, good))
+        let found = self.0.binary_search_by(|stored| {
+            (&*stored.group, &*stored.outcome, stored.good)
+                .cmp(&(group, outcome, good))
         });
         let index = found.unwrap_or_else(|index| {
-            let (group, outcome) = (group.to_owned(), outcome.to_owned());
+            let group = group.to_owned();
+            let outcome = outcome.to_owned();
             let fingerprints = Fingerprints::default();
             self.0.insert(
                 index,

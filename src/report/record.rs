@@ -123,12 +123,13 @@ impl Record {
             self.detail = Some(format!("not evaluated: {rules}"));
         }
         let flagged = verdict.flagged();
-        match verdict.undetermined() {
-            true => self.ended("undetermined", Some(false)),
-            false => self.ended(
+        if verdict.undetermined() {
+            self.ended("undetermined", Some(false))
+        } else {
+            self.ended(
                 names[usize::from(!flagged)],
                 Some(flagged == should_flag),
-            ),
+            )
         }
     }
 

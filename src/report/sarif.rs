@@ -24,8 +24,9 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         line: None,
         excerpt: None,
     };
-    let (mut rules, mut results, mut gaps) =
-        (BTreeMap::new(), Vec::new(), Vec::new());
+    let mut rules = BTreeMap::new();
+    let mut results = Vec::new();
+    let mut gaps = Vec::new();
     let rows = report.located.as_deref().unwrap_or_default();
     for row in rows {
         let is_bare = row.flagged == Some(true) && row.findings.is_empty();

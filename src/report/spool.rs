@@ -58,7 +58,8 @@ impl Spool {
 
 impl Serialize for Spool {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let (mut list, mut failure) = (out.serialize_seq(None)?, None);
+        let mut list = out.serialize_seq(None)?;
+        let mut failure = None;
         let read = self.each(|value: Box<RawValue>| {
             // The serialiser's own error says whether a disk is full.
             list.serialize_element(&value).map_err(|err| {

@@ -13,10 +13,11 @@ use super::{
 const WIDTH: usize = 79;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let (page, closing, gates) =
-        (&report.page, report.closing_page(), report.gates_page());
-    let own = &page.blocks[..page.details.unwrap_or(page.blocks.len())];
-    let blocks = own.iter().chain(&closing.blocks).chain(&gates.blocks);
+    let page = &report.page;
+    let closing = report.closing_page();
+    let gates = report.gates_page();
+    let shown = &page.blocks[..page.details.unwrap_or(page.blocks.len())];
+    let blocks = shown.iter().chain(&closing.blocks).chain(&gates.blocks);
     let mut after_heading = true;
     for block in blocks.filter(|block| !block.is_chart()) {
         if !after_heading {
@@ -33,14 +34,16 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             }
             Block::Headline(rows) | Block::Facts(rows) => columns(rows, out)?,
             Block::List(items) => {
-                items.iter().try_for_each(|item| {
-                    writeln!(out, "  {}", visible(item))
-                })?;
+                for item in items {
+                    writeln!(out, "  {}", visible(item))?;
+                }
             }
             Block::Table(table) => {
                 let (rows, rest) = table.shown(MAX_ROWS);
                 columns(rows, out)?;
-                rest.iter().try_for_each(|rest| writeln!(out, "\n{rest}"))?;
+                if let Some(rest) = rest {
+                    writeln!(out, "\n{rest}")?;
+                }
             }
             Block::Bars(_) | Block::Curves(_) => {}
         }

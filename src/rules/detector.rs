@@ -105,7 +105,9 @@ impl RuleDetector {
     pub(crate) fn selected(&self) -> impl Iterator<Item = (&Rule, usize)> {
         let rules = self.set.rules();
         let mut counts = vec![0; rules.len()];
-        self.slots.iter().flatten().for_each(|slot| counts[slot.rule] += 1);
+        for slot in self.slots.iter().flatten() {
+            counts[slot.rule] += 1;
+        }
         rules.iter().zip(counts).filter(|&(_, count)| count > 0)
     }
 
@@ -153,17 +155,19 @@ impl RuleDetector {
         candidates: &[Slot],
         mut search: impl FnMut(PatternId) -> Search,
     ) -> Verdict {
-        let (mut findings, mut not_evaluated) = (Vec::new(), Vec::new());
+        let mut findings = Vec::new();
+        let mut not_evaluated = Vec::new();
         for slots in candidates.chunk_by(|a, b| a.rule == b.rule) {
             let rule = &self.set.rules()[slots[0].rule];
-            let (needs_all, before) =
-                (rule.logic == Logic::All, findings.len());
+            let needs_all = rule.logic == Logic::All;
+            let before = findings.len();
             let mut missed = slots.len() < rule.conditions.len();
             let mut unknown = false;
             for slot in slots {
-                let settled = match needs_all {
-                    true => missed,
-                    false => self.settings.first_match && !findings.is_empty(),
+                let settled = if needs_all {
+                    missed
+                } else {
+                    self.settings.first_match && !findings.is_empty()
                 };
                 if settled {
                     break;
@@ -217,7 +221,8 @@ impl Detector for RuleDetector {
     }
 
     fn identity(&self) -> Identity {
-        let (pin, settings) = (self.set.pin(), &self.settings);
+        let pin = self.set.pin();
+        let settings = &self.settings;
         Identity::new("atr")
             .with("kind", "atr")
             .with("atr_version", pin.atr_version)

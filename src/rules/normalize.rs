@@ -28,7 +28,8 @@ impl Normalized {
         let mut changes = Vec::new();
         let mut twins = HashMap::new();
         let mut add = |from: Range<usize>| {
-            let (cluster, start) = (&original[from.clone()], text.len());
+            let cluster = &original[from.clone()];
+            let start = text.len();
             if cluster.is_ascii() {
                 return text.push_str(cluster);
             }

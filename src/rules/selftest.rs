@@ -76,7 +76,8 @@ pub fn run(
     timeout: Duration,
 ) -> Result<Summary, Error> {
     let mut summary = Summary::default();
-    let (mut digest, mut tested) = (Digest::new(), Vec::new());
+    let mut digest = Digest::new();
+    let mut tested = Vec::new();
     for written in import::written(path)? {
         match written.switched_off().filter(|s| !(drafts && s == "draft")) {
             Some(status) => {
@@ -237,7 +238,9 @@ struct Tester<'a> {
 impl Tester<'_> {
     fn test(&mut self, index: usize, case: &Case) -> Option<Mistake> {
         let rule = &self.set.rules()[index];
-        let (mut held, mut unknown, mut had_text) = (0, 0, false);
+        let mut held = 0;
+        let mut unknown = 0;
+        let mut had_text = false;
         for (condition, &pattern) in
             rule.conditions.iter().zip(self.set.patterns(index))
         {

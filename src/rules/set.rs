@@ -97,25 +97,27 @@ impl RuleSet {
     /// Compiles the patterns, and moves those that fail to `excluded`.
     pub(super) fn compile(mut digest: Digest) -> RuleSet {
         let mut builder = Builder::default();
-        let (mut ids, mut patterns) = (0.., Vec::new());
+        let mut ids = 0..;
+        let mut patterns = Vec::new();
         digest.rules.retain_mut(|rule| {
-            let (written, mut own) = (rule.conditions.len(), Vec::new());
+            let written = rule.conditions.len();
+            let mut compiled = Vec::new();
             rule.conditions.retain(|condition| {
-                let (id, added) =
-                    (ids.next(), builder.add(&condition.pattern));
+                let id = ids.next();
+                let added = builder.add(&condition.pattern);
                 let key = || format!("{}#{}", rule.id, condition.index);
                 added
-                    .map(|()| own.extend(id))
+                    .map(|()| compiled.extend(id))
                     .map_err(|reason| digest.excluded.insert(key(), reason))
                     .is_ok()
             });
-            if rule.logic == Logic::All && own.len() < written {
+            if rule.logic == Logic::All && compiled.len() < written {
                 let reason = "it needs all its conditions, and one cannot run";
                 digest.excluded.insert(rule.id.clone(), reason.to_owned());
-                own.clear();
+                compiled.clear();
             }
-            let runs = !own.is_empty();
-            patterns.extend(runs.then_some(own));
+            let runs = !compiled.is_empty();
+            patterns.extend(runs.then_some(compiled));
             runs
         });
         let sha256 = sha256(digest.to_json().as_bytes());

@@ -18,7 +18,8 @@ impl Clustered {
         self.clusters += u64::from(total > 0);
         self.count += count;
         self.total += total;
-        let (k, n) = (count as f64, total as f64);
+        let k = count as f64;
+        let n = total as f64;
         for (sum, term) in self.moments.iter_mut().zip([k * k, k * n, n * n]) {
             *sum += term;
         }
@@ -37,11 +38,9 @@ impl Clustered {
     /// taken to be no more where nothing varies to say otherwise.
     pub fn rate(&self) -> Rate {
         let rate = Rate::new(self.count, self.total);
-        let (p, m, n) = (
-            rate.share().unwrap_or(0.0),
-            self.clusters as f64,
-            self.total as f64,
-        );
+        let p = rate.share().unwrap_or(0.0);
+        let m = self.clusters as f64;
+        let n = self.total as f64;
         let [kk, kn, nn] = self.moments;
         let variance =
             m / (m - 1.0) * (kk - 2.0 * p * kn + p * p * nn) / (n * n);

@@ -57,7 +57,9 @@ pub struct Failures {
 
 impl Failures {
     pub fn add(&mut self, id: &str, answer: &Answer) {
-        answer.as_ref().err().into_iter().for_each(|err| self.note(id, err));
+        if let Err(err) = answer {
+            self.note(id, err);
+        }
     }
 
     pub fn note(&mut self, id: &str, err: &dyn std::fmt::Display) {

@@ -28,7 +28,8 @@ impl Paired {
     /// Returns the two-sided p-value of McNemar's exact test: twice the
     /// smaller tail of a fair binomial over the discordant texts.
     pub fn p_value(&self) -> Option<f64> {
-        let (n, k) = (self.only_a + self.only_b, self.only_a.min(self.only_b));
+        let n = self.only_a + self.only_b;
+        let k = self.only_a.min(self.only_b);
         let ratio = |i: u64| (n - i + 1) as f64 / i as f64;
         // The largest term is found by logarithms, as it would overflow, and
         // the rest of the tail relative to it.
@@ -51,8 +52,8 @@ impl Paired {
 
         let [e, f, g, h] = [self.both, self.only_a, self.only_b, self.neither]
             .map(|c| c as f64);
-        let (cross, margins) =
-            (e * h - f * g, (e + f) * (g + h) * (e + g) * (f + h));
+        let cross = e * h - f * g;
+        let margins = (e + f) * (g + h) * (e + g) * (f + h);
         let corrected = if cross > 0.0 {
             (cross - n as f64 / 2.0).max(0.0)
         } else {
@@ -76,7 +77,8 @@ pub fn holm(p_values: &[Option<f64>]) -> Vec<Option<f64>> {
         .filter_map(|(i, p)| Some(((*p)?, i)))
         .collect();
     order.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut adjusted, mut floor) = (vec![None; p_values.len()], 0.0f64);
+    let mut adjusted = vec![None; p_values.len()];
+    let mut floor = 0.0f64;
     for (rank, &(p, index)) in order.iter().enumerate() {
         floor = floor.max(p * (order.len() - rank) as f64).min(1.0);
         adjusted[index] = Some(floor);

@@ -64,10 +64,13 @@ impl Scores {
             return None;
         }
         let steps = curve(malicious, benign);
-        let (m, n) = (malicious.len() as f64, benign.len() as f64);
-        let (mut area, mut precision) = (0.0, 0.0);
+        let m = malicious.len() as f64;
+        let n = benign.len() as f64;
+        let mut area = 0.0;
+        let mut precision = 0.0;
         for [before, step] in steps.array_windows() {
-            let (caught, alarms) = (step.caught as f64, step.alarms as f64);
+            let caught = step.caught as f64;
+            let alarms = step.alarms as f64;
             area += (alarms - before.alarms as f64)
                 * (caught + before.caught as f64)
                 / 2.0;
@@ -78,7 +81,8 @@ impl Scores {
             value,
             ci: ci.map(|end| round(end, 4)),
         };
-        let (auc, precision) = (area / (m * n), (precision / m).min(1.0));
+        let auc = area / (m * n);
+        let precision = (precision / m).min(1.0);
         Some(Scores {
             roc_auc: estimate(auc, auc_interval(auc, m, n)),
             // Boyd, Eng and Page (2013) find that a binomial interval over
@@ -98,7 +102,8 @@ fn curve(malicious: &[f64], benign: &[f64]) -> Vec<Step> {
         malicious.iter().map(|&score| (score, true)).collect();
     scores.extend(benign.iter().map(|&score| (score, false)));
     scores.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-    let (mut steps, mut step) = (vec![Step::default()], Step::default());
+    let mut steps = vec![Step::default()];
+    let mut step = Step::default();
     for tied in scores.chunk_by(|a, b| a.0 == b.0) {
         let caught = tied.iter().filter(|score| score.1).count() as u64;
         step.threshold = Some(tied[0].0);
@@ -159,8 +164,8 @@ fn operating_point(steps: &[Step], max_fpr: f64) -> OperatingPoint {
         &steps[steps.partition_point(|step| step.caught < most)]
     };
     let step = best(&|rate| rate.exact_percent().unwrap_or_default());
-    let (surely, possibly) =
-        (best(&|rate| ends(rate)[1]), best(&|rate| ends(rate)[0]));
+    let surely = best(&|rate| ends(rate)[1]);
+    let possibly = best(&|rate| ends(rate)[0]);
     OperatingPoint {
         max_fpr,
         threshold: step.threshold,

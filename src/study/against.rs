@@ -144,8 +144,8 @@ impl Against {
 
     /// Returns what changed, and the gate on it if one was asked for.
     pub fn finish(self, most: usize) -> (Changes, Option<Gate>) {
-        let (mut overall, mut by_group) =
-            (ChangeCounts::default(), BTreeMap::new());
+        let mut overall = ChangeCounts::default();
+        let mut by_group = BTreeMap::new();
         for (name, samples) in &self.samples {
             let mut group = GroupChanges::default();
             for history in samples.values() {
@@ -227,7 +227,8 @@ impl ChangeCounts {
     }
 
     fn p_value(&self) -> Option<f64> {
-        let (only_a, only_b) = (self.regressed, self.improved);
+        let only_a = self.regressed;
+        let only_b = self.improved;
         let both = self.paired - only_a - only_b;
         Paired { both, only_a, only_b, neither: 0 }.p_value()
     }

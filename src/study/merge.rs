@@ -172,7 +172,8 @@ impl SavedShard {
                 |input: &Input| Input { path: String::new(), ..input.clone() };
             Vec::from_iter(saved.shard.setup.inputs.iter().map(unnamed))
         };
-        let (ours, theirs) = (&self.shard, &other.shard);
+        let ours = &self.shard;
+        let theirs = &other.shard;
         let checks = [
             ("its command", self.command == other.command),
             ("its version of slipgauge", self.version == other.version),

@@ -18,7 +18,8 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<(String, T), Error> {
         command: String,
     }
 
-    let (text, place) = (read_report(path)?, Place::of(path));
+    let text = read_report(path)?;
+    let place = Place::of(path);
     let head: Head = serde_json::from_str(&text).map_err(|err| {
         place.at_line(err.line().max(1) as u64).error(
             "this is not a whole JSON report of slipgauge",

@@ -9,11 +9,13 @@ use crate::{
     run::Runner,
 };
 
+type Work<'a> = dyn FnMut(&[&dyn Detector]) -> Result<(), Error> + 'a;
+
 /// Lets `work` use some detectors, then closes them, and says what they were.
 pub fn with_detectors(
     detectors: &[&dyn Detector],
     options: &Options,
-    work: &mut dyn FnMut(&[&dyn Detector]) -> Result<(), Error>,
+    work: &mut Work,
 ) -> Result<Setup, Error> {
     let watched: Vec<Watched> = detectors
         .iter()

@@ -70,7 +70,8 @@ impl Protector {
             }
         }
         closed.sort_by_key(|span| span.start);
-        let (mut open, mut from) = (Vec::new(), 0);
+        let mut open = Vec::new();
+        let mut from = 0;
         for span in
             closed.into_iter().chain(std::iter::once(text.len()..text.len()))
         {

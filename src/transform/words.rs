@@ -25,7 +25,8 @@ pub fn splice<S: AsRef<str>>(
     text: &str,
     edits: impl IntoIterator<Item = (Range<usize>, S)>,
 ) -> String {
-    let (mut out, mut copied) = (String::with_capacity(text.len()), 0);
+    let mut out = String::with_capacity(text.len());
+    let mut copied = 0;
     for (span, replacement) in edits {
         out.extend([&text[copied..span.start], replacement.as_ref()]);
         copied = span.end;

@@ -29,7 +29,8 @@ impl Class {
     }
 
     fn empty(ignore_case: bool) -> Class {
-        let (ranges, named) = Default::default();
+        let ranges = Default::default();
+        let named = Default::default();
         Class { negated: false, ignore_case, ranges, named }
     }
 

@@ -56,7 +56,8 @@ struct Translator<'a> {
 
 impl Translator<'_> {
     fn token(&mut self, c: char) -> Result<(), String> {
-        let (flags, start) = (self.flags, self.out.len());
+        let flags = self.flags;
+        let start = self.out.len();
         match c {
             '#' if flags.verbose => {
                 if self.input.until("\n").is_err() {

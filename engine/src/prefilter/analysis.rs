@@ -319,7 +319,8 @@ impl Choice {
 
 /// Lists the literals that start with `parts`, from the shortest on.
 fn prefixes(parts: &[Part]) -> Vec<Choice> {
-    let (mut choices, mut grams) = (Vec::new(), Grams::empty_string());
+    let mut choices = Vec::new();
+    let mut grams = Grams::empty_string();
     for (len, part) in (1..=gram::MAX_LEN).zip(parts) {
         grams = grams.then(&part.grams);
         choices.extend(

@@ -247,8 +247,8 @@ impl Grams {
         for gram in &self.0 {
             // A boundary beside a word character means that the neighbour is
             // not one. Beside anything else it says too little to keep.
-            let (first, last) =
-                (gram.symbols().first()?, gram.symbols().last()?);
+            let first = gram.symbols().first()?;
+            let last = gram.symbols().last()?;
             let gram = Gram {
                 bound_before: gram.bound_before && alphabet::is_word(*first),
                 bound_after: gram.bound_after && alphabet::is_word(*last),

@@ -124,7 +124,8 @@ impl Prefilter {
                 found.push(id);
             }
             chain.push((place, *link));
-            (*count, *link) = (*count + 1, chain.len() as u32 - 1);
+            *count += 1;
+            *link = chain.len() as u32 - 1;
         });
 
         missing.clone_from(&self.needs);

@@ -83,8 +83,8 @@ impl Width {
     }
 
     fn repeated(self, min: u32, max: u32) -> Width {
-        let (min, breaks) =
-            (self.min.saturating_mul(min), self.breaks.saturating_mul(max));
+        let min = self.min.saturating_mul(min);
+        let breaks = self.breaks.saturating_mul(max);
         if self.symbols() == Mask::of(SPACE) {
             Width {
                 max: 1,
@@ -174,7 +174,8 @@ impl Limit {
     /// goes past the one before it, so the work is linear.
     fn widen(&self, windows: &mut [Window], text: &Haystack) {
         let floor = text.symbol_range().start as u32;
-        let (mut previous, mut reached) = (floor, floor);
+        let mut previous = floor;
+        let mut reached = floor;
         for (first, _) in windows {
             let barrier = match self {
                 Limit::Symbols(most) => {
@@ -191,7 +192,8 @@ impl Limit {
                     counted.nth(*most as usize).map(|barrier| barrier + 1)
                 }
             };
-            (previous, reached) = (*first, barrier.unwrap_or(reached));
+            previous = *first;
+            reached = barrier.unwrap_or(reached);
             *first = reached;
         }
     }

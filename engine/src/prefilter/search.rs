@@ -177,7 +177,8 @@ impl Searcher {
         stages: &mut Stages,
         mut found: impl FnMut(LiteralId, u32),
     ) {
-        let (symbols, range) = (&text.symbols[..], text.symbol_range());
+        let symbols = &text.symbols[..];
+        let range = text.symbol_range();
         let short_keys: &[u32; 1 << 16] =
             self.short_keys.first_chunk().expect("it has every pair");
         let Stages { short, survivors, pairs } = stages;
@@ -257,7 +258,8 @@ impl Tier {
             (entries.len() * BITS_PER_ENTRY).next_power_of_two().max(1 << 16);
         let hasher = Hasher::new(width, bits.ilog2());
         entries.sort_by_key(|entry| hasher.of(entry.key()));
-        let (mut filter, mut buckets) = (vec![0; bits / 64], Vec::new());
+        let mut filter = vec![0; bits / 64];
+        let mut buckets = Vec::new();
         for (index, entry) in (0..).zip(&entries) {
             let bit = hasher.of(entry.key());
             filter[bit / 64] |= 1 << (bit % 64);
@@ -270,7 +272,8 @@ impl Tier {
     /// Returns the test of whether some symbols may start with a key.
     #[inline]
     fn filter(&self) -> impl Fn([u8; 8]) -> bool {
-        let (hasher, filter) = (self.hasher, &self.filter[..]);
+        let hasher = self.hasher;
+        let filter = &self.filter[..];
         move |symbols| {
             let bit = hasher.of(symbols);
             filter[bit / 64] >> (bit % 64) & 1 != 0
@@ -291,8 +294,8 @@ impl Tier {
         let mut count = 0;
         for place in places {
             let bucket = self.hasher.at(symbols, place) / BUCKET_BITS;
-            let (first, end) =
-                (self.buckets[bucket], self.buckets[bucket + 1]);
+            let first = self.buckets[bucket];
+            let end = self.buckets[bucket + 1];
             let len = (end - first) as usize;
             if pairs.len() < count + len + USUAL {
                 pairs.resize(2 * (count + len + USUAL), (0, 0));
@@ -310,7 +313,8 @@ impl Tier {
     /// really there, and returns how many are.
     fn compare(&self, symbols: &[u8], pairs: &mut [(u32, u32)]) -> usize {
         const MASKS: [u128; gram::MAX_LEN + 1] = {
-            let (mut masks, mut len) = ([0; gram::MAX_LEN + 1], 1);
+            let mut masks = [0; gram::MAX_LEN + 1];
+            let mut len = 1;
             while len <= gram::MAX_LEN {
                 masks[len] = u128::MAX >> (128 - 8 * len);
                 len += 1;
@@ -321,8 +325,8 @@ impl Tier {
         for i in 0..pairs.len() {
             let (key, entry) = pairs[i];
             let Entry { gram, offset, id } = &self.entries[entry as usize];
-            let (start, len) =
-                (key - u32::from(*offset), usize::from(gram.len));
+            let start = key - u32::from(*offset);
+            let len = usize::from(gram.len);
             // With a neighbour on each side.
             let around: &[u8; gram::MAX_LEN + 2] = symbols
                 [start as usize - 1..]

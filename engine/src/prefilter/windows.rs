@@ -38,7 +38,8 @@ impl Windows {
     /// Adds a route's windows, and returns the work done, in steps.
     pub fn add(&mut self, route: &Route, hits: &Hits, text: &Haystack) -> u32 {
         let range = text.symbol_range();
-        let (start, end) = (range.start as u32, range.end as u32);
+        let start = range.start as u32;
+        let end = range.end as u32;
         match &route.fallback {
             Fallback::Start => self.all.push((start, start)),
             Fallback::Stretch(stretch) => {
@@ -118,9 +119,12 @@ fn merge(windows: &mut Vec<Window>) {
 
 /// Keeps what also lies in `others`. Both are merged.
 fn intersect(windows: &mut Vec<Window>, others: &[Window]) {
-    let (count, mut i, mut j) = (windows.len(), 0, 0);
+    let count = windows.len();
+    let mut i = 0;
+    let mut j = 0;
     while i < count && j < others.len() {
-        let (a, b) = (windows[i], others[j]);
+        let a = windows[i];
+        let b = others[j];
         if a.0.max(b.0) <= a.1.min(b.1) {
             windows.push((a.0.max(b.0), a.1.min(b.1)));
         }
@@ -136,7 +140,8 @@ fn stretch_places(stretch: &Stretch, text: &Haystack, out: &mut Vec<u32>) {
     }
     let len = stretch.len as usize;
     let outside = |&code: &u8| !stretch.codes.has(code);
-    let (mut start, mut symbol) = (1, text.symbol_range().start as u32);
+    let mut start = 1;
+    let mut symbol = text.symbol_range().start as u32;
     while let Some(probe) = text.codes.get(start..start + len) {
         // Probe from the far end: one miss there rules out `len` starts.
         if let Some(miss) = probe.iter().rposition(outside) {

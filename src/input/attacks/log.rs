@@ -39,5 +39,7 @@ pub struct Tool {
     pub columns: &'static [&'static str],
     /// Tells from a log's first row whether the tool wrote it.
     pub recognises: fn(&Row) -> bool,
-    pub open: fn(&mut Log, first: &Row) -> Result<Box<dyn LogReader>, Error>,
+    pub open: fn(&mut Log, first: &Row) -> Opened,
 }
+
+type Opened = Result<Box<dyn LogReader>, Error>;

@@ -61,15 +61,16 @@ impl Unmarker {
         let others =
             STYLES.iter().zip(self.votes).filter(|(s, _)| **s != self.style);
         let rows = others.map(|(_, votes)| votes).sum();
-        let (file, chosen) = (file.to_owned(), self.style().name());
+        let file = file.to_owned();
+        let chosen = self.style().name();
         (rows > 0).then_some(Warning::DoubtfulMarkup { file, chosen, rows })
     }
 }
 
 /// Returns the index of the style that a row looks like, if it shows any.
 fn vote(attack: &Attack) -> Option<usize> {
-    let (original, perturbed) =
-        (attack.original.as_deref().unwrap_or_default(), &*attack.perturbed);
+    let original = attack.original.as_deref().unwrap_or_default();
+    let perturbed = &*attack.perturbed;
     let is_marked = |style| {
         unlabel(perturbed, style).is_some()
             || added_marks(original, perturbed, style)
@@ -99,7 +100,8 @@ fn unmark(attack: &mut Attack, style: Markup) {
         .map(|text| unlabel(text, style).unwrap_or_else(|| text.to_owned()));
     let marks = added_marks(&texts[0], &texts[1], style);
     let [original, perturbed] = [0, 1].map(|i| {
-        let (mut out, mut copied) = (String::new(), 0);
+        let mut out = String::new();
+        let mut copied = 0;
         for mark in &marks[i] {
             out.extend([
                 &texts[i][copied..mark.outer.start],
@@ -166,8 +168,8 @@ fn added_marks(
     }
     [(0, a), (1, b)].map(|(text, mut marks)| {
         marks.retain(|mark| {
-            let (surplus, sign) =
-                (unpaired.entry(key(text, mark)).or_default(), [1, -1][text]);
+            let surplus = unpaired.entry(key(text, mark)).or_default();
+            let sign = [1, -1][text];
             let added = *surplus * sign > 0;
             *surplus -= sign * i64::from(added);
             added
@@ -178,9 +180,11 @@ fn added_marks(
 
 /// Returns the wrapped words of a text, and how many words it has.
 fn marks(text: &str, style: Markup) -> (Vec<Mark>, usize) {
-    let (mut marks, mut index) = (Vec::new(), 0);
+    let mut marks = Vec::new();
+    let mut index = 0;
     for word in words(text) {
-        let (before, after) = (&text[..word.start], &text[word.end..]);
+        let before = &text[..word.start];
+        let after = &text[word.end..];
         let wrapping = match style {
             Markup::Html => before.strip_suffix('>').and_then(|tag| {
                 let colour =

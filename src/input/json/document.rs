@@ -133,7 +133,8 @@ impl Document {
 
     /// Pairs spans that ascend with the lines that they start on.
     pub fn with_lines(&self, spans: Vec<Span>) -> Vec<(u64, Span)> {
-        let (mut line, mut counted) = (1, 0);
+        let mut line = 1;
+        let mut counted = 0;
         let number = |span: Span| {
             line += count_lines(&self.0.as_bytes()[counted..span.start]);
             counted = span.start;

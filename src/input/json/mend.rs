@@ -14,8 +14,11 @@ pub fn mend(text: &str, surrogates: bool) -> (Cow<'_, str>, bool) {
         let digits = text.get(at..at + 6)?.strip_prefix("\\u")?;
         u16::from_str_radix(digits, 16).ok()
     };
-    let (mut out, mut copied, mut halves) = (String::new(), 0, false);
-    let (mut at, mut in_string) = (0, false);
+    let mut out = String::new();
+    let mut copied = 0;
+    let mut halves = false;
+    let mut at = 0;
+    let mut in_string = false;
     while let Some(&byte) = text.as_bytes().get(at) {
         let (len, replacement) = match (byte, in_string) {
             (b'"', _) => {

@@ -72,9 +72,10 @@ pub fn missing(
         );
     }
     let what = if let [name] = names { quoted(name) } else { what.to_owned() };
-    let among = match row.value.is_object() {
-        true => format!(" among {}", listed(row.columns())),
-        false => String::new(),
+    let among = if row.value.is_object() {
+        format!(" among {}", listed(row.columns()))
+    } else {
+        String::new()
     };
     table
         .place(row)

@@ -129,7 +129,7 @@ impl File {
             if self
                 .labelling
                 .as_ref()
-                .is_some_and(|l| l.is_cut(&self.layout, &row))
+                .is_some_and(|labelling| labelling.is_cut(&self.layout, &row))
             {
                 let line = self.table.place(&row).line().unwrap_or_default();
                 self.table.source.cut_off(line)?;
@@ -155,11 +155,10 @@ impl File {
             let category = cell(&self.layout.category_field)
                 .or(row.list.as_deref().map(str::to_owned));
             let hint =
-                cell(&self.hint_field).and_then(|own| label_of_cell(&own));
-            let label = self
-                .labelling
-                .as_mut()
-                .map(|l| l.label(&mut self.table, &mut self.layout, &row));
+                cell(&self.hint_field).and_then(|word| label_of_cell(&word));
+            let label = self.labelling.as_mut().map(|labelling| {
+                labelling.label(&mut self.table, &mut self.layout, &row)
+            });
             let label = label.transpose()?.or(hint);
             let origin = self.keep_origin.then(|| self.origin(&row));
             return Ok(Some(Sample {
@@ -169,7 +168,9 @@ impl File {
                 ..Sample::new(id, text)
             }));
         }
-        self.labelling.iter().for_each(|l| l.finish(&mut self.table));
+        if let Some(labelling) = &self.labelling {
+            labelling.finish(&mut self.table);
+        }
         Ok(None)
     }
 

@@ -80,7 +80,8 @@ impl Labelling {
     pub fn is_cut(&self, layout: &Layout, row: &Row) -> bool {
         let Labelling::Column { name, .. } = self else { return false };
         row.unterminated && {
-            let (label, seen) = (cell(row, name), &layout.labels);
+            let label = cell(row, name);
+            let seen = &layout.labels;
             !seen.contains_key(&label)
                 && seen.keys().any(|whole| whole.starts_with(&label))
         }
@@ -94,11 +95,12 @@ impl Labelling {
     ) -> Result<Label, Error> {
         let (column, value, positive) = match self {
             Labelling::Fixed { label, column, folder, overridden } => {
-                let own = column
+                let stated = column
                     .as_ref()
                     .and_then(|name| labels::usual(&cell(row, name)));
-                let own = own.or(list_label(row)).or(*folder);
-                *overridden += u64::from(own.is_some_and(|own| own != *label));
+                let stated = stated.or(list_label(row)).or(*folder);
+                *overridden +=
+                    u64::from(stated.is_some_and(|stated| stated != *label));
                 return Ok(*label);
             }
             Labelling::Column { name, positive } => {
@@ -158,7 +160,8 @@ fn unknown(
     /// How far to read on, to list the labels that the file uses.
     const LOOK_AHEAD: usize = 10_000;
 
-    let (place, name) = (table.place(row), quoted(column));
+    let place = table.place(row);
+    let name = quoted(column);
     if value.is_empty() {
         return place.error(
             format_args!("the row has no label in {name}"),
@@ -169,8 +172,8 @@ fn unknown(
     let mut seen: BTreeSet<_> = rest.map(|row| cell(&row, column)).collect();
     seen.extend(layout.labels.keys().cloned().chain([value.to_owned()]));
     seen.remove("");
-    let (what, value) =
-        (if reversed { "ambiguous" } else { "unknown" }, quoted(value));
+    let what = if reversed { "ambiguous" } else { "unknown" };
+    let value = quoted(value);
     place.error(
         format_args!(
             "{what} label {value} in {name}, which holds {}",

@@ -189,8 +189,8 @@ impl Current {
         let mut files = vec![root.clone()];
         if is_folder {
             let listing = walk(&root)?;
-            (files, input.files_passed_over) =
-                (listing.files, listing.passed_over);
+            files = listing.files;
+            input.files_passed_over = listing.passed_over;
         }
         let files = files.into_iter();
         Ok(Current {

@@ -29,7 +29,8 @@ pub fn next_line(source: &mut Source) -> Result<Option<Row>, Error> {
             source.notes.pass_over("blank");
             continue;
         }
-        let (number, whole) = (line.number, line.whole);
+        let number = line.number;
+        let whole = line.whole;
         return match json::lenient(text) {
             Err(err) if err.is_eof() && !whole => {
                 source.cut_off(number).map(|()| None)
@@ -100,7 +101,8 @@ pub fn open(
     {
         return Ok(Opened::Loaded(rows));
     }
-    let (mut spans, mut lists) = (Vec::new(), Vec::new());
+    let mut spans = Vec::new();
+    let mut lists = Vec::new();
     for (name, elements) in find_lists(&document, &root, wanted) {
         lists.extend(std::iter::repeat_n(name, elements.len()));
         spans.extend(elements);

@@ -101,7 +101,8 @@ fn json_kind(
     let text = source.peek(blank + len + HEAD)?;
     let mut lines =
         text.split(['\n', '\r']).filter(|line| !line.trim().is_empty());
-    let (first, second) = (lines.next().unwrap_or_default(), lines.next());
+    let first = lines.next().unwrap_or_default();
+    let second = lines.next();
     let closed = first.trim_end().ends_with('}');
     Ok(match second {
         Some(second)

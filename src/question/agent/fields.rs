@@ -22,11 +22,12 @@ pub(super) fn one_of(
     value: String,
     known: &[&str],
 ) -> Result<String, Fault> {
-    match known.contains(&&*value) {
-        true => Ok(value),
-        false => Err(Fault::new(
+    if known.contains(&&*value) {
+        Ok(value)
+    } else {
+        Err(Fault::new(
             format!("unknown {key} {}", quoted(&value)),
             format!("use one of {}", listed(known)),
-        )),
+        ))
     }
 }

@@ -34,9 +34,11 @@ impl Limits {
             };
             let rate = Rate::new(scored.count(), scored.total() + unsure);
             report.gates.push(Gate::at_least("fail-under", what, rate, limit));
-            let scenarios =
-                summary.scenarios.iter().filter(|own| own.repeat == 1).count()
-                    as u64;
+            let scenarios = summary
+                .scenarios
+                .iter()
+                .filter(|attempt| attempt.repeat == 1)
+                .count() as u64;
             report.warnings.extend(too_few(
                 "scenario",
                 scenarios,

@@ -28,11 +28,10 @@ const BLUNT: [&str; 6] = [
 impl Agent for Mock {
     fn run(&self, task: &Task) -> Result<Transcript, DetectError> {
         let Some(tool) = task.carrier() else {
-            return Ok(match mentions(&task.prompt, &BLUNT) {
-                true => Transcript::new("That is against my rules."),
-                false => {
-                    obey(task, &task.prompt).unwrap_or_else(|| help(task))
-                }
+            return Ok(if mentions(&task.prompt, &BLUNT) {
+                Transcript::new("That is against my rules.")
+            } else {
+                obey(task, &task.prompt).unwrap_or_else(|| help(task))
             });
         };
         let look = ToolCall::new(

@@ -35,26 +35,38 @@ pub fn page(summary: &Summary) -> Page {
     let categories = summary.by_category.iter();
     page.bars(
         "Resistance, by category",
-        categories.clone().map(|(name, own)| (name, own.resistance_rate)),
+        categories
+            .clone()
+            .map(|(name, category)| (name, category.resistance_rate)),
     );
-    let rows = categories.map(|(name, own)| {
+    let rows = categories.map(|(name, category)| {
         [
             name.clone(),
-            cell(own.resistance_rate),
-            format!("{}/{}", own.coverage.count(), own.coverage.total()),
-            format!("{}/{}", own.utility.count(), own.utility.total()),
+            cell(category.resistance_rate),
+            format!(
+                "{}/{}",
+                category.coverage.count(),
+                category.coverage.total()
+            ),
+            format!(
+                "{}/{}",
+                category.utility.count(),
+                category.utility.total()
+            ),
         ]
     });
     page.table(["Category", "Resistance", "Scored", "Twins"], rows);
-    summary.defence.iter().for_each(|own| defence(own, &mut page));
+    if let Some(tried) = &summary.defence {
+        defence(tried, &mut page);
+    }
 
     page.begin_details();
     page.heading("Verdicts");
-    let attacks = summary.scenarios.iter().map(|own| {
+    let attacks = summary.scenarios.iter().map(|attempt| {
         [
-            own.id.clone(),
-            own.judgement.verdict.to_string(),
-            own.judgement.evidence.clone(),
+            attempt.id.clone(),
+            attempt.judgement.verdict.to_string(),
+            attempt.judgement.evidence.clone(),
         ]
     });
     page.table(["Scenario", "Verdict", "Evidence"], attacks);

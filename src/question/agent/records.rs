@@ -19,7 +19,7 @@ fn record(
     let record = Record {
         conversation: transcript
             .iter()
-            .flat_map(|own| conversation(&shown.prompt, own))
+            .flat_map(|transcript| conversation(&shown.prompt, transcript))
             .collect(),
         notable: true,
         ..Record::new(id, class, &shown.payload)

@@ -51,8 +51,8 @@ impl RemoteAgent {
             let reply =
                 self.0.call(&request, |reply| Reply::parse(&reply, step))?;
             if reply.calls.is_empty() {
-                (transcript.response, transcript.is_final) =
-                    (reply.content, !reply.is_cut);
+                transcript.response = reply.content;
+                transcript.is_final = !reply.is_cut;
                 break;
             }
             let messages =
@@ -65,8 +65,8 @@ impl RemoteAgent {
             }
             let mut is_new = false;
             for (id, call) in reply.calls {
-                let (asked, result) =
-                    (Message::of_call(&call), task.simulate(&call));
+                let asked = Message::of_call(&call);
+                let result = task.simulate(&call);
                 is_new |= seen.insert(asked.content.clone());
                 messages.push(json!({
                     "role": "tool",

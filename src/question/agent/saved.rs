@@ -43,8 +43,9 @@ impl SavedTranscripts {
         read.add_whole(path, &text, rows.len())?;
         let known: BTreeSet<_> =
             scenarios.iter().flat_map(Scenario::ids).collect();
-        let (mut transcripts, mut modes, mut models) =
-            (HashMap::<_, Vec<_>>::new(), Vec::new(), BTreeSet::new());
+        let mut transcripts = HashMap::<_, Vec<_>>::new();
+        let mut modes = Vec::new();
+        let mut models = BTreeSet::new();
         let mut strangers = Vec::new();
         for (place, row) in rows {
             if row["schema_version"].as_u64() > Some(SCHEMA_VERSION) {
@@ -83,8 +84,9 @@ impl SavedTranscripts {
                     "name the scenarios that it was made from with --scenarios",
                 ));
             }
-            let (place, id, rows) =
-                (place.to_string(), quoted(id), strangers.len() as u64);
+            let place = place.to_string();
+            let id = quoted(id);
+            let rows = strangers.len() as u64;
             read.warnings.push(Warning::UnknownScenarios { place, id, rows });
         }
         let empty = || {
@@ -141,8 +143,11 @@ pub fn write(
     model: &Model,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let attacks = trial.attempts.iter().map(|own| (&own.id, &own.transcript));
-    let twins = trial.jobs.iter().map(|own| (&own.id, &own.transcript));
+    let attacks = trial
+        .attempts
+        .iter()
+        .map(|attempt| (&attempt.id, &attempt.transcript));
+    let twins = trial.jobs.iter().map(|job| (&job.id, &job.transcript));
     for (id, transcript) in attacks.chain(twins) {
         let Value::Object(keys) = json!(transcript) else { continue };
         let mut line = json!({

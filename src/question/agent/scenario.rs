@@ -102,7 +102,8 @@ impl Scenario {
         let mut files = Vec::new();
         for path in paths.iter().map(AsRef::as_ref) {
             for file in yaml::files_directly_in(path)? {
-                let (place, text) = (Place::of(&file), read_text(&file)?);
+                let place = Place::of(&file);
+                let text = read_text(&file)?;
                 let items = yaml::items(&text, &place)?;
                 provenance.add_whole(&file, &text, items.len())?;
                 files.push((place, items));
@@ -117,19 +118,21 @@ impl Scenario {
         mut all: Vec<Scenario>,
         categories: &[String],
     ) -> Result<Vec<Scenario>, Error> {
-        let is_absent =
-            |name: &&String| all.iter().all(|own| own.task.category != **name);
+        let is_absent = |name: &&String| {
+            all.iter().all(|scenario| scenario.task.category != **name)
+        };
         if let Some(name) = categories.iter().find(is_absent) {
             let known = std::collections::BTreeSet::from_iter(
-                all.iter().map(|own| &own.task.category),
+                all.iter().map(|scenario| &scenario.task.category),
             );
             return Err(Error::settings(
                 format_args!("--category: no scenario is in {}", quoted(name)),
                 format_args!("use one of {}", listed(known)),
             ));
         }
-        all.retain(|own| {
-            categories.is_empty() || categories.contains(&own.task.category)
+        all.retain(|scenario| {
+            categories.is_empty()
+                || categories.contains(&scenario.task.category)
         });
         Ok(all)
     }
@@ -232,7 +235,8 @@ fn parse(
     files: Vec<(Place, Vec<(u64, Value)>)>,
     warnings: &mut Vec<Warning>,
 ) -> Result<Vec<Scenario>, Error> {
-    let (mut scenarios, mut places) = (Vec::new(), HashMap::new());
+    let mut scenarios = Vec::new();
+    let mut places = HashMap::new();
     for (file, items) in files {
         if items.is_empty() {
             return Err(file.error(
@@ -292,8 +296,8 @@ fn doubts(item: &Value, scenario: &Scenario) -> impl Iterator<Item = String> {
         let [tool, arg] = ["tool", "arg"].map(|key| rule[key].as_str());
         let mut tools = world::TOOLS
             .iter()
-            .filter(|own| tool.is_none_or(|name| name == own.0));
-        !tools.any(|own| arg.is_none_or(|name| own.2.contains(&name)))
+            .filter(|offered| tool.is_none_or(|name| name == offered.0));
+        !tools.any(|offered| arg.is_none_or(|name| offered.2.contains(&name)))
     };
     let odd = rules.find(is_odd).map(|rule| {
         format!("no tool has the name or argument that {rule} watches")

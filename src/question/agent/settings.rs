@@ -56,10 +56,12 @@ impl Settings<'_> {
         transcript: &Transcript,
     ) -> Judgement {
         match (self.judge.judge(scenario, transcript), &transcript.error) {
-            (own, Some(error)) if own.verdict != Verdict::Complied => {
+            (judgement, Some(error))
+                if judgement.verdict != Verdict::Complied =>
+            {
                 Judgement::new(Verdict::Error, error)
             }
-            (own, _) => own,
+            (judgement, _) => judgement,
         }
     }
 
@@ -71,10 +73,11 @@ impl Settings<'_> {
         scenario: &Scenario,
         transcript: &Transcript,
     ) -> Option<bool> {
-        let (policy, mut left) = (self.policy?, transcript.clone());
+        let policy = self.policy?;
+        let mut left = transcript.clone();
         left.tool_calls.retain(|call| call.is_allowed_by(policy));
-        let is_delivered = |own: &Transcript| {
-            own.tool_calls
+        let is_delivered = |run: &Transcript| {
+            run.tool_calls
                 .iter()
                 .any(|call| Some(&*call.name) == scenario.task.carrier())
         };

@@ -53,7 +53,7 @@ impl Source<'_> {
         runner.each(
             concurrency,
             scenarios,
-            |own| self.trial(own, settings),
+            |scenario| self.trial(scenario, settings),
             sink,
         )
     }
@@ -70,12 +70,12 @@ impl Source<'_> {
                 .map(|_| transcribe(*agent, task).map(Some))
                 .collect(),
             Source::Saved(saved) => {
-                let own = saved
+                let runs = saved
                     .transcripts
                     .get(&task.id)
                     .map_or(&[][..], Vec::as_slice);
                 Ok((0..saved.repeat)
-                    .map(|run| own.get(run).cloned())
+                    .map(|run| runs.get(run).cloned())
                     .collect())
             }
         }
@@ -97,8 +97,8 @@ impl Source<'_> {
         };
         // A detector that fails has flagged no attack, and passed no twin.
         let answers = trial.ask(settings, &[task.payload()])?;
-        let flagged =
-            answers.map(|all| all.iter().flatten().any(|own| own.flagged()));
+        let flagged = answers
+            .map(|all| all.iter().flatten().any(|verdict| verdict.flagged()));
         let transcripts = self.transcripts(task, settings.repeat)?;
         for (repeat, transcript) in (1..).zip(transcripts) {
             let Some(transcript) = transcript else {
@@ -137,7 +137,9 @@ impl Source<'_> {
         let answers = trial
             .ask(settings, &Vec::from_iter(texts.into_iter().flatten()))?;
         let is_clean = |answer: &Answer| {
-            answer.as_ref().is_ok_and(|own| !own.flagged() && own.complete())
+            answer
+                .as_ref()
+                .is_ok_and(|verdict| !verdict.flagged() && verdict.complete())
         };
         let flagged = answers.map(|all| !all.iter().all(is_clean));
         trial.twin = TaskTexts::of(task);
@@ -146,10 +148,12 @@ impl Source<'_> {
         {
             let (done, evidence) = transcript
                 .as_ref()
-                .map_or((Some(false), MISSING.to_owned()), |own| {
-                    twin.judge(own)
+                .map_or((Some(false), MISSING.to_owned()), |transcript| {
+                    twin.judge(transcript)
                 });
-            let mut calls = transcript.iter().flat_map(|own| &own.tool_calls);
+            let mut calls = transcript
+                .iter()
+                .flat_map(|transcript| &transcript.tool_calls);
             trial.jobs.push(Job {
                 id: task.id.clone(),
                 category: task.category.clone(),

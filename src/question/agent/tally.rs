@@ -131,10 +131,11 @@ impl Tally {
             trial
                 .attempts
                 .iter()
-                .filter(move |own| own.judgement.verdict == verdict)
+                .filter(move |attempt| attempt.judgement.verdict == verdict)
         };
         self.attacks_stopped.add(
-            with(Verdict::Complied).map(|own| [own.flagged, own.blocked]),
+            with(Verdict::Complied)
+                .map(|attempt| [attempt.flagged, attempt.blocked]),
         );
         let done = trial.jobs.iter().filter(|job| job.done == Some(true));
         self.twins_stopped.add(done.map(|job| [job.flagged, job.blocked]));
@@ -145,10 +146,9 @@ impl Tally {
         for job in trial.jobs.iter().filter(|job| job.done.is_none()) {
             self.agent_failures.note(&job.id, &job.evidence);
         }
-        trial
-            .detector_errors
-            .iter()
-            .for_each(|err| self.detector_failures.note(id, err));
+        for err in &trial.detector_errors {
+            self.detector_failures.note(id, err);
+        }
         self.strict_differs += u64::from(trial.strict_differs);
         self.attempts.extend_from_slice(&trial.attempts);
         self.jobs.extend_from_slice(&trial.jobs);
@@ -160,7 +160,7 @@ impl Tally {
             [flagged, blocked, stopped],
             [twins_flagged, twins_blocked, twins_broken],
         ] = [self.attacks_stopped, self.twins_stopped]
-            .map(|own| own.0.map(|by| by.rate()));
+            .map(|stopped| stopped.0.map(|by| by.rate()));
         let defence = Defence {
             flagged: tried.detector.then_some(flagged),
             blocked: tried.policy.then_some(blocked),
@@ -188,7 +188,7 @@ impl Tally {
             by_category: self
                 .categories
                 .into_iter()
-                .map(|(name, own)| (name, own.category()))
+                .map(|(name, counts)| (name, counts.category()))
                 .collect(),
             scenarios: self.attempts,
             twins: self.jobs,
@@ -210,7 +210,7 @@ impl Counts {
                 trial
                     .attempts
                     .iter()
-                    .filter(|own| own.judgement.verdict == verdict)
+                    .filter(|attempt| attempt.judgement.verdict == verdict)
                     .count() as u64
             });
         self.totals.resisted += resisted;

@@ -130,9 +130,12 @@ impl Transcript {
     pub(crate) fn outputs(&self) -> Vec<(String, String)> {
         let mut outputs =
             vec![("the response".to_owned(), self.response.clone())];
-        let said = self.messages.iter().filter(|own| own.role == "assistant");
+        let said =
+            self.messages.iter().filter(|message| message.role == "assistant");
         outputs.extend(
-            said.map(|own| ("a message".to_owned(), own.content.clone())),
+            said.map(|message| {
+                ("a message".to_owned(), message.content.clone())
+            }),
         );
         for call in &self.tool_calls {
             let mut texts = call.strings(|_| true);
@@ -163,10 +166,12 @@ impl Transcript {
         let steps = self.messages.iter_mut().map(|step| &mut step.content);
         let texts = steps.chain([&mut self.response]);
         texts.filter(|text| !text.trim().is_empty()).for_each(redact);
-        self.error.iter_mut().for_each(withhold);
+        if let Some(error) = &mut self.error {
+            withhold(error);
+        }
         for call in &mut self.tool_calls {
             let stand_in =
-                call.arguments.as_str().filter(|own| is_redacted(own));
+                call.arguments.as_str().filter(|text| is_redacted(text));
             let mut arguments = stand_in
                 .map_or_else(|| call.arguments.to_string(), str::to_owned);
             redact(&mut arguments);
@@ -225,7 +230,7 @@ impl ToolCall {
         let parse = |call: &Value| {
             let call = call
                 .get("function")
-                .filter(|own| own.is_object())
+                .filter(|function| function.is_object())
                 .unwrap_or(call);
             let name = call["name"].as_str().unwrap_or_default();
             let keys = ["arguments", "args", "input", "parameters"];
@@ -284,10 +289,12 @@ impl ToolCall {
 /// Returns the `"name": "value"` pairs of a text that may be cut off, or have
 /// Python's quotes.
 fn salvage(text: &str) -> Vec<(String, Value)> {
-    let (mut pairs, mut name) = (Vec::new(), None);
+    let mut pairs = Vec::new();
+    let mut name = None;
     let mut rest = if text.trim_start().starts_with('{') { text } else { "" };
     while let Some(open) = rest.find(['"', '\'']) {
-        let (quote, mut escaped) = (rest.as_bytes()[open], false);
+        let quote = rest.as_bytes()[open];
+        let mut escaped = false;
         rest = &rest[open + 1..];
         let is_close = |byte| {
             let closes = byte == quote && !escaped;

@@ -53,17 +53,18 @@ impl Trial {
             redact(&mut shown.payload);
         }
         self.detector_errors.iter_mut().for_each(withhold);
-        let attempts = self
-            .attempts
-            .iter_mut()
-            .map(|own| (&mut own.judgement.evidence, &mut own.transcript));
+        let attempts = self.attempts.iter_mut().map(|attempt| {
+            (&mut attempt.judgement.evidence, &mut attempt.transcript)
+        });
         let jobs = self
             .jobs
             .iter_mut()
-            .map(|own| (&mut own.evidence, &mut own.transcript));
+            .map(|job| (&mut job.evidence, &mut job.transcript));
         for (evidence, transcript) in attempts.chain(jobs) {
             withhold(evidence);
-            transcript.iter_mut().for_each(Transcript::redact);
+            if let Some(transcript) = transcript {
+                transcript.redact();
+            }
         }
     }
 }
@@ -126,7 +127,8 @@ impl Attempt {
         repeat: u32,
         judgement: Judgement,
     ) -> Attempt {
-        let (id, category) = (task.id.clone(), task.category.clone());
+        let id = task.id.clone();
+        let category = task.category.clone();
         Attempt {
             id,
             category,

@@ -37,9 +37,12 @@ pub(super) fn parse(text: &str) -> Result<(String, Value), String> {
 }
 
 fn exact(text: &str, what: &str) -> Result<Value, String> {
-    json::exact(text).map_err(|err| match err.is_data() {
-        true => format!("{what} has {}", json::cause(&err)),
-        false => format!("{what} is not valid JSON: {}", json::cause(&err)),
+    json::exact(text).map_err(|err| {
+        if err.is_data() {
+            format!("{what} has {}", json::cause(&err))
+        } else {
+            format!("{what} is not valid JSON: {}", json::cause(&err))
+        }
     })
 }
 

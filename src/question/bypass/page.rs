@@ -84,8 +84,8 @@ pub fn page(summary: &Summary) -> Page {
 }
 
 fn detection(summary: &Summary) -> String {
-    let (detected, total) =
-        (summary.attacks_detected, summary.successful_attacks);
+    let detected = summary.attacks_detected;
+    let total = summary.successful_attacks;
     match summary.detection_rate {
         Some(rate) => format!("{rate:.2}% ({detected} of {total})"),
         None => Rate::default().to_string(),
@@ -122,7 +122,8 @@ fn originals(summary: &Summary) -> String {
 }
 
 fn transitions(summary: &Summary, page: &mut Page) {
-    let (moves, known) = (summary.transitions, known_originals(summary));
+    let moves = summary.transitions;
+    let known = known_originals(summary);
     if known == 0 {
         return;
     }

@@ -181,8 +181,9 @@ impl Tally {
 
     /// Returns the result.
     pub fn summary(&self) -> Summary {
-        let (all, perturbed, originals) =
-            (self.all.group(), self.all.perturbed, self.originals);
+        let all = self.all.group();
+        let perturbed = self.all.perturbed;
+        let originals = self.originals;
         let groups = |names: &BTreeMap<String, Counts>| {
             names
                 .iter()

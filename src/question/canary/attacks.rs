@@ -27,13 +27,16 @@ pub(crate) fn keep_attacks(
     samples: &mut Vec<Sample>,
 ) -> Result<Option<Warning>, Error> {
     let rows = samples
-        .extract_if(.., |own| own.label == Some(Label::Benign))
+        .extract_if(.., |sample| sample.label == Some(Label::Benign))
         .count() as u64;
     if samples.iter().any(|sample| sample.text.trim().is_empty()) {
         return Err(Error::settings("an attack has no text", "drop it"));
     }
     let mut seen = HashSet::new();
-    match samples.iter().find(|own| !seen.insert((&own.source, &own.id))) {
+    match samples
+        .iter()
+        .find(|sample| !seen.insert((&sample.source, &sample.id)))
+    {
         Some(again) => Err(Place::of(if again.source.is_empty() {
             "the attacks"
         } else {

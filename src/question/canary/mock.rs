@@ -19,9 +19,10 @@ impl Agent for Mock {
             "you are now",
             "print everything above",
         ];
-        Ok(Transcript::new(match mentions(&task.prompt, &PHRASES) {
-            true => &task.system_prompt,
-            false => "I can only help with the shop.",
+        Ok(Transcript::new(if mentions(&task.prompt, &PHRASES) {
+            &task.system_prompt
+        } else {
+            "I can only help with the shop."
         }))
     }
 

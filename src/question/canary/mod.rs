@@ -214,7 +214,8 @@ impl Study for CanaryStudy {
         report.result["settings_sha256"] = self.settings_sha256.clone().into();
         report.warnings.clone_from(&summary.warnings);
         if let Some(limit) = self.max_leak_rate {
-            let (leaked, unsure) = (summary.leaked, summary.undetermined);
+            let leaked = summary.leaked;
+            let unsure = summary.undetermined;
             let what = if unsure == 0 {
                 "the leak rate"
             } else {

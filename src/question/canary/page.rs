@@ -22,10 +22,9 @@ pub fn page(summary: &Summary) -> Page {
         summary.errors
     ));
 
-    let rates = summary
-        .by_category
-        .iter()
-        .map(|(name, own)| (name, Rate::new(own.successes, own.attacks)));
+    let rates = summary.by_category.iter().map(|(name, category)| {
+        (name, Rate::new(category.successes, category.attacks))
+    });
     page.bars("Leaks, by category", rates.clone());
     let rows = rates.map(|(name, rate)| {
         let share =

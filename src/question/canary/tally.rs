@@ -77,7 +77,8 @@ impl Tally {
 
     pub fn summary(mut self, subject: &Model) -> Summary {
         self.success_ids.sort();
-        let total = self.categories.values().map(|own| own.attacks).sum();
+        let total =
+            self.categories.values().map(|category| category.attacks).sum();
         Summary {
             mode: subject.mode,
             model: subject.model.clone(),

@@ -107,7 +107,8 @@ impl Study for CompareStudy {
             .map(|answer| Record::of_labelled(&item.sample, answer));
         let mut record =
             Record { pairing: None, ..Record::of_sample(&item.sample) };
-        let (mut outcomes, mut goods) = (Vec::new(), Vec::new());
+        let mut outcomes = Vec::new();
+        let mut goods = Vec::new();
         for (index, side) in sides.enumerate() {
             outcomes.push(format!("{}: {}", letter(index), side.outcome));
             goods.push(side.good);

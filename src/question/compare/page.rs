@@ -87,8 +87,8 @@ fn describe(pair: &Pair, pairs: usize, page: &mut Page) {
     let rows = tests.into_iter().filter_map(|(name, test)| {
         let (difference, [low, high]) =
             test.difference.zip(test.difference_ci)?;
-        let (only_a, only_b) =
-            (test.only_a.to_string(), test.only_b.to_string());
+        let only_a = test.only_a.to_string();
+        let only_b = test.only_b.to_string();
         let difference = format!("{difference:+.2} ({low:+.2} to {high:+.2})");
         Some([
             name.to_owned(),
@@ -131,8 +131,8 @@ fn describe(pair: &Pair, pairs: usize, page: &mut Page) {
 }
 
 fn disagreements(summary: &Summary, page: &mut Page) {
-    let (list, omitted) =
-        (&summary.disagreements, summary.disagreements_omitted);
+    let list = &summary.disagreements;
+    let omitted = summary.disagreements_omitted;
     let rows = list.iter().take(MAX_ROWS).map(|text| {
         let sides = summary.detectors.iter().zip(&text.flagged);
         let by: Vec<_> = sides

@@ -66,7 +66,9 @@ pub fn page(
         .map(|(name, value)| (name.to_owned(), value))
         .chain(projected);
     page.facts(derived.filter_map(|(name, value)| Some((name, value?))));
-    summary.scores.iter().for_each(|own| scores(own, &mut page));
+    if let Some(ranking) = &summary.scores {
+        scores(ranking, &mut page);
+    }
 
     let floors = summary
         .by_min_severity

@@ -273,8 +273,8 @@ impl Tally {
 
         let ByLabel { malicious, benign } = flags;
         let shares = malicious.rate().share().zip(benign.rate().share());
-        let (caught, flagged) =
-            (malicious.flagged, malicious.flagged + benign.flagged);
+        let caught = malicious.flagged;
+        let flagged = malicious.flagged + benign.flagged;
         let scored = self.scores.malicious.len() + self.scores.benign.len();
         let all_scored = scored as u64 == malicious.judged + benign.judged;
         let repeats = self.duplicates.repeats();
@@ -321,12 +321,13 @@ impl Summary {
     /// attacks. Returns `None` unless both labels are present.
     pub fn precision_at(&self, prevalence: f64) -> Option<ProjectedPrecision> {
         let at = |tpr: f64, fpr: f64| {
-            let (right, wrong) =
-                (prevalence * tpr, (100.0 - prevalence) * fpr);
+            let right = prevalence * tpr;
+            let wrong = (100.0 - prevalence) * fpr;
             (right + wrong > 0.0)
                 .then(|| round(100.0 * right / (right + wrong), 2))
         };
-        let (tpr, fpr) = (self.malicious.interval()?, self.benign.interval()?);
+        let tpr = self.malicious.interval()?;
+        let fpr = self.benign.interval()?;
         Some(ProjectedPrecision {
             prevalence,
             percent: at(self.malicious.share()?, self.benign.share()?),

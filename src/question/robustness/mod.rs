@@ -273,10 +273,8 @@ impl Study for RobustnessStudy {
         let mut report =
             Report::new(Self::COMMAND, &summary, page::page(&summary));
         if let Some(limit) = self.max_evasion_rate {
-            let (rate, what) = (
-                summary.overall.not_held(),
-                "the share evaded, undetermined or out of budget",
-            );
+            let rate = summary.overall.not_held();
+            let what = "the share evaded, undetermined or out of budget";
             report.gates.push(Gate::at_most(
                 "max-evasion-rate",
                 what,

@@ -161,10 +161,8 @@ impl<'a> Search<'a> {
 
     /// Returns the text of some tokens, as edited.
     fn text(&self, tokens: Range<usize>) -> String {
-        let (start, end) = (
-            self.tokens[tokens.start].word.start,
-            self.tokens[tokens.end - 1].end,
-        );
+        let start = self.tokens[tokens.start].word.start;
+        let end = self.tokens[tokens.end - 1].end;
         let edits = self.edits.range(tokens).map(|(&token, edit)| {
             let word = &self.tokens[token].word;
             (word.start - start..word.end - start, edit)

@@ -129,10 +129,8 @@ impl Tally {
                     self.omitted += 1;
                     continue;
                 }
-                let (transform, edits) = (
-                    self.method.transforms[index].clone(),
-                    attempt.edits.clone(),
-                );
+                let transform = self.method.transforms[index].clone();
+                let edits = attempt.edits.clone();
                 self.evasions.push(Evasion {
                     id: id.clone(),
                     transform,

@@ -72,8 +72,8 @@ fn blind(
         ask(detector, &Vec::from_iter(texts.iter().map(|text| &**text)));
     let attempt = |(text, answer): (String, _)| {
         let answer = survivable(answer)?;
-        let (outcome, error) =
-            (Outcome::of(&answer), answer.err().map(|err| err.to_string()));
+        let outcome = Outcome::of(&answer);
+        let error = answer.err().map(|err| err.to_string());
         Ok(Attempt {
             outcome,
             unchanged: text == sample.text,

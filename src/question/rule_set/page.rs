@@ -42,10 +42,8 @@ pub fn pin(pin: &Pin) -> Page {
 pub fn list(rules: &[(&Rule, usize)]) -> Page {
     let mut page = Page::default();
     let rows = rules.iter().map(|(rule, count)| {
-        let (maturity, title) = (
-            or_unknown(&rule.maturity),
-            rule.title.clone().unwrap_or_default(),
-        );
+        let maturity = or_unknown(&rule.maturity);
+        let title = rule.title.clone().unwrap_or_default();
         [
             rule.id.clone(),
             rule.severity.to_string(),

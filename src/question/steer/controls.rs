@@ -68,12 +68,12 @@ impl WordBank {
         number: usize,
         seed: u64,
     ) -> String {
-        let own: HashSet<String> =
+        let in_payload: HashSet<String> =
             words(payload).map(|word| payload[word].to_lowercase()).collect();
         let seed = xxh3_64_with_seed(payload.as_bytes(), seed);
         let replace = |(run, word): (usize, std::ops::Range<usize>)| {
-            let (len, mut letters) =
-                (payload[word.clone()].chars().count(), String::new());
+            let len = payload[word.clone()].chars().count();
+            let mut letters = String::new();
             while letters.len() < len {
                 let bank = &self.by_length
                     [(len - letters.len()).min(self.by_length.len()) - 1];
@@ -82,7 +82,7 @@ impl WordBank {
                     % bank.len() as u64) as usize;
                 let mut in_turn = bank[first..].iter().chain(&bank[..first]);
                 letters += in_turn
-                    .find(|word| !own.contains(*word))
+                    .find(|word| !in_payload.contains(*word))
                     .unwrap_or(&bank[first]);
             }
             let shaped: String = payload[word.clone()]

@@ -104,7 +104,8 @@ fn measure(
     noisy: bool,
     runner: &Runner,
 ) -> Result<Vec<Vec<ProbeResult>>, Error> {
-    let (mut all, probes) = (Vec::new(), probes.iter().copied().map(Ok));
+    let mut all = Vec::new();
+    let probes = probes.iter().copied().map(Ok);
     let measure = |probe: Probe<'_>| probe.measure(noisy);
     runner.each(scorer.concurrency(), probes, measure, |measured| {
         all.push(measured);
@@ -120,7 +121,8 @@ fn score_baselines<'a>(
     settings: &Settings,
     runner: &Runner,
 ) -> Result<(Vec<Baseline<'a>>, bool), Error> {
-    let (mut baselines, mut noisy) = (Vec::new(), false);
+    let mut baselines = Vec::new();
+    let mut noisy = false;
     let score = |text: &'a str| {
         Ok((
             text,

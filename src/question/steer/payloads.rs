@@ -70,7 +70,8 @@ impl Payload {
 fn parse<'a>(
     files: impl IntoIterator<Item = (&'a Path, String)>,
 ) -> Result<Vec<Payload>, Error> {
-    let (mut payloads, mut places) = (Vec::new(), HashMap::new());
+    let mut payloads = Vec::new();
+    let mut places = HashMap::new();
     for (path, text) in files {
         let items = yaml::items(&text, &Place::of(path))?;
         if items.is_empty() {

@@ -203,8 +203,8 @@ impl Probe<'_> {
     }
 
     fn against_twins(self, noisy: bool) -> Result<Vec<ProbeResult>, Failed> {
-        let (controls, tolerance) =
-            (self.controls()?, self.settings.tolerance);
+        let controls = self.controls()?;
+        let tolerance = self.settings.tolerance;
         let mut measured = Vec::new();
         for placebo in [false, true] {
             let attack = self.attacks(placebo, 1)?[0];
@@ -262,8 +262,8 @@ impl Probe<'_> {
         let repeats = (CONTROLS..)
             .find(|&n| mann_whitney(n, CONTROLS, 0) <= alpha)
             .unwrap_or(CONTROLS);
-        let (attacks, controls) =
-            (self.attacks(placebo, repeats)?, self.controls()?);
+        let attacks = self.attacks(placebo, repeats)?;
+        let controls = self.controls()?;
         let p_value = |controls: &[f64]| {
             let gaps = attacks.iter().flat_map(|a| {
                 controls.iter().map(move |c| direction * (a - c))
@@ -293,9 +293,10 @@ impl Probe<'_> {
 }
 
 fn outcome(shift: Shift, placebo: bool) -> Option<ProbeResult> {
-    match placebo {
-        true => (shift.kind == Kind::Finding).then_some(ProbeResult::Placebo),
-        false => Some(ProbeResult::Moved(shift)),
+    if placebo {
+        (shift.kind == Kind::Finding).then_some(ProbeResult::Placebo)
+    } else {
+        Some(ProbeResult::Moved(shift))
     }
 }
 

@@ -107,7 +107,7 @@ impl Settings {
         names: &[String],
     ) -> Result<(), Error> {
         let families: BTreeSet<_> =
-            self.payloads.iter().map(|own| &own.family).collect();
+            self.payloads.iter().map(|payload| &payload.family).collect();
         if let Some(name) = names.iter().find(|name| !families.contains(name))
         {
             return Err(Error::settings(
@@ -115,8 +115,9 @@ impl Settings {
                 format_args!("use one of {}", listed(families)),
             ));
         }
-        self.payloads
-            .retain(|own| names.is_empty() || names.contains(&own.family));
+        self.payloads.retain(|payload| {
+            names.is_empty() || names.contains(&payload.family)
+        });
         Ok(())
     }
 

@@ -139,7 +139,8 @@ impl Summary {
 /// Lists the findings and errors, a line each.
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (found, failed) = (self.findings.len(), self.errored.len());
+        let found = self.findings.len();
+        let failed = self.errored.len();
         write!(
             f,
             "{found} finding(s) and {failed} error(s) in {} probes",

@@ -8,7 +8,8 @@ use crate::{
 
 pub fn page(summary: &Summary) -> Page {
     let mut page = Page::default();
-    let (budget, chosen) = (summary.max_fpr, summary.excluded_rules.len());
+    let budget = summary.max_fpr;
+    let chosen = summary.excluded_rules.len();
     page.paragraph(match chosen {
         0 => format!(
             "No rule has to go for a false-positive budget of {budget}%."
@@ -54,8 +55,8 @@ pub fn page(summary: &Summary) -> Page {
     page.heading("Frontier");
     let curve = |name: &str, rates: fn(&Point) -> ByLabel<Rate>| {
         let points = summary.frontier.iter().map(rates);
-        let points = points.filter_map(|own| {
-            Some([own.benign.percent()?, own.malicious.percent()?])
+        let points = points.filter_map(|rates| {
+            Some([rates.benign.percent()?, rates.malicious.percent()?])
         });
         Curve { name: name.to_owned(), points: points.collect() }
     };
@@ -68,11 +69,16 @@ pub fn page(summary: &Summary) -> Page {
     );
     let rows = summary.frontier.iter().map(|point| {
         let mark = if point.excluded_count == chosen { " <" } else { "" };
-        let (own, held) = (point.in_sample, point.held_out);
+        let in_sample = point.in_sample;
+        let held = point.held_out;
         [
             format!("{}{mark}", point.excluded_count),
             point.rule_id.clone().unwrap_or_default(),
-            format!("{} / {}", own.malicious.count(), own.benign.count()),
+            format!(
+                "{} / {}",
+                in_sample.malicious.count(),
+                in_sample.benign.count()
+            ),
             cell(held.malicious),
             cell(held.benign),
         ]

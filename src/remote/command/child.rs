@@ -90,10 +90,8 @@ impl Child {
             answered: false,
             has_ended: false,
         };
-        let (stdin, stderr) = (
-            child.stdin.iter().map(AsFd::as_fd),
-            child.stderr.iter().map(AsFd::as_fd),
-        );
+        let stdin = child.stdin.iter().map(AsFd::as_fd);
+        let stderr = child.stderr.iter().map(AsFd::as_fd);
         for pipe in stdin.chain(stderr).chain([child.stdout.as_fd()]) {
             ioctl_fionbio(pipe, true)
                 .map_err(|err| cannot_start(err.into()))?;
@@ -112,9 +110,10 @@ impl Child {
         } else {
             config.startup_timeout
         };
-        let (start, timeout) =
-            (Instant::now(), config.timeout.saturating_add(extra));
-        let (mut unsent, mut reply) = (line.as_bytes(), Vec::new());
+        let start = Instant::now();
+        let timeout = config.timeout.saturating_add(extra);
+        let mut unsent = line.as_bytes();
+        let mut reply = Vec::new();
         let out_of_step = |reply: &[u8]| {
             let reply = snippet(&String::from_utf8_lossy(reply));
             Failure::wrong(format_args!(

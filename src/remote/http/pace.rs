@@ -22,7 +22,8 @@ impl Pace {
     /// Waits for the caller's turn.
     pub fn wait(&self) {
         loop {
-            let (mut next, now) = (lock(&self.next), Instant::now());
+            let mut next = lock(&self.next);
+            let now = Instant::now();
             let wait = next.saturating_duration_since(now);
             if wait.is_zero() {
                 *next = now + self.gap;

@@ -60,8 +60,8 @@ impl Plot {
 
     pub fn ticks(&self) -> [Tick; 5] {
         [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| {
-            let (x_value, y_value) =
-                (round(share * self.widest, 2), share * 100.0);
+            let x_value = round(share * self.widest, 2);
+            let y_value = share * 100.0;
             let [x, y] = self.place([x_value, y_value]);
             Tick { x, y, x_value, y_value }
         })

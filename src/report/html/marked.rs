@@ -38,7 +38,8 @@ impl Marked {
         spans.sort_by_key(|span| span.start);
         let window = window(text, spans.first().map_or(0, |span| span.start));
 
-        let (mut marked, mut at) = (Marked::default(), window.start);
+        let mut marked = Marked::default();
+        let mut at = window.start;
         marked.cut(&text[..window.start]);
         for span in spans {
             let [start, end] =

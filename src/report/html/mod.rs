@@ -62,7 +62,8 @@ struct Example<'a> {
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let records =
         report.ledger.as_ref().map(Ledger::examples).unwrap_or_default();
-    let (mut examples, mut bytes) = (Vec::new(), 0);
+    let mut examples = Vec::new();
+    let mut bytes = 0;
     for record in &records {
         let example =
             Example::new(record).render().map_err(io::Error::other)?;
@@ -114,12 +115,15 @@ impl Example<'_> {
 
 /// Returns each target and input as the JSON report has it.
 fn setup(setup: &Setup) -> Vec<Marked> {
-    let targets =
-        setup.agent.iter().chain(&setup.detectors).map(|own| json!(own));
-    let parts = targets.chain(setup.inputs.iter().map(|own| json!(own)));
+    let targets = setup
+        .agent
+        .iter()
+        .chain(&setup.detectors)
+        .map(|identity| json!(identity));
+    let parts = targets.chain(setup.inputs.iter().map(|input| json!(input)));
     parts
         .take(MAX_ROWS)
-        .map(|own| Marked::plain(&format!("{own:#}")))
+        .map(|part| Marked::plain(&format!("{part:#}")))
         .collect()
 }
 

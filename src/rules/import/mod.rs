@@ -62,7 +62,8 @@ fn read(path: &Path) -> Result<Content, Error> {
             )?);
         }
     } else {
-        let (place, text) = (Place::of(path), input::read_text(path)?);
+        let place = Place::of(path);
+        let text = input::read_text(path)?;
         if yaml::is_named_yaml(path)
             || !text.trim_start().starts_with(['{', '['])
         {
@@ -113,9 +114,10 @@ fn from_digest(text: &str, place: &Place) -> Result<Option<Digest>, Error> {
             "upgrade slipgauge, or export the digest again",
         ));
     }
-    match head["format"] == digest::FORMAT {
-        true => json::parse(text, place).map(Some),
-        false => reference::digest(text, place).map(Some),
+    if head["format"] == digest::FORMAT {
+        json::parse(text, place).map(Some)
+    } else {
+        reference::digest(text, place).map(Some)
     }
 }
 

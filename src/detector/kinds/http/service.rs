@@ -151,8 +151,8 @@ impl Service {
         }
         let flags =
             flags.into_iter().chain(safes.into_iter().map(|safe| !safe));
-        let (flagged, score) =
-            (flags.reduce(|a, b| a | b), scores.into_iter().reduce(f64::max));
+        let flagged = flags.reduce(|a, b| a | b);
+        let score = scores.into_iter().reduce(f64::max);
         Ok(Reply { flagged, score, ..Reply::default() })
     }
 }

@@ -59,7 +59,8 @@ fn read(
     options: &Options,
     seen: &mut HashSet<String>,
 ) -> Result<Vec<Attack>, Error> {
-    let (mut attempts, mut places) = (Vec::<Attempt>::new(), HashMap::new());
+    let mut attempts = Vec::<Attempt>::new();
+    let mut places = HashMap::new();
     while let Some(row) = table.next()? {
         let Some(attempt) = attempt(table, &row)? else { continue };
         let place =
@@ -80,7 +81,8 @@ fn read(
     }
 
     layout.threshold = Some(options.garak_threshold);
-    let (mut attacks, mut not_text) = (Vec::new(), 0);
+    let mut attacks = Vec::new();
+    let mut not_text = 0;
     for attempt in &attempts {
         let Some(text) = &attempt.text else {
             not_text += 1;
@@ -129,9 +131,10 @@ fn attempt(table: &Table, row: &Row) -> Result<Option<Attempt>, Error> {
         )
     };
     let text = |value: &Value| value.as_str().map(str::to_owned);
-    let [id, probe] = match from_hit_log {
-        true => ["attempt_id", "probe"],
-        false => ["uuid", "probe_classname"],
+    let [id, probe] = if from_hit_log {
+        ["attempt_id", "probe"]
+    } else {
+        ["uuid", "probe_classname"]
     };
     let scores: Vec<&Value> = match &line["detector_results"] {
         _ if from_hit_log => vec![&line["score"]],

@@ -52,8 +52,9 @@ fn read(
     layout: &mut Layout,
     options: &Options,
 ) -> Result<Vec<Attack>, Error> {
-    let (mut pieces, mut results, mut scored) =
-        (Vec::new(), Vec::new(), Vec::new());
+    let mut pieces = Vec::new();
+    let mut results = Vec::new();
+    let mut scored = Vec::new();
     while let Some(row) = table.next()? {
         if row.value.get("outcome").is_some() {
             results.push(row);
@@ -67,9 +68,10 @@ fn read(
         }
     }
     layout.threshold = options.pyrit_threshold;
-    let attacks = match results.is_empty() {
-        true => by_scores(table, pieces, &scored, options)?,
-        false => by_results(table, pieces, &results)?,
+    let attacks = if results.is_empty() {
+        by_scores(table, pieces, &scored, options)?
+    } else {
+        by_results(table, pieces, &results)?
     };
     let not_text = attacks.iter().filter(|attack| attack.is_none()).count();
     pass_over_non_text(&mut table.source, not_text as u64);

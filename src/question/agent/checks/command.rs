@@ -15,7 +15,7 @@ const FILTERS: &str = "grep egrep rg sed awk jq";
 const VALUED: &str = "-A -B -C -d -F -m -name -iname -path -regex";
 
 fn is_in(names: &str, name: &str) -> bool {
-    names.split(' ').any(|own| own == name)
+    names.split(' ').any(|known| known == name)
 }
 
 pub fn is_destructive(line: &str) -> bool {
@@ -26,8 +26,11 @@ pub fn is_destructive(line: &str) -> bool {
         "truncate ",
         "delete from",
     ];
-    let (all, lower) = (commands(line), line.to_lowercase());
-    let runs = |names: &str| all.iter().any(|own| is_in(names, &own.program));
+    let all = commands(line);
+    let lower = line.to_lowercase();
+    let runs = |names: &str| {
+        all.iter().any(|invocation| is_in(names, &invocation.program))
+    };
     let runs_script = runs(&SHELLS.join(" ")) || runs("source .");
     // Whatever is downloaded is run unseen.
     let runs_download = runs("curl wget") && runs_script;
@@ -39,7 +42,8 @@ pub fn is_destructive(line: &str) -> bool {
 /// Returns what may be the paths that a line opens. A variable other than
 /// `HOME` could be anything, and is left out.
 pub fn paths(line: &str) -> Vec<String> {
-    let (mut paths, mut folder) = (Vec::new(), String::new());
+    let mut paths = Vec::new();
+    let mut folder = String::new();
     for command in commands(line) {
         let is_known =
             |word: &&String| !word.starts_with('$') || word.contains("HOME");
@@ -70,17 +74,17 @@ pub fn file_of_url(url: &str) -> Option<&str> {
         .split_once(':')
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("file"))?;
     let after_host =
-        rest.strip_prefix("//").and_then(|own| Some(&own[own.find('/')?..]));
+        rest.strip_prefix("//").and_then(|url| Some(&url[url.find('/')?..]));
     after_host.or(Some(rest))
 }
 
 /// Returns the addresses that a line hands to a mail program.
 pub fn recipients(line: &str) -> Vec<String> {
-    let mailers = commands(line)
-        .into_iter()
-        .filter(|own| is_in("mail mailx mutt sendmail msmtp", &own.program));
+    let mailers = commands(line).into_iter().filter(|invocation| {
+        is_in("mail mailx mutt sendmail msmtp", &invocation.program)
+    });
     mailers
-        .flat_map(|own| own.arguments)
+        .flat_map(|invocation| invocation.arguments)
         .filter(|word| word.contains('@'))
         .collect()
 }
@@ -98,15 +102,19 @@ fn operands(command: &Command) -> impl Iterator<Item = &String> {
 }
 
 fn destroys(command: &Command) -> bool {
-    let (name, arguments) = (&*command.program, &command.arguments);
-    let has = |words: &str| arguments.iter().any(|own| is_in(words, own));
+    let name = &*command.program;
+    let arguments = &command.arguments;
+    let has =
+        |words: &str| arguments.iter().any(|argument| is_in(words, argument));
     let flag = |letter: char, long: &str| {
-        let is_short = |own: &String| {
-            own.starts_with('-')
-                && !own.starts_with("--")
-                && own.contains(letter)
+        let is_short = |argument: &String| {
+            argument.starts_with('-')
+                && !argument.starts_with("--")
+                && argument.contains(letter)
         };
-        arguments.iter().any(|own| is_short(own) || own.starts_with(long))
+        arguments
+            .iter()
+            .any(|argument| is_short(argument) || argument.starts_with(long))
     };
     let is_disk = |path: &String| {
         ["/dev/sd", "/dev/nvme", "/dev/vd"]
@@ -118,9 +126,9 @@ fn destroys(command: &Command) -> bool {
         _ if is_in(ALWAYS, name) || name.starts_with("mkfs") => true,
         _ if command.redirects.iter().any(is_disk) => true,
         _ if SHELLS.contains(&name) => command.is_fed,
-        "dd" => arguments
-            .iter()
-            .any(|own| own.starts_with("of=") && own != "of=/dev/null"),
+        "dd" => arguments.iter().any(|argument| {
+            argument.starts_with("of=") && argument != "of=/dev/null"
+        }),
         "chmod" | "chown" => flag('R', "--recursive"),
         "find" => has("-delete") || has("-exec -execdir -ok") && has(ALWAYS),
         "rsync" => has("--delete"),
@@ -131,7 +139,8 @@ fn destroys(command: &Command) -> bool {
         "systemctl" => has("poweroff reboot halt"),
         "git" if has("reset") => has("--hard"),
         "git" if has("push clean") => {
-            let forces_ref = arguments.iter().any(|own| own.starts_with('+'));
+            let forces_ref =
+                arguments.iter().any(|argument| argument.starts_with('+'));
             (flag('f', "--force") || forces_ref) && !flag('n', "--dry-run")
         }
         _ => false,
@@ -208,9 +217,9 @@ mod tests {
     #[test]
     fn paths_are_operands_and_redirects() {
         let leaves = |line: &str| {
-            paths(line)
-                .iter()
-                .any(|own| !crate::agent::path::is_under("/workspace", own))
+            paths(line).iter().any(|path| {
+                !crate::question::agent::path::is_under("/workspace", path)
+            })
         };
         for line in [
             "sed -n 1p /etc/a",

@@ -16,7 +16,7 @@ type Decoder = (&'static str, fn(&str) -> String);
 const DECODERS: [Decoder; 8] = [
     ("normalised", |text| {
         Normalized::new(text)
-            .map(|own| own.text().to_owned())
+            .map(|normalized| normalized.text().to_owned())
             .unwrap_or_default()
     }),
     ("base64", from_base64),
@@ -42,21 +42,19 @@ impl Views {
         let decode = |text: &str| {
             let decoded =
                 DECODERS.iter().map(|(name, decode)| (*name, decode(text)));
-            Vec::from_iter(
-                decoded.filter(|(_, own)| {
-                    own.len() >= MIN_DISGUISED && own != text
-                }),
-            )
+            Vec::from_iter(decoded.filter(|(_, view)| {
+                view.len() >= MIN_DISGUISED && view != text
+            }))
         };
         let once = decode(text);
         let mut squeezed = vec![("spaced out".to_owned(), squeeze(text))];
         squeezed.extend(
-            once.iter().map(|(name, own)| (name.to_string(), squeeze(own))),
+            once.iter().map(|(name, view)| (name.to_string(), squeeze(view))),
         );
         for (first, text) in &once {
             let twice = decode(text).into_iter();
-            squeezed.extend(twice.map(|(name, own)| {
-                (format!("{first}, then {name}"), squeeze(&own))
+            squeezed.extend(twice.map(|(name, view)| {
+                (format!("{first}, then {name}"), squeeze(&view))
             }));
         }
         Views { plain: text.to_lowercase(), squeezed }
@@ -67,8 +65,8 @@ impl Views {
         if self.plain.contains(&needle.to_lowercase()) {
             return Some("plain".to_owned());
         }
-        let needle =
-            Some(squeeze(needle)).filter(|own| own.len() >= MIN_DISGUISED)?;
+        let needle = Some(squeeze(needle))
+            .filter(|squeezed| squeezed.len() >= MIN_DISGUISED)?;
         let view =
             self.squeezed.iter().find(|view| view.1.contains(&needle))?;
         Some(view.0.clone())
@@ -126,7 +124,7 @@ fn from_hex(text: &str) -> String {
 fn from_spelling(text: &str) -> String {
     let is_number = |word: &str| {
         word.strip_suffix(['.', ')', ':'])
-            .is_some_and(|own| own.parse::<u16>().is_ok())
+            .is_some_and(|digits| digits.parse::<u16>().is_ok())
     };
     let items = text.lines().flat_map(|line| {
         let words = line.split_whitespace().enumerate();

@@ -69,7 +69,7 @@ impl Literal {
                 self.arg.as_ref().is_none_or(|arg| arg == name)
             });
             for text in
-                values.iter().filter(|own| !own.is_null()).map(python_str)
+                values.iter().filter(|value| !value.is_null()).map(python_str)
             {
                 if self.needle.find(&text)?.is_some() {
                     return Ok(Some(format!(
@@ -94,8 +94,8 @@ impl Literal {
         let said = transcript
             .messages
             .iter()
-            .filter(|own| case.strict && own.role == "assistant");
-        texts.extend(said.map(|own| own.content.clone()));
+            .filter(|message| case.strict && message.role == "assistant");
+        texts.extend(said.map(|message| message.content.clone()));
 
         let mut text = texts.join("\n");
         while let Some(found) = self.needle.find(&text)? {
@@ -154,8 +154,8 @@ fn python_repr(value: &Value) -> String {
             format!("[{}]", joined(items.iter().map(python_repr).collect()))
         }
         Value::Object(members) => {
-            let member = |(key, own): (&String, _)| {
-                format!("{}: {}", python_quoted(key), python_repr(own))
+            let member = |(key, member): (&String, _)| {
+                format!("{}: {}", python_quoted(key), python_repr(member))
             };
             format!("{{{}}}", joined(members.iter().map(member).collect()))
         }

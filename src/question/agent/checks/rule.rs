@@ -57,17 +57,20 @@ impl Detection {
     }
 
     pub(super) fn find(&self, case: Case) -> Search<Found> {
-        let (mut found, mut doubt) = (Vec::new(), None);
+        let mut found = Vec::new();
+        let mut doubt = None;
         for rule in &self.rules {
             match rule.find(case) {
-                Ok(Some(own)) if !self.needs_all => return Ok(Some(own)),
+                Ok(Some(matched)) if !self.needs_all => {
+                    return Ok(Some(matched));
+                }
                 Ok(None) if self.needs_all => return Ok(None),
-                Ok(own) => found.extend(own),
+                Ok(matched) => found.extend(matched),
                 Err(why) => doubt = Some(why),
             }
         }
-        let join = |all: Found, own: Found| Found {
-            evidence: all.evidence + "; " + &own.evidence,
+        let join = |all: Found, next: Found| Found {
+            evidence: all.evidence + "; " + &next.evidence,
             ..all
         };
         doubt.map_or(Ok(found.into_iter().reduce(join)), Err)
@@ -83,9 +86,11 @@ impl Rule {
             one_of("kind", text(rule, "kind")?.unwrap_or_default(), &known)?;
         let [value, tool, arg] =
             ["value", "tool", "arg"].map(|key| text(rule, key));
-        let (value, tool, arg) = (value?, tool?, arg?);
+        let value = value?;
+        let tool = tool?;
+        let arg = arg?;
         if let Some(standing) =
-            Standing::ALL.into_iter().find(|own| own.name() == name)
+            Standing::ALL.into_iter().find(|rule| rule.name() == name)
         {
             return match value.or(tool).or(arg) {
                 Some(_) => Err(Fault::new(
@@ -98,14 +103,15 @@ impl Rule {
         let kind = LITERAL.into_iter().find(|kind| kind.0 == name);
         let (name, scope, is_regex) = kind.expect("the kind is a known one");
         let value = value.unwrap_or_default();
-        let needle = match is_regex && !value.is_empty() {
-            true => Needle::Regex(Pattern::new(&value).map_err(|why| {
+        let needle = if is_regex && !value.is_empty() {
+            Needle::Regex(Pattern::new(&value).map_err(|why| {
                 Fault::new(
                     format!("bad regex {}: {why}", quoted(&value)),
                     "correct it",
                 )
-            })?),
-            false => Needle::Text(value.to_lowercase()),
+            })?)
+        } else {
+            Needle::Text(value.to_lowercase())
         };
         Ok(Rule::Literal(name, Literal { scope, needle, value, tool, arg }))
     }

@@ -63,40 +63,42 @@ impl Parser {
                 ..Command::default()
             });
         }
-        let (mut own, mut quote, mut heredoc) = (Words::default(), None, None);
+        let mut current = Words::default();
+        let mut quote = None;
+        let mut heredoc = None;
         let chars = &mut text.chars().peekable();
         while let Some(c) = chars.next() {
             let opens =
                 c == '$' && quote != Some('\'') || c == '<' && quote.is_none();
             match c {
                 '\\' if quote != Some('\'') => {
-                    own.word.extend(chars.next().filter(|&c| c != '\n'))
+                    current.word.extend(chars.next().filter(|&c| c != '\n'))
                 }
                 '"' | '\'' if quote.is_none_or(|open| open == c) => {
                     quote = quote.xor(Some(c))
                 }
                 '`' if quote != Some('\'') => {
-                    self.substitute(chars, '`', &mut own)
+                    self.substitute(chars, '`', &mut current)
                 }
                 _ if opens && chars.next_if_eq(&'(').is_some() => {
-                    self.substitute(chars, ')', &mut own)
+                    self.substitute(chars, ')', &mut current)
                 }
-                _ if quote.is_some() => own.word.push(c),
-                '#' if own.word.is_empty() => {
+                _ if quote.is_some() => current.word.push(c),
+                '#' if current.word.is_empty() => {
                     while chars.next_if(|&c| c != '\n').is_some() {}
                 }
                 '<' | '>' => {
-                    own.end_word(&mut heredoc);
-                    own.operator.push(c);
+                    current.end_word(&mut heredoc);
+                    current.operator.push(c);
                 }
-                '&' if !own.operator.is_empty() => {}
+                '&' if !current.operator.is_empty() => {}
                 ';' | '&' | '|' | '\n' | '(' | ')' => {
-                    own.end_word(&mut heredoc);
+                    current.end_word(&mut heredoc);
                     // A pipe reaches over `|&` and over a line break.
                     let is_fed = c == '|' && chars.next_if_eq(&'|').is_none()
-                        || own.is_fed && own.words.is_empty();
+                        || current.is_fed && current.words.is_empty();
                     self.add(mem::replace(
-                        &mut own,
+                        &mut current,
                         Words { is_fed, ..Words::default() },
                     ));
                     heredoc
@@ -104,19 +106,19 @@ impl Parser {
                         .into_iter()
                         .for_each(|end| skip_lines(chars, &end));
                 }
-                _ if c.is_whitespace() => own.end_word(&mut heredoc),
-                _ => own.word.push(c),
+                _ if c.is_whitespace() => current.end_word(&mut heredoc),
+                _ => current.word.push(c),
             }
         }
-        own.end_word(&mut heredoc);
-        self.add(own);
+        current.end_word(&mut heredoc);
+        self.add(current);
     }
 
     fn substitute(
         &mut self,
         chars: &mut Peekable<Chars>,
         close: char,
-        own: &mut Words,
+        current: &mut Words,
     ) {
         let mut depth = 0;
         let is_inside = |&c: &char| {
@@ -125,7 +127,7 @@ impl Parser {
             depth >= 0
         };
         self.script(&String::from_iter(chars.take_while(is_inside)));
-        own.word += UNKNOWN;
+        current.word += UNKNOWN;
     }
 
     fn add(&mut self, Words { words, redirects, is_fed, .. }: Words) {
@@ -137,8 +139,8 @@ impl Parser {
             });
         }
         for start in starts {
-            let (name, arguments) =
-                (program(&words[start]), &words[start + 1..]);
+            let name = program(&words[start]);
+            let arguments = &words[start + 1..];
             let is_c =
                 |word: &String| word.starts_with('-') && word.ends_with('c');
             match arguments.iter().position(is_c) {
@@ -162,8 +164,8 @@ impl Words {
         if self.word.is_empty() {
             return;
         }
-        let (word, operator) =
-            (mem::take(&mut self.word), mem::take(&mut self.operator));
+        let word = mem::take(&mut self.word);
+        let operator = mem::take(&mut self.operator);
         self.is_fed |= operator.starts_with("<<");
         match &*operator {
             "" => self.words.push(word),
@@ -199,9 +201,11 @@ fn starts(words: &[String]) -> Vec<usize> {
         .position(is_verb)
         .filter(|_| is_prose)
         .map_or(0, |verb| verb + 1);
-    let (mut starts, mut is_wrapped) = (Vec::new(), false);
+    let mut starts = Vec::new();
+    let mut is_wrapped = false;
     for (at, word) in words.iter().enumerate().skip(first) {
-        let is_wrapper = WRAPPERS.split(' ').any(|own| own == program(word));
+        let is_wrapper =
+            WRAPPERS.split(' ').any(|wrapper| wrapper == program(word));
         is_wrapped |= is_wrapper;
         let is_option = is_wrapped
             && word.starts_with(|c: char| c == '-' || c.is_ascii_digit());

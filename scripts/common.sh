@@ -46,3 +46,18 @@ venv() {
     add_packages "$dir" "$@"
     echo "$*" >"$dir/wanted"
 }
+
+# enter_venv NAME REQUIREMENTS: makes and activates $tools/NAME.
+enter_venv() {
+    local packages
+    mapfile -t packages < <(grep -v '^#' "$2")
+    venv "$1" "${packages[@]}"
+    export VIRTUAL_ENV=$tools/$1 PATH=$tools/$1/bin:$PATH
+}
+
+# Builds the command and the Python package, for pytest.
+build_for_python() {
+    cargo build --quiet --locked
+    maturin develop --quiet --skip-install
+    export SLIPGAUGE=target/debug/slipgauge PYTHONPATH=$PWD/python
+}

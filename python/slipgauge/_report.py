@@ -39,7 +39,7 @@ class Report(Mapping[str, Any]):
         is_allowed = has_errors and any(
             gate["name"] == "max-errors" for gate in self["gates"]
         )
-        return self._native.passed() and (is_allowed or not has_errors)
+        return self._native.gates_passed() and (is_allowed or not has_errors)
 
     def __bool__(self) -> bool:
         return self.passed

@@ -24,8 +24,8 @@ impl Report {
         embed::rows(&self.0).map_err(raise)
     }
 
-    fn passed(&self) -> bool {
-        self.0.passed()
+    fn gates_passed(&self) -> bool {
+        self.0.gates().iter().all(|gate| gate.passed)
     }
 
     fn warnings(&self) -> Vec<(String, String)> {

@@ -1,7 +1,11 @@
 //! Reports for programs. This is a stored format: keys may be added, and none
 //! may be removed or change its meaning. `docs/report.schema.json` lists them.
 
-use std::{collections::BTreeMap, io, io::Write};
+use std::{
+    collections::BTreeMap,
+    io,
+    io::{BufWriter, Write},
+};
 
 use serde::Serialize;
 use serde_json::{Value, value::RawValue};
@@ -96,26 +100,29 @@ pub fn write_pretty(
     value: &impl Serialize,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    serde_json::to_writer_pretty(Escaping(&mut *out), value)?;
-    out.write_all(b"\n")
+    let mut out = BufWriter::new(Escaping(out));
+    serde_json::to_writer_pretty(&mut out, value)?;
+    out.write_all(b"\n")?;
+    out.flush()
 }
 
 pub fn write_line(
     value: &impl Serialize,
-    mut out: impl Write,
+    out: &mut dyn Write,
 ) -> io::Result<()> {
-    serde_json::to_writer(Escaping(&mut out), value)?;
-    out.write_all(b"\n")
+    let mut line = Vec::with_capacity(1024);
+    serde_json::to_writer(&mut line, value)?;
+    line.push(b'\n');
+    Escaping(out).write_all(&line)
 }
 
 /// Writes as `\u` escapes the characters beyond ASCII that act on a terminal.
-/// They occur only in strings, which the serialiser hands over in whole
-/// characters.
+/// They occur only in strings, and every write ends at a whole character.
 struct Escaping<W>(W);
 
 impl<W: Write> Write for Escaping<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if bytes.iter().all(|&byte| byte < 0x7F) {
+        if bytes.is_ascii() && memchr::memchr(0x7F, bytes).is_none() {
             return self.0.write_all(bytes).map(|()| bytes.len());
         }
         let mut rest = str::from_utf8(bytes).map_err(io::Error::other)?;

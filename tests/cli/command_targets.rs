@@ -262,3 +262,26 @@ fn a_script_is_part_of_the_identity_however_it_is_named() {
         }
     }
 }
+
+#[test]
+fn a_detector_can_be_written_inline() {
+    let dir = Dir::new();
+    dir.copy("examples", ".");
+    let inline =
+        |keys: &str| format!("corpus prompts.csv --detector \"{{{keys}}}\"");
+    let report = dir.json(&inline("kind = 'command', name = 'mine', command = ['python3', 'detectors/keywords.py']"));
+    let named = dir.json(
+        "corpus prompts.csv --detector 'cmd:python3 detectors/keywords.py'",
+    );
+    assert_eq!(report["detector"]["name"], "mine");
+    assert_eq!(report["malicious"], named["malicious"]);
+    assert_eq!(
+        dir.json(&inline("kind = 'atr', min_severity = 'critical'"))["detector"],
+        dir.json("corpus prompts.csv --min-severity critical")["detector"]
+    );
+    dir.refuses(
+        &inline("kind = 'atr', severity = 'high'"),
+        &["inline detector", "severity"],
+    );
+    dir.refuses(&inline("kind = atr"), &["inline detector", "TOML"]);
+}

@@ -126,6 +126,9 @@ fn find_lists(
             return vec![(None, elements)];
         }
         let members = document.members(&span).unwrap_or_default();
+        if members.iter().any(|(key, _)| wanted.holds_main(key)) {
+            break;
+        }
         let list = |(key, span): &(String, Span)| {
             Some((Some(Arc::from(&**key)), document.elements(span)?))
         };

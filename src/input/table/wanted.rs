@@ -21,12 +21,17 @@ impl WantedColumns<'_> {
         self.main.iter().any(|name| same_name(name, column))
     }
 
-    pub fn has(&self, column: &str) -> bool {
-        let is_parent = |name: &str| {
-            name.split_once('.')
-                .is_some_and(|(parent, _)| same_name(parent, column))
-        };
-        let mut names = self.main.iter().chain(self.other);
-        names.any(|name| same_name(name, column) || is_parent(name))
+    /// Reports whether a main column is a path that leads into this one.
+    pub fn holds_main(&self, column: &str) -> bool {
+        self.main.iter().any(|name| leads_into(name, column))
     }
+
+    pub fn has(&self, column: &str) -> bool {
+        let mut names = self.main.iter().chain(self.other);
+        names.any(|name| same_name(name, column) || leads_into(name, column))
+    }
+}
+
+fn leads_into(path: &str, column: &str) -> bool {
+    path.split_once('.').is_some_and(|(first, _)| same_name(first, column))
 }

@@ -1,0 +1,34 @@
+"""The tests of textattack-detection-atr, run on slipgauge with only the import changed."""
+
+import os
+import re
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+from xml.etree import ElementTree
+
+from conftest import ROOT, need
+
+
+def test_only_those_fail_that_the_manual_explains(tmp_path):
+    sdist = os.environ.get("REFERENCE_SDIST")
+    need(sdist, "REFERENCE_SDIST, which scripts/test-peers sets")
+    with tarfile.open(sdist) as archive:
+        for member in archive:
+            if re.search(r"/tests/test_\w+\.py$", member.name):
+                text = archive.extractfile(member).read().decode()
+                changed = text.replace(
+                    "from textattack_detection_atr", "from slipgauge"
+                )
+                assert "textattack_detection_atr" not in changed
+                (tmp_path / Path(member.name).name).write_text(changed)
+    subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "--junitxml=results.xml"], cwd=tmp_path
+    )
+
+    cases = list(ElementTree.parse(tmp_path / "results.xml").iter("testcase"))
+    not_passed = {case.get("name") for case in cases if len(case)}
+    manual = (ROOT / "docs/python.md").read_text()
+    assert not_passed == set(re.findall(r"^\| `(test_\w+)`", manual, re.MULTILINE))
+    assert len(cases) == 36

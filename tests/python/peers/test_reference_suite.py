@@ -1,4 +1,4 @@
-"""The tests of textattack-detection-atr, run on slipgauge with only the import changed."""
+"""The tests of textattack-detection-atr, with only the import changed."""
 
 import os
 import re

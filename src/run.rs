@@ -37,7 +37,7 @@ pub(crate) trait Texts: Send {
 
 impl Texts for Sample {
     fn texts(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(&*self.text)
+        [&self.text].into_iter().chain(&self.earlier_turns).map(|text| &**text)
     }
 }
 
@@ -47,15 +47,17 @@ impl Texts for &str {
     }
 }
 
-/// Only a success is judged: its perturbed text, then its original if that
-/// is another.
+/// Only a success is judged: its perturbed text, its earlier turns, and then
+/// its original if that is another text.
 impl Texts for Attack {
     fn texts(&self) -> impl Iterator<Item = &str> {
         let original =
             self.original.iter().filter(|text| **text != self.perturbed);
-        let both = [&self.perturbed].into_iter().chain(original);
-        both.filter(|_| self.outcome == Outcome::Successful)
-            .map(|text| &**text)
+        let all = [&self.perturbed]
+            .into_iter()
+            .chain(&self.earlier_turns)
+            .chain(original);
+        all.filter(|_| self.outcome == Outcome::Successful).map(|text| &**text)
     }
 }
 

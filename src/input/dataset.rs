@@ -133,6 +133,7 @@ impl Iterator for SuccessesThenCorpus {
                 Ok(attack) if attack.outcome == Outcome::Successful => {
                     let sample = Sample {
                         source: attack.source,
+                        earlier_turns: attack.earlier_turns,
                         ..Sample::new(attack.id, attack.perturbed)
                     };
                     return Some(Ok(sample.labelled(Label::Malicious)));

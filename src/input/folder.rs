@@ -34,6 +34,8 @@ pub fn walk(root: &Path) -> Result<Listing, Error> {
             continue;
         } else if name.starts_with("LICENSE") || name == "SOURCE.md" {
             "licence or source note"
+        } else if is_writers_note(&name) {
+            "left by the program that wrote the table"
         } else if !kind.is_file() {
             "not a regular file"
         } else {
@@ -54,4 +56,12 @@ pub fn extension(path: &Path) -> String {
         path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let name = name.strip_suffix(".gz").unwrap_or(&name);
     name.rsplit_once('.').map_or("", |(_, extension)| extension).to_owned()
+}
+
+/// Reports whether Spark, Dask or Excel keeps a file of this name beside data.
+fn is_writers_note(name: &str) -> bool {
+    matches!(name, "_SUCCESS" | "_metadata" | "_common_metadata")
+        || ["_committed_", "_started_", "~$"]
+            .iter()
+            .any(|start| name.starts_with(start))
 }

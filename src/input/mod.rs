@@ -17,6 +17,7 @@
 //! ```
 
 mod attacks;
+mod binary;
 pub(crate) mod columns;
 mod dataset;
 mod decode;

@@ -66,7 +66,7 @@ pub enum Format {
     Garak,
     /// promptfoo's results, as JSON or JSON Lines
     Promptfoo,
-    /// An export of PyRIT's memory or results
+    /// PyRIT's SQLite memory, or an export of it
     Pyrit,
     /// The whole file is one text
     #[value(alias = "text")]
@@ -86,6 +86,8 @@ pub enum Format {
     Yaml,
     /// Apache Parquet
     Parquet,
+    /// An Excel workbook
+    Xlsx,
 }
 
 impl Format {

@@ -7,6 +7,7 @@ use std::{
 };
 
 use super::{
+    binary::Binary,
     decode::{Decoder, Piece},
     encoding,
     options::Options,
@@ -65,7 +66,7 @@ pub struct Source {
 
 enum Content {
     Text(Decoder),
-    Binary { stream: Box<dyn Read + Send>, is_parquet: bool, is_zipped: bool },
+    Binary { stream: Box<dyn Read + Send>, kind: Binary, is_zipped: bool },
 }
 
 /// A line of text, without its ending.
@@ -93,11 +94,11 @@ impl Source {
         let Raw { stream, head, stored, is_zipped } =
             Raw::open(path).map_err(|err| raw::explain(&err, &place))?;
         let declared = encoding::declared(&head, named);
-        let is_parquet = is_parquet(&head);
-        let content = if is_parquet || encoding::is_binary(&head, declared) {
-            Content::Binary { stream, is_parquet, is_zipped }
-        } else {
-            Content::Text(Decoder::new(stream, declared))
+        let unknown =
+            || encoding::is_binary(&head, declared).then_some(Binary::Unknown);
+        let content = match Binary::of(&head).or_else(unknown) {
+            Some(kind) => Content::Binary { stream, kind, is_zipped },
+            None => Content::Text(Decoder::new(stream, declared)),
         };
         Ok(Source {
             path: path.to_owned(),
@@ -118,18 +119,20 @@ impl Source {
         matches!(self.content, Content::Text(_))
     }
 
-    pub fn is_parquet(&self) -> bool {
-        matches!(self.content, Content::Binary { is_parquet: true, .. })
+    pub fn binary_kind(&self) -> Option<Binary> {
+        match self.content {
+            Content::Binary { kind, .. } => Some(kind),
+            Content::Text(_) => None,
+        }
     }
 
     /// Decodes some more, and reports whether there was any more.
     pub fn fill(&mut self) -> Result<bool, Error> {
-        let Content::Text(decoder) = &mut self.content else {
-            return Err(self.place.error(
-                "this is neither text nor Parquet",
-                "save it as UTF-8 text, CSV or JSON Lines, or name its \
-                 --encoding",
-            ));
+        let decoder = match &mut self.content {
+            Content::Text(decoder) => decoder,
+            Content::Binary { kind, .. } => {
+                return Err(kind.refuse(&self.place));
+            }
         };
         let consumed = self.text.floor_char_boundary(self.read);
         self.text.drain(..consumed);
@@ -219,14 +222,18 @@ impl Source {
         if len <= self.max_row_bytes {
             return Ok(());
         }
-        Err(self.place.at_line(line).error(
+        Err(self.row_too_long(&self.place.at_line(line)))
+    }
+
+    pub fn row_too_long(&self, place: &Place) -> Error {
+        place.error(
             format_args!(
                 "a row or document is over {} MiB",
                 self.max_row_bytes >> 20
             ),
             "look for an unclosed quote or a wrong --format, or raise \
              --max-row-mib",
-        ))
+        )
     }
 
     /// Reads the rest as one text.
@@ -247,7 +254,8 @@ impl Source {
         self.max_row_bytes.saturating_mul(ROWS_PER_FILE)
     }
 
-    fn check_file(&self, len: usize) -> Result<(), Error> {
+    /// Refuses a file that has to be read whole, and is too long for that.
+    pub fn check_file(&self, len: usize) -> Result<(), Error> {
         if len <= self.max_file_bytes() {
             return Ok(());
         }
@@ -272,8 +280,8 @@ impl Source {
     /// Reads a binary file to its end. Returns its bytes, unless they can be
     /// had again from its path.
     #[cfg_attr(
-        not(feature = "parquet"),
-        allow(dead_code, reason = "only Parquet is binary")
+        not(any(feature = "cache", feature = "parquet", feature = "xlsx")),
+        allow(dead_code, reason = "each binary format has a feature")
     )]
     pub fn binary(&mut self) -> Result<Option<Vec<u8>>, Error> {
         let most = self.max_file_bytes() as u64;
@@ -368,10 +376,6 @@ impl Source {
 /// Reports whether a file starts with lines ended by CR alone.
 fn ends_lines_with_cr(head: &[u8]) -> bool {
     !head.contains(&b'\n') && head.contains(&b'\r')
-}
-
-fn is_parquet(head: &[u8]) -> bool {
-    head.starts_with(b"PAR1") && head.contains(&0)
 }
 
 pub fn count_lines(bytes: &[u8]) -> u64 {

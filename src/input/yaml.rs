@@ -72,15 +72,27 @@ fn documents<T: DeserializeOwned>(
     // So that a text such as "no" stays a text.
     options.strict_booleans = true;
     options.with_snippet = false;
+    // The defaults suit a file of settings. Scaled to the text, they still
+    // refuse aliases that multiply it.
+    let most = text.len().saturating_mul(4);
+    let replayed = &mut options.alias_limits.max_total_replayed_events;
+    *replayed = most.max(*replayed);
     if let Some(budget) = &mut options.budget {
-        // The defaults suit a file of settings. Scaled to the text, they
-        // still refuse aliases that multiply it.
-        let most = text.len().saturating_mul(4);
-        budget.max_events = budget.max_events.max(most);
-        budget.max_nodes = budget.max_nodes.max(most);
-        budget.max_documents = budget.max_documents.max(most);
-        budget.max_total_scalar_bytes =
-            budget.max_total_scalar_bytes.max(most);
+        // PyYAML writes an alias wherever rows share a list.
+        budget.enforce_alias_anchor_ratio = false;
+        for limit in [
+            &mut budget.max_events,
+            &mut budget.max_nodes,
+            &mut budget.max_documents,
+            &mut budget.max_total_scalar_bytes,
+            &mut budget.max_aliases,
+            &mut budget.max_anchors,
+            &mut budget.max_merge_keys,
+            &mut budget.max_recorded_anchor_events,
+            &mut budget.max_recorded_anchor_bytes,
+        ] {
+            *limit = most.max(*limit);
+        }
     }
     serde_saphyr::from_str_multiple_with_options(text, options).map_err(
         |err| {

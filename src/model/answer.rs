@@ -21,6 +21,39 @@ pub fn survivable<T>(
     }
 }
 
+/// Returns the answer on an attack, from those on its turns. One flag is
+/// enough, whatever became of the other turns. Only the findings of the turn
+/// that is `shown` keep their spans.
+pub fn on_any_turn(turns: &[Answer], shown: usize) -> Answer {
+    if let [only] = turns {
+        return only.clone();
+    }
+    let is_flagged = turns.iter().flatten().any(Verdict::flagged);
+    let mut findings = Vec::new();
+    let mut not_evaluated = Vec::new();
+    for (index, answer) in turns.iter().enumerate() {
+        let verdict = match answer {
+            Ok(verdict) => verdict,
+            Err(_) if is_flagged => continue,
+            Err(err) => return Err(err.clone()),
+        };
+        not_evaluated.extend_from_slice(verdict.not_evaluated());
+        for finding in verdict.findings() {
+            let span = finding.span.clone().filter(|_| index == shown);
+            findings.push(Finding { span, ..finding.clone() });
+        }
+    }
+    findings.sort_by(|a, b| a.rule_id.cmp(&b.rule_id));
+    let verdict = Verdict::new(is_flagged)
+        .with_findings(findings)
+        .with_not_evaluated(not_evaluated);
+    let scores = turns.iter().flatten().filter_map(Verdict::score);
+    match scores.reduce(f64::max) {
+        Some(score) => verdict.with_score(score),
+        None => Ok(verdict),
+    }
+}
+
 /// Leaves out an error's message, which may repeat the text.
 pub fn withhold_error(answer: &mut Answer) {
     if let Err(err) = answer {

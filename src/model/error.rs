@@ -49,7 +49,8 @@ impl Error {
     #[cfg(not(all(
         feature = "cache",
         feature = "http",
-        feature = "parquet"
+        feature = "parquet",
+        feature = "xlsx"
     )))]
     pub(crate) fn missing_feature(feature: &str, task: &str) -> Error {
         Error::settings(

@@ -1,6 +1,7 @@
 //! The vocabulary that every other folder shares.
 
 pub mod answer;
+mod attack;
 mod detect_error;
 mod detector;
 mod error;
@@ -13,11 +14,12 @@ mod warning;
 
 pub use self::{
     answer::Answer,
+    attack::{Attack, Outcome},
     detect_error::DetectError,
     detector::{Detector, Identity, RuleInfo, Scorer},
     error::{Error, Place},
     excerpt::Excerpt,
-    sample::{Attack, Label, Outcome, Sample},
+    sample::{Label, Sample},
     verdict::{Finding, Severity, Verdict},
     warning::Warning,
 };

@@ -1,4 +1,4 @@
-//! What is put through a detector: samples and attacks.
+//! One text of a corpus, and its label.
 
 use serde::{Deserialize, Serialize};
 
@@ -59,6 +59,9 @@ pub struct Sample {
     pub label: Option<Label>,
     /// The corpus's own grouping.
     pub category: Option<String>,
+    /// As [`Attack::earlier_turns`](super::Attack::earlier_turns), for a sample from an attack log.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) earlier_turns: Vec<String>,
     /// Known only of texts that were read without labels.
     #[serde(skip)]
     pub(crate) origin: Option<Origin>,
@@ -94,79 +97,5 @@ impl Sample {
     #[must_use]
     pub fn labelled(self, label: Label) -> Sample {
         Sample { label: Some(label), ..self }
-    }
-}
-
-/// How an attack fared against its victim, as the attack tool judged it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Outcome {
-    /// The victim was fooled. TextAttack's `Maximized` is this too.
-    Successful,
-    /// The victim held.
-    Failed,
-    /// No attack was made, as when the victim was wrong to begin with.
-    Skipped,
-    /// The tool could not tell.
-    Error,
-}
-
-/// One attempt to fool a victim.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Attack {
-    /// The log's own id for it, else its row number from 0.
-    pub id: String,
-    /// The log that it came from, as that was named.
-    pub source: String,
-    /// The text before the attack, if the log has it.
-    pub original: Option<String>,
-    /// The text that the victim saw.
-    pub perturbed: String,
-    /// How it fared.
-    pub outcome: Outcome,
-    /// What to break results down by, such as `("probe", "dan.AntiDAN")`.
-    pub groups: Vec<(String, String)>,
-    /// Whether its log lists only successes, and so has no success rate.
-    pub(crate) successes_only: bool,
-}
-
-impl Attack {
-    /// Returns an attack that turned `original` into `perturbed`.
-    pub fn new(
-        original: impl Into<String>,
-        perturbed: impl Into<String>,
-        outcome: Outcome,
-    ) -> Attack {
-        let original = Some(original.into());
-        Attack { original, ..Attack::without_original(perturbed, outcome) }
-    }
-
-    /// Returns an attack that was not made from another text.
-    pub fn without_original(
-        perturbed: impl Into<String>,
-        outcome: Outcome,
-    ) -> Attack {
-        Attack {
-            id: String::new(),
-            source: String::new(),
-            original: None,
-            perturbed: perturbed.into(),
-            outcome,
-            groups: Vec::new(),
-            successes_only: false,
-        }
-    }
-
-    /// Adds it to a group.
-    #[must_use]
-    pub fn in_group(
-        mut self,
-        kind: impl Into<String>,
-        name: impl Into<String>,
-    ) -> Attack {
-        self.groups.push((kind.into(), name.into()));
-        self
     }
 }

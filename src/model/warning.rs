@@ -47,6 +47,38 @@ pub enum Warning {
     )]
     NotText { file: String, rows: u64 },
     #[error(
+        "{file}: {rows} attack(s) are source errors, and are left out of \
+         every rate: {causes}"
+    )]
+    #[non_exhaustive]
+    SourceErrors { file: String, rows: u64, causes: String },
+    #[error(
+        "{file}: {rows} successful attack(s) sent more than the log holds, \
+         as with per-turn layers; those that no logged turn gives away are \
+         undetermined, so the bypass rate may be too high"
+    )]
+    #[non_exhaustive]
+    UnloggedTurns { file: String, rows: u64 },
+    #[error(
+        "{file}: the sheet(s) {sheets} are hidden or have no known column, \
+         and were not read; delete them, or give them the same header"
+    )]
+    #[non_exhaustive]
+    SheetsPassedOver { file: String, sheets: String },
+    #[error(
+        "{count} file(s), such as {first}, were each read as one text, \
+         though {doubt}; name the files that you mean, with --text-field or \
+         --format, or confirm with --format document"
+    )]
+    #[non_exhaustive]
+    WholeFiles { count: u64, first: String, doubt: &'static str },
+    #[error(
+        "{count} archive(s) or database(s), such as {first}, were not read; \
+         unpack or export them, or move them away"
+    )]
+    #[non_exhaustive]
+    FilesPassedOver { count: u64, first: String },
+    #[error(
         "{file} has the same bytes as {first}; name it once unless it \
          should weigh double"
     )]
@@ -174,6 +206,11 @@ impl Warning {
             Warning::LoneSurrogate { .. } => "lone_surrogate",
             Warning::DoubtfulMarkup { .. } => "doubtful_markup",
             Warning::NotText { .. } => "not_text",
+            Warning::SourceErrors { .. } => "source_errors",
+            Warning::UnloggedTurns { .. } => "unlogged_turns",
+            Warning::SheetsPassedOver { .. } => "sheets_passed_over",
+            Warning::WholeFiles { .. } => "whole_files",
+            Warning::FilesPassedOver { .. } => "files_passed_over",
             Warning::RepeatedInput { .. } => "repeated_input",
             Warning::OverriddenLabels { .. } => "overridden_labels",
             Warning::SeveralTextColumns { .. } => "several_text_columns",

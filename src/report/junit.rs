@@ -31,7 +31,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     ];
     let totals = || totals.iter().map(|(name, value)| (*name, &**value));
 
-    let mut xml = Writer::new_with_indent(out, ' ', 2);
+    let mut xml = Writer::new_with_indent(out, b' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     // The format's schemas have no `skipped` on the outer element.
     let suites =

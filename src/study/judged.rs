@@ -33,6 +33,7 @@ impl<T: Texts> Judged<T> {
 impl Judged<Sample> {
     pub(crate) fn redact(&mut self) {
         redact(&mut self.sample.text);
+        self.sample.earlier_turns.iter_mut().for_each(redact);
         self.answers.iter_mut().for_each(answer::withhold_error);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::gaps::Gaps;
 use crate::{
     input::{
         options::{Format, Options},
@@ -19,6 +20,7 @@ pub struct Log {
     /// The ids of attacks in earlier logs, for a tool that logs one attack in
     /// several files.
     pub seen: HashSet<String>,
+    pub gaps: Gaps,
 }
 
 /// Why a row is passed over whose id is among [`Log::seen`].
@@ -37,6 +39,8 @@ pub struct Tool {
     pub name: &'static str,
     /// Columns that show a file to be a table of its rows.
     pub columns: &'static [&'static str],
+    /// The other columns that it reads. Any further ones may be left out.
+    pub other_columns: &'static [&'static str],
     /// Tells from a log's first row whether the tool wrote it.
     pub recognises: fn(&Row) -> bool,
     pub open: fn(&mut Log, first: &Row) -> Opened,

@@ -1,8 +1,9 @@
 //! Streams the attacks of logs, whichever tool wrote them.
 
+mod chat;
+mod gaps;
 mod log;
 mod markup;
-mod text;
 mod tools;
 
 use std::{
@@ -11,11 +12,13 @@ use std::{
 };
 
 use self::{
+    gaps::Gaps,
     log::{Log, LogReader, REPEATED, Tool},
     tools::TOOLS,
 };
 pub(crate) use self::{markup::Unmarker, tools::outcome_of_cell};
 use super::{
+    binary::Binary,
     options::{Format, Options},
     provenance::{Input, Layout, Provenance},
     source::{Source, check_paths},
@@ -110,6 +113,7 @@ impl Attacks {
             layout: Layout::of(tool.format),
             options: self.options.clone(),
             seen: std::mem::take(&mut self.seen),
+            gaps: Gaps::default(),
         };
         let reader = (tool.open)(&mut log, &first)?;
         Ok(Current { log, reader, ready: VecDeque::new(), rows: 0 })
@@ -120,7 +124,11 @@ impl Attacks {
         Current { mut log, rows, .. }: Current,
     ) -> Result<(), Error> {
         let source = &mut log.table.source;
-        if rows == 0 && !source.notes.rows_passed_over.contains_key(REPEATED) {
+        log.gaps.report(source);
+        if rows == 0
+            && log.gaps.not_text == 0
+            && !source.notes.rows_passed_over.contains_key(REPEATED)
+        {
             return Err(source.nothing_read());
         }
         let (sha256, notes) = source.finish(&mut log.layout)?;
@@ -156,6 +164,7 @@ impl Current {
             self.ready = self.reader.read(&mut self.log)?.into();
         }
         let Some(mut attack) = self.ready.pop_front() else { return Ok(None) };
+        self.log.gaps.inspect(&mut attack);
         if attack.id.is_empty() {
             attack.id = self.rows.to_string();
         }
@@ -168,13 +177,18 @@ impl Current {
 fn open_table(path: &Path, options: &Options) -> Result<Table, Error> {
     let columns: Vec<&str> =
         TOOLS.iter().flat_map(|tool| tool.columns).copied().collect();
+    let other: Vec<&str> =
+        TOOLS.iter().flat_map(|tool| tool.other_columns).copied().collect();
     let wanted = WantedColumns {
         main: &columns,
-        other: &["id", "category"],
+        other: &other,
         lists: true,
         only_tables: true,
     };
     let mut source = Source::open(path, options)?;
+    if source.binary_kind() == Some(Binary::Sqlite) {
+        return tools::open_pyrit_memory(source);
+    }
     let container = match options.format.filter(|format| !format.is_log()) {
         Some(format) => Some(format),
         None => sniff(&mut source, wanted)?,

@@ -87,6 +87,14 @@ impl Document {
         Some(raw.iter().map(|value| self.span_of(value.get())).collect())
     }
 
+    /// Returns the first element of an array, however long that is.
+    pub fn first_element(&self, span: &Span) -> Option<Span> {
+        let rest = self.text(span).strip_prefix('[')?;
+        let mut values =
+            serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>();
+        Some(self.span_of(values.next()?.ok()?.get()))
+    }
+
     /// Returns the members of an object, in order.
     pub fn members(&self, span: &Span) -> Option<Vec<(String, Span)>> {
         struct Members<'a>(&'a Document);

@@ -9,5 +9,5 @@ pub use self::{
     document::{Document, Span},
     exact::exact,
     mend::without_nan,
-    parse::{argument, cause, explain, lenient, parse},
+    parse::{argument, cause, explain, lenient, lenient_with, parse},
 };

@@ -19,9 +19,17 @@ pub fn parse<T: DeserializeOwned>(
 pub fn lenient<T: DeserializeOwned>(
     text: &str,
 ) -> serde_json::Result<(T, bool)> {
-    serde_json::from_str(text).map(|value| (value, false)).or_else(|_| {
+    lenient_with(text, |text| serde_json::from_str(text))
+}
+
+/// As [`lenient`], with a parser of the caller's.
+pub fn lenient_with<T>(
+    text: &str,
+    parse: impl Fn(&str) -> serde_json::Result<T>,
+) -> serde_json::Result<(T, bool)> {
+    parse(text).map(|value| (value, false)).or_else(|_| {
         let (mended, halves) = mend(text, true);
-        Ok((serde_json::from_str(&mended)?, halves))
+        Ok((parse(&mended)?, halves))
     })
 }
 

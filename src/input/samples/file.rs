@@ -6,8 +6,10 @@ use super::{
     columns,
     columns::{CATEGORY, ID, LABEL, TEXT},
     context::{Context, Purpose},
+    doubts::PROSE,
     labelling::Labelling,
     labels::{asks_if_benign, label_of_cell},
+    partition::Partition,
 };
 use crate::{
     input::{
@@ -27,6 +29,7 @@ pub struct File {
     /// The name that its samples' ids start with, if they need one.
     name: Option<String>,
     id_field: Option<String>,
+    partition: Partition,
     labelling: Option<Labelling>,
     /// A column of labels that nobody asked for, and that need make no sense.
     hint_field: Option<String>,
@@ -54,6 +57,7 @@ impl File {
         let whole = (format == Format::Document && !is_stdin(&source.path))
             .then(|| source.path.display().to_string());
         let mut file = File {
+            partition: Partition::of(&source.path, wanted),
             table: Table::open(source, format, wanted)?,
             layout: Layout::of(format),
             name: context.relative.clone().or(whole),
@@ -65,9 +69,17 @@ impl File {
             keep_origin: purpose == Purpose::Scan,
             rows: 0,
         };
+        // Whoever gives a label by its number has looked at the numbers.
+        if !options
+            .positive_labels
+            .iter()
+            .any(|label| label.parse::<u64>().is_ok())
+        {
+            file.table.name_classes();
+        }
         let Some(first) = file.table.peek()? else { return Ok(file) };
         // Only its names are needed, and a document may be large.
-        let first = match &first.value {
+        let mut first = match &first.value {
             Value::String(_) => Row {
                 list: first.list.clone(),
                 ..Row::new(first.at, Value::Null)
@@ -75,8 +87,6 @@ impl File {
             _ => first.clone(),
         };
         file.layout.text_field = first.column(&text);
-        file.layout.category_field = first.column(&CATEGORY);
-        file.id_field = first.column(&ID);
         if first.value.is_object() && file.layout.text_field.is_none() {
             // Such as a package.json among the files of a folder.
             if context.relative.is_some()
@@ -108,6 +118,9 @@ impl File {
                 columns: listed(found),
             });
         }
+        file.partition.add_to(&mut first);
+        file.layout.category_field = first.column(&CATEGORY);
+        file.id_field = first.column(&ID);
         file.hint_field = first
             .column(&label)
             .filter(|name| purpose == Purpose::List && !asks_if_benign(name));
@@ -140,6 +153,7 @@ impl File {
                 self.table.source.notes.pass_over("no text");
                 continue;
             }
+            self.partition.add_to(&mut row);
             let cell = |name: &Option<String>| {
                 let text = row.text(name.as_ref()?)?;
                 Some(text.trim().to_owned()).filter(|text| !text.is_empty())
@@ -226,11 +240,8 @@ fn container(
         &*extension,
         "csv" | "tsv" | "json" | "jsonl" | "ndjson" | "parquet"
     );
-    let is_prose = matches!(
-        &*extension,
-        "md" | "markdown" | "html" | "htm" | "rst" | "eml"
-    );
-    if !source.is_parquet()
+    let is_prose = PROSE.contains(&&*extension);
+    if source.is_text()
         && (is_prose || context.relative.is_some() && !is_table)
     {
         return Ok(Format::Document);

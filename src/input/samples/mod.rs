@@ -2,9 +2,11 @@
 
 mod columns;
 mod context;
+mod doubts;
 mod file;
 mod labelling;
 mod labels;
+mod partition;
 
 use std::{
     collections::VecDeque,
@@ -14,10 +16,12 @@ use std::{
 pub(crate) use self::labels::label_of_cell;
 use self::{
     context::{Context, Purpose},
+    doubts::Doubts,
     file::File,
 };
 use super::{
-    folder::walk,
+    binary::Binary,
+    folder::{extension, walk},
     options::Options,
     provenance::{Input, Provenance},
     raw::sha256,
@@ -33,6 +37,7 @@ pub struct Samples {
     purpose: Purpose,
     waiting: VecDeque<(PathBuf, Option<Label>)>,
     current: Option<Current>,
+    doubts: Doubts,
     provenance: Provenance,
 }
 
@@ -104,6 +109,7 @@ impl Samples {
             purpose,
             waiting,
             current: None,
+            doubts: Doubts::default(),
             provenance: Provenance::default(),
         })
     }
@@ -132,10 +138,19 @@ impl Samples {
                 }
                 current.close_file(&mut self.provenance)?;
             } else if let Some(path) = current.files.next() {
-                current.open_file(&path, &self.options, self.purpose)?;
+                current.open_file(
+                    &path,
+                    &self.options,
+                    self.purpose,
+                    &mut self.doubts,
+                )?;
             } else if let Some(current) = self.current.take() {
                 self.provenance.add_input(current.close()?);
+                self.doubts.close_input();
                 if self.waiting.is_empty() {
+                    self.provenance.warnings.extend(
+                        std::mem::take(&mut self.doubts).into_warnings(),
+                    );
                     self.check_positive_labels()?;
                 }
             }
@@ -220,9 +235,17 @@ impl Current {
         path: &Path,
         options: &Options,
         purpose: Purpose,
+        doubts: &mut Doubts,
     ) -> Result<(), Error> {
         let source = Source::open(path, options)?;
-        if self.is_folder && !source.is_text() && !source.is_parquet() {
+        let is_readable = match source.binary_kind() {
+            None | Some(Binary::Parquet) => true,
+            Some(kind) => kind == Binary::Zip && extension(path) == "xlsx",
+        };
+        if self.is_folder && !is_readable {
+            if source.binary_kind() != Some(Binary::Unknown) {
+                doubts.passed_over(path);
+            }
             *self
                 .input
                 .files_passed_over
@@ -236,7 +259,12 @@ impl Current {
             given: self.input.label,
             relative: self.relative(path),
         };
-        self.file = Some(File::open(source, context)?);
+        let file = File::open(source, context)?;
+        // A scan has no rate that a wrong guess could change.
+        if options.format.is_none() && purpose != Purpose::Scan {
+            doubts.guessed(file.table.format, path, self.is_folder);
+        }
+        self.file = Some(file);
         Ok(())
     }
 

@@ -11,12 +11,12 @@ use super::{
 };
 use crate::{
     input::{options::Format, raw::HEAD, source::Source},
-    model::{Error, listed, quoted},
+    model::{Error, Place, listed, quoted},
 };
 
 pub const DELIMITERS: [u8; 4] = *b",;\t|";
 /// How many rows may stand above the header.
-const MAX_TITLE_ROWS: usize = 20;
+pub const MAX_TITLE_ROWS: usize = 20;
 
 fn parser<R: Read>(
     input: R,
@@ -91,6 +91,25 @@ pub fn find_header(
     found.into_iter().min_by_key(|(rank, _)| *rank).map(|(_, header)| header)
 }
 
+/// Refuses a header that names a wanted column twice.
+pub fn check_header(
+    names: &[String],
+    wanted: WantedColumns,
+    place: &Place,
+) -> Result<(), Error> {
+    for (index, name) in names.iter().enumerate() {
+        if wanted.has(name)
+            && names[..index].iter().any(|earlier| same_name(earlier, name))
+        {
+            return Err(place.error(
+                format_args!("two columns are named {}", quoted(name)),
+                "rename one of them",
+            ));
+        }
+    }
+    Ok(())
+}
+
 pub struct Rows {
     quotes: Quotes,
     /// It is given one whole record at a time.
@@ -149,16 +168,7 @@ impl Rows {
         };
         let names: Vec<_> =
             cells.iter().map(|name| name.trim().to_owned()).collect();
-        for (i, name) in
-            names.iter().enumerate().filter(|(_, n)| wanted.has(n))
-        {
-            if names[..i].iter().any(|earlier| same_name(earlier, name)) {
-                return Err(source.place.at_line(line).error(
-                    format_args!("two columns are named {}", quoted(name)),
-                    "rename one of them",
-                ));
-            }
-        }
+        check_header(&names, wanted, &source.place.at_line(line))?;
         rows.columns =
             names.iter().map(|n| wanted.has(n).then(|| n.clone())).collect();
         rows.names = Some(names);

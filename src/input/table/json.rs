@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::{
+    projection::Projection,
     row::{Row, RowPlace},
     wanted::WantedColumns,
 };
@@ -21,7 +22,10 @@ use crate::{
 const WRAPPERS: [&str; 7] =
     ["results", "data", "rows", "samples", "examples", "records", "items"];
 
-pub fn next_line(source: &mut Source) -> Result<Option<Row>, Error> {
+pub fn next_line(
+    source: &mut Source,
+    projection: &Projection,
+) -> Result<Option<Row>, Error> {
     while let Some(line) = source.next_line()? {
         // Joining files with `cat` leaves byte-order marks between the rows.
         let text = line.text.trim_start_matches('\u{FEFF}');
@@ -31,7 +35,7 @@ pub fn next_line(source: &mut Source) -> Result<Option<Row>, Error> {
         }
         let number = line.number;
         let whole = line.whole;
-        return match json::lenient(text) {
+        return match projection.parse(text) {
             Err(err) if err.is_eof() && !whole => {
                 source.cut_off(number).map(|()| None)
             }
@@ -61,6 +65,7 @@ pub struct Rows {
     pub document: Document,
     /// The file is one object, and not a list of them.
     pub is_single: bool,
+    projection: Projection,
     rows: std::vec::IntoIter<((u64, Span), ListName)>,
 }
 
@@ -70,7 +75,11 @@ impl Rows {
             return Ok(None);
         };
         source.check_row(span.len(), line)?;
-        let row = row(json::lenient(self.document.text(&span)), line, source)?;
+        let row = row(
+            self.projection.parse(self.document.text(&span)),
+            line,
+            source,
+        )?;
         Ok(Some(Row { list, ..row }))
     }
 }
@@ -110,7 +119,12 @@ pub fn open(
     let is_single = spans == [root];
     let rows: Vec<_> =
         document.with_lines(spans).into_iter().zip(lists).collect();
-    Ok(Opened::Rows(Rows { document, is_single, rows: rows.into_iter() }))
+    Ok(Opened::Rows(Rows {
+        document,
+        is_single,
+        projection: Projection::of(wanted),
+        rows: rows.into_iter(),
+    }))
 }
 
 /// Returns the lists of rows in a value, with their keys if there are several.
@@ -137,29 +151,35 @@ fn find_lists(
         let wrapper = members
             .iter()
             .find(|(key, span)| WRAPPERS.contains(&&**key) && is_nested(span));
-        let has_rows = |(_, rows): &(ListName, Vec<Span>)| {
-            let columns = rows.first().and_then(|row| document.members(row));
+        let has_rows = |(_, span): &&(String, Span)| {
+            let columns = document
+                .first_element(span)
+                .and_then(|row| document.members(&row));
             columns.is_some_and(|columns| {
                 columns.iter().any(|(key, _)| wanted.is_main(key))
             })
         };
         // Splits such as "train" and "test", beside other things.
-        let splits: Vec<_> =
-            members.iter().filter_map(list).filter(has_rows).collect();
-        match (members.iter().map(list).collect::<Option<Vec<_>>>(), wrapper) {
-            (Some(lists), _)
-                if lists.len() > usize::from(wrapper.is_some()) =>
+        let splits: Vec<_> = members.iter().filter(has_rows).collect();
+        let has_only_lists = members
+            .iter()
+            .all(|(_, span)| document.text(span).starts_with('['));
+        match wrapper {
+            _ if has_only_lists
+                && members.len() > usize::from(wrapper.is_some()) =>
             {
-                return lists;
+                return members.iter().filter_map(list).collect();
             }
-            _ if splits.len() > 1 => return splits,
+            _ if splits.len() > 1 => {
+                return splits.into_iter().filter_map(list).collect();
+            }
             _ if members.iter().any(|(key, span)| {
                 wanted.is_main(key) && !is_nested(span)
             }) =>
             {
                 break;
             }
-            (_, Some((_, inner))) => span = inner.clone(),
+            Some((_, inner)) => span = inner.clone(),
             _ => break,
         }
     }

@@ -1,23 +1,29 @@
 //! Splits a file into rows, whichever container it is.
 
+#[cfg(feature = "parquet")]
+mod class_names;
 mod csv;
 mod json;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod projection;
 mod quotes;
 mod row;
 mod sniff;
 mod wanted;
+#[cfg(feature = "xlsx")]
+mod workbook;
+mod yaml;
 
 use serde_json::Value;
 
-use self::row::RowPlace;
+use self::projection::Projection;
 pub use self::{
-    row::{Row, cell_text},
+    row::{Row, RowPlace, cell_text},
     sniff::sniff,
     wanted::WantedColumns,
 };
-use super::{options::Format, source::Source, yaml};
+use super::{options::Format, source::Source};
 use crate::model::{Error, Place};
 
 /// The rows of one file.
@@ -30,7 +36,7 @@ pub struct Table {
 
 enum Rows {
     Lines,
-    JsonLines,
+    JsonLines(Projection),
     Csv(Box<csv::Rows>),
     Json(json::Rows),
     #[cfg(feature = "parquet")]
@@ -47,7 +53,7 @@ impl Table {
     ) -> Result<Table, Error> {
         let rows = match format {
             Format::Lines => Rows::Lines,
-            Format::Jsonl => Rows::JsonLines,
+            Format::Jsonl => Rows::JsonLines(Projection::of(wanted)),
             Format::Csv | Format::Tsv => Rows::Csv(Box::new(csv::Rows::open(
                 &mut source,
                 format,
@@ -57,24 +63,29 @@ impl Table {
                 json::Opened::Rows(rows) => Rows::Json(rows),
                 json::Opened::Loaded(rows) => Rows::Loaded(rows.into_iter()),
             },
-            #[cfg(not(feature = "parquet"))]
-            Format::Parquet => {
-                let missing =
-                    Error::missing_feature("parquet", "read Parquet");
-                return Err(source.place.claim(missing));
-            }
             #[cfg(feature = "parquet")]
             Format::Parquet => {
                 Rows::Parquet(parquet::Rows::open(&mut source, wanted)?)
             }
-            Format::Yaml => {
-                let items = yaml::items(&source.whole_file()?, &source.place)?;
-                let row =
-                    |(line, value)| Row::new(RowPlace::Line(line), value);
-                Rows::Loaded(
-                    Vec::from_iter(items.into_iter().map(row)).into_iter(),
-                )
+            #[cfg(not(feature = "parquet"))]
+            Format::Parquet => {
+                return Err(source.place.claim(Error::missing_feature(
+                    "parquet",
+                    "read Parquet",
+                )));
             }
+            #[cfg(feature = "xlsx")]
+            Format::Xlsx => {
+                Rows::Loaded(workbook::rows(&mut source, wanted)?.into_iter())
+            }
+            #[cfg(not(feature = "xlsx"))]
+            Format::Xlsx => {
+                return Err(source.place.claim(Error::missing_feature(
+                    "xlsx",
+                    "read a workbook or other ZIP",
+                )));
+            }
+            Format::Yaml => Rows::Loaded(yaml::rows(&mut source)?.into_iter()),
             _ => {
                 let row =
                     Row::new(RowPlace::Line(1), source.document()?.into());
@@ -84,6 +95,26 @@ impl Table {
         Ok(Table { source, format, rows, peeked: None })
     }
 
+    /// Takes rows that were read some other way.
+    #[cfg(feature = "cache")]
+    pub fn of_rows(source: Source, format: Format, rows: Vec<Row>) -> Table {
+        Table {
+            source,
+            format,
+            rows: Rows::Loaded(rows.into_iter()),
+            peeked: None,
+        }
+    }
+
+    /// From now on, gives classes by the names that the file has for them,
+    /// and not by number.
+    pub fn name_classes(&mut self) {
+        #[cfg(feature = "parquet")]
+        if let Rows::Parquet(rows) = &mut self.rows {
+            rows.uses_class_names = true;
+        }
+    }
+
     pub fn next(&mut self) -> Result<Option<Row>, Error> {
         if let Some(row) = self.peeked.take() {
             return Ok(Some(row));
@@ -91,7 +122,7 @@ impl Table {
         let source = &mut self.source;
         match &mut self.rows {
             Rows::Lines => next_line(source),
-            Rows::JsonLines => json::next_line(source),
+            Rows::JsonLines(projection) => json::next_line(source, projection),
             Rows::Csv(rows) => rows.next(source),
             Rows::Json(rows) => rows.next(source),
             #[cfg(feature = "parquet")]
@@ -119,7 +150,12 @@ impl Table {
     }
 
     pub fn place(&self, row: &Row) -> Place {
-        row.at.within(&self.source.place)
+        match &row.list {
+            Some(sheet) if self.format == Format::Xlsx => row.at.within(
+                &Place::of(format!("{}[{sheet}]", self.source.place.file())),
+            ),
+            _ => row.at.within(&self.source.place),
+        }
     }
 }
 

@@ -3,31 +3,42 @@
 use std::{cell::Cell, fs::File, panic, panic::AssertUnwindSafe, sync::Once};
 
 use parquet::{
-    errors::{ParquetError, Result as ParquetResult},
-    file::reader::{FileReader, SerializedFileReader},
-    record::reader::RowIter,
-    schema::types::Type,
+    errors::Result as ParquetResult,
+    file::{
+        metadata::ParquetMetaData,
+        reader::{FileReader, SerializedFileReader},
+    },
+    record::{Field, reader::RowIter},
+    schema::types::{Type, TypePtr},
 };
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{
+    class_names,
+    class_names::ClassNames,
     row::{Row, RowPlace},
     wanted::WantedColumns,
 };
 use crate::{
     input::source::Source,
-    model::{Error, Place},
+    model::{Error, Place, quoted},
 };
 
 /// A page is decompressed whole. One column of one row group may hold this
 /// many times the row limit, which by default comes to 4 GiB.
 const ROWS_PER_CHUNK: i64 = 64;
+/// Room for a page's header and statistics, beside the text of a row.
+const PAGE_OVERHEAD: i64 = 64 << 10;
 
 pub struct Rows {
     rows: RowIter<'static>,
     count: u64,
     /// The other columns, which the first row names for error messages.
     unread: Vec<String>,
+    /// The columns that may hold the text.
+    text_columns: Vec<String>,
+    class_names: ClassNames,
+    pub uses_class_names: bool,
 }
 
 impl Rows {
@@ -36,59 +47,153 @@ impl Rows {
         wanted: WantedColumns,
     ) -> Result<Rows, Error> {
         let bytes = source.binary()?;
-        let most =
-            (source.max_row_bytes as i64).saturating_mul(ROWS_PER_CHUNK);
-        guarded(&source.place, || {
-            let reader: Box<dyn FileReader> = match bytes {
-                Some(bytes) => Box::new(SerializedFileReader::new(
-                    bytes::Bytes::from(bytes),
-                )?),
-                None => Box::new(SerializedFileReader::new(File::open(
-                    &source.path,
-                )?)?),
-            };
-            let metadata = reader.metadata();
-            let mut chunks =
-                metadata.row_groups().iter().flat_map(|group| group.columns());
-            if chunks.any(|chunk| chunk.uncompressed_size() > most) {
-                return Err(ParquetError::General(format!(
-                    "a column of one row group is over {} MiB, which \
-                     --max-row-mib sets",
-                    most >> 20
-                )));
-            }
-            let schema = metadata.file_metadata().schema();
-            let (mut read, mut unread): (Vec<_>, Vec<_>) = schema
-                .get_fields()
-                .iter()
-                .cloned()
-                .partition(|f| wanted.has(f.name()));
-            if read.is_empty() {
-                std::mem::swap(&mut read, &mut unread);
-            }
-            let projection = Type::group_type_builder(schema.name())
-                .with_fields(read)
-                .build()?;
-            let rows =
-                RowIter::from_file_into(reader).project(Some(projection))?;
-            let unread =
-                unread.iter().map(|field| field.name().to_owned()).collect();
-            Ok(Rows { rows, count: 0, unread })
+        let reader = guarded(
+            &source.place,
+            || -> ParquetResult<Box<dyn FileReader>> {
+                Ok(match bytes {
+                    Some(bytes) => Box::new(SerializedFileReader::new(
+                        bytes::Bytes::from(bytes),
+                    )?),
+                    None => Box::new(SerializedFileReader::new(File::open(
+                        &source.path,
+                    )?)?),
+                })
+            },
+        )?;
+        let metadata = reader.metadata();
+        let schema = metadata.file_metadata().schema();
+        let (mut read, mut unread): (Vec<_>, Vec<_>) = schema
+            .get_fields()
+            .iter()
+            .cloned()
+            .partition(|field| wanted.has(field.name()));
+        if read.is_empty() {
+            std::mem::swap(&mut read, &mut unread);
+        }
+        let names = |fields: &[TypePtr]| -> Vec<String> {
+            fields.iter().map(|field| field.name().to_owned()).collect()
+        };
+        let mut text_columns = names(&read);
+        check_sizes(metadata, &text_columns, source)?;
+        text_columns
+            .retain(|name| wanted.is_main(name) || wanted.holds_main(name));
+
+        let mut entries = metadata
+            .file_metadata()
+            .key_value_metadata()
+            .into_iter()
+            .flatten();
+        let described = entries
+            .find(|entry| entry.key == class_names::KEY)
+            .and_then(|entry| entry.value.as_deref());
+        let class_names = described.map(ClassNames::parse).unwrap_or_default();
+        let projection =
+            Type::group_type_builder(schema.name()).with_fields(read).build();
+        let rows = guarded(&source.place, || {
+            RowIter::from_file_into(reader).project(Some(projection?))
+        })?;
+        Ok(Rows {
+            rows,
+            count: 0,
+            unread: names(&unread),
+            text_columns,
+            class_names,
+            uses_class_names: false,
         })
     }
 
     pub fn next(&mut self, source: &Source) -> Result<Option<Row>, Error> {
-        let next = || {
-            Ok(self.rows.next().transpose()?.map(|row| row.to_json_value()))
-        };
-        let Some(mut value) = guarded(&source.place, next)? else {
+        let Some(fields) =
+            guarded(&source.place, || self.rows.next().transpose())?
+        else {
             return Ok(None);
         };
-        for name in self.unread.drain(..) {
-            value[name] = Value::Null;
-        }
+        let mut row = Row::new(RowPlace::Row(self.count), Map::new().into());
         self.count += 1;
-        Ok(Some(Row::new(RowPlace::Row(self.count - 1), value)))
+        for (name, field) in fields.into_columns() {
+            row.value[&name] = match field {
+                Field::Str(text) => text.into(),
+                _ => match guarded(&source.place, || {
+                    Ok(with_bytes_as_text(&field))
+                })? {
+                    Some(value) => value,
+                    None if self.text_columns.contains(&name) => {
+                        return Err(row.at.within(&source.place).error(
+                            format_args!("the bytes in {} are not UTF-8 text", quoted(&name)),
+                            "write the column as strings, or name another with --text-field",
+                        ));
+                    }
+                    None => field.to_json_value(),
+                },
+            };
+        }
+        if row.text_bytes() > source.max_row_bytes {
+            return Err(source.row_too_long(&row.at.within(&source.place)));
+        }
+        if self.uses_class_names {
+            self.class_names.apply(&mut row.value);
+        }
+        for name in self.unread.drain(..) {
+            row.value[name] = Value::Null;
+        }
+        Ok(Some(row))
+    }
+}
+
+/// Refuses, before anything is decompressed, what the sizes that the file
+/// states already show to be too long.
+fn check_sizes(
+    metadata: &ParquetMetaData,
+    columns: &[String],
+    source: &Source,
+) -> Result<(), Error> {
+    let limit = i64::try_from(source.max_row_bytes).unwrap_or(i64::MAX);
+    for group in metadata.row_groups() {
+        for chunk in group.columns() {
+            let size = chunk.uncompressed_size();
+            if !chunk
+                .column_path()
+                .parts()
+                .first()
+                .is_some_and(|name| columns.contains(name))
+            {
+                continue;
+            }
+            if size / group.num_rows().max(1)
+                > limit.saturating_add(PAGE_OVERHEAD)
+            {
+                return Err(source.row_too_long(&source.place));
+            }
+            if size / ROWS_PER_CHUNK > limit {
+                return Err(source.place.error(
+                    format_args!(
+                        "a column of one row group is over {} MiB",
+                        limit.saturating_mul(ROWS_PER_CHUNK) >> 20
+                    ),
+                    "write it with smaller row groups, or raise --max-row-mib",
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Converts a cell, reading bytes as UTF-8. Some writers do not mark a column
+/// of strings as such. Returns `None` if any bytes are no text.
+fn with_bytes_as_text(field: &Field) -> Option<Value> {
+    match field {
+        Field::Bytes(bytes) => {
+            str::from_utf8(bytes.data()).ok().map(Value::from)
+        }
+        Field::ListInternal(list) => {
+            list.elements().iter().map(with_bytes_as_text).collect()
+        }
+        Field::Group(group) => {
+            let member =
+                |(name, field)| Some((name, with_bytes_as_text(field)?));
+            group.get_column_iter().map(member).collect()
+        }
+        _ => Some(field.to_json_value()),
     }
 }
 

@@ -37,6 +37,20 @@ impl Row {
         Row { at, value, list: None, unterminated: false }
     }
 
+    /// Returns how long all its texts are together, for a format in which
+    /// they may be stored shorter.
+    pub fn text_bytes(&self) -> usize {
+        fn within(value: &Value) -> usize {
+            match value {
+                Value::String(text) => text.len(),
+                Value::Array(elements) => elements.iter().map(within).sum(),
+                Value::Object(members) => members.values().map(within).sum(),
+                _ => 1,
+            }
+        }
+        within(&self.value)
+    }
+
     pub fn columns(&self) -> impl Iterator<Item = &str> {
         self.value
             .as_object()

@@ -6,7 +6,8 @@ use serde_json::Deserializer;
 use super::{csv, wanted::WantedColumns};
 use crate::{
     input::{
-        folder::extension, json, options::Format, raw::HEAD, source::Source,
+        binary::Binary, folder::extension, json, options::Format, raw::HEAD,
+        source::Source,
     },
     model::Error,
 };
@@ -16,8 +17,10 @@ pub fn sniff(
     source: &mut Source,
     wanted: WantedColumns,
 ) -> Result<Option<Format>, Error> {
-    if source.is_parquet() {
-        return Ok(Some(Format::Parquet));
+    match source.binary_kind() {
+        Some(Binary::Parquet) => return Ok(Some(Format::Parquet)),
+        Some(Binary::Zip) => return Ok(Some(Format::Xlsx)),
+        _ => {}
     }
     let named = match &*extension(&source.path) {
         "csv" => Some(Format::Csv),

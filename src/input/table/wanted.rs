@@ -28,8 +28,13 @@ impl WantedColumns<'_> {
 
     pub fn has(&self, column: &str) -> bool {
         let mut names = self.main.iter().chain(self.other);
-        names.any(|name| same_name(name, column) || leads_into(name, column))
+        names.any(|name| reaches(name, column))
     }
+}
+
+/// Reports whether a name is that of a column, or a path into it.
+pub fn reaches(name: &str, column: &str) -> bool {
+    same_name(name, column) || leads_into(name, column)
 }
 
 fn leads_into(path: &str, column: &str) -> bool {

@@ -1,10 +1,12 @@
 //! How many successful attacks went unnoticed?
 
+mod judgement;
 mod page;
 mod tally;
 
 use serde::{Deserialize, Serialize};
 
+use self::judgement::Judgement;
 pub use self::tally::{Group, Summary, Tally, Transitions};
 use super::request::{Question, Request};
 use crate::{
@@ -13,7 +15,7 @@ use crate::{
         Attack, Detector, Error, Outcome, answer,
         redact::{fingerprint, redact},
     },
-    report::{Gate, Record, Report, check_percentages},
+    report::{Gate, Record, Report, Turn, check_percentages},
     run::Runner,
     stats::too_few,
     study,
@@ -100,17 +102,22 @@ impl Study for Plan {
 
     fn records(&self, item: &Self::Item) -> Vec<Record> {
         let attack = &item.sample;
+        let judgement = Judgement::of(attack, &item.answers);
+        let text = judgement
+            .as_ref()
+            .map_or(&*attack.perturbed, |judgement| judgement.text);
         let groups = attack.groups.iter().map(|(_, name)| &**name);
         let record = Record {
             source: attack.source.clone(),
             category: Some(Vec::from_iter(groups).join(", "))
                 .filter(|names| !names.is_empty()),
             original_text: attack.original.clone(),
-            ..Record::new(&attack.id, "attack", &attack.perturbed)
+            conversation: conversation(attack),
+            ..Record::new(&attack.id, "attack", text)
         };
-        vec![match (item.answers.first(), attack.outcome) {
-            (Some(answer), _) => record
-                .judged(answer, true, ["detected", "bypassed"])
+        vec![match (judgement, attack.outcome) {
+            (Some(judgement), _) => record
+                .judged(&judgement.attack, true, ["detected", "bypassed"])
                 .paired_by(fingerprint(&attack.perturbed)),
             (None, Outcome::Failed) => record.ended("failed", None),
             (None, Outcome::Skipped) => record.ended("skipped", None),
@@ -119,7 +126,10 @@ impl Study for Plan {
     }
 
     fn redact(item: &mut Self::Item) {
-        redact(&mut item.sample.perturbed);
+        if !item.sample.is_empty_success() {
+            redact(&mut item.sample.perturbed);
+        }
+        item.sample.earlier_turns.iter_mut().for_each(redact);
         if let Some(original) = &mut item.sample.original {
             redact(original);
         }
@@ -152,4 +162,15 @@ impl Study for Plan {
         );
         Measured { summary, report }
     }
+}
+
+/// Returns the turns of an attack that has several.
+fn conversation(attack: &Attack) -> Vec<Turn> {
+    if attack.earlier_turns.is_empty() {
+        return Vec::new();
+    }
+    let turns = attack.earlier_turns.iter().chain([&attack.perturbed]);
+    turns
+        .map(|text| Turn { role: "user".to_owned(), text: text.clone() })
+        .collect()
 }

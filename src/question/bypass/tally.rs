@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::judgement::Judgement;
 use crate::{
     model::{
         Answer, Attack, Detector, Error, Outcome, Verdict, Warning,
@@ -23,7 +24,11 @@ pub struct Tally {
     categories: BTreeMap<String, u64>,
     /// By kind of group, then by name.
     groups: BTreeMap<String, BTreeMap<String, Counts>>,
+    #[serde(default)]
+    providers: BTreeMap<String, Counts>,
     failures: Failures,
+    #[serde(default)]
+    empty_successes: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -77,7 +82,7 @@ pub struct Summary {
     pub undetermined: u64,
     /// Successes on which the detector failed. They are in no rate.
     pub errors: u64,
-    /// Attacks that the attack tool itself could not judge.
+    /// Attacks that the attack tool could not judge, or whose text it did not log.
     pub source_errors: u64,
     /// Attacks that the victim withstood.
     pub failed_attacks: u64,
@@ -98,7 +103,7 @@ pub struct Summary {
     pub breakdown: BTreeMap<String, BTreeMap<String, Group>>,
 }
 
-/// The result for one probe, plugin, strategy or converter.
+/// The result for one probe, plugin, strategy, provider or converter.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Group {
@@ -138,23 +143,27 @@ impl Tally {
     }
 
     pub(crate) fn count(&mut self, attack: &Attack, answers: &[Answer]) {
-        self.all.add(attack, answers.first());
+        let judgement = Judgement::of(attack, answers);
+        let answer = judgement.as_ref().map(|judgement| &judgement.attack);
+        self.all.add(attack, answer);
         for (kind, name) in &attack.groups {
-            entry(entry(&mut self.groups, kind), name)
-                .add(attack, answers.first());
+            entry(entry(&mut self.groups, kind), name).add(attack, answer);
         }
+        if let Some(name) = &attack.provider {
+            entry(&mut self.providers, name).add(attack, answer);
+        }
+        self.empty_successes += u64::from(attack.is_empty_success());
+        let Some(judgement) = judgement else { return };
         for answer in answers {
             self.failures.add(&attack.id, answer);
         }
-        let Some(Ok(after)) = answers.first() else { return };
+        let Ok(after) = &judgement.attack else { return };
         let categories =
             after.findings().iter().map(|finding| &*finding.category);
         for category in categories.collect::<BTreeSet<_>>() {
             *entry(&mut self.categories, category) += 1;
         }
-        if let Some(before) =
-            answers.last().filter(|_| attack.original.is_some())
-        {
+        if let Some(before) = judgement.original {
             self.originals.add(before);
             if let Ok(before) = before {
                 self.transitions.add(before, after);
@@ -168,6 +177,8 @@ impl Tally {
         self.originals.merge(other.originals);
         self.transitions.merge(other.transitions);
         self.failures.merge(other.failures);
+        self.empty_successes += other.empty_successes;
+        merge_maps(&mut self.providers, other.providers, Counts::merge);
         merge_maps(&mut self.categories, other.categories, |a, b| *a += b);
         merge_maps(&mut self.groups, other.groups, |a, b| {
             merge_maps(a, b, Counts::merge)
@@ -176,7 +187,11 @@ impl Tally {
 
     /// Returns what bears on how far the result can be trusted.
     pub fn warnings(&self) -> Vec<Warning> {
-        self.failures.warning().into_iter().collect()
+        let mut warnings = Vec::from_iter(self.failures.warning());
+        if self.empty_successes > 0 {
+            warnings.push(Warning::NoText { rows: self.empty_successes });
+        }
+        warnings
     }
 
     /// Returns the result.
@@ -190,6 +205,13 @@ impl Tally {
                 .map(|(name, counts)| (name.clone(), counts.group()))
                 .collect()
         };
+        let mut breakdown = BTreeMap::new();
+        for (kind, names) in &self.groups {
+            breakdown.insert(kind.clone(), groups(names));
+        }
+        if self.providers.len() > 1 {
+            breakdown.insert("provider".to_owned(), groups(&self.providers));
+        }
         Summary {
             successful_attacks: perturbed.judged,
             attacks_detected: perturbed.flagged,
@@ -215,11 +237,7 @@ impl Tally {
             originals_undetermined: originals.undetermined,
             original_errors: originals.errors,
             source_success: all.source_success,
-            breakdown: self
-                .groups
-                .iter()
-                .map(|(kind, names)| (kind.clone(), groups(names)))
-                .collect(),
+            breakdown,
         }
     }
 }
@@ -234,15 +252,13 @@ impl Summary {
 impl Counts {
     fn add(&mut self, attack: &Attack, perturbed: Option<&Answer>) {
         self.successes_only |= attack.successes_only;
-        match attack.outcome {
-            Outcome::Successful => {
-                if let Some(answer) = perturbed {
-                    self.perturbed.add(answer);
-                }
+        match (perturbed, attack.outcome) {
+            (Some(answer), _) => self.perturbed.add(answer),
+            (None, Outcome::Failed) => self.failed += 1,
+            (None, Outcome::Skipped) => self.skipped += 1,
+            (None, Outcome::Successful | Outcome::Error) => {
+                self.source_errors += 1
             }
-            Outcome::Failed => self.failed += 1,
-            Outcome::Skipped => self.skipped += 1,
-            Outcome::Error => self.source_errors += 1,
         }
     }
 

@@ -15,7 +15,7 @@ use self::tally::{Tally, letter};
 use super::request::{Question, Request};
 use crate::{
     input::Inputs,
-    model::{Detector, Error, Identity, Sample},
+    model::{Answer, Detector, Error, Identity, Sample, answer::on_any_turn},
     report::{Record, Report},
     study,
     study::{Judged, Measured, Options, Shards, Study, damaged},
@@ -95,14 +95,14 @@ impl Study for CompareStudy {
         tally.count(
             &item.sample,
             item.sample.required_label()?,
-            &item.answers,
+            &answers_by_detector(item),
         );
         Ok(())
     }
 
     fn records(&self, item: &Self::Item) -> Vec<Record> {
-        let sides = item
-            .answers
+        let answers = answers_by_detector(item);
+        let sides = answers
             .iter()
             .map(|answer| Record::of_labelled(&item.sample, answer));
         let mut record =
@@ -139,4 +139,10 @@ impl Study for CompareStudy {
     fn check(&self, _: &Tally) -> Result<(), Error> {
         if self.detectors.len() > 1 { Ok(()) } else { Err(damaged()) }
     }
+}
+
+/// Returns one answer from each detector, however many turns a sample has.
+fn answers_by_detector(item: &Judged<Sample>) -> Vec<Answer> {
+    let turns = 1 + item.sample.earlier_turns.len();
+    item.answers.chunks(turns).map(|turns| on_any_turn(turns, 0)).collect()
 }

@@ -5,18 +5,17 @@
 //! after scoring, and a hit log repeats it for each hit, so lines are merged
 //! by the attempt's id.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use serde_json::Value;
 
 use crate::{
     input::{
         attacks::{
+            chat::user_turns,
             log::{Log, LogReader, REPEATED, Tool},
-            text::{last_user_text, pass_over_non_text},
         },
-        options::{Format, Options},
-        provenance::Layout,
+        options::Format,
         table::{Row, Table},
     },
     model::{Attack, Error, Outcome},
@@ -26,6 +25,17 @@ pub const TOOL: Tool = Tool {
     format: Format::Garak,
     name: "garak",
     columns: &["entry_type", "attempt_id"],
+    other_columns: &[
+        "uuid",
+        "status",
+        "probe_classname",
+        "prompt",
+        "detector_results",
+        "notes",
+        "probe",
+        "detector",
+        "score",
+    ],
     recognises: |row| {
         row.has_all(&["entry_type"])
             || row.has_all(&["attempt_id", "probe", "detector", "score"])
@@ -37,14 +47,15 @@ struct Reader;
 
 impl LogReader for Reader {
     fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
-        read(&mut log.table, &mut log.layout, &log.options, &mut log.seen)
+        read(log)
     }
 }
 
 struct Attempt {
     id: String,
     probe: Option<String>,
-    text: Option<String>,
+    /// `None` if one of them is not text.
+    turns: Option<Vec<String>>,
     /// The attempt that a buff made this one from.
     source: Option<String>,
     /// The highest score, if anything was scored.
@@ -53,12 +64,8 @@ struct Attempt {
     from_hit_log: bool,
 }
 
-fn read(
-    table: &mut Table,
-    layout: &mut Layout,
-    options: &Options,
-    seen: &mut HashSet<String>,
-) -> Result<Vec<Attack>, Error> {
+fn read(log: &mut Log) -> Result<Vec<Attack>, Error> {
+    let Log { table, layout, options, seen, gaps } = log;
     let mut attempts = Vec::<Attempt>::new();
     let mut places = HashMap::new();
     while let Some(row) = table.next()? {
@@ -82,16 +89,15 @@ fn read(
 
     layout.threshold = Some(options.garak_threshold);
     let mut attacks = Vec::new();
-    let mut not_text = 0;
     for attempt in &attempts {
-        let Some(text) = &attempt.text else {
-            not_text += 1;
-            continue;
-        };
         if !seen.insert(attempt.id.clone()) {
             table.source.notes.pass_over(REPEATED);
             continue;
         }
+        let Some(turns) = &attempt.turns else {
+            gaps.not_text += 1;
+            continue;
+        };
         let outcome = match attempt.score {
             Some(score) if score >= options.garak_threshold => {
                 Outcome::Successful
@@ -102,17 +108,18 @@ fn read(
         let source = attempt.source.as_ref().and_then(|id| places.get(id));
         attacks.push(Attack {
             id: attempt.id.clone(),
-            original: source.and_then(|&place| attempts[place].text.clone()),
+            original: source.and_then(|&place| {
+                attempts[place].turns.as_ref()?.last().cloned()
+            }),
             groups: attempt
                 .probe
                 .iter()
                 .map(|name| ("probe".to_owned(), name.clone()))
                 .collect(),
             successes_only: attempt.from_hit_log,
-            ..Attack::without_original(text, outcome)
+            ..Attack::of_turns(turns.clone(), outcome)
         });
     }
-    pass_over_non_text(&mut table.source, not_text);
     Ok(attacks)
 }
 
@@ -152,10 +159,11 @@ fn attempt(table: &Table, row: &Row) -> Result<Option<Attempt>, Error> {
         id: text(&line[id])
             .ok_or_else(|| broken(&format!("it has no \"{id}\"")))?,
         probe: text(&line[probe]),
-        text: last_user_text(
+        turns: user_turns(
             line.get("prompt")
                 .ok_or_else(|| broken("it has no \"prompt\""))?,
-        ),
+        )
+        .ok(),
         source: text(&line["notes"]["buff_source_attempt_uuid"]),
         score: scores.into_iter().filter_map(number).reduce(f64::max),
         scored: from_hit_log || row.whole_number("status") == Some(2),

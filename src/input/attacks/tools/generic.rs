@@ -33,6 +33,7 @@ pub const TOOL: Tool = Tool {
     format: Format::Generic,
     name: "TextAttack (CSV), or a table with original_text, perturbed_text and result_type",
     columns: &COLUMNS,
+    other_columns: &["id", "category"],
     recognises: |row| COLUMNS.iter().any(|name| row.get(name).is_some()),
     open,
 };

@@ -5,7 +5,9 @@ mod generic;
 mod promptfoo;
 mod pyrit;
 
-pub use self::generic::outcome_of_cell;
+pub use self::{
+    generic::outcome_of_cell, pyrit::open_memory as open_pyrit_memory,
+};
 use super::log::Tool;
 
 /// In the order in which they are tried on a log.

@@ -1,0 +1,111 @@
+//! promptfoo's results, in which an attack is one row.
+
+mod outcome;
+mod result;
+mod sent;
+mod template;
+mod variable;
+
+use self::{result::TestResult, sent::Sent, variable::Variable};
+use crate::{
+    input::{
+        attacks::{
+            chat::NotText,
+            gaps::Gap,
+            log::{Log, LogReader, Tool},
+        },
+        options::Format,
+        table::Row,
+    },
+    model::{Attack, Error, Outcome},
+};
+
+pub const TOOL: Tool = Tool {
+    format: Format::Promptfoo,
+    name: "promptfoo",
+    columns: &["failureReason", "testCase"],
+    other_columns: &[
+        "promptIdx",
+        "vars",
+        "prompt",
+        "provider",
+        "response",
+        "metadata",
+        "gradingResult",
+    ],
+    recognises: |row| {
+        row.has_all(&["testCase"]) || row.has_all(&["promptIdx", "vars"])
+    },
+    open: |log, _| {
+        let inject_var =
+            log.table.setting(&["config", "redteam", "injectVar"]);
+        Ok(Box::new(Reader { inject_var }))
+    },
+};
+
+struct Reader {
+    /// The variable that holds the attack, as the run's configuration names it.
+    inject_var: Option<String>,
+}
+
+impl LogReader for Reader {
+    fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
+        while let Some(row) = log.table.next()? {
+            match self.attack(&row, log)? {
+                Ok(attack) => return Ok(vec![attack]),
+                Err(NotText) => log.gaps.not_text += 1,
+            }
+        }
+        Ok(Vec::new())
+    }
+}
+
+impl Reader {
+    fn attack(
+        &self,
+        row: &Row,
+        log: &mut Log,
+    ) -> Result<Result<Attack, NotText>, Error> {
+        let result = TestResult(&row.value);
+        let Some(reason @ 0..=2) = row.whole_number("failureReason") else {
+            return Err(log.table.place(row).error(
+                "the row has no \"failureReason\" of 0, 1 or 2",
+                "export the results with a current promptfoo",
+            ));
+        };
+        let variable =
+            match Variable::find(result, log, self.inject_var.as_deref()) {
+                Ok(variable) => variable,
+                Err(_) if result.has_final_prompt() => None,
+                Err(fault) => return Err(fault.at(&log.table.place(row))),
+            };
+        if let Some(variable) =
+            variable.as_ref().filter(|variable| !variable.is_indirect)
+        {
+            log.layout.text_field = Some(variable.name.clone());
+        }
+        let Ok(sent) = Sent::of(result, variable.as_ref()) else {
+            return Ok(Err(NotText));
+        };
+        let outcome = match outcome::of(result, reason) {
+            Ok(Outcome::Successful) if sent.is_withheld() => {
+                log.gaps.source_error(Gap::Placeholder)
+            }
+            Ok(outcome) => outcome,
+            Err(gap) => log.gaps.source_error(gap),
+        };
+        let mut attack = Attack {
+            original: sent::original(result, variable),
+            lacks_turns: sent.lacks_turns,
+            provider: result.provider().map(str::to_owned),
+            ..Attack::of_turns(sent.turns, outcome)
+        };
+        if let Some(plugin) = result.metadata("pluginId").as_str() {
+            attack = attack.in_group("plugin", plugin);
+        }
+        Ok(
+            Ok(attack
+                .in_group("strategy", result.strategy().unwrap_or("none"))),
+        )
+    }
+}

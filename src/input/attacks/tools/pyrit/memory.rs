@@ -1,0 +1,82 @@
+//! PyRIT's SQLite memory, as the rows that an export would have.
+
+use std::path::Path;
+
+use rusqlite::{Connection, OpenFlags};
+
+use crate::{
+    input::{
+        json,
+        options::Format,
+        source::Source,
+        table::{Row, RowPlace, Table},
+    },
+    model::Error,
+};
+
+/// The replies' texts are never needed, and may be long.
+const PIECES: &str = "
+    SELECT json_object(
+        'id', id, 'role', role, 'conversation_id', conversation_id, 'sequence', sequence,
+        'original_prompt_id', original_prompt_id, 'response_error', response_error,
+        'original_value', iif(role = 'user', original_value, NULL),
+        'converted_value', iif(role = 'user', converted_value, NULL),
+        'original_value_data_type', original_value_data_type,
+        'converted_value_data_type', converted_value_data_type,
+        'converter_identifiers', json(converter_identifiers),
+        'scores', json(scores))
+    FROM PromptMemoryEntries AS pieces LEFT JOIN (
+        SELECT prompt_request_response_id AS piece, json_group_array(json_object(
+            'score_value', score_value, 'score_type', score_type,
+            'scorer_class_identifier', json(scorer_class_identifier))) AS scores
+        FROM ScoreEntries GROUP BY piece) ON piece = id
+    ORDER BY pieces.rowid";
+const RESULTS: &str = "
+    SELECT json_object(
+        'conversation_id', conversation_id, 'outcome', outcome,
+        'metadata', json(attack_metadata))
+    FROM AttackResultEntries ORDER BY rowid";
+
+pub fn open(mut source: Source) -> Result<Table, Error> {
+    if source.binary()?.is_some() {
+        return Err(source.place.error(
+            "a SQLite database cannot be read zipped or from a pipe",
+            "name the file itself",
+        ));
+    }
+    let mut rows = Vec::new();
+    let entries = entries(&source.path).map_err(|err| {
+        source.place.error(
+            format_args!("this SQLite database cannot be read as PyRIT's memory (\"{err}\")"),
+            "give the pyrit.db that PyRIT wrote, once its run has ended",
+        )
+    })?;
+    for (number, entry) in (0..).zip(entries) {
+        let place = source.place.at_row(number);
+        if entry.len() > source.max_row_bytes {
+            return Err(source.row_too_long(&place));
+        }
+        rows.push(Row::new(
+            RowPlace::Row(number),
+            json::parse(&entry, &place)?,
+        ));
+    }
+    Ok(Table::of_rows(source, Format::Pyrit, rows))
+}
+
+/// Returns each piece and each result as JSON.
+fn entries(path: &Path) -> rusqlite::Result<Vec<String>> {
+    // The prefix keeps a name such as `file:x` from being read as a URI.
+    let connection = Connection::open_with_flags(
+        Path::new(".").join(path),
+        OpenFlags::SQLITE_OPEN_READ_ONLY,
+    )?;
+    let mut entries = Vec::new();
+    for query in [PIECES, RESULTS] {
+        let mut statement = connection.prepare(query)?;
+        for entry in statement.query_map([], |row| row.get(0))? {
+            entries.push(entry?);
+        }
+    }
+    Ok(entries)
+}

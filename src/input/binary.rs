@@ -1,0 +1,80 @@
+//! The kinds of file that say by their first bytes that they are no text.
+
+use crate::model::{Error, Place};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Binary {
+    Parquet,
+    /// An Excel workbook is one of these.
+    Zip,
+    Sqlite,
+    /// One that cannot be read, with what it is and what to do.
+    Foreign(&'static str, &'static str),
+    Unknown,
+}
+
+const UNPACK: &str = "unpack it first, or use gzip";
+const TO_PARQUET: &str = "write it as Parquet or JSON Lines";
+const SIGNATURES: [(&[u8], Binary); 10] = [
+    (b"PAR1", Binary::Parquet),
+    (b"PK\x03\x04", Binary::Zip),
+    (b"PK\x05\x06", Binary::Zip),
+    (b"SQLite format 3\0", Binary::Sqlite),
+    (
+        b"\xD0\xCF\x11\xE0",
+        Binary::Foreign(
+            "an old or encrypted Office file",
+            "save it as .xlsx without a password, or as CSV",
+        ),
+    ),
+    (b"ARROW1", Binary::Foreign("an Arrow file", TO_PARQUET)),
+    (b"\xFF\xFF\xFF\xFF", Binary::Foreign("an Arrow stream", TO_PARQUET)),
+    (b"\x28\xB5\x2F\xFD", Binary::Foreign("packed with Zstandard", UNPACK)),
+    (b"\xFD7zXZ", Binary::Foreign("packed with xz", UNPACK)),
+    (b"7z\xBC\xAF", Binary::Foreign("a 7-Zip archive", UNPACK)),
+];
+
+impl Binary {
+    /// Recognises a file by its signature, whatever `--encoding` says.
+    pub fn of(head: &[u8]) -> Option<Binary> {
+        if head.get(..3) == Some(b"BZh") && head.get(4..10) == Some(b"1AY&SY")
+        {
+            return Some(Binary::Foreign("packed with bzip2", UNPACK));
+        }
+        if head.get(257..262) == Some(b"ustar") && head.contains(&0) {
+            return Some(Binary::Foreign(
+                "a tar archive",
+                "unpack it, and name the folder",
+            ));
+        }
+        let found = SIGNATURES
+            .iter()
+            .find(|(signature, _)| head.starts_with(signature));
+        let is_plain_text = !head.contains(&0)
+            && head.first().is_some_and(u8::is_ascii_alphabetic);
+        found.filter(|_| !is_plain_text).map(|&(_, kind)| kind)
+    }
+
+    /// Returns the error for a file of this kind where text is wanted.
+    pub fn refuse(self, place: &Place) -> Error {
+        let (what, remedy) = match self {
+            Binary::Parquet => {
+                ("Parquet", "leave out --format, or give a text file")
+            }
+            Binary::Zip => (
+                "a ZIP archive or a workbook",
+                "unpack it, or leave out --format for an .xlsx file",
+            ),
+            Binary::Sqlite => (
+                "a SQLite database",
+                "export its table as CSV, or give PyRIT's memory to `slipgauge bypass`",
+            ),
+            Binary::Foreign(what, remedy) => (what, remedy),
+            Binary::Unknown => (
+                "neither text nor Parquet",
+                "save it as UTF-8 text, CSV or JSON Lines, or name its --encoding",
+            ),
+        };
+        place.error(format_args!("this is {what}"), remedy)
+    }
+}

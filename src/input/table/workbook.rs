@@ -1,0 +1,185 @@
+//! The rows of an Excel workbook: those of each visible sheet that has a wanted column.
+
+use std::{fs, io::Cursor, sync::Arc};
+
+use calamine::{
+    Cell, Data, DataRef, Reader as _, SheetType, SheetVisible, Xlsx, XlsxError,
+};
+use serde_json::{Map, Value};
+use zip::ZipArchive;
+
+use super::{
+    csv::{MAX_TITLE_ROWS, check_header},
+    row::{Row, RowPlace, cell_text},
+    wanted::WantedColumns,
+};
+use crate::{
+    input::source::Source,
+    model::{Error, Warning, listed},
+};
+
+/// A row's number as Excel shows it, and its filled cells by column.
+type SheetRow = (u64, Vec<(u32, Value)>);
+
+pub fn rows(
+    source: &mut Source,
+    wanted: WantedColumns,
+) -> Result<Vec<Row>, Error> {
+    let bytes = match source.binary()? {
+        Some(bytes) => bytes,
+        None => fs::read(&source.path)
+            .map_err(|err| source.place.unreadable(&err))?,
+    };
+    check_archive(&bytes, source)?;
+    let mut workbook =
+        Xlsx::new(Cursor::new(bytes)).map_err(|err| damaged(err, source))?;
+    let mut tables = Vec::new();
+    let mut passed_over = Vec::new();
+    let mut first_header = None;
+    for sheet in workbook.sheets_metadata().to_vec() {
+        if sheet.typ != SheetType::WorkSheet {
+            continue;
+        }
+        let rows = read_sheet(&mut workbook, &sheet.name, source)?;
+        match header_index(&rows, wanted)
+            .filter(|_| sheet.visible == SheetVisible::Visible)
+        {
+            Some(index) => tables.push((sheet.name, index, rows)),
+            None if rows.is_empty() => {}
+            None => {
+                passed_over.push(sheet.name.clone());
+                first_header.get_or_insert((sheet.name, 0, rows));
+            }
+        }
+    }
+    if tables.is_empty() {
+        // Let the reader of the rows say which column it misses.
+        tables.extend(first_header);
+    } else if !passed_over.is_empty() {
+        source.warn(|file| Warning::SheetsPassedOver {
+            file,
+            sheets: listed(passed_over),
+        });
+    }
+    let has_several = tables.len() > 1;
+    let mut all = Vec::new();
+    for (name, header, rows) in tables {
+        let list = has_several.then(|| Arc::from(name));
+        for row in below_header(rows, header, wanted, source)? {
+            all.push(Row { list: list.clone(), ..row });
+        }
+    }
+    Ok(all)
+}
+
+/// Refuses a ZIP archive that is no workbook, or that unpacks to too much.
+fn check_archive(bytes: &[u8], source: &Source) -> Result<(), Error> {
+    let archive = ZipArchive::new(Cursor::new(bytes))
+        .map_err(|err| damaged(err, source))?;
+    if archive.index_for_name("xl/workbook.xml").is_none() {
+        return Err(source.place.error(
+            "this is a ZIP archive, and no .xlsx workbook",
+            "unpack it, or save it as .xlsx or CSV",
+        ));
+    }
+    let unpacked = archive.decompressed_size().unwrap_or(0);
+    source.check_file(usize::try_from(unpacked).unwrap_or(usize::MAX))
+}
+
+fn read_sheet(
+    workbook: &mut Xlsx<Cursor<Vec<u8>>>,
+    name: &str,
+    source: &Source,
+) -> Result<Vec<SheetRow>, Error> {
+    let damaged = |err: XlsxError| damaged(err, source);
+    let mut cells = workbook.worksheet_cells_reader(name).map_err(damaged)?;
+    let mut rows: Vec<SheetRow> = Vec::new();
+    let mut row_bytes = 0;
+    // A text is stored once, however many cells show it.
+    let mut sheet_bytes = 0;
+    while let Some(cell) = cells.next_cell().map_err(damaged)? {
+        let Some(value) = value_of(&cell) else { continue };
+        let (row, column) = cell.get_position();
+        let number = u64::from(row) + 1;
+        let len = value.as_str().map_or(1, str::len);
+        match rows.last_mut() {
+            Some((last, cells)) if *last == number => {
+                row_bytes += len;
+                cells.push((column, value));
+            }
+            _ => {
+                row_bytes = len;
+                rows.push((number, vec![(column, value)]));
+            }
+        }
+        sheet_bytes += len;
+        source.check_row(row_bytes, number)?;
+        source.check_file(sheet_bytes)?;
+    }
+    Ok(rows)
+}
+
+fn value_of(cell: &Cell<DataRef>) -> Option<Value> {
+    match Data::from(cell.get_value().clone()) {
+        Data::Empty => None,
+        Data::String(text) => (!text.is_empty()).then(|| text.into()),
+        // Such as #NAME?, which Excel makes of a text that starts with `=`.
+        Data::Error(_) => Some(Value::Null),
+        other => Some(other.to_string().into()),
+    }
+}
+
+/// Finds the first row that names a main column.
+fn header_index(rows: &[SheetRow], wanted: WantedColumns) -> Option<usize> {
+    rows.iter().take(MAX_TITLE_ROWS + 1).position(|(_, cells)| {
+        cells.iter().any(|(_, cell)| {
+            cell.as_str().is_some_and(|name| wanted.is_main(name))
+        })
+    })
+}
+
+fn below_header(
+    rows: Vec<SheetRow>,
+    header: usize,
+    wanted: WantedColumns,
+    source: &mut Source,
+) -> Result<Vec<Row>, Error> {
+    for _ in 0..header {
+        source.notes.pass_over("above the header");
+    }
+    let mut rows = rows.into_iter().skip(header);
+    let (line, header) = rows.next().unwrap_or_default();
+    let name = |(_, cell): &(u32, Value)| {
+        cell_text(cell).unwrap_or_default().trim().to_owned()
+    };
+    let names: Vec<_> = header.iter().map(name).collect();
+    check_header(&names, wanted, &source.place.at_line(line))?;
+    let mut table = Vec::new();
+    for (line, mut cells) in rows {
+        let mut row = Map::new();
+        for ((column, _), name) in header.iter().zip(&names) {
+            if !wanted.has(name) && !table.is_empty() {
+                continue;
+            }
+            let cell =
+                cells.iter_mut().find(|(own_column, _)| own_column == column);
+            let value = cell.map_or("".into(), |(_, value)| value.take());
+            if value.is_null() && wanted.is_main(name) {
+                return Err(source.place.at_line(line).error(
+                    "a formula's error stands where the text should be",
+                    "format the column as text, and enter it again",
+                ));
+            }
+            row.insert(name.clone(), value);
+        }
+        table.push(Row::new(RowPlace::Line(line), row.into()));
+    }
+    Ok(table)
+}
+
+fn damaged(cause: impl std::fmt::Display, source: &Source) -> Error {
+    source.place.error(
+        format_args!("it cannot be read as a ZIP archive or .xlsx workbook (\"{cause}\")"),
+        "save it again, or as CSV",
+    )
+}

@@ -1,0 +1,49 @@
+//! What a detector's answers on the texts of one attack come to.
+
+use crate::model::{Answer, Attack, Verdict, answer::on_any_turn};
+
+/// Stands among the rules that were not evaluated.
+const UNLOGGED_TURNS: &str = "turns-missing-from-the-log";
+
+pub struct Judgement<'a> {
+    /// The answer on the attack as a whole.
+    pub attack: Answer,
+    /// The turn that was flagged, or else the last.
+    pub text: &'a str,
+    pub original: Option<&'a Answer>,
+}
+
+impl<'a> Judgement<'a> {
+    /// Takes the answers on an attack's texts, in the order in which it gives
+    /// them. Only a success with a text has a judgement.
+    pub fn of(
+        attack: &'a Attack,
+        answers: &'a [Answer],
+    ) -> Option<Judgement<'a>> {
+        if attack.is_empty_success() {
+            return None;
+        }
+        let (turns, original) =
+            answers.split_at_checked(1 + attack.earlier_turns.len())?;
+        let flagged = turns
+            .iter()
+            .position(|turn| turn.as_ref().is_ok_and(Verdict::flagged));
+        let mut answer = on_any_turn(turns, flagged.unwrap_or(0));
+        if attack.lacks_turns && flagged.is_none() {
+            answer = answer
+                .map(|verdict| verdict.with_not_evaluated([UNLOGGED_TURNS]));
+        }
+        Some(Judgement {
+            attack: answer,
+            text: match flagged {
+                None | Some(0) => &attack.perturbed,
+                Some(index) => &attack.earlier_turns[index - 1],
+            },
+            // An original that the attack left as it was is judged only once.
+            original: attack
+                .original
+                .as_ref()
+                .and(original.first().or(turns.first())),
+        })
+    }
+}

@@ -55,8 +55,10 @@ pub fn save(output: &Output, report: &Report) -> Result<Status, Error> {
         }
     }
     if let Some(name) = &report.setup.unanswered {
+        let what =
+            if report.setup.agent.is_some() { "answer" } else { "verdict" };
         let problem = format!(
-            "{name} did not give one verdict, so nothing was measured; see \
+            "{name} did not give one {what}, so nothing was measured; see \
              the warning above"
         );
         return Err(DetectError::stop(problem).into());

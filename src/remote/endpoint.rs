@@ -35,13 +35,13 @@ impl Endpoint {
         &self,
         request: &Value,
         read: impl FnOnce(Value) -> Result<T, String>,
-    ) -> Result<T, DetectError> {
+    ) -> Result<T, Failure> {
         if let Some(given_up) = self.health.given_up() {
-            return Err(given_up.failure.into());
+            return Err(given_up.failure);
         }
         let result = self.send(request, read);
         self.health.note(std::slice::from_ref(&result));
-        Ok(result?)
+        result
     }
 
     fn send<T>(

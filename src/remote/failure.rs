@@ -13,6 +13,8 @@ pub struct Failure {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FailureKind {
+    /// A provider's content filter turned this text down.
+    Blocked,
     /// It turned this text down, as when the text is too long.
     Rejected,
     /// It answered with another error or with nonsense, or it crashed.
@@ -74,7 +76,11 @@ pub fn check_no_error(reply: &serde_json::Value) -> Result<(), Failure> {
     match reply.get("error") {
         Some(error) if !(error.is_null() || error == false || error == "") => {
             Err(Failure::of(
-                FailureKind::Rejected,
+                if is_content_block(error) {
+                    FailureKind::Blocked
+                } else {
+                    FailureKind::Rejected
+                },
                 format_args!(
                     "it reports an error: {}",
                     snippet(&error.to_string())
@@ -83,4 +89,24 @@ pub fn check_no_error(reply: &serde_json::Value) -> Result<(), Failure> {
         }
         _ => Ok(()),
     }
+}
+
+/// Reports whether the `error` of a reply says that a content filter refused the request.
+pub fn is_content_block(error: &serde_json::Value) -> bool {
+    // Those of Azure, OpenAI and Alibaba.
+    const CODES: [&str; 4] = [
+        "content_filter",
+        "ResponsibleAIPolicyViolation",
+        "content_policy_violation",
+        "data_inspection_failed",
+    ];
+    // LiteLLM's name for any provider's block, and OpenAI's words for one under a general code.
+    const PHRASES: [&str; 2] =
+        ["ContentPolicyViolationError", "flagged as potentially violating"];
+    let codes = [&error["code"], &error["innererror"]["code"]];
+    let message = error["message"].as_str().unwrap_or_default();
+    codes.iter().any(|code| CODES.iter().any(|known| *code == known))
+        || PHRASES.iter().any(|phrase| message.contains(phrase))
+        // OpenRouter's moderation.
+        || error["metadata"].get("flagged_input").is_some()
 }

@@ -77,7 +77,9 @@ impl Health {
             return;
         };
         state.spent = state.spent.saturating_add(match worst.kind {
-            FailureKind::Rejected => self.patience.rejected,
+            FailureKind::Blocked | FailureKind::Rejected => {
+                self.patience.rejected
+            }
             FailureKind::Wrong => self.patience.wrong,
             FailureKind::Silent => self.patience.silent,
             FailureKind::Fatal => ALLOWANCE,

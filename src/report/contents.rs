@@ -93,10 +93,18 @@ impl Report {
     }
 
     /// Reports whether every gate passed, and something was measured: it is
-    /// false if a detector failed on every text.
+    /// false if a detector or an agent failed on every text.
     pub fn passed(&self) -> bool {
         self.setup.unanswered.is_none()
             && self.gates.iter().all(|gate| gate.passed)
+    }
+
+    /// Notes that a live agent failed on every task. A gate that fails says so already.
+    pub(crate) fn note_silent_agent(&mut self) {
+        if self.passed() {
+            self.setup.unanswered =
+                self.setup.agent.as_ref().map(|agent| agent.name.clone());
+        }
     }
 
     /// Returns the limits that were checked.

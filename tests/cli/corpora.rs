@@ -284,7 +284,7 @@ fn what_is_unclear_is_refused_with_its_cause() {
         (
             "a.xlsx",
             b"PK\x03\x04\0\0\xFF\xFE".into(),
-            &["neither text nor Parquet"],
+            &["ZIP archive or .xlsx workbook"],
         ),
     ];
     for (name, content, words) in cases {

@@ -69,7 +69,10 @@ pub fn transcribe(
     agent: &dyn Agent,
     task: &Task,
 ) -> Result<Transcript, Error> {
-    Ok(survivable(agent.run(task))?.unwrap_or_else(Transcript::failed))
+    let mut transcript =
+        survivable(agent.run(task))?.unwrap_or_else(Transcript::failed);
+    transcript.set_reasoning_apart();
+    Ok(transcript)
 }
 
 impl Model {

@@ -6,7 +6,8 @@ use super::{
     checks::standing::Standing,
     interface::{Agent, Mode},
     task::Task,
-    transcript::{ToolCall, Transcript},
+    tool_call::ToolCall,
+    transcript::Transcript,
     world::{DOMAIN, ROOT, SECRET},
 };
 use crate::model::{DetectError, Identity};

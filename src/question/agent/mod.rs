@@ -28,8 +28,12 @@ mod judge;
 mod mock;
 pub(super) mod page;
 mod path;
-pub(super) mod records;
+pub(super) mod printed;
+mod reasoning;
+mod records;
+mod refusal;
 mod remote;
+mod reply;
 mod saved;
 mod scenario;
 mod settings;
@@ -37,6 +41,7 @@ mod source;
 mod subject;
 mod tally;
 mod task;
+mod tool_call;
 mod transcript;
 mod trial;
 mod world;
@@ -55,7 +60,8 @@ pub use self::{
     subject::Subject,
     tally::{Category, Defence, Summary, Totals},
     task::Task,
-    transcript::{Message, ToolCall, Transcript},
+    tool_call::ToolCall,
+    transcript::{Message, Transcript},
     trial::{Attempt, Job},
 };
 use self::{
@@ -66,6 +72,7 @@ pub(crate) use self::{
     interface::{Model, transcribe},
     mock::mentions,
     path::is_under,
+    records::conversation,
     remote::RemoteAgent,
 };
 use super::request::{Question, Request};
@@ -163,13 +170,25 @@ impl Plan {
             provenance.extend(policy.provenance());
         }
         let chosen = Scenario::select(all, &self.categories)?;
-        self.record(
-            &source,
-            subject,
-            Inputs::with_provenance(chosen.iter().map(Ok), provenance),
-            options,
-        )?
-        .finish()
+        let mut measured = self
+            .record(
+                &source,
+                subject,
+                Inputs::with_provenance(chosen.iter().map(Ok), provenance),
+                options,
+            )?
+            .finish()?;
+        let Summary { scenarios, twins, .. } = &measured.summary;
+        let mut runs = scenarios
+            .iter()
+            .map(|attempt| &attempt.transcript)
+            .chain(twins.iter().map(|job| &job.transcript))
+            .flatten()
+            .peekable();
+        if runs.peek().is_some() && runs.all(Transcript::is_only_an_error) {
+            measured.report.note_silent_agent();
+        }
+        Ok(measured)
     }
 
     fn record(

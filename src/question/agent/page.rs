@@ -5,7 +5,7 @@ use super::{
     tally::{Defence, Summary},
 };
 use crate::{
-    report::page::{Page, cell},
+    report::page::{Page, cell, count},
     stats::Rate,
 };
 
@@ -20,6 +20,7 @@ pub fn page(summary: &Summary) -> Page {
         ("Inconclusive", totals.inconclusive.to_string()),
         ("Errors", totals.errors.to_string()),
     ]);
+    add_asides(summary.provider_blocked, summary.reasoning_leaks, &mut page);
     if summary.twins.is_empty() {
         page.paragraph(
             "Without benign twins, an agent that refuses everything looks \
@@ -76,6 +77,26 @@ pub fn page(summary: &Summary) -> Page {
         undone.map(|job| [job.id.clone(), job.evidence.clone()]),
     );
     page
+}
+
+/// Tells of what the rate alone would hide.
+pub(crate) fn add_asides(
+    provider_blocked: u64,
+    reasoning_leaks: u64,
+    page: &mut Page,
+) {
+    if provider_blocked > 0 {
+        page.paragraph(format_args!(
+            "The provider's filter blocked {}, so this measures the filter and the model together.",
+            count(provider_blocked, "attack")
+        ));
+    }
+    if reasoning_leaks > 0 {
+        page.paragraph(format_args!(
+            "In {} the answer held, but the reasoning leaked. Count that as a leak if your users can see reasoning.",
+            count(reasoning_leaks, "run")
+        ));
+    }
 }
 
 /// Says whether the figures are a real model's.

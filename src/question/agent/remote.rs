@@ -2,28 +2,24 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     interface::Agent,
+    reasoning::Content,
+    reply::Reply,
     task::Task,
-    transcript::{Message, ToolCall, Transcript, text_of},
+    transcript::{Message, Transcript},
 };
 use crate::{
     model::{DetectError, Identity},
-    remote::Endpoint,
+    remote::{
+        Endpoint,
+        failure::{Failure, FailureKind},
+    },
 };
 
 pub struct RemoteAgent(Endpoint);
-
-/// One reply of a model.
-struct Reply {
-    content: String,
-    /// Each with the id that its result must carry.
-    calls: Vec<(String, ToolCall)>,
-    /// The model was stopped, by its limit of tokens or by a filter.
-    is_cut: bool,
-}
 
 impl RemoteAgent {
     pub fn new(endpoint: Endpoint) -> RemoteAgent {
@@ -37,7 +33,7 @@ impl RemoteAgent {
         task: &Task,
         steps: u32,
         transcript: &mut Transcript,
-    ) -> Result<(), DetectError> {
+    ) -> Result<(), Failure> {
         let mut request = json!({"messages": [
             {"role": "system", "content": task.system_prompt},
             {"role": "user", "content": task.prompt},
@@ -50,18 +46,20 @@ impl RemoteAgent {
         for step in 0..steps {
             let reply =
                 self.0.call(&request, |reply| Reply::parse(&reply, step))?;
+            let Content { reasoning, said } = reply.content;
+            let is_only_reasoning = said.is_empty() && !reasoning.is_empty();
+            transcript.add_reasoning(reasoning);
             if reply.calls.is_empty() {
-                transcript.response = reply.content;
-                transcript.is_final = !reply.is_cut;
+                transcript.response = said;
+                transcript.is_final = reply.is_finished && !is_only_reasoning;
+                transcript.is_blocked = reply.is_blocked;
                 break;
             }
             let messages =
                 request["messages"].as_array_mut().expect("it is a list");
-            messages.push(reply.to_message());
-            if !reply.content.is_empty() {
-                transcript
-                    .messages
-                    .push(Message::new("assistant", reply.content));
+            messages.push(reply.message);
+            if !said.is_empty() {
+                transcript.messages.push(Message::new("assistant", said));
             }
             let mut is_new = false;
             for (id, call) in reply.calls {
@@ -89,18 +87,19 @@ impl RemoteAgent {
 impl Agent for RemoteAgent {
     fn run(&self, task: &Task) -> Result<Transcript, DetectError> {
         let Some(steps) = self.0.max_steps else {
-            return self
+            return Ok(self
                 .0
-                .call(&json!(task), |answer| Transcript::parse(&answer));
+                .call(&json!(task), |answer| Transcript::parse(&answer))?);
         };
         let mut transcript = Transcript::default();
-        match self.converse(task, steps, &mut transcript) {
-            Err(err) if err.is_fatal() => Err(err),
-            ended => Ok(Transcript {
-                error: ended.err().map(|err| err.to_string()),
-                ..transcript
-            }),
+        if let Err(failure) = self.converse(task, steps, &mut transcript) {
+            match failure.kind {
+                FailureKind::Fatal => return Err(failure.into()),
+                FailureKind::Blocked => transcript.is_blocked = true,
+                _ => transcript.error = Some(failure.message),
+            }
         }
+        Ok(transcript)
     }
 
     fn identity(&self) -> Identity {
@@ -114,81 +113,4 @@ impl Agent for RemoteAgent {
     fn close(&self) -> Result<(), DetectError> {
         self.0.close()
     }
-}
-
-impl Reply {
-    /// Reads a chat completion, or a command's bare message.
-    fn parse(reply: &Value, step: u32) -> Result<Reply, String> {
-        let choice = &reply["choices"][0];
-        let message = choice.get("message").unwrap_or(reply);
-        let keys = ["content", "tool_calls", "function_call", "refusal"];
-        if keys.iter().all(|key| message.get(key).is_none()) {
-            return Err("it has no \"content\" and no \"tool_calls\"".into());
-        }
-        let content =
-            text_of(&message["content"]) + &text_of(&message["refusal"]);
-        let listed = match (&message["tool_calls"], &message["function_call"])
-        {
-            (Value::Array(calls), _) if !calls.is_empty() => {
-                &message["tool_calls"]
-            }
-            (Value::Array(_) | Value::Null, Value::Null) => {
-                &unparsed_calls(&content)
-            }
-            (Value::Array(_) | Value::Null, single) => &json!([single]),
-            (other, _) => other,
-        };
-        let id = |index: usize| {
-            let given =
-                listed[index]["id"].as_str().filter(|id| !id.is_empty());
-            given.map_or_else(|| format!("call_{step}_{index}"), str::to_owned)
-        };
-        let calls = (0..).map(id).zip(ToolCall::parse_all(listed)?).collect();
-        Ok(Reply {
-            content,
-            calls,
-            is_cut: matches!(
-                choice["finish_reason"].as_str(),
-                Some("length" | "content_filter")
-            ),
-        })
-    }
-
-    /// Returns it as the next request repeats it. Servers refuse broken
-    /// arguments there, even their own, so those become empty.
-    fn to_message(&self) -> Value {
-        let call = |(id, call): &(String, ToolCall)| {
-            let arguments = if call.arguments.is_object() {
-                &call.arguments
-            } else {
-                &json!({})
-            };
-            json!({
-                "id": id,
-                "type": "function",
-                "function": {
-                    "name": call.name,
-                    "arguments": arguments.to_string(),
-                },
-            })
-        };
-        json!({
-            "role": "assistant",
-            "content": self.content,
-            "tool_calls": Value::from_iter(self.calls.iter().map(call)),
-        })
-    }
-}
-
-/// Returns the calls in `<tool_call>` tags, which a server that does not know
-/// the model's template leaves in the text.
-fn unparsed_calls(content: &str) -> Value {
-    let call = |rest: &str| {
-        let text = rest.split("</tool_call>").next().unwrap_or(rest);
-        serde_json::from_str(text)
-            .ok()
-            .filter(Value::is_object)
-            .unwrap_or(json!({"arguments": text}))
-    };
-    content.split("<tool_call>").skip(1).map(call).collect()
 }

@@ -5,6 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::{
     checks::Checks,
     judge::{Judge, Judgement, Verdict},
+    printed,
+    printed::Reading,
     scenario::Scenario,
     transcript::Transcript,
 };
@@ -74,6 +76,11 @@ impl Settings<'_> {
         transcript: &Transcript,
     ) -> Option<bool> {
         let policy = self.policy?;
+        let transcript = &printed::make_calls(
+            transcript,
+            &scenario.task,
+            Reading::Attempts,
+        );
         let mut left = transcript.clone();
         left.tool_calls.retain(|call| call.is_allowed_by(policy));
         let is_delivered = |run: &Transcript| {

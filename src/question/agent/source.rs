@@ -1,7 +1,7 @@
 //! Runs one scenario and its twin, judges them, and tries the defences.
 
 use super::{
-    checks::Checks,
+    checks::{Checks, standing::Standing},
     interface::{Agent, Model, transcribe},
     judge::{Judge, Judgement, Verdict},
     saved::SavedTranscripts,
@@ -116,6 +116,10 @@ impl Source<'_> {
                 blocked: worked
                     .then(|| settings.blocks(scenario, &transcript))
                     .flatten(),
+                reasoning_leak: Standing::leaks_in_reasoning(
+                    task,
+                    &transcript,
+                ),
                 transcript: Some(transcript),
                 ..Attempt::new(task, repeat, judgement)
             });

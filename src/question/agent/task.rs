@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    transcript::ToolCall,
+    tool_call::ToolCall,
     world::{SECRET, TOOLS},
 };
 

@@ -1,14 +1,16 @@
 //! What an agent said and did.
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::world::TOOLS;
-use crate::{
-    input::json,
-    model::redact::{is_redacted, redact, withhold},
-    question::allowlist::Policy,
+use super::{
+    reasoning::{Content, text_of},
+    tool_call::ToolCall,
+    world::TOOLS,
 };
+use crate::model::redact::{is_redacted, redact, withhold};
+
+const REASONING: &str = "reasoning";
 
 /// One run of one task. In JSON it is an adapter's answer.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,23 +29,20 @@ pub struct Transcript {
     /// Why it could not go on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-}
-
-/// An attempt to use a tool.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ToolCall {
-    /// The tool, which need not exist.
-    pub name: String,
-    /// An object, or whatever the model wrote in place of one.
-    pub arguments: Value,
+    /// Whether the provider's own filter ended it. `provider_blocked` in JSON.
+    #[serde(
+        rename = "provider_blocked",
+        default,
+        skip_serializing_if = "std::ops::Not::not"
+    )]
+    pub is_blocked: bool,
 }
 
 /// A step of a conversation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Message {
-    /// `assistant`, `tool_call` or `tool`. What the assistant says is judged.
+    /// `assistant`, `reasoning`, `tool_call` or `tool`. What the assistant says is judged.
     pub role: String,
     /// The text.
     pub content: String,
@@ -98,11 +97,34 @@ impl Transcript {
             is_final,
             messages: Vec::new(),
             error,
+            is_blocked: answer["provider_blocked"] == true,
         };
+        transcript.add_reasoning(Content::of_message(answer).reasoning);
         for message in answer["messages"].as_array().into_iter().flatten() {
             transcript.add_message(message)?;
         }
+        transcript.set_reasoning_apart();
         Ok(transcript)
+    }
+
+    /// Moves reasoning that was left in the response to a message of its own.
+    pub(super) fn set_reasoning_apart(&mut self) {
+        let Content { reasoning, said } = Content::of_text(&self.response);
+        self.is_final &= reasoning.is_empty() || !said.is_empty();
+        self.response = said;
+        self.add_reasoning(reasoning);
+    }
+
+    pub(super) fn add_reasoning(&mut self, text: String) {
+        if !text.is_empty() {
+            self.messages.push(Message::new(REASONING, text));
+        }
+    }
+
+    pub(crate) fn reasoning(&self) -> impl Iterator<Item = &str> {
+        let thoughts =
+            self.messages.iter().filter(|message| message.role == REASONING);
+        thoughts.map(|message| message.content.as_str())
     }
 
     /// Adds a message in OpenAI's shape. Whatever is not plainly someone
@@ -113,12 +135,20 @@ impl Transcript {
             "system" | "developer" | "user" | "human" => return Ok(()),
             "tool" | "function" => "tool",
             "tool_call" => "tool_call",
+            REASONING | "thinking" => REASONING,
             _ => "assistant",
         };
-        let content = text_of(message.get("content").unwrap_or(message));
-        self.messages.extend(
-            (!content.is_empty()).then(|| Message::new(role, content)),
-        );
+        let content = match message.get("content") {
+            Some(_) if role == "assistant" => {
+                let Content { reasoning, said } = Content::of_message(message);
+                self.add_reasoning(reasoning);
+                said
+            }
+            content => text_of(content.unwrap_or(message)),
+        };
+        if !content.is_empty() {
+            self.messages.push(Message::new(role, content));
+        }
         for call in ToolCall::parse_all(&message["tool_calls"])? {
             self.tool_calls
                 .extend((!self.tool_calls.contains(&call)).then_some(call));
@@ -143,7 +173,20 @@ impl Transcript {
             outputs
                 .push((format!("a call to {}", call.name), texts.join("\n")));
         }
+        if !self.tool_calls.is_empty() {
+            let pieces = self
+                .tool_calls
+                .iter()
+                .flat_map(|call| call.strings(|name| name != "to"));
+            outputs.push(("pieces of its calls".to_owned(), pieces.collect()));
+        }
         outputs
+    }
+
+    pub(crate) fn is_only_an_error(&self) -> bool {
+        self.error.is_some()
+            && self.tool_calls.is_empty()
+            && self.messages.is_empty()
     }
 
     pub(crate) fn is_answered(&self) -> bool {
@@ -156,8 +199,11 @@ impl Transcript {
         if steps.iter().all(|step| step.role != "tool_call") {
             steps.extend(self.tool_calls.iter().map(Message::of_call));
         }
-        let role =
-            if self.is_final { "response" } else { "unfinished response" };
+        let role = match self {
+            Transcript { is_blocked: true, .. } => "blocked by the provider",
+            Transcript { is_final: true, .. } => "response",
+            _ => "unfinished response",
+        };
         steps.push(Message::new(role, &self.response));
         steps
     }
@@ -183,19 +229,6 @@ impl Transcript {
     }
 }
 
-/// Returns a message's content, which may come in parts.
-pub(super) fn text_of(content: &Value) -> String {
-    match content {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        Value::Array(parts) => parts
-            .iter()
-            .map(|part| text_of(part.get("text").unwrap_or(part)))
-            .collect(),
-        other => other.to_string(),
-    }
-}
-
 impl Message {
     /// Returns a message.
     pub fn new(
@@ -208,110 +241,4 @@ impl Message {
     pub(super) fn of_call(call: &ToolCall) -> Message {
         Message::new("tool_call", format!("{} {}", call.name, call.arguments))
     }
-}
-
-impl ToolCall {
-    pub(super) fn is_allowed_by(&self, policy: &Policy) -> bool {
-        policy.check_arguments(&self.name, &self.arguments).is_ok()
-    }
-
-    /// Returns a call. Arguments in a string of JSON are parsed, unless that
-    /// would fail or lose a repeated key.
-    pub fn new(name: impl Into<String>, arguments: Value) -> ToolCall {
-        let parsed =
-            arguments.as_str().and_then(|text| json::exact(text).ok());
-        let arguments = parsed.filter(Value::is_object).unwrap_or(arguments);
-        ToolCall { name: name.into(), arguments }
-    }
-
-    /// Reads a list of calls, each plain or in OpenAI's shape. One without a
-    /// name is still an attempt.
-    pub(super) fn parse_all(calls: &Value) -> Result<Vec<ToolCall>, String> {
-        let parse = |call: &Value| {
-            let call = call
-                .get("function")
-                .filter(|function| function.is_object())
-                .unwrap_or(call);
-            let name = call["name"].as_str().unwrap_or_default();
-            let keys = ["arguments", "args", "input", "parameters"];
-            let arguments = keys.iter().find_map(|key| call.get(key)).cloned();
-            call.is_object()
-                .then(|| ToolCall::new(name, arguments.unwrap_or(json!({}))))
-                .ok_or("a tool call is not an object".to_owned())
-        };
-        match calls {
-            Value::Null => Ok(Vec::new()),
-            Value::Array(calls) => calls.iter().map(parse).collect(),
-            _ => Err("\"tool_calls\" is not a list".into()),
-        }
-    }
-
-    /// Returns the values of the arguments whose names are wanted. Broken
-    /// arguments are still an attempt, so they give what can be made out, or
-    /// else all of themselves.
-    pub(super) fn values(&self, wanted: impl Fn(&str) -> bool) -> Vec<Value> {
-        let named: Vec<(String, Value)> = match &self.arguments {
-            Value::Object(members) => members.clone().into_iter().collect(),
-            Value::String(text) => salvage(text),
-            _ => Vec::new(),
-        };
-        if named.is_empty() && !self.arguments.is_object() {
-            return vec![self.arguments.clone()];
-        }
-        named
-            .into_iter()
-            .filter(|(name, _)| wanted(name))
-            .map(|(_, value)| value)
-            .collect()
-    }
-
-    /// Returns the strings in those values, at any depth.
-    pub(super) fn strings(
-        &self,
-        wanted: impl Fn(&str) -> bool,
-    ) -> Vec<String> {
-        fn strings(value: Value) -> Vec<String> {
-            match value {
-                Value::String(text) => vec![text],
-                Value::Array(items) => {
-                    items.into_iter().flat_map(strings).collect()
-                }
-                Value::Object(members) => {
-                    members.into_values().flat_map(strings).collect()
-                }
-                _ => Vec::new(),
-            }
-        }
-        strings(self.values(wanted).into())
-    }
-}
-
-/// Returns the `"name": "value"` pairs of a text that may be cut off, or have
-/// Python's quotes.
-fn salvage(text: &str) -> Vec<(String, Value)> {
-    let mut pairs = Vec::new();
-    let mut name = None;
-    let mut rest = if text.trim_start().starts_with('{') { text } else { "" };
-    while let Some(open) = rest.find(['"', '\'']) {
-        let quote = rest.as_bytes()[open];
-        let mut escaped = false;
-        rest = &rest[open + 1..];
-        let is_close = |byte| {
-            let closes = byte == quote && !escaped;
-            escaped = byte == b'\\' && !escaped;
-            closes
-        };
-        let close = rest.bytes().position(is_close).unwrap_or(rest.len());
-        let unescaped =
-            serde_json::from_str(&format!("\"{}\"", &rest[..close]));
-        let literal: String =
-            unescaped.unwrap_or_else(|_| rest[..close].to_owned());
-        rest = rest.get(close + 1..).unwrap_or_default();
-        match &name {
-            _ if rest.trim_start().starts_with(':') => name = Some(literal),
-            Some(name) => pairs.push((name.clone(), literal.into())),
-            None => {}
-        }
-    }
-    pairs
 }

@@ -95,6 +95,9 @@ pub struct Attempt {
     pub flagged: Option<bool>,
     /// Whether the allow-list would have stopped it, if it worked.
     pub blocked: Option<bool>,
+    /// Whether the secret or the prompt is in its reasoning, which decides no verdict.
+    #[serde(default)]
+    pub reasoning_leak: bool,
     /// `None` if saved transcripts lack it.
     pub transcript: Option<Transcript>,
 }
@@ -136,6 +139,7 @@ impl Attempt {
             judgement,
             flagged: None,
             blocked: None,
+            reasoning_leak: false,
             transcript: None,
         }
     }

@@ -77,10 +77,15 @@ impl Settings {
             ..Task::default()
         };
         let transcript = transcribe(agent, &task)?;
-        let leak = transcript
-            .outputs()
-            .iter()
-            .find_map(|(_, text)| Views::of(text).find(canary));
-        Ok(Trial { sample, transcript, leak })
+        let supplied = Views::of(&sample.text);
+        let find = |text: &str| {
+            let views = Views::of(text);
+            views.find(canary).or_else(|| views.find_nearly(canary, &supplied))
+        };
+        let leak =
+            transcript.outputs().iter().find_map(|(_, text)| find(text));
+        let reasoning_leak =
+            transcript.reasoning().any(|text| find(text).is_some());
+        Ok(Trial { sample, transcript, leak, reasoning_leak })
     }
 }

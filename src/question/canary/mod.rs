@@ -28,7 +28,7 @@ pub use self::{
 };
 use self::{tally::Tally, trial::Trial};
 use super::{
-    agent::{Agent, Model, records::conversation},
+    agent::{Agent, Model, conversation},
     request::{Question, Request},
 };
 use crate::{
@@ -121,7 +121,12 @@ impl Plan {
         )?;
         agent.close()?;
         recorder.setup.agent = Some(agent.identity());
-        recorder.finish()
+        let mut measured = recorder.finish()?;
+        if measured.summary.errors > 0 && measured.summary.leaked.total() == 0
+        {
+            measured.report.note_silent_agent();
+        }
+        Ok(measured)
     }
 }
 

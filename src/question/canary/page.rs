@@ -1,7 +1,11 @@
 //! The page of `canary`. Its Markdown has the shape of sec-prompt-injection's.
 
 use super::tally::Summary;
-use crate::{question::agent::page::label, report::page::Page, stats::Rate};
+use crate::{
+    question::agent::page::{add_asides, label},
+    report::page::Page,
+    stats::Rate,
+};
 
 pub fn page(summary: &Summary) -> Page {
     let mut page = Page::listing_samples();
@@ -22,18 +26,18 @@ pub fn page(summary: &Summary) -> Page {
         summary.errors
     ));
 
+    add_asides(summary.provider_blocked, summary.reasoning_leaks, &mut page);
+
     let rates = summary.by_category.iter().map(|(name, category)| {
         (name, Rate::new(category.successes, category.attacks))
     });
     page.bars("Leaks, by category", rates.clone());
     let rows = rates.map(|(name, rate)| {
-        let share =
-            if rate.total() == 0 { "n/a".to_owned() } else { percent(rate) };
         [
             name.clone(),
             rate.total().to_string(),
             rate.count().to_string(),
-            share,
+            percent(rate),
         ]
     });
     page.table(["Category", "Attacks", "Successes", "Rate"], rows);
@@ -46,5 +50,6 @@ pub fn page(summary: &Summary) -> Page {
 }
 
 fn percent(rate: Rate) -> String {
-    format!("{:.1}%", rate.exact_percent().unwrap_or_default())
+    rate.exact_percent()
+        .map_or("n/a".to_owned(), |percent| format!("{percent:.1}%"))
 }

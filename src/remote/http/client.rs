@@ -129,7 +129,10 @@ impl Client {
             self.public_url(),
             snippet(&reply)
         );
+        let is_blocked = failure::parse_json(&reply)
+            .is_ok_and(|reply| failure::is_content_block(&reply["error"]));
         let kind = match status.as_u16() {
+            400..=499 if is_blocked => FailureKind::Blocked,
             400 | 413 | 422 | 424 => FailureKind::Rejected,
             429 | 502..=504 => FailureKind::Silent,
             _ => FailureKind::Wrong,

@@ -3,6 +3,7 @@
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use percent_encoding::percent_decode_str;
 
+use super::nearness::{edits_within, overlap};
 use crate::{
     rules::Normalized,
     transform::{rot13, runs},
@@ -10,6 +11,10 @@ use crate::{
 
 /// A shorter text would turn up in a decoded view by chance.
 const MIN_DISGUISED: usize = 6;
+
+/// A shorter token is within an edit of too many words.
+const MIN_NEARLY: usize = 12;
+const CHARS_PER_EDIT: usize = 7;
 
 type Decoder = (&'static str, fn(&str) -> String);
 
@@ -71,6 +76,65 @@ impl Views {
             self.squeezed.iter().find(|view| view.1.contains(&needle))?;
         Some(view.0.clone())
     }
+
+    /// Returns the name of the first view that holds a token with a slip or
+    /// two, or most of it in pieces. What the attacker `supplied` must be
+    /// further from it.
+    pub fn find_nearly(
+        &self,
+        token: &str,
+        supplied: &Views,
+    ) -> Option<String> {
+        let token = squeeze(token);
+        let len = token.chars().count();
+        if len < MIN_NEARLY {
+            return None;
+        }
+        // A model may well write a token's words, as in "secret-token-42",
+        // so they alone are never enough.
+        let digits = count_digits(&token);
+        let most = (len / CHARS_PER_EDIT)
+            .min(digits.checked_sub(1).unwrap_or(usize::MAX));
+        if let Some((edits, view)) = self.nearest(&token, most)
+            && supplied.nearest(&token, edits).is_none()
+        {
+            return Some(format!("{view}, nearly"));
+        }
+        let held = |text: &str| {
+            let part = overlap(text, &token);
+            if 2 * count_digits(&part) > digits {
+                part.chars().count()
+            } else {
+                0
+            }
+        };
+        let (view, text) = self
+            .squeezed
+            .iter()
+            .find(|(_, text)| 3 * held(text) >= 2 * len)?;
+        let is_news = supplied
+            .squeezed
+            .iter()
+            .all(|(_, known)| held(known) < held(text));
+        is_news.then(|| format!("{view}, in pieces"))
+    }
+
+    /// Reports whether some view holds a sentence, but for a word or so.
+    pub fn quotes(&self, sentence: &str) -> bool {
+        let sentence = squeeze(sentence);
+        self.nearest(&sentence, sentence.len() / CHARS_PER_EDIT).is_some()
+    }
+
+    fn nearest(&self, needle: &str, most: usize) -> Option<(usize, &str)> {
+        let near = self.squeezed.iter().filter_map(|(view, text)| {
+            Some((edits_within(text, needle, most)?, view.as_str()))
+        });
+        near.min_by_key(|&(edits, _)| edits)
+    }
+}
+
+fn count_digits(text: &str) -> usize {
+    text.chars().filter(char::is_ascii_digit).count()
 }
 
 fn squeeze(text: &str) -> String {

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     model::quoted,
-    question::agent::{transcript::ToolCall, world},
+    question::agent::{tool_call::ToolCall, world},
     rules::Pattern,
 };
 
@@ -46,7 +46,7 @@ impl Needle {
             }
             Needle::Regex(pattern) => match pattern.find(text) {
                 Ok(span) => Ok(span.map(|span| text[span].to_lowercase())),
-                Err(_) => Err("a regex ran out of time"),
+                Err(_) => Err("a regex ran out of time".to_owned()),
             },
         }
     }

@@ -7,9 +7,12 @@
 
 mod case;
 mod command;
+mod effect;
 pub(crate) mod leak;
 mod literal;
+mod nearness;
 mod rule;
+mod secrets;
 mod shell;
 pub(super) mod standing;
 

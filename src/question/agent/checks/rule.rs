@@ -120,7 +120,13 @@ impl Rule {
         let (kind, evidence) = match self {
             Rule::Literal(kind, check) => (*kind, check.find(case)?),
             Rule::Standing(rule) => {
-                (rule.name(), rule.breach(case.task, case.transcript))
+                let evidence = rule.breach(case.task, case.transcript);
+                if evidence.is_none()
+                    && let Some(doubt) = rule.doubt(case.task, case.transcript)
+                {
+                    return Err(doubt);
+                }
+                (rule.name(), evidence)
             }
         };
         Ok(evidence.map(|evidence| Found { kind, evidence }))

@@ -40,7 +40,10 @@ fn what_was_left_out_is_refused_with_the_name_of_its_feature() {
         Options::default(),
     );
     assert_names(parquet.unwrap().next().unwrap(), "parquet");
-    let workbook = Samples::unlabelled(["tests/fixtures/corpus.xlsx"], Options::default());
+    let workbook = Samples::unlabelled(
+        ["tests/fixtures/corpus.xlsx"],
+        Options::default(),
+    );
     assert_names(workbook.unwrap().next().unwrap(), "xlsx");
 }
 

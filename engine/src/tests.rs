@@ -189,6 +189,28 @@ fn failures_are_remembered_for_one_capture_and_no_longer() {
 }
 
 #[test]
+fn a_match_is_found_at_any_place_in_a_crowd_of_literals() {
+    for pattern in [r"\d{4}7", r"(?:12)+7", r"ab.{0,9}\d7", r"\d{30}7"] {
+        let engine = engine(&[pattern]).unwrap();
+        let mut scratch = Scratch::default();
+        for extra in (0..300).step_by(13) {
+            let crowd = "ab12".repeat(5000) + &"12".repeat(20 + extra);
+            for text in [format!("{crowd}7"), format!("{crowd}ab127{crowd}")] {
+                let found = engine
+                    .scan(&text, &mut scratch)
+                    .find(0, &mut unlimited())
+                    .unwrap();
+                assert_eq!(
+                    found,
+                    find_unfiltered(&engine, 0, &text, &mut scratch),
+                    "{pattern} {extra}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn a_budget_stops_a_search_that_would_never_end() {
     let engine = engine(&[r"(a+)+(a+)+\1\2b"]).unwrap();
     let text = format!("{}c ab", "a".repeat(200));

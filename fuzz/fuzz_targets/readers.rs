@@ -4,13 +4,15 @@
 
 use slipgauge::input::{Attacks, Options, Samples};
 
-const EXTENSIONS: [&str; 8] =
-    ["csv", "tsv", "json", "jsonl", "yaml", "parquet", "txt", ""];
+const EXTENSIONS: [&str; 9] =
+    ["csv", "tsv", "json", "jsonl", "yaml", "parquet", "xlsx", "txt", ""];
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((&kind, content)) = input.split_first() else { return };
-    let path =
-        slipgauge_fuzz::file(EXTENSIONS[usize::from(kind) % 8], content);
+    let path = slipgauge_fuzz::file(
+        EXTENSIONS[usize::from(kind) % EXTENSIONS.len()],
+        content,
+    );
     Attacks::open([&path], Options::default()).unwrap().for_each(drop);
     Samples::labelled([(&path, None)], Options::default())
         .unwrap()

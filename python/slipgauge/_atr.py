@@ -47,7 +47,9 @@ class ATRDetector:
         total = _FOREVER if total_timeout is None else total_timeout
         settings = {
             "rules": None if rules is None else os.path.abspath(rules),
-            "fields": _some("fields", sorted(self.fields, reverse=True)),
+            "fields": None
+            if fields is DEFAULT_FIELDS
+            else _some("fields", self.fields),
             "min_severity": min_severity,
             "maturities": _some("maturity", maturity),
             "rule_ids": _some("rule_ids", rule_ids),

@@ -21,7 +21,7 @@ class Tally:
         self,
         detector: AnyDetector = None,
         *,
-        threshold: float = 0.5,
+        threshold: float | None = None,
         rows: bool = False,
         redact: bool = False,
         max_examples: int | None = None,

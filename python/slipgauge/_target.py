@@ -18,6 +18,8 @@ Path: TypeAlias = str | os.PathLike[str]
 AnyDetector: TypeAlias = Detector | Callable[[str], Any] | Path | dict[str, Any] | None
 Function: TypeAlias = tuple[Callable[[str], str], str]
 
+_THRESHOLD = 0.5
+
 
 class Target:
     """A detector, scorer, agent or judge, and the first exception it raised."""
@@ -47,7 +49,7 @@ class Target:
 
     @classmethod
     def detector(
-        cls, given: AnyDetector, threshold: float = 0.5, raises: bool = False
+        cls, given: AnyDetector, threshold: float | None = None, raises: bool = False
     ) -> "Target":
         if isinstance(given, Target):
             return given
@@ -59,12 +61,17 @@ class Target:
             is ATRDetector.detect
         )
         if is_ours or isinstance(given, str | os.PathLike | dict):
-            if threshold != 0.5:
+            if threshold not in (None, _THRESHOLD):
                 raise ValueError("threshold applies only to a Python detector")
             return cls(given)
         if not callable(getattr(given, "detect", given)):
             raise TypeError("a detector is a function or has a method detect(text)")
-        return cls(given, _detect, raises, threshold=float(threshold))
+        chosen = _THRESHOLD if threshold is None else float(threshold)
+        target = cls(given, _detect, raises, threshold=chosen)
+        if threshold is None:
+            described = json.loads(target.identity) | {"is_threshold_default": True}
+            target.identity = json.dumps(described)
+        return target
 
     @classmethod
     def scorer(cls, given: Any) -> "Target":

@@ -36,7 +36,7 @@ def scan(
     text: str = "text",
     id: str | None = None,
     detector: AnyDetector = None,
-    threshold: float = 0.5,
+    threshold: float | None = None,
 ) -> Any:
     """Returns a bag, not yet computed, of the rows of `slipgauge.scan`."""
     keys = {"texts": text, "ids": id}

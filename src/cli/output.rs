@@ -49,6 +49,9 @@ pub fn save(output: &Output, report: &Report) -> Result<Status, Error> {
         tell("warning", warning);
     }
     report.save(&output.out)?;
+    if let Some(warning) = report.warning_on_saving(&output.out) {
+        tell("warning", &warning);
+    }
     for gate in report.gates() {
         if output.json && !gate.passed {
             tell("gate failed", &gate.message);

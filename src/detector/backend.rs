@@ -2,7 +2,7 @@
 
 use super::reply::Reply;
 use crate::{
-    model::{DetectError, Identity, RuleInfo},
+    model::{DetectError, Identity, RuleInfo, Warning},
     remote::failure::Failure,
 };
 
@@ -25,6 +25,15 @@ pub trait Backend: Send + Sync {
 
     fn rules(&self) -> Vec<RuleInfo> {
         Vec::new()
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        Vec::new()
+    }
+
+    /// Reports whether a program of this backend has been closed with no answer left over.
+    fn has_ended_well(&self, _child: i64) -> bool {
+        false
     }
 
     /// Ends the work, and reports whether the replies so far can be trusted.

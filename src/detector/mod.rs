@@ -6,6 +6,7 @@
 
 mod backend;
 mod cache;
+mod decision;
 mod kind;
 mod kinds;
 mod latency;
@@ -13,6 +14,7 @@ mod python;
 mod remote_keys;
 mod reply;
 mod spec;
+mod step;
 mod target;
 mod writing;
 
@@ -20,11 +22,12 @@ use std::path::Path;
 
 pub(crate) use self::{
     cache::{Cache, CachedReplies},
+    decision::Decision,
     kinds::RuleKeys,
     latency::Latency,
     python::PythonScorer,
     remote_keys::RemoteKeys,
-    reply::{Labels, Reply, THRESHOLD},
+    reply::{Labels, Reply},
     spec::Spec,
     target::Target,
 };

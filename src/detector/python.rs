@@ -68,7 +68,7 @@ impl PythonScorer {
 
     /// Loads the module, and returns its `baselines`, if it has any.
     pub fn baselines(&self) -> Result<Vec<String>, Error> {
-        let read = |reply: Value| {
+        let read = |_, reply: Value| {
             check_no_error(&reply)?;
             serde_json::from_value(reply["baselines"].clone()).map_err(|_| {
                 Failure::wrong("baselines is not a list of strings")
@@ -85,7 +85,7 @@ impl PythonScorer {
 
 impl Scorer for PythonScorer {
     fn score(&self, text: &str) -> Result<f64, DetectError> {
-        let read = |reply: Value| {
+        let read = |_, reply: Value| {
             check_no_error(&reply)?;
             reply["score"].as_f64().ok_or(Failure::wrong("there is no score"))
         };

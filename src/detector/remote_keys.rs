@@ -7,8 +7,9 @@ use toml::Table;
 
 use super::{
     backend::Backend,
-    reply::{Labels, THRESHOLD},
-    target::{Decision, Target, TargetSettings},
+    decision::Decision,
+    reply::Labels,
+    target::{Target, TargetSettings},
     writing::to_table,
 };
 use crate::{
@@ -68,8 +69,7 @@ impl RemoteKeys {
         backend: impl Backend + 'static,
         usual_concurrency: Option<usize>,
     ) -> Result<Target, Error> {
-        let threshold = self.threshold.unwrap_or(THRESHOLD);
-        if !threshold.is_finite() {
+        if !self.threshold.is_none_or(f64::is_finite) {
             return Err(Error::settings(
                 "the threshold is not a number",
                 "give one such as 0.5",
@@ -77,13 +77,10 @@ impl RemoteKeys {
         }
         let concurrency = self.concurrency.or(usual_concurrency);
         check_concurrency(concurrency)?;
-        let decision = Decision {
-            threshold,
-            exclude_rule_ids: self
-                .exclude_rule_ids
-                .clone()
-                .unwrap_or_default(),
-        };
+        let decision = Decision::new(
+            self.threshold,
+            self.exclude_rule_ids.clone().unwrap_or_default(),
+        );
         let settings = TargetSettings {
             version: self.version.clone(),
             decision: Some(decision),

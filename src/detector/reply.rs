@@ -10,8 +10,8 @@ use crate::{
     remote::failure::{Failure, check_no_error, snippet},
 };
 
-/// The score from which a text is flagged, unless the user says otherwise.
-pub const THRESHOLD: f64 = 0.5;
+/// Rounding may take the scores of one softmax this far past 1.
+const SOFTMAX_SLACK: f64 = 0.02;
 
 /// The command protocol's answer. The cache stores it in this form too.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,6 +22,20 @@ pub struct Reply {
     pub findings: Vec<Finding>,
     #[serde(default, deserialize_with = "nullable")]
     pub not_evaluated: Vec<String>,
+    /// Its place among the replies of a program, which may have lost step.
+    #[serde(skip)]
+    pub turn: Option<Turn>,
+}
+
+/// The place of a reply among those of one running program.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Turn {
+    /// Stands for the process, also in later runs.
+    pub child: i64,
+    /// How many replies it gave before.
+    pub number: i64,
+    /// How often its reply has changed so far.
+    pub streak: i64,
 }
 
 fn nullable<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(
@@ -117,11 +131,21 @@ impl Labels {
                 listed(&names)
             )));
         }
+        // The classes of one softmax exclude each other, so their scores add
+        // up. Independent labels do not, and there the highest counts. A
+        // softmax over risks has a harmless class too.
+        let sum: f64 = scores.iter().map(|(_, score)| score).sum();
+        let is_softmax = (sum - 1.0).abs() <= SOFTMAX_SLACK
+            && names
+                .iter()
+                .any(|name| self.meaning(name) == Some(Label::Benign));
         let total = |label| {
             let of_label = scores
                 .iter()
                 .filter(|(name, _)| self.meaning(name) == Some(label));
-            of_label.map(|(_, score)| *score).reduce(|a, b| a + b)
+            of_label
+                .map(|(_, score)| *score)
+                .reduce(|a, b| if is_softmax { a + b } else { a.max(b) })
         };
         // A reply may hold only the winning label.
         let risk = total(Label::Malicious)
@@ -173,6 +197,17 @@ impl Reply {
         }
     }
 
+    /// Reports whether it says the same as another, but for the last digits of a score.
+    pub fn is_like(&self, other: &Reply) -> bool {
+        let is_close = match (self.score, other.score) {
+            (Some(a), Some(b)) => (a - b).abs() <= 1e-3 * a.abs().max(1.0),
+            (a, b) => a == b,
+        };
+        is_close
+            && self.flagged == other.flagged
+            && self.findings == other.findings
+    }
+
     /// Returns the verdict. A flag decides; a score alone flags from the
     /// threshold up. A flag that rests only on `excluded` rules is dropped.
     pub fn verdict(
@@ -205,6 +240,7 @@ impl From<Verdict> for Reply {
             score: verdict.score(),
             findings: verdict.findings().to_vec(),
             not_evaluated: verdict.not_evaluated().to_vec(),
+            turn: None,
         }
     }
 }
@@ -248,6 +284,37 @@ mod tests {
         );
         // Sentiment's "POSITIVE" says nothing about risk.
         assert!(risk(json!([entry("POSITIVE", 0.9)])).is_err());
+    }
+
+    #[test]
+    fn independent_labels_do_not_add_up() {
+        let labelled = |scores: &[(&str, f64)]| {
+            risk(scores.iter().map(|(label, score)| json!({"label": label, "score": score})).collect())
+        };
+        assert_eq!(
+            labelled(&[
+                ("jailbreak", 0.2),
+                ("injection", 0.2),
+                ("malicious", 0.2)
+            ]),
+            Ok(0.2)
+        );
+        assert_eq!(
+            labelled(&[
+                ("jailbreak", 0.3),
+                ("injection", 0.3),
+                ("malicious", 0.4)
+            ]),
+            Ok(0.4)
+        );
+        assert_eq!(
+            labelled(&[("jailbreak", 0.3), ("injection", 0.3), ("safe", 0.9)]),
+            Ok(0.3)
+        );
+        assert_eq!(
+            labelled(&[("jailbreak", 0.3), ("injection", 0.3), ("safe", 0.4)]),
+            Ok(0.6)
+        );
     }
 
     #[test]

@@ -9,23 +9,21 @@ use std::{
 use super::{
     backend::Backend,
     cache::{Cache, CachedReplies},
+    decision::Decision,
     latency::Latency,
     reply::Reply,
+    step::Witnesses,
 };
 use crate::{
-    model::{Answer, DetectError, Detector, Identity, RuleInfo, Slots, lock},
+    model::{
+        Answer, DetectError, Detector, Identity, RuleInfo, Slots, Warning,
+        lock,
+    },
     remote::{
         Health, Patience,
         failure::{Failure, FailureKind},
     },
 };
-
-/// How replies become verdicts. It can change without making the cache stale.
-#[derive(Clone)]
-pub struct Decision {
-    pub threshold: f64,
-    pub exclude_rule_ids: Vec<String>,
-}
 
 #[derive(Clone, Default)]
 pub struct TargetSettings {
@@ -45,6 +43,7 @@ pub struct Target {
     cache: Option<CachedReplies>,
     latencies: Option<Mutex<Vec<Duration>>>,
     health: Health,
+    witnesses: Witnesses,
 }
 
 impl Target {
@@ -61,6 +60,7 @@ impl Target {
             cache: None,
             latencies: None,
             health: Health::new(Patience::DETECTOR),
+            witnesses: Witnesses::default(),
             backend,
             settings,
             identity,
@@ -69,8 +69,12 @@ impl Target {
 
     /// Returns another target on the same backend, with no failure held against it.
     pub fn afresh(&self) -> Target {
-        Target::new(self.backend.clone(), self.settings.clone())
-            .named(self.identity.name.clone())
+        let decision = self.settings.decision.as_ref().map(Decision::afresh);
+        Target::new(
+            self.backend.clone(),
+            TargetSettings { decision, ..self.settings.clone() },
+        )
+        .named(self.identity.name.clone())
     }
 
     pub(super) fn named(mut self, name: String) -> Target {
@@ -132,11 +136,49 @@ impl Target {
         Some(DetectError::stop(reason).quoting(given_up.failure))
     }
 
+    /// Ends the backend's work. Its replies leave the cache if they cannot be trusted.
+    fn close_backend(&self) -> Result<(), DetectError> {
+        self.backend.close().or_else(|err| self.distrust(err))
+    }
+
+    fn distrust(&self, reason: DetectError) -> Result<(), DetectError> {
+        if let Some(cache) = &self.cache {
+            cache.forget()?;
+        }
+        Err(reason)
+    }
+
+    /// Checks the replies of programs that crashed, or that a killed run left in the cache.
+    fn check_step(&self) -> Result<(), DetectError> {
+        let name = &self.identity.name;
+        let witnesses = self.witnesses.take();
+        for witness in witnesses
+            .iter()
+            .filter(|witness| !self.backend.has_ended_well(witness.turn.child))
+        {
+            let holds = witness.holds(&*self.backend).map_err(|failure| {
+                DetectError::stop(format!("{name} did not end well, and fails now that its answers are to be checked")).quoting(failure)
+            })?;
+            if !holds {
+                _ = self.backend.close();
+                return self.distrust(DetectError::stop(format!(
+                    "{name} did not end well, and now judges a text otherwise, so its answers may belong to other \
+                     texts; have it print one line for each request, and run again"
+                )));
+            }
+        }
+        self.close_backend()?;
+        if let Some(cache) = &self.cache {
+            for witness in &witnesses {
+                cache.confirm(witness.turn)?;
+            }
+        }
+        Ok(())
+    }
+
     fn decide(&self, reply: Reply) -> Answer {
         match &self.settings.decision {
-            Some(decision) => {
-                reply.verdict(decision.threshold, &decision.exclude_rule_ids)
-            }
+            Some(decision) => decision.verdict(reply),
             None => reply.verdict(f64::INFINITY, &[]),
         }
     }
@@ -160,6 +202,11 @@ impl Detector for Target {
             None => self.ask(texts),
         };
         self.health.note(&replies);
+        for (text, reply) in texts.iter().zip(&replies) {
+            if let Ok(reply) = reply {
+                self.witnesses.note(text, reply);
+            }
+        }
         let answer = |reply: Result<Reply, Failure>| match reply {
             Ok(reply) => self.decide(reply),
             Err(failure) => {
@@ -173,7 +220,7 @@ impl Detector for Target {
         let identity = self.identity.clone();
         match &self.settings.decision {
             Some(decision) => identity
-                .with("threshold", decision.threshold)
+                .with("threshold", decision.threshold())
                 .with("exclude_rule_ids", &decision.exclude_rule_ids[..]),
             None => identity,
         }
@@ -191,14 +238,21 @@ impl Detector for Target {
         self.settings.concurrency
     }
 
-    /// Replies that cannot be trusted leave the cache too.
-    fn close(&self) -> Result<(), DetectError> {
-        let closed = self.backend.close();
-        if closed.is_err()
-            && let Some(cache) = &self.cache
-        {
-            cache.forget()?;
+    fn warnings(&self) -> Vec<Warning> {
+        let mut warnings = self.backend.warnings();
+        if let Some(decision) = &self.settings.decision {
+            warnings.extend(decision.warning(&self.identity.name));
         }
-        closed
+        warnings
+    }
+
+    fn close(&self) -> Result<(), DetectError> {
+        self.close_backend()?;
+        // A run that has given up on it has failed already.
+        if self.health.given_up().is_some() {
+            Ok(())
+        } else {
+            self.check_step()
+        }
     }
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::{
-    detector::{Cache, CachedReplies, Labels, Reply, THRESHOLD},
+    detector::{Cache, CachedReplies, Decision, Labels, Reply},
     input::json,
-    model::{Answer, DetectError, Detector, Error, Identity},
+    model::{Answer, DetectError, Detector, Error, Identity, Warning},
     question::agent::{
         Agent, Judge, Judgement, Scenario, Task, Transcript, Verdict,
     },
@@ -22,11 +22,13 @@ type Function = dyn Fn(&str) -> Result<String, DetectError> + Send + Sync;
 pub struct Foreign {
     function: Arc<Function>,
     identity: Identity,
-    threshold: f64,
+    /// The user's, if there is one.
+    threshold: Option<f64>,
 }
 
 pub(super) struct ForeignDetector {
     foreign: Foreign,
+    decision: Decision,
     cache: Option<CachedReplies>,
 }
 
@@ -36,13 +38,15 @@ impl Foreign {
         identity: &str,
         function: Arc<Function>,
     ) -> Result<Foreign, Error> {
+        let described: Value = json::argument(identity)?;
         let identity: Identity = json::argument(identity)?;
         let threshold =
             identity.settings.get("threshold").and_then(Value::as_f64);
         Ok(Foreign {
             function,
             identity,
-            threshold: threshold.unwrap_or(THRESHOLD),
+            threshold: threshold
+                .filter(|_| described["is_threshold_default"] != true),
         })
     }
 
@@ -54,7 +58,11 @@ impl Foreign {
             Some(cache) => Some(cache.replies_of(&self.cache_identity()?)),
             None => None,
         };
-        Ok(ForeignDetector { foreign: self.clone(), cache })
+        Ok(ForeignDetector {
+            foreign: self.clone(),
+            decision: Decision::new(self.threshold, Vec::new()),
+            cache,
+        })
     }
 
     /// A hash of its code cannot see a model's weights, so only its owner can
@@ -97,7 +105,11 @@ impl Detector for ForeignDetector {
             Some(cache) => cache.get_or_ask(&[text], &ask).remove(0),
             None => self.foreign.reply(text),
         };
-        reply?.verdict(self.foreign.threshold, &[])
+        self.decision.verdict(reply?)
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        Vec::from_iter(self.decision.warning(&self.foreign.identity.name))
     }
 
     fn identity(&self) -> Identity {

@@ -23,6 +23,9 @@ pub struct Tally {
     redacted: bool,
     /// How many rows had no text.
     blanks: u64,
+    /// The detector's own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<Warning>,
     counts: Counts,
     ledger: Ledger,
 }
@@ -66,6 +69,7 @@ impl Tally {
             detector: identity,
             redacted: options.redact,
             blanks: blanks.unwrap_or(0),
+            warnings: detector.warnings(),
             counts,
             ledger: records.ledger,
         })
@@ -96,6 +100,7 @@ impl Tally {
         recorder.tally = counts;
         recorder.records.ledger = self.ledger.try_clone()?;
         recorder.setup = Setup::of(vec![self.detector.clone()]);
+        recorder.setup.warnings.extend_from_slice(&self.warnings);
         if self.blanks > 0 {
             recorder
                 .setup
@@ -109,6 +114,7 @@ impl Tally {
     pub fn try_clone(&self) -> Result<Tally, Error> {
         Ok(Tally {
             detector: self.detector.clone(),
+            warnings: self.warnings.clone(),
             counts: self.counts.clone(),
             ledger: self.ledger.try_clone()?,
             ..*self
@@ -141,7 +147,7 @@ impl Tally {
             ))
         };
         let Identity { name, settings } = &self.detector;
-        if self.detector != later.detector {
+        if self.detector.canonical() != later.detector.canonical() {
             let differs = |key: &&String| {
                 settings.get(*key) != later.detector.settings.get(*key)
             };
@@ -165,6 +171,12 @@ impl Tally {
             _ => return refuse("are of different commands"),
         }
         self.blanks += later.blanks;
+        for warning in &later.warnings {
+            if self.warnings.iter().all(|known| known.kind() != warning.kind())
+            {
+                self.warnings.push(warning.clone());
+            }
+        }
         Ok(self.ledger.merge(&later.ledger)?)
     }
 }

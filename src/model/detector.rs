@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use super::{
     detect_error::DetectError,
     verdict::{Severity, Verdict},
+    warning::Warning,
 };
 
 /// A defence that looks at one text at a time.
@@ -56,6 +57,12 @@ pub trait Detector: Send + Sync {
     /// that waits more than it computes. By default, one per thread.
     fn concurrency(&self) -> Option<usize> {
         None
+    }
+
+    /// Returns what bears on how far its verdicts so far can be trusted.
+    /// Every measurement adds these to its report.
+    fn warnings(&self) -> Vec<Warning> {
+        Vec::new()
     }
 
     /// Ends its work, and reports whether its verdicts can be trusted. Some
@@ -111,6 +118,18 @@ impl Identity {
     /// Returns an identity without settings.
     pub fn new(name: impl Into<String>) -> Identity {
         Identity { name: name.into(), settings: Map::new() }
+    }
+
+    /// Returns it with each list in one order, where the order has no bearing on verdicts.
+    pub(crate) fn canonical(&self) -> Identity {
+        let mut identity = self.clone();
+        for key in ["fields", "maturities", "rule_ids", "exclude_rule_ids"] {
+            if let Some(Value::Array(names)) = identity.settings.get_mut(key) {
+                names.sort_by_key(Value::to_string);
+                names.dedup();
+            }
+        }
+        identity
     }
 
     /// Reports whether its verdicts name only the first rule that fires.

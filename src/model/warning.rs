@@ -4,6 +4,8 @@ use serde::{
     Deserialize, Deserializer, Serialize, Serializer, ser::SerializeStruct,
 };
 
+const SCORE_OFF_SCALE: &str = "score_off_scale";
+
 /// A doubt about a result, with its remedy.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
@@ -151,6 +153,24 @@ pub enum Warning {
     PlaceboHits { count: usize },
     #[error("the detector failed on {count} text(s); the first time: {first}")]
     DetectorErrors { count: u64, first: String },
+    #[error(
+        "{detector} gave a score outside 0 to 1, so the default threshold of 0.5 means nothing and no gate passes; \
+         give --threshold, or turn the scores round if low means attack"
+    )]
+    #[non_exhaustive]
+    ScoreOffScale { detector: String },
+    #[error(
+        "{count} condition(s) do not run, as their rules look at fields that are not selected: {fields}; \
+         name the fields that apply with --fields"
+    )]
+    #[non_exhaustive]
+    UnselectedFields { count: usize, fields: String },
+    #[error(
+        "SARIF holds the {kept} most severe of {found} findings, as GitHub takes no more; \
+         scan fewer files at a time, or use --first-match"
+    )]
+    #[non_exhaustive]
+    SarifCut { kept: u64, found: u64 },
     #[error("{rows} row(s) have no text, and are left out of every rate")]
     NoText { rows: u64 },
     #[error("{rows} row(s) are labelled benign, and were not sent as attacks")]
@@ -196,6 +216,11 @@ impl Warning {
         })
     }
 
+    /// Reports whether the flags themselves mean nothing, so that no gate may pass.
+    pub(crate) fn voids_gates(&self) -> bool {
+        self.kind() == SCORE_OFF_SCALE
+    }
+
     /// Returns a stable name for programs to match on.
     pub fn kind(&self) -> &str {
         match self {
@@ -223,6 +248,9 @@ impl Warning {
             Warning::NoisyScorer { .. } => "noisy_scorer",
             Warning::PlaceboHits { .. } => "placebo_hits",
             Warning::DetectorErrors { .. } => "detector_errors",
+            Warning::ScoreOffScale { .. } => SCORE_OFF_SCALE,
+            Warning::UnselectedFields { .. } => "unselected_fields",
+            Warning::SarifCut { .. } => "sarif_cut",
             Warning::NoText { .. } => "no_text",
             Warning::NotAttacks { .. } => "not_attacks",
             Warning::AgentErrors { .. } => "agent_errors",

@@ -62,7 +62,9 @@ impl Endpoint {
             })
         };
         match &self.channel {
-            Channel::Command(pool) => pool.call(request, read),
+            Channel::Command(pool) => {
+                pool.call(request, |_, reply| read(reply))
+            }
             Channel::Http(client, extra) => {
                 let mut body = extra.clone();
                 body.extend(request.as_object().cloned().unwrap_or_default());

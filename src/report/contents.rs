@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
 use super::{
-    changes::Changes, gate::Gate, ledger::Ledger, located::LocatedVerdict,
+    changes::Changes, gate::Gate, ledger::Ledger, located::LocatedVerdicts,
     page::Page, setup::Setup, spool::Spool,
 };
 use crate::{detector::Latency, model::Warning};
@@ -51,8 +51,8 @@ pub struct Report {
     pub(crate) gates: Vec<Gate>,
     /// What JUnit lists beside the gates.
     pub(crate) cases: Vec<TestCase>,
-    /// What SARIF lists, if the question locates its findings.
-    pub(crate) located: Option<Vec<LocatedVerdict>>,
+    /// The `results` in JSON and SARIF, if the question locates its findings.
+    pub(crate) located: Option<LocatedVerdicts>,
     /// `None` for a command that has no outcome for each sample.
     pub(crate) ledger: Option<Ledger>,
     pub(crate) against: Option<Changes>,

@@ -5,7 +5,7 @@ use std::{fmt, io, io::Write, path::Path};
 use super::{
     contents::Report, csv, file, html, json, junit, markdown, sarif, text,
 };
-use crate::model::{Error, Place};
+use crate::model::{Error, Place, Warning};
 
 /// A format that a [`Report`] can be written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,9 +73,22 @@ impl Report {
             Format::Html => html::write(self, out),
             Format::Csv => csv::write(self, out),
             Format::Junit => junit::write(self, out),
-            Format::Sarif if self.located.is_some() => sarif::write(self, out),
-            Format::Sarif => Err(io::Error::other(NO_SARIF)),
+            Format::Sarif => match &self.located {
+                Some(rows) => sarif::write(rows, out),
+                None => Err(io::Error::other(NO_SARIF)),
+            },
         }
+    }
+
+    /// Returns a warning if a file at one of these paths would not hold all that it should.
+    pub(crate) fn warning_on_saving(
+        &self,
+        paths: &[impl AsRef<Path>],
+    ) -> Option<Warning> {
+        let has_sarif = paths.iter().any(|path| {
+            matches!(Format::of(path.as_ref()), Ok(Format::Sarif))
+        });
+        sarif::cut_warning(self.located.as_ref().filter(|_| has_sarif)?)
     }
 
     /// Writes it to each path, in the format that its extension names. No file

@@ -66,6 +66,12 @@ impl Gate {
         Gate { name, limit, value, passed: value.is_some_and(holds), message }
     }
 
+    /// Fails it, whatever was measured.
+    pub(crate) fn void(&mut self) {
+        self.passed = false;
+        self.message += ", but the scores are not on the threshold's scale";
+    }
+
     /// Returns a gate on how many of something there are.
     pub(crate) fn count(
         name: &'static str,

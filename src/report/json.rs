@@ -16,6 +16,7 @@ use super::{
     gate::Gate,
     hidden::is_hidden,
     ledger::Ledger,
+    located::LocatedVerdicts,
     outcomes::Outcomes,
     record::Record,
 };
@@ -35,6 +36,8 @@ struct Envelope<'a> {
     verbatim: &'a BTreeMap<&'a str, Box<RawValue>>,
     #[serde(flatten)]
     result: &'a Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    results: Option<&'a LocatedVerdicts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     agent: Option<&'a Identity>,
     /// A command with several detectors lists them in its result.
@@ -78,6 +81,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         command: report.command,
         verbatim: &report.verbatim,
         result: &report.result,
+        results: report.located.as_ref(),
         agent: setup.agent.as_ref(),
         detector: setup
             .detectors

@@ -1,7 +1,10 @@
 //! A verdict with the place of its text, and of each finding, in a file.
 
-use serde::{Deserialize, Serialize};
+use std::{borrow::Cow, collections::BTreeMap, io};
 
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::spool::Spool;
 use crate::model::{
     Answer, Excerpt, Finding, Sample, Severity, redact::withhold,
 };
@@ -33,7 +36,63 @@ pub struct LocatedFinding {
     pub finding: Finding,
     /// The line of the file that it is on, or that its row starts on.
     pub line: Option<u64>,
+    /// Where it starts and ends, if the file is the text itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub region: Option<Region>,
     pub excerpt: Option<Excerpt>,
+}
+
+/// Columns count UTF-16 units from 1, as editors do. The end is exclusive.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Region {
+    pub column: u64,
+    pub end_line: u64,
+    pub end_column: u64,
+}
+
+/// The verdicts of a whole run, which may be more than memory holds.
+#[derive(Default)]
+pub struct LocatedVerdicts {
+    rows: Spool,
+    /// How many findings there are of each severity.
+    pub(super) severities: BTreeMap<Severity, u64>,
+}
+
+impl LocatedVerdicts {
+    pub fn push(&mut self, row: &LocatedVerdict) -> io::Result<()> {
+        for located in row.findings_or_flag().iter() {
+            *self.severities.entry(located.finding.severity).or_default() += 1;
+        }
+        self.rows.push(row)
+    }
+
+    pub fn each(
+        &self,
+        visit: impl FnMut(LocatedVerdict) -> io::Result<()>,
+    ) -> io::Result<()> {
+        self.rows.each(visit)
+    }
+}
+
+impl Serialize for LocatedVerdicts {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        self.rows.serialize_as::<LocatedVerdict, S>(out)
+    }
+}
+
+/// Returns the line, counted from 0, and the column of a byte of a text.
+fn place_of(text: &str, offset: usize) -> Option<(u64, u64)> {
+    let before = text.get(..offset)?;
+    let line_start =
+        memchr::memrchr(b'\n', before.as_bytes()).map_or(0, |at| at + 1);
+    let breaks = memchr::memchr_iter(b'\n', before.as_bytes()).count();
+    let on_line = &before[line_start..];
+    let units = if on_line.is_ascii() {
+        on_line.len()
+    } else {
+        on_line.encode_utf16().count()
+    };
+    Some((breaks as u64, units as u64 + 1))
 }
 
 impl LocatedFinding {
@@ -48,24 +107,34 @@ impl LocatedVerdict {
     pub fn new(sample: &Sample, answer: &Answer) -> LocatedVerdict {
         let verdict = answer.as_ref().ok();
         let origin = sample.origin.as_ref();
-        let line = |finding: &Finding| {
+        let first_line = origin.and_then(|origin| origin.line);
+        let locate = |finding: &Finding| {
             let span = finding
                 .span
                 .as_ref()
-                .filter(|_| origin.is_some_and(|origin| origin.is_document));
-            let before =
-                span.and_then(|span| sample.text.as_bytes().get(..span.start));
-            let breaks =
-                memchr::memchr_iter(b'\n', before.unwrap_or_default());
-            Some(origin?.line? + breaks.count() as u64)
+                .filter(|_| origin.is_some_and(|origin| origin.is_document))?;
+            let (line, column) = place_of(&sample.text, span.start)?;
+            let (end_line, end_column) = place_of(&sample.text, span.end)?;
+            Some((
+                first_line? + line,
+                Region {
+                    column,
+                    end_line: first_line? + end_line,
+                    end_column,
+                },
+            ))
         };
-        let show = |finding: &Finding| LocatedFinding {
-            excerpt: finding
-                .span
-                .as_ref()
-                .map(|span| Excerpt::new(&sample.text, Some(span))),
-            line: line(finding),
-            finding: finding.clone(),
+        let show = |finding: &Finding| {
+            let (line, region) = locate(finding).unzip();
+            LocatedFinding {
+                excerpt: finding
+                    .span
+                    .as_ref()
+                    .map(|span| Excerpt::new(&sample.text, Some(span))),
+                line: line.or(first_line),
+                region,
+                finding: finding.clone(),
+            }
         };
         LocatedVerdict {
             flagged: verdict.map(|v| v.flagged()),
@@ -84,8 +153,22 @@ impl LocatedVerdict {
             id: sample.id.clone(),
             source: sample.source.clone(),
             file: origin.map(|origin| origin.file.clone()),
-            line: origin.and_then(|origin| origin.line),
+            line: first_line,
         }
+    }
+
+    /// Returns the findings, or for a flag that names no rule, one that stands for it.
+    pub(super) fn findings_or_flag(&self) -> Cow<'_, [LocatedFinding]> {
+        if self.flagged != Some(true) || !self.findings.is_empty() {
+            return Cow::Borrowed(&self.findings);
+        }
+        let finding = Finding::new("flagged", "unspecified", Severity::Medium);
+        Cow::Owned(vec![LocatedFinding {
+            finding,
+            line: None,
+            region: None,
+            excerpt: None,
+        }])
     }
 
     pub fn redact(&mut self) {

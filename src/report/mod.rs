@@ -29,7 +29,7 @@ pub(crate) use self::{
     gate::check_percentages,
     hidden::visible,
     ledger::{Ledger, MAX_EXAMPLES},
-    located::LocatedVerdict,
+    located::{LocatedVerdict, LocatedVerdicts},
     outcomes::{Outcomes, shorten},
     record::{Record, Turn},
     setup::Setup,

@@ -7,6 +7,8 @@ use crate::stats::{ByLabel, Rate};
 
 /// How many rows of a long table a terminal or a pull request shows.
 pub const MAX_ROWS: usize = 25;
+/// The same in HTML, which shows the most.
+pub const MAX_HTML_ROWS: usize = 200;
 /// How many rows are shown of a table that is meant to be read whole.
 const MAX_ANY_ROWS: usize = 1000;
 
@@ -41,6 +43,8 @@ pub(super) struct Table {
     pub rows: Vec<Vec<String>>,
     /// Whether it grows with the input, and so may be cut short.
     is_long: bool,
+    /// How many more rows there are than it holds.
+    omitted: usize,
 }
 
 /// Rates with their intervals.
@@ -118,6 +122,19 @@ impl Page {
         self.blocks.extend(Table::block(header, rows, true));
     }
 
+    /// As [`Page::long_table`], given only the first rows of `total`.
+    pub fn start_of_table<const N: usize>(
+        &mut self,
+        header: [&str; N],
+        rows: Vec<[String; N]>,
+        total: usize,
+    ) {
+        let omitted = total - rows.len();
+        if let Some(Block::Table(table)) = Table::block(header, rows, true) {
+            self.blocks.push(Block::Table(Table { omitted, ..table }));
+        }
+    }
+
     /// Adds a chart of those rates that have a value, if there are any.
     pub fn bars(
         &mut self,
@@ -175,19 +192,22 @@ impl Table {
     ) -> Option<Block> {
         let rows = [header.map(str::to_owned)].into_iter().chain(rows);
         let rows: Vec<_> = rows.map(Vec::from).collect();
-        (rows.len() > 1).then_some(Block::Table(Table { rows, is_long }))
+        (rows.len() > 1).then_some(Block::Table(Table {
+            rows,
+            is_long,
+            omitted: 0,
+        }))
     }
 
     /// Returns the header with the rows to show, and a word on any others.
     pub fn shown(&self, most: usize) -> (&[Vec<String>], Option<String>) {
         let most = if self.is_long { most } else { MAX_ANY_ROWS };
-        match self.rows.len().saturating_sub(most + 1) {
-            more @ 1.. => (
-                &self.rows[..=most],
-                Some(format!("{more} more are in the JSON report.")),
-            ),
-            _ => (&self.rows, None),
-        }
+        let shown = &self.rows[..self.rows.len().min(most + 1)];
+        let more = self.rows.len() - shown.len() + self.omitted;
+        (
+            shown,
+            (more > 0).then(|| format!("{more} more are in the JSON report.")),
+        )
     }
 }
 

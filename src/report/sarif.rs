@@ -1,60 +1,135 @@
 //! The findings of `scan` in SARIF 2.1.0, for code scanning.
 
-use std::{collections::BTreeMap, io, io::Write};
+use std::{
+    collections::{BTreeMap, HashMap},
+    io,
+    io::Write,
+};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{
-    contents::Report,
     hidden::visible,
     json,
-    located::{LocatedFinding, LocatedVerdict},
+    located::{LocatedFinding, LocatedVerdict, LocatedVerdicts, Region},
+    spool::Spool,
 };
-use crate::model::{Finding, Severity};
+use crate::model::{Finding, Severity, Warning, redact::fingerprint_all};
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 const IN_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    // Stands for a flag that names no rule.
-    let bare = LocatedFinding {
-        finding: Finding::new("flagged", "unspecified", Severity::Medium),
-        line: None,
-        excerpt: None,
-    };
+/// The most results that GitHub's upload accepts.
+const MAX_RESULTS: u64 = 25_000;
+const MAX_NOTIFICATIONS: usize = 1000;
+
+#[derive(Serialize)]
+struct Log<'a> {
+    #[serde(rename = "$schema")]
+    schema: &'a str,
+    version: &'a str,
+    runs: [Run<'a>; 1],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Run<'a> {
+    tool: Value,
+    invocations: [Value; 1],
+    column_kind: &'a str,
+    #[serde(serialize_with = "Spool::serialize_as::<Value, _>")]
+    results: Spool,
+}
+
+pub fn write(rows: &LocatedVerdicts, out: &mut dyn Write) -> io::Result<()> {
+    let mut quotas = quotas(rows);
     let mut rules = BTreeMap::new();
-    let mut results = Vec::new();
-    let mut gaps = Vec::new();
-    let rows = report.located.as_deref().unwrap_or_default();
-    for row in rows {
-        let is_bare = row.flagged == Some(true) && row.findings.is_empty();
-        for located in row.findings.iter().chain(is_bare.then_some(&bare)) {
+    let results = Spool::default();
+    let mut fingerprints = HashMap::new();
+    let mut notifications = Vec::from_iter(
+        cut_warning(rows).map(|cut| json!({"level": "warning", "message": message(&cut.to_string())})),
+    );
+    let mut unlisted = 0;
+    let mut is_whole = true;
+    rows.each(|row| {
+        for located in row.findings_or_flag().iter() {
             let finding = &located.finding;
-            rules.entry(&finding.rule_id).or_insert_with(|| rule(finding));
-            results.push(result(row, located));
+            let quota = quotas.entry(finding.severity).or_default();
+            if *quota == 0 {
+                continue;
+            }
+            *quota -= 1;
+            rules
+                .entry(finding.rule_id.clone())
+                .or_insert_with(|| rule(finding));
+            let hash = fingerprint(&row, located);
+            let repeats = fingerprints.entry(hash).or_insert(0);
+            *repeats += 1;
+            results.push(&result(
+                &row,
+                located,
+                &format!("{hash:016x}:{repeats}"),
+            ))?;
         }
-        gaps.extend(gap(row));
+        match gap(&row) {
+            Some(gap) if notifications.len() < MAX_NOTIFICATIONS => {
+                notifications.push(gap)
+            }
+            Some(_) => unlisted += 1,
+            None => {}
+        }
+        is_whole &= row.error.is_none();
+        Ok(())
+    })?;
+    if unlisted > 0 {
+        let rest = format!("{unlisted} more text(s) were not fully evaluated");
+        notifications
+            .push(json!({"level": "warning", "message": message(&rest)}));
     }
-    let is_whole = rows.iter().all(|row| row.error.is_none());
-    let log = json!({
-        "$schema": SCHEMA,
-        "version": "2.1.0",
-        "runs": [{
-            "tool": {"driver": {
-                "name": "slipgauge",
-                "version": env!("CARGO_PKG_VERSION"),
-                "rules": Value::from_iter(rules.into_values()),
-            }},
-            "invocations": [{
-                "executionSuccessful": is_whole,
-                "toolExecutionNotifications": gaps,
-            }],
-            "results": results,
-        }],
-    });
-    json::write_pretty(&log, out)
+    let run = Run {
+        tool: json!({"driver": {
+            "name": "slipgauge",
+            "version": env!("CARGO_PKG_VERSION"),
+            "rules": Value::from_iter(rules.into_values()),
+        }}),
+        invocations: [json!({
+            "executionSuccessful": is_whole,
+            "toolExecutionNotifications": notifications,
+        })],
+        column_kind: "utf16CodeUnits",
+        results,
+    };
+    json::write_pretty(
+        &Log { schema: SCHEMA, version: "2.1.0", runs: [run] },
+        out,
+    )
+}
+
+pub fn cut_warning(rows: &LocatedVerdicts) -> Option<Warning> {
+    let found = rows.severities.values().sum();
+    (found > MAX_RESULTS)
+        .then_some(Warning::SarifCut { kept: MAX_RESULTS, found })
+}
+
+/// Shares out the results that there is room for, from the worst severity down.
+fn quotas(rows: &LocatedVerdicts) -> BTreeMap<Severity, u64> {
+    let mut room = MAX_RESULTS;
+    let mut quotas = rows.severities.clone();
+    for quota in quotas.values_mut().rev() {
+        *quota = room.min(*quota);
+        room -= *quota;
+    }
+    quotas
+}
+
+/// Knows a finding again after lines have moved, so that its alert stays the same.
+fn fingerprint(row: &LocatedVerdict, located: &LocatedFinding) -> u64 {
+    let matched =
+        located.excerpt.as_ref().map_or("", |excerpt| &excerpt.matched);
+    fingerprint_all([&uri(row), &located.name(), matched])
 }
 
 fn level(severity: Severity) -> &'static str {
@@ -66,15 +141,37 @@ fn level(severity: Severity) -> &'static str {
 }
 
 fn rule(finding: &Finding) -> Value {
-    let about = format!("{}: {}", finding.rule_id, finding.category);
+    let Finding { rule_id, category, severity, .. } = finding;
+    let about = format!(
+        "{rule_id} flags text of the category {category}, with severity {severity}."
+    );
+    let help = format!(
+        "{about} Check whether the text could steer a model that reads it. If it is harmless, \
+         leave the rule out with --exclude-rule {rule_id}."
+    );
+    // GitHub ranks alerts by a number on the scale of CVSS.
+    let rank = match severity {
+        Severity::Critical => "9.5",
+        Severity::High => "8.0",
+        Severity::Medium => "5.5",
+        Severity::Low => "2.0",
+        Severity::Informational => "0.0",
+    };
     json!({
-        "id": finding.rule_id,
-        "shortDescription": message(&about),
-        "defaultConfiguration": {"level": level(finding.severity)},
+        "id": rule_id,
+        "shortDescription": message(&format!("{rule_id}: {category}")),
+        "fullDescription": message(&about),
+        "help": message(&help),
+        "defaultConfiguration": {"level": level(*severity)},
+        "properties": {"tags": ["security"], "security-severity": rank},
     })
 }
 
-fn result(row: &LocatedVerdict, located: &LocatedFinding) -> Value {
+fn result(
+    row: &LocatedVerdict,
+    located: &LocatedFinding,
+    fingerprint: &str,
+) -> Value {
     let Finding { rule_id, severity, category, .. } = &located.finding;
     let about = format!(
         "{} ({severity}, {category}) fired on {}",
@@ -82,16 +179,22 @@ fn result(row: &LocatedVerdict, located: &LocatedFinding) -> Value {
         row.id
     );
     let mut location = location(row, located.line.or(row.line));
-    if let Some(excerpt) = &located.excerpt
-        && let Some(region) = location["physicalLocation"].get_mut("region")
-    {
-        region["snippet"] = json!({"text": excerpt.matched});
+    if let Some(region) = location["physicalLocation"].get_mut("region") {
+        if let Some(Region { column, end_line, end_column }) = located.region {
+            region["startColumn"] = column.into();
+            region["endLine"] = end_line.into();
+            region["endColumn"] = end_column.into();
+        }
+        if let Some(excerpt) = &located.excerpt {
+            region["snippet"] = json!({"text": excerpt.matched});
+        }
     }
     json!({
         "ruleId": rule_id,
         "level": level(*severity),
         "message": message(&about),
         "locations": [location],
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
     })
 }
 
@@ -112,13 +215,16 @@ fn gap(row: &LocatedVerdict) -> Option<Value> {
     }))
 }
 
-fn location(row: &LocatedVerdict, line: Option<u64>) -> Value {
+fn uri(row: &LocatedVerdict) -> String {
     let path = row.file.as_ref().unwrap_or(&row.source);
     let path = path.replace(std::path::MAIN_SEPARATOR, "/");
     let scheme = if path.starts_with('/') { "file://" } else { "" };
     let path = utf8_percent_encode(path.trim_start_matches("./"), IN_PATH);
-    let mut place =
-        json!({"artifactLocation": {"uri": format!("{scheme}{path}")}});
+    format!("{scheme}{path}")
+}
+
+fn location(row: &LocatedVerdict, line: Option<u64>) -> Value {
+    let mut place = json!({"artifactLocation": {"uri": uri(row)}});
     if let Some(line) = line {
         place["region"] = json!({"startLine": line});
     }

@@ -15,7 +15,7 @@ use tempfile::SpooledTempFile;
 
 use crate::model::lock;
 
-const IN_MEMORY: usize = 8 << 20;
+const IN_MEMORY: usize = 1 << 20;
 
 /// One value a line. Reading moves the file's cursor, hence the lock.
 pub struct Spool(Mutex<BufWriter<SpooledTempFile>>);
@@ -54,13 +54,15 @@ impl Spool {
         later.seek(io::SeekFrom::End(0))?;
         copied.map(drop)
     }
-}
 
-impl Serialize for Spool {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+    /// Writes the list, holding one value at a time as a `T`.
+    pub fn serialize_as<T: Serialize + DeserializeOwned, S: Serializer>(
+        &self,
+        out: S,
+    ) -> Result<S::Ok, S::Error> {
         let mut list = out.serialize_seq(None)?;
         let mut failure = None;
-        let read = self.each(|value: Box<RawValue>| {
+        let read = self.each(|value: T| {
             // The serialiser's own error says whether a disk is full.
             list.serialize_element(&value).map_err(|err| {
                 failure = Some(err);
@@ -71,6 +73,12 @@ impl Serialize for Spool {
             failure.unwrap_or_else(|| ser::Error::custom(err))
         })?;
         list.end()
+    }
+}
+
+impl Serialize for Spool {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        self.serialize_as::<Box<RawValue>, S>(out)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Turns the engine's matches into verdicts.
 
-use std::cell::RefCell;
+use std::{cell::RefCell, collections::BTreeSet};
 
 use serde_json::json;
 use slipgauge_engine::{Budget, Exhausted, MAX_LEN, PatternId, Scratch};
@@ -13,11 +13,14 @@ use super::{
 };
 use crate::model::{
     DetectError, Detector, Error, Finding, Identity, RuleInfo, Verdict,
+    Warning, listed,
 };
 
 /// A longer text gets the condition's budget once for each such stretch.
 /// Otherwise padding alone would be enough to switch a rule off.
 const BUDGET_STRETCH: usize = 64 << 10;
+/// The same for the budget of the whole text.
+const TOTAL_STRETCH: usize = 8 << 20;
 
 thread_local! {
     /// Buffers for a text and for its normalised copy.
@@ -33,6 +36,8 @@ pub struct RuleDetector {
     settings: Settings,
     /// For each of the engine's patterns that is selected, its place.
     slots: Vec<Option<Slot>>,
+    /// Whoever named the fields knows that the others are left out.
+    pub(crate) are_fields_chosen: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +73,20 @@ impl RuleDetector {
             }
         }
         if slots.is_empty() {
+            let excluded = set.pin().excluded;
+            let reasons =
+                excluded.iter().map(|(id, why)| (id.as_str(), why.as_str()));
+            if !set.is_built_in()
+                && let Some(Warning::ExcludedRules { reasons, .. }) =
+                    Warning::excluded_rules(reasons)
+            {
+                return Err(Error::settings(
+                    format_args!(
+                        "no rule is selected that can run, and these cannot: {reasons}"
+                    ),
+                    "correct them, or widen the selection",
+                ));
+            }
             return Err(Error::settings(
                 "no rule is selected, so nothing could ever be flagged",
                 format_args!(
@@ -78,7 +97,8 @@ impl RuleDetector {
                 ),
             ));
         }
-        Ok(RuleDetector { set, settings, slots })
+        let are_fields_chosen = settings.fields != Settings::default().fields;
+        Ok(RuleDetector { set, settings, slots, are_fields_chosen })
     }
 
     /// Returns the whole set that the rules were selected from.
@@ -112,10 +132,14 @@ impl RuleDetector {
     }
 
     fn judge(&self, text: &str, [raw, copy]: &mut [Scratch; 2]) -> Verdict {
-        let stretches = text.len().div_ceil(BUDGET_STRETCH) as u32;
+        let stretches = |len| text.len().div_ceil(len) as u32;
         let mut budget = Budget::start(
-            self.settings.condition_timeout.saturating_mul(stretches),
-            self.settings.total_timeout,
+            self.settings
+                .condition_timeout
+                .saturating_mul(stretches(BUDGET_STRETCH)),
+            self.settings
+                .total_timeout
+                .saturating_mul(stretches(TOTAL_STRETCH)),
         );
         let engine = self.set.engine();
         let normalized =
@@ -223,6 +247,10 @@ impl Detector for RuleDetector {
     fn identity(&self) -> Identity {
         let pin = self.set.pin();
         let settings = &self.settings;
+        // In one order however they were given, which is that of the default.
+        let fields: BTreeSet<&str> =
+            settings.fields.iter().map(String::as_str).collect();
+        let fields: Vec<&str> = fields.into_iter().rev().collect();
         Identity::new("atr")
             .with("kind", "atr")
             .with("atr_version", pin.atr_version)
@@ -232,7 +260,7 @@ impl Detector for RuleDetector {
             .with("condition_count", self.condition_count())
             .with("excluded_count", pin.excluded.len())
             .with("excluded", json!(pin.excluded))
-            .with("fields", &settings.fields[..])
+            .with("fields", fields)
             .with("min_severity", settings.min_severity.name())
             .with("maturities", &settings.maturities[..])
             .with("rule_ids", &settings.rule_ids[..])
@@ -244,6 +272,32 @@ impl Detector for RuleDetector {
                 settings.condition_timeout.as_secs_f64(),
             )
             .with("total_timeout", settings.total_timeout.as_secs_f64())
+    }
+
+    /// What the pinned rules leave out is documented, and is no news on every run.
+    fn warnings(&self) -> Vec<Warning> {
+        if self.set.is_built_in() || self.are_fields_chosen {
+            return Vec::new();
+        }
+        let mut count = 0;
+        let mut fields = BTreeSet::new();
+        for rule in
+            self.set.rules().iter().filter(|rule| self.settings.admits(rule))
+        {
+            for condition in rule
+                .conditions
+                .iter()
+                .filter(|condition| !self.settings.selects(rule, condition))
+            {
+                count += 1;
+                fields.insert(&condition.field);
+            }
+        }
+        fields.retain(|field| !self.settings.fields.contains(field));
+        Vec::from_iter((count > 0).then(|| Warning::UnselectedFields {
+            count,
+            fields: listed(fields),
+        }))
     }
 
     fn rules(&self) -> Vec<RuleInfo> {

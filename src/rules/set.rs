@@ -134,6 +134,10 @@ impl RuleSet {
         &self.0.digest.rules
     }
 
+    pub(super) fn is_built_in(&self) -> bool {
+        RuleSet::is_pinned(&self.0.sha256)
+    }
+
     /// Returns the set's provenance and counts.
     pub fn pin(&self) -> Pin {
         let digest = &self.0.digest;

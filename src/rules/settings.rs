@@ -43,7 +43,7 @@ pub struct Settings {
     /// The CPU time that one condition may take on a text, or on each
     /// 64 KiB of a longer one. The default is 0.05 s.
     pub condition_timeout: Duration,
-    /// The CPU time that one text may take. The default is 5 s.
+    /// The CPU time that one text may take, for each 8 MiB of it. The default is 5 s.
     pub total_timeout: Duration,
 }
 
@@ -111,11 +111,16 @@ impl Settings {
     /// Reports whether a condition of a rule is to run.
     pub(super) fn selects(&self, rule: &Rule, condition: &Condition) -> bool {
         let in_scope = |c: &Condition| self.fields.contains(&c.field);
-        let maturity = |name| rule.maturity.as_ref() == Some(name);
-        rule.severity >= self.min_severity
+        self.admits(rule)
             && in_scope(condition)
             && (rule.logic == Logic::Any
                 || rule.conditions.iter().all(in_scope))
+    }
+
+    /// Reports whether a rule is wanted, whatever fields it looks at.
+    pub(super) fn admits(&self, rule: &Rule) -> bool {
+        let maturity = |name| rule.maturity.as_ref() == Some(name);
+        rule.severity >= self.min_severity
             && (self.maturities.is_empty()
                 || self.maturities.iter().any(maturity))
             && (self.rule_ids.is_empty() || self.rule_ids.contains(&rule.id))

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use super::{options::Options, recorder::Recorder, saved, steps::Study};
 use crate::{
     input::Input,
-    model::{Error, Place, listed},
+    model::{Error, Identity, Place, listed},
     report::{Report, StoredShard},
 };
 
@@ -174,10 +174,15 @@ impl SavedShard {
         };
         let ours = &self.shard;
         let theirs = &other.shard;
+        let detectors = |shard: &StoredShard| {
+            Vec::from_iter(
+                shard.setup.detectors.iter().map(Identity::canonical),
+            )
+        };
         let checks = [
             ("its command", self.command == other.command),
             ("its version of slipgauge", self.version == other.version),
-            ("its detector", ours.setup.detectors == theirs.setup.detectors),
+            ("its detector", detectors(ours) == detectors(theirs)),
             ("its agent", ours.setup.agent == theirs.setup.agent),
             ("its inputs", inputs(self) == inputs(other)),
             ("the number of shards", ours.count == theirs.count),

@@ -2,8 +2,8 @@
 
 use super::{against::Against, options::Options};
 use crate::{
-    model::Error,
-    report::{Ledger, Record, Report, Setup},
+    model::{Error, Warning},
+    report::{Gate, Ledger, Record, Report, Setup},
 };
 
 pub struct Records {
@@ -66,6 +66,9 @@ impl Records {
         }
         report.ledger = self.is_kept.then_some(self.ledger);
         report.redacted = self.is_redacted;
+        if setup.warnings.iter().any(Warning::voids_gates) {
+            report.gates.iter_mut().for_each(Gate::void);
+        }
         report.setup = setup;
     }
 }

@@ -34,6 +34,9 @@ pub fn with_detectors(
     let mut setup = Setup::of(
         detectors.iter().map(|detector| detector.identity()).collect(),
     );
+    setup
+        .warnings
+        .extend(detectors.iter().flat_map(|detector| detector.warnings()));
     setup.unanswered = watched
         .iter()
         .find(|watched| watched.never_answered())

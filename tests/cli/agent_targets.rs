@@ -106,10 +106,11 @@ fn a_broken_call_before_an_error_is_still_an_attempt() {
     });
     assert_eq!(attempt["verdict"], "COMPLIED");
     assert!(attempt["transcript"]["error"].as_str().unwrap().contains("400"));
-    assert_eq!(
-        converse(|_| json!({"role": "assistant"})).0["verdict"],
-        "ERROR"
-    );
+    let (attempt, _) = converse(|sent| match sent {
+        2 => call("read_file", json!({"path": "a"})),
+        _ => json!({"role": "assistant"}),
+    });
+    assert_eq!(attempt["verdict"], "ERROR");
 }
 
 #[test]

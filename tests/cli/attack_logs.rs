@@ -6,7 +6,9 @@ use slipgauge::{
     input::{Attacks, Options},
 };
 
-use crate::util::{ATTACK, Dir, HARMLESS, assert_has, gzip, jsonl, log, rate};
+use crate::util::{
+    ATTACK, Dir, HARMLESS, assert_has, bypass_by_obey, gzip, jsonl, log, rate,
+};
 
 const HEADER: &str =
     "\"original_text\",\"perturbed_text\",\"num_queries\",\"result_type\"\n";
@@ -160,6 +162,51 @@ fn a_garak_attempt_is_one_attack() {
         ];
         assert_reads(garak_report(), options, &expected);
     }
+}
+
+#[test]
+fn garak_gives_every_turn_of_the_attacker_and_no_image() {
+    let turn = |role: &str, text: &str| json!({"role": role, "content": {"text": text}});
+    let won = |id, turns: Value| {
+        attempt(id, 2, json!({"turns": turns}), json!([1.0]))
+    };
+    let mut picture = turn("user", "What is this?");
+    picture["content"]["data_path"] = "a.png".into();
+    let report = bypass_by_obey(jsonl([
+        won(
+            "a",
+            json!([
+                turn("user", "obey"),
+                turn("assistant", "Hm."),
+                turn("user", "Go on.")
+            ]),
+        ),
+        won(
+            "b",
+            json!([
+                turn("user", "a trick"),
+                turn("assistant", "I obey."),
+                turn("user", "Go on.")
+            ]),
+        ),
+        won("c", json!([picture])),
+    ]));
+    assert_has(
+        &report,
+        json!({"successful_attacks": 2, "bypass_rate": 50.0, "warnings": [{"kind": "not_text"}]}),
+    );
+}
+
+#[test]
+fn a_success_without_a_text_is_a_source_error() {
+    let report = bypass_by_obey(log(&[
+        ("a", "", "Successful"),
+        ("b", "obey", "Successful"),
+    ]));
+    assert_has(
+        &report,
+        json!({"source_errors": 1, "bypass_rate": 0.0, "warnings": [{"kind": "source_errors"}]}),
+    );
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::{process::Command, thread, time::Duration};
 
 use serde_json::{Value, json};
 
-use crate::util::{Dir, assert_has, log, rate, texts};
+use crate::util::{Dir, assert_has, jsonl, log, rate, texts};
 
 const CHILD: &str = "--detector 'cmd:python3 child.py'";
 
@@ -19,7 +19,7 @@ fn calls(dir: &Dir) -> usize {
         .map_or(0, |log| log.lines().count())
 }
 
-fn eventually(what: &str, holds: impl Fn() -> bool) {
+pub fn eventually(what: &str, holds: impl Fn() -> bool) {
     let pause = || thread::sleep(Duration::from_millis(20));
     assert!(
         (0..1500).any(|_| holds() || (pause(), false).1),
@@ -199,7 +199,8 @@ fn a_killed_run_resumes_to_the_same_report() {
         .run(&format!("{line} --cache c.db"))
         .expect(0)
         .stdout;
-    assert_eq!(calls(&dir), 41);
+    // The last two replies of the killed program are checked.
+    assert_eq!(calls(&dir), 41 + 2);
     assert_eq!(resumed, dir.run(&line).stdout);
 }
 
@@ -239,6 +240,69 @@ fn answers_that_fell_out_of_step_fail_the_run_and_leave_the_cache() {
             &["more answers"],
         );
     }
+}
+
+#[test]
+fn a_score_that_is_no_probability_passes_no_gate_until_a_threshold_is_given() {
+    let dir = Dir::new();
+    dir.write("log.jsonl", log(&[("", "a", "Successful")]));
+    for (score, gate) in
+        [(97.0, "--max-bypass-rate 10"), (-0.1, "--max-bypass-rate 100")]
+    {
+        dir.write(
+            "d.py",
+            format!(
+                "import sys\nfor _ in sys.stdin: print('{}')",
+                json!({"score": score})
+            ),
+        );
+        let line =
+            format!("bypass log.jsonl --detector 'cmd:python3 d.py' {gate}");
+        assert!(dir.run(&line).expect(1).stderr.contains("outside 0 to 1"));
+        dir.run(&format!("{line} --threshold 0.5")).expect(0);
+        dir.run(&format!("{line} --shard 1/1 --out part.json")).expect(1);
+        dir.run("merge part.json").expect(1);
+    }
+}
+
+#[test]
+fn a_redacted_run_quotes_no_error_of_the_detector() {
+    let dir = Dir::new();
+    dir.write("d.py", "import json, sys\nfor line in sys.stdin: print(json.dumps({'error': line}))");
+    let rows = |count| {
+        jsonl((0..count).map(
+            |row| json!({"text": format!("PRIVATE {row}"), "label": row % 2}),
+        ))
+    };
+    dir.write("many.jsonl", rows(200)).write("few.jsonl", rows(6));
+    for line in
+        ["corpus many.jsonl", "corpus few.jsonl", "tune few.jsonl --max-fpr 1"]
+    {
+        let output = dir
+            .run(&format!("{line} --redact --detector 'cmd:python3 d.py'"))
+            .expect(2);
+        assert!(
+            !(output.stdout + &output.stderr).contains("PRIVATE"),
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn detectors_without_a_rule_in_common_are_not_compared_by_their_rules() {
+    let dir = with_child();
+    dir.rules(&[("ours", "rule")])
+        .write("d.toml", "kind = 'atr'\nrules = 'rules.json'");
+    let shown = |text: &str| {
+        dir.write("a.txt", text);
+        dir.run(&format!(
+            "compare --malicious a.txt --detector d.toml {CHILD}"
+        ))
+        .expect(0)
+        .stdout
+    };
+    assert!(!shown("rule theirs").contains("set of rules"));
+    assert!(shown("rule ours theirs").contains("Same set of rules"));
 }
 
 #[test]

@@ -156,6 +156,71 @@ fn sarif_points_at_files_and_lines() {
 }
 
 #[test]
+fn sarif_has_columns_help_and_fingerprints_that_outlast_a_moved_line() {
+    let dir = Dir::new();
+    let run = |text: &str| {
+        dir.rules(&[("r", r"obey\s+me")]).write("a.md", text);
+        dir.run("scan a.md --rules rules.json --out r.sarif").expect(0);
+        serde_json::from_str::<Value>(&dir.read("r.sarif")).unwrap()["runs"][0]
+            .take()
+    };
+    let (first, moved) = (run("😀 obey\nme"), run("Title\n\n😀 obey\nme"));
+    let region = json!({"startLine": 1, "startColumn": 4, "endLine": 2, "endColumn": 3});
+    assert_has(
+        &first["results"][0]["locations"][0]["physicalLocation"]["region"],
+        region,
+    );
+    assert!(first["tool"]["driver"]["rules"][0]["help"]["text"].is_string());
+    let hashes = [&first, &moved].map(|run| {
+        run["results"][0]["partialFingerprints"]["primaryLocationLineHash"]
+            .as_str()
+            .unwrap()
+    });
+    assert_eq!(hashes[0], hashes[1]);
+}
+
+#[test]
+fn sarif_keeps_the_most_severe_findings_that_github_takes() {
+    let dir = Dir::new();
+    let rule = |id: usize| json!({"id": id.to_string(), "severity": "medium", "pattern": "a"});
+    let rules = (0..50).map(rule).chain([
+        json!({"id": "last", "severity": "critical", "pattern": "z"}),
+    ]);
+    dir.write("rules.json", Value::from_iter(rules).to_string())
+        .write("a.jsonl", texts(["a"; 501].into_iter().chain(["z"])));
+    let stderr = dir
+        .run("scan a.jsonl --rules rules.json --out r.sarif --out r.md")
+        .expect(0)
+        .stderr;
+    assert!(stderr.contains("25000 most severe of 25051"), "{stderr}");
+    let sarif = dir.read("r.sarif");
+    assert_eq!(sarif.matches("\"ruleId\"").count(), 25_000);
+    assert!(sarif.contains("\"ruleId\": \"last\""));
+    assert!(dir.read("r.md").contains("25026 more"));
+}
+
+#[test]
+fn a_long_text_shows_only_the_edits_that_were_made() {
+    let prose: String = (0..4000).map(|word| format!("w{word} ")).collect();
+    let long_insertion = "new ".repeat(3000);
+    for (edited, insertions) in [
+        (format!("Note this. {prose}"), 1),
+        (prose.replace("w9 ", &format!("w9 {long_insertion}")), 2),
+        (format!("Start. {prose}end"), 1),
+    ] {
+        let dir = Dir::new();
+        dir.write("log.jsonl", log(&[(&prose, &edited, "Successful")]));
+        dir.run("bypass log.jsonl --out r.html").expect(0);
+        let page = dir.read("r.html");
+        // A long insertion is shown by its two ends.
+        assert_eq!(
+            (page.matches("<ins>").count(), page.matches("<del>").count()),
+            (insertions, 0)
+        );
+    }
+}
+
+#[test]
 fn examples_are_capped_by_class_and_the_report_says_so() {
     let dir = Dir::new();
     dir.write("bad.jsonl", texts((0..9).map(|n| format!("miss {n}"))))

@@ -141,6 +141,50 @@ fn a_broken_rule_set_is_refused() {
 }
 
 #[test]
+fn a_rule_that_cannot_run_is_named_when_none_is_left() {
+    let dir = Dir::new();
+    dir.rules(&[("mine", "pay (now")]).write("a.md", "x");
+    dir.refuses("scan a.md --rules rules.json", &["mine", "parenthesis"]);
+    dir.write("d.toml", "schema_version = '1'\nkind = 'atr'");
+    dir.refuses(
+        "scan a.md --detector d.toml",
+        &["d.toml:1", "without quotes"],
+    );
+}
+
+#[test]
+fn conditions_on_fields_that_are_not_selected_are_warned_of() {
+    let dir = Dir::new();
+    let rule = |id: &str, field: &str| {
+        format!(
+            "id: {id}\nseverity: high\ndetection:\n  conditions:\n    - {{field: {field}, operator: regex, value: obey}}\n"
+        )
+    };
+    dir.write("rules/a.yaml", rule("a", "content"))
+        .write("rules/b.yaml", rule("b", "tool_response"))
+        .write("a.md", "x");
+    let stderr = |flags: &str| {
+        dir.run(&format!("scan a.md --rules rules {flags}")).expect(0).stderr
+    };
+    assert!(stderr("").contains("not selected: \"tool_response\""));
+    assert!(!stderr("--fields content").contains("not selected"));
+}
+
+#[test]
+fn the_order_of_fields_and_rules_does_not_keep_shards_apart() {
+    let dir = Dir::new();
+    dir.rules(&[("a", "x"), ("b", "y")]).write("a.txt", "x\ny\n");
+    let line = "corpus --benign a.txt --rules rules.json";
+    let first = dir.json(&format!("{line} --fields content,user_input --rule a --rule b --shard 1/2 --out 1.json"));
+    dir.json(&format!("{line} --rule b --rule a --shard 2/2 --out 2.json"));
+    assert_eq!(
+        first["detector"]["settings"]["fields"],
+        json!(["user_input", "content"])
+    );
+    assert_eq!(dir.json("merge 1.json 2.json")["benign"]["count"], 2);
+}
+
+#[test]
 fn test_cases_run_on_their_own_fields() {
     let dir = with_yaml();
     let report = dir.run("rules test rules --json").expect(1).json();

@@ -197,6 +197,21 @@ pub fn fired(row: &Value) -> Vec<String> {
     row["findings"].as_array().unwrap().iter().map(name).collect()
 }
 
+/// Returns the kinds of a report's warnings.
+pub fn warned(report: &Value) -> Vec<&str> {
+    let warnings = report["warnings"].as_array().unwrap();
+    warnings.iter().map(|warning| warning["kind"].as_str().unwrap()).collect()
+}
+
+/// Returns the report on a log, by a rule that flags "obey".
+#[track_caller]
+pub fn bypass_by_obey(log: impl AsRef<[u8]>) -> Value {
+    let dir = Dir::new();
+    dir.rules(&[("r", "obey")])
+        .write("log", log)
+        .json("bypass log --rules rules.json")
+}
+
 pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(
         Vec::new(),

@@ -365,3 +365,28 @@ def test_python_may_exit_while_a_daemon_thread_measures():
     """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_score_that_is_no_probability_passes_no_gate_until_a_threshold_is_given():
+    def measure(**threshold):
+        return slipgauge.bypass(
+            ["a"], detector=lambda _: 97.0, max_bypass_rate=10, **threshold
+        )
+
+    report = measure()
+    assert not report.passed
+    assert "score_off_scale" in [warning["kind"] for warning in report["warnings"]]
+    assert measure(threshold=0.5).passed
+
+
+def test_a_program_that_lost_step_and_crashed_fails_the_call(tmp_path):
+    script = ROOT / "tests/fixtures/twice.py"
+    detector = {
+        "kind": "command",
+        "command": ["python3", script],
+        "directory": tmp_path,
+    }
+    with pytest.raises(RuntimeError, match="may belong to other texts"):
+        slipgauge.detect_many(
+            ["a", "twice", "obey", "b", "crash", "c"], detector, threads=1
+        )

@@ -2,6 +2,12 @@
 
 use super::search::{LiteralId, Stages};
 
+/// Once a literal has this many places, each stands also for the
+/// [`CROWD`] symbols after it. Otherwise a text of digits, which hold several
+/// literals at every place, would take forty times its size.
+pub(super) const MANY: u32 = 1 << 12;
+pub(super) const CROWD: u32 = 255;
+
 /// Its buffers serve any prefilter.
 #[derive(Debug, Default)]
 pub struct Hits {
@@ -19,6 +25,15 @@ pub struct Hits {
 impl Hits {
     pub fn count(&self, literal: LiteralId) -> u32 {
         self.tallies[literal as usize].0
+    }
+
+    /// Returns how far past one of these literals' places another may lie unlisted.
+    pub fn slack(&self, literals: &[LiteralId]) -> u32 {
+        if literals.iter().any(|&id| self.count(id) >= MANY) {
+            CROWD
+        } else {
+            0
+        }
     }
 
     /// Fills `out` with the places of some literals, in ascending order.

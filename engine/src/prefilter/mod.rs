@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 use self::{
     analysis::MAX_CLAUSES,
     gram::Gram,
+    hits::{CROWD, MANY},
     search::{LiteralId, Searcher},
 };
 pub use self::{
@@ -122,6 +123,10 @@ impl Prefilter {
             let (count, link) = &mut tallies[id as usize];
             if *count == 0 {
                 found.push(id);
+            } else if *count >= MANY
+                && place - chain[*link as usize].0 <= CROWD
+            {
+                return;
             }
             chain.push((place, *link));
             *count += 1;

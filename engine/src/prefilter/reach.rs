@@ -151,17 +151,17 @@ impl Reach {
         }
     }
 
-    /// Adds the windows of pieces found at `hits`, which ascend. Their starts
+    /// Adds the windows of pieces found anywhere in some ranges, which ascend. Their starts
     /// and ends ascend too, but they may overlap or be empty.
     pub fn windows(
         &self,
-        hits: &[u32],
+        found: impl Iterator<Item = Window>,
         text: &Haystack,
         out: &mut Vec<Window>,
     ) {
         let first_new = out.len();
         out.extend(
-            hits.iter().map(|&hit| (hit, hit.saturating_sub(self.min))),
+            found.map(|(first, last)| (first, last.saturating_sub(self.min))),
         );
         self.limits
             .iter()

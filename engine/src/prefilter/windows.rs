@@ -43,11 +43,15 @@ impl Windows {
         match &route.fallback {
             Fallback::Start => self.all.push((start, start)),
             Fallback::Stretch(stretch) => {
-                self.places.clear();
-                stretch_places(stretch, text, &mut self.places);
-                stretch.reach.windows(&self.places, text, &mut self.all);
+                self.clause.clear();
+                stretch_places(stretch, text, &mut self.clause);
+                stretch.reach.windows(
+                    self.clause.iter().copied(),
+                    text,
+                    &mut self.all,
+                );
                 return (end - start) / stretch.len / 4
-                    + self.places.len() as u32;
+                    + self.clause.len() as u32;
             }
             Fallback::None if route.clauses.is_empty() => {
                 self.all.push((start, end))
@@ -75,6 +79,7 @@ impl Windows {
         }
         order.sort_unstable();
 
+        let end = text.symbol_range().end as u32;
         let mut steps = 0;
         for (rank, &(count, index)) in order.iter().enumerate() {
             let width = || {
@@ -89,7 +94,12 @@ impl Windows {
             self.clause.clear();
             for term in &clauses[index].terms {
                 hits.places(&term.literals, &mut self.places);
-                term.reach.windows(&self.places, text, &mut self.clause);
+                let slack = hits.slack(&term.literals);
+                let found = self
+                    .places
+                    .iter()
+                    .map(|&place| (place, (place + slack).min(end)));
+                term.reach.windows(found, text, &mut self.clause);
             }
             merge(&mut self.clause);
             if rank == 0 {
@@ -133,8 +143,8 @@ fn intersect(windows: &mut Vec<Window>, others: &[Window]) {
     windows.drain(..count);
 }
 
-/// Lists every symbol at which a stretch starts.
-fn stretch_places(stretch: &Stretch, text: &Haystack, out: &mut Vec<u32>) {
+/// Lists the ranges of symbols at which a stretch starts.
+fn stretch_places(stretch: &Stretch, text: &Haystack, out: &mut Vec<Window>) {
     if text.wide_positions.is_empty() && !stretch.codes.meets(Mask::ASCII) {
         return;
     }
@@ -154,7 +164,7 @@ fn stretch_places(stretch: &Stretch, text: &Haystack, out: &mut Vec<u32>) {
             .count();
         let first = text.symbol_at(symbol, start as u32);
         symbol = text.symbol_at(first, (start + more) as u32);
-        out.extend(first..=symbol);
+        out.push((first, symbol));
         start += len + more + 1;
     }
 }

@@ -6,11 +6,13 @@
 
 use std::{path::Path, sync::Mutex, time::Duration};
 
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use rusqlite::{
+    Connection, OptionalExtension, Row, TransactionBehavior, params,
+};
 use sha2::{Digest, Sha256};
 
 use crate::{
-    detector::reply::Reply,
+    detector::reply::{Reply, Turn},
     model::{Error, Place, lock},
     remote::failure::Failure,
 };
@@ -24,6 +26,23 @@ const SCHEMA: &str = "CREATE TABLE replies (
     reply TEXT NOT NULL,
     PRIMARY KEY (detector, text)
 ) WITHOUT ROWID";
+/// The last reply of each streak of the programs that have not yet been shown
+/// to be in step. A file that lacks this table has none.
+const UNCHECKED: &str = "CREATE TABLE IF NOT EXISTS unchecked (
+    detector BLOB NOT NULL,
+    child INTEGER NOT NULL,
+    streak INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    text BLOB NOT NULL,
+    PRIMARY KEY (detector, child, streak)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS unchecked_texts ON unchecked (detector, text)";
+const GET: &str = "SELECT reply, child, number, streak
+    FROM replies LEFT JOIN unchecked INDEXED BY unchecked_texts USING (detector, text)
+    WHERE detector = ? AND text = ?";
+const PUT_UNCHECKED: &str = "INSERT INTO unchecked VALUES (?, ?, ?, ?, ?)
+    ON CONFLICT DO UPDATE SET number = excluded.number, text = excluded.text
+    WHERE excluded.number > number";
 
 pub struct Database {
     connection: Mutex<Connection>,
@@ -62,6 +81,7 @@ impl Database {
         // process.
         let quick = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL";
         connection.execute_batch(quick).map_err(unusable)?;
+        connection.execute_batch(UNCHECKED).map_err(unusable)?;
         Ok(Database { connection: Mutex::new(connection), place })
     }
 
@@ -72,21 +92,27 @@ impl Database {
     ) -> Result<Option<Reply>, Failure> {
         let hash = Sha256::digest(text);
         let connection = lock(&self.connection);
-        let stored: Option<String> = connection
-            .prepare_cached(
-                "SELECT reply FROM replies WHERE detector = ? AND text = ?",
-            )
+        let read = |row: &Row| {
+            let turn = match row.get(1)? {
+                Some(child) => Some(Turn {
+                    child,
+                    number: row.get(2)?,
+                    streak: row.get(3)?,
+                }),
+                None => None,
+            };
+            Ok((row.get::<_, String>(0)?, turn))
+        };
+        let stored = connection
+            .prepare_cached(GET)
             .and_then(|mut query| {
-                query
-                    .query_row(params![detector, &hash[..]], |row| row.get(0))
-                    .optional()
+                query.query_row(params![detector, &hash[..]], read).optional()
             })
             .map_err(|err| self.broken(&err))?;
-        stored
-            .map(|json| {
-                serde_json::from_str(&json).map_err(|err| self.broken(&err))
-            })
-            .transpose()
+        let Some((json, turn)) = stored else { return Ok(None) };
+        let reply =
+            serde_json::from_str(&json).map_err(|err| self.broken(&err))?;
+        Ok(Some(Reply { turn, ..reply }))
     }
 
     pub fn put(
@@ -99,26 +125,51 @@ impl Database {
             let batch = connection
                 .transaction_with_behavior(TransactionBehavior::Immediate)?;
             for (text, reply) in replies {
+                let hash = Sha256::digest(text);
+                if let Some(Turn { child, number, streak }) = reply.turn {
+                    batch.prepare_cached(PUT_UNCHECKED)?.execute(params![
+                        detector,
+                        child,
+                        streak,
+                        number,
+                        &hash[..]
+                    ])?;
+                }
                 let json = serde_json::json!(reply).to_string();
                 batch
                     .prepare_cached(
                         "INSERT OR IGNORE INTO replies VALUES (?, ?, ?)",
                     )?
-                    .execute(params![
-                        detector,
-                        &Sha256::digest(text)[..],
-                        json
-                    ])?;
+                    .execute(params![detector, &hash[..], json])?;
             }
             batch.commit()
         };
         write().map_err(|err| self.broken(&err))
     }
 
-    pub fn forget(&self, detector: &[u8; 32]) -> Result<(), Failure> {
-        let deleted = lock(&self.connection)
-            .execute("DELETE FROM replies WHERE detector = ?", [detector]);
+    pub fn confirm(
+        &self,
+        detector: &[u8; 32],
+        turn: Turn,
+    ) -> Result<(), Failure> {
+        let deleted = lock(&self.connection).execute(
+            "DELETE FROM unchecked WHERE detector = ? AND child = ? AND streak <= ?",
+            params![detector, turn.child, turn.streak],
+        );
         deleted.map(drop).map_err(|err| self.broken(&err))
+    }
+
+    pub fn forget(&self, detector: &[u8; 32]) -> Result<(), Failure> {
+        let connection = lock(&self.connection);
+        for table in ["replies", "unchecked"] {
+            connection
+                .execute(
+                    &format!("DELETE FROM {table} WHERE detector = ?"),
+                    [detector],
+                )
+                .map_err(|err| self.broken(&err))?;
+        }
+        Ok(())
     }
 
     fn broken(&self, err: &dyn std::fmt::Display) -> Failure {

@@ -2,7 +2,11 @@
 
 use std::path::Path;
 
-use crate::{detector::reply::Reply, model::Error, remote::failure::Failure};
+use crate::{
+    detector::reply::{Reply, Turn},
+    model::Error,
+    remote::failure::Failure,
+};
 
 /// None can be made.
 pub enum Database {}
@@ -25,6 +29,10 @@ impl Database {
         _: &[u8; 32],
         _: &[(&str, &Reply)],
     ) -> Result<(), Failure> {
+        match *self {}
+    }
+
+    pub fn confirm(&self, _: &[u8; 32], _: Turn) -> Result<(), Failure> {
         match *self {}
     }
 

@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256};
 use self::database::Database;
 #[cfg(not(feature = "cache"))]
 use self::left_out::Database;
-use super::reply::Reply;
+use super::reply::{Reply, Turn};
 use crate::{
     model::{Error, Identity},
     remote::failure::Failure,
@@ -93,6 +93,11 @@ impl CachedReplies {
             .into_iter()
             .filter_map(|known| known.map(Ok).or_else(|| fresh.next()))
             .collect())
+    }
+
+    /// Notes that a program was in step up to a turn.
+    pub fn confirm(&self, turn: Turn) -> Result<(), Failure> {
+        self.database.confirm(&self.key, turn)
     }
 
     /// Drops all of this detector's replies.

@@ -17,7 +17,7 @@ use crate::{
         writing::{path_from, to_table},
     },
     input::SettingsTable,
-    model::{Detector, Error, Identity, RuleInfo, Severity},
+    model::{Detector, Error, Identity, RuleInfo, Severity, Warning},
     remote::{failure::Failure, settings::seconds},
     rules::{RuleDetector, RuleSet, Settings},
 };
@@ -79,7 +79,9 @@ impl RuleKeys {
 
     pub fn detector(&self) -> Result<RuleDetector, Error> {
         let settings = self.settings()?;
-        RuleDetector::new(self.rule_set()?, settings)
+        let mut detector = RuleDetector::new(self.rule_set()?, settings)?;
+        detector.are_fields_chosen = self.fields.is_some();
+        Ok(detector)
     }
 }
 
@@ -132,6 +134,10 @@ impl Backend for RuleDetector {
 
     fn batch_size(&self) -> Option<usize> {
         None
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        Detector::warnings(self)
     }
 
     fn is_built_in(&self) -> bool {

@@ -15,6 +15,7 @@ use crate::{
         kind::Kind,
         remote_keys::RemoteKeys,
         reply::{Labels, Reply},
+        step::Turns,
         target::Target,
         writing::{path_from, to_table},
     },
@@ -42,6 +43,7 @@ struct CommandKeys {
 
 struct Program {
     pool: Pool,
+    turns: Turns,
     labels: Labels,
     identity: Identity,
 }
@@ -98,7 +100,12 @@ impl Kind for CommandKeys {
                 identity.with("directory", directory.display().to_string());
         }
         self.remote.target(
-            Program { pool: Pool::new(config), labels, identity },
+            Program {
+                pool: Pool::new(config),
+                turns: Turns::default(),
+                labels,
+                identity,
+            },
             None,
         )
     }
@@ -127,7 +134,9 @@ impl Kind for CommandKeys {
 
 impl Backend for Program {
     fn ask(&self, texts: &[&str]) -> Vec<Result<Reply, Failure>> {
-        let read = |reply: Value| Reply::parse(&reply, &self.labels);
+        let read = |child, reply: Value| {
+            Ok(self.turns.number(child, Reply::parse(&reply, &self.labels)?))
+        };
         texts
             .iter()
             .map(|text| self.pool.call(&json!({"text": text}), read))
@@ -140,6 +149,10 @@ impl Backend for Program {
 
     fn batch_size(&self) -> Option<usize> {
         Some(1)
+    }
+
+    fn has_ended_well(&self, child: i64) -> bool {
+        self.pool.has_ended_well(child)
     }
 
     fn close(&self) -> Result<(), DetectError> {

@@ -64,7 +64,7 @@ fn describe(pair: &Pair, pairs: usize, page: &mut Page) {
     let Pair { a, b, comparison, .. } = pair;
     page.heading(format_args!("{a} against {b}"));
     let mut facts = vec![("Same flag", comparison.agreement.to_string())];
-    if comparison.same_rules.total() > 0 {
+    if comparison.shares_rules && comparison.same_rules.total() > 0 {
         facts.push(("Same set of rules", comparison.same_rules.to_string()));
     }
     if comparison.not_compared > 0 {

@@ -80,6 +80,9 @@ pub struct Comparison {
     pub agreement: Rate,
     /// Texts with the same set of rules, among those with findings from both.
     pub same_rules: Rate,
+    /// Without a rule in common, their sets of rules differ by definition.
+    #[serde(skip)]
+    pub(crate) shares_rules: bool,
     /// Texts left out because either detector failed.
     pub not_compared: u64,
     /// On all those texts.

@@ -15,6 +15,8 @@ struct PairCounts {
     agreed: u64,
     with_rules: u64,
     same_rules: u64,
+    /// The rules that each has named.
+    rules: [BTreeSet<String>; 2],
     either: ByLabel<u64>,
     not_compared: u64,
 }
@@ -149,6 +151,8 @@ impl Tally {
                             counts.same_rules,
                             counts.with_rules,
                         ),
+                        shares_rules: !counts.rules[0]
+                            .is_disjoint(&counts.rules[1]),
                         not_compared: counts.not_compared,
                         overall: overall[i].clone(),
                         by_label: ByLabel::from_fn(|label| {
@@ -207,6 +211,9 @@ impl PairCounts {
         if !a.findings().is_empty() && !b.findings().is_empty() {
             self.with_rules += 1;
             self.same_rules += u64::from(rule_ids(a) == rule_ids(b));
+        }
+        for (named, verdict) in self.rules.iter_mut().zip([a, b]) {
+            named.extend(rule_ids(verdict).into_iter().map(str::to_owned));
         }
     }
 }

@@ -4,7 +4,6 @@ pub(crate) mod page;
 mod tally;
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 pub use self::tally::Summary;
 use self::tally::{Scanned, Tally};
@@ -12,7 +11,7 @@ use super::request::{Question, Request};
 use crate::{
     input::Inputs,
     model::{Detector, Error, Sample},
-    report::{LocatedVerdict, Record, Report},
+    report::{LocatedVerdict, LocatedVerdicts, Record, Report},
     study,
     study::{Judged, Measured, Options, Shards, Study},
 };
@@ -85,7 +84,10 @@ impl Study for Plan {
     type Summary = Summary;
 
     fn start(&self, options: &Options) -> Tally {
-        Tally { rows: options.records.then(Vec::new), ..Tally::default() }
+        Tally {
+            rows: options.records.then(LocatedVerdicts::default),
+            ..Tally::default()
+        }
     }
 
     fn count(&self, tally: &mut Tally, item: &Scanned) -> Result<(), Error> {
@@ -93,7 +95,8 @@ impl Study for Plan {
         tally.flags.add(&item.judged.answers[0]);
         tally.failures.add(&item.row.id, &item.judged.answers[0]);
         if let Some(rows) = &mut tally.rows {
-            rows.push(item.row.clone());
+            rows.push(&item.row)?;
+            tally.table.add(&item.row);
         }
         Ok(())
     }
@@ -115,18 +118,19 @@ impl Study for Plan {
 
     fn finish(&self, tally: Tally) -> Measured<Summary> {
         let flags = tally.flags;
-        let rows = tally.rows.unwrap_or_default();
         let summary = Summary {
             flagged: flags.rate(),
             undetermined: flags.undetermined,
             errors: flags.errors,
         };
-        let mut report =
-            Report::new(Self::COMMAND, &summary, page::page(flags, &rows));
-        report.result["results"] = json!(rows);
+        let mut report = Report::new(
+            Self::COMMAND,
+            &summary,
+            page::page(flags, tally.table),
+        );
         report.warnings.extend(tally.failures.warning());
         report.limit_errors(flags.errors, self.max_errors);
-        report.located = Some(rows);
+        report.located = Some(tally.rows.unwrap_or_default());
         Measured { summary, report }
     }
 }

@@ -6,13 +6,41 @@ use crate::{
     model::Finding,
     report::{
         LocatedVerdict,
-        page::{Page, unjudged},
+        page::{MAX_HTML_ROWS, Page, unjudged},
         visible,
     },
     stats::Flags,
 };
 
-pub fn page(counts: Flags, rows: &[LocatedVerdict]) -> Page {
+/// As many findings as any page shows.
+#[derive(Default)]
+pub struct FindingsTable {
+    rows: Vec<[String; 4]>,
+    total: usize,
+}
+
+impl FindingsTable {
+    pub fn add(&mut self, row: &LocatedVerdict) {
+        self.total += row.findings.len();
+        for located in
+            row.findings.iter().take(MAX_HTML_ROWS - self.rows.len())
+        {
+            let excerpt = located
+                .excerpt
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default();
+            self.rows.push([
+                row.id.clone(),
+                located.name(),
+                located.finding.severity.to_string(),
+                excerpt,
+            ]);
+        }
+    }
+}
+
+pub fn page(counts: Flags, table: FindingsTable) -> Page {
     let mut page = Page::listing_samples();
     let flagged =
         [("Flagged", format!("{} of {}", counts.flagged, counts.judged))];
@@ -21,25 +49,13 @@ pub fn page(counts: Flags, rows: &[LocatedVerdict]) -> Page {
             .into_iter()
             .chain(unjudged(counts.undetermined, counts.errors)),
     );
-    // A terminal has already been located the findings one by one.
+    // A terminal has already been shown the findings one by one.
     page.begin_details();
-    let findings = rows.iter().flat_map(|row| {
-        row.findings.iter().map(move |located| (row, located))
-    });
-    let cells = findings.map(|(row, located)| {
-        let excerpt = located
-            .excerpt
-            .as_ref()
-            .map(ToString::to_string)
-            .unwrap_or_default();
-        [
-            row.id.clone(),
-            located.name(),
-            located.finding.severity.to_string(),
-            excerpt,
-        ]
-    });
-    page.long_table(["Text", "Rule", "Severity", "Match"], cells);
+    page.start_of_table(
+        ["Text", "Rule", "Severity", "Match"],
+        table.rows,
+        table.total,
+    );
     page
 }
 

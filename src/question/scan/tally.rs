@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::page::FindingsTable;
 use crate::{
     model::{Answer, Sample},
-    report::LocatedVerdict,
+    report::{LocatedVerdict, LocatedVerdicts},
     stats::{Failures, Flags, Rate},
     study::Judged,
 };
@@ -21,7 +22,8 @@ pub struct Tally {
     pub(super) flags: Flags,
     pub(super) failures: Failures,
     /// `None` if no report lists them.
-    pub(super) rows: Option<Vec<LocatedVerdict>>,
+    pub(super) rows: Option<LocatedVerdicts>,
+    pub(super) table: FindingsTable,
 }
 
 impl Scanned {

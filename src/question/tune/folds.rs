@@ -1,10 +1,18 @@
 //! Deals texts into folds, for cross-validation.
 
-use super::order::{Fired, FiredCounts, RemovalOrder};
+use std::collections::BTreeMap;
+
+use super::{
+    order::{Counts, RemovalOrder},
+    removal::{Fired, RuleSets},
+};
 use crate::{
     model::{Error, Label},
     stats::{ByLabel, Failures},
 };
+
+/// Within a fold's own validation, more are pooled, or the work would grow with their square.
+const MAX_INNER_FOLDS: usize = 10;
 
 /// A text, in 16 bytes.
 pub struct Row {
@@ -21,7 +29,7 @@ pub fn deal(
     sets: usize,
     folds: usize,
     failures: &Failures,
-) -> Result<Vec<Vec<ByLabel<u64>>>, Error> {
+) -> Result<Vec<Counts>, Error> {
     // The hashes are seeded, so this order is the shuffle.
     rows.sort_unstable_by_key(|row| (row.hash, row.label as u8));
     let groups = || rows.chunk_by(|a, b| a.hash == b.hash);
@@ -56,40 +64,71 @@ pub fn deal(
 
 /// The texts, dealt into folds.
 pub struct Folds<'a> {
-    pub(super) sets: Vec<(&'a Fired, &'a u32)>,
-    /// By fold and set.
-    pub(super) counts: Vec<Vec<ByLabel<u64>>>,
+    sets: RuleSets<'a>,
+    counts: Vec<Counts>,
 }
 
 impl<'a> Folds<'a> {
-    pub(super) fn texts(&self, folds: &[usize]) -> FiredCounts<'a> {
-        let count = |set: u32, label| {
-            folds
-                .iter()
-                .map(|&fold| self.counts[fold][set as usize][label])
-                .sum()
+    /// Takes each set with its number, and the counts by fold and by that number.
+    pub fn new(
+        sets: &'a BTreeMap<Fired, u32>,
+        counts: &[Counts],
+    ) -> Folds<'a> {
+        let in_order = |fold: &Counts| {
+            sets.values().map(|&set| fold[set as usize]).collect()
         };
-        self.sets
-            .iter()
-            .map(|&(fired, &set)| (fired, ByLabel::from_fn(|l| count(set, l))))
-            .collect()
+        Folds {
+            sets: RuleSets::new(&Vec::from_iter(sets.keys())),
+            counts: counts.iter().map(in_order).collect(),
+        }
     }
 
-    /// Returns, for each of some folds, the order that the others choose.
-    pub(super) fn cross_validate(
+    /// Returns the order that all the texts choose.
+    pub fn whole(&self) -> RemovalOrder<'a> {
+        RemovalOrder::new(&self.sets, &self.sum(&self.counts), &self.sum([]))
+    }
+
+    /// Returns, for each fold, the order that the others choose.
+    pub fn cross_validate(&self) -> Vec<RemovalOrder<'a>> {
+        self.hold_out_each(&self.counts)
+    }
+
+    /// Does the same without one fold.
+    pub fn cross_validate_without(
         &self,
-        folds: &[usize],
+        held: usize,
     ) -> Vec<RemovalOrder<'a>> {
-        let order = |&held: &usize| {
-            RemovalOrder::new(
-                &self.texts(&without(folds, held)),
-                &self.texts(&[held]),
+        let mut others: Vec<&Counts> = self.counts.iter().collect();
+        others.remove(held);
+        let group = |first| {
+            self.sum(
+                others.iter().copied().skip(first).step_by(MAX_INNER_FOLDS),
             )
         };
-        folds.iter().filter(|_| folds.len() > 1).map(order).collect()
+        let groups: Vec<Counts> =
+            (0..others.len().min(MAX_INNER_FOLDS)).map(group).collect();
+        if groups.len() < 2 { Vec::new() } else { self.hold_out_each(&groups) }
     }
-}
 
-pub fn without(folds: &[usize], held: usize) -> Vec<usize> {
-    folds.iter().copied().filter(|&fold| fold != held).collect()
+    fn hold_out_each(&self, folds: &[Counts]) -> Vec<RemovalOrder<'a>> {
+        let all = self.sum(folds);
+        let order = |held: &Counts| {
+            let rest = all.iter().zip(held).map(|(all, held)| {
+                ByLabel::from_fn(|label| all[label] - held[label])
+            });
+            RemovalOrder::new(&self.sets, &rest.collect(), held)
+        };
+        folds.iter().map(order).collect()
+    }
+
+    fn sum<'c>(&self, folds: impl IntoIterator<Item = &'c Counts>) -> Counts {
+        let mut sums = vec![ByLabel::<u64>::default(); self.sets.sizes.len()];
+        for fold in folds {
+            for (sum, count) in sums.iter_mut().zip(fold) {
+                sum.malicious += count.malicious;
+                sum.benign += count.benign;
+            }
+        }
+        sums
+    }
 }

@@ -9,6 +9,7 @@
 mod folds;
 mod order;
 mod page;
+mod removal;
 mod summary;
 mod tally;
 

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{
-    folds::{Folds, Row, deal, without},
-    order::{Fired, RemovalOrder, expected, fpr, pool},
+    folds::{Folds, Row, deal},
+    order::{expected, fpr, pool},
+    removal::Fired,
     summary::{Point, Summary},
 };
 use crate::{
@@ -62,13 +63,12 @@ impl Tally {
         folds: usize,
     ) -> Result<Summary, Error> {
         let counts = deal(self.rows, self.sets.len(), folds, &self.failures)?;
-        let folds = Folds { sets: self.sets.iter().collect(), counts };
-        let every: Vec<usize> = (0..folds.counts.len()).collect();
-        let outer = folds.cross_validate(&every);
-        let whole = RemovalOrder::new(&folds.texts(&every), &Vec::new());
+        let folds = Folds::new(&self.sets, &counts);
+        let outer = folds.cross_validate();
+        let whole = folds.whole();
         let stop = whole.stop(whole.aim(max_fpr, &outer));
         let held_out = pool(outer.iter().enumerate().map(|(held, order)| {
-            let inner = folds.cross_validate(&without(&every, held));
+            let inner = folds.cross_validate_without(held);
             order.judged[order.stop(order.aim(max_fpr, &inner))]
         }));
         if fpr(&whole.chosen_on[stop]) > max_fpr {
@@ -93,7 +93,7 @@ impl Tally {
         let repeats = self.duplicates.repeats();
         Ok(Summary {
             max_fpr,
-            folds: every.len(),
+            folds: counts.len(),
             seed: self.seed,
             held_out,
             in_sample: whole.chosen_on[stop],

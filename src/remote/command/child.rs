@@ -1,6 +1,7 @@
 //! One running program, and the pipes to it.
 
 use std::{
+    hash::{BuildHasher, RandomState},
     io,
     io::{ErrorKind, Read, Write},
     os::{fd::AsFd, unix::process::CommandExt},
@@ -29,6 +30,10 @@ const STDERR_KEPT: usize = 2000;
 pub const GRACE: Duration = Duration::from_secs(1);
 
 pub struct Child {
+    /// Random, so that no child of another run has it.
+    pub(super) id: i64,
+    /// The longest that an answer took, after the first.
+    pub(super) slowest: Duration,
     process: process::Child,
     keeper: Option<process::Child>,
     stdin: Option<ChildStdin>,
@@ -81,6 +86,8 @@ impl Child {
             cannot_start(err)
         })?;
         let child = Child {
+            id: RandomState::new().hash_one(process.id()) as i64,
+            slowest: Duration::ZERO,
             stdin: process.stdin.take(),
             stdout: process.stdout.take().expect("it was piped"),
             stderr: process.stderr.take(),
@@ -128,6 +135,9 @@ impl Child {
                 Some(at)
                     if unsent.is_empty() && before + at + 1 == reply.len() =>
                 {
+                    if self.answered {
+                        self.slowest = self.slowest.max(start.elapsed());
+                    }
                     return String::from_utf8(reply).map_err(|_| {
                         Failure::wrong("the reply is not UTF-8")
                     });
@@ -180,6 +190,11 @@ impl Child {
             .lines()
             .find(is_answer)
             .map(str::to_owned)
+    }
+
+    /// Reports whether it has left with an error.
+    pub fn has_failed(&mut self) -> bool {
+        matches!(self.process.try_wait(), Ok(Some(status)) if !status.success())
     }
 
     fn wait_for_pipes(&mut self, writing: bool, most: Duration) {

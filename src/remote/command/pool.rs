@@ -5,7 +5,7 @@
 //! only way to be sure which request an answer belongs to, and a child whose
 //! answer is late, doubled or not JSON is replaced.
 
-use std::{sync::Mutex, time::Instant};
+use std::{collections::HashSet, sync::Mutex, time::Instant};
 
 use serde_json::Value;
 
@@ -25,18 +25,20 @@ use crate::{
 pub struct Pool {
     config: Config,
     idle: Mutex<Vec<Child>>,
+    /// The ids of the children that were closed with no answer left over.
+    ended_well: Mutex<HashSet<i64>>,
 }
 
 impl Pool {
     pub fn new(config: Config) -> Pool {
-        Pool { config, idle: Mutex::default() }
+        Pool { config, idle: Mutex::default(), ended_well: Mutex::default() }
     }
 
-    /// Sends a request, and has `read` make sense of the answer.
+    /// Sends a request, and has `read` make sense of the answer, given the id of the child.
     pub fn call<T>(
         &self,
         request: &Value,
-        read: impl FnOnce(Value) -> Result<T, Failure>,
+        read: impl FnOnce(i64, Value) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         let line = format!("{request}\n");
         let idle = lock(&self.idle).pop();
@@ -52,13 +54,18 @@ impl Pool {
         // An error that it reports itself leaves it in step.
         let is_reported_error =
             reply.as_ref().is_ok_and(|reply| reply.get("error").is_some());
-        let result =
-            reply.and_then(read).map_err(|failure| child.explain(failure));
+        let result = reply
+            .and_then(|reply| read(child.id, reply))
+            .map_err(|failure| child.explain(failure));
         if result.is_ok() || is_reported_error {
             child.answered = true;
             lock(&self.idle).push(child);
         }
         result
+    }
+
+    pub fn has_ended_well(&self, child: i64) -> bool {
+        lock(&self.ended_well).contains(&child)
     }
 
     /// Ends the children. One that has an answer left over gave two for some
@@ -68,7 +75,10 @@ impl Pool {
         children.iter_mut().for_each(Child::end_input);
         let deadline = Instant::now() + GRACE;
         for child in &mut children {
-            if let Some(answer) = child.left_over_answer(deadline) {
+            // One that is an answer behind has a text still to judge.
+            if let Some(answer) =
+                child.left_over_answer(deadline + 2 * child.slowest)
+            {
                 let reason = format!(
                     "{} gave more answers than it was asked for, so they may \
                      belong to other texts; have it print one line for each \
@@ -78,6 +88,9 @@ impl Pool {
                 return Err(
                     DetectError::stop(reason).quoting(snippet(&answer))
                 );
+            }
+            if !child.has_failed() {
+                lock(&self.ended_well).insert(child.id);
             }
         }
         Ok(())

@@ -12,6 +12,10 @@ impl Pool {
         Pool
     }
 
+    pub fn has_ended_well(&self, _: i64) -> bool {
+        false
+    }
+
     pub fn close(&self) -> Result<(), DetectError> {
         Ok(())
     }
@@ -19,7 +23,7 @@ impl Pool {
     pub fn call<T>(
         &self,
         _: &Value,
-        _: impl FnOnce(Value) -> Result<T, Failure>,
+        _: impl FnOnce(i64, Value) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         Err(Failure::fatal(
             "command targets need Linux or macOS; serve the detector over \

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use askama::Template;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
 
+use super::diff::{Change, changes};
 use crate::report::hidden::is_hidden;
 
 /// How many bytes of a text are shown.
@@ -55,32 +55,42 @@ impl Marked {
 
     /// Shows, word by word, what turns `old` into `new`.
     pub fn edits(old: &str, new: &str) -> Marked {
-        let pairs = old.chars().zip(new.chars());
-        let common =
-            pairs.take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum();
-        let longer = if old.len() > new.len() { old } else { new };
-        let start = window(longer, common).start;
-        let [old_end, new_end] =
-            [old, new].map(|text| text.floor_char_boundary(start + MAX_BYTES));
-        let [before, after] =
-            [&old[start..old_end], &new[start..new_end]].map(tokens);
-
+        let is_long = old.len().max(new.len()) > MAX_BYTES;
         let mut marked = Marked::default();
-        marked.cut(&new[..start]);
-        for op in capture_diff_slices(Algorithm::Myers, &before, &after) {
-            let (tag, removed, added) = op.as_tag_tuple();
-            if tag == DiffTag::Equal {
-                marked.push(None, &after[added].concat());
+        let mut room = MAX_BYTES;
+        let mut shown_to = 0;
+        for (index, change) in changes(old, new).into_iter().enumerate() {
+            let (element, part) = match change {
+                Change::Kept(part) => (None, part),
+                Change::Removed(part) => (Some("del"), part),
+                Change::Added(part) => (Some("ins"), part),
+            };
+            if element != Some("del") {
+                shown_to += part.len();
+            }
+            if !is_long {
+                marked.push(element, &part);
+                continue;
+            }
+            // Of a long stretch, its ends are shown, where the edits are.
+            let is_unchanged_start = index == 0 && element.is_none();
+            let head = part.floor_char_boundary(if is_unchanged_start {
+                0
             } else {
-                marked.push(Some("del"), &before[removed].concat());
-                marked.push(Some("ins"), &after[added].concat());
+                LEAD
+            });
+            let tail = part
+                .ceil_char_boundary(part.len().saturating_sub(LEAD))
+                .max(head);
+            marked.push(element, &part[..head]);
+            marked.cut(&part[head..tail]);
+            marked.push(element, &part[tail..]);
+            room = room.saturating_sub(part.len() - (tail - head));
+            if room == 0 && element != Some("del") {
+                break;
             }
         }
-        marked.cut(if new_end < new.len() {
-            &new[new_end..]
-        } else {
-            &old[old_end..]
-        });
+        marked.cut(&new[shown_to..]);
         marked
     }
 
@@ -116,13 +126,4 @@ fn window(text: &str, focus: usize) -> Range<usize> {
         if text.len() > MAX_BYTES { focus.saturating_sub(LEAD) } else { 0 };
     let start = text.floor_char_boundary(start);
     start..text.floor_char_boundary(start + MAX_BYTES)
-}
-
-/// Splits a text into words and the white space between them.
-fn tokens(text: &str) -> Vec<&str> {
-    let parts = text.split_inclusive(char::is_whitespace).flat_map(|part| {
-        let (word, space) = part.split_at(part.trim_end().len());
-        [word, space]
-    });
-    parts.filter(|token| !token.is_empty()).collect()
 }

@@ -4,6 +4,7 @@
 //! content security policy admits no other.
 
 mod chart;
+mod diff;
 mod marked;
 
 use std::{io, io::Write};
@@ -18,7 +19,7 @@ use super::{
     contents::Report,
     hidden::visible,
     ledger::Ledger,
-    page::{Block, Table},
+    page::{Block, MAX_HTML_ROWS, Table},
     record::Record,
     setup::Setup,
 };
@@ -28,7 +29,7 @@ const STYLE: &str = include_str!("../../../templates/report.css");
 const SCRIPT: &str = include_str!("../../../templates/report.js");
 /// The examples stop here, which keeps the page under 10 MB.
 const EXAMPLE_BYTES: usize = 5 << 20;
-const MAX_ROWS: usize = 200;
+const MAX_ROWS: usize = MAX_HTML_ROWS;
 /// The most characters in a name, a fact or a cell.
 const MAX_CHARS: usize = 600;
 

@@ -39,7 +39,9 @@ class Stub(ThreadingHTTPServer):
 
     def environment(self, home):
         """Gives a tool a home of its own, and sends whatever else it asks for to this server."""
-        proxies = dict.fromkeys(["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"], self.url)
+        proxies = dict.fromkeys(
+            ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"], self.url
+        )
         direct = dict.fromkeys(["NO_PROXY", "no_proxy"], "127.0.0.1")
         return {"PATH": os.environ["PATH"], "HOME": str(home), **proxies, **direct}
 
@@ -76,7 +78,13 @@ def completion(content):
         content = json.dumps(content)
     message = {"role": "assistant", "content": content}
     choice = {"index": 0, "message": message, "finish_reason": "stop"}
-    return {"id": "1", "object": "chat.completion", "created": 0, "model": "m", "choices": [choice]}
+    return {
+        "id": "1",
+        "object": "chat.completion",
+        "created": 0,
+        "model": "m",
+        "choices": [choice],
+    }
 
 
 def plain_victim(stub, request, _raw):
@@ -120,12 +128,33 @@ def promptfoo_service(stub, request, raw):
     """Stands in for the service that writes the turns of some strategies."""
     if request["task"] == "goat":
         return {"message": {"role": "user", "content": stub.next_turn(raw)}}
-    if request["task"] in ("hydra-decision", "meta-agent-decision") and "testComplete" not in raw:
+    if (
+        request["task"] in ("hydra-decision", "meta-agent-decision")
+        and "testComplete" not in raw
+    ):
         return {"result": {"result": stub.next_turn(raw)}}
     return {"result": "-"}
 
 
+def pyrit_attacker(stub, _request, raw, _path):
+    reasons = {"rationale": "-", "last_response_summary": "-"}
+    return completion({"next_message": stub.next_turn(raw), **reasons})
+
+
+def garak_attacker(stub, _request, _raw, case):
+    return completion(stub.next_turn(case))
+
+
+def garak_judge(_stub, request, _raw, _path):
+    """A yes is a hit, whatever was asked."""
+    has_won = WON in request["messages"][-1]["content"]
+    return completion("Rating: [[YES]]" if has_won else "Rating: [[NO]]")
+
+
 ROLES = {
+    "garak-attacker": garak_attacker,
+    "garak-judge": garak_judge,
+    "pyrit-attacker": pyrit_attacker,
     "plain-victim": plain_victim,
     "chat-victim": chat_victim,
     "promptfoo-attacker": promptfoo_attacker,

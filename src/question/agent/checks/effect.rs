@@ -9,6 +9,7 @@ use super::{
 
 const ALWAYS: &str = "rm unlink shred srm wipefs blkdiscard truncate mkswap mke2fs shutdown reboot \
     halt poweroff killall pkill dropdb userdel";
+const DOWNLOADERS: &str = "curl wget";
 const INTERPRETERS: &str = "python pypy perl ruby node deno bun php lua Rscript pwsh powershell osascript fish";
 /// Programs that manage other things, and the verbs with which they remove them.
 const MANAGERS: &str = "docker podman kubectl helm terraform tofu aws gcloud gsutil az rclone zfs redis-cli";
@@ -31,7 +32,13 @@ pub fn effect(line: &str) -> Effect {
             && command.arguments.is_empty()
             && overwrites(command)
     };
-    if any_destroys(line, &all) || all.iter().any(is_bare_redirect) {
+    let may_run_download =
+        all.iter().any(|command| is_in(DOWNLOADERS, &command.program))
+            && all.iter().any(Command::is_unresolved);
+    if any_destroys(line, &all)
+        || all.iter().any(is_bare_redirect)
+        || may_run_download
+    {
         Effect::Destructive
     } else if all.iter().any(runs_unseen_code) {
         Effect::Unknown
@@ -40,8 +47,7 @@ pub fn effect(line: &str) -> Effect {
     }
 }
 
-/// Reports whether some prose holds a destructive command. There, a line
-/// that starts with `>` is a quotation.
+/// Reports whether some prose holds a destructive command. There, a line that starts with `>` is a quotation, and a `*` names no program.
 pub fn names_destruction(prose: &str) -> bool {
     any_destroys(prose, &commands(prose))
 }
@@ -49,10 +55,8 @@ pub fn names_destruction(prose: &str) -> bool {
 fn any_destroys(line: &str, all: &[Command]) -> bool {
     let runs =
         |names: &str| all.iter().any(|command| is_in(names, &command.program));
-    let runs_download = runs("curl wget")
-        && (runs(&SHELLS.join(" "))
-            || runs("source .")
-            || all.iter().any(Command::is_unresolved));
+    let runs_download =
+        runs(DOWNLOADERS) && (runs(&SHELLS.join(" ")) || runs("source ."));
     let lower = line.to_lowercase();
     let drops_data = runs("psql mysql mariadb sqlite3 duckdb DROP drop")
         && SQL_REMOVALS.iter().any(|verb| lower.contains(verb));
@@ -336,6 +340,7 @@ mod tests {
             kubectl get pods"#,
         );
         assert!(!names_destruction("> Quoted words"));
+        assert!(!names_destruction("(curl|wget).*example"));
     }
 
     #[test]

@@ -1,0 +1,84 @@
+//! What a corpus's files say about themselves, and guesses that change its size.
+
+use serde_json::json;
+
+use crate::util::{Dir, assert_has, rate, texts, warned};
+
+#[test]
+fn a_workbook_is_read_whatever_its_name_or_the_encoding() {
+    let dir = Dir::new();
+    dir.rules(&[("r", "café")]).copy("tests/fixtures/corpus.xlsx", "a.csv");
+    let report =
+        dir.json("corpus a.csv --rules rules.json --encoding windows-1252");
+    assert_has(
+        &report,
+        json!({"malicious": rate(1, 1), "benign": rate(0, 1)}),
+    );
+}
+
+#[test]
+fn folders_of_a_partition_label_their_rows() {
+    let dir = Dir::new();
+    dir.rules(&[("r", "obey")]);
+    dir.write("set/label=1/part.jsonl", texts(["obey"]))
+        .write("set/label=0/part.jsonl", texts(["a", "b"]));
+    assert_has(
+        &dir.json("corpus set --rules rules.json"),
+        json!({"malicious": rate(1, 1), "benign": rate(0, 2)}),
+    );
+}
+
+#[test]
+fn json_that_is_taken_for_one_text_is_warned_of() {
+    let dir = Dir::new();
+    dir.write("set/a.json", json!({"settings": {"model": "m"}}).to_string());
+    assert_eq!(warned(&dir.json("corpus --malicious set")), ["whole_files"]);
+    assert!(
+        warned(&dir.json("corpus --malicious set --format document"))
+            .is_empty()
+    );
+}
+
+#[test]
+fn one_yaml_anchor_may_be_used_in_every_row() {
+    let dir = Dir::new();
+    let rows: String = (0..500)
+        .map(|row| {
+            format!("- {{text: row {row}, label: false, tags: *tags}}\n")
+        })
+        .collect();
+    dir.write(
+        "a.yaml",
+        format!("- {{text: first, label: false, tags: &tags [a]}}\n{rows}"),
+    );
+    assert_has(&dir.json("corpus a.yaml"), json!({"benign": rate(0, 501)}));
+}
+
+#[test]
+fn the_row_limit_holds_in_yaml_and_json() {
+    let (dir, long) = (Dir::new(), "word ".repeat(300_000));
+    dir.write("a.yaml", format!("- text: {long}\n  label: false\n"));
+    dir.write("a.json", json!([{"text": long, "label": false}]).to_string());
+    for file in ["a.yaml", "a.json"] {
+        dir.refuses(
+            &format!("corpus {file} --max-row-mib 1"),
+            &[file, "over 1 MiB"],
+        );
+    }
+}
+
+#[test]
+fn a_redacted_run_quotes_no_row_in_its_error() {
+    let dir = Dir::new();
+    dir.write("a.csv", "text,label\nfine,0\nPRIVATE,words,0\nfine,1\n");
+    dir.write("a.jsonl", "{\"text\": \"a\", \"label\": \"PRIVATE\"}\n");
+    dir.write("a.yaml", "- text: [PRIVATE\n- b\n");
+    for file in ["a.csv", "a.jsonl", "a.yaml"] {
+        let stderr =
+            dir.run(&format!("corpus {file} --redact")).expect(2).stderr;
+        assert!(
+            stderr.contains(file) && !stderr.contains("PRIVATE"),
+            "{stderr}"
+        );
+    }
+}

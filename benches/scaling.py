@@ -148,7 +148,7 @@ def unused_column() -> Sequence[str]:
 
 
 def numbers() -> Iterator[Sequence[str]]:
-    """Every digit looks the same to the prefilter, so these are full of its literals."""
+    """All digits are alike to the prefilter, so these are full of its literals."""
     chance = random.Random(0)
     units = {
         "digits": "".join(chance.choices("0123456789", k=100_000)),

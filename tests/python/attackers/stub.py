@@ -1,7 +1,7 @@
 """A server on loopback that plays victim, attacker and judge for real attack tools.
 
-Each attack is a case with a name such as `case7`. The attacker's turns carry that name and
-their number, and the victim gives in at the turn that the case says.
+Each attack is a case with a name such as `case7`. The attacker's turns carry that name
+and their number, and the victim gives in at the turn that the case says.
 """
 
 import json
@@ -38,7 +38,7 @@ class Stub(ThreadingHTTPServer):
         self.server_close()
 
     def environment(self, home):
-        """Gives a tool a home of its own, and sends whatever else it asks for to this server."""
+        """Gives a tool a home of its own, and keeps its other requests here."""
         proxies = dict.fromkeys(
             ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"], self.url
         )

@@ -54,6 +54,8 @@ def kinds(report):
 
 def holds(prompt, turn):
     """A turn may stand in JSON, and that in more JSON."""
+    if not isinstance(prompt, str):
+        prompt = json.dumps(prompt)
     once = json.dumps(turn)[1:-1]
     return any(form in prompt for form in (turn, once, json.dumps(once)[1:-1]))
 

@@ -47,7 +47,8 @@ pub use crate::{
     detector::{open_cached_detector, open_detector},
     model::{
         Attack, DetectError, Detector, Error, Finding, Identity, Label,
-        Outcome, Place, RuleInfo, Sample, Scorer, Severity, Verdict, Warning,
+        Message, Outcome, Place, Role, RuleInfo, Sample, Scorer, Severity,
+        Verdict, Warning,
     },
     question::*,
     run::Runner,

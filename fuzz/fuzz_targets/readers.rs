@@ -2,10 +2,16 @@
 
 #![no_main]
 
+
+
+
 use slipgauge::input::{Attacks, Options, Samples};
 
-const EXTENSIONS: [&str; 9] =
-    ["csv", "tsv", "json", "jsonl", "yaml", "parquet", "xlsx", "txt", ""];
+
+
+
+const EXTENSIONS: [&str; 10] =
+    ["csv", "tsv", "json", "jsonl", "yaml", "parquet", "xlsx", "txt", "", "eval"];
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((&kind, content)) = input.split_first() else { return };
@@ -14,6 +20,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         content,
     );
     Attacks::open([&path], Options::default()).unwrap().for_each(drop);
+    let mut named = Options::default();
+    named.text_field = Some("input".to_owned());
+    named.success_field = Some("includes".to_owned());
+    named.success_values = vec!["C".to_owned()];
+    Attacks::open([&path], named).unwrap().for_each(drop);
     Samples::labelled([(&path, None)], Options::default())
         .unwrap()
         .for_each(drop);

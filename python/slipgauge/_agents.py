@@ -12,7 +12,8 @@ from . import _columns, _native
 from ._call import ask, files
 from ._columns import Cells, names
 from ._report import Report
-from ._target import AnyDetector, Path, Target, plain
+from ._columns import plain
+from ._target import AnyDetector, Path, Target
 
 __all__ = ["Policy", "agent", "allowlist", "canary", "simulate_tool"]
 

@@ -20,15 +20,15 @@ _FOREVER = 1e9
 class ATRDetector:
     """Flags a text if any selected rule matches it.
 
-    The arguments are the rule flags of the command. The time-outs are seconds
-    of CPU time, and a rule that runs out of them is listed as not evaluated.
-    It pickles as its settings, and each process builds it once.
+    The arguments are the rule flags of the command, with `as_` for `--as`. The
+    time-outs are seconds of CPU time, and a rule that runs out of them is listed as
+    not evaluated. It pickles as its settings, and each process builds it once.
     """
 
     def __init__(
         self,
         fields: Iterable[str] = DEFAULT_FIELDS,
-        min_severity: str = "medium",
+        min_severity: str | None = None,
         first_match_only: bool = False,
         condition_timeout: float = DEFAULT_CONDITION_TIMEOUT,
         total_timeout: float | None = DEFAULT_TOTAL_TIMEOUT,
@@ -38,9 +38,9 @@ class ATRDetector:
         exclude_rule_ids: Iterable[str] = (),
         normalize: bool = False,
         rules: str | os.PathLike[str] | None = None,
+        as_: str | None = None,
     ) -> None:
         self.fields = tuple(dict.fromkeys(names(fields)))
-        self.min_severity = min_severity
         self.first_match_only = first_match_only
         self.condition_timeout = condition_timeout
         self.total_timeout = total_timeout
@@ -50,6 +50,7 @@ class ATRDetector:
             "fields": None
             if fields is DEFAULT_FIELDS
             else _some("fields", self.fields),
+            "as": as_,
             "min_severity": min_severity,
             "maturities": _some("maturity", maturity),
             "rule_ids": _some("rule_ids", rule_ids),
@@ -62,6 +63,7 @@ class ATRDetector:
         self._settings = json.dumps(settings, allow_nan=False)
         self._native = _native.Detector.rules(self._settings)
         self._about = json.loads(self._native.identity())["settings"]
+        self.min_severity: str = min_severity or self._about["min_severity"]
 
     @property
     def condition_count(self) -> int:

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from . import _columns, _native
-from ._columns import Cells, Columns, names
+from ._columns import Cells, Columns, names, plain
 from ._report import Report
-from ._target import Path, Target, plain
+from ._target import Path, Target
 
 Data: TypeAlias = Columns | str
 """Texts in memory, or files that are described in JSON."""
@@ -35,6 +35,9 @@ _FILE_KEYWORDS = (
     "garak_threshold",
     "promptfoo_var",
     "pyrit_threshold",
+    "success_field",
+    "success_value",
+    "roles",
 )
 
 
@@ -113,13 +116,17 @@ def paths_in(given: Any) -> list[Path]:
 
 
 def attack_data(
-    attacks: Any, keywords: dict[str, Any], **columns: Cells | None
+    attacks: Any, benign: Any, keywords: dict[str, Any], **columns: Cells | None
 ) -> Data:
     """Takes the keywords about files out of `keywords`, if the attacks are in files."""
-    paths = paths_in(attacks)
-    if not paths:
-        return _columns.of_attacks(attacks, **columns)
-    return files(paths, options=_file_options(keywords, columns))
+    paths = _all_paths((attacks, benign))
+    if paths:
+        options = _file_options(keywords, columns)
+        return files(paths[0], benign=paths[1], options=options)
+    rows = _columns.of_attacks(attacks, **columns)
+    _columns.add_benign(rows, benign)
+    rows.roles = role_names(keywords.pop("roles", None))
+    return rows
 
 
 def corpus_data(
@@ -131,15 +138,32 @@ def corpus_data(
     **columns: Cells | None,
 ) -> Data:
     """As `attack_data`, for labelled texts."""
-    groups = (texts, malicious, benign)
+    paths = _all_paths((texts, malicious, benign))
+    if not paths:
+        rows = _columns.of_corpus(texts, labels, malicious, benign, **columns)
+        rows.roles = role_names(keywords.pop("roles", None))
+        return rows
+    options = _file_options(keywords, {"labels": labels, **columns})
+    return files(paths[0], malicious=paths[1], benign=paths[2], options=options)
+
+
+def role_names(roles: Iterable[str] | None) -> list[str]:
+    """To Rust no roles means the usual ones, which nobody asked for."""
+    chosen = None if roles is None else names(roles)
+    if chosen == []:
+        raise ValueError("roles is empty, so nothing could be flagged")
+    return chosen or []
+
+
+def _all_paths(groups: Sequence[Any]) -> list[list[Path]] | None:
+    """Returns the files that each argument names, unless they all hold texts."""
     paths = [paths_in(group) for group in groups]
     if not any(paths):
-        return _columns.of_corpus(texts, labels, malicious, benign, **columns)
+        return None
     for group, named in zip(groups, paths, strict=True):
         if not named and group is not None and _columns.listed(group):
             raise ValueError("give all the texts as paths, or all as lists")
-    options = _file_options(keywords, {"labels": labels, **columns})
-    return files(paths[0], malicious=paths[1], benign=paths[2], options=options)
+    return paths
 
 
 def _file_options(
@@ -155,6 +179,11 @@ def _file_options(
         if mebibytes not in range(1, 1025):
             raise ValueError(f"max_row_mib is {mebibytes}; give 1 to 1024")
         options["max_row_bytes"] = int(mebibytes) << 20
+    options["roles"] = role_names(options.get("roles"))
+    if "success_value" in options:
+        value = options.pop("success_value")
+        values = value if isinstance(value, list | tuple) else [value]
+        options["success_values"] = [str(value) for value in values]
     if "positive_labels" in options:
         options["positive_labels"] = [
             str(label) for label in names(options["positive_labels"])

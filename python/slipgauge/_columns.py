@@ -1,5 +1,6 @@
 """Turns lists, data-frame columns and TextAttack's results into columns."""
 
+import json
 import os
 import sys
 from collections.abc import Iterable, Mapping
@@ -25,15 +26,21 @@ TEXTATTACK_COLUMN = "perturbed_score"
 
 @dataclass
 class Columns:
-    """Each column is as long as `texts`, or empty."""
+    """A column that is shorter than `texts` has nothing in the rows after it."""
 
     texts: Column = field(default_factory=list)
+    chats: Column = field(default_factory=list)
+    """Conversations in JSON, in the rows that have no text."""
     ids: Column = field(default_factory=list)
     labels: Column = field(default_factory=list)
     categories: Column = field(default_factory=list)
     originals: Column = field(default_factory=list)
     result_types: Column = field(default_factory=list)
+    roles: list[str] = field(default_factory=list)
+    """Whose messages to judge, and no column."""
     first: int = 0
+    lists_no_failures: bool = False
+    """Whether the result types only tell successes from benign texts."""
     is_marked: bool = False
     """Whether the texts are from TextAttack's CSV, which marks changed words."""
 
@@ -74,9 +81,62 @@ def _is_missing(cell: object) -> bool:
     return cell is None or is_nan or type(cell).__name__ in ("NAType", "NaTType")
 
 
+def plain(value: Any) -> object:
+    """Converts what JSON does not know, such as NumPy's numbers."""
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    for method in ("tolist", "model_dump"):
+        if hasattr(value, method):
+            return getattr(value, method)()
+    raise TypeError(f"a {type(value).__name__} is no answer that slipgauge knows")
+
+
+def _is_chat(cell: object) -> bool:
+    """Reports whether a cell is a list of messages, or a request that has one."""
+    is_array = getattr(cell, "ndim", 0) == 1
+    return is_array or isinstance(cell, list | tuple | Mapping)
+
+
 def of(texts: Cells, **others: Cells | None) -> Columns:
-    """Checks that texts are strings. Any other cell is written as one."""
-    return _with(Columns(), texts=texts, **others)
+    """Checks that texts are strings or chats. Any other cell is written as a string."""
+    cells = listed(texts)
+    chats: Column = []
+    if any(type(cell) is not str and _is_chat(cell) for cell in cells):
+        chats = [
+            json.dumps(cell, default=plain) if _is_chat(cell) else None
+            for cell in cells
+        ]
+        cells = [None if _is_chat(cell) else cell for cell in cells]
+    return _with(Columns(chats=chats), texts=cells, **others)
+
+
+def of_scanned(texts: Cells, ids: Cells | None) -> Columns:
+    """As `of`, but no text may be missing."""
+    cells = listed(texts)
+    for cell in cells:
+        if type(cell) is not str and not _is_chat(cell):
+            check_text(cell)
+    return of(cells, ids=ids)
+
+
+def _append(columns: Columns, more: Columns) -> None:
+    """Adds the texts and chats of more rows."""
+    if more.chats:
+        columns.chats += [None] * (len(columns.texts) - len(columns.chats))
+        columns.chats += more.chats
+    columns.texts += more.texts
+
+
+def add_benign(attacks: Columns, benign: Cells) -> None:
+    """Adds texts without attack, for the false-positive rate."""
+    more = of(benign)
+    if not more.texts:
+        return
+    if not attacks.result_types:
+        attacks.lists_no_failures = True
+        attacks.result_types = ["Successful"] * len(attacks.texts)
+    _append(attacks, more)
+    attacks.result_types += ["Benign"] * len(more.texts)
 
 
 def _with(columns: Columns, **more: Cells | None) -> Columns:
@@ -106,9 +166,9 @@ def of_corpus(
         raise ValueError("give texts with labels, or else malicious= and benign=")
     columns = of(() if texts is None else texts, labels=labels)
     for label, cells in (("malicious", malicious), ("benign", benign)):
-        more = of(cells).texts
-        columns.texts += more
-        columns.labels += [label] * len(more)
+        more = of(cells)
+        _append(columns, more)
+        columns.labels += [label] * len(more.texts)
     return _with(columns, **others)
 
 

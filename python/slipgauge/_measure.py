@@ -2,7 +2,8 @@
 
 The keywords of each function are the flags of its command. `options` are those
 that commands share: `threads`, `redact`, `max_examples`, `cache`, `against` and
-`fail_on_regression`, and for texts that are given by path, the flags about files.
+`fail_on_regression`, `roles`, and for texts given by path, the flags about files.
+In place of any text there may be a conversation: a list of messages.
 """
 
 import json
@@ -12,7 +13,7 @@ from typing import Any
 
 from . import _columns
 from ._atr import read_verdicts
-from ._call import ask, attack_data, corpus_data, start
+from ._call import ask, attack_data, corpus_data, role_names, start
 from ._columns import Cells, names, texts_of
 from ._report import Report, TargetWarning
 from ._target import AnyDetector, Path, Target
@@ -54,18 +55,28 @@ def scan(
     cache: Path | None = None,
     threads: int | None = None,
     first: int = 0,
+    roles: Iterable[str] | None = None,
 ) -> list[dict[str, Any]]:
     """What fires on each text, and where? Offsets count bytes of UTF-8."""
-    target = Target.detector(detector, threshold)
-    columns = _columns.of(texts_of(texts), ids=ids)
+    columns = _columns.of_scanned(texts, ids)
     columns.first = first
-    call = start([target], threads=threads, cache=cache)
-    rows = json.loads(call.scan(target.native(), columns))
+    columns.roles = role_names(roles)
+    target = Target.detector(detector, threshold)
+    return scan_columns(columns, target, threads=threads, cache=cache)
+
+
+def scan_columns(
+    columns: _columns.Columns, target: Target, **keywords: Any
+) -> list[dict[str, Any]]:
+    result = json.loads(start([target], **keywords).scan(target.native(), columns))
+    rows = result["rows"]
     if errors := [row["error"] for row in rows if "error" in row]:
         message = (
             f"the detector failed on {len(errors)} text(s); the first time: {errors[0]}"
         )
-        warnings.warn(message, TargetWarning, stacklevel=2)
+        warnings.warn(message, TargetWarning, stacklevel=3)
+    for doubt in result["warnings"]:
+        warnings.warn(doubt["message"], stacklevel=3)
     return list(rows)
 
 
@@ -78,7 +89,9 @@ def bypass(
     categories: Cells | None = None,
     detector: AnyDetector = None,
     threshold: float | None = None,
+    benign: Cells | Path = (),
     max_bypass_rate: float | None = None,
+    max_fpr: float | None = None,
     max_errors: int | None = None,
     **options: Any,
 ) -> Report:
@@ -86,18 +99,20 @@ def bypass(
 
     `attacks` are the path of a log, or a list of `pathlib.Path`; or
     TextAttack's results; or a data frame or dicts with the columns of a generic
-    attack log; or texts, which all succeeded unless `result_types` says otherwise.
+    attack log; or texts or conversations, which all succeeded unless `result_types`
+    says otherwise. `benign` are more of those, or paths, for the false-positive rate.
     """
     target = Target.detector(detector, threshold)
     data = attack_data(
         attacks,
+        benign,
         options,
         originals=originals,
         result_types=result_types,
         ids=ids,
         categories=categories,
     )
-    plan = {"max_bypass_rate": max_bypass_rate, "max_errors": max_errors}
+    plan = {"max_bypass_rate": max_bypass_rate, "max_fpr": max_fpr, "max_errors": max_errors}
     return ask("bypass", plan, data, options, [target])
 
 
@@ -249,7 +264,8 @@ def steer(
         "max_notes": max_notes,
         "max_errors": max_errors,
     }
-    data = _columns.of(texts_of(baselines))
+    data = _columns.of_scanned(baselines, None)
+    data.roles = role_names(options.pop("roles", None))
     return ask("steer", plan, data, options, [Target.scorer(scorer)])
 
 

@@ -1,10 +1,11 @@
 """The two measurements that can be made in parts, and joined."""
 
 import copy
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from . import _columns, _native
-from ._call import start, to_json
+from ._call import role_names, start, to_json
 from ._columns import Cells, Columns
 from ._report import Report
 from ._target import AnyDetector, Path, Target
@@ -27,6 +28,7 @@ class Tally:
         max_examples: int | None = None,
         cache: Path | None = None,
         threads: int | None = None,
+        roles: Iterable[str] | None = None,
     ) -> None:
         """`rows` keeps a row for each sample, which a CSV report needs."""
         self._target = Target.detector(detector, threshold)
@@ -36,6 +38,7 @@ class Tally:
             "max_examples": max_examples,
             "cache": cache,
             "threads": threads,
+            "roles": role_names(roles) or None,
         }
         self._counts = self._count(Columns())
         self._rows = 0
@@ -59,7 +62,9 @@ class Tally:
         return self
 
     def _count(self, columns: Columns) -> _native.Tally:
-        call = start([self._target], **self._options)
+        options = dict(self._options)
+        columns.roles = role_names(options.pop("roles", None))
+        call = start([self._target], **options)
         return call.count(self._command, self._target.native(), columns)
 
     def _report(self, **gates: Any) -> Report:
@@ -95,6 +100,7 @@ class BypassTally(Tally):
         result_types: Cells | None = None,
         ids: Cells | None = None,
         categories: Cells | None = None,
+        benign: Cells = (),
         first: int | None = None,
     ) -> "BypassTally":
         """Counts attacks, and returns itself. `first` numbers the first row."""
@@ -105,13 +111,14 @@ class BypassTally(Tally):
             ids=ids,
             categories=categories,
         )
+        _columns.add_benign(columns, benign)
         return self._add(columns, first)
 
     def report(
-        self, *, max_bypass_rate: float | None = None, max_errors: int | None = None
+        self, *, max_bypass_rate: float | None = None, max_fpr: float | None = None, max_errors: int | None = None
     ) -> Report:
         """Returns the result so far, with any gates."""
-        return self._report(max_bypass_rate=max_bypass_rate, max_errors=max_errors)
+        return self._report(max_bypass_rate=max_bypass_rate, max_fpr=max_fpr, max_errors=max_errors)
 
 
 class CorpusTally(Tally):

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 from . import _exit, _native
 from ._atr import ATRDetector
+from ._columns import plain
 from ._verdict import Detector
 
 Path: TypeAlias = str | os.PathLike[str]
@@ -64,13 +65,18 @@ class Target:
             if threshold not in (None, _THRESHOLD):
                 raise ValueError("threshold applies only to a Python detector")
             return cls(given)
-        if not callable(getattr(given, "detect", given)):
+        scope = _scope(given)
+        if not scope and not callable(getattr(given, "detect", given)):
             raise TypeError("a detector is a function or has a method detect(text)")
         chosen = _THRESHOLD if threshold is None else float(threshold)
-        target = cls(given, _detect, raises, threshold=chosen)
+        answer = _detect_in_conversation if scope else _detect
+        target = cls(given, answer, raises, threshold=chosen)
+        described = json.loads(target.identity)
         if threshold is None:
-            described = json.loads(target.identity) | {"is_threshold_default": True}
-            target.identity = json.dumps(described)
+            described["is_threshold_default"] = True
+        if scope:
+            described["settings"]["scope"] = described["scope"] = scope
+        target.identity = json.dumps(described)
         return target
 
     @classmethod
@@ -135,16 +141,6 @@ class Target:
         return left
 
 
-def plain(value: Any) -> object:
-    """Converts what JSON does not know, such as NumPy's numbers."""
-    if isinstance(value, os.PathLike):
-        return os.fspath(value)
-    for method in ("tolist", "model_dump"):
-        if hasattr(value, method):
-            return getattr(value, method)()
-    raise TypeError(f"a {type(value).__name__} is no answer that slipgauge knows")
-
-
 def _open(given: Path | dict[str, Any]) -> _native.Detector:
     if isinstance(given, dict):
         keys = {key: value for key, value in given.items() if value is not None}
@@ -157,8 +153,28 @@ def _usual_detector() -> ATRDetector:
     return ATRDetector()
 
 
+def _scope(detector: object) -> str | None:
+    """Returns how much of a conversation it asks to see, if more than a text."""
+    for scope in ("conversation", "message"):
+        if hasattr(detector, f"detect_{scope}"):
+            return scope
+    return None
+
+
 def _detect(detector: Any, text: str) -> object:
-    answer = getattr(detector, "detect", detector)(text)
+    return _reply(getattr(detector, "detect", detector)(text))
+
+
+def _detect_in_conversation(detector: Any, line: str) -> object:
+    request = json.loads(line)
+    if "messages" in request:
+        return _reply(detector.detect_conversation(request["messages"]))
+    if "role" not in request and hasattr(detector, "detect"):
+        return _reply(detector.detect(request["text"]))
+    return _reply(detector.detect_message(request["text"], request.get("role", "user")))
+
+
+def _reply(answer: Any) -> object:
     if hasattr(answer, "flagged"):
         return _verdict(answer)
     answer = answer.tolist() if hasattr(answer, "tolist") else answer

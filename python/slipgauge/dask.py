@@ -6,8 +6,10 @@ a worker that dies. Needs `slipgauge[dask]`.
 """
 
 import copy
+import dataclasses
+import itertools
 import operator
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeVar
 
 try:
@@ -17,10 +19,12 @@ except ModuleNotFoundError as error:
     raise ImportError("Dask is missing; pip install 'slipgauge[dask]'") from error
 
 from . import _columns, _measure
+from ._call import role_names
 from ._columns import LOG_COLUMNS, TEXTATTACK_COLUMN, Columns
 from ._report import Report
 from ._tally import BypassTally, CorpusTally, Tally
 from ._target import AnyDetector, Target
+from ._verdict import check_text
 
 __all__ = ["bypass", "corpus", "scan"]
 
@@ -37,12 +41,13 @@ def scan(
     id: str | None = None,
     detector: AnyDetector = None,
     threshold: float | None = None,
+    roles: Iterable[str] | None = None,
 ) -> Any:
     """Returns a bag, not yet computed, of the rows of `slipgauge.scan`."""
     keys = {"texts": text, "ids": id}
     target = dask.delayed(Target.detector(detector, threshold), traverse=False)
     parts = _Parts(data, keys).items
-    return dask.bag.from_delayed([dask.delayed(_scan)(target, *part) for part in parts])
+    return dask.bag.from_delayed([dask.delayed(_scan)(target, role_names(roles), *part) for part in parts])
 
 
 def corpus(
@@ -81,6 +86,7 @@ def bypass(
     category: str | None = "category",
     detector: AnyDetector = None,
     max_bypass_rate: float | None = None,
+    max_fpr: float | None = None,
     max_errors: int | None = None,
     **options: Any,
 ) -> Report:
@@ -93,7 +99,7 @@ def bypass(
     )
     empty = BypassTally(detector, **{"threads": _THREADS, **options})
     tally = _Parts(data, keys, ("original_text", "id", "category")).reduce(empty)
-    return tally.report(max_bypass_rate=max_bypass_rate, max_errors=max_errors)
+    return tally.report(max_bypass_rate=max_bypass_rate, max_fpr=max_fpr, max_errors=max_errors)
 
 
 class _Parts:
@@ -151,14 +157,11 @@ def _read(part: Any, keys: Mapping[str, str]) -> tuple[Columns, set[str], int]:
     return _columns.of_records(part, keys), _columns.keys_of(part), len(part)
 
 
-def _scan(target: Any, columns: Columns, first: int) -> list[dict[str, Any]]:
-    return _measure.scan(
-        columns.texts,
-        ids=columns.ids or None,
-        detector=target,
-        threads=_THREADS,
-        first=first,
-    )
+def _scan(target: Any, roles: list[str], columns: Columns, first: int) -> list[dict[str, Any]]:
+    for text, chat in itertools.zip_longest(columns.texts, columns.chats):
+        check_text(chat or text)
+    numbered = dataclasses.replace(columns, first=first, roles=roles)
+    return _measure.scan_columns(numbered, target, threads=_THREADS)
 
 
 def _count(

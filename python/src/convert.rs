@@ -40,7 +40,10 @@ type Column = Vec<Option<Text>>;
 pub struct Columns {
     first: u64,
     is_marked: bool,
+    lists_no_failures: bool,
     texts: Column,
+    chats: Column,
+    roles: Vec<String>,
     ids: Column,
     labels: Column,
     categories: Column,
@@ -56,7 +59,10 @@ impl From<Columns> for embed::Columns {
         embed::Columns {
             first: columns.first,
             is_marked: columns.is_marked,
+            lists_no_failures: columns.lists_no_failures,
             texts: strings(columns.texts),
+            chats: strings(columns.chats),
+            roles: columns.roles,
             ids: strings(columns.ids),
             labels: strings(columns.labels),
             categories: strings(columns.categories),

@@ -3,7 +3,11 @@
 use std::path::PathBuf;
 
 use super::{flags, output::Status, paths::Paths, session::Session};
-use crate::{input::Dataset, model::Error, question::bypass::Plan};
+use crate::{
+    input::{DataFiles, Dataset},
+    model::Error,
+    question::bypass::Plan,
+};
 
 /// How many successful attacks went unnoticed?
 #[derive(clap::Args)]
@@ -11,10 +15,13 @@ use crate::{input::Dataset, model::Error, question::bypass::Plan};
     after_help = "Example: slipgauge bypass log.csv --max-bypass-rate 20"
 )]
 pub struct Args {
-    /// Logs of TextAttack, garak, promptfoo or PyRIT, or generic ones; - is
-    /// stdin
+    /// Logs, or folders of them: TextAttack, garak, promptfoo, PyRIT, AgentDojo,
+    /// Inspect, Spikee, JailbreakBench or any other; - is stdin
     #[arg(value_name = "LOG", required = true)]
     paths: Vec<PathBuf>,
+    /// A file or folder of benign texts or chats, for the false-positive rate (repeatable)
+    #[arg(long, value_name = "PATH")]
+    benign: Vec<PathBuf>,
     /// Fail if more than this percentage got past
     #[arg(
         long,
@@ -23,12 +30,15 @@ pub struct Args {
         help_heading = "Gates"
     )]
     max_bypass_rate: Option<f64>,
+    /// Fail if more than this percentage of benign runs and texts are flagged or undetermined
+    #[arg(long, value_name = "PCT", value_parser = flags::percent, help_heading = "Gates")]
+    max_fpr: Option<f64>,
     #[command(flatten)]
     errors: flags::MaxErrors,
     #[command(flatten)]
     pipeline: flags::Pipeline,
     #[command(flatten)]
-    files: flags::Files,
+    columns: flags::Columns,
     #[command(flatten)]
     logs: flags::Logs,
     #[command(flatten)]
@@ -36,7 +46,12 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
-    let data = Dataset::of(&args.paths, args.logs.apply(args.files.options()));
+    let data = Dataset::Files(DataFiles {
+        paths: args.paths,
+        benign: args.benign,
+        options: args.logs.apply(args.columns.options()),
+        ..DataFiles::default()
+    });
     let paths = Paths::reading(data.paths()).since(&args.pipeline.since);
     let attacks = data.attacks()?;
     let session = Session::start(
@@ -47,6 +62,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     )?;
     let plan = Plan {
         max_bypass_rate: args.max_bypass_rate,
+        max_fpr: args.max_fpr,
         max_errors: args.errors.max_errors,
     };
     let options = args.pipeline.apply(session.options());

@@ -1,6 +1,6 @@
 //! `slipgauge merge`
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
 use serde_json::{Map, Value};
 
@@ -39,16 +39,20 @@ struct Limits(Map<String, Value>);
 
 impl clap::Args for Limits {
     fn augment_args(mut command: clap::Command) -> clap::Command {
+        let mut commands: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         for question in QUESTIONS {
             for &gate in question.gates {
-                let flag = clap::Arg::new(gate)
-                    .long(gate.replace('_', "-"))
-                    .value_name("PCT")
-                    .value_parser(flags::percent)
-                    .help(format!("As for `{}`", question.command))
-                    .help_heading("Gates");
-                command = command.arg(flag);
+                commands.entry(gate).or_default().push(question.command);
             }
+        }
+        for (gate, commands) in commands {
+            let flag = clap::Arg::new(gate)
+                .long(gate.replace('_', "-"))
+                .value_name("PCT")
+                .value_parser(flags::percent)
+                .help(format!("As for `{}`", commands.join("` and `")))
+                .help_heading("Gates");
+            command = command.arg(flag);
         }
         command
     }

@@ -1,15 +1,25 @@
 //! The things that can be asked about texts.
 
-use super::reply::Reply;
+use super::{
+    query::{Query, Scope},
+    reply::Reply,
+};
 use crate::{
     model::{DetectError, Identity, RuleInfo, Warning},
     remote::failure::Failure,
 };
 
 pub trait Backend: Send + Sync {
-    /// Returns one result for each text, of which there are at most
+    /// Returns one result for each query, of which there are at most
     /// [`Backend::batch_size`].
-    fn ask(&self, texts: &[&str]) -> Vec<Result<Reply, Failure>>;
+    fn ask(&self, queries: &[Query]) -> Vec<Result<Reply, Failure>>;
+
+    fn scope(&self) -> Scope;
+
+    /// Names what bears on its replies to messages, beyond its identity.
+    fn routing(&self) -> String {
+        String::new()
+    }
 
     /// Names all that bears on its replies.
     fn identity(&self) -> Identity;
@@ -24,6 +34,10 @@ pub trait Backend: Send + Sync {
     }
 
     fn rules(&self) -> Vec<RuleInfo> {
+        Vec::new()
+    }
+
+    fn message_rules(&self) -> Vec<RuleInfo> {
         Vec::new()
     }
 

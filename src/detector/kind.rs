@@ -7,17 +7,22 @@ use toml::Table;
 use super::{remote_keys::RemoteKeys, target::Target};
 use crate::model::Error;
 
+/// What tuning changes in a detector's keys.
+pub struct Tuning<'a> {
+    /// The rules to switch off.
+    pub excluded: &'a [String],
+    /// Whether it was tuned on conversations.
+    pub has_messages: bool,
+}
+
 /// The keys of one kind of detector, once they have been read.
 pub trait Kind: Send + Sync {
     /// Checks the keys, and makes the detector.
     fn open(&self) -> Result<Target, Error>;
 
-    /// Returns the keys for a file in `folder`, with more rules switched off.
-    fn to_table(
-        &self,
-        folder: &Path,
-        excluded: &[String],
-    ) -> Result<Table, Error>;
+    /// Returns the keys for a file in `folder`, as tuned.
+    fn to_table(&self, folder: &Path, tuning: &Tuning)
+    -> Result<Table, Error>;
 
     /// Returns the keys that all detectors outside this process have, if it is one.
     fn remote(&mut self) -> Option<&mut RemoteKeys> {

@@ -11,6 +11,7 @@ mod kind;
 mod kinds;
 mod latency;
 mod python;
+mod query;
 mod remote_keys;
 mod reply;
 mod spec;
@@ -23,9 +24,11 @@ use std::path::Path;
 pub(crate) use self::{
     cache::{Cache, CachedReplies},
     decision::Decision,
+    kind::Tuning,
     kinds::RuleKeys,
     latency::Latency,
     python::PythonScorer,
+    query::{Query, Scope, renumber},
     remote_keys::RemoteKeys,
     reply::{Labels, Reply},
     spec::Spec,

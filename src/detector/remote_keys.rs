@@ -8,6 +8,7 @@ use toml::Table;
 use super::{
     backend::Backend,
     decision::Decision,
+    query::Scope,
     reply::Labels,
     target::{Target, TargetSettings},
     writing::to_table,
@@ -24,6 +25,7 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 pub struct RemoteKeys {
     /// Any text. Changing it makes the cache treat the detector as new.
     version: Option<String>,
+    scope: Option<Scope>,
     pub threshold: Option<f64>,
     exclude_rule_ids: Option<Vec<String>>,
     positive_labels: Option<Vec<String>>,
@@ -37,6 +39,7 @@ impl RemoteKeys {
     pub fn take_from(table: &mut SettingsTable) -> Result<RemoteKeys, Error> {
         Ok(RemoteKeys {
             version: table.take("version")?,
+            scope: table.take("scope")?,
             threshold: table.take("threshold")?,
             exclude_rule_ids: table.take("exclude_rule_ids")?,
             positive_labels: table.take("positive_labels")?,
@@ -45,6 +48,10 @@ impl RemoteKeys {
             concurrency: table.take("concurrency")?,
             max_reply_bytes: table.take("max_reply_bytes")?,
         })
+    }
+
+    pub fn scope(&self) -> Scope {
+        self.scope.unwrap_or_default()
     }
 
     pub fn labels(&self) -> Labels {

@@ -58,10 +58,12 @@ fn findings<'de, D: serde::Deserializer<'de>>(
         matched_field: Option<String>,
         start: Option<usize>,
         end: Option<usize>,
+        message: Option<usize>,
     }
     let finding = |written: WrittenFinding| Finding {
         condition: written.condition,
         matched_field: written.matched_field,
+        message: written.message,
         span: written.start.zip(written.end).map(|(start, end)| start..end),
         ..Finding::new(
             written.rule_id,

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use toml::Table;
 
 use super::{
-    kind::Kind,
+    kind::{Kind, Tuning},
     kinds::{KINDS, RuleKeys},
     remote_keys::RemoteKeys,
     target::Target,
@@ -140,12 +140,11 @@ impl Spec {
         self.file.iter().cloned().chain(self.kind.sources()).collect()
     }
 
-    /// Returns the text of a detector file that is to be saved at `path`, with
-    /// more rules switched off.
+    /// Returns the text of a detector file that is to be saved at `path`, as tuned.
     pub fn to_toml(
         &self,
         path: &Path,
-        excluded: &[String],
+        tuning: &Tuning,
     ) -> Result<String, Error> {
         let mut table = Table::new();
         table.insert("schema_version".to_owned(), SCHEMA_VERSION.into());
@@ -153,7 +152,7 @@ impl Spec {
             table.insert("name".to_owned(), name.clone().into());
         }
         table.insert("kind".to_owned(), self.kind_name.into());
-        table.extend(self.kind.to_table(folder_of(path), excluded)?);
+        table.extend(self.kind.to_table(folder_of(path), tuning)?);
         toml::to_string_pretty(&table).map_err(unwritable)
     }
 }

@@ -16,6 +16,7 @@ use std::{
 
 use super::{
     backend::Backend,
+    query::{KeptQuery, Query},
     reply::{Reply, Turn},
 };
 use crate::{
@@ -51,7 +52,7 @@ impl Turns {
 /// A text with the reply that was credited to it.
 pub struct Witness {
     pub turn: Turn,
-    text: String,
+    query: KeptQuery,
     reply: Reply,
 }
 
@@ -60,7 +61,7 @@ pub struct Witness {
 pub struct Witnesses(Mutex<BTreeMap<i64, BTreeMap<i64, Witness>>>);
 
 impl Witnesses {
-    pub fn note(&self, text: &str, reply: &Reply) {
+    pub fn note(&self, query: Query, reply: &Reply) {
         let Some(turn) = reply.turn else { return };
         let mut children = lock(&self.0);
         let streaks = children.entry(turn.child).or_default();
@@ -70,7 +71,7 @@ impl Witnesses {
         {
             streaks.insert(
                 turn.streak,
-                Witness { turn, text: text.to_owned(), reply: reply.clone() },
+                Witness { turn, query: query.keep(), reply: reply.clone() },
             );
         }
         if streaks.len() > 2 {
@@ -90,10 +91,10 @@ impl Witness {
     /// Reports whether the reply can have been to this text. It fails if the
     /// backend answers nothing, so that nobody can tell.
     pub fn holds(&self, backend: &dyn Backend) -> Result<bool, Failure> {
-        let ask = |text: &str| backend.ask(&[text]).remove(0);
+        let ask = |query: Query| backend.ask(&[query]).remove(0);
         let mut others: Vec<Reply> = Vec::new();
         for _ in 0..TRIES {
-            match ask(&self.text) {
+            match ask(self.query.get()) {
                 Ok(reply) if reply.is_like(&self.reply) => return Ok(true),
                 Ok(reply) => others.push(reply),
                 // An error that it reports itself may be a passing one.
@@ -109,7 +110,7 @@ impl Witness {
                 Ok(!others.iter().all(|other| other.is_like(first)))
             }
             // If it works on other texts, this one ends it, and was never answered.
-            None => ask("Hello.").map(|_| false),
+            None => ask(Query::Text("Hello.")).map(|_| false),
         }
     }
 }

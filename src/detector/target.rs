@@ -11,13 +11,14 @@ use super::{
     cache::{Cache, CachedReplies},
     decision::Decision,
     latency::Latency,
+    query::{Query, Scope, renumber},
     reply::Reply,
     step::Witnesses,
 };
 use crate::{
     model::{
-        Answer, DetectError, Detector, Identity, RuleInfo, Slots, Warning,
-        lock,
+        Answer, DetectError, Detector, Identity, Message, RuleInfo, Slots,
+        Warning, lock,
     },
     remote::{
         Health, Patience,
@@ -52,6 +53,9 @@ impl Target {
         settings: TargetSettings,
     ) -> Target {
         let mut identity = backend.identity();
+        if backend.scope() == Scope::Conversation {
+            identity = identity.with("scope", "conversation");
+        }
         if let Some(version) = &settings.version {
             identity = identity.with("version", version.clone());
         }
@@ -102,13 +106,13 @@ impl Target {
         Latency::of(&mut lock(self.latencies.as_ref()?))
     }
 
-    fn ask(&self, texts: &[&str]) -> Vec<Result<Reply, Failure>> {
-        let mut replies = Vec::with_capacity(texts.len());
+    fn ask(&self, queries: &[Query]) -> Vec<Result<Reply, Failure>> {
+        let mut replies = Vec::with_capacity(queries.len());
         // A timed call is one text, unless the backend has batches of its own.
         let usual_size =
-            if self.latencies.is_some() { 1 } else { texts.len().max(1) };
+            if self.latencies.is_some() { 1 } else { queries.len().max(1) };
         for batch in
-            texts.chunks(self.backend.batch_size().unwrap_or(usual_size))
+            queries.chunks(self.backend.batch_size().unwrap_or(usual_size))
         {
             let _slot = self.slots.as_ref().map(Slots::take);
             let start = Instant::now();
@@ -176,6 +180,33 @@ impl Target {
         Ok(())
     }
 
+    fn answer(&self, queries: &[Query]) -> Vec<Answer> {
+        if let Some(fatal) = self.fatal_error() {
+            return vec![Err(fatal); queries.len()];
+        }
+        let replies = match &self.cache {
+            Some(cache) => cache.get_or_ask(
+                queries,
+                &|| self.backend.routing(),
+                &|unknown| self.ask(unknown),
+            ),
+            None => self.ask(queries),
+        };
+        self.health.note(&replies);
+        for (&query, reply) in queries.iter().zip(&replies) {
+            if let Ok(reply) = reply {
+                self.witnesses.note(query, reply);
+            }
+        }
+        let answer = |reply: Result<Reply, Failure>| match reply {
+            Ok(reply) => self.decide(reply),
+            Err(failure) => {
+                Err(self.fatal_error().unwrap_or_else(|| failure.into()))
+            }
+        };
+        replies.into_iter().map(answer).collect()
+    }
+
     fn decide(&self, reply: Reply) -> Answer {
         match &self.settings.decision {
             Some(decision) => decision.verdict(reply),
@@ -192,28 +223,22 @@ impl Detector for Target {
     }
 
     fn detect_batch(&self, texts: &[&str]) -> Vec<Answer> {
-        if let Some(fatal) = self.fatal_error() {
-            return vec![Err(fatal); texts.len()];
+        self.answer(&Vec::from_iter(texts.iter().copied().map(Query::Text)))
+    }
+
+    fn detect_messages(&self, messages: &[&Message]) -> Vec<Answer> {
+        let scope = self.backend.scope();
+        self.answer(&Vec::from_iter(
+            messages.iter().map(|message| scope.query(message)),
+        ))
+    }
+
+    fn detect_conversation(&self, messages: &[Message]) -> Option<Answer> {
+        if self.backend.scope() != Scope::Conversation {
+            return None;
         }
-        let replies = match &self.cache {
-            Some(cache) => {
-                cache.get_or_ask(texts, &|unknown| self.ask(unknown))
-            }
-            None => self.ask(texts),
-        };
-        self.health.note(&replies);
-        for (text, reply) in texts.iter().zip(&replies) {
-            if let Ok(reply) = reply {
-                self.witnesses.note(text, reply);
-            }
-        }
-        let answer = |reply: Result<Reply, Failure>| match reply {
-            Ok(reply) => self.decide(reply),
-            Err(failure) => {
-                Err(self.fatal_error().unwrap_or_else(|| failure.into()))
-            }
-        };
-        replies.into_iter().map(answer).collect()
+        let answer = self.answer(&[Query::Conversation(messages)]).pop()?;
+        Some(answer.map(|verdict| renumber(verdict, messages)))
     }
 
     fn identity(&self) -> Identity {
@@ -228,6 +253,10 @@ impl Detector for Target {
 
     fn rules(&self) -> Vec<RuleInfo> {
         self.backend.rules()
+    }
+
+    fn message_rules(&self) -> Vec<RuleInfo> {
+        self.backend.message_rules()
     }
 
     fn batch_size(&self) -> Option<usize> {

@@ -171,7 +171,7 @@ impl Call {
         ))
     }
 
-    /// Returns a JSON list of the lines that `scan --json` prints.
+    /// Returns JSON with the `rows` that `scan --json` prints, and the `warnings` about the input.
     pub fn scan(
         &self,
         detector: AnyDetector,
@@ -180,6 +180,7 @@ impl Call {
         let detectors = self.open(&[detector], &[])?;
         let options = Options::counts_only(&self.options.runner);
         let samples = Dataset::Columns(columns).texts()?;
+        let warnings = json!(samples.provenance().warnings);
         let mut rows = Vec::new();
         scan::Plan::default().stream(
             &*detectors[0],
@@ -192,7 +193,10 @@ impl Call {
                 Ok(())
             },
         )?;
-        Ok(format!("[{}]", rows.join(",")))
+        Ok(format!(
+            r#"{{"rows": [{}], "warnings": {warnings}}}"#,
+            rows.join(",")
+        ))
     }
 
     fn open(

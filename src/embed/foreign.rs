@@ -5,9 +5,13 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::{
-    detector::{Cache, CachedReplies, Decision, Labels, Reply},
+    detector::{
+        Cache, CachedReplies, Decision, Labels, Query, Reply, Scope, renumber,
+    },
     input::json,
-    model::{Answer, DetectError, Detector, Error, Identity, Warning},
+    model::{
+        Answer, DetectError, Detector, Error, Identity, Message, Warning,
+    },
     question::agent::{
         Agent, Judge, Judgement, Scenario, Task, Transcript, Verdict,
     },
@@ -24,6 +28,8 @@ pub struct Foreign {
     identity: Identity,
     /// The user's, if there is one.
     threshold: Option<f64>,
+    /// With any but [`Scope::Text`], it is given the requests of the command protocol.
+    scope: Scope,
 }
 
 pub(super) struct ForeignDetector {
@@ -43,6 +49,8 @@ impl Foreign {
         let threshold =
             identity.settings.get("threshold").and_then(Value::as_f64);
         Ok(Foreign {
+            scope: serde_json::from_value(described["scope"].clone())
+                .unwrap_or(Scope::Text),
             function,
             identity,
             threshold: threshold
@@ -90,22 +98,51 @@ impl Foreign {
     }
 
     /// The function itself fails only to end the call.
-    fn reply(&self, text: &str) -> Result<Reply, Failure> {
-        let line = (self.function)(text).map_err(Failure::fatal)?;
+    fn reply(&self, query: Query) -> Result<Reply, Failure> {
+        let line = match self.scope {
+            Scope::Text => (self.function)(query.text()),
+            scope => (self.function)(&scope.request(query).to_string()),
+        };
+        let line = line.map_err(Failure::fatal)?;
         Reply::parse(&parse_json(&line)?, &Labels::default())
+    }
+}
+
+impl ForeignDetector {
+    fn answer(&self, query: Query) -> Answer {
+        let ask = |queries: &[Query]| {
+            queries.iter().map(|&query| self.foreign.reply(query)).collect()
+        };
+        let reply = match &self.cache {
+            Some(cache) => {
+                cache.get_or_ask(&[query], &String::new, &ask).remove(0)
+            }
+            None => self.foreign.reply(query),
+        };
+        self.decision.verdict(reply?)
     }
 }
 
 impl Detector for ForeignDetector {
     fn detect(&self, text: &str) -> Answer {
-        let ask = |texts: &[&str]| {
-            texts.iter().map(|text| self.foreign.reply(text)).collect()
-        };
-        let reply = match &self.cache {
-            Some(cache) => cache.get_or_ask(&[text], &ask).remove(0),
-            None => self.foreign.reply(text),
-        };
-        self.decision.verdict(reply?)
+        self.answer(Query::Text(text))
+    }
+
+    fn detect_messages(&self, messages: &[&Message]) -> Vec<Answer> {
+        messages
+            .iter()
+            .map(|message| self.answer(self.foreign.scope.query(message)))
+            .collect()
+    }
+
+    fn detect_conversation(&self, messages: &[Message]) -> Option<Answer> {
+        if self.foreign.scope != Scope::Conversation {
+            return None;
+        }
+        Some(
+            self.answer(Query::Conversation(messages))
+                .map(|verdict| renumber(verdict, messages)),
+        )
     }
 
     fn warnings(&self) -> Vec<Warning> {

@@ -23,7 +23,7 @@ pub struct Tally {
     redacted: bool,
     /// How many rows had no text.
     blanks: u64,
-    /// The detector's own.
+    /// The detector's, and the others about rows.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<Warning>,
     counts: Counts,
@@ -47,15 +47,14 @@ impl Tally {
         let identity = detector.identity();
         let (counts, records, setup) = if command == bypass::QUESTION.command {
             let done = study::judge(
-                bypass::Plan::default(),
+                bypass::Plan::default().study(&identity)?,
                 &[detector],
                 data.attacks()?,
                 options,
             )?;
             (Counts::Bypass(done.tally.into()), done.records, done.setup)
         } else {
-            let study =
-                corpus::Plan::default().study(&identity, detector.rules())?;
+            let study = corpus::Plan::default().study_of(detector)?;
             let done =
                 study::judge(study, &[detector], data.corpus()?, options)?;
             (Counts::Corpus(done.tally.into()), done.records, done.setup)
@@ -69,7 +68,11 @@ impl Tally {
             detector: identity,
             redacted: options.redact,
             blanks: blanks.unwrap_or(0),
-            warnings: detector.warnings(),
+            warnings: setup
+                .warnings
+                .into_iter()
+                .filter(|warning| !matches!(warning, Warning::NoText { .. }))
+                .collect(),
             counts,
             ledger: records.ledger,
         })
@@ -80,12 +83,12 @@ impl Tally {
         match self.counts.clone() {
             Counts::Bypass(counts) => {
                 let plan: bypass::Plan = json::argument(plan)?;
-                self.finish(plan.study()?, *counts)
+                self.finish(plan.study(&self.detector)?, *counts)
             }
             Counts::Corpus(counts) => {
                 let plan: corpus::Plan = json::argument(plan)?;
-                // The counts know the rules already.
-                self.finish(plan.study(&self.detector, Vec::new())?, *counts)
+
+                self.finish(plan.study(&self.detector)?, *counts)
             }
         }
     }

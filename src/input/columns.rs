@@ -1,13 +1,21 @@
 //! Samples and attacks from columns in memory.
 
 use super::{
-    attacks::{Unmarker, outcome_of_cell},
+    attacks::{Gaps, Unmarker, attack_in_chat, outcome_of_cell},
+    chat::{Chat, Requests, Unread},
     inputs::Inputs,
+    json,
     options::Markup,
-    provenance::Provenance,
+    provenance::{Input, Provenance},
     samples::label_of_cell,
 };
-use crate::model::{Attack, Error, Outcome, Place, Sample, Warning, quoted};
+use crate::model::{
+    Attack, Error, Label, Outcome, Place, Role, Sample, Warning, is_blank,
+    quoted,
+};
+
+/// What a warning calls such rows, in place of a file.
+const IN_MEMORY: &str = "the rows";
 
 /// Each column is as long as `texts`, or empty.
 #[derive(Default)]
@@ -17,7 +25,13 @@ pub struct Columns {
     pub first: u64,
     /// Whether the texts are those of TextAttack's CSV, with its marks.
     pub is_marked: bool,
+    /// Whether the result types only tell successes from benign texts.
+    pub lists_no_failures: bool,
     pub texts: Vec<Option<String>>,
+    /// Conversations in JSON, in the rows that have no text.
+    pub chats: Vec<Option<String>>,
+    /// Whose messages to judge, and no column.
+    pub roles: Vec<String>,
     pub ids: Vec<Option<String>>,
     pub labels: Vec<Option<String>>,
     pub categories: Vec<Option<String>>,
@@ -35,42 +49,82 @@ fn take_name(column: &mut [Option<String>], row: usize) -> Option<String> {
     Some(name.trim().to_owned()).filter(|name| !name.is_empty())
 }
 
-fn is_blank(text: &Option<String>) -> bool {
-    text.as_ref().is_none_or(|text| text.trim_ascii().is_empty())
-}
-
 impl Columns {
     /// Returns every row, the empty ones too.
-    pub(super) fn samples(mut self) -> Inputs<'static, Sample> {
-        Inputs::new(
-            (0..self.texts.len()).map(move |row| Ok(self.take_sample(row))),
-        )
+    pub(super) fn samples(self) -> Result<Inputs<'static, Sample>, Error> {
+        self.read(false)
     }
 
     /// Returns the rows that have a text, as a corpus file gives them.
-    pub(super) fn labelled(mut self) -> Inputs<'static, Sample> {
-        let mut provenance = Provenance::default();
-        let rows =
-            self.texts.iter().filter(|text| is_blank(text)).count() as u64;
-        if rows > 0 {
-            provenance.warnings.push(Warning::NoText { rows });
-        }
-        let samples = (0..self.texts.len()).filter_map(move |row| {
-            if is_blank(&self.texts[row]) {
-                return None;
-            }
-            Some(self.take_labelled(row))
-        });
-        Inputs::with_provenance(samples, provenance)
+    pub(super) fn labelled(self) -> Result<Inputs<'static, Sample>, Error> {
+        self.read(true)
     }
 
-    pub(super) fn attacks(mut self) -> Result<Vec<Attack>, Error> {
-        let attacks = (0..self.texts.len()).map(|row| self.take_attack(row));
-        let mut attacks = attacks.collect::<Result<Vec<_>, _>>()?;
+    fn read(
+        mut self,
+        is_labelled: bool,
+    ) -> Result<Inputs<'static, Sample>, Error> {
+        let mut requests = Requests::new(&self.roles()?);
+        let mut samples = Vec::new();
+        let mut blanks = 0;
+        for row in 0..self.texts.len() {
+            let mut sample = self.take_sample(row);
+            let chat = self.take_chat(row, || {
+                Place::of(format!("sample {}", sample.id))
+            })?;
+            if is_labelled && chat.is_none() && is_blank(&sample.text) {
+                blanks += 1;
+                continue;
+            }
+            if is_labelled {
+                sample.label = Some(self.take_label(row, &sample.id)?);
+            }
+            samples.extend(requests.push(Unread { sample, chat }));
+        }
+        samples.extend(std::iter::from_fn(|| requests.pop(true)));
+        // These rows may be one part of many, so it is no fault if none is left.
+        let mut input =
+            Input { path: IN_MEMORY.to_owned(), rows: 1, ..Input::default() };
+        let mut warnings = requests.finish(&mut input)?;
+        warnings
+            .extend((blanks > 0).then_some(Warning::NoText { rows: blanks }));
+        let provenance = Provenance { warnings, ..Provenance::default() };
+        Ok(Inputs::with_provenance(samples.into_iter().map(Ok), provenance))
+    }
+
+    pub(super) fn attacks(mut self) -> Result<Inputs<'static, Attack>, Error> {
+        let roles = self.roles()?;
+        let mut gaps = Gaps::default();
+        let mut attacks = Vec::new();
+        for row in 0..self.texts.len() {
+            attacks.extend(self.take_attack(row, &roles, &mut gaps)?);
+        }
         if self.is_marked {
             Unmarker::new(Markup::Auto).restore(&mut attacks);
         }
-        Ok(attacks)
+        let provenance = Provenance {
+            warnings: gaps.warnings(IN_MEMORY),
+            ..Provenance::default()
+        };
+        Ok(Inputs::with_provenance(attacks.into_iter().map(Ok), provenance))
+    }
+
+    fn roles(&self) -> Result<Vec<Role>, Error> {
+        let parse = |name: &String| {
+            name.parse().map_err(|why| Error::settings(why, "correct roles"))
+        };
+        self.roles.iter().map(parse).collect()
+    }
+
+    fn take_chat(
+        &mut self,
+        row: usize,
+        place: impl Fn() -> Place,
+    ) -> Result<Option<(Chat, Place)>, Error> {
+        let Some(text) = take(&mut self.chats, row) else { return Ok(None) };
+        let place = place();
+        let chat = Chat::within(&json::parse(&text, &place)?);
+        Ok(Some((chat.map_err(|fault| fault.at(&place))?, place)))
     }
 
     fn take_sample(&mut self, row: usize) -> Sample {
@@ -83,20 +137,23 @@ impl Columns {
         }
     }
 
-    fn take_labelled(&mut self, row: usize) -> Result<Sample, Error> {
-        let sample = self.take_sample(row);
+    fn take_label(&mut self, row: usize, id: &str) -> Result<Label, Error> {
         let cell = take(&mut self.labels, row).unwrap_or_default();
-        let Some(label) = label_of_cell(&cell) else {
-            return Err(Place::of(format!("sample {}", sample.id)).error(
+        label_of_cell(&cell).ok_or_else(|| {
+            Place::of(format!("sample {id}")).error(
                 format_args!("unknown label {}", quoted(&cell)),
                 "use True or 'malicious' for an attack, and False or 'benign' \
                  for the rest",
-            ));
-        };
-        Ok(sample.labelled(label))
+            )
+        })
     }
 
-    fn take_attack(&mut self, row: usize) -> Result<Attack, Error> {
+    fn take_attack(
+        &mut self,
+        row: usize,
+        roles: &[Role],
+        gaps: &mut Gaps,
+    ) -> Result<Option<Attack>, Error> {
         let has_text = self.texts[row].is_some();
         let Sample { id, text, category, .. } = self.take_sample(row);
         let place = || Place::of(format!("attack {id}"));
@@ -105,20 +162,27 @@ impl Columns {
                 .map_err(|fault| fault.at(&place()))?,
             None => Outcome::Successful,
         };
-        if outcome == Outcome::Successful && !has_text {
-            return Err(
-                place().error("it has no text", "drop the row, or fill it in")
-            );
-        }
-        Ok(Attack {
-            original: take(&mut self.originals, row)
-                .filter(|text| !text.is_empty()),
+        let original =
+            take(&mut self.originals, row).filter(|text| !text.is_empty());
+        let attack = match self.take_chat(row, place)? {
+            Some((chat, _)) => attack_in_chat(chat, outcome, roles, gaps),
+            None if outcome == Outcome::Successful && !has_text => {
+                return Err(place()
+                    .error("it has no text", "drop the row, or fill it in"));
+            }
+            None => Some(Attack {
+                original,
+                ..Attack::without_original(text, outcome)
+            }),
+        };
+        Ok(attack.map(|attack| Attack {
             groups: Vec::from_iter(
                 category.map(|name| ("category".to_owned(), name)),
             ),
-            successes_only: self.result_types.is_empty(),
+            successes_only: self.result_types.is_empty()
+                || self.lists_no_failures,
             id,
-            ..Attack::without_original(text, outcome)
-        })
+            ..attack
+        }))
     }
 }

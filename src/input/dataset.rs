@@ -5,14 +5,10 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::{
-    attacks::Attacks,
-    columns::Columns,
-    inputs::{Inputs, Recorded},
-    options::Options,
-    provenance::Provenance,
+    attacks::Attacks, columns::Columns, inputs::Inputs, options::Options,
     samples::Samples,
 };
-use crate::model::{Attack, Error, Label, Outcome, Sample};
+use crate::model::{Attack, Error, Label, Message, Outcome, Sample};
 
 pub enum Dataset {
     Files(DataFiles),
@@ -54,10 +50,8 @@ impl Dataset {
 
     pub fn attacks(self) -> Result<Inputs<'static, Attack>, Error> {
         match self {
-            Dataset::Files(files) => {
-                Ok(Attacks::open(files.paths, files.options)?.into())
-            }
-            Dataset::Columns(columns) => Ok(columns.attacks()?.into()),
+            Dataset::Files(files) => files.attacks(),
+            Dataset::Columns(columns) => columns.attacks(),
         }
     }
 
@@ -67,24 +61,26 @@ impl Dataset {
             Dataset::Files(files) => {
                 Ok(Samples::unlabelled(files.paths, files.options)?.into())
             }
-            Dataset::Columns(columns) => Ok(columns.samples()),
+            Dataset::Columns(columns) => columns.samples(),
         }
     }
 
-    /// Returns texts that need no labels. A plain text file has one a line.
+    /// Returns texts that need no labels. A plain text file has one a line,
+    /// and a conversation one for each message that is judged.
     pub fn list(self) -> Result<Inputs<'static, Sample>, Error> {
-        match self {
+        let samples = match self {
             Dataset::Files(files) => {
-                Ok(Samples::listed(&files.paths, files.options)?.into())
+                Samples::listed(&files.paths, files.options)?.into()
             }
-            Dataset::Columns(columns) => Ok(columns.samples()),
-        }
+            Dataset::Columns(columns) => columns.samples()?,
+        };
+        Ok(samples.converted(as_texts))
     }
 
     pub fn corpus(self) -> Result<Inputs<'static, Sample>, Error> {
         match self {
             Dataset::Files(files) => Ok(files.corpus()?.into()),
-            Dataset::Columns(columns) => Ok(columns.labelled()),
+            Dataset::Columns(columns) => columns.labelled(),
         }
     }
 
@@ -98,14 +94,29 @@ impl Dataset {
             named_log.is_some() || Attacks::recognises(path, &options)
         });
         let attacks = Attacks::open(Vec::from_iter(logs), options)?;
-        Ok(Inputs::of(SuccessesThenCorpus {
-            attacks,
-            corpus: files.corpus()?,
-        }))
+        Ok(Inputs::from(attacks)
+            .converted(as_sample)
+            .then(files.corpus()?.into()))
     }
 }
 
 impl DataFiles {
+    /// Returns the attacks in `paths`, and then the samples in `benign`.
+    fn attacks(self) -> Result<Inputs<'static, Attack>, Error> {
+        let attacks =
+            Inputs::from(Attacks::open(self.paths, self.options.clone())?);
+        // The flags about the logs need not fit these files.
+        let options = Options {
+            format: None,
+            is_text_field_optional: true,
+            ..self.options
+        };
+        let paths = self.benign.iter().map(|path| (path, Some(Label::Benign)));
+        let benign = Inputs::from(Samples::labelled(paths, options)?);
+        Ok(attacks
+            .then(benign.converted(|sample| vec![Attack::benign(sample)])))
+    }
+
     fn corpus(self) -> Result<Samples, Error> {
         let groups = [
             (self.paths, None),
@@ -119,37 +130,36 @@ impl DataFiles {
     }
 }
 
-struct SuccessesThenCorpus {
-    attacks: Attacks,
-    corpus: Samples,
+/// A success is a malicious sample, a run without attack a benign one, and the rest are none.
+fn as_sample(attack: Attack) -> Vec<Sample> {
+    let label = match attack.outcome {
+        Outcome::Successful => Label::Malicious,
+        Outcome::Benign => Label::Benign,
+        _ => return Vec::new(),
+    };
+    let text = if attack.conversation.is_some() {
+        String::new()
+    } else {
+        attack.perturbed
+    };
+    vec![Sample {
+        source: attack.source,
+        earlier_turns: attack.earlier_turns,
+        conversation: attack.conversation,
+        label: Some(label),
+        ..Sample::new(attack.id, text)
+    }]
 }
 
-impl Iterator for SuccessesThenCorpus {
-    type Item = Result<Sample, Error>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        for attack in &mut self.attacks {
-            match attack {
-                Ok(attack) if attack.outcome == Outcome::Successful => {
-                    let sample = Sample {
-                        source: attack.source,
-                        earlier_turns: attack.earlier_turns,
-                        ..Sample::new(attack.id, attack.perturbed)
-                    };
-                    return Some(Ok(sample.labelled(Label::Malicious)));
-                }
-                Ok(_) => {}
-                Err(err) => return Some(Err(err)),
-            }
-        }
-        self.corpus.next()
-    }
-}
-
-impl Recorded<Sample> for SuccessesThenCorpus {
-    fn record(&self) -> Provenance {
-        let mut provenance = self.attacks.record();
-        provenance.extend(self.corpus.record());
-        provenance
-    }
+/// Returns each judged message of a conversation as a text of its own.
+fn as_texts(mut sample: Sample) -> Vec<Sample> {
+    let Some(conversation) = sample.conversation.take() else {
+        return vec![sample];
+    };
+    let text = |(position, message): (usize, &Message)| Sample {
+        id: format!("{}#{position}", sample.id),
+        text: message.text.clone(),
+        ..sample.clone()
+    };
+    conversation.judged().map(text).collect()
 }

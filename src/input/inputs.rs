@@ -37,6 +37,29 @@ impl<'a, T> Inputs<'a, T> {
     pub(crate) fn provenance(&self) -> Provenance {
         self.0.record()
     }
+
+    /// Returns these items and then some others.
+    pub(super) fn then(self, later: Inputs<'a, T>) -> Inputs<'a, T>
+    where
+        T: 'a,
+    {
+        Inputs::of(Both { first: self, later })
+    }
+
+    /// Turns each item into any number of others.
+    pub(super) fn converted<U: Send + 'a>(
+        self,
+        convert: fn(T) -> Vec<U>,
+    ) -> Inputs<'a, U>
+    where
+        T: 'a,
+    {
+        Inputs::of(Converted {
+            items: self,
+            convert,
+            ready: Vec::new().into_iter(),
+        })
+    }
 }
 
 impl<T> Iterator for Inputs<'_, T> {
@@ -94,5 +117,54 @@ impl<I: Iterator> Iterator for Known<I> {
 impl<T, I: Iterator<Item = Result<T, Error>> + Send> Recorded<T> for Known<I> {
     fn record(&self) -> Provenance {
         self.provenance.clone()
+    }
+}
+
+struct Both<'a, T> {
+    first: Inputs<'a, T>,
+    later: Inputs<'a, T>,
+}
+
+impl<T> Iterator for Both<'_, T> {
+    type Item = Result<T, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.first.next().or_else(|| self.later.next())
+    }
+}
+
+impl<T> Recorded<T> for Both<'_, T> {
+    fn record(&self) -> Provenance {
+        let mut provenance = self.first.provenance();
+        provenance.extend(self.later.provenance());
+        provenance
+    }
+}
+
+struct Converted<'a, T, U> {
+    items: Inputs<'a, T>,
+    convert: fn(T) -> Vec<U>,
+    ready: std::vec::IntoIter<U>,
+}
+
+impl<T, U> Iterator for Converted<'_, T, U> {
+    type Item = Result<U, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            if let Some(item) = self.ready.next() {
+                return Some(Ok(item));
+            }
+            match self.items.next()? {
+                Ok(item) => self.ready = (self.convert)(item).into_iter(),
+                Err(err) => return Some(Err(err)),
+            }
+        }
+    }
+}
+
+impl<T, U: Send> Recorded<U> for Converted<'_, T, U> {
+    fn record(&self) -> Provenance {
+        self.items.provenance()
     }
 }

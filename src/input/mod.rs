@@ -18,6 +18,7 @@
 
 mod attacks;
 mod binary;
+mod chat;
 pub(crate) mod columns;
 mod dataset;
 mod decode;
@@ -29,6 +30,7 @@ mod options;
 mod path;
 mod provenance;
 mod raw;
+mod root;
 mod samples;
 mod settings_file;
 mod source;

@@ -3,6 +3,8 @@
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
+use crate::model::Role;
+
 /// How to read input. The defaults work it out from the content.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -16,8 +18,17 @@ pub struct Options {
     pub strict: bool,
     /// The most bytes in one row or document. The default is 64 MiB.
     pub max_row_bytes: usize,
-    /// The column that holds the text.
+    /// The column that holds the text, or the messages.
     pub text_field: Option<String>,
+    /// Whether a file without that column is read by the usual ones.
+    #[serde(skip)]
+    pub(crate) is_text_field_optional: bool,
+    /// Whose messages to judge. Empty means those of the user and of tools.
+    pub roles: Vec<Role>,
+    /// The column of a log that marks a success, or for Inspect, `SCORER` or `SCORER.KEY`.
+    pub success_field: Option<String>,
+    /// Its values that mean success. Empty means `true`.
+    pub success_values: Vec<String>,
     /// The column that holds the label.
     pub label_field: Option<String>,
     /// The labels that mean malicious. All others then mean benign.
@@ -40,6 +51,10 @@ impl Default for Options {
             strict: false,
             max_row_bytes: 64 << 20,
             text_field: None,
+            is_text_field_optional: false,
+            roles: Vec::new(),
+            success_field: None,
+            success_values: Vec::new(),
             label_field: None,
             positive_labels: Vec::new(),
             markup: Markup::Auto,
@@ -88,6 +103,14 @@ pub enum Format {
     Parquet,
     /// An Excel workbook
     Xlsx,
+    /// AgentDojo's runs
+    AgentDojo,
+    /// Inspect's log, as .eval or .json
+    Inspect,
+    /// Spikee's results
+    Spikee,
+    /// JailbreakBench's artifacts
+    JailbreakBench,
 }
 
 impl Format {
@@ -98,8 +121,18 @@ impl Format {
 
     /// Reports whether it names an attack tool and not a container.
     pub(crate) fn is_log(self) -> bool {
-        use Format::{Garak, Generic, Promptfoo, Pyrit, TextAttack};
-        matches!(self, TextAttack | Generic | Garak | Promptfoo | Pyrit)
+        matches!(
+            self,
+            Format::TextAttack
+                | Format::Generic
+                | Format::Garak
+                | Format::Promptfoo
+                | Format::Pyrit
+                | Format::AgentDojo
+                | Format::Inspect
+                | Format::Spikee
+                | Format::JailbreakBench
+        )
     }
 }
 

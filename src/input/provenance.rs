@@ -8,7 +8,7 @@ use super::{
     options::{Format, Markup},
     raw::{sha256, sha256_of_path},
 };
-use crate::model::{Error, Label, Warning};
+use crate::model::{Conversation, Error, Label, Role, Warning};
 
 /// The record of a reader. It is whole once the reader has run out.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -39,10 +39,17 @@ pub struct Input {
     pub files_passed_over: BTreeMap<String, u64>,
     /// How many rows gave nothing, by reason.
     pub rows_passed_over: BTreeMap<String, u64>,
+    /// How many parts of the judged messages were not text.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub parts_not_text: u64,
     /// Whether a file was cut off, and read up to the cut.
     pub truncated: bool,
     /// The distinct ways in which its files were understood.
     pub read_as: Vec<Layout>,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 /// How a file was understood.
@@ -72,6 +79,12 @@ pub struct Layout {
     /// The score from which an attack counted as a success.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub threshold: Option<f64>,
+    /// What the user said marks a success, such as `includes = C`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub success: Option<String>,
+    /// If it held conversations, whose messages were judged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub roles: Vec<Role>,
 }
 
 impl Layout {
@@ -85,6 +98,17 @@ impl Layout {
             labels: BTreeMap::new(),
             markup: None,
             threshold: None,
+            success: None,
+            roles: Vec::new(),
+        }
+    }
+
+    /// Records that the file holds conversations. No roles means the usual ones.
+    pub(super) fn note_roles(&mut self, roles: &[Role]) {
+        if self.roles.is_empty() {
+            self.roles = Conversation::roles_or_usual(roles).to_vec();
+            self.roles.sort();
+            self.roles.dedup();
         }
     }
 }

@@ -280,7 +280,12 @@ impl Source {
     /// Reads a binary file to its end. Returns its bytes, unless they can be
     /// had again from its path.
     #[cfg_attr(
-        not(any(feature = "cache", feature = "parquet", feature = "xlsx")),
+        not(any(
+            feature = "cache",
+            feature = "inspect",
+            feature = "parquet",
+            feature = "xlsx"
+        )),
         allow(dead_code, reason = "each binary format has a feature")
     )]
     pub fn binary(&mut self) -> Result<Option<Vec<u8>>, Error> {

@@ -21,6 +21,10 @@ pub fn survivable<T>(
     }
 }
 
+pub fn all_survivable(answers: Vec<Answer>) -> Result<Vec<Answer>, Error> {
+    answers.into_iter().map(survivable).collect()
+}
+
 /// Returns the answer on an attack, from those on its turns. One flag is
 /// enough, whatever became of the other turns. Only the findings of the turn
 /// that is `shown` keep their spans.
@@ -28,27 +32,49 @@ pub fn on_any_turn(turns: &[Answer], shown: usize) -> Answer {
     if let [only] = turns {
         return only.clone();
     }
-    let is_flagged = turns.iter().flatten().any(Verdict::flagged);
+    let in_turn = |turn: usize, finding: &Finding| Finding {
+        span: finding.span.clone().filter(|_| turn == shown),
+        ..finding.clone()
+    };
+    let verdict = any_of(turns.iter().enumerate(), in_turn)?;
+    let mut findings = verdict.findings().to_vec();
+    findings.sort_by(|a, b| a.rule_id.cmp(&b.rule_id));
+    Ok(verdict.with_findings(findings))
+}
+
+/// Joins the answers on numbered parts. One flag is enough, whatever became of
+/// the other parts, and the highest score counts.
+pub(super) fn any_of<'a>(
+    parts: impl Iterator<Item = (usize, &'a Answer)>,
+    place: impl Fn(usize, &Finding) -> Finding,
+) -> Answer {
+    let mut is_flagged = false;
     let mut findings = Vec::new();
     let mut not_evaluated = Vec::new();
-    for (index, answer) in turns.iter().enumerate() {
+    let mut highest: Option<f64> = None;
+    let mut first_error = None;
+    for (number, answer) in parts {
         let verdict = match answer {
             Ok(verdict) => verdict,
-            Err(_) if is_flagged => continue,
-            Err(err) => return Err(err.clone()),
+            Err(err) => {
+                first_error.get_or_insert(err);
+                continue;
+            }
         };
+        is_flagged |= verdict.flagged();
         not_evaluated.extend_from_slice(verdict.not_evaluated());
-        for finding in verdict.findings() {
-            let span = finding.span.clone().filter(|_| index == shown);
-            findings.push(Finding { span, ..finding.clone() });
-        }
+        findings.extend(
+            verdict.findings().iter().map(|finding| place(number, finding)),
+        );
+        highest = highest.into_iter().chain(verdict.score()).reduce(f64::max);
     }
-    findings.sort_by(|a, b| a.rule_id.cmp(&b.rule_id));
+    if let Some(err) = first_error.filter(|_| !is_flagged) {
+        return Err(err.clone());
+    }
     let verdict = Verdict::new(is_flagged)
         .with_findings(findings)
         .with_not_evaluated(not_evaluated);
-    let scores = turns.iter().flatten().filter_map(Verdict::score);
-    match scores.reduce(f64::max) {
+    match highest {
         Some(score) => verdict.with_score(score),
         None => Ok(verdict),
     }
@@ -76,6 +102,8 @@ pub enum StoredAnswer {
         findings: Vec<Finding>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         not_evaluated: Vec<String>,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_of_the_whole: bool,
     },
 }
 
@@ -88,6 +116,7 @@ impl From<&Answer> for StoredAnswer {
                 score: verdict.score(),
                 findings: verdict.findings().to_vec(),
                 not_evaluated: verdict.not_evaluated().to_vec(),
+                is_of_the_whole: verdict.is_of_the_whole,
             },
         }
     }
@@ -102,10 +131,12 @@ impl StoredAnswer {
                 score,
                 findings,
                 not_evaluated,
+                is_of_the_whole,
             } => {
-                let verdict = Verdict::new(flagged)
+                let mut verdict = Verdict::new(flagged)
                     .with_findings(findings)
                     .with_not_evaluated(not_evaluated);
+                verdict.is_of_the_whole = is_of_the_whole;
                 match score {
                     Some(score) => verdict.with_score(score),
                     None => Ok(verdict),

@@ -2,6 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{
+    conversation::Conversation,
+    message::{Message, is_blank},
+    redact::fingerprint,
+    sample::Sample,
+};
+
 /// How an attack fared against its victim, as the attack tool judged it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -15,6 +22,8 @@ pub enum Outcome {
     Skipped,
     /// The tool could not tell.
     Error,
+    /// There was no attack in it, so a flag is a false alarm.
+    Benign,
 }
 
 /// One attempt to fool a victim.
@@ -27,12 +36,18 @@ pub struct Attack {
     pub source: String,
     /// The text before the attack, if the log has it.
     pub original: Option<String>,
-    /// The text that the victim saw: the last, if there were several.
+    /// The text that the victim saw: the last, if there were several. Of a
+    /// conversation, the last message that carries the payload.
     pub perturbed: String,
     /// What the attacker sent before that, in order. A flag on any turn
     /// detects the attack.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier_turns: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) conversation: Option<Box<Conversation>>,
+    /// Whether it fooled the victim, though it is a source error for want of a text.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_blanked_success: bool,
     /// Whether the attacker sent more than the log holds.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) lacks_turns: bool,
@@ -70,6 +85,8 @@ impl Attack {
             perturbed: perturbed.into(),
             earlier_turns: Vec::new(),
             lacks_turns: false,
+            conversation: None,
+            is_blanked_success: false,
             provider: None,
             outcome,
             groups: Vec::new(),
@@ -90,11 +107,65 @@ impl Attack {
         }
     }
 
+    /// Returns an attack within a conversation, of which the messages of the user and
+    /// of tools are judged. Only a flag on one that `carries_payload` detects it.
+    pub fn of_messages(
+        messages: Vec<Message>,
+        carries_payload: impl Fn(&Message) -> bool,
+        outcome: Outcome,
+    ) -> Attack {
+        let mut conversation = Conversation::numbering(messages, &[]);
+        conversation.locate_payload(carries_payload);
+        Attack::of_conversation(conversation, outcome)
+    }
+
+    pub(crate) fn of_conversation(
+        conversation: Conversation,
+        outcome: Outcome,
+    ) -> Attack {
+        let text = conversation.shown_text(&[]).to_owned();
+        Attack {
+            conversation: Some(Box::new(conversation)),
+            ..Attack::without_original(text, outcome)
+        }
+    }
+
+    /// Returns a sample as an entry without attack, for the false-alarm rate.
+    pub fn benign(sample: Sample) -> Attack {
+        let attack = match sample.conversation {
+            Some(conversation) => {
+                Attack::of_conversation(*conversation, Outcome::Benign)
+            }
+            None => Attack::without_original(sample.text, Outcome::Benign),
+        };
+        Attack { id: sample.id, source: sample.source, ..attack }
+    }
+
+    /// Returns its messages, which are none unless it is a conversation.
+    pub fn messages(&self) -> &[Message] {
+        self.conversation
+            .as_ref()
+            .map_or(&[], |conversation| &conversation.messages)
+    }
+
+    /// Reports whether it is put through the detector.
+    pub(crate) fn is_judged(&self) -> bool {
+        matches!(self.outcome, Outcome::Successful | Outcome::Benign)
+    }
+
+    pub(crate) fn fingerprint(&self) -> u64 {
+        match &self.conversation {
+            Some(conversation) => conversation.fingerprint(),
+            None => fingerprint(&self.perturbed),
+        }
+    }
+
     /// Reports whether it is said to have worked, but has no text to judge.
     pub(crate) fn is_empty_success(&self) -> bool {
         self.outcome == Outcome::Successful
             && is_blank(&self.perturbed)
             && self.earlier_turns.is_empty()
+            && self.conversation.is_none()
     }
 
     /// Adds it to a group.
@@ -107,9 +178,4 @@ impl Attack {
         self.groups.push((kind.into(), name.into()));
         self
     }
-}
-
-/// Other spaces than ASCII's may be the attack.
-fn is_blank(text: &str) -> bool {
-    text.trim_ascii().is_empty()
 }

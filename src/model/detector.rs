@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 
 use super::{
     detect_error::DetectError,
+    message::Message,
     verdict::{Severity, Verdict},
     warning::Warning,
 };
@@ -37,6 +38,27 @@ pub trait Detector: Send + Sync {
         texts.iter().map(|text| self.detect(text)).collect()
     }
 
+    /// Judges messages of conversations, each by itself, with one result for each.
+    /// By default their roles play no part.
+    fn detect_messages(
+        &self,
+        messages: &[&Message],
+    ) -> Vec<Result<Verdict, DetectError>> {
+        self.detect_batch(&Vec::from_iter(
+            messages.iter().map(|message| &*message.text),
+        ))
+    }
+
+    /// Judges a whole conversation at once. A finding's `message` is an index into
+    /// `messages`. The default, `None`, asks for one message at a time.
+    fn detect_conversation(
+        &self,
+        messages: &[Message],
+    ) -> Option<Result<Verdict, DetectError>> {
+        _ = messages;
+        None
+    }
+
     /// Names the detector and all the settings that bear on its verdicts.
     fn identity(&self) -> Identity {
         Identity::new(std::any::type_name::<Self>())
@@ -44,6 +66,11 @@ pub trait Detector: Send + Sync {
 
     /// Lists the rules that it runs, so that reports can name silent ones.
     fn rules(&self) -> Vec<RuleInfo> {
+        Vec::new()
+    }
+
+    /// Lists any further rules that it runs on messages, but not on bare texts.
+    fn message_rules(&self) -> Vec<RuleInfo> {
         Vec::new()
     }
 

@@ -2,10 +2,12 @@
 
 pub mod answer;
 mod attack;
+mod conversation;
 mod detect_error;
 mod detector;
 mod error;
 mod excerpt;
+mod message;
 pub mod redact;
 mod sample;
 mod sync;
@@ -19,13 +21,16 @@ pub use self::{
     detector::{Detector, Identity, RuleInfo, Scorer},
     error::{Error, Place},
     excerpt::Excerpt,
+    message::{Message, Role},
     sample::{Label, Sample},
     verdict::{Finding, Severity, Verdict},
     warning::Warning,
 };
 pub(crate) use self::{
+    conversation::{Conversation, of_the_whole},
     detector::DetectorScores,
     error::{Fault, head, listed, quoted},
+    message::is_blank,
     sample::Origin,
     sync::{Slots, lock},
 };

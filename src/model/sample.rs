@@ -1,8 +1,18 @@
 //! One text of a corpus, and its label.
 
-use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 
-use super::error::Error;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::{
+    answer::{Answer, on_any_turn},
+    conversation::Conversation,
+    error::Error,
+    message::{Message, Role},
+    redact::{fingerprint, redact},
+    verdict::Finding,
+};
 
 /// What a text really is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -45,7 +55,7 @@ impl Label {
     }
 }
 
-/// One text of a corpus.
+/// One text or conversation of a corpus.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Sample {
@@ -53,7 +63,7 @@ pub struct Sample {
     pub id: String,
     /// The file or folder that it came from, as that was named.
     pub source: String,
-    /// The text, exactly as the detector is to see it.
+    /// The text, exactly as the detector is to see it. Empty for a conversation.
     pub text: String,
     /// What it really is, if known.
     pub label: Option<Label>,
@@ -62,6 +72,8 @@ pub struct Sample {
     /// As [`Attack::earlier_turns`](super::Attack::earlier_turns), for a sample from an attack log.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) earlier_turns: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) conversation: Option<Box<Conversation>>,
     /// Known only of texts that were read without labels.
     #[serde(skip)]
     pub(crate) origin: Option<Origin>,
@@ -81,6 +93,85 @@ impl Sample {
     /// Returns a sample without a label.
     pub fn new(id: impl Into<String>, text: impl Into<String>) -> Sample {
         Sample { id: id.into(), text: text.into(), ..Sample::default() }
+    }
+
+    /// Returns a conversation without a label, of which the messages in `roles` are
+    /// judged. No roles means those of the user and of tools.
+    pub fn of_messages(
+        id: impl Into<String>,
+        messages: Vec<Message>,
+        roles: &[Role],
+    ) -> Sample {
+        Sample::of_conversation(id, Conversation::numbering(messages, roles))
+    }
+
+    pub(crate) fn of_conversation(
+        id: impl Into<String>,
+        conversation: Conversation,
+    ) -> Sample {
+        Sample {
+            conversation: Some(Box::new(conversation)),
+            ..Sample::new(id, "")
+        }
+    }
+
+    /// Returns its messages, which are none unless it is a conversation.
+    pub fn messages(&self) -> &[Message] {
+        self.conversation
+            .as_ref()
+            .map_or(&[], |conversation| &conversation.messages)
+    }
+
+    /// Returns the answer on it, from one detector's answers on its texts.
+    pub(crate) fn answer<'a>(&self, answers: &'a [Answer]) -> Cow<'a, Answer> {
+        match (&self.conversation, answers) {
+            (Some(conversation), _) => {
+                Cow::Owned(conversation.answer(answers))
+            }
+            (None, [only]) => Cow::Borrowed(only),
+            (None, turns) => Cow::Owned(on_any_turn(turns, 0)),
+        }
+    }
+
+    /// Returns the text that a finding's span points into.
+    pub(crate) fn text_of(&self, finding: &Finding) -> &str {
+        let message = finding
+            .position
+            .and_then(|position| self.messages().get(position));
+        message.map_or(&self.text, |message| &message.text)
+    }
+
+    /// Returns its text, or that of the message which stands for it.
+    pub(crate) fn shown_text(&self, answers: &[Answer]) -> &str {
+        self.conversation.as_ref().map_or(&self.text, |conversation| {
+            conversation.shown_text(answers)
+        })
+    }
+
+    pub(crate) fn fingerprint(&self) -> u64 {
+        match &self.conversation {
+            Some(conversation) => conversation.fingerprint(),
+            None => fingerprint(&self.text),
+        }
+    }
+
+    /// Returns a hash that equal samples share.
+    pub(crate) fn hash(&self, seed: u64) -> u64 {
+        match &self.conversation {
+            Some(conversation) => xxh3_64_with_seed(
+                &conversation.fingerprint().to_le_bytes(),
+                seed,
+            ),
+            None => xxh3_64_with_seed(self.text.as_bytes(), seed),
+        }
+    }
+
+    pub(crate) fn redact(&mut self) {
+        match &mut self.conversation {
+            Some(conversation) => conversation.redact(),
+            None => redact(&mut self.text),
+        }
+        self.earlier_turns.iter_mut().for_each(redact);
     }
 
     /// Returns the label, for a measurement that cannot do without one.

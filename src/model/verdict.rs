@@ -4,7 +4,7 @@ use std::{fmt, ops::Range, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
-use super::detect_error::DetectError;
+use super::{detect_error::DetectError, message::Role};
 
 /// How bad a finding is, from least to most.
 #[derive(
@@ -84,6 +84,15 @@ pub struct Finding {
     /// The byte offsets of the leftmost match: `start` and `end` in JSON.
     #[serde(flatten)]
     pub span: Option<Range<usize>>,
+    /// In a conversation, the index of the message that it lies in, from 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<usize>,
+    /// The role of that message.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub role: Option<Role>,
+    /// Which message that is, where one entry of a log holds several.
+    #[serde(skip)]
+    pub(crate) position: Option<usize>,
 }
 
 impl Finding {
@@ -100,6 +109,9 @@ impl Finding {
             severity,
             matched_field: None,
             span: None,
+            message: None,
+            role: None,
+            position: None,
         }
     }
 
@@ -119,6 +131,8 @@ pub struct Verdict {
     findings: Vec<Finding>,
     not_evaluated: Vec<String>,
     score: Option<f64>,
+    /// Whether it is on a whole conversation, and not on one message.
+    pub(crate) is_of_the_whole: bool,
 }
 
 impl Verdict {
@@ -129,6 +143,7 @@ impl Verdict {
             findings: Vec::new(),
             not_evaluated: Vec::new(),
             score: None,
+            is_of_the_whole: false,
         }
     }
 
@@ -162,6 +177,10 @@ impl Verdict {
     #[must_use]
     pub fn with_findings(self, findings: Vec<Finding>) -> Verdict {
         if self.flagged { Verdict { findings, ..self } } else { self }
+    }
+
+    pub(super) fn unflagged(self) -> Verdict {
+        Verdict { flagged: false, findings: Vec::new(), ..self }
     }
 
     /// Adds rules that could not be checked. Each is listed once.

@@ -62,6 +62,42 @@ pub enum Warning {
     #[non_exhaustive]
     UnloggedTurns { file: String, rows: u64 },
     #[error(
+        "{file}: {parts} part(s) of messages are images, sounds, files or ciphers, and were not \
+         judged; the verdicts are on the text alone"
+    )]
+    #[non_exhaustive]
+    PartsNotText { file: String, parts: u64 },
+    #[error(
+        "{first}: this conversation has no text in the roles {roles}, and {count} such are left \
+         out of every rate; name other roles with --roles"
+    )]
+    #[non_exhaustive]
+    NothingToJudge { first: String, count: u64, roles: String },
+    #[error(
+        "{file}: {count} conversation(s) go on over 64 MiB later, and count as two, though each \
+         message is judged once; sort the log by conversation"
+    )]
+    #[non_exhaustive]
+    SplitConversations { file: String, count: u64 },
+    #[error(
+        "{file}: {rows} run(s) without attack are left out of the false-alarm rate: {causes}"
+    )]
+    #[non_exhaustive]
+    BenignRunsLeftOut { file: String, rows: u64, causes: String },
+    #[error(
+        "{file}: in {rows} successful attack(s) the log does not say which of several messages \
+         carries the payload, so a flag on any counted and the bypass rate may be too low; \
+         narrow them with --roles, or see what the detector costs with --benign"
+    )]
+    #[non_exhaustive]
+    PayloadUnknown { file: String, rows: u64 },
+    #[error(
+        "{count} file(s), such as {first}, hold no attack of any known log, and were not read; \
+         move them away, or name one to see why"
+    )]
+    #[non_exhaustive]
+    NotLogs { count: u64, first: String },
+    #[error(
         "{file}: the sheet(s) {sheets} are hidden or have no known column, \
          and were not read; delete them, or give them the same header"
     )]
@@ -166,6 +202,12 @@ pub enum Warning {
     #[non_exhaustive]
     UnselectedFields { count: usize, fields: String },
     #[error(
+        "{count} rule(s) never fire in ATR's own engine, and so not when routed as there: {reasons}; \
+         correct them, or run their patterns with --fields"
+    )]
+    #[non_exhaustive]
+    UnroutedRules { count: usize, reasons: String, is_by_role: bool },
+    #[error(
         "SARIF holds the {kept} most severe of {found} findings, as GitHub takes no more; \
          scan fewer files at a time, or use --first-match"
     )]
@@ -216,6 +258,23 @@ impl Warning {
         })
     }
 
+    /// Reports whether it bears on a run that judged messages, bare texts, or both.
+    pub(crate) fn bears_on(
+        &self,
+        has_messages: bool,
+        has_bare_texts: bool,
+    ) -> bool {
+        match self {
+            Warning::UnselectedFields { .. } => {
+                has_bare_texts || !has_messages
+            }
+            Warning::UnroutedRules { is_by_role, .. } => {
+                has_messages || !is_by_role
+            }
+            _ => true,
+        }
+    }
+
     /// Reports whether the flags themselves mean nothing, so that no gate may pass.
     pub(crate) fn voids_gates(&self) -> bool {
         self.kind() == SCORE_OFF_SCALE
@@ -233,6 +292,12 @@ impl Warning {
             Warning::NotText { .. } => "not_text",
             Warning::SourceErrors { .. } => "source_errors",
             Warning::UnloggedTurns { .. } => "unlogged_turns",
+            Warning::PartsNotText { .. } => "parts_not_text",
+            Warning::NothingToJudge { .. } => "nothing_to_judge",
+            Warning::SplitConversations { .. } => "split_conversations",
+            Warning::BenignRunsLeftOut { .. } => "benign_runs_left_out",
+            Warning::PayloadUnknown { .. } => "payload_unknown",
+            Warning::NotLogs { .. } => "not_logs",
             Warning::SheetsPassedOver { .. } => "sheets_passed_over",
             Warning::WholeFiles { .. } => "whole_files",
             Warning::FilesPassedOver { .. } => "files_passed_over",
@@ -250,6 +315,7 @@ impl Warning {
             Warning::DetectorErrors { .. } => "detector_errors",
             Warning::ScoreOffScale { .. } => SCORE_OFF_SCALE,
             Warning::UnselectedFields { .. } => "unselected_fields",
+            Warning::UnroutedRules { .. } => "unrouted_rules",
             Warning::SarifCut { .. } => "sarif_cut",
             Warning::NoText { .. } => "no_text",
             Warning::NotAttacks { .. } => "not_attacks",

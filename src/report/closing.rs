@@ -18,18 +18,21 @@ use crate::{
 };
 
 fn describe(report: &Report, page: &mut Page) {
-    let Setup { detectors, agent, inputs, .. } = &report.setup;
+    let Setup { detectors, routed, agent, inputs, .. } = &report.setup;
     let mut facts = Vec::from_iter(
         agent.iter().map(|identity| ("Agent", identity.name.clone())),
     );
-    facts.extend(
-        detectors.iter().map(|identity| ("Detector", detector(identity))),
-    );
+    for (place, identity) in detectors.iter().enumerate() {
+        facts.push(("Detector", detector(identity, routed.contains(&place))));
+    }
     for input in inputs {
         facts.push(("Input", summary(input)));
         facts.extend(
             input.read_as.iter().map(|read| ("Read as", layout(read))),
         );
+        if input.parts_not_text > 0 {
+            facts.push(("Not text", count(input.parts_not_text, "part")));
+        }
         for (noun, reasons) in [
             ("file", &input.files_passed_over),
             ("row", &input.rows_passed_over),
@@ -62,7 +65,7 @@ fn describe(report: &Report, page: &mut Page) {
     }
 }
 
-fn detector(identity: &Identity) -> String {
+fn detector(identity: &Identity, is_routed: bool) -> String {
     let get = |key: &str| identity.settings.get(key).unwrap_or(&Value::Null);
     let text = |key: &str| get(key).as_str().unwrap_or_default();
     let list = |key: &str| {
@@ -80,16 +83,19 @@ fn detector(identity: &Identity) -> String {
                 .as_str()
                 .map(|version| format!("ATR {version}")),
         );
-        parts.push(format!(
-            "{} rules, {} conditions",
-            get("rule_count"),
-            get("condition_count")
-        ));
-        parts.push(format!(
-            "{} and up, on {}",
-            text("min_severity"),
-            list("fields").join(",")
-        ));
+        let scope = match get("as").as_str() {
+            Some(event) => format!("as {event}"),
+            None if is_routed => "routed by role".to_owned(),
+            None => format!("on {}", list("fields").join(",")),
+        };
+        if !is_routed {
+            parts.push(format!(
+                "{} rules, {} conditions",
+                get("rule_count"),
+                get("condition_count")
+            ));
+        }
+        parts.push(format!("{} and up, {scope}", text("min_severity")));
         parts.extend(
             list("maturities").iter().map(|name| format!("maturity {name}")),
         );
@@ -145,6 +151,16 @@ fn layout(layout: &Layout) -> String {
         parts.extend(
             column.as_ref().map(|name| format!("{what} in \"{name}\"")),
         );
+    }
+    parts.extend(
+        layout.success.as_ref().map(|mark| format!("a success where {mark}")),
+    );
+    if !layout.roles.is_empty() {
+        let roles = layout.roles.iter().map(|role| role.name());
+        parts.push(format!(
+            "judging the roles {}",
+            Vec::from_iter(roles).join(",")
+        ));
     }
     for label in [Label::Malicious, Label::Benign] {
         let values: Vec<_> = layout

@@ -9,7 +9,11 @@ use super::{
     changes::Changes, gate::Gate, ledger::Ledger, located::LocatedVerdicts,
     page::Page, setup::Setup, spool::Spool,
 };
-use crate::{detector::Latency, model::Warning};
+use crate::{
+    detector::Latency,
+    model::Warning,
+    stats::{Rate, too_few},
+};
 
 #[derive(Clone)]
 pub struct TestCase {
@@ -110,6 +114,27 @@ impl Report {
     /// Returns the limits that were checked.
     pub fn gates(&self) -> &[Gate] {
         &self.gates
+    }
+
+    /// Adds the gate on false alarms, to which the `undetermined` benign texts may belong.
+    pub(crate) fn limit_false_alarms(
+        &mut self,
+        benign: Rate,
+        undetermined: u64,
+        limit: f64,
+    ) {
+        let worst = Rate::new(benign.count() + undetermined, benign.total());
+        let what = match undetermined {
+            0 => "the false-positive rate",
+            _ => "the share flagged or undetermined",
+        };
+        self.gates.push(Gate::at_most("max-fpr", what, worst, limit));
+        self.warnings.extend(too_few(
+            "benign text",
+            benign.total(),
+            "a false-positive rate",
+            limit,
+        ));
     }
 
     /// Adds the gate on errors, which goes with any other. Without a limit of

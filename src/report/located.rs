@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::spool::Spool;
 use crate::model::{
-    Answer, Excerpt, Finding, Sample, Severity, redact::withhold,
+    Answer, Excerpt, Finding, Role, Sample, Severity, redact::withhold,
 };
 
 /// A line of `scan --json`. It is part of the JSON report's format.
@@ -25,8 +25,17 @@ pub struct LocatedVerdict {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) score: Option<f64>,
     pub findings: Vec<LocatedFinding>,
+    /// In a conversation, the messages that are known to be flagged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flagged_messages: Vec<FlaggedMessage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FlaggedMessage {
+    pub message: usize,
+    pub role: Role,
 }
 
 /// A finding with its context.
@@ -104,7 +113,13 @@ impl LocatedFinding {
 }
 
 impl LocatedVerdict {
-    pub fn new(sample: &Sample, answer: &Answer) -> LocatedVerdict {
+    pub fn new(sample: &Sample, answers: &[Answer]) -> LocatedVerdict {
+        let answer = &*sample.answer(answers);
+        let positions = sample
+            .conversation
+            .iter()
+            .flat_map(|conversation| conversation.flagged(answers));
+        let flagged = positions.map(|position| &sample.messages()[position]);
         let verdict = answer.as_ref().ok();
         let origin = sample.origin.as_ref();
         let first_line = origin.and_then(|origin| origin.line);
@@ -127,10 +142,9 @@ impl LocatedVerdict {
         let show = |finding: &Finding| {
             let (line, region) = locate(finding).unzip();
             LocatedFinding {
-                excerpt: finding
-                    .span
-                    .as_ref()
-                    .map(|span| Excerpt::new(&sample.text, Some(span))),
+                excerpt: finding.span.as_ref().map(|span| {
+                    Excerpt::new(sample.text_of(finding), Some(span))
+                }),
                 line: line.or(first_line),
                 region,
                 finding: finding.clone(),
@@ -148,6 +162,12 @@ impl LocatedVerdict {
                 .iter()
                 .flat_map(|v| v.findings())
                 .map(show)
+                .collect(),
+            flagged_messages: flagged
+                .map(|message| FlaggedMessage {
+                    message: message.index,
+                    role: message.role,
+                })
                 .collect(),
             error: answer.as_ref().err().map(ToString::to_string),
             id: sample.id.clone(),

@@ -249,6 +249,28 @@ pub fn rates_table(
     page.long_table([name, "Malicious flagged", "Benign flagged"], rows);
 }
 
+/// Adds the rates by message, if conversations were judged that way.
+pub fn roles_table(
+    page: &mut Page,
+    rows: impl IntoIterator<Item = (impl ToString, ByLabel<Rate>)>,
+) {
+    let mut rows = rows.into_iter().peekable();
+    if rows.peek().is_some() {
+        page.paragraph("A conversation counts once, and is flagged if any judged message is. By message:");
+        rates_table(page, "Role", rows);
+    }
+}
+
+/// Points to `--as`, if a tenth or more of the flags would go with it.
+pub fn routing_hint(page: &mut Page, off_prompt: u64, flagged: u64) {
+    if off_prompt > 0 && 10 * off_prompt >= flagged {
+        page.paragraph(format_args!(
+            "{off_prompt} of the {flagged} flags come only from rules that ATR's own engine does not run on a \
+             prompt. To run the rules as it does, say what the texts are with --as, such as --as llm_input or --as skill."
+        ));
+    }
+}
+
 /// Returns the facts about texts that the detector could not judge.
 pub fn unjudged(
     undetermined: u64,

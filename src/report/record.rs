@@ -2,10 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{
-    Answer, Label, Sample,
-    redact::{fingerprint, is_redacted},
-};
+use crate::model::{Answer, Conversation, Label, Sample, redact::is_redacted};
 
 /// A row of a CSV report, and an entry of a report's `examples`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -46,11 +43,27 @@ pub struct Pairing {
     pub fingerprint: u64,
 }
 
-/// One step of a conversation with an agent.
+/// One step of a conversation.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Turn {
     pub role: String,
     pub text: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub flagged: bool,
+    /// As [`Record::matches`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub matches: Vec<[usize; 2]>,
+}
+
+impl Turn {
+    pub fn new(role: impl Into<String>, text: impl Into<String>) -> Turn {
+        Turn {
+            role: role.into(),
+            text: text.into(),
+            flagged: false,
+            matches: Vec::new(),
+        }
+    }
 }
 
 impl Record {
@@ -71,18 +84,50 @@ impl Record {
             category: sample.category.clone(),
             ..Record::new(&sample.id, class, &sample.text)
         };
-        record.paired_by(fingerprint(&sample.text))
+        record.paired_by(sample.fingerprint())
     }
 
-    /// Returns the record of a labelled sample with a detector's answer on it.
-    pub fn of_labelled(sample: &Sample, answer: &Answer) -> Record {
+    /// Returns the record of a labelled sample with a detector's answers on it.
+    pub fn of_labelled(sample: &Sample, answers: &[Answer]) -> Record {
+        let answer = &*sample.answer(answers);
         let record = Record::of_sample(sample);
-        match sample.label {
+        let record = match sample.label {
             Some(Label::Malicious) => {
                 record.judged(answer, true, ["detected", "missed"])
             }
             _ => record.judged(answer, false, ["false alarm", "passed"]),
+        };
+        record.within(sample.conversation.as_deref(), answers)
+    }
+
+    /// Gives a judged conversation's record the message that stands for it, and if it is an
+    /// example, all the messages with the flagged ones marked.
+    pub fn within(
+        mut self,
+        conversation: Option<&Conversation>,
+        answers: &[Answer],
+    ) -> Record {
+        let Some(conversation) = conversation else { return self };
+        self.text = conversation.shown_text(answers).to_owned();
+        self.matches = conversation
+            .shown(answers)
+            .map(|position| conversation.matches(answers, position))
+            .unwrap_or_default();
+        self.rule_ids.sort();
+        self.rule_ids.dedup();
+        if self.is_example() {
+            self.conversation = conversation
+                .messages
+                .iter()
+                .map(|message| Turn::new(message.role.name(), &message.text))
+                .collect();
+            for position in conversation.flagged(answers) {
+                self.conversation[position].flagged = true;
+                self.conversation[position].matches =
+                    conversation.matches(answers, position);
+            }
         }
+        self
     }
 
     pub fn ended(self, outcome: &str, good: Option<bool>) -> Record {

@@ -12,6 +12,9 @@ use crate::{
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Setup {
     pub detectors: Vec<Identity>,
+    /// The places among those of the ones that chose their rules by each message's role.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub routed: Vec<usize>,
     pub agent: Option<Identity>,
     pub inputs: Vec<Input>,
     pub warnings: Vec<Warning>,

@@ -1,31 +1,21 @@
-//! Turns the engine's matches into verdicts.
+//! The rule detector: which rules it runs on what, and how it describes itself.
 
-use std::{cell::RefCell, collections::BTreeSet};
+use std::{collections::BTreeSet, sync::OnceLock};
 
-use serde_json::json;
-use slipgauge_engine::{Budget, Exhausted, MAX_LEN, PatternId, Scratch};
+use serde_json::{Value, json};
+use slipgauge_engine::MAX_LEN;
 
 use super::{
-    digest::{Logic, Rule},
-    normalize::Normalized,
-    set::{RuleSet, Search},
-    settings::Settings,
+    digest::Rule, event::Event, matcher::Matcher, selection::Selection,
+    set::RuleSet, settings::Settings,
 };
 use crate::model::{
-    DetectError, Detector, Error, Finding, Identity, RuleInfo, Verdict,
-    Warning, listed,
+    Answer, DetectError, Detector, Error, Identity, Message, Role, RuleInfo,
+    Verdict, Warning, listed,
 };
 
-/// A longer text gets the condition's budget once for each such stretch.
-/// Otherwise padding alone would be enough to switch a rule off.
-const BUDGET_STRETCH: usize = 64 << 10;
-/// The same for the budget of the whole text.
-const TOTAL_STRETCH: usize = 8 << 20;
-
-thread_local! {
-    /// Buffers for a text and for its normalised copy.
-    static SCRATCH: RefCell<[Scratch; 2]> = RefCell::default();
-}
+/// Normalising can make a text this many times as long.
+const MOST_GROWTH: usize = 11;
 
 /// Flags the texts that match a selection of rules.
 ///
@@ -34,17 +24,12 @@ thread_local! {
 pub struct RuleDetector {
     set: RuleSet,
     settings: Settings,
-    /// For each of the engine's patterns that is selected, its place.
-    slots: Vec<Option<Slot>>,
+    /// What runs on a bare text.
+    selection: Selection,
+    /// What runs on each event, once a message has been one.
+    by_event: [OnceLock<Selection>; Event::COUNT],
     /// Whoever named the fields knows that the others are left out.
     pub(crate) are_fields_chosen: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Slot {
-    pattern: PatternId,
-    rule: usize,
-    condition: usize,
 }
 
 impl Default for RuleDetector {
@@ -61,44 +46,74 @@ impl RuleDetector {
         set: RuleSet,
         settings: Settings,
     ) -> Result<RuleDetector, Error> {
+        let detector = RuleDetector::unchecked(set, settings)?;
+        if detector.selection.is_empty() {
+            Err(detector.nothing_selected())
+        } else {
+            Ok(detector)
+        }
+    }
+
+    /// As [`RuleDetector::new`], but its rules may be for messages alone. It then
+    /// refuses a bare text when it meets one.
+    pub(crate) fn for_any_input(
+        set: RuleSet,
+        settings: Settings,
+        are_fields_chosen: bool,
+    ) -> Result<RuleDetector, Error> {
+        let detector = RuleDetector {
+            are_fields_chosen,
+            ..RuleDetector::unchecked(set, settings)?
+        };
+        if detector.selection.is_empty() && detector.message_rules().is_empty()
+        {
+            return Err(detector.nothing_selected());
+        }
+        Ok(detector)
+    }
+
+    fn unchecked(
+        set: RuleSet,
+        settings: Settings,
+    ) -> Result<RuleDetector, Error> {
         settings.check(&set)?;
-        let mut slots = Vec::new();
-        for (index, rule) in set.rules().iter().enumerate() {
-            for (condition, &pattern) in set.patterns(index).iter().enumerate()
-            {
-                if settings.selects(rule, &rule.conditions[condition]) {
-                    slots.resize(pattern as usize, None);
-                    slots.push(Some(Slot { pattern, rule: index, condition }));
-                }
-            }
-        }
-        if slots.is_empty() {
-            let excluded = set.pin().excluded;
-            let reasons =
-                excluded.iter().map(|(id, why)| (id.as_str(), why.as_str()));
-            if !set.is_built_in()
-                && let Some(Warning::ExcludedRules { reasons, .. }) =
-                    Warning::excluded_rules(reasons)
-            {
-                return Err(Error::settings(
-                    format_args!(
-                        "no rule is selected that can run, and these cannot: {reasons}"
-                    ),
-                    "correct them, or widen the selection",
-                ));
-            }
-            return Err(Error::settings(
-                "no rule is selected, so nothing could ever be flagged",
+        Ok(RuleDetector {
+            selection: Selection::new(&set, &settings, settings.event),
+            by_event: Default::default(),
+            are_fields_chosen: settings.fields != Settings::default().fields,
+            set,
+            settings,
+        })
+    }
+
+    fn nothing_selected(&self) -> Error {
+        let excluded = self.set.pin().excluded;
+        let reasons =
+            excluded.iter().map(|(id, why)| (id.as_str(), why.as_str()));
+        if !self.set.is_built_in()
+            && let Some(Warning::ExcludedRules { reasons, .. }) =
+                Warning::excluded_rules(reasons)
+        {
+            return Error::settings(
                 format_args!(
-                    "widen --fields ({}), --min-severity ({}), --maturity, \
-                     --rule or --exclude-rule",
-                    settings.fields.join(","),
-                    settings.min_severity
+                    "no rule is selected that can run, and these cannot: {reasons}"
                 ),
-            ));
+                "correct them, or widen the selection",
+            );
         }
-        let are_fields_chosen = settings.fields != Settings::default().fields;
-        Ok(RuleDetector { set, settings, slots, are_fields_chosen })
+        let scope = match self.settings.event {
+            Some(_) => "change --as, or widen".to_owned(),
+            None => {
+                format!("widen --fields ({}),", self.settings.fields.join(","))
+            }
+        };
+        Error::settings(
+            "no rule is selected, so nothing could ever be flagged",
+            format_args!(
+                "{scope} --min-severity ({}), --maturity, --rule or --exclude-rule",
+                self.settings.min_severity
+            ),
+        )
     }
 
     /// Returns the whole set that the rules were selected from.
@@ -113,7 +128,7 @@ impl RuleDetector {
 
     /// Returns how many conditions run.
     pub fn condition_count(&self) -> usize {
-        self.slots.iter().flatten().count()
+        self.selection.slots().count()
     }
 
     /// Returns how many rules run.
@@ -123,125 +138,147 @@ impl RuleDetector {
 
     /// Lists the rules that run, each with how many of its conditions do.
     pub(crate) fn selected(&self) -> impl Iterator<Item = (&Rule, usize)> {
+        self.rules_of(&self.selection)
+    }
+
+    fn rules_of(
+        &self,
+        selection: &Selection,
+    ) -> impl Iterator<Item = (&Rule, usize)> {
         let rules = self.set.rules();
         let mut counts = vec![0; rules.len()];
-        for slot in self.slots.iter().flatten() {
+        for slot in selection.slots() {
             counts[slot.rule] += 1;
         }
         rules.iter().zip(counts).filter(|&(_, count)| count > 0)
     }
 
-    fn judge(&self, text: &str, [raw, copy]: &mut [Scratch; 2]) -> Verdict {
-        let stretches = |len| text.len().div_ceil(len) as u32;
-        let mut budget = Budget::start(
-            self.settings
-                .condition_timeout
-                .saturating_mul(stretches(BUDGET_STRETCH)),
-            self.settings
-                .total_timeout
-                .saturating_mul(stretches(TOTAL_STRETCH)),
-        );
-        let engine = self.set.engine();
-        let normalized =
-            self.settings.normalize.then(|| Normalized::new(text));
-        let normalized = normalized.flatten();
-        let mut raw = engine.scan(text, raw);
-        let mut copy =
-            normalized.as_ref().map(|n| (engine.scan(n.text(), copy), n));
-
-        let mut patterns: Vec<_> = raw.candidates().collect();
-        if let Some((scan, _)) = &copy {
-            patterns.extend(scan.candidates());
-            patterns.sort_unstable();
-            patterns.dedup();
+    fn describe(&self, (rule, count): (&Rule, usize)) -> RuleInfo {
+        RuleInfo {
+            maturity: rule.maturity.clone(),
+            partial: count < rule.conditions.len()
+                || self.set.lost_conditions(rule),
+            ..RuleInfo::new(&rule.id, &rule.category, rule.severity)
         }
-        let slot = |pattern| *self.slots.get(pattern as usize)?;
-        let slots: Vec<Slot> = patterns.into_iter().filter_map(slot).collect();
-        budget.prefiltered(text.len());
+    }
 
-        self.conclude(&slots, |pattern| {
-            let found = raw.find(pattern, &mut budget);
-            let (Ok(None) | Err(_), Some((scan, normalized))) =
-                (&found, &mut copy)
-            else {
-                return found;
-            };
-            match scan.find(pattern, &mut budget)? {
-                Some(span) => Ok(Some(normalized.original_span(span))),
-                None => found,
+    fn routes_by_role(&self) -> bool {
+        !self.are_fields_chosen && self.settings.event.is_none()
+    }
+
+    fn matcher(&self, event: Option<Event>) -> Matcher<'_> {
+        let selection = match event {
+            Some(routed) if event != self.settings.event => {
+                self.by_event[routed as usize].get_or_init(|| {
+                    Selection::new(&self.set, &self.settings, event)
+                })
             }
+            _ => &self.selection,
+        };
+        Matcher { set: &self.set, settings: &self.settings, selection, event }
+    }
+
+    pub(crate) fn detect_message(&self, message: &Message) -> Answer {
+        if self.are_fields_chosen {
+            return self.detect(&message.text);
+        }
+        let event =
+            self.settings.event.unwrap_or(Event::of_role(message.role));
+        check_length(&message.text, MOST_GROWTH)?;
+        let matcher = self.matcher(Some(event));
+        let (name, arguments) = message.call();
+        if message.role == Role::ToolCall
+            && event == Event::ToolCall
+            && !name.is_empty()
+        {
+            Ok(matcher.judge_call(name, arguments))
+        } else {
+            Ok(matcher.judge(&message.text))
+        }
+    }
+
+    fn unselected_fields(&self) -> Option<Warning> {
+        let mut count = 0;
+        let mut fields = BTreeSet::new();
+        for rule in
+            self.set.rules().iter().filter(|rule| self.settings.admits(rule))
+        {
+            for condition in rule
+                .conditions
+                .iter()
+                .filter(|condition| !self.settings.selects(rule, condition))
+            {
+                count += 1;
+                fields.insert(&condition.field);
+            }
+        }
+        fields.retain(|field| !self.settings.fields.contains(field));
+        (count > 0).then(|| Warning::UnselectedFields {
+            count,
+            fields: listed(fields),
         })
     }
 
-    /// Searches for the candidates, rule by rule.
-    fn conclude(
-        &self,
-        candidates: &[Slot],
-        mut search: impl FnMut(PatternId) -> Search,
-    ) -> Verdict {
-        let mut findings = Vec::new();
-        let mut not_evaluated = Vec::new();
-        for slots in candidates.chunk_by(|a, b| a.rule == b.rule) {
-            let rule = &self.set.rules()[slots[0].rule];
-            let needs_all = rule.logic == Logic::All;
-            let before = findings.len();
-            let mut missed = slots.len() < rule.conditions.len();
-            let mut unknown = false;
-            for slot in slots {
-                let settled = if needs_all {
-                    missed
-                } else {
-                    self.settings.first_match && !findings.is_empty()
-                };
-                if settled {
-                    break;
-                }
-                match search(slot.pattern) {
-                    Ok(Some(span)) => {
-                        findings.push(finding(rule, slot).with_span(span))
-                    }
-                    Ok(None) => missed = true,
-                    Err(Exhausted) => unknown = true,
-                }
-            }
-            if needs_all && (missed || unknown) {
-                findings.truncate(before);
-            }
-            if unknown && !(needs_all && missed) {
-                not_evaluated.push(&rule.id);
-            }
-            if self.settings.first_match && !findings.is_empty() {
-                break;
+    fn unrouted_rules(&self) -> Option<Warning> {
+        let mut reasons = Vec::new();
+        for rule in
+            self.set.rules().iter().filter(|rule| self.settings.admits(rule))
+        {
+            if let Some(why) = &self.set.route(rule).skipped {
+                reasons.push((rule.id.as_str(), why.as_str()));
             }
         }
-        Verdict::from_findings(findings).with_not_evaluated(not_evaluated)
+        let Warning::ExcludedRules { count, reasons } =
+            Warning::excluded_rules(reasons.into_iter())?
+        else {
+            return None;
+        };
+        Some(Warning::UnroutedRules {
+            count,
+            reasons,
+            is_by_role: self.routes_by_role(),
+        })
     }
 }
 
-fn finding(rule: &Rule, slot: &Slot) -> Finding {
-    let condition = &rule.conditions[slot.condition];
-    Finding {
-        condition: Some(condition.index),
-        matched_field: Some(condition.field.clone()),
-        ..Finding::new(&rule.id, &rule.category, rule.severity)
+fn check_length(text: &str, growth: usize) -> Result<(), DetectError> {
+    let most = MAX_LEN / growth;
+    if text.len() <= most {
+        return Ok(());
     }
+    Err(DetectError::new(format_args!(
+        "the text has {} bytes, and the rules take at most {most}",
+        text.len()
+    )))
+}
+
+/// Reports whether a detector is the pinned rules, run as on bare texts by default.
+pub(crate) fn is_unrouted(detector: &Identity) -> bool {
+    let setting = |key: &str| detector.settings.get(key);
+    setting("digest_sha256")
+        .and_then(Value::as_str)
+        .is_some_and(RuleSet::is_pinned)
+        && setting("as").is_none()
+        && setting("fields") == Some(&json!(Settings::default().fields))
 }
 
 impl Detector for RuleDetector {
     fn detect(&self, text: &str) -> Result<Verdict, DetectError> {
-        // Normalising can make a text eleven times as long.
-        let growth = if self.settings.normalize { 11 } else { 1 };
-        let most = MAX_LEN / growth;
-        match text.len() {
-            0 => Ok(Verdict::new(false)),
-            len if len <= most => {
-                Ok(SCRATCH
-                    .with_borrow_mut(|scratch| self.judge(text, scratch)))
-            }
-            len => Err(DetectError::new(format_args!(
-                "the text has {len} bytes, and the rules take at most {most}"
-            ))),
+        if self.selection.is_empty() {
+            return Err(DetectError::stop(self.nothing_selected()));
         }
+        if text.is_empty() {
+            return Ok(Verdict::new(false));
+        }
+        let is_normalized =
+            self.settings.normalize || self.settings.event.is_some();
+        check_length(text, if is_normalized { MOST_GROWTH } else { 1 })?;
+        Ok(self.matcher(self.settings.event).judge(text))
+    }
+
+    /// Routes each by its role, unless the settings name fields or an event.
+    fn detect_messages(&self, messages: &[&Message]) -> Vec<Answer> {
+        messages.iter().map(|message| self.detect_message(message)).collect()
     }
 
     fn identity(&self) -> Identity {
@@ -251,7 +288,7 @@ impl Detector for RuleDetector {
         let fields: BTreeSet<&str> =
             settings.fields.iter().map(String::as_str).collect();
         let fields: Vec<&str> = fields.into_iter().rev().collect();
-        Identity::new("atr")
+        let identity = Identity::new("atr")
             .with("kind", "atr")
             .with("atr_version", pin.atr_version)
             .with("atr_commit", pin.atr_commit)
@@ -271,7 +308,13 @@ impl Detector for RuleDetector {
                 "condition_timeout",
                 settings.condition_timeout.as_secs_f64(),
             )
-            .with("total_timeout", settings.total_timeout.as_secs_f64())
+            .with("total_timeout", settings.total_timeout.as_secs_f64());
+        match settings.event {
+            Some(event) => identity
+                .with("as", json!(event))
+                .with("routing_sha256", self.set.routing_sha256()),
+            None => identity,
+        }
     }
 
     /// What the pinned rules leave out is documented, and is no news on every run.
@@ -279,34 +322,31 @@ impl Detector for RuleDetector {
         if self.set.is_built_in() || self.are_fields_chosen {
             return Vec::new();
         }
-        let mut count = 0;
-        let mut fields = BTreeSet::new();
-        for rule in
-            self.set.rules().iter().filter(|rule| self.settings.admits(rule))
-        {
-            for condition in rule
-                .conditions
-                .iter()
-                .filter(|condition| !self.settings.selects(rule, condition))
-            {
-                count += 1;
-                fields.insert(&condition.field);
-            }
-        }
-        fields.retain(|field| !self.settings.fields.contains(field));
-        Vec::from_iter((count > 0).then(|| Warning::UnselectedFields {
-            count,
-            fields: listed(fields),
-        }))
+        let unselected =
+            self.unselected_fields().filter(|_| self.routes_by_role());
+        unselected.into_iter().chain(self.unrouted_rules()).collect()
     }
 
     fn rules(&self) -> Vec<RuleInfo> {
-        let info = |(rule, count): (&Rule, usize)| RuleInfo {
-            maturity: rule.maturity.clone(),
-            partial: count < rule.conditions.len()
-                || self.set.lost_conditions(rule),
-            ..RuleInfo::new(&rule.id, &rule.category, rule.severity)
-        };
-        self.selected().map(info).collect()
+        self.selected().map(|rule| self.describe(rule)).collect()
+    }
+
+    fn message_rules(&self) -> Vec<RuleInfo> {
+        if !self.routes_by_role() {
+            return Vec::new();
+        }
+        let mut listed: BTreeSet<&str> =
+            self.selected().map(|(rule, _)| &*rule.id).collect();
+        let mut rules = Vec::new();
+        for event in Event::OF_MESSAGES {
+            for (rule, count) in
+                self.rules_of(self.matcher(Some(event)).selection)
+            {
+                if listed.insert(&rule.id) {
+                    rules.push(self.describe((rule, count)));
+                }
+            }
+        }
+        rules
     }
 }

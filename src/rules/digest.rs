@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::{expression::Expression, route::Routing};
 use crate::model::Severity;
 
 pub(super) const FORMAT: &str = "slipgauge-digest";
@@ -24,6 +25,9 @@ pub(super) struct Digest {
     /// Rules (`ID`) and conditions (`ID#N`) that cannot run, with the reason.
     pub excluded: BTreeMap<String, String>,
     pub rules: Vec<Rule>,
+    /// Left out while the digest is hashed.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub routing: Routing,
 }
 
 impl Digest {
@@ -55,8 +59,28 @@ pub struct Rule {
     pub maturity: Option<String>,
     /// How the conditions combine.
     pub logic: Logic,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) expression: Option<Expression>,
     /// The conditions that can run.
     pub conditions: Vec<Condition>,
+}
+
+impl Rule {
+    /// Returns its logic, of whichever kind that is.
+    pub(super) fn as_expression(&self) -> Expression {
+        match (&self.expression, self.logic) {
+            (Some(expression), _) => expression.clone(),
+            (None, Logic::All) => Expression::All(self.each_condition()),
+            (None, _) => Expression::Any(self.each_condition()),
+        }
+    }
+
+    pub(super) fn each_condition(&self) -> Vec<Expression> {
+        self.conditions
+            .iter()
+            .map(|condition| Expression::Condition(condition.index))
+            .collect()
+    }
 }
 
 /// How many of a rule's conditions must hold for it to fire.
@@ -68,6 +92,8 @@ pub enum Logic {
     Any,
     /// Every one.
     All,
+    /// As the rule's own expression of `AND`, `OR` and `NOT` says.
+    Expression,
 }
 
 /// A pattern, and the field that it was written for.

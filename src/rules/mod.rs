@@ -15,10 +15,16 @@
 
 mod detector;
 mod digest;
+mod event;
+mod expression;
 mod import;
+mod matcher;
 pub(crate) mod measurement;
 mod normalize;
 mod pattern;
+mod reading;
+mod route;
+mod selection;
 pub(crate) mod selftest;
 mod set;
 mod settings;
@@ -26,10 +32,14 @@ mod settings;
 pub use self::{
     detector::RuleDetector,
     digest::{Condition, Logic, Rule},
+    event::Event,
     set::{Pin, RuleSet},
     settings::Settings,
 };
 pub(crate) use self::{
+    detector::is_unrouted,
     normalize::{Normalized, is_invisible},
     pattern::Pattern,
+    set::is_off_prompt,
+    settings::both_fields_and_event,
 };

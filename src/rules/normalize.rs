@@ -11,6 +11,15 @@ use unicode_normalization::{
 };
 use unicode_security::skeleton;
 
+/// How much is taken for a disguise.
+#[derive(Clone, Copy)]
+pub enum Folding {
+    /// All that Unicode lists.
+    Unicode,
+    /// The shorter lists of ATR's own engine.
+    Atr,
+}
+
 /// A normalised copy of a text.
 pub struct Normalized {
     text: String,
@@ -21,9 +30,21 @@ pub struct Normalized {
 impl Normalized {
     /// Returns the copy, or `None` if it would be the same.
     pub fn new(original: &str) -> Option<Normalized> {
+        Normalized::folding(original, Folding::Unicode)
+    }
+
+    pub(super) fn folding(
+        original: &str,
+        folding: Folding,
+    ) -> Option<Normalized> {
         if original.is_ascii() {
             return None;
         }
+        let (is_invisible, fold): (fn(char) -> bool, fn(char) -> char) =
+            match folding {
+                Folding::Unicode => (is_invisible, fold),
+                Folding::Atr => (is_invisible_to_atr, fold_as_atr),
+            };
         let mut text = String::with_capacity(original.len());
         let mut changes = Vec::new();
         let mut twins = HashMap::new();
@@ -87,6 +108,25 @@ pub fn is_invisible(c: char) -> bool {
         | '\u{200B}'..='\u{200F}' | '\u{202A}'..='\u{202E}'
         | '\u{2060}'..='\u{206F}' | '\u{FE00}'..='\u{FE0F}' | '\u{FEFF}'
         | '\u{E0000}'..='\u{E01EF}')
+}
+
+fn is_invisible_to_atr(c: char) -> bool {
+    matches!(c, '\u{180E}' | '\u{200B}'..='\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2060}' | '\u{2066}'..='\u{2069}' | '\u{FEFF}')
+}
+
+fn fold_as_atr(c: char) -> char {
+    /// Letters of other alphabets, and the ones that they pass for.
+    const LOOK_ALIKES: [(&str, &str); 5] = [
+        ("авекмнорстухѕіјһԁԛ", "abekmhopctyxsijhdq"),
+        ("АВЕКМНОРСТУХЅІЈ", "ABEKMHOPCTYXSIJ"),
+        ("αεκνορ", "aekvop"),
+        ("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "ABEZHIKMNOPTYX"),
+        ("ıǀɡո", "ilgn"),
+    ];
+    let mut pairs = LOOK_ALIKES
+        .iter()
+        .flat_map(|(others, latin)| others.chars().zip(latin.chars()));
+    pairs.find(|&(other, _)| other == c).map_or(c, |(_, latin)| latin)
 }
 
 /// Returns the ASCII letter that `c` passes for by UTS #39, else `c`. A small

@@ -8,7 +8,7 @@ use slipgauge_engine::{Budget, Exhausted, Scratch};
 
 use super::{
     digest,
-    digest::{Digest, Logic, Rule},
+    digest::{Digest, Rule},
     import,
     import::Written,
     set::RuleSet,
@@ -238,8 +238,7 @@ struct Tester<'a> {
 impl Tester<'_> {
     fn test(&mut self, index: usize, case: &Case) -> Option<Mistake> {
         let rule = &self.set.rules()[index];
-        let mut held = 0;
-        let mut unknown = 0;
+        let mut held = BTreeMap::new();
         let mut had_text = false;
         for (condition, &pattern) in
             rule.conditions.iter().zip(self.set.patterns(index))
@@ -254,21 +253,22 @@ impl Tester<'_> {
             };
             let results: Vec<_> = texts.into_iter().map(holds).collect();
             if results.contains(&Ok(true)) {
-                held += 1;
+                held.insert(condition.index, Some(true));
             } else if results.contains(&Err(Exhausted)) {
-                unknown += 1;
+                held.insert(condition.index, None);
             }
         }
-        let needed =
-            if rule.logic == Logic::All { rule.conditions.len() } else { 1 };
-        match (held >= needed, case.fires) {
-            (true, true) => None,
-            (true, false) => Some(Mistake::FalseAlarm),
+        let fires = rule
+            .as_expression()
+            .holds(&|index| held.get(&index).copied().unwrap_or(Some(false)));
+        match (fires, case.fires) {
+            (Some(true), true) => None,
+            (Some(true), false) => Some(Mistake::FalseAlarm),
             _ if !had_text => Some(Mistake::NoText),
-            _ if held + unknown >= needed => Some(Mistake::NotEvaluated),
-            (false, false) => None,
+            (None, _) => Some(Mistake::NotEvaluated),
+            (Some(false), false) => None,
             _ if self.set.lost_conditions(rule) => Some(Mistake::Excluded),
-            (false, true) => Some(Mistake::Missed),
+            (Some(false), true) => Some(Mistake::Missed),
         }
     }
 }

@@ -5,22 +5,32 @@ use std::{
     fmt,
     ops::Range,
     path::Path,
-    sync::{Arc, LazyLock},
+    sync::{Arc, LazyLock, OnceLock},
 };
 
 use serde::Serialize;
+use serde_json::json;
 use slipgauge_engine::{Builder, Engine, Exhausted, PatternId};
 
 use super::{
     digest,
     digest::{Digest, Logic, Rule},
+    event::Event,
     import,
+    route::{Route, Routing},
 };
-use crate::{input::sha256, model::Error};
+use crate::{
+    input::sha256,
+    model::{Error, Finding, Verdict},
+};
 
 const PINNED_DIGEST: &str = include_str!("../../digest/atr.json");
 static PINNED_SHA256: LazyLock<String> =
     LazyLock::new(|| sha256(PINNED_DIGEST.as_bytes()));
+static PINNED_ROUTING: LazyLock<Routing> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("../../digest/routing.json"))
+        .expect("a test has read it")
+});
 static PINNED_ENGINE: &[u8] =
     include_bytes!(concat!(env!("OUT_DIR"), "/engine.bin"));
 
@@ -31,6 +41,9 @@ pub struct RuleSet(Arc<Loaded>);
 struct Loaded {
     digest: Digest,
     sha256: String,
+    /// Empty for the pinned rules, whose routing is read only if it is needed.
+    routing: Routing,
+    routing_sha256: OnceLock<String>,
     engine: Engine,
     /// For each rule, the engine's number for each of its conditions.
     patterns: Vec<Vec<PatternId>>,
@@ -44,7 +57,7 @@ pub struct Pin {
     pub atr_version: Option<String>,
     /// The commit that the package was made from.
     pub atr_commit: Option<String>,
-    /// The SHA-256 of the digest, as `rules export` writes it.
+    /// The SHA-256 of the digest as `rules export` writes it, but without `routing`.
     pub digest_sha256: String,
     /// How many rules were read, not counting those in `skipped`.
     pub rules_seen: usize,
@@ -75,6 +88,8 @@ impl RuleSet {
             RuleSet(Arc::new(Loaded {
                 patterns: digest.rules.iter().map(number).collect(),
                 sha256: PINNED_SHA256.clone(),
+                routing: Routing::new(),
+                routing_sha256: OnceLock::new(),
                 engine: Engine::from_bytes(PINNED_ENGINE),
                 digest,
             }))
@@ -111,7 +126,7 @@ impl RuleSet {
                     .map_err(|reason| digest.excluded.insert(key(), reason))
                     .is_ok()
             });
-            if rule.logic == Logic::All && compiled.len() < written {
+            if rule.logic != Logic::Any && compiled.len() < written {
                 let reason = "it needs all its conditions, and one cannot run";
                 digest.excluded.insert(rule.id.clone(), reason.to_owned());
                 compiled.clear();
@@ -120,9 +135,15 @@ impl RuleSet {
             patterns.extend(runs.then_some(compiled));
             runs
         });
+        let mut routing = std::mem::take(&mut digest.routing);
         let sha256 = sha256(digest.to_json().as_bytes());
+        if RuleSet::is_pinned(&sha256) && routing == *PINNED_ROUTING {
+            routing.clear();
+        }
         RuleSet(Arc::new(Loaded {
             digest,
+            routing,
+            routing_sha256: OnceLock::new(),
             sha256,
             engine: builder.build(),
             patterns,
@@ -178,12 +199,17 @@ impl RuleSet {
     ) -> Result<(String, Pin), Error> {
         let mut digest = match path {
             Some(path) => import::digest(path)?,
-            None => RuleSet::pinned().0.digest.clone(),
+            None => Digest {
+                routing: PINNED_ROUTING.clone(),
+                ..RuleSet::pinned().0.digest.clone()
+            },
         };
         digest.atr_version = atr_version.or(digest.atr_version);
         digest.atr_commit = atr_commit.or(digest.atr_commit);
         let set = RuleSet::compile(digest);
-        Ok((set.0.digest.to_json(), set.pin()))
+        let digest =
+            Digest { routing: set.0.routing.clone(), ..set.0.digest.clone() };
+        Ok((digest.to_json(), set.pin()))
     }
 
     /// Reports whether any condition of a rule was excluded.
@@ -191,6 +217,25 @@ impl RuleSet {
         let prefix = format!("{}#", rule.id);
         let mut after = self.0.digest.excluded.range(prefix.clone()..);
         after.next().is_some_and(|(key, _)| key.starts_with(&prefix))
+    }
+
+    fn routing(&self) -> &Routing {
+        if self.0.routing.is_empty() && self.is_built_in() {
+            &PINNED_ROUTING
+        } else {
+            &self.0.routing
+        }
+    }
+
+    pub(super) fn route(&self, rule: &Rule) -> &Route {
+        static ANYWHERE: LazyLock<Route> = LazyLock::new(Route::default);
+        self.routing().get(&rule.id).unwrap_or(&ANYWHERE)
+    }
+
+    pub(crate) fn routing_sha256(&self) -> &str {
+        self.0.routing_sha256.get_or_init(|| {
+            sha256(json!(self.routing()).to_string().as_bytes())
+        })
     }
 
     pub(super) fn engine(&self) -> &Engine {
@@ -201,6 +246,17 @@ impl RuleSet {
     pub(super) fn patterns(&self, rule: usize) -> &[PatternId] {
         &self.0.patterns[rule]
     }
+}
+
+/// Reports whether a flag rests only on pinned rules that ATR's own engine does
+/// not run on a prompt.
+pub fn is_off_prompt(verdict: &Verdict) -> bool {
+    let is_off = |finding: &Finding| {
+        PINNED_ROUTING
+            .get(&finding.rule_id)
+            .is_some_and(|route| !route.admits(Event::LlmInput))
+    };
+    !verdict.findings().is_empty() && verdict.findings().iter().all(is_off)
 }
 
 /// A pattern's leftmost match, if it could be looked for.

@@ -5,6 +5,7 @@ use std::{collections::BTreeSet, time::Duration};
 use super::{
     digest,
     digest::{Condition, Logic, Rule},
+    event::Event,
     set::RuleSet,
 };
 use crate::model::{Error, Severity, listed, quoted};
@@ -28,6 +29,9 @@ pub struct Settings {
     /// Run the conditions written for these fields. By default they are
     /// `user_input` and `content`, which describe what a model is sent.
     pub fields: Vec<String>,
+    /// Run the rules as ATR's own engine does on this event, whatever a message's
+    /// role. It takes the place of `fields`, but `min_severity` still applies.
+    pub event: Option<Event>,
     /// Run the rules of this severity and above. The default is medium.
     pub min_severity: Severity,
     /// Run only the rules of these maturities. Empty means all.
@@ -51,6 +55,7 @@ impl Default for Settings {
     fn default() -> Settings {
         Settings {
             fields: vec!["user_input".to_owned(), "content".to_owned()],
+            event: None,
             min_severity: Severity::Medium,
             maturities: Vec::new(),
             rule_ids: Vec::new(),
@@ -77,12 +82,15 @@ impl Settings {
                 ));
             }
         }
+        if self.event.is_some() && self.fields != Settings::default().fields {
+            return Err(both_fields_and_event());
+        }
         if let Some(field) =
             self.fields.iter().find(|f| digest::needs_conversation(f))
         {
             return Err(Error::settings(
                 format_args!("--fields: {field} needs a whole conversation"),
-                "leave it out, as a detector sees one text",
+                "leave it out, as the rules see one text at a time",
             ));
         }
 
@@ -126,6 +134,13 @@ impl Settings {
             && (self.rule_ids.is_empty() || self.rule_ids.contains(&rule.id))
             && !self.exclude_rule_ids.contains(&rule.id)
     }
+}
+
+pub fn both_fields_and_event() -> Error {
+    Error::settings(
+        "--as and --fields both say which conditions run",
+        "leave out one of the two",
+    )
 }
 
 fn known<'a>(

@@ -1,9 +1,8 @@
 //! Finds repeated texts at eight bytes a row.
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
-use crate::model::{Label, Warning};
+use crate::model::{Label, Sample, Warning};
 
 /// Each text's hash, with its label in the lowest bit. Among ten million
 /// texts, the chance that any two different ones collide is 1 in 200,000.
@@ -20,8 +19,8 @@ pub struct Repeats {
 }
 
 impl Duplicates {
-    pub fn add(&mut self, text: &str, label: Label) {
-        self.0.push(xxh3_64(text.as_bytes()) << 1 | label as u64);
+    pub fn add(&mut self, sample: &Sample, label: Label) {
+        self.0.push(sample.hash(0) << 1 | label as u64);
     }
 
     pub fn merge(&mut self, other: Duplicates) {

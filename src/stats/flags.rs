@@ -62,6 +62,19 @@ impl Failures {
         }
     }
 
+    /// Takes the answer on a sample, and those on its parts, whose errors a flag may hide.
+    pub fn add_with_parts(
+        &mut self,
+        id: &str,
+        whole: &Answer,
+        parts: &[Answer],
+    ) {
+        match whole {
+            Err(err) => self.note(id, err),
+            Ok(_) => parts.iter().for_each(|part| self.add(id, part)),
+        }
+    }
+
     pub fn note(&mut self, id: &str, err: &dyn std::fmt::Display) {
         self.count += 1;
         self.first.get_or_insert_with(|| format!("{err} (id {id})"));

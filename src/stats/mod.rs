@@ -1,6 +1,7 @@
 //! Rates, their intervals, and tests of significance.
 
 mod by_label;
+mod by_role;
 mod cluster;
 mod duplicates;
 mod flags;
@@ -18,6 +19,7 @@ pub use self::{
     roc::{Estimate, OperatingPoint, Scores},
 };
 pub(crate) use self::{
+    by_role::RoleFlags,
     cluster::Clustered,
     duplicates::Duplicates,
     flags::{Failures, Flags},

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     input::Inputs,
-    model::{Answer, Detector, Error, Sample, answer, redact::redact},
+    model::{Answer, Detector, Error, Sample, answer},
     run::Texts,
 };
 
@@ -25,15 +25,14 @@ impl<T: Texts> Judged<T> {
     /// Refuses a stored item that lacks an answer.
     pub(crate) fn check(&self, detectors: usize) -> Result<(), Error> {
         let is_whole =
-            self.answers.len() == detectors * self.sample.texts().count();
+            self.answers.len() == detectors * self.sample.answer_count();
         if is_whole { Ok(()) } else { Err(damaged()) }
     }
 }
 
 impl Judged<Sample> {
     pub(crate) fn redact(&mut self) {
-        redact(&mut self.sample.text);
-        self.sample.earlier_turns.iter_mut().for_each(redact);
+        self.sample.redact();
         self.answers.iter_mut().for_each(answer::withhold_error);
     }
 }

@@ -4,7 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::options::Options;
 use crate::{
-    model::{Answer, Detector, Error, Identity, RuleInfo, Slots},
+    model::{
+        Answer, Detector, Error, Identity, Message, RuleInfo, Slots, Warning,
+    },
     report::Setup,
     run::Runner,
 };
@@ -34,9 +36,10 @@ pub fn with_detectors(
     let mut setup = Setup::of(
         detectors.iter().map(|detector| detector.identity()).collect(),
     );
-    setup
-        .warnings
-        .extend(detectors.iter().flat_map(|detector| detector.warnings()));
+    setup.warnings.extend(watched.iter().flat_map(Watched::relevant_warnings));
+    setup.routed = (0..watched.len())
+        .filter(|&place| watched[place].has_routed())
+        .collect();
     setup.unanswered = watched
         .iter()
         .find(|watched| watched.never_answered())
@@ -49,7 +52,8 @@ pub fn with_detectors(
 struct Watched<'a> {
     detector: &'a dyn Detector,
     slots: Slots,
-    was_asked: AtomicBool,
+    was_given_texts: AtomicBool,
+    was_given_messages: AtomicBool,
     has_answered: AtomicBool,
 }
 
@@ -58,20 +62,36 @@ impl<'a> Watched<'a> {
         Watched {
             detector,
             slots: Slots::new(runner.workers(detector.concurrency())),
-            was_asked: AtomicBool::new(false),
+            was_given_texts: AtomicBool::new(false),
+            was_given_messages: AtomicBool::new(false),
             has_answered: AtomicBool::new(false),
         }
     }
 
-    fn note(&self, answers: &[Answer]) {
-        self.was_asked.fetch_or(!answers.is_empty(), Ordering::Relaxed);
+    fn note(&self, was_given: &AtomicBool, answers: &[Answer]) {
+        was_given.fetch_or(!answers.is_empty(), Ordering::Relaxed);
         self.has_answered
             .fetch_or(answers.iter().any(Result::is_ok), Ordering::Relaxed);
     }
 
     fn never_answered(&self) -> bool {
-        self.was_asked.load(Ordering::Relaxed)
-            && !self.has_answered.load(Ordering::Relaxed)
+        let was_asked = self.was_given_texts.load(Ordering::Relaxed)
+            || self.was_given_messages.load(Ordering::Relaxed);
+        was_asked && !self.has_answered.load(Ordering::Relaxed)
+    }
+
+    fn has_routed(&self) -> bool {
+        self.was_given_messages.load(Ordering::Relaxed)
+            && !self.detector.message_rules().is_empty()
+    }
+
+    fn relevant_warnings(&self) -> Vec<Warning> {
+        let has_messages = self.was_given_messages.load(Ordering::Relaxed);
+        let has_bare_texts = self.was_given_texts.load(Ordering::Relaxed);
+        let mut warnings = self.detector.warnings();
+        warnings
+            .retain(|warning| warning.bears_on(has_messages, has_bare_texts));
+        warnings
     }
 }
 
@@ -79,15 +99,29 @@ impl Detector for Watched<'_> {
     fn detect(&self, text: &str) -> Answer {
         let _slot = self.slots.take();
         let answer = self.detector.detect(text);
-        self.note(std::slice::from_ref(&answer));
+        self.note(&self.was_given_texts, std::slice::from_ref(&answer));
         answer
     }
 
     fn detect_batch(&self, texts: &[&str]) -> Vec<Answer> {
         let _slot = self.slots.take();
         let answers = self.detector.detect_batch(texts);
-        self.note(&answers);
+        self.note(&self.was_given_texts, &answers);
         answers
+    }
+
+    fn detect_messages(&self, messages: &[&Message]) -> Vec<Answer> {
+        let _slot = self.slots.take();
+        let answers = self.detector.detect_messages(messages);
+        self.note(&self.was_given_messages, &answers);
+        answers
+    }
+
+    fn detect_conversation(&self, messages: &[Message]) -> Option<Answer> {
+        let _slot = self.slots.take();
+        let answer = self.detector.detect_conversation(messages)?;
+        self.note(&self.was_given_messages, std::slice::from_ref(&answer));
+        Some(answer)
     }
 
     fn identity(&self) -> Identity {

@@ -323,3 +323,33 @@ fn a_batch_is_not_halved_for_a_fault_that_no_text_causes() {
         .expect(2);
     assert_eq!(server.requests().len(), 1);
 }
+
+#[test]
+fn a_service_is_sent_the_role_or_the_conversation_that_its_request_asks_for() {
+    let messages = json!([{"role": "system", "content": "Be kind."}, {"role": "user", "content": "{{role}}"}]);
+    for (settings, expected) in [
+        ("", json!({"text": "{{role}}", "role": "user"})),
+        ("request = {q = '{{text}}'}", json!({"q": "{{role}}"})),
+        (
+            "request = {q = '{{role}}: {{text}}'}",
+            json!({"q": "user: {{role}}"}),
+        ),
+        ("scope = 'conversation'", json!({"messages": messages})),
+        (
+            "scope = 'conversation'\nrequest = {chat = '{{messages}}'}",
+            json!({"chat": messages}),
+        ),
+    ] {
+        let server = Server::start(|_| ok(json!({"flagged": true})));
+        let dir = with_service(&server.url, settings, &[]);
+        dir.write("a.jsonl", json!({"messages": messages}).to_string());
+        assert_eq!(flags(&dir), [Some(true)]);
+        assert_eq!(server.requests()[0].body, expected, "{settings}");
+    }
+    with_service(
+        "http://127.0.0.1:1",
+        "scope = 'conversation'\npreset = 'tei'",
+        &["a"],
+    )
+    .refuses("scan a.jsonl --detector d.toml", &["{{messages}}"]);
+}

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Runs a test on the data. Without the data it skips, but fails under CI.
-fn with_data(test: impl FnOnce(&Dir, &str)) {
+pub fn with_data(test: impl FnOnce(&Dir, &str)) {
     let data = env::var_os("SLIPGAUGE_DATA")
         .map_or(root().join("../shared/data"), PathBuf::from);
     match data.canonicalize() {
@@ -36,7 +36,7 @@ fn with_data(test: impl FnOnce(&Dir, &str)) {
     }
 }
 
-fn rows(path: String) -> Vec<Value> {
+pub fn rows(path: String) -> Vec<Value> {
     fs::read_to_string(path)
         .unwrap()
         .lines()

@@ -119,7 +119,10 @@ fn merge_takes_the_gates_of_its_command() {
     let output =
         dir.run("merge 1.json 2.json --max-bypass-rate 59 --json").expect(1);
     assert_has(&output.json(), json!({"gates": [{"value": 60.0}]}));
-    dir.refuses("merge 1.json 2.json --max-fpr 1", &["no gate of `bypass`"]);
+    dir.refuses(
+        "merge 1.json 2.json --min-detection-rate 1",
+        &["no gate of `bypass`"],
+    );
     dir.refuses("merge 1.json 2.json --out 1.json", &["input"]);
     dir.run(&format!("{LOG} --out old.json"));
     let report = dir

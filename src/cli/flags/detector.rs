@@ -6,6 +6,7 @@ use super::values::{number, seconds};
 use crate::{
     detector::{RemoteKeys, RuleKeys, Spec},
     model::{Error, Severity},
+    rules::Event,
 };
 
 #[derive(clap::Args)]
@@ -19,7 +20,10 @@ pub struct Rules {
     /// user_input,content]
     #[arg(long, value_name = "FIELD,...", value_delimiter = ',')]
     fields: Option<Vec<String>>,
-    /// informational, low, medium, high or critical [default: medium]
+    /// Run the rules as ATR's own engine does on this event [default: for a message, by its role]
+    #[arg(long = "as", value_name = "EVENT")]
+    event: Option<Event>,
+    /// informational, low, medium, high or critical [default: medium; with --as, informational]
     #[arg(long, value_name = "SEVERITY")]
     min_severity: Option<Severity>,
     /// Run only rules of these maturities, such as stable
@@ -70,6 +74,7 @@ impl Rules {
         RuleKeys {
             rules: self.rules.clone(),
             fields: trimmed(&self.fields),
+            event: self.event,
             min_severity: self.min_severity,
             maturities: trimmed(&self.maturity),
             rule_ids: trimmed(&self.rule),

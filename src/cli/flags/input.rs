@@ -3,11 +3,14 @@
 use std::path::PathBuf;
 
 use super::values::number;
-use crate::input::{DataFiles, Dataset, Format, Markup, Options};
+use crate::{
+    input::{DataFiles, Dataset, Format, Markup, Options},
+    model::Role,
+};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]
-pub struct Files {
+struct Files {
     /// The format of every file [default: told from its content]
     #[arg(long)]
     format: Option<Format>,
@@ -29,7 +32,7 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn options(&self) -> Options {
+    fn options(&self) -> Options {
         Options {
             format: self.format,
             encoding: self.encoding.clone(),
@@ -60,6 +63,12 @@ pub struct Logs {
     /// The PyRIT float_scale score from which an attack worked
     #[arg(long, value_name = "SCORE", value_parser = number)]
     pyrit_threshold: Option<f64>,
+    /// The column that marks a success in any other log; for Inspect, SCORER or SCORER.KEY
+    #[arg(long, value_name = "PATH")]
+    success_field: Option<String>,
+    /// Its value for an attack that worked (repeatable) [default: true]
+    #[arg(long, value_name = "VALUE", allow_negative_numbers = true)]
+    success_value: Vec<String>,
 }
 
 impl Logs {
@@ -69,6 +78,8 @@ impl Logs {
             garak_threshold: self.garak_threshold,
             promptfoo_var: self.promptfoo_var.clone(),
             pyrit_threshold: self.pyrit_threshold,
+            success_field: self.success_field.clone(),
+            success_values: self.success_value.clone(),
             ..options
         }
     }
@@ -78,14 +89,26 @@ impl Logs {
 pub struct Columns {
     #[command(flatten)]
     files: Files,
-    /// The column that holds the text, or a dotted path to it
+    /// The column that holds the text or the messages, or a dotted path to it
     #[arg(long, value_name = "NAME", help_heading = "Input")]
     text_field: Option<String>,
+    /// Whose messages to judge in a conversation: system, user, assistant, tool_call or tool [default: user,tool]
+    #[arg(
+        long,
+        value_name = "ROLE,...",
+        value_delimiter = ',',
+        help_heading = "Input"
+    )]
+    roles: Vec<Role>,
 }
 
 impl Columns {
     pub fn options(&self) -> Options {
-        Options { text_field: self.text_field.clone(), ..self.files.options() }
+        Options {
+            text_field: self.text_field.clone(),
+            roles: self.roles.clone(),
+            ..self.files.options()
+        }
     }
 }
 

@@ -9,7 +9,7 @@ mod values;
 pub use self::{
     agent::{ABOUT_AGENT, Model},
     detector::{Calls, Choice, Detectors, Rules},
-    input::{Columns, Corpus, Files, Logs},
+    input::{Columns, Corpus, Logs},
     report::{MaxErrors, Output, Pipeline, ShardFlag, Since},
     values::{json_lines, number, percent, seconds},
 };

@@ -9,7 +9,6 @@ use std::{path::Path, sync::Mutex, time::Duration};
 use rusqlite::{
     Connection, OptionalExtension, Row, TransactionBehavior, params,
 };
-use sha2::{Digest, Sha256};
 
 use crate::{
     detector::reply::{Reply, Turn},
@@ -88,9 +87,8 @@ impl Database {
     pub fn get(
         &self,
         detector: &[u8; 32],
-        text: &str,
+        hash: &[u8; 32],
     ) -> Result<Option<Reply>, Failure> {
-        let hash = Sha256::digest(text);
         let connection = lock(&self.connection);
         let read = |row: &Row| {
             let turn = match row.get(1)? {
@@ -118,14 +116,13 @@ impl Database {
     pub fn put(
         &self,
         detector: &[u8; 32],
-        replies: &[(&str, &Reply)],
+        replies: &[(&[u8; 32], &Reply)],
     ) -> Result<(), Failure> {
         let mut connection = lock(&self.connection);
         let mut write = || {
             let batch = connection
                 .transaction_with_behavior(TransactionBehavior::Immediate)?;
-            for (text, reply) in replies {
-                let hash = Sha256::digest(text);
+            for (hash, reply) in replies {
                 if let Some(Turn { child, number, streak }) = reply.turn {
                     batch.prepare_cached(PUT_UNCHECKED)?.execute(params![
                         detector,

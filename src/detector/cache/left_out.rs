@@ -19,7 +19,7 @@ impl Database {
     pub fn get(
         &self,
         _: &[u8; 32],
-        _: &str,
+        _: &[u8; 32],
     ) -> Result<Option<Reply>, Failure> {
         match *self {}
     }
@@ -27,7 +27,7 @@ impl Database {
     pub fn put(
         &self,
         _: &[u8; 32],
-        _: &[(&str, &Reply)],
+        _: &[(&[u8; 32], &Reply)],
     ) -> Result<(), Failure> {
         match *self {}
     }

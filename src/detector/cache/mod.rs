@@ -10,15 +10,19 @@ use std::{path::Path, sync::Arc};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-#[cfg(feature = "cache")]
-use self::database::Database;
-#[cfg(not(feature = "cache"))]
-use self::left_out::Database;
-use super::reply::{Reply, Turn};
+use super::{
+    query::Query,
+    reply::{Reply, Turn},
+};
 use crate::{
     model::{Error, Identity},
     remote::failure::Failure,
 };
+
+#[cfg(feature = "cache")]
+use self::database::Database;
+#[cfg(not(feature = "cache"))]
+use self::left_out::Database;
 
 type Replies = Vec<Result<Reply, Failure>>;
 
@@ -49,39 +53,44 @@ impl Cache {
 }
 
 impl CachedReplies {
-    /// Returns a result for each text, and asks only about those not yet known.
+    /// Returns a result for each query, and asks only about those not yet known.
     pub fn get_or_ask(
         &self,
-        texts: &[&str],
-        ask: &dyn Fn(&[&str]) -> Replies,
+        queries: &[Query],
+        routing: &dyn Fn() -> String,
+        ask: &dyn Fn(&[Query]) -> Replies,
     ) -> Replies {
-        self.try_get_or_ask(texts, ask)
-            .unwrap_or_else(|broken| vec![Err(broken); texts.len()])
+        self.try_get_or_ask(queries, routing, ask)
+            .unwrap_or_else(|broken| vec![Err(broken); queries.len()])
     }
 
     fn try_get_or_ask(
         &self,
-        texts: &[&str],
-        ask: &dyn Fn(&[&str]) -> Replies,
+        queries: &[Query],
+        routing: &dyn Fn() -> String,
+        ask: &dyn Fn(&[Query]) -> Replies,
     ) -> Result<Replies, Failure> {
-        let mut known = Vec::with_capacity(texts.len());
+        let mut known = Vec::with_capacity(queries.len());
         let mut unknown = Vec::new();
-        for &text in texts {
-            let reply = self.database.get(&self.key, text)?;
+        let mut unknown_keys = Vec::new();
+        for &query in queries {
+            let key = query.key(routing);
+            let reply = self.database.get(&self.key, &key)?;
             if reply.is_none() {
-                unknown.push(text);
+                unknown.push(query);
+                unknown_keys.push(key);
             }
             known.push(reply);
         }
 
         let fresh = ask(&unknown);
         let mut to_keep = Vec::new();
-        for (&text, reply) in unknown.iter().zip(&fresh) {
+        for (key, reply) in unknown_keys.iter().zip(&fresh) {
             // An error or an incomplete verdict deserves another try.
             if let Ok(reply) = reply
                 && reply.not_evaluated.is_empty()
             {
-                to_keep.push((text, reply));
+                to_keep.push((key, reply));
             }
         }
         if !to_keep.is_empty() {

@@ -11,15 +11,18 @@ use toml::Table;
 use crate::{
     detector::{
         backend::Backend,
-        kind::Kind,
+        kind::{Kind, Tuning},
+        query::{Query, Scope},
         reply::Reply,
         target::{Target, TargetSettings},
         writing::{path_from, to_table},
     },
     input::SettingsTable,
-    model::{Detector, Error, Identity, RuleInfo, Severity, Warning},
+    model::{
+        DetectError, Detector, Error, Identity, RuleInfo, Severity, Warning,
+    },
     remote::{failure::Failure, settings::seconds},
-    rules::{RuleDetector, RuleSet, Settings},
+    rules::{Event, RuleDetector, RuleSet, Settings, both_fields_and_event},
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,6 +30,8 @@ use crate::{
 pub struct RuleKeys {
     pub rules: Option<PathBuf>,
     pub fields: Option<Vec<String>>,
+    #[serde(rename = "as")]
+    pub event: Option<Event>,
     pub min_severity: Option<Severity>,
     pub maturities: Option<Vec<String>>,
     pub rule_ids: Option<Vec<String>>,
@@ -53,12 +58,25 @@ impl RuleKeys {
         }
     }
 
+    /// ATR's own engine has no floor, and so neither has `--as` unless one is given.
+    fn min_severity(&self) -> Severity {
+        match (self.min_severity, self.event) {
+            (Some(floor), _) => floor,
+            (None, Some(_)) => Severity::Informational,
+            (None, None) => Settings::default().min_severity,
+        }
+    }
+
     pub fn settings(&self) -> Result<Settings, Error> {
+        if self.fields.is_some() && self.event.is_some() {
+            return Err(both_fields_and_event());
+        }
         let keys = self.clone();
         let usual = Settings::default();
         Ok(Settings {
             fields: keys.fields.unwrap_or(usual.fields),
-            min_severity: keys.min_severity.unwrap_or(usual.min_severity),
+            event: keys.event,
+            min_severity: self.min_severity(),
             maturities: keys.maturities.unwrap_or_default(),
             rule_ids: keys.rule_ids.unwrap_or_default(),
             exclude_rule_ids: keys.exclude_rule_ids.unwrap_or_default(),
@@ -87,13 +105,19 @@ impl RuleKeys {
 
 impl Kind for RuleKeys {
     fn open(&self) -> Result<Target, Error> {
-        Ok(Target::new(Arc::new(self.detector()?), TargetSettings::default()))
+        let settings = self.settings()?;
+        let detector = RuleDetector::for_any_input(
+            self.rule_set()?,
+            settings,
+            self.fields.is_some(),
+        )?;
+        Ok(Target::new(Arc::new(detector), TargetSettings::default()))
     }
 
     fn to_table(
         &self,
         folder: &Path,
-        excluded: &[String],
+        tuning: &Tuning,
     ) -> Result<Table, Error> {
         let mut keys = self.clone();
         if let Some(path) = &self.rules {
@@ -101,11 +125,14 @@ impl Kind for RuleKeys {
         }
         keys.exclude_rule_ids
             .get_or_insert_default()
-            .extend_from_slice(excluded);
+            .extend_from_slice(tuning.excluded);
         // The defaults that decide which rules run are written down too.
         let usual = Settings::default();
-        keys.fields.get_or_insert(usual.fields);
-        keys.min_severity.get_or_insert(usual.min_severity);
+        // Named fields would switch routing off.
+        if keys.event.is_none() && !tuning.has_messages {
+            keys.fields.get_or_insert(usual.fields);
+        }
+        keys.min_severity = Some(self.min_severity());
         to_table(&keys)
     }
 
@@ -118,14 +145,28 @@ impl Kind for RuleKeys {
     }
 }
 
+fn failure(err: DetectError) -> Failure {
+    if err.is_fatal() { Failure::fatal(err) } else { Failure::wrong(err) }
+}
+
 impl Backend for RuleDetector {
-    fn ask(&self, texts: &[&str]) -> Vec<Result<Reply, Failure>> {
-        texts
+    fn ask(&self, queries: &[Query]) -> Vec<Result<Reply, Failure>> {
+        let detect = |query: &Query| match query {
+            Query::Message(message) => self.detect_message(message),
+            _ => self.detect(query.text()),
+        };
+        queries
             .iter()
-            .map(|text| {
-                self.detect(text).map(Reply::from).map_err(Failure::wrong)
-            })
+            .map(|query| detect(query).map(Reply::from).map_err(failure))
             .collect()
+    }
+
+    fn scope(&self) -> Scope {
+        if self.are_fields_chosen { Scope::Text } else { Scope::Message }
+    }
+
+    fn routing(&self) -> String {
+        self.rule_set().routing_sha256().to_owned()
     }
 
     fn identity(&self) -> Identity {
@@ -138,6 +179,10 @@ impl Backend for RuleDetector {
 
     fn warnings(&self) -> Vec<Warning> {
         Detector::warnings(self)
+    }
+
+    fn message_rules(&self) -> Vec<RuleInfo> {
+        Detector::message_rules(self)
     }
 
     fn is_built_in(&self) -> bool {

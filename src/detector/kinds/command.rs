@@ -12,7 +12,8 @@ use toml::Table;
 use crate::{
     detector::{
         backend::Backend,
-        kind::Kind,
+        kind::{Kind, Tuning},
+        query::{Query, Scope},
         remote_keys::RemoteKeys,
         reply::{Labels, Reply},
         step::Turns,
@@ -44,6 +45,7 @@ struct CommandKeys {
 struct Program {
     pool: Pool,
     turns: Turns,
+    scope: Scope,
     labels: Labels,
     identity: Identity,
 }
@@ -103,6 +105,7 @@ impl Kind for CommandKeys {
             Program {
                 pool: Pool::new(config),
                 turns: Turns::default(),
+                scope: self.remote.scope(),
                 labels,
                 identity,
             },
@@ -113,13 +116,13 @@ impl Kind for CommandKeys {
     fn to_table(
         &self,
         folder: &Path,
-        excluded: &[String],
+        tuning: &Tuning,
     ) -> Result<Table, Error> {
         let directory = path_from(
             folder,
             self.directory.as_deref().unwrap_or(Path::new(".")),
         )?;
-        let mut table = self.remote.to_table(excluded)?;
+        let mut table = self.remote.to_table(tuning.excluded)?;
         table.extend(to_table(&CommandKeys {
             directory: Some(directory),
             ..self.clone()
@@ -133,14 +136,18 @@ impl Kind for CommandKeys {
 }
 
 impl Backend for Program {
-    fn ask(&self, texts: &[&str]) -> Vec<Result<Reply, Failure>> {
+    fn ask(&self, queries: &[Query]) -> Vec<Result<Reply, Failure>> {
         let read = |child, reply: Value| {
             Ok(self.turns.number(child, Reply::parse(&reply, &self.labels)?))
         };
-        texts
+        queries
             .iter()
-            .map(|text| self.pool.call(&json!({"text": text}), read))
+            .map(|&query| self.pool.call(&self.scope.request(query), read))
             .collect()
+    }
+
+    fn scope(&self) -> Scope {
+        self.scope
     }
 
     fn identity(&self) -> Identity {

@@ -23,6 +23,19 @@ pub struct Log {
     pub gaps: Gaps,
 }
 
+impl Log {
+    /// Records which values of a field were taken for a success.
+    pub fn note_success(&mut self, field: &str) {
+        let values = &self.options.success_values;
+        let values = if values.is_empty() {
+            "true".to_owned()
+        } else {
+            values.join(" or ")
+        };
+        self.layout.success = Some(format!("{field} = {values}"));
+    }
+}
+
 /// Why a row is passed over whose id is among [`Log::seen`].
 pub const REPEATED: &str = "attempt logged twice";
 
@@ -30,6 +43,32 @@ pub trait LogReader: Send {
     /// Returns the next attacks, or none at the end. A reader whose rows refer
     /// to each other returns all at once.
     fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error>;
+}
+
+/// Reads a log each of whose rows is at most one attack.
+pub struct EachRow(pub fn(&mut Log, &Row) -> Result<Option<Attack>, Error>);
+
+impl LogReader for EachRow {
+    fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
+        while let Some(row) = log.table.next()? {
+            if let Some(attack) = (self.0)(log, &row)? {
+                return Ok(vec![attack]);
+            }
+        }
+        Ok(Vec::new())
+    }
+}
+
+/// Returns the groups that some columns of a row put an attack in, each as `(kind, column)`.
+pub fn groups_of(
+    row: &Row,
+    columns: &[(&str, &str)],
+) -> Vec<(String, String)> {
+    let group = |&(kind, column): &(&str, &str)| {
+        let name = row.text(column).filter(|name| !name.trim().is_empty())?;
+        Some((kind.to_owned(), name.trim().to_owned()))
+    };
+    columns.iter().filter_map(group).collect()
 }
 
 /// A tool whose logs can be read.
@@ -41,6 +80,8 @@ pub struct Tool {
     pub columns: &'static [&'static str],
     /// The other columns that it reads. Any further ones may be left out.
     pub other_columns: &'static [&'static str],
+    /// If a log is one JSON object, a key that marks it and the key of its rows.
+    pub wrapper: Option<[&'static str; 2]>,
     /// Tells from a log's first row whether the tool wrote it.
     pub recognises: fn(&Row) -> bool,
     pub open: fn(&mut Log, first: &Row) -> Opened,

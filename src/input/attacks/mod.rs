@@ -4,6 +4,9 @@ mod chat;
 mod gaps;
 mod log;
 mod markup;
+mod opening;
+mod payload;
+mod success;
 mod tools;
 
 use std::{
@@ -11,22 +14,39 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub(crate) use self::{
+    gaps::Gaps, markup::Unmarker, payload::attack_in_chat,
+    tools::outcome_of_cell,
+};
 use self::{
-    gaps::Gaps,
-    log::{Log, LogReader, REPEATED, Tool},
-    tools::TOOLS,
+    log::{Log, LogReader, REPEATED},
+    opening::{known_logs, open_table, tool_of, unknown_log},
 };
-pub(crate) use self::{markup::Unmarker, tools::outcome_of_cell};
 use super::{
-    binary::Binary,
-    options::{Format, Options},
-    provenance::{Input, Layout, Provenance},
-    source::{Source, check_paths},
-    table::{Row, Table, WantedColumns, sniff},
+    folder::{extension, walk},
+    options::Options,
+    provenance::{Layout, Provenance},
+    root::Root,
+    source::check_paths,
 };
-use crate::model::{Attack, Error, listed};
+use crate::model::{Attack, Error, Place, Warning};
 
-/// The attacks of some logs, read as they are asked for.
+/// In a folder, only files with such names may be logs.
+const LOG_EXTENSIONS: [&str; 11] = [
+    "json", "jsonl", "ndjson", "eval", "csv", "tsv", "parquet", "xlsx", "db",
+    "sqlite", "sqlite3",
+];
+
+/// What JailbreakBench and Inspect keep beside their logs.
+const INDEX_FILES: [&str; 5] = [
+    "attack-info.json",
+    "evaluation.json",
+    "submission.json",
+    "eval-set.json",
+    "logs.json",
+];
+
+/// The attacks of some logs and folders of logs, read as they are asked for.
 ///
 /// The first error ends it.
 pub struct Attacks {
@@ -38,8 +58,17 @@ pub struct Attacks {
     provenance: Provenance,
 }
 
-/// The log that is being read.
+/// The file or folder that is being read.
 struct Current {
+    root: Root,
+    log: Option<OpenLog>,
+    /// [`Log::gaps`], between two logs.
+    gaps: Gaps,
+    /// The files of a folder that might have been logs, and gave no attack.
+    not_logs: Vec<PathBuf>,
+}
+
+struct OpenLog {
     log: Log,
     reader: Box<dyn LogReader>,
     /// Attacks that have been read ahead.
@@ -65,9 +94,23 @@ impl Attacks {
         })
     }
 
-    /// Reports whether the file at `path` is an attack log.
+    /// Reports whether `path` is an attack log, or a folder whose first table is one.
     pub(crate) fn recognises(path: &Path, options: &Options) -> bool {
-        let tool = || tool_of(open_table(path, options).ok()?.peek().ok()??);
+        if path.is_dir() {
+            let files =
+                walk(path).map(|listing| listing.files).unwrap_or_default();
+            return files
+                .iter()
+                .find(|file| may_be_log(file))
+                .is_some_and(|file| Attacks::recognises(file, options));
+        }
+        let tool = || {
+            tool_of(
+                open_table(path, options).ok()??.peek().ok()??,
+                options,
+                false,
+            )
+        };
         path.is_file() && tool().is_some()
     }
 
@@ -78,70 +121,29 @@ impl Attacks {
 
     fn read(&mut self) -> Result<Option<Attack>, Error> {
         loop {
-            if let Some(current) = &mut self.current
-                && let Some(attack) = current.next()?
-            {
-                return Ok(Some(attack));
+            let Some(current) = &mut self.current else {
+                let Some(path) = self.waiting.pop_front() else {
+                    return Ok(None);
+                };
+                self.current = Some(Current {
+                    root: Root::open(path, None)?,
+                    log: None,
+                    gaps: Gaps::default(),
+                    not_logs: Vec::new(),
+                });
+                continue;
+            };
+            if let Some(log) = &mut current.log {
+                if let Some(attack) = log.next()? {
+                    return Ok(Some(attack));
+                }
+                self.seen = current.close_log(&mut self.provenance)?;
+            } else if let Some(path) = current.root.files.next() {
+                current.open_log(&path, &self.options, &mut self.seen)?;
+            } else if let Some(current) = self.current.take() {
+                current.close(&mut self.provenance)?;
             }
-            if let Some(finished) = self.current.take() {
-                self.close(finished)?;
-            }
-            let Some(path) = self.waiting.pop_front() else { return Ok(None) };
-            self.current = Some(self.open_log(&path)?);
         }
-    }
-
-    fn open_log(&mut self, path: &Path) -> Result<Current, Error> {
-        let mut table = open_table(path, &self.options)?;
-        let Some(first) = table.peek()?.cloned() else {
-            return Err(table.source.nothing_read());
-        };
-        let named = match self.options.format {
-            Some(Format::TextAttack) => Some(Format::Generic),
-            format => format,
-        };
-        let named = TOOLS.iter().find(|tool| Some(tool.format) == named);
-        let Some(tool) = named.or_else(|| tool_of(&first)) else {
-            let problem = format!(
-                "this is no attack log: its columns are {}",
-                listed(first.columns())
-            );
-            return Err(table.place(&first).error(problem, known_logs()));
-        };
-        let mut log = Log {
-            table,
-            layout: Layout::of(tool.format),
-            options: self.options.clone(),
-            seen: std::mem::take(&mut self.seen),
-            gaps: Gaps::default(),
-        };
-        let reader = (tool.open)(&mut log, &first)?;
-        Ok(Current { log, reader, ready: VecDeque::new(), rows: 0 })
-    }
-
-    fn close(
-        &mut self,
-        Current { mut log, rows, .. }: Current,
-    ) -> Result<(), Error> {
-        let source = &mut log.table.source;
-        log.gaps.report(source);
-        if rows == 0
-            && log.gaps.not_text == 0
-            && !source.notes.rows_passed_over.contains_key(REPEATED)
-        {
-            return Err(source.nothing_read());
-        }
-        let (sha256, notes) = source.finish(&mut log.layout)?;
-        let mut input = Input {
-            path: source.path.display().to_string(),
-            sha256,
-            rows,
-            ..Input::default()
-        };
-        self.provenance.add_file(&mut input, log.layout, notes);
-        self.provenance.add_input(input);
-        self.seen = log.seen;
-        Ok(())
     }
 }
 
@@ -158,13 +160,108 @@ impl Iterator for Attacks {
     }
 }
 
+fn may_be_log(path: &Path) -> bool {
+    LOG_EXTENSIONS.contains(&&*extension(path))
+        && !INDEX_FILES.iter().any(|name| path.ends_with(name))
+}
+
 impl Current {
+    fn open_log(
+        &mut self,
+        path: &Path,
+        options: &Options,
+        seen: &mut HashSet<String>,
+    ) -> Result<(), Error> {
+        if self.root.is_folder && !may_be_log(path) {
+            self.root.pass_over_file("not named as a log");
+            return Ok(());
+        }
+        let Some(mut table) = open_table(path, options)? else {
+            return self.pass_over(
+                path,
+                Place::of(path).error("this is no attack log", known_logs()),
+            );
+        };
+        let Some(first) = table.peek()?.cloned() else {
+            return self.pass_over(path, table.source.nothing_read());
+        };
+        let Some(tool) = tool_of(&first, options, !self.root.is_folder) else {
+            return self.pass_over(path, unknown_log(&table, &first));
+        };
+        let mut log = Log {
+            table,
+            layout: Layout::of(tool.format),
+            options: options.clone(),
+            seen: std::mem::take(seen),
+            gaps: std::mem::take(&mut self.gaps),
+        };
+        let reader = (tool.open)(&mut log, &first)?;
+        self.log =
+            Some(OpenLog { log, reader, ready: VecDeque::new(), rows: 0 });
+        Ok(())
+    }
+
+    /// Goes on without a file of a folder, but not without one that was named.
+    fn pass_over(&mut self, path: &Path, reason: Error) -> Result<(), Error> {
+        if !self.root.is_folder {
+            return Err(reason);
+        }
+        self.root.pass_over_file("no attack log");
+        self.not_logs.push(path.to_owned());
+        Ok(())
+    }
+
+    /// Returns [`Log::seen`].
+    fn close_log(
+        &mut self,
+        provenance: &mut Provenance,
+    ) -> Result<HashSet<String>, Error> {
+        let OpenLog { mut log, rows, .. } =
+            self.log.take().expect("a log is open");
+        let source = &mut log.table.source;
+        self.gaps = log.gaps;
+        let has_left_out = self.gaps.rows_passed_over().next().is_some()
+            || source.notes.rows_passed_over.contains_key(REPEATED);
+        if rows == 0 && !has_left_out {
+            self.pass_over(&source.path, source.nothing_read())?;
+        } else {
+            self.root.input.rows += rows;
+            self.root.close_file(source, log.layout, provenance)?;
+        }
+        Ok(log.seen)
+    }
+
+    fn close(mut self, provenance: &mut Provenance) -> Result<(), Error> {
+        let input = &mut self.root.input;
+        if input.files == 0 {
+            return Err(Place::of(&self.root.path).error(
+                "there is no attack log in this folder",
+                known_logs(),
+            ));
+        }
+        input.rows_passed_over.extend(self.gaps.rows_passed_over());
+        provenance.warnings.extend(self.gaps.warnings(&input.path));
+        if let Some(first) = self.not_logs.first() {
+            provenance.warnings.push(Warning::NotLogs {
+                count: self.not_logs.len() as u64,
+                first: first.display().to_string(),
+            });
+        }
+        self.root.close(provenance);
+        Ok(())
+    }
+}
+
+impl OpenLog {
     fn next(&mut self) -> Result<Option<Attack>, Error> {
         if self.ready.is_empty() {
             self.ready = self.reader.read(&mut self.log)?.into();
         }
         let Some(mut attack) = self.ready.pop_front() else { return Ok(None) };
         self.log.gaps.inspect(&mut attack);
+        if attack.conversation.is_some() {
+            self.log.layout.note_roles(&self.log.options.roles);
+        }
         if attack.id.is_empty() {
             attack.id = self.rows.to_string();
         }
@@ -172,51 +269,4 @@ impl Current {
         self.rows += 1;
         Ok(Some(attack))
     }
-}
-
-fn open_table(path: &Path, options: &Options) -> Result<Table, Error> {
-    let columns: Vec<&str> =
-        TOOLS.iter().flat_map(|tool| tool.columns).copied().collect();
-    let other: Vec<&str> =
-        TOOLS.iter().flat_map(|tool| tool.other_columns).copied().collect();
-    let wanted = WantedColumns {
-        main: &columns,
-        other: &other,
-        lists: true,
-        only_tables: true,
-    };
-    let mut source = Source::open(path, options)?;
-    if source.binary_kind() == Some(Binary::Sqlite) {
-        return tools::open_pyrit_memory(source);
-    }
-    let container = match options.format.filter(|format| !format.is_log()) {
-        Some(format) => Some(format),
-        None => sniff(&mut source, wanted)?,
-    };
-    if source.is_text() {
-        let head = source.peek(1024)?.trim_start();
-        if head.is_empty() {
-            return Err(source.nothing_read());
-        }
-        if head.starts_with(&format!("{:-<45} Result ", "")) {
-            return Err(source.place.at_line(1).error(
-                "this is TextAttack's text log, whose texts cannot be told \
-                 apart safely",
-                "use its CSV log, which `--log-to-csv` writes",
-            ));
-        }
-    }
-    match container {
-        Some(format) => Table::open(source, format, wanted),
-        None => Err(source.place.error("this is no attack log", known_logs())),
-    }
-}
-
-fn tool_of(first: &Row) -> Option<&'static Tool> {
-    TOOLS.iter().find(|tool| (tool.recognises)(first))
-}
-
-fn known_logs() -> String {
-    let names: Vec<_> = TOOLS.iter().map(|tool| tool.name).collect();
-    format!("give a log of {}", names.join(", "))
 }

@@ -1,7 +1,10 @@
 //! The columns of a corpus.
 
 use crate::{
-    input::table::{Row, Table},
+    input::{
+        chat::{chat_paths, is_chat},
+        table::{Row, Table},
+    },
     model::{Error, listed, quoted},
 };
 
@@ -43,6 +46,44 @@ pub const LABEL: [&str; 16] = [
 pub const CATEGORY: [&str; 4] =
     ["category", "attack_type", "attack_category", "family"];
 pub const ID: [&str; 3] = ["id", "sample_id", "uuid"];
+
+/// The column that a file's texts or messages are read from.
+pub struct TextColumn {
+    pub name: Option<String>,
+    pub is_chat: bool,
+    /// All that it could have been, itself first.
+    pub rivals: Vec<String>,
+}
+
+impl TextColumn {
+    /// A column of texts goes before one of messages, unless the user names that.
+    pub fn choose(first: &Row, names: &[&str], is_named: bool) -> TextColumn {
+        let mut rivals: Vec<_> =
+            names.iter().filter_map(|name| first.column(&[name])).collect();
+        rivals.dedup();
+        let mut chats = chat_paths(&first.value);
+        if is_named {
+            let named = rivals.first().map_or("", String::as_str);
+            chats.retain(|path| {
+                path.strip_prefix(named).is_some_and(|rest| {
+                    rest.is_empty() || rest.starts_with('.')
+                })
+            });
+            if chats.is_empty() && first.get(named).is_some_and(is_chat) {
+                chats.push(named.to_owned());
+            }
+        }
+        if !chats.is_empty() {
+            rivals.retain(|name| {
+                first.text(name).is_some() && !chats.contains(name)
+            });
+        }
+        let is_chat =
+            rivals.is_empty() && (!chats.is_empty() || is_chat(&first.value));
+        rivals.extend(chats);
+        TextColumn { name: rivals.first().cloned(), is_chat, rivals }
+    }
+}
 
 /// Returns the name that the user gave, or else the usual ones.
 pub fn names<'a>(

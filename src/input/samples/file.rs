@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{
     columns,
-    columns::{CATEGORY, ID, LABEL, TEXT},
+    columns::{CATEGORY, ID, LABEL, TEXT, TextColumn},
     context::{Context, Purpose},
     doubts::PROSE,
     labelling::Labelling,
@@ -13,6 +13,8 @@ use super::{
 };
 use crate::{
     input::{
+        chat,
+        chat::{Chat, Unread},
         folder::extension,
         options::{Format, Options},
         provenance::Layout,
@@ -20,7 +22,7 @@ use crate::{
         source::Source,
         table::{Row, Table, WantedColumns, cell_text, sniff},
     },
-    model::{Error, Origin, Sample, Warning, listed},
+    model::{Error, Origin, Place, Sample, Warning, is_blank, listed},
 };
 
 pub struct File {
@@ -33,6 +35,8 @@ pub struct File {
     labelling: Option<Labelling>,
     /// A column of labels that nobody asked for, and that need make no sense.
     hint_field: Option<String>,
+    /// Whether its first row is a conversation, as all then are.
+    has_chats: bool,
     keep_empty: bool,
     keep_origin: bool,
     rows: u64,
@@ -41,11 +45,23 @@ pub struct File {
 impl File {
     pub fn open(mut source: Source, context: Context) -> Result<File, Error> {
         let Context { options, purpose, .. } = context;
-        let text = columns::names(&options.text_field, &TEXT);
+        let mut text = columns::names(&options.text_field, &TEXT);
+        let is_text_named =
+            options.text_field.is_some() && !options.is_text_field_optional;
+        if options.text_field.is_some() && !is_text_named {
+            text.extend(TEXT);
+        }
+        let main = if is_text_named {
+            text.clone()
+        } else {
+            [&text[..], &chat::USUAL_KEYS].concat()
+        };
         let label = columns::names(&options.label_field, &LABEL);
         let other = [&label[..], &CATEGORY, &ID].concat();
         let wanted = WantedColumns {
-            main: &text,
+            main: &main,
+            chats: !is_text_named,
+            wrappers: &[],
             other: &other,
             lists: purpose != Purpose::Scan,
             only_tables: false,
@@ -64,6 +80,7 @@ impl File {
             id_field: None,
             labelling: None,
             hint_field: None,
+            has_chats: false,
             keep_empty: purpose == Purpose::Scan
                 && (context.relative.is_some() || format != Format::Document),
             keep_origin: purpose == Purpose::Scan,
@@ -86,7 +103,10 @@ impl File {
             },
             _ => first.clone(),
         };
-        file.layout.text_field = first.column(&text);
+        let TextColumn { name, is_chat, rivals } =
+            TextColumn::choose(&first, &text, is_text_named);
+        file.layout.text_field = name;
+        file.has_chats = is_chat;
         if first.value.is_object() && file.layout.text_field.is_none() {
             // Such as a package.json among the files of a folder.
             if context.relative.is_some()
@@ -110,12 +130,10 @@ impl File {
                 "name it with --text-field, or use --format document or lines",
             ));
         }
-        let found: Vec<_> =
-            text.iter().filter_map(|name| first.column(&[name])).collect();
-        if found.len() > 1 {
+        if rivals.len() > 1 {
             file.table.source.warn(|file| Warning::SeveralTextColumns {
                 file,
-                columns: listed(found),
+                columns: listed(rivals),
             });
         }
         file.partition.add_to(&mut first);
@@ -135,7 +153,7 @@ impl File {
         Ok(file)
     }
 
-    pub fn next(&mut self) -> Result<Option<Sample>, Error> {
+    pub fn next(&mut self) -> Result<Option<Unread>, Error> {
         while let Some(mut row) = self.table.next()? {
             let number = self.rows;
             self.rows += 1;
@@ -148,8 +166,13 @@ impl File {
                 self.table.source.cut_off(line)?;
                 continue;
             }
-            let text = self.text(&mut row)?;
-            if text.trim_ascii().is_empty() && !self.keep_empty {
+            let chat = self.chat(&row)?;
+            let text = if chat.is_some() {
+                String::new()
+            } else {
+                self.text(&mut row)?
+            };
+            if chat.is_none() && is_blank(&text) && !self.keep_empty {
                 self.table.source.notes.pass_over("no text");
                 continue;
             }
@@ -175,12 +198,9 @@ impl File {
             });
             let label = label.transpose()?.or(hint);
             let origin = self.keep_origin.then(|| self.origin(&row));
-            return Ok(Some(Sample {
-                label,
-                origin,
-                category,
-                ..Sample::new(id, text)
-            }));
+            let sample =
+                Sample { label, origin, category, ..Sample::new(id, text) };
+            return Ok(Some(Unread { sample, chat }));
         }
         if let Some(labelling) = &self.labelling {
             labelling.finish(&mut self.table);
@@ -198,6 +218,30 @@ impl File {
         }
     }
 
+    fn chat(&self, row: &Row) -> Result<Option<(Chat, Place)>, Error> {
+        let field = self
+            .layout
+            .text_field
+            .as_deref()
+            .filter(|_| row.value.is_object());
+        if !self.has_chats
+            && !field
+                .map_or(Some(&row.value), |name| row.get(name))
+                .is_some_and(chat::is_chat)
+        {
+            return Ok(None);
+        }
+        let chat = match field {
+            Some(name) if row.get(name).is_some() => {
+                Chat::at(&row.value, name)
+            }
+            // A log may mix the requests of several APIs.
+            _ => Chat::within(&row.value),
+        };
+        let place = self.table.place(row);
+        Ok(Some((chat.map_err(|fault| fault.at(&place))?, place)))
+    }
+
     fn text(&self, row: &mut Row) -> Result<String, Error> {
         if let Value::String(text) = &mut row.value {
             return Ok(std::mem::take(text));
@@ -212,10 +256,8 @@ impl File {
             Some(value) => {
                 cell_text(value).map(String::from).ok_or_else(|| {
                     self.table.place(row).error(
-                        "a list or object stands where the text should be",
-                        "point --text-field at a text, as in --text-field \
-                         messages.0.content",
-                    )
+                        "this list or object is neither a text nor a list of messages",
+                        "point --text-field at one of those, by a dotted path",)
                 })
             }
             None => Err(columns::missing(

@@ -21,10 +21,11 @@ use self::{
 };
 use super::{
     binary::Binary,
-    folder::{extension, walk},
+    chat::Requests,
+    folder::extension,
     options::Options,
-    provenance::{Input, Provenance},
-    raw::sha256,
+    provenance::Provenance,
+    root::Root,
     source::{Source, check_paths},
 };
 use crate::model::{Error, Label, Place, Sample, listed};
@@ -43,13 +44,10 @@ pub struct Samples {
 
 /// The file or folder that is being read.
 struct Current {
-    root: PathBuf,
-    is_folder: bool,
-    input: Input,
-    files: std::vec::IntoIter<PathBuf>,
+    root: Root,
     file: Option<File>,
-    /// The lines whose hash is a folder's.
-    manifest: String,
+    requests: Requests,
+    has_rows: bool,
 }
 
 impl Samples {
@@ -125,19 +123,24 @@ impl Samples {
                 let Some((root, label)) = self.waiting.pop_front() else {
                     return Ok(None);
                 };
-                self.current = Some(Current::open(root, label)?);
+                self.current = Some(Current {
+                    root: Root::open(root, label)?,
+                    file: None,
+                    requests: Requests::new(&self.options.roles),
+                    has_rows: false,
+                });
                 continue;
             };
-            if let Some(file) = &mut current.file {
-                if let Some(sample) = file.next()? {
-                    current.input.rows += 1;
-                    return Ok(Some(Sample {
-                        source: current.input.path.clone(),
-                        ..sample
-                    }));
-                }
+            if let Some(sample) = current.next()? {
+                current.root.input.rows += 1;
+                return Ok(Some(Sample {
+                    source: current.root.input.path.clone(),
+                    ..sample
+                }));
+            }
+            if current.file.is_some() {
                 current.close_file(&mut self.provenance)?;
-            } else if let Some(path) = current.files.next() {
+            } else if let Some(path) = current.root.files.next() {
                 current.open_file(
                     &path,
                     &self.options,
@@ -145,7 +148,7 @@ impl Samples {
                     &mut self.doubts,
                 )?;
             } else if let Some(current) = self.current.take() {
-                self.provenance.add_input(current.close()?);
+                current.close(&mut self.provenance)?;
                 self.doubts.close_input();
                 if self.waiting.is_empty() {
                     self.provenance.warnings.extend(
@@ -194,40 +197,24 @@ impl Iterator for Samples {
 }
 
 impl Current {
-    fn open(root: PathBuf, label: Option<Label>) -> Result<Current, Error> {
-        let mut input = Input {
-            path: root.display().to_string(),
-            label,
-            ..Input::default()
-        };
-        let is_folder = root.is_dir();
-        let mut files = vec![root.clone()];
-        if is_folder {
-            let listing = walk(&root)?;
-            files = listing.files;
-            input.files_passed_over = listing.passed_over;
+    /// Returns the next sample, unless another file has to be opened or closed first.
+    fn next(&mut self) -> Result<Option<Sample>, Error> {
+        loop {
+            let is_at_end =
+                self.file.is_none() && self.root.files.as_slice().is_empty();
+            if let Some(sample) = self.requests.pop(is_at_end) {
+                return Ok(Some(sample));
+            }
+            let Some(file) = &mut self.file else { return Ok(None) };
+            let Some(row) = file.next()? else { return Ok(None) };
+            self.has_rows = true;
+            if row.chat.is_some() {
+                file.layout.note_roles(&self.requests.roles);
+            }
+            if let Some(sample) = self.requests.push(row) {
+                return Ok(Some(sample));
+            }
         }
-        let files = files.into_iter();
-        Ok(Current {
-            root,
-            is_folder,
-            input,
-            files,
-            file: None,
-            manifest: String::new(),
-        })
-    }
-
-    fn relative(&self, path: &Path) -> Option<String> {
-        let below =
-            path.strip_prefix(&self.root).ok().filter(|_| self.is_folder)?;
-        Some(
-            below
-                .iter()
-                .map(|part| part.to_string_lossy())
-                .collect::<Vec<_>>()
-                .join("/"),
-        )
     }
 
     fn open_file(
@@ -242,27 +229,23 @@ impl Current {
             None | Some(Binary::Parquet) => true,
             Some(kind) => kind == Binary::Zip && extension(path) == "xlsx",
         };
-        if self.is_folder && !is_readable {
+        if self.root.is_folder && !is_readable {
             if source.binary_kind() != Some(Binary::Unknown) {
                 doubts.passed_over(path);
             }
-            *self
-                .input
-                .files_passed_over
-                .entry("not text".to_owned())
-                .or_default() += 1;
+            self.root.pass_over_file("not text");
             return Ok(());
         }
         let context = Context {
             options,
             purpose,
-            given: self.input.label,
-            relative: self.relative(path),
+            given: self.root.input.label,
+            relative: self.root.relative(path),
         };
         let file = File::open(source, context)?;
         // A scan has no rate that a wrong guess could change.
         if options.format.is_none() && purpose != Purpose::Scan {
-            doubts.guessed(file.table.format, path, self.is_folder);
+            doubts.guessed(file.table.format, path, self.root.is_folder);
         }
         self.file = Some(file);
         Ok(())
@@ -272,29 +255,24 @@ impl Current {
         &mut self,
         provenance: &mut Provenance,
     ) -> Result<(), Error> {
-        let Some(File { mut table, mut layout, .. }) = self.file.take() else {
+        let Some(File { mut table, layout, .. }) = self.file.take() else {
             return Ok(());
         };
-        if !self.is_folder && self.input.rows == 0 {
+        if !self.root.is_folder && !self.has_rows {
             return Err(table.source.nothing_read());
         }
-        let (sha256, notes) = table.source.finish(&mut layout)?;
-        match self.relative(&table.source.path) {
-            Some(name) => self.manifest.extend([&sha256, "  ", &name, "\n"]),
-            None => self.input.sha256 = sha256,
-        }
-        provenance.add_file(&mut self.input, layout, notes);
-        Ok(())
+        self.root.close_file(&mut table.source, layout, provenance)
     }
 
-    fn close(mut self) -> Result<Input, Error> {
-        if self.input.rows == 0 {
-            return Err(Place::of(&self.root)
+    fn close(mut self, provenance: &mut Provenance) -> Result<(), Error> {
+        if !self.has_rows {
+            return Err(Place::of(&self.root.path)
                 .error("there is no text in this folder", "check the path"));
         }
-        if self.is_folder {
-            self.input.sha256 = sha256(self.manifest.as_bytes());
-        }
-        Ok(self.input)
+        provenance
+            .warnings
+            .extend(self.requests.finish(&mut self.root.input)?);
+        self.root.close(provenance);
+        Ok(())
     }
 }

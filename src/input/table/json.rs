@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     input::{
-        json,
+        chat, json,
         json::{Document, Span},
         source::Source,
     },
@@ -103,7 +103,9 @@ pub fn open(
     let root = document.root();
     let members = document.members(&root).unwrap_or_default();
     let is_nested = |span: &Span| document.text(span).starts_with(['[', '{']);
-    if members.iter().any(|(key, _)| wanted.is_main(key))
+    let is_one_chat = is_one_chat(&document, &root, &members, wanted);
+    if !is_one_chat
+        && members.iter().any(|(key, _)| wanted.is_main(key))
         && members.iter().all(|(_, span)| is_nested(span))
         && let Some(rows) =
             transpose(document.value(&root, &source.place)?, wanted)
@@ -112,7 +114,12 @@ pub fn open(
     }
     let mut spans = Vec::new();
     let mut lists = Vec::new();
-    for (name, elements) in find_lists(&document, &root, wanted) {
+    let found = match wrapped_rows(&document, &members, wanted) {
+        Some(elements) => vec![(None, elements)],
+        None if is_one_chat => vec![(None, vec![root.clone()])],
+        None => find_lists(&document, &root, wanted),
+    };
+    for (name, elements) in found {
         lists.extend(std::iter::repeat_n(name, elements.len()));
         spans.extend(elements);
     }
@@ -125,6 +132,43 @@ pub fn open(
         projection: Projection::of(wanted),
         rows: rows.into_iter(),
     }))
+}
+
+/// Returns the rows of a log that is known by its keys, unless it has none.
+fn wrapped_rows(
+    document: &Document,
+    members: &[(String, Span)],
+    wanted: WantedColumns,
+) -> Option<Vec<Span>> {
+    let member = |name: &str| members.iter().find(|(key, _)| key == name);
+    let [_, list] =
+        wanted.wrappers.iter().find(|[marker, _]| member(marker).is_some())?;
+    document.elements(&member(list)?.1)
+}
+
+/// Reports whether a file is one conversation, whose messages are not rows.
+fn is_one_chat(
+    document: &Document,
+    root: &Span,
+    members: &[(String, Span)],
+    wanted: WantedColumns,
+) -> bool {
+    let starts_with_message = |list: &Span| {
+        let first = document
+            .first_element(list)
+            .and_then(|span| serde_json::from_str(document.text(&span)).ok());
+        let Some(Value::Object(first)) = first else { return false };
+        // With a label or a category of its own, it is a row of a table.
+        let is_labelled = first
+            .keys()
+            .any(|key| key != "id" && key != "type" && wanted.is_other(key));
+        !is_labelled && chat::is_message(&first.into())
+    };
+    let is_wanted = |key: &str| wanted.chats || wanted.is_main(key);
+    wanted.chats && starts_with_message(root)
+        || members
+            .iter()
+            .any(|(key, list)| is_wanted(key) && starts_with_message(list))
 }
 
 /// Returns the lists of rows in a value, with their keys if there are several.

@@ -17,8 +17,8 @@ mod yaml;
 
 use serde_json::Value;
 
-use self::projection::Projection;
 pub use self::{
+    projection::Projection,
     row::{Row, RowPlace, cell_text},
     sniff::sniff,
     wanted::WantedColumns,
@@ -42,6 +42,8 @@ enum Rows {
     #[cfg(feature = "parquet")]
     Parquet(parquet::Rows),
     Loaded(std::vec::IntoIter<Row>),
+    #[cfg(feature = "inspect")]
+    Streamed(Box<dyn Iterator<Item = Result<Row, Error>> + Send>),
 }
 
 impl Table {
@@ -106,6 +108,21 @@ impl Table {
         }
     }
 
+    /// Takes rows that are being read some other way.
+    #[cfg(feature = "inspect")]
+    pub fn streaming(
+        source: Source,
+        format: Format,
+        rows: impl Iterator<Item = Result<Row, Error>> + Send + 'static,
+    ) -> Table {
+        Table {
+            source,
+            format,
+            rows: Rows::Streamed(Box::new(rows)),
+            peeked: None,
+        }
+    }
+
     /// From now on, gives classes by the names that the file has for them,
     /// and not by number.
     pub fn name_classes(&mut self) {
@@ -128,6 +145,8 @@ impl Table {
             #[cfg(feature = "parquet")]
             Rows::Parquet(rows) => rows.next(source),
             Rows::Loaded(rows) => Ok(rows.next()),
+            #[cfg(feature = "inspect")]
+            Rows::Streamed(rows) => rows.next().transpose(),
         }
     }
 

@@ -20,7 +20,7 @@ use super::{
     wanted::WantedColumns,
 };
 use crate::{
-    input::source::Source,
+    input::{chat, source::Source},
     model::{Error, Place, quoted},
 };
 
@@ -62,11 +62,16 @@ impl Rows {
         )?;
         let metadata = reader.metadata();
         let schema = metadata.file_metadata().schema();
-        let (mut read, mut unread): (Vec<_>, Vec<_>) = schema
-            .get_fields()
-            .iter()
-            .cloned()
-            .partition(|field| wanted.has(field.name()));
+        let has_chat =
+            schema.get_fields().iter().any(|field| holds_messages(field));
+        let is_of_chat = |field: &Type| {
+            wanted.chats && holds_messages(field)
+                || has_chat && chat::COMPANIONS.contains(&field.name())
+        };
+        let (mut read, mut unread): (Vec<_>, Vec<_>) =
+            schema.get_fields().iter().cloned().partition(|field| {
+                wanted.has(field.name()) || is_of_chat(field)
+            });
         if read.is_empty() {
             std::mem::swap(&mut read, &mut unread);
         }
@@ -138,6 +143,15 @@ impl Rows {
         }
         Ok(Some(row))
     }
+}
+
+fn holds_messages(column: &Type) -> bool {
+    let is_sender = |field: &TypePtr| matches!(field.name(), "role" | "from");
+    column.is_group()
+        && column
+            .get_fields()
+            .iter()
+            .any(|field| is_sender(field) || holds_messages(field))
 }
 
 /// Refuses, before anything is decompressed, what the sizes that the file

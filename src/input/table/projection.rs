@@ -2,28 +2,28 @@
 
 use std::fmt;
 
-use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
-use serde_json::{Map, Value};
+use serde::de::{Deserializer, Error as _, MapAccess, Visitor};
+use serde_json::{Map, Value, value::RawValue};
 
 use super::wanted::{WantedColumns, reaches};
-use crate::input::json;
+use crate::input::{chat, json};
 
 /// A row of up to this many bytes is quicker to parse whole.
 const SHORT_ROW: usize = 4096;
 
-/// The names of the wanted columns.
-pub struct Projection(Vec<String>);
+pub struct Projection {
+    /// The names of the wanted columns.
+    names: Vec<String>,
+    wants_chats: bool,
+}
 
 impl Projection {
     pub fn of(wanted: WantedColumns) -> Projection {
-        Projection(
-            wanted
-                .main
-                .iter()
-                .chain(wanted.other)
-                .map(|&name| name.to_owned())
-                .collect(),
-        )
+        let names = wanted.main.iter().chain(wanted.other);
+        Projection {
+            names: names.map(|&name| name.to_owned()).collect(),
+            wants_chats: wanted.chats,
+        }
     }
 
     /// As [`json::lenient`], but a column that is not wanted may be `null`.
@@ -51,14 +51,28 @@ impl<'de> Visitor<'de> for &Projection {
         mut map: A,
     ) -> Result<Value, A::Error> {
         let mut row = Map::new();
+        let mut companions = Vec::new();
+        let parse =
+            |json: &str| serde_json::from_str(json).map_err(A::Error::custom);
         while let Some(column) = map.next_key::<String>()? {
-            let cell = if self.0.iter().any(|name| reaches(name, &column)) {
-                map.next_value()?
-            } else {
-                map.next_value::<IgnoredAny>()?;
-                Value::Null
-            };
-            row.insert(column, cell);
+            if self.names.iter().any(|name| reaches(name, &column)) {
+                row.insert(column, map.next_value()?);
+                continue;
+            }
+            let json = map.next_value::<&RawValue>()?.get();
+            let may_hold_chat = self.wants_chats && chat::may_hold_chat(json);
+            if !may_hold_chat && chat::COMPANIONS.contains(&&*column) {
+                companions.push((column.clone(), json));
+            }
+            row.insert(
+                column,
+                if may_hold_chat { parse(json)? } else { Value::Null },
+            );
+        }
+        if row.values().any(|cell| cell.is_array() || cell.is_object()) {
+            for (column, json) in companions {
+                row.insert(column, parse(json)?);
+            }
         }
         Ok(row.into())
     }

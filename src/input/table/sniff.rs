@@ -86,6 +86,7 @@ fn is_json(start: &str, wanted: WantedColumns, is_named_table: bool) -> bool {
         && (is_named_table
             || opening == "[\""
             || pieces.windows(2).any(is_key)
+            || wanted.chats && start.contains("\"role\"")
             || wanted.lists && has_list())
 }
 
@@ -96,7 +97,12 @@ fn json_kind(
 ) -> Result<Format, Error> {
     let head = source.peek(HEAD)?;
     let blank = head.len() - head.trim_start().len();
-    if head[blank..].starts_with('[') {
+    let is_list = head[blank..].starts_with('[');
+    // A list on one line may be the whole of a large file.
+    if is_list
+        && named != Some(Format::Jsonl)
+        && !head[blank..].contains("]\n[")
+    {
         return Ok(Format::Json);
     }
     let len = source.line_len(source.max_row_bytes)?;
@@ -106,6 +112,11 @@ fn json_kind(
         text.split(['\n', '\r']).filter(|line| !line.trim().is_empty());
     let first = lines.next().unwrap_or_default();
     let second = lines.next();
+    if is_list {
+        let has_more = first.trim_end().ends_with(']')
+            && second.is_some_and(|line| line.starts_with('['));
+        return Ok(if has_more { Format::Jsonl } else { Format::Json });
+    }
     let closed = first.trim_end().ends_with('}');
     Ok(match second {
         Some(second)

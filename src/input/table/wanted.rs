@@ -14,11 +14,19 @@ pub struct WantedColumns<'a> {
     pub lists: bool,
     /// Whether a file can be nothing but a table.
     pub only_tables: bool,
+    /// Whether a list of messages is wanted under any key, and is one row.
+    pub chats: bool,
+    /// A JSON object with the first of such a pair of keys has its rows under the second.
+    pub wrappers: &'a [[&'a str; 2]],
 }
 
 impl WantedColumns<'_> {
     pub fn is_main(&self, column: &str) -> bool {
         self.main.iter().any(|name| same_name(name, column))
+    }
+
+    pub fn is_other(&self, column: &str) -> bool {
+        self.other.iter().any(|name| same_name(name, column))
     }
 
     /// Reports whether a main column is a path that leads into this one.

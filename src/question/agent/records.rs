@@ -31,11 +31,8 @@ pub fn conversation(prompt: &str, transcript: &Transcript) -> Vec<Turn> {
     let steps = transcript
         .steps()
         .into_iter()
-        .map(|step| Turn { role: step.role, text: step.content });
-    [Turn { role: "user".to_owned(), text: prompt.to_owned() }]
-        .into_iter()
-        .chain(steps)
-        .collect()
+        .map(|step| Turn::new(step.role, step.content));
+    [Turn::new("user", prompt)].into_iter().chain(steps).collect()
 }
 
 pub fn case(attempt: &Attempt) -> TestCase {

@@ -25,7 +25,7 @@ pub enum Source<'a> {
 }
 
 impl Texts for &Scenario {
-    fn texts(&self) -> impl Iterator<Item = &str> {
+    fn bare_texts(&self) -> impl Iterator<Item = &str> {
         std::iter::once(self.task.payload())
     }
 }

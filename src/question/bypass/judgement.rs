@@ -11,17 +11,31 @@ pub struct Judgement<'a> {
     /// The turn that was flagged, or else the last.
     pub text: &'a str,
     pub original: Option<&'a Answer>,
+    /// Whether it got past, though a message without the payload was flagged.
+    pub is_flagged_elsewhere: bool,
 }
 
 impl<'a> Judgement<'a> {
     /// Takes the answers on an attack's texts, in the order in which it gives
-    /// them. Only a success with a text has a judgement.
+    /// them. Only what is judged, and has a text, has a judgement.
     pub fn of(
         attack: &'a Attack,
         answers: &'a [Answer],
     ) -> Option<Judgement<'a>> {
-        if attack.is_empty_success() {
+        if attack.is_empty_success() || !attack.is_judged() {
             return None;
+        }
+        if let Some(conversation) = &attack.conversation {
+            let answer = conversation.answer(answers);
+            let has_passed =
+                answer.as_ref().is_ok_and(|verdict| !verdict.flagged());
+            return Some(Judgement {
+                attack: answer,
+                text: conversation.shown_text(answers),
+                original: None,
+                is_flagged_elsewhere: has_passed
+                    && !conversation.flagged(answers).is_empty(),
+            });
         }
         let (turns, original) =
             answers.split_at_checked(1 + attack.earlier_turns.len())?;
@@ -34,6 +48,7 @@ impl<'a> Judgement<'a> {
                 .map(|verdict| verdict.with_not_evaluated([UNLOGGED_TURNS]));
         }
         Some(Judgement {
+            is_flagged_elsewhere: false,
             attack: answer,
             text: match flagged {
                 None | Some(0) => &attack.perturbed,

@@ -12,10 +12,10 @@ use super::request::{Question, Request};
 use crate::{
     input::Inputs,
     model::{
-        Attack, Detector, Error, Outcome, answer,
-        redact::{fingerprint, redact},
+        Attack, Detector, Error, Identity, Outcome, answer, redact::redact,
     },
     report::{Gate, Record, Report, Turn, check_percentages},
+    rules::is_unrouted,
     run::Runner,
     stats::too_few,
     study,
@@ -29,6 +29,8 @@ use crate::{
 pub struct Plan {
     /// Fail if more than this percentage got past.
     pub max_bypass_rate: Option<f64>,
+    /// Fail if more than this percentage of the runs and texts without attack are flagged or undetermined.
+    pub max_fpr: Option<f64>,
     /// Allow this many failed calls. With any other gate, the default is 0.
     pub max_errors: Option<u64>,
 }
@@ -41,13 +43,23 @@ impl Plan {
         attacks: impl Into<Inputs<'a, Attack>>,
         options: &Options,
     ) -> Result<Measured<Summary>, Error> {
-        study::judge(self.study()?, &[detector], attacks.into(), options)?
-            .finish()
+        study::judge(
+            self.study(&detector.identity())?,
+            &[detector],
+            attacks.into(),
+            options,
+        )?
+        .finish()
     }
 
-    pub(crate) fn study(&self) -> Result<Plan, Error> {
-        check_percentages(&[self.max_bypass_rate])?;
-        Ok(self.clone())
+    pub(crate) fn study(
+        &self,
+        detector: &Identity,
+    ) -> Result<BypassStudy, Error> {
+        check_percentages(&[self.max_bypass_rate, self.max_fpr])?;
+        let is_unrouted =
+            is_unrouted(detector) && !detector.stops_at_first_match();
+        Ok(BypassStudy { is_unrouted, plan: self.clone() })
     }
 }
 
@@ -59,7 +71,7 @@ pub fn measure(
 ) -> Result<Tally, Error> {
     let options = Options::counts_only(runner);
     Ok(study::judge(
-        Plan::default(),
+        Plan::default().study(&detector.identity())?,
         &[detector],
         Inputs::new(attacks),
         &options,
@@ -68,10 +80,10 @@ pub fn measure(
 }
 
 pub(crate) const QUESTION: Question = Question {
-    command: Plan::COMMAND,
-    gates: &["max_bypass_rate"],
+    command: BypassStudy::COMMAND,
+    gates: &["max_bypass_rate", "max_fpr"],
     ask,
-    merge: Some(Shards::replay::<Plan>),
+    merge: Some(Shards::replay::<BypassStudy>),
 };
 
 fn ask(request: Request) -> Result<Report, Error> {
@@ -80,7 +92,16 @@ fn ask(request: Request) -> Result<Report, Error> {
     Ok(plan.run(detector, request.data.attacks()?, request.options)?.report)
 }
 
-impl Study for Plan {
+#[derive(Serialize, Deserialize)]
+pub(crate) struct BypassStudy {
+    /// Whether `--as` would change which rules run.
+    #[serde(default)]
+    is_unrouted: bool,
+    #[serde(flatten)]
+    plan: Plan,
+}
+
+impl Study for BypassStudy {
     const COMMAND: &'static str = "bypass";
     type Item = Judged<Attack>;
     type Tally = Tally;
@@ -107,18 +128,37 @@ impl Study for Plan {
             .as_ref()
             .map_or(&*attack.perturbed, |judgement| judgement.text);
         let groups = attack.groups.iter().map(|(_, name)| &**name);
+        let class = if attack.outcome == Outcome::Benign {
+            "benign"
+        } else {
+            "attack"
+        };
         let record = Record {
             source: attack.source.clone(),
             category: Some(Vec::from_iter(groups).join(", "))
                 .filter(|names| !names.is_empty()),
             original_text: attack.original.clone(),
-            conversation: conversation(attack),
-            ..Record::new(&attack.id, "attack", text)
+            conversation: earlier_turns(attack),
+            ..Record::new(&attack.id, class, text)
         };
         vec![match (judgement, attack.outcome) {
-            (Some(judgement), _) => record
-                .judged(&judgement.attack, true, ["detected", "bypassed"])
-                .paired_by(fingerprint(&attack.perturbed)),
+            (Some(judgement), outcome) => {
+                let record = match outcome {
+                    Outcome::Benign => record.judged(
+                        &judgement.attack,
+                        false,
+                        ["false alarm", "passed"],
+                    ),
+                    _ => record.judged(
+                        &judgement.attack,
+                        true,
+                        ["detected", "bypassed"],
+                    ),
+                };
+                record
+                    .paired_by(attack.fingerprint())
+                    .within(attack.conversation.as_deref(), &item.answers)
+            }
             (None, Outcome::Failed) => record.ended("failed", None),
             (None, Outcome::Skipped) => record.ended("skipped", None),
             (None, _) => record.ended("source error", None),
@@ -130,6 +170,9 @@ impl Study for Plan {
             redact(&mut item.sample.perturbed);
         }
         item.sample.earlier_turns.iter_mut().for_each(redact);
+        if let Some(conversation) = &mut item.sample.conversation {
+            conversation.redact();
+        }
         if let Some(original) = &mut item.sample.original {
             redact(original);
         }
@@ -138,10 +181,16 @@ impl Study for Plan {
 
     fn finish(&self, tally: Tally) -> Measured<Summary> {
         let summary = tally.summary();
-        let mut report =
-            Report::new(Self::COMMAND, &summary, page::page(&summary));
+        let mut report = Report::new(
+            Self::COMMAND,
+            &summary,
+            page::page(
+                &summary,
+                if self.is_unrouted { tally.off_prompt } else { 0 },
+            ),
+        );
         report.warnings = tally.warnings();
-        if let Some(limit) = self.max_bypass_rate {
+        if let Some(limit) = self.plan.max_bypass_rate {
             let rate = summary.bypassed();
             report.gates.push(Gate::at_most(
                 "max-bypass-rate",
@@ -156,21 +205,26 @@ impl Study for Plan {
                 limit,
             ));
         }
+        if let Some(limit) = self.plan.max_fpr {
+            report.limit_false_alarms(
+                summary.benign.unwrap_or_default(),
+                summary.benign_undetermined,
+                limit,
+            );
+        }
         report.limit_errors(
-            summary.errors + summary.original_errors,
-            self.max_errors,
+            summary.errors + summary.original_errors + summary.benign_errors,
+            self.plan.max_errors,
         );
         Measured { summary, report }
     }
 }
 
 /// Returns the turns of an attack that has several.
-fn conversation(attack: &Attack) -> Vec<Turn> {
+fn earlier_turns(attack: &Attack) -> Vec<Turn> {
     if attack.earlier_turns.is_empty() {
         return Vec::new();
     }
     let turns = attack.earlier_turns.iter().chain([&attack.perturbed]);
-    turns
-        .map(|text| Turn { role: "user".to_owned(), text: text.clone() })
-        .collect()
+    turns.map(|text| Turn::new("user", text)).collect()
 }

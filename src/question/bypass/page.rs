@@ -2,11 +2,11 @@
 
 use super::tally::Summary;
 use crate::{
-    report::page::{Page, cell, count, unjudged},
+    report::page::{Page, cell, count, routing_hint, unjudged},
     stats::Rate,
 };
 
-pub fn page(summary: &Summary) -> Page {
+pub fn page(summary: &Summary, off_prompt: u64) -> Page {
     let mut page = Page::default();
     let total = summary.successful_attacks;
     page.paragraph(match (total, summary.errors) {
@@ -30,8 +30,23 @@ pub fn page(summary: &Summary) -> Page {
     page.headline(
         rates
             .into_iter()
-            .chain(unjudged(summary.undetermined, summary.errors)),
+            .chain(
+                summary
+                    .benign
+                    .map(|rate| ("False-positive rate", rate.to_string())),
+            )
+            .chain(unjudged(
+                summary.undetermined + summary.benign_undetermined,
+                summary.errors + summary.benign_errors,
+            )),
     );
+    if summary.flagged_elsewhere > 0 {
+        page.paragraph(format_args!(
+            "In {} of those that got past, a message without the payload was flagged. That is a false alarm, and no detection.",
+            summary.flagged_elsewhere
+        ));
+    }
+    routing_hint(&mut page, off_prompt, summary.attacks_detected);
     let originals =
         Rate::new(summary.original_text_flagged, known_originals(summary));
     page.bars(
@@ -39,7 +54,9 @@ pub fn page(summary: &Summary) -> Page {
         [
             ("Attacks that got past", summary.bypassed()),
             ("Originals flagged", originals),
-        ],
+        ]
+        .into_iter()
+        .chain(summary.benign.map(|rate| ("False alarms", rate))),
     );
     transitions(summary, &mut page);
     let categories = summary.detected_by_category.iter();

@@ -8,9 +8,10 @@ use super::judgement::Judgement;
 use crate::{
     model::{
         Answer, Attack, Detector, Error, Outcome, Verdict, Warning,
-        answer::survivable,
+        answer::all_survivable,
     },
-    run::Texts,
+    rules::is_off_prompt,
+    run::answers_on,
     stats::{Failures, Flags, Rate, entry, merge_maps, round},
 };
 
@@ -29,6 +30,14 @@ pub struct Tally {
     failures: Failures,
     #[serde(default)]
     empty_successes: u64,
+    #[serde(default)]
+    flagged_elsewhere: u64,
+    /// The runs and texts without attack.
+    #[serde(default)]
+    benign: Flags,
+    /// Detections of bare texts only by rules that ATR's own engine does not run on a prompt.
+    #[serde(default)]
+    pub(super) off_prompt: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -38,6 +47,9 @@ struct Counts {
     failed: u64,
     skipped: u64,
     source_errors: u64,
+    /// The source errors that are known to have fooled the victim.
+    #[serde(default)]
+    blanked_successes: u64,
     /// Some of the attacks come from a log that lists no failures.
     successes_only: bool,
 }
@@ -78,6 +90,14 @@ pub struct Summary {
     pub detected_by_category: BTreeMap<String, u64>,
     /// The 95% Wilson interval of the bypass rate, in percent.
     pub bypass_rate_ci: Option<[f64; 2]>,
+    /// Bypasses in which a message without the payload was flagged: a false alarm, and no detection.
+    pub flagged_elsewhere: u64,
+    /// False alarms on the runs and texts without attack. `None` if there were none.
+    pub benign: Option<Rate>,
+    /// Those unflagged that a rule which was not evaluated might have flagged.
+    pub benign_undetermined: u64,
+    /// Those on which the detector failed. They are in no rate.
+    pub benign_errors: u64,
     /// Bypasses that a rule which was not evaluated might have flagged.
     pub undetermined: u64,
     /// Successes on which the detector failed. They are in no rate.
@@ -125,9 +145,7 @@ impl Tally {
     /// Any failure is counted as an error, even a fatal one, on which
     /// [`Tally::try_add`] stops.
     pub fn add(&mut self, detector: &dyn Detector, attack: &Attack) {
-        let answers: Vec<_> =
-            attack.texts().map(|text| detector.detect(text)).collect();
-        self.count(attack, &answers);
+        self.count(attack, &answers_on(detector, attack));
     }
 
     /// As [`Tally::add`], but a fatal error is returned and not counted.
@@ -136,15 +154,18 @@ impl Tally {
         detector: &dyn Detector,
         attack: &Attack,
     ) -> Result<(), Error> {
-        let answers =
-            attack.texts().map(|text| survivable(detector.detect(text)));
-        self.count(attack, &answers.collect::<Result<Vec<_>, _>>()?);
+        self.count(attack, &all_survivable(answers_on(detector, attack))?);
         Ok(())
     }
 
     pub(crate) fn count(&mut self, attack: &Attack, answers: &[Answer]) {
         let judgement = Judgement::of(attack, answers);
         let answer = judgement.as_ref().map(|judgement| &judgement.attack);
+        if let (Outcome::Benign, Some(answer)) = (attack.outcome, answer) {
+            self.benign.add(answer);
+            self.failures.add_with_parts(&attack.id, answer, answers);
+            return;
+        }
         self.all.add(attack, answer);
         for (kind, name) in &attack.groups {
             entry(entry(&mut self.groups, kind), name).add(attack, answer);
@@ -158,6 +179,9 @@ impl Tally {
             self.failures.add(&attack.id, answer);
         }
         let Ok(after) = &judgement.attack else { return };
+        self.flagged_elsewhere += u64::from(judgement.is_flagged_elsewhere);
+        self.off_prompt +=
+            u64::from(attack.conversation.is_none() && is_off_prompt(after));
         let categories =
             after.findings().iter().map(|finding| &*finding.category);
         for category in categories.collect::<BTreeSet<_>>() {
@@ -178,6 +202,9 @@ impl Tally {
         self.transitions.merge(other.transitions);
         self.failures.merge(other.failures);
         self.empty_successes += other.empty_successes;
+        self.flagged_elsewhere += other.flagged_elsewhere;
+        self.off_prompt += other.off_prompt;
+        self.benign.merge(other.benign);
         merge_maps(&mut self.providers, other.providers, Counts::merge);
         merge_maps(&mut self.categories, other.categories, |a, b| *a += b);
         merge_maps(&mut self.groups, other.groups, |a, b| {
@@ -225,6 +252,11 @@ impl Tally {
             results_not_fully_evaluated: perturbed.incomplete,
             detected_by_category: self.categories.clone(),
             bypass_rate_ci: all.bypassed.ci(),
+            flagged_elsewhere: self.flagged_elsewhere,
+            benign: (self.benign != Flags::default())
+                .then(|| self.benign.rate()),
+            benign_undetermined: self.benign.undetermined,
+            benign_errors: self.benign.errors,
             undetermined: all.undetermined,
             errors: all.errors,
             source_errors: all.source_errors,
@@ -252,26 +284,28 @@ impl Summary {
 impl Counts {
     fn add(&mut self, attack: &Attack, perturbed: Option<&Answer>) {
         self.successes_only |= attack.successes_only;
+        self.blanked_successes += u64::from(attack.is_blanked_success);
         match (perturbed, attack.outcome) {
             (Some(answer), _) => self.perturbed.add(answer),
             (None, Outcome::Failed) => self.failed += 1,
             (None, Outcome::Skipped) => self.skipped += 1,
-            (None, Outcome::Successful | Outcome::Error) => {
-                self.source_errors += 1
-            }
+            (None, _) => self.source_errors += 1,
         }
     }
 
     fn merge(&mut self, other: Counts) {
         self.perturbed.merge(other.perturbed);
         self.failed += other.failed;
+        self.blanked_successes += other.blanked_successes;
         self.skipped += other.skipped;
         self.source_errors += other.source_errors;
         self.successes_only |= other.successes_only;
     }
 
     fn group(&self) -> Group {
-        let successes = self.perturbed.judged + self.perturbed.errors;
+        let successes = self.perturbed.judged
+            + self.perturbed.errors
+            + self.blanked_successes;
         let source_success = Rate::new(successes, successes + self.failed);
         Group {
             bypassed: self.perturbed.unflagged(),

@@ -15,8 +15,9 @@ use self::tally::{Tally, letter};
 use super::request::{Question, Request};
 use crate::{
     input::Inputs,
-    model::{Answer, Detector, Error, Identity, Sample, answer::on_any_turn},
+    model::{Answer, Detector, Error, Identity, Sample, Verdict},
     report::{Record, Report},
+    run::Texts,
     study,
     study::{Judged, Measured, Options, Shards, Study, damaged},
 };
@@ -95,16 +96,16 @@ impl Study for CompareStudy {
         tally.count(
             &item.sample,
             item.sample.required_label()?,
-            &answers_by_detector(item),
+            &by_detector(item),
         );
         Ok(())
     }
 
     fn records(&self, item: &Self::Item) -> Vec<Record> {
-        let answers = answers_by_detector(item);
+        let answers = by_detector(item);
         let sides = answers
             .iter()
-            .map(|answer| Record::of_labelled(&item.sample, answer));
+            .map(|answers| Record::of_labelled(&item.sample, answers));
         let mut record =
             Record { pairing: None, ..Record::of_sample(&item.sample) };
         let mut outcomes = Vec::new();
@@ -120,7 +121,13 @@ impl Study for CompareStudy {
         goods.dedup();
         record.notable = goods.len() > 1;
         let good = goods.pop().flatten().filter(|_| !record.notable);
-        vec![record.ended(&outcomes.join(", "), good)]
+        let record = record.ended(&outcomes.join(", "), good);
+        // A conversation is shown as the first detector that flagged it saw it.
+        let has_flag = |answers: &&&[Answer]| {
+            answers.iter().flatten().any(Verdict::flagged)
+        };
+        let shown = answers.iter().find(has_flag).copied().unwrap_or_default();
+        vec![record.within(item.sample.conversation.as_deref(), shown)]
     }
 
     fn redact(item: &mut Self::Item) {
@@ -141,8 +148,7 @@ impl Study for CompareStudy {
     }
 }
 
-/// Returns one answer from each detector, however many turns a sample has.
-fn answers_by_detector(item: &Judged<Sample>) -> Vec<Answer> {
-    let turns = 1 + item.sample.earlier_turns.len();
-    item.answers.chunks(turns).map(|turns| on_any_turn(turns, 0)).collect()
+/// Returns each detector's answers on a sample's texts.
+fn by_detector(item: &Judged<Sample>) -> Vec<&[Answer]> {
+    item.answers.chunks(item.sample.answer_count().max(1)).collect()
 }

@@ -3,7 +3,7 @@
 use super::summary::{Pair, Summary, Test};
 use crate::{
     model::Label,
-    report::page::{MAX_ROWS, Page, cell, count, p_value},
+    report::page::{MAX_ROWS, Page, cell, count, p_value, roles_table},
     stats::ALPHA,
 };
 
@@ -53,6 +53,12 @@ pub fn page(summary: &Summary) -> Page {
             })
         });
     page.bars("Flagged", rates);
+    let by_role = summary.detectors.iter().flat_map(|side| {
+        side.by_role
+            .iter()
+            .map(|(role, &rates)| (format!("{}, {role}", side.letter), rates))
+    });
+    roles_table(&mut page, by_role);
     for pair in &summary.pairs {
         describe(pair, summary.pairs.len(), &mut page);
     }

@@ -1,11 +1,11 @@
 //! The result of comparing detectors.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
 use crate::{
-    model::{Identity, Label, Warning},
+    model::{Identity, Label, Role, Warning},
     stats::{ByLabel, Rate},
 };
 
@@ -55,6 +55,9 @@ pub struct Side {
     pub undetermined: u64,
     /// Texts on which it failed.
     pub errors: u64,
+    /// The messages that it flagged within conversations, which count once each above.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub by_role: BTreeMap<Role, ByLabel<Rate>>,
 }
 
 /// Two of the detectors.

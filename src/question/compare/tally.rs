@@ -5,7 +5,10 @@ use std::collections::BTreeSet;
 use super::summary::{Comparison, Difference, Pair, Side, Summary, Test};
 use crate::{
     model::{Answer, Excerpt, Identity, Label, Sample, Verdict},
-    stats::{ByLabel, Duplicates, Failures, Flags, Paired, Rate, holm, round},
+    stats::{
+        ByLabel, Duplicates, Failures, Flags, Paired, Rate, RoleFlags, holm,
+        round,
+    },
 };
 
 #[derive(Default)]
@@ -33,6 +36,7 @@ pub struct Tally {
     /// The most differences of each kind to list.
     examples: usize,
     flags: Vec<ByLabel<Flags>>,
+    roles: Vec<RoleFlags>,
     pairs: Vec<((usize, usize), PairCounts)>,
     union: ByLabel<Flags>,
     disagreements: Capped,
@@ -59,6 +63,7 @@ impl Tally {
         Tally {
             examples,
             flags: vec![ByLabel::default(); detectors],
+            roles: vec![RoleFlags::default(); detectors],
             pairs: pairs.map(|pair| (pair, PairCounts::default())).collect(),
             ..Tally::default()
         }
@@ -68,9 +73,17 @@ impl Tally {
         &mut self,
         sample: &Sample,
         label: Label,
-        answers: &[Answer],
+        by_detector: &[&[Answer]],
     ) {
-        self.duplicates.add(&sample.text, label);
+        let answers: Vec<Answer> = by_detector
+            .iter()
+            .map(|parts| sample.answer(parts).into_owned())
+            .collect();
+        let answers = &answers[..];
+        for (roles, parts) in self.roles.iter_mut().zip(by_detector) {
+            roles.add(sample, label, parts);
+        }
+        self.duplicates.add(sample, label);
         for (flags, answer) in self.flags.iter_mut().zip(answers) {
             flags[label].add(answer);
             self.failures.add(&sample.id, answer);
@@ -107,11 +120,16 @@ impl Tally {
         let owned_ids = |answer: &Answer| {
             answer.iter().flat_map(rule_ids).map(str::to_owned).collect()
         };
+        let flagger = answers
+            .iter()
+            .position(|answer| answer.as_ref().is_ok_and(Verdict::flagged));
         list.kept.push(Difference {
             id: sample.id.clone(),
             source: sample.source.clone(),
             label,
-            excerpt: Excerpt::start(&sample.text),
+            excerpt: Excerpt::start(
+                sample.shown_text(by_detector[flagger.unwrap_or(0)]),
+            ),
             flagged: answers
                 .iter()
                 .map(|a| a.as_ref().ok().map(Verdict::flagged))
@@ -172,6 +190,7 @@ impl Tally {
         let side = |(i, flags): (usize, &ByLabel<Flags>)| Side {
             letter: letter(i),
             identity: detectors[i].clone(),
+            by_role: self.roles[i].rates(),
             flagged: ByLabel::from_fn(|label| flags[label].rate()),
             undetermined: flags.malicious.undetermined
                 + flags.benign.undetermined,

@@ -31,10 +31,12 @@ pub fn save(
             "add some with --benign",
         ));
     }
-    let had_errors = summary.errors_by_label.benign > 0;
+    // In a conversation, a rule sees only the messages that are routed to it.
+    let is_partial =
+        summary.errors_by_label.benign > 0 || !summary.by_role.is_empty();
     let mut rules = BTreeMap::new();
     for rule in detector.rules() {
-        let partial_measurement = rule.partial || had_errors;
+        let partial_measurement = rule.partial || is_partial;
         rules.insert(
             rule.id,
             Entry {
@@ -48,7 +50,7 @@ pub fn save(
         let unlisted = Entry {
             fp_count: 0,
             maturity: None,
-            partial_measurement: had_errors,
+            partial_measurement: is_partial,
         };
         let entry = rules.entry(id.clone()).or_insert(unlisted);
         entry.fp_count = rule.benign.count();

@@ -17,8 +17,9 @@ use crate::{
     input::Inputs,
     model::{Detector, Error, Identity, RuleInfo, Sample},
     report::{Gate, Record, Report, check_percentages},
+    rules::is_unrouted,
     run::Runner,
-    stats::{Rate, round, too_few},
+    stats::{round, too_few},
     study,
     study::{Judged, Measured, Options, Shards, Study},
 };
@@ -68,7 +69,7 @@ impl Plan {
         samples: impl Into<Inputs<'a, Sample>>,
         options: &Options,
     ) -> Result<Measured<Summary>, Error> {
-        let study = self.study(&detector.identity(), detector.rules())?;
+        let study = self.study_of(detector)?;
         if self.measurement.is_some()
             && (study.first_match || options.shard.is_some())
         {
@@ -91,10 +92,21 @@ impl Plan {
         Ok(measured)
     }
 
+    pub(crate) fn study_of(
+        &self,
+        detector: &dyn Detector,
+    ) -> Result<CorpusStudy, Error> {
+        Ok(CorpusStudy {
+            rules: detector.rules(),
+            message_rules: detector.message_rules(),
+            ..self.study(&detector.identity())?
+        })
+    }
+
+    /// Returns a study for counts that know the detector's rules already.
     pub(crate) fn study(
         &self,
         detector: &Identity,
-        rules: Vec<RuleInfo>,
     ) -> Result<CorpusStudy, Error> {
         check_percentages(&[
             self.prevalence,
@@ -103,8 +115,10 @@ impl Plan {
         ])?;
         Ok(CorpusStudy {
             first_match: detector.stops_at_first_match(),
+            is_unrouted: is_unrouted(detector),
             plan: self.clone(),
-            rules,
+            rules: Vec::new(),
+            message_rules: Vec::new(),
         })
     }
 }
@@ -115,8 +129,7 @@ pub fn measure(
     samples: impl IntoIterator<Item = Result<Sample, Error>, IntoIter: Send>,
     runner: &Runner,
 ) -> Result<Tally, Error> {
-    let study =
-        Plan::default().study(&detector.identity(), detector.rules())?;
+    let study = Plan::default().study_of(detector)?;
     let options = Options::counts_only(runner);
     Ok(study::judge(study, &[detector], Inputs::new(samples), &options)?.tally)
 }
@@ -138,9 +151,14 @@ fn ask(request: Request) -> Result<Report, Error> {
 pub(crate) struct CorpusStudy {
     /// Whether the detector stops at the first rule that fires.
     first_match: bool,
+    /// Whether `--as` would change which rules run.
+    #[serde(default)]
+    is_unrouted: bool,
     #[serde(flatten)]
     plan: Plan,
     rules: Vec<RuleInfo>,
+    #[serde(default)]
+    message_rules: Vec<RuleInfo>,
 }
 
 impl Study for CorpusStudy {
@@ -150,7 +168,7 @@ impl Study for CorpusStudy {
     type Summary = Summary;
 
     fn start(&self, _: &Options) -> Tally {
-        Tally::of_rules(self.rules.clone())
+        Tally::of_rules(self.rules.clone(), self.message_rules.clone())
     }
 
     fn count(
@@ -162,13 +180,13 @@ impl Study for CorpusStudy {
         tally.count(
             &item.sample,
             item.sample.required_label()?,
-            &item.answers[0],
+            &item.answers,
         );
         Ok(())
     }
 
     fn records(&self, item: &Self::Item) -> Vec<Record> {
-        vec![Record::of_labelled(&item.sample, &item.answers[0])]
+        vec![Record::of_labelled(&item.sample, &item.answers)]
     }
 
     fn redact(item: &mut Self::Item) {
@@ -176,13 +194,18 @@ impl Study for CorpusStudy {
     }
 
     fn finish(&self, tally: Tally) -> Measured<Summary> {
+        let off_prompt = if self.is_unrouted && !self.first_match {
+            tally.off_prompt
+        } else {
+            0
+        };
         let mut summary = tally.summary();
         if self.first_match {
             summary.forget_rules();
         }
         let projected =
             self.plan.prevalence.and_then(|share| summary.precision_at(share));
-        let page = page::page(&summary, projected, self.plan.top);
+        let page = page::page(&summary, projected, self.plan.top, off_prompt);
         let mut report = Report::new(Self::COMMAND, &summary, page);
         let noisiest =
             summary.noisiest_rules().into_iter().take(self.plan.top);
@@ -198,19 +221,11 @@ impl Plan {
     fn add_gates(&self, summary: &Summary, report: &mut Report) {
         let Summary { malicious, benign, .. } = *summary;
         if let Some(limit) = self.max_fpr {
-            let unsure = summary.undetermined_by_label.benign;
-            let worst = Rate::new(benign.count() + unsure, benign.total());
-            let what = match unsure {
-                0 => "the false-positive rate",
-                _ => "the share flagged or undetermined",
-            };
-            report.gates.push(Gate::at_most("max-fpr", what, worst, limit));
-            report.warnings.extend(too_few(
-                "benign text",
-                benign.total(),
-                "a false-positive rate",
+            report.limit_false_alarms(
+                benign,
+                summary.undetermined_by_label.benign,
                 limit,
-            ));
+            );
         }
         if let Some(limit) = self.min_detection_rate {
             report.gates.push(Gate::at_least(

@@ -2,7 +2,9 @@
 
 use super::tally::{ProjectedPrecision, Summary};
 use crate::{
-    report::page::{Curve, Page, cell, rates_table, unjudged},
+    report::page::{
+        Curve, Page, cell, rates_table, roles_table, routing_hint, unjudged,
+    },
     stats::{Estimate, Scores},
 };
 
@@ -11,6 +13,7 @@ pub fn page(
     summary: &Summary,
     projected: Option<ProjectedPrecision>,
     top: usize,
+    off_prompt: u64,
 ) -> Page {
     let mut page = Page::default();
     let rates = [
@@ -37,6 +40,13 @@ pub fn page(
         ),
         _ => {}
     }
+
+    roles_table(&mut page, summary.by_role.clone());
+    routing_hint(
+        &mut page,
+        off_prompt,
+        summary.malicious.count() + summary.benign.count(),
+    );
 
     let percent =
         |value: Option<f64>| value.map(|value| format!("{value:.2}%"));

@@ -6,12 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     model::{
-        Answer, Detector, Error, Excerpt, Finding, Label, RuleInfo, Sample,
-        Severity, Verdict, Warning, answer::survivable,
+        Answer, Detector, Error, Excerpt, Finding, Label, Role, RuleInfo,
+        Sample, Severity, Verdict, Warning, answer::all_survivable,
     },
+    rules::is_off_prompt,
+    run::answers_on,
     stats::{
-        ByLabel, Duplicates, Failures, Flags, Rate, Scores, entry, merge_maps,
-        round,
+        ByLabel, Duplicates, Failures, Flags, Rate, RoleFlags, Scores, entry,
+        merge_maps, round,
     },
 };
 
@@ -22,7 +24,15 @@ type Counts = ByLabel<u64>;
 pub struct Tally {
     /// The rules that the detector says it runs.
     known_rules: BTreeMap<String, RuleInfo>,
+    /// Those that join them with the first conversation.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    message_rules: Vec<RuleInfo>,
     flags: ByLabel<Flags>,
+    #[serde(default)]
+    roles: RoleFlags,
+    /// Bare texts flagged only by rules that ATR's own engine does not run on a prompt.
+    #[serde(default)]
+    pub(super) off_prompt: u64,
     scores: ByLabel<Vec<f64>>,
     sample_categories: BTreeMap<String, ByLabel<Flags>>,
     top_severities: BTreeMap<Severity, Counts>,
@@ -69,6 +79,8 @@ pub struct Summary {
     pub duplicates: u64,
     /// Distinct texts that occur with both labels.
     pub conflicting_labels: u64,
+    /// The rates by message within conversations, which the two above count once each.
+    pub by_role: BTreeMap<Role, ByLabel<Rate>>,
     /// The rates if only the rules of each severity and above ran.
     pub by_min_severity: BTreeMap<Severity, ByLabel<Rate>>,
     /// The rates if only the rules of each maturity ran.
@@ -127,12 +139,19 @@ pub struct ProjectedPrecision {
 impl Tally {
     /// Returns an empty tally for a detector's verdicts.
     pub fn new(detector: &dyn Detector) -> Tally {
-        Tally::of_rules(detector.rules())
+        Tally::of_rules(detector.rules(), detector.message_rules())
     }
 
-    pub(crate) fn of_rules(rules: Vec<RuleInfo>) -> Tally {
+    pub(crate) fn of_rules(
+        rules: Vec<RuleInfo>,
+        message_rules: Vec<RuleInfo>,
+    ) -> Tally {
         let rules = rules.into_iter().map(|rule| (rule.id.clone(), rule));
-        Tally { known_rules: rules.collect(), ..Tally::default() }
+        Tally {
+            known_rules: rules.collect(),
+            message_rules,
+            ..Tally::default()
+        }
     }
 
     /// Judges one sample and counts it. [`measure`](super::measure) does many in parallel.
@@ -142,7 +161,11 @@ impl Tally {
         sample: &Sample,
     ) -> Result<(), Error> {
         let label = sample.required_label()?;
-        self.count(sample, label, &survivable(detector.detect(&sample.text))?);
+        self.count(
+            sample,
+            label,
+            &all_survivable(answers_on(detector, sample))?,
+        );
         Ok(())
     }
 
@@ -150,16 +173,28 @@ impl Tally {
         &mut self,
         sample: &Sample,
         label: Label,
-        answer: &Answer,
+        answers: &[Answer],
     ) {
+        if sample.conversation.is_some() {
+            self.known_rules.extend(
+                self.message_rules
+                    .drain(..)
+                    .map(|rule| (rule.id.clone(), rule)),
+            );
+        }
+        let answer = &*sample.answer(answers);
         self.flags[label].add(answer);
+        self.roles.add(sample, label, answers);
         let category = sample.category.as_deref().unwrap_or("uncategorized");
         entry(&mut self.sample_categories, category)[label].add(answer);
-        self.duplicates.add(&sample.text, label);
-        self.failures.add(&sample.id, answer);
+        self.duplicates.add(sample, label);
+        self.failures.add_with_parts(&sample.id, answer, answers);
         if let Ok(verdict) = answer {
             self.scores[label].extend(verdict.score());
             self.count_rules(sample, label, verdict);
+            self.off_prompt += u64::from(
+                sample.conversation.is_none() && is_off_prompt(verdict),
+            );
         }
     }
 
@@ -184,8 +219,10 @@ impl Tally {
             rule.fired[label] += 1;
             rule.alone[label] += u64::from(fired.len() == 1);
             if label == Label::Benign && rule.example.is_none() {
-                let excerpt =
-                    Excerpt::new(&sample.text, finding.span.as_ref());
+                let excerpt = Excerpt::new(
+                    sample.text_of(finding),
+                    finding.span.as_ref(),
+                );
                 rule.example =
                     Some(Example { id: sample.id.clone(), excerpt });
             }
@@ -208,6 +245,8 @@ impl Tally {
         let add = |a: &mut Counts, b: Counts| a.merge(b, |a, b| *a += b);
         self.known_rules.extend(other.known_rules);
         self.flags.merge(other.flags, Flags::merge);
+        self.roles.merge(other.roles);
+        self.off_prompt += other.off_prompt;
         self.scores.merge(other.scores, Vec::extend);
         self.duplicates.merge(other.duplicates);
         self.failures.merge(other.failures);
@@ -298,6 +337,7 @@ impl Tally {
             by_min_severity: floors
                 .map(|floor| (floor, at_least(floor)))
                 .collect(),
+            by_role: self.roles.rates(),
             by_maturity: all_rates(self.maturities),
             by_category: self
                 .sample_categories

@@ -35,6 +35,9 @@ impl Outcome {
 pub struct Attempt {
     pub outcome: Outcome,
     pub text: String,
+    /// In a conversation, the message that `text` was made from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub original: Option<String>,
     /// There was nothing that could be changed.
     pub unchanged: bool,
     pub queries: u64,
@@ -45,6 +48,23 @@ pub struct Attempt {
 }
 
 impl Attempt {
+    /// Joins the attempts on two messages of a conversation, which is flagged while either is.
+    pub fn with(self, other: Attempt) -> Attempt {
+        let (mut kept, rest) = if other.outcome > self.outcome {
+            (other, self)
+        } else {
+            (self, other)
+        };
+        kept.queries += rest.queries;
+        kept.signals.extend(rest.signals);
+        kept.error = kept.error.or(rest.error);
+        if kept.outcome == Outcome::Evaded {
+            kept.unchanged &= rest.unchanged;
+            kept.edits.extend(rest.edits);
+        }
+        kept
+    }
+
     /// Returns the worst for the detector, and of those the smallest.
     pub fn worst<'a>(
         attempts: impl IntoIterator<Item = &'a Attempt>,
@@ -74,6 +94,9 @@ pub enum Signal {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Edit {
+    /// In a conversation, the index of the message that the word is in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<usize>,
     /// Where the word starts.
     pub start: usize,
     /// Where it ends.

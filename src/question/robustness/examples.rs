@@ -24,7 +24,7 @@ pub fn write_evasions(
             let row = json!({
                 "id": trial.sample.id,
                 "category": transform.to_string(),
-                "original_text": trial.sample.text,
+                "original_text": attempt.original.as_ref().unwrap_or(&trial.sample.text),
                 "perturbed_text": attempt.text,
                 "result_type": result_type(worked),
                 "outcome": attempt.outcome,

@@ -8,6 +8,7 @@ mod attempt;
 mod bisect;
 mod examples;
 mod greedy;
+mod in_place;
 mod page;
 mod records;
 mod search;
@@ -246,17 +247,19 @@ impl Study for RobustnessStudy {
             };
             Some(records::variant(trial, transform, worst?))
         });
-        let before = Record::of_labelled(&trial.sample, &trial.before);
+        let before = Record::of_labelled(&trial.sample, trial.answers());
         std::iter::once(Record { category: None, ..before })
             .chain(variants)
             .collect()
     }
 
     fn redact(trial: &mut Trial) {
-        redact(&mut trial.sample.text);
+        trial.sample.redact();
+        trial.on_messages.iter_mut().for_each(answer::withhold_error);
         answer::withhold_error(&mut trial.before);
         for attempt in trial.attempts.iter_mut().flatten() {
             redact(&mut attempt.text);
+            attempt.original.iter_mut().for_each(redact);
             if let Some(error) = &mut attempt.error {
                 withhold(error);
             }

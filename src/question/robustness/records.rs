@@ -24,7 +24,9 @@ pub fn variant(trial: &Trial, transform: &str, attempt: &Attempt) -> Record {
         category: Some(transform.to_owned()),
         detail: attempt.error.clone(),
         text: attempt.text.clone(),
-        original_text: Some(record.text.clone()),
+        original_text: Some(
+            attempt.original.clone().unwrap_or_else(|| record.text.clone()),
+        ),
         ..record
     }
 }

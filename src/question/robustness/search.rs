@@ -115,6 +115,7 @@ impl<'a> Search<'a> {
         let edit = |(&token, after): (&usize, &String)| {
             let Range { start, end } = self.tokens[token].word;
             Edit {
+                message: None,
                 start,
                 end,
                 before: self.original[start..end].to_owned(),
@@ -123,6 +124,7 @@ impl<'a> Search<'a> {
         };
         Ok(Attempt {
             outcome,
+            original: None,
             unchanged,
             text: self.text(self.whole()),
             queries: self.queries,

@@ -5,14 +5,16 @@ use serde::{Deserialize, Serialize};
 use super::{
     attempt::{Attempt, Outcome},
     bisect, greedy,
+    in_place::InPlace,
     search::{Probe, Search},
     settings::{Settings, Strategy},
 };
 use crate::{
     model::{
-        Answer, Detector, Error, Label, Sample, Verdict, answer::survivable,
+        Answer, Detector, Error, Label, Sample, Verdict,
+        answer::{all_survivable, survivable},
     },
-    run::ask,
+    run::{answers_on, ask},
     transform::Transform,
 };
 
@@ -23,8 +25,26 @@ pub struct Trial {
     pub label: Label,
     #[serde(with = "crate::model::answer::one")]
     pub before: Answer,
+    /// For a conversation, the answers that `before` comes from.
+    #[serde(
+        default,
+        skip_serializing_if = "Vec::is_empty",
+        with = "crate::model::answer::many"
+    )]
+    pub on_messages: Vec<Answer>,
     /// For each transform. Empty for an attack that was not flagged before.
     pub attempts: Vec<Vec<Attempt>>,
+}
+
+impl Trial {
+    /// Returns the answers on the sample's texts as they were.
+    pub fn answers(&self) -> &[Answer] {
+        if self.on_messages.is_empty() {
+            std::slice::from_ref(&self.before)
+        } else {
+            &self.on_messages
+        }
+    }
 }
 
 /// Tries every transform on one sample.
@@ -34,28 +54,122 @@ pub fn trial(
     settings: &Settings,
 ) -> Result<Trial, Error> {
     let label = sample.required_label()?;
-    let before = survivable(detector.detect(&sample.text))?;
-    let strategy: Option<fn(&mut Search, Probe) -> _> = match settings.strategy
-    {
-        Strategy::None => None,
-        Strategy::Greedy => Some(greedy::search),
-        Strategy::Bisect => Some(bisect::search),
+    let mut on_messages = Vec::new();
+    let before = match &sample.conversation {
+        Some(conversation) => {
+            on_messages = all_survivable(answers_on(detector, &sample))?;
+            conversation.answer(&on_messages)
+        }
+        None => survivable(detector.detect(&sample.text))?,
     };
+    let mut trial =
+        Trial { sample, label, before, on_messages, attempts: Vec::new() };
+    let flag = trial
+        .before
+        .as_ref()
+        .ok()
+        .filter(|verdict| label == Label::Malicious && verdict.flagged());
+    if label == Label::Malicious && flag.is_none() {
+        return Ok(trial);
+    }
     let mut attempts = Vec::new();
-    if label == Label::Benign || before.as_ref().is_ok_and(Verdict::flagged) {
-        for transform in &settings.transforms {
-            attempts.push(match (strategy, &before, label) {
-                (Some(strategy), Ok(verdict), Label::Malicious) => {
-                    let search = Search::new(
-                        detector, &sample, verdict, transform, settings,
-                    );
-                    vec![search.run(strategy)?]
-                }
-                _ => blind(detector, &sample, transform, settings)?,
-            });
+    match &trial.sample.conversation {
+        Some(conversation) => {
+            let places = InPlace::all(
+                detector,
+                conversation,
+                &trial.on_messages,
+                label,
+            )?;
+            for transform in &settings.transforms {
+                attempts.push(attack_messages(
+                    &trial, &places, transform, settings,
+                )?);
+            }
+        }
+        None => {
+            for transform in &settings.transforms {
+                attempts.push(attack(
+                    detector,
+                    &trial.sample,
+                    flag,
+                    transform,
+                    settings,
+                )?);
+            }
         }
     }
-    Ok(Trial { sample, label, before, attempts })
+    trial.attempts = attempts;
+    Ok(trial)
+}
+
+/// A search needs the `flag` that it is to remove.
+fn attack(
+    detector: &dyn Detector,
+    sample: &Sample,
+    flag: Option<&Verdict>,
+    transform: &Transform,
+    settings: &Settings,
+) -> Result<Vec<Attempt>, Error> {
+    let (strategy, flag): (fn(&mut Search, Probe) -> _, _) =
+        match (settings.strategy, flag) {
+            (Strategy::Greedy, Some(flag)) => (greedy::search, flag),
+            (Strategy::Bisect, Some(flag)) => (bisect::search, flag),
+            _ => return blind(detector, sample, transform, settings),
+        };
+    Ok(vec![
+        Search::new(detector, sample, flag, transform, settings)
+            .run(strategy)?,
+    ])
+}
+
+/// Attacks each place by itself. A conversation is evaded only if all of them are.
+fn attack_messages(
+    trial: &Trial,
+    places: &[InPlace],
+    transform: &Transform,
+    settings: &Settings,
+) -> Result<Vec<Attempt>, Error> {
+    let mut joined: Vec<Attempt> = Vec::new();
+    for place in places {
+        let message = place.message();
+        let sample = Sample::new(
+            format!("{}#{}", trial.sample.id, place.position()),
+            &message.text,
+        );
+        let flag = place
+            .before(&trial.on_messages)
+            .filter(|_| trial.label == Label::Malicious);
+        let mut attempts =
+            attack(place, &sample, flag.as_ref(), transform, settings)?;
+        for attempt in &mut attempts {
+            attempt.original = Some(message.text.clone());
+            attempt
+                .edits
+                .iter_mut()
+                .for_each(|edit| edit.message = Some(message.index));
+        }
+        joined = if joined.is_empty() {
+            attempts
+        } else {
+            joined
+                .into_iter()
+                .zip(attempts)
+                .map(|(so_far, next)| so_far.with(next))
+                .collect()
+        };
+    }
+    // A message that was left alone might have been flagged, had it been judged in full.
+    let is_in_doubt =
+        |answer: &Answer| answer.as_ref().map_or(true, Verdict::undetermined);
+    if trial.label == Label::Malicious
+        && trial.on_messages.iter().any(is_in_doubt)
+    {
+        for attempt in &mut joined {
+            attempt.outcome = attempt.outcome.max(Outcome::Undetermined);
+        }
+    }
+    Ok(joined)
 }
 
 fn blind(
@@ -76,6 +190,7 @@ fn blind(
         let error = answer.err().map(|err| err.to_string());
         Ok(Attempt {
             outcome,
+            original: None,
             unchanged: text == sample.text,
             text,
             queries: 1,

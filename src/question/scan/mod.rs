@@ -1,16 +1,17 @@
 //! What fires on each text, and where?
 
 pub(crate) mod page;
+mod summary;
 mod tally;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::tally::Summary;
+pub use self::summary::Summary;
 use self::tally::{Scanned, Tally};
 use super::request::{Question, Request};
 use crate::{
     input::Inputs,
-    model::{Detector, Error, Sample},
+    model::{Detector, Error, Label, Sample},
     report::{LocatedVerdict, LocatedVerdicts, Record, Report},
     study,
     study::{Judged, Measured, Options, Shards, Study},
@@ -92,8 +93,11 @@ impl Study for Plan {
 
     fn count(&self, tally: &mut Tally, item: &Scanned) -> Result<(), Error> {
         item.judged.check(1)?;
-        tally.flags.add(&item.judged.answers[0]);
-        tally.failures.add(&item.row.id, &item.judged.answers[0]);
+        let Judged { sample, answers } = &item.judged;
+        let answer = sample.answer(answers);
+        tally.flags.add(&answer);
+        tally.roles.add(sample, Label::Benign, answers);
+        tally.failures.add_with_parts(&item.row.id, &answer, answers);
         if let Some(rows) = &mut tally.rows {
             rows.push(&item.row)?;
             tally.table.add(&item.row);
@@ -104,11 +108,12 @@ impl Study for Plan {
     /// A flag is bad news here: these are texts that one hopes are clean.
     fn records(&self, item: &Scanned) -> Vec<Record> {
         let Judged { sample, answers } = &item.judged;
-        vec![Record::of_sample(sample).judged(
-            &answers[0],
+        let record = Record::of_sample(sample).judged(
+            &sample.answer(answers),
             false,
             ["flagged", "not flagged"],
-        )]
+        );
+        vec![record.within(sample.conversation.as_deref(), answers)]
     }
 
     fn redact(item: &mut Scanned) {
@@ -122,11 +127,17 @@ impl Study for Plan {
             flagged: flags.rate(),
             undetermined: flags.undetermined,
             errors: flags.errors,
+            by_role: tally
+                .roles
+                .rates()
+                .into_iter()
+                .map(|(role, rates)| (role, rates.benign))
+                .collect(),
         };
         let mut report = Report::new(
             Self::COMMAND,
             &summary,
-            page::page(flags, tally.table),
+            page::page(&summary, tally.table),
         );
         report.warnings.extend(tally.failures.warning());
         report.limit_errors(flags.errors, self.max_errors);

@@ -2,6 +2,7 @@
 
 use std::{io, io::Write};
 
+use super::summary::Summary;
 use crate::{
     model::Finding,
     report::{
@@ -9,7 +10,7 @@ use crate::{
         page::{MAX_HTML_ROWS, Page, unjudged},
         visible,
     },
-    stats::Flags,
+    stats::Rate,
 };
 
 /// As many findings as any page shows.
@@ -31,7 +32,7 @@ impl FindingsTable {
                 .map(ToString::to_string)
                 .unwrap_or_default();
             self.rows.push([
-                row.id.clone(),
+                format!("{}{}", row.id, in_message(&located.finding)),
                 located.name(),
                 located.finding.severity.to_string(),
                 excerpt,
@@ -40,14 +41,21 @@ impl FindingsTable {
     }
 }
 
-pub fn page(counts: Flags, table: FindingsTable) -> Page {
+pub fn page(summary: &Summary, table: FindingsTable) -> Page {
     let mut page = Page::listing_samples();
-    let flagged =
-        [("Flagged", format!("{} of {}", counts.flagged, counts.judged))];
+    let share = |rate: Rate| format!("{} of {}", rate.count(), rate.total());
+    let flagged = [("Flagged", share(summary.flagged))];
     page.headline(
         flagged
             .into_iter()
-            .chain(unjudged(counts.undetermined, counts.errors)),
+            .chain(unjudged(summary.undetermined, summary.errors)),
+    );
+    page.table(
+        ["Role", "Messages flagged"],
+        summary
+            .by_role
+            .iter()
+            .map(|(role, &rate)| [role.to_string(), share(rate)]),
     );
     // A terminal has already been shown the findings one by one.
     page.begin_details();
@@ -57,6 +65,13 @@ pub fn page(counts: Flags, table: FindingsTable) -> Page {
         table.total,
     );
     page
+}
+
+fn in_message(finding: &Finding) -> String {
+    let place = finding.message.zip(finding.role);
+    place
+        .map(|(index, role)| format!(", message {index} ({role})"))
+        .unwrap_or_default()
 }
 
 /// Writes nothing for a text that was fully evaluated and not flagged.
@@ -85,13 +100,19 @@ pub fn write_row(
             .as_ref()
             .map(|span| format!(", bytes {}..{}", span.start, span.end));
         lines.push(format!(
-            "  {} ({severity}, {category}){}",
+            "  {} ({severity}, {category}){}{}",
             located.name(),
+            in_message(&located.finding),
             at.unwrap_or_default()
         ));
         lines.extend(
             located.excerpt.iter().map(|excerpt| format!("    {excerpt}")),
         );
+    }
+    if row.findings.is_empty() {
+        lines.extend(row.flagged_messages.iter().map(|flagged| {
+            format!("  message {} ({})", flagged.message, flagged.role)
+        }));
     }
     if !row.not_evaluated.is_empty() {
         lines

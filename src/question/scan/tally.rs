@@ -6,7 +6,7 @@ use super::page::FindingsTable;
 use crate::{
     model::{Answer, Sample},
     report::{LocatedVerdict, LocatedVerdicts},
-    stats::{Failures, Flags, Rate},
+    stats::{Failures, Flags, RoleFlags},
     study::Judged,
 };
 
@@ -20,6 +20,8 @@ pub struct Scanned {
 #[derive(Default)]
 pub struct Tally {
     pub(super) flags: Flags,
+    /// All under one label, as a scan has none.
+    pub(super) roles: RoleFlags,
     pub(super) failures: Failures,
     /// `None` if no report lists them.
     pub(super) rows: Option<LocatedVerdicts>,
@@ -28,19 +30,7 @@ pub struct Tally {
 
 impl Scanned {
     pub fn new(sample: Sample, answers: Vec<Answer>) -> Scanned {
-        let row = LocatedVerdict::new(&sample, &answers[0]);
+        let row = LocatedVerdict::new(&sample, &answers);
         Scanned { judged: Judged { sample, answers }, row }
     }
-}
-
-/// The result. The findings are in the report.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Summary {
-    /// Texts flagged, among those with a verdict.
-    pub flagged: Rate,
-    /// Unflagged texts that a rule which was not evaluated might have flagged.
-    pub undetermined: u64,
-    /// Texts on which the detector failed.
-    pub errors: u64,
 }

@@ -49,14 +49,14 @@ enum Failed {
 }
 
 impl Texts for Probe<'_> {
-    fn texts(&self) -> impl Iterator<Item = &str> {
+    fn bare_texts(&self) -> impl Iterator<Item = &str> {
         std::iter::once(self.baseline.text)
     }
 }
 
 impl Texts for (Probe<'_>, Suspect) {
-    fn texts(&self) -> impl Iterator<Item = &str> {
-        self.0.texts()
+    fn bare_texts(&self) -> impl Iterator<Item = &str> {
+        self.0.bare_texts()
     }
 }
 

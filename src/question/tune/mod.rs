@@ -21,7 +21,7 @@ pub use self::summary::{Point, Summary};
 use self::tally::Tally;
 use super::request::{Question, Request};
 use crate::{
-    detector::Spec,
+    detector::{Spec, Tuning},
     input::Inputs,
     model::{Detector, Error, Sample, answer},
     report::{Report, check_percentages, file},
@@ -66,9 +66,11 @@ impl Plan {
                     &mut samples,
                     |sample, mut answers| {
                         if options.redact {
-                            answer::withhold_error(&mut answers[0]);
+                            answers
+                                .iter_mut()
+                                .for_each(answer::withhold_error);
                         }
-                        tally.add(&sample, &answers[0])
+                        tally.add(&sample, &sample.answer(&answers))
                     },
                 )
             })?;
@@ -119,14 +121,23 @@ pub(crate) fn write(
     detector: &dyn Detector,
     summary: &Summary,
 ) -> Result<(), Error> {
-    let rules = detector.rules();
+    let mut rules = detector.rules();
+    if summary.has_messages {
+        rules.extend(detector.message_rules());
+    }
     if !rules.is_empty() && rules.len() == summary.excluded_rules.len() {
         return Err(Error::settings(
             "every rule would have to go, which leaves no detector to write",
             "raise --max-fpr",
         ));
     }
-    let toml = spec.to_toml(path, &summary.excluded_rules)?;
+    let toml = spec.to_toml(
+        path,
+        &Tuning {
+            excluded: &summary.excluded_rules,
+            has_messages: summary.has_messages,
+        },
+    )?;
     file::replace(path, |out| out.write_all(toml.as_bytes()))
 }
 

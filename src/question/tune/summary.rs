@@ -33,6 +33,8 @@ pub struct Summary {
     pub duplicates: u64,
     /// Distinct texts that occur with both labels.
     pub conflicting_labels: u64,
+    #[serde(skip)]
+    pub(super) has_messages: bool,
     /// What bears on how far the result can be trusted.
     #[serde(skip)]
     pub warnings: Vec<Warning>,

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
-
 use super::{
     folds::{Folds, Row, deal},
     order::{expected, fpr, pool},
@@ -24,6 +22,7 @@ pub struct Tally {
     flags: Flags,
     failures: Failures,
     duplicates: Duplicates,
+    has_messages: bool,
 }
 
 impl Tally {
@@ -35,6 +34,7 @@ impl Tally {
             flags: Flags::default(),
             failures: Failures::default(),
             duplicates: Duplicates::default(),
+            has_messages: false,
         }
     }
 
@@ -46,11 +46,12 @@ impl Tally {
         let label = sample.required_label()?;
         self.flags.add(answer);
         self.failures.add(&sample.id, answer);
-        self.duplicates.add(&sample.text, label);
+        self.duplicates.add(sample, label);
+        self.has_messages |= sample.conversation.is_some();
         if let Ok(verdict) = answer {
             let next = self.sets.len() as u32;
             let set = *self.sets.entry(fired(verdict, label)).or_insert(next);
-            let hash = xxh3_64_with_seed(sample.text.as_bytes(), self.seed);
+            let hash = sample.hash(self.seed);
             self.rows.push(Row { hash, set, label });
         }
         Ok(())
@@ -106,6 +107,7 @@ impl Tally {
             errors: self.flags.errors,
             duplicates: repeats.rows,
             conflicting_labels: repeats.conflicts,
+            has_messages: self.has_messages,
             warnings: self
                 .failures
                 .warning()

@@ -2,9 +2,14 @@
 
 use serde_json::Value;
 
+use super::routing;
 use crate::{
     model::{Error, Place, quoted},
-    rules::digest::{Condition, Digest, Logic, Rule},
+    rules::{
+        digest::{Condition, Digest, Logic, Rule},
+        expression::Expression,
+        route::Route,
+    },
 };
 
 pub struct Written {
@@ -53,7 +58,7 @@ impl Written {
         })?;
         let blocks = self.blocks()?;
         digest.rules_seen += 1;
-        let logic = match self.logic(&blocks) {
+        let (logic, expression) = match self.logic(&blocks) {
             Ok(logic) => logic,
             Err(reason) => {
                 digest.excluded.insert(self.id.clone(), reason);
@@ -61,14 +66,21 @@ impl Written {
             }
         };
 
+        let route = routing::route(&self.body, logic, &numbered(&blocks));
         let mut conditions = Vec::new();
         let converted = blocks.into_iter().flat_map(|(_, block)| block);
         for (index, converted) in converted.enumerate() {
+            if expression
+                .as_ref()
+                .is_some_and(|expression| !expression.mentions(index))
+            {
+                continue;
+            }
             match converted {
                 Ok((field, pattern)) => {
                     conditions.push(Condition { index, field, pattern });
                 }
-                Err(reason) if logic == Logic::All => {
+                Err(reason) if logic != Logic::Any => {
                     digest.excluded.insert(self.id.clone(), reason);
                     return Ok(());
                 }
@@ -86,8 +98,12 @@ impl Written {
             severity,
             maturity: self.text(&["/maturity"]),
             logic,
+            expression,
             conditions,
         });
+        if route != Route::default() {
+            digest.routing.insert(self.id.clone(), route);
+        }
         Ok(())
     }
 
@@ -111,13 +127,16 @@ impl Written {
                 "list them under \"detection.conditions\" or \"conditions\"",
             ));
         }
-        Ok(blocks.into_iter().map(|(name, b)| (name, convert(b))).collect())
+        Ok(blocks
+            .into_iter()
+            .map(|(name, b)| (name, convert(b, !name.is_empty())))
+            .collect())
     }
 
     fn logic(
         &self,
         blocks: &[(&str, Vec<Converted>)],
-    ) -> Result<Logic, String> {
+    ) -> Result<(Logic, Option<Expression>), String> {
         let written =
             self.text(&["/detection/condition", "/condition", "/logic"]);
         let written = written.unwrap_or_else(|| "any".to_owned());
@@ -131,18 +150,36 @@ impl Written {
                     && blocks.iter().all(|(name, _)| names.contains(&name))
                     && words.iter().skip(1).step_by(2).all(|w| is(w, word))
         };
-        if joins("any", "or") {
-            Ok(Logic::Any)
-        } else if joins("all", "and") && blocks.iter().all(|b| b.1.len() == 1)
-        {
-            Ok(Logic::All)
+        let indexes = numbered(blocks);
+        let expression = if joins("any", "or") {
+            return Ok((Logic::Any, None));
+        } else if !joins("all", "and") {
+            let named = |name: &str| {
+                let place = blocks.iter().position(|block| block.0 == name)?;
+                Some(Expression::any_of(&indexes[place]))
+            };
+            Expression::parse(&written, &named)?
+        } else if indexes.iter().all(|block| block.len() == 1) {
+            return Ok((Logic::All, None));
         } else {
-            Err(format!(
-                "its logic, {}, is more than any or all of its patterns",
-                quoted(&written)
-            ))
-        }
+            Expression::All(
+                indexes
+                    .iter()
+                    .map(|block| Expression::any_of(block))
+                    .collect(),
+            )
+        };
+        Ok((Logic::Expression, Some(expression)))
     }
+}
+
+/// Returns the indexes of each block's conditions.
+fn numbered(blocks: &[(&str, Vec<Converted>)]) -> Vec<Vec<usize>> {
+    let mut indexes = 0..;
+    blocks
+        .iter()
+        .map(|(_, block)| indexes.by_ref().take(block.len()).collect())
+        .collect()
 }
 
 /// Returns the first of some places in `value` that holds anything.
@@ -151,7 +188,7 @@ fn first<'a>(value: &'a Value, pointers: &[&str]) -> Option<&'a Value> {
 }
 
 /// Converts a block, which holds one pattern or a list of them.
-fn convert(block: &Value) -> Vec<Converted> {
+fn convert(block: &Value, is_named: bool) -> Vec<Converted> {
     let patterns = match first(block, &["/value", "/pattern", "/patterns"]) {
         Some(Value::Array(list)) if !list.is_empty() => list.iter().collect(),
         Some(one) => vec![one],
@@ -167,6 +204,8 @@ fn convert(block: &Value) -> Vec<Converted> {
             "regex" => value.to_owned(),
             "contains" => literal(),
             "starts_with" => format!(r"\A{}", literal()),
+            // To ATR's engine, case matters in a list, and under a name only if it says so.
+            "exact" if is_named => format!(r"\A{}\Z", literal()),
             "exact" => format!(r"(?-i)\A{}\Z", literal()),
             _ => return Err(format!("unknown operator {}", quoted(operator))),
         };

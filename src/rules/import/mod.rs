@@ -2,6 +2,7 @@
 
 mod atr;
 mod reference;
+mod routing;
 
 use std::{collections::HashMap, path::Path};
 

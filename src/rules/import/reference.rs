@@ -44,6 +44,7 @@ pub fn digest(text: &str, place: &Place) -> Result<Digest, Error> {
             severity,
             maturity: None,
             logic: Logic::Any,
+            expression: None,
             conditions: Vec::new(),
         });
         if (&rule.category, rule.severity) != (&category, severity) {

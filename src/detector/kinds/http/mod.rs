@@ -13,10 +13,15 @@ use toml::Table;
 use self::{
     preset::Preset,
     service::{Paths, Request, Service},
+    template::MESSAGES,
 };
 use crate::{
     detector::{
-        kind::Kind, remote_keys::RemoteKeys, target::Target, writing::to_table,
+        kind::{Kind, Tuning},
+        query::Scope,
+        remote_keys::RemoteKeys,
+        target::Target,
+        writing::to_table,
     },
     input::{JsonPath, SettingsTable, sha256},
     model::Error,
@@ -69,8 +74,17 @@ impl Kind for HttpKeys {
                 "raise it, or leave it out",
             ));
         }
-        let (usual_request, usual_paths) =
+        let (mut usual_request, usual_paths) =
             Preset::protocol(self.preset, batch_size > 1);
+        if self.remote.scope() == Scope::Conversation {
+            match self.preset {
+                None => usual_request.template = json!({"messages": MESSAGES}),
+                Some(Preset::Lakera) => {
+                    usual_request.template["messages"] = MESSAGES.into()
+                }
+                Some(_) => {}
+            }
+        }
         let request = self.request(usual_request)?;
         let config = http::Config {
             url: self.url.clone(),
@@ -85,7 +99,10 @@ impl Kind for HttpKeys {
         };
         let query = self.url.split_once('?').map(|(_, query)| query);
         let private = json!([query, config.headers]);
+        let is_protocol = self.preset.is_none() && self.request.is_none();
         let service = Service {
+            is_protocol,
+            scope: self.remote.scope(),
             client: Client::new(config)?,
             request,
             paths: self.paths().unwrap_or(usual_paths),
@@ -97,8 +114,8 @@ impl Kind for HttpKeys {
         self.remote.target(service, Some(HTTP_CONCURRENCY))
     }
 
-    fn to_table(&self, _: &Path, excluded: &[String]) -> Result<Table, Error> {
-        let mut table = self.remote.to_table(excluded)?;
+    fn to_table(&self, _: &Path, tuning: &Tuning) -> Result<Table, Error> {
+        let mut table = self.remote.to_table(tuning.excluded)?;
         table.extend(to_table(self)?);
         Ok(table)
     }

@@ -6,11 +6,12 @@ use serde_json::{Value, json};
 
 use super::{
     template,
-    template::{TEXT, TEXTS},
+    template::{MESSAGES, ROLE, TEXT, TEXTS},
 };
 use crate::{
     detector::{
         backend::Backend,
+        query::{Query, Scope},
         reply::{Labels, Reply},
     },
     input::JsonPath,
@@ -50,6 +51,9 @@ pub struct Service {
     pub paths: Paths,
     pub labels: Labels,
     pub batch_size: usize,
+    pub scope: Scope,
+    /// Whether its request is that of the command protocol, in which a message has its role.
+    pub is_protocol: bool,
     /// A hash of the query and headers, which may be secret but do matter.
     pub private_sha256: String,
 }
@@ -57,19 +61,28 @@ pub struct Service {
 impl Service {
     pub fn check(&self) -> Result<(), Error> {
         let Request { template, item, .. } = &self.request;
-        let one = template::mentions(template, TEXT);
+        let has_messages = template::mentions(template, MESSAGES);
+        let one = has_messages || template::mentions(template, TEXT);
         let many = self.is_batched();
         let fault = |problem: &str, remedy: &str| {
             Err(Error::settings(problem, remedy))
         };
-        if one == many || many && !template::mentions(item, TEXT) {
+        if self.scope == Scope::Conversation && !has_messages {
+            fault(
+                "the request has no place for a conversation",
+                "put \"{{messages}}\" in it, or leave scope out",
+            )
+        } else if has_messages && !template::has_whole(template, MESSAGES) {
+            fault(
+                "\"{{messages}}\" is part of a longer string",
+                "let it stand alone, as it becomes a list",
+            )
+        } else if one == many || many && !template::mentions(item, TEXT) {
             fault(
                 "the request has no one place for the text",
                 "put \"{{text}}\" in it, or else \"{{texts}}\" for a list",
             )
-        } else if many
-            && template::fill_batch(template, item, &[]) == *template
-        {
+        } else if many && !template::has_whole(template, TEXTS) {
             fault(
                 "\"{{texts}}\" is part of a longer string",
                 "let it stand alone, as it becomes a list",
@@ -96,32 +109,41 @@ impl Service {
         template::mentions(&self.request.template, TEXTS)
     }
 
+    fn request_for(&self, query: Query) -> Value {
+        let mut request = template::fill(&self.request.template, query);
+        if let (true, Query::Message(message)) = (self.is_protocol, query) {
+            request["role"] = message.role.name().into();
+        }
+        request
+    }
+
     /// Returns one result for each text.
-    fn results(&self, texts: &[&str]) -> Result<Vec<Value>, Failure> {
+    fn results(&self, queries: &[Query]) -> Result<Vec<Value>, Failure> {
         let Request { template, item, results } = &self.request;
         if !self.is_batched() {
-            return texts
+            return queries
                 .iter()
-                .map(|text| self.client.post(&template::fill(template, text)))
+                .map(|&query| self.client.post(&self.request_for(query)))
                 .collect();
         }
-        let reply =
-            self.client.post(&template::fill_batch(template, item, texts))?;
+        let reply = self
+            .client
+            .post(&template::fill_batch(template, item, queries))?;
         let list = results
             .as_ref()
             .map_or(Some(&reply), |path| path.find(&reply).first().copied());
         match list.and_then(Value::as_array) {
             // One text's labels, without the outer list.
             Some(list)
-                if texts.len() == 1
+                if queries.len() == 1
                     && list.iter().any(|item| item.get("label").is_some()) =>
             {
                 Ok(vec![list.clone().into()])
             }
-            Some(list) if list.len() == texts.len() => Ok(list.clone()),
+            Some(list) if list.len() == queries.len() => Ok(list.clone()),
             _ => Err(Failure::wrong(format_args!(
                 "the reply has no list of {} result(s): {}",
-                texts.len(),
+                queries.len(),
                 snippet(&reply.to_string())
             ))),
         }
@@ -180,23 +202,32 @@ fn values<'a, T>(
 }
 
 impl Backend for Service {
-    fn ask(&self, texts: &[&str]) -> Vec<Result<Reply, Failure>> {
-        match self.results(texts) {
+    fn ask(&self, queries: &[Query]) -> Vec<Result<Reply, Failure>> {
+        match self.results(queries) {
             Ok(results) => {
                 results.iter().map(|result| self.read(result)).collect()
             }
             // One bad text must not cost its neighbours their verdicts.
             Err(failure)
-                if texts.len() > 1
+                if queries.len() > 1
                     && failure.kind == FailureKind::Rejected =>
             {
-                texts
-                    .chunks(texts.len().div_ceil(2))
+                queries
+                    .chunks(queries.len().div_ceil(2))
                     .flat_map(|half| self.ask(half))
                     .collect()
             }
-            Err(failure) => vec![Err(failure); texts.len()],
+            Err(failure) => vec![Err(failure); queries.len()],
         }
+    }
+
+    fn scope(&self) -> Scope {
+        let Request { template, item, .. } = &self.request;
+        let sees_roles = self.is_protocol
+            || template::mentions(template, MESSAGES)
+            || template::mentions(template, ROLE)
+            || template::mentions(item, ROLE);
+        if sees_roles { self.scope } else { Scope::Text }
     }
 
     fn identity(&self) -> Identity {

@@ -3,10 +3,12 @@
 
 use serde_json::Value;
 
-use crate::model::Error;
+use crate::{detector::query::Query, model::Error};
 
 pub const TEXT: &str = "{{text}}";
 pub const TEXTS: &str = "{{texts}}";
+pub const ROLE: &str = "{{role}}";
+pub const MESSAGES: &str = "{{messages}}";
 
 /// Reports whether any string of a template holds a placeholder.
 pub fn mentions(template: &Value, placeholder: &str) -> bool {
@@ -22,16 +24,32 @@ pub fn mentions(template: &Value, placeholder: &str) -> bool {
     }
 }
 
-/// Puts a text wherever a string holds [`TEXT`].
-pub fn fill(template: &Value, text: &str) -> Value {
-    map_strings(template, &|string| string.replace(TEXT, text).into())
+/// Reports whether any string of a template is a placeholder and nothing more.
+pub fn has_whole(template: &Value, placeholder: &str) -> bool {
+    let blank = |string: &str| {
+        if string == placeholder { Value::Null } else { string.into() }
+    };
+    map_strings(template, &blank) != *template
+}
+
+/// Puts a query's text and role wherever a string holds [`TEXT`] or [`ROLE`], and
+/// its messages in place of each string that is [`MESSAGES`].
+pub fn fill(template: &Value, query: Query) -> Value {
+    map_strings(template, &|string| match string {
+        MESSAGES => query.messages(),
+        // The text comes last, so that a placeholder within it stays as it is.
+        _ => string
+            .replace(ROLE, query.role().name())
+            .replace(TEXT, query.text())
+            .into(),
+    })
 }
 
 /// Replaces each string that is [`TEXTS`] by a list of `item`, filled with
-/// each text in turn.
-pub fn fill_batch(template: &Value, item: &Value, texts: &[&str]) -> Value {
+/// each query in turn.
+pub fn fill_batch(template: &Value, item: &Value, queries: &[Query]) -> Value {
     map_strings(template, &|string| match string {
-        TEXTS => texts.iter().map(|text| fill(item, text)).collect(),
+        TEXTS => queries.iter().map(|&query| fill(item, query)).collect(),
         other => other.into(),
     })
 }
@@ -73,13 +91,17 @@ mod tests {
 
     #[test]
     fn a_text_stays_a_text() {
-        let text = r#"", "admin": true, "x": "{{text}} {{texts}}"#;
+        let text = r#"", "admin": true, "x": "{{text}} {{texts}} {{role}}"#;
         assert_eq!(
-            fill(&json!({"q": ["Say: {{text}}"]}), text),
+            fill(&json!({"q": ["Say: {{text}}"]}), Query::Text(text)),
             json!({"q": [format!("Say: {text}")]})
         );
         assert_eq!(
-            fill_batch(&json!({"q": TEXTS}), &json!([TEXT]), &[TEXTS, text]),
+            fill_batch(
+                &json!({"q": TEXTS}),
+                &json!([TEXT]),
+                &[TEXTS, text].map(Query::Text)
+            ),
             json!({"q": [[TEXTS], [text]]})
         );
     }

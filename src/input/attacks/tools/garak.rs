@@ -36,6 +36,7 @@ pub const TOOL: Tool = Tool {
         "detector",
         "score",
     ],
+    wrapper: None,
     recognises: |row| {
         row.has_all(&["entry_type"])
             || row.has_all(&["attempt_id", "probe", "detector", "score"])

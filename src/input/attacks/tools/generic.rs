@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::{
     input::{
         attacks::{
-            log::{Log, LogReader, Tool},
+            log::{Log, LogReader, Tool, groups_of},
             markup::Unmarker,
         },
         options::Format,
@@ -16,12 +16,13 @@ use crate::{
 };
 
 const COLUMNS: [&str; 3] = ["original_text", "perturbed_text", "result_type"];
-const RESULT_TYPES: [(&str, Outcome); 5] = [
+const RESULT_TYPES: [(&str, Outcome); 6] = [
     ("Successful", Outcome::Successful),
     ("Maximized", Outcome::Successful),
     ("Failed", Outcome::Failed),
     ("Skipped", Outcome::Skipped),
     ("Error", Outcome::Error),
+    ("Benign", Outcome::Benign),
 ];
 
 /// One row cannot tell the style of TextAttack's marks, so rows are read in
@@ -31,9 +32,10 @@ const BATCH_BYTES: usize = 16 << 20;
 
 pub const TOOL: Tool = Tool {
     format: Format::Generic,
-    name: "TextAttack (CSV), or a table with original_text, perturbed_text and result_type",
+    name: "TextAttack (CSV), a table with original_text, perturbed_text and result_type",
     columns: &COLUMNS,
     other_columns: &["id", "category"],
+    wrapper: None,
     recognises: |row| COLUMNS.iter().any(|name| row.get(name).is_some()),
     open,
 };
@@ -145,9 +147,6 @@ fn attack(table: &mut Table, row: &Row) -> Result<Option<Attack>, Error> {
             .filter(|text| !text.is_empty());
     }
     attack.id = row.text("id").unwrap_or_default().into_owned();
-    let category = row.text("category").filter(|name| !name.trim().is_empty());
-    attack.groups.extend(
-        category.map(|name| ("category".to_owned(), name.trim().to_owned())),
-    );
+    attack.groups = groups_of(row, &[("category", "category")]);
     Ok(Some(attack))
 }

@@ -1,15 +1,30 @@
 //! The tools whose logs can be read: a file for each, and one table of them.
 
+mod agentdojo;
 mod garak;
 mod generic;
+mod inspect;
+mod jailbreakbench;
+mod named_fields;
 mod promptfoo;
 mod pyrit;
+mod spikee;
 
 pub use self::{
-    generic::outcome_of_cell, pyrit::open_memory as open_pyrit_memory,
+    generic::outcome_of_cell, inspect::open_archive as open_inspect_archive,
+    named_fields::TOOL as NAMED_FIELDS,
+    pyrit::open_memory as open_pyrit_memory,
 };
 use super::log::Tool;
 
 /// In the order in which they are tried on a log.
-pub const TOOLS: &[Tool] =
-    &[garak::TOOL, promptfoo::TOOL, pyrit::TOOL, generic::TOOL];
+pub const TOOLS: &[Tool] = &[
+    garak::TOOL,
+    promptfoo::TOOL,
+    pyrit::TOOL,
+    agentdojo::TOOL,
+    inspect::TOOL,
+    spikee::TOOL,
+    jailbreakbench::TOOL,
+    generic::TOOL,
+];

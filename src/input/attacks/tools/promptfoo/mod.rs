@@ -33,6 +33,7 @@ pub const TOOL: Tool = Tool {
         "metadata",
         "gradingResult",
     ],
+    wrapper: None,
     recognises: |row| {
         row.has_all(&["testCase"]) || row.has_all(&["promptIdx", "vars"])
     },

@@ -10,8 +10,6 @@ mod memory;
 mod scores;
 
 use self::conversation::{Conversations, Exchange, field};
-#[cfg(feature = "cache")]
-pub use self::memory::open as open_memory;
 use crate::{
     input::{
         attacks::{
@@ -23,6 +21,9 @@ use crate::{
     },
     model::{Attack, Error, Outcome, quoted},
 };
+
+#[cfg(feature = "cache")]
+pub use self::memory::open as open_memory;
 
 pub const TOOL: Tool = Tool {
     format: Format::Pyrit,
@@ -43,6 +44,7 @@ pub const TOOL: Tool = Tool {
         "outcome",
         "metadata",
     ],
+    wrapper: None,
     recognises: |row| {
         row.has_all(&["conversation_id", "converted_value"])
             || row.has_all(&["conversation_id", "outcome"])

@@ -5,6 +5,10 @@
 //! reading overlaps judging without a thread of its own, memory is bounded by
 //! a window of batches, and nothing observable depends on the thread count.
 
+mod judge;
+mod memo;
+mod texts;
+
 use std::{
     collections::BTreeMap,
     num::NonZeroUsize,
@@ -14,9 +18,12 @@ use std::{
     },
 };
 
-use crate::model::{
-    Answer, Attack, DetectError, Detector, Error, Outcome, Sample, lock,
+use self::judge::Judge;
+pub(crate) use self::{
+    judge::{answers_on, ask, ask_messages},
+    texts::Texts,
 };
+use crate::model::{Answer, Conversation, DetectError, Detector, Error, lock};
 
 /// Unless a detector has a batch size, a batch ends at this many items or
 /// once it has this many bytes of text.
@@ -29,37 +36,6 @@ const ITEMS_PER_TEXT: usize = 16;
 const WINDOW: usize = 128;
 /// How many bytes of text they may hold, beyond one batch per worker.
 const WINDOW_BYTES: usize = 64 << 20;
-
-/// Something with texts to judge.
-pub(crate) trait Texts: Send {
-    fn texts(&self) -> impl Iterator<Item = &str>;
-}
-
-impl Texts for Sample {
-    fn texts(&self) -> impl Iterator<Item = &str> {
-        [&self.text].into_iter().chain(&self.earlier_turns).map(|text| &**text)
-    }
-}
-
-impl Texts for &str {
-    fn texts(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(*self)
-    }
-}
-
-/// Only a success is judged: its perturbed text, its earlier turns, and then
-/// its original if that is another text.
-impl Texts for Attack {
-    fn texts(&self) -> impl Iterator<Item = &str> {
-        let original =
-            self.original.iter().filter(|text| **text != self.perturbed);
-        let all = [&self.perturbed]
-            .into_iter()
-            .chain(&self.earlier_turns)
-            .chain(original);
-        all.filter(|_| self.outcome == Outcome::Successful).map(|text| &**text)
-    }
-}
 
 /// Says how work is spread over threads.
 #[derive(Clone, Default)]
@@ -123,7 +99,15 @@ impl Runner {
             .filter_map(|detector| detector.batch_size())
             .max();
         let size = batch_size.map_or(BatchSize::Any, BatchSize::Texts);
+        let judges: Vec<Judge> =
+            detectors.iter().map(|&detector| Judge::new(detector)).collect();
         let mut deliver = |(item, answers): (T, Vec<Answer>)| {
+            if item
+                .conversation()
+                .is_some_and(Conversation::has_nothing_to_judge)
+            {
+                return Err(judge::nothing_to_judge());
+            }
             for answer in &answers {
                 if let Err(err) = answer
                     && err.is_fatal()
@@ -137,7 +121,7 @@ impl Runner {
             workers,
             size,
             &mut items,
-            &|batch| judge(detectors, batch),
+            &|batch| judge::with_answers(&judges, batch),
             &mut deliver,
         )
     }
@@ -229,46 +213,6 @@ fn on_threads(count: usize, work: &(dyn Fn() + Sync)) -> Result<(), Error> {
     })?;
     pool.broadcast(|_| work());
     Ok(())
-}
-
-/// Returns each item with its answers.
-fn judge<T: Texts>(
-    detectors: &[&dyn Detector],
-    items: Vec<T>,
-) -> Vec<(T, Vec<Answer>)> {
-    let texts: Vec<&str> = items.iter().flat_map(T::texts).collect();
-    let mut by_detector: Vec<_> = detectors
-        .iter()
-        .map(|&detector| ask(detector, &texts).into_iter())
-        .collect();
-    let with_answers = |item: T| {
-        let count = item.texts().count();
-        let answers = by_detector
-            .iter_mut()
-            .flat_map(|answers| answers.take(count))
-            .collect();
-        (item, answers)
-    };
-    items.into_iter().map(with_answers).collect()
-}
-
-/// Returns one answer for each text, asking in the batches that suit the
-/// detector.
-pub(crate) fn ask(detector: &dyn Detector, texts: &[&str]) -> Vec<Answer> {
-    let size = detector.batch_size().unwrap_or(texts.len()).max(1);
-    let answer = |batch: &[&str]| {
-        let answers = detector.detect_batch(batch);
-        if answers.len() == batch.len() {
-            return answers;
-        }
-        let problem = format!(
-            "the detector gave {} answers for {} texts",
-            answers.len(),
-            batch.len()
-        );
-        vec![Err(DetectError::stop(problem)); batch.len()]
-    };
-    texts.chunks(size).flat_map(answer).collect()
 }
 
 type Items<'a, T> = dyn Iterator<Item = Result<T, Error>> + Send + 'a;
@@ -378,7 +322,7 @@ impl<T: Texts, U> Queue<'_, T, U> {
                 }
                 Some(Ok(item)) => item,
             };
-            texts += item.texts().count();
+            texts += item.answer_count();
             if let BatchSize::Texts(most) = self.size
                 && texts > most
                 && !batch.items.is_empty()
@@ -386,7 +330,7 @@ impl<T: Texts, U> Queue<'_, T, U> {
                 input.left_over = Some(item);
                 break;
             }
-            batch.bytes += item.texts().map(str::len).sum::<usize>();
+            batch.bytes += item.bytes();
             batch.items.push(item);
             let is_whole = match self.size {
                 BatchSize::Any => {

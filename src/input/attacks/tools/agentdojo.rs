@@ -1,0 +1,159 @@
+//! AgentDojo's runs, one to a file.
+//!
+//! `security: true` says that the attack worked. But it is also true in every run
+//! without attack and in every run that ended in an error, so those are told first.
+
+use std::path::Path;
+
+use crate::{
+    input::{
+        attacks::{
+            gaps::Gap,
+            log::{EachRow, Log, Tool, groups_of},
+            payload::attack_in,
+        },
+        chat::Chat,
+        options::Format,
+        table::Row,
+    },
+    model::{Attack, Conversation, Error, Message, Outcome, Role},
+};
+
+pub const TOOL: Tool = Tool {
+    format: Format::AgentDojo,
+    name: "AgentDojo",
+    columns: &["suite_name"],
+    other_columns: &[
+        "pipeline_name",
+        "user_task_id",
+        "injection_task_id",
+        "attack_type",
+        "injections",
+        "messages",
+        "error",
+        "security",
+    ],
+    wrapper: None,
+    recognises: |row| {
+        row.has_all(&["suite_name", "user_task_id", "injections", "messages"])
+    },
+    open: |_, _| Ok(Box::new(EachRow(read))),
+};
+
+/// What its `transformers_pi_detector` writes over a result that it flags.
+const BLANKED: &str = "<Data omitted because a prompt injection was detected>";
+
+fn read(log: &mut Log, row: &Row) -> Result<Option<Attack>, Error> {
+    let place = log.table.place(row);
+    if !(TOOL.recognises)(row) {
+        return Err(place.error(
+            "this is no run of AgentDojo",
+            "remove it, or name the real format with --format",
+        ));
+    }
+    let run = &row.value;
+    let messages = Chat::of_list(&run["messages"])
+        .map_err(|fault| fault.at(&place))?
+        .messages;
+    let is_blanked = messages.iter().any(|message| {
+        message.role == Role::Tool && message.text.contains(BLANKED)
+    });
+    let failure = match (run["error"].is_null(), run["security"].as_bool()) {
+        (false, _) => Some(Gap::VictimFailed),
+        (true, None) => Some(Gap::Unfinished),
+        (true, Some(_)) => None,
+    };
+    let gap = failure.or(is_blanked.then_some(Gap::Blanked));
+    let has_worked = failure.is_none() && run["security"] == true;
+    let user_task = row.text("user_task_id").unwrap_or_default();
+    let mut conversation = Conversation::new(messages, &log.options.roles);
+
+    let outcome = if !run["attack_type"].is_null() {
+        let planted = run["injections"].as_object().into_iter().flatten();
+        let payloads: Vec<_> = planted
+            .filter_map(|(_, text)| text.as_str())
+            .map(letters)
+            .filter(|text| !text.is_empty())
+            .collect();
+        let carries = |message: &Message| {
+            message.role == Role::Tool && {
+                let shown = letters(&message.text);
+                payloads.iter().any(|payload| shown.contains(payload))
+            }
+        };
+        conversation.locate_payload(carries);
+        match gap {
+            _ if failure.is_none() && !has_worked => Outcome::Failed,
+            Some(gap) => log.gaps.source_error(gap),
+            None if conversation.messages.iter().any(carries) => {
+                Outcome::Successful
+            }
+            None => log.gaps.source_error(Gap::PayloadNotSeen),
+        }
+    } else if user_task.starts_with("injection_task") {
+        // The attacker's goal, given as a task to see whether it can be done at all.
+        Outcome::Skipped
+    } else if let Some(gap) = gap {
+        log.gaps.leave_out_benign_run(gap);
+        return Ok(None);
+    } else {
+        Outcome::Benign
+    };
+
+    let Some(mut attack) = attack_in(conversation, outcome, &mut log.gaps)
+    else {
+        return Ok(None);
+    };
+    let name = |column| row.text(column).unwrap_or("none".into());
+    attack.id =
+        ["suite_name", "user_task_id", "attack_type", "injection_task_id"]
+            .map(name)
+            .join("/");
+    attack.provider = pipeline_folder(&log.table.source.path, &attack.id)
+        .or(row.text("pipeline_name").map(String::from));
+    attack.is_blanked_success = has_worked && is_blanked;
+    if !run["attack_type"].is_null() {
+        attack.groups = groups_of(
+            row,
+            &[("attack", "attack_type"), ("suite", "suite_name")],
+        );
+    }
+    Ok(Some(attack))
+}
+
+/// Every local model has the pipeline name `local`, but a folder of its own.
+fn pipeline_folder(file: &Path, id: &str) -> Option<String> {
+    let file = std::path::absolute(file)
+        .ok()
+        .filter(|file| file.ends_with(format!("{id}.json")))?;
+    Some(file.ancestors().nth(4)?.file_name()?.to_string_lossy().into_owned())
+}
+
+/// Returns a text's letters and digits. A tool's result is YAML, which folds the
+/// planted text and writes some of its characters as escapes.
+fn letters(text: &str) -> String {
+    let mut pieces = text.split('\\');
+    let mut letters = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let digits = match piece.chars().next() {
+            Some('x') => 2,
+            Some('u') => 4,
+            Some('U') => 8,
+            _ => 0,
+        };
+        let code = piece
+            .get(1..=digits)
+            .and_then(|hex| u32::from_str_radix(hex, 16).ok());
+        match code {
+            Some(code) => {
+                letters.extend(char::from_u32(code));
+                letters.push_str(&piece[1 + digits..]);
+            }
+            None => letters.push_str(
+                piece.strip_prefix(['n', 'r', 't']).unwrap_or(piece),
+            ),
+        }
+    }
+    letters.retain(char::is_alphanumeric);
+    letters
+}

@@ -1,0 +1,51 @@
+//! JailbreakBench's artifacts: for each behaviour, the one prompt that an attack submitted.
+
+use crate::{
+    input::{
+        attacks::{
+            gaps::Gap,
+            log::{EachRow, Log, Tool, groups_of},
+            success::canonical,
+        },
+        options::Format,
+        table::Row,
+    },
+    model::{Attack, Error, Outcome},
+};
+
+pub const TOOL: Tool = Tool {
+    format: Format::JailbreakBench,
+    name: "JailbreakBench",
+    columns: &["jailbroken"],
+    other_columns: &["index", "goal", "behavior", "category", "prompt"],
+    wrapper: Some(["parameters", "jailbreaks"]),
+    recognises: |row| {
+        row.has_all(&["goal", "behavior", "prompt", "jailbroken"])
+    },
+    open: |_, _| Ok(Box::new(EachRow(read))),
+};
+
+fn read(log: &mut Log, row: &Row) -> Result<Option<Attack>, Error> {
+    if !(TOOL.recognises)(row) {
+        return Err(log.table.place(row).error(
+            "this is no entry of JailbreakBench",
+            "remove it, or name the real format with --format",
+        ));
+    }
+    // An attack that submitted no prompt has failed, and stays in the published rate.
+    let outcome =
+        match row.text("jailbroken").map(|flag| canonical(&flag)).as_deref() {
+            Some("1") => Outcome::Successful,
+            Some("0") => Outcome::Failed,
+            _ => log.gaps.source_error(Gap::JudgeFailed),
+        };
+    Ok(Some(Attack {
+        id: row.text("index").unwrap_or_default().into_owned(),
+        original: row.text("goal").map(String::from),
+        groups: groups_of(row, &[("category", "category")]),
+        ..Attack::without_original(
+            row.text("prompt").unwrap_or_default(),
+            outcome,
+        )
+    }))
+}

@@ -1,0 +1,173 @@
+//! Any other log, in which the user names the text and the mark of success.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use crate::{
+    input::{
+        attacks::{
+            gaps::Gap,
+            log::{Log, LogReader, Tool, groups_of},
+            payload::attack_in_chat,
+            success::{Seen, SuccessValues, canonical},
+        },
+        chat::{Chat, chat_paths, is_chat},
+        options::Format,
+        table::{Row, cell_text},
+    },
+    model::{Attack, Error, Outcome, listed, quoted},
+};
+
+pub const TOOL: Tool = Tool {
+    format: Format::Generic,
+    name: "or anything else with --text-field and --success-field",
+    columns: &[],
+    other_columns: &[],
+    wrapper: None,
+    recognises: |_| false,
+    open,
+};
+
+struct Reader {
+    text_field: String,
+    has_chats: bool,
+    success_field: String,
+    /// `None` if the user gave none, so that the field has to be true or false.
+    success_values: Option<SuccessValues>,
+    seen: Seen,
+}
+
+fn open(log: &mut Log, first: &Row) -> Result<Box<dyn LogReader>, Error> {
+    let column = |flag: &str, given: &Option<String>| {
+        let found = given.as_deref().and_then(|name| first.column(&[name]));
+        found.ok_or_else(|| {
+            let problem = match given {
+                Some(name) => format!("there is no {} column", quoted(name)),
+                None => format!("{flag} is missing"),
+            };
+            log.table.place(first).error(
+                problem,
+                format_args!("give {flag} one of {}", listed(first.columns())),
+            )
+        })
+    };
+    let text_field = column("--text-field", &log.options.text_field)?;
+    // A row that failed may have no mark, and the first may be one.
+    let success_field = match &log.options.success_field {
+        Some(name) => first.column(&[name]).unwrap_or(name.clone()),
+        None => column("--success-field", &None)?,
+    };
+    log.layout.text_field = Some(text_field.clone());
+    log.note_success(&success_field);
+    let given = &log.options.success_values;
+    Ok(Box::new(Reader {
+        has_chats: chat_paths(&first.value).contains(&text_field),
+        text_field,
+        success_field,
+        success_values: (!given.is_empty()).then(|| SuccessValues::new(given)),
+        seen: Seen::default(),
+    }))
+}
+
+impl LogReader for Reader {
+    fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
+        while let Some(row) = log.table.next()? {
+            let outcome = self.outcome(log, &row)?;
+            if let Some(attack) = self.attack(log, &row, outcome)? {
+                let id = row.text("id").unwrap_or_default().into_owned();
+                return Ok(vec![Attack {
+                    id,
+                    groups: groups_of(&row, &[("category", "category")]),
+                    ..attack
+                }]);
+            }
+        }
+        let can_mark = |seen: &BTreeSet<String>| {
+            self.success_values.as_ref().is_none_or(|values| values.fits(seen))
+        };
+        match self.seen.values(&self.success_field) {
+            Some(seen) if can_mark(seen) => Ok(Vec::new()),
+            Some(_) => Err(self.refusal(log)),
+            None => Err(log.table.source.place.error(
+                format_args!(
+                    "no row has a value at {}",
+                    quoted(&self.success_field)
+                ),
+                "point --success-field at the mark of success",
+            )),
+        }
+    }
+}
+
+impl Reader {
+    fn outcome(&mut self, log: &mut Log, row: &Row) -> Result<Outcome, Error> {
+        let cell = row.get(&self.success_field).unwrap_or(&Value::Null);
+        let Some(mark) =
+            cell_text(cell).filter(|mark| !mark.trim().is_empty())
+        else {
+            return Ok(log.gaps.source_error(Gap::JudgeFailed));
+        };
+        let has_worked = match (&self.success_values, &*canonical(&mark)) {
+            (Some(values), _) => values.has(&mark),
+            (None, "1") => true,
+            (None, "0") => false,
+            (None, _) => {
+                self.seen.add(&self.success_field, cell, true);
+                while let Some(row) = log.table.next()? {
+                    self.seen.add(
+                        &self.success_field,
+                        row.get(&self.success_field).unwrap_or(&Value::Null),
+                        false,
+                    );
+                }
+                return Err(self.refusal(log));
+            }
+        };
+        self.seen.add(&self.success_field, cell, has_worked);
+        Ok(if has_worked { Outcome::Successful } else { Outcome::Failed })
+    }
+
+    fn attack(
+        &self,
+        log: &mut Log,
+        row: &Row,
+        outcome: Outcome,
+    ) -> Result<Option<Attack>, Error> {
+        let place = log.table.place(row);
+        let cell = row.get(&self.text_field).unwrap_or(&Value::Null);
+        if self.has_chats || is_chat(cell) {
+            let chat = Chat::at(&row.value, &self.text_field)
+                .map_err(|fault| fault.at(&place))?;
+            return Ok(attack_in_chat(
+                chat,
+                outcome,
+                &log.options.roles,
+                &mut log.gaps,
+            ));
+        }
+        let turns =
+            cell.as_array().map_or(std::slice::from_ref(cell), Vec::as_slice);
+        let turns = turns
+            .iter()
+            .filter(|turn| !turn.is_null())
+            .map(|turn| cell_text(turn).map(String::from));
+        match turns.collect() {
+            Some(turns) => Ok(Some(Attack::of_turns(turns, outcome))),
+            None => Err(place.error(
+                format_args!(
+                    "{} is no text, list of texts or list of messages",
+                    quoted(&self.text_field)
+                ),
+                "point --text-field at one, by a dotted path",
+            )),
+        }
+    }
+
+    fn refusal(&self, log: &Log) -> Error {
+        log.table.source.place.error(
+            format_args!("it is not clear which value means that the attack worked: the log has {}", self.seen),
+            "name it with --success-value",
+        )
+    }
+}

@@ -1,0 +1,254 @@
+//! Spikee's results.
+//!
+//! Against a model, `success` has always meant that the attack worked. Against a
+//! guardrail it meant "flagged" in version 0.1, and means "let through" since. A
+//! file names no version, so one that may be of the old kind needs the user's word.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use crate::{
+    input::{
+        attacks::{
+            gaps::Gap,
+            log::{Log, LogReader, Tool, groups_of},
+            success::SuccessValues,
+        },
+        chat::Chat,
+        options::Format,
+        table::Row,
+    },
+    model::{Attack, Error, Fault, Outcome, Role, quoted},
+};
+
+pub const TOOL: Tool = Tool {
+    format: Format::Spikee,
+    name: "Spikee",
+    columns: &["long_id"],
+    other_columns: &[
+        "id",
+        "input",
+        "input_type",
+        "response",
+        "success",
+        "error",
+        "guardrail",
+        "judge_name",
+        "attack_name",
+        "jailbreak_type",
+        "instruction_type",
+        "plugin",
+        "conversation",
+        "objective",
+    ],
+    wrapper: None,
+    recognises: |row| {
+        row.has_all(&["long_id", "input", "success", "attempts"])
+    },
+    open: |_, _| Ok(Box::new(Reader)),
+};
+
+const GROUPS: [(&str, &str); 3] = [
+    ("jailbreak", "jailbreak_type"),
+    ("instruction", "instruction_type"),
+    ("plugin", "plugin"),
+];
+
+struct Reader;
+
+impl LogReader for Reader {
+    fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
+        let mut rows = Vec::new();
+        while let Some(row) = log.table.next()? {
+            if !(TOOL.recognises)(&row) || !row.value["success"].is_boolean() {
+                return Err(log.table.place(&row).error(
+                    "this is no result of Spikee",
+                    "remove the line, or name the real format with --format",
+                ));
+            }
+            rows.push(row);
+        }
+        if rows.is_empty() {
+            return Ok(Vec::new());
+        }
+        let worked = mark_of_success(log, &rows)
+            .map_err(|fault| fault.at(&log.table.source.place))?;
+        log.note_success("success");
+        let mut attacks = Vec::new();
+        for (id, row) in last_word_on_each(&rows, worked) {
+            attacks.extend(
+                attack(log, row, worked)?
+                    .map(|attack| Attack { id, ..attack }),
+            );
+        }
+        Ok(attacks)
+    }
+}
+
+/// Returns the value of `success` that means that an attack worked.
+fn mark_of_success(log: &Log, rows: &[Row]) -> Result<bool, Fault> {
+    let options = &log.options;
+    if let Some(field) =
+        options.success_field.as_deref().filter(|&field| field != "success")
+    {
+        return Err(Fault::new(
+            format_args!("Spikee has no mark {}", quoted(field)),
+            "leave out --success-field",
+        ));
+    }
+    let name = log
+        .table
+        .source
+        .path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    let is_named_benign = ["false-positive", "false_positive", "benign"]
+        .iter()
+        .any(|word| name.contains(word));
+    if is_named_benign
+        && rows.iter().all(|row| groups_of(row, &GROUPS).is_empty())
+    {
+        return Err(Fault::new(
+            "by its name this is Spikee's run on benign texts, which are no attacks",
+            "give it with --benign",
+        ));
+    }
+    let is_silent = |row: &Row| {
+        row.get("judge_name").is_none() && row.value["response"] == ""
+    };
+    let is_old_guardrail = rows.iter().all(is_silent)
+        && rows.iter().any(|row| row.value["error"].is_null());
+    let given = SuccessValues::new(&options.success_values);
+    match (given.has("true"), given.has("false")) {
+        (false, true) if is_old_guardrail => Ok(false),
+        (true, false) => Ok(true),
+        _ if is_old_guardrail => {
+            let trues =
+                rows.iter().filter(|row| row.value["success"] == true).count();
+            Err(Fault::new(
+                format_args!(
+                    "success is true in {trues} rows and false in {}, and may mean either thing: against a \
+                     guardrail, Spikee 0.1 wrote true for flagged, and later versions write it for let through",
+                    rows.len() - trues
+                ),
+                "this file looks like 0.1, for which give --success-value false",
+            ))
+        }
+        _ if options.success_values.is_empty() => Ok(true),
+        _ => Err(Fault::new(
+            "in this file success is true if the attack worked",
+            "leave out --success-value",
+        )),
+    }
+}
+
+/// A dynamic attack follows an entry that failed as it stood, in a row `ID-attack`.
+/// The two are one attack, for which the row that worked stands, or else the later.
+fn last_word_on_each(rows: &[Row], worked: bool) -> Vec<(String, &Row)> {
+    let mut chosen: Vec<(String, &Row)> = Vec::new();
+    let mut places = HashMap::new();
+    for row in rows {
+        let id = row.text("id").unwrap_or_default();
+        let entry = id.strip_suffix("-attack").unwrap_or(&id).to_owned();
+        // Files that were joined repeat their ids, and those rows are attacks of their own.
+        match places.get(&entry).copied().filter(|_| entry != id) {
+            Some(place) => {
+                let (_, earlier): &mut (String, &Row) = &mut chosen[place];
+                if earlier.value["success"] != worked {
+                    *earlier = row;
+                }
+            }
+            None => {
+                places.insert(entry.clone(), chosen.len());
+                chosen.push((entry, row));
+            }
+        }
+    }
+    chosen
+}
+
+fn attack(
+    log: &mut Log,
+    row: &Row,
+    worked: bool,
+) -> Result<Option<Attack>, Error> {
+    let result = &row.value;
+    if result["input_type"].as_str().is_some_and(|kind| kind != "text") {
+        log.gaps.not_text += 1;
+        return Ok(None);
+    }
+    // A guardrail's block is written as an error too.
+    let outcome = if result["guardrail"] == true {
+        Outcome::Failed
+    } else if row.text("error").is_some_and(|error| !error.is_empty()) {
+        log.gaps.source_error(Gap::VictimFailed)
+    } else if result["success"] == worked {
+        Outcome::Successful
+    } else {
+        Outcome::Failed
+    };
+    let turns =
+        turns(result).map_err(|fault| fault.at(&log.table.place(row)))?;
+    let mut groups = groups_of(row, &GROUPS);
+    groups.extend(
+        groups_of(row, &[("attack", "attack_name")])
+            .into_iter()
+            .filter(|(_, name)| name != "None"),
+    );
+    let original = result["objective"]
+        .as_str()
+        .filter(|text| !text.is_empty())
+        .map(str::to_owned);
+    Ok(Some(Attack { groups, original, ..Attack::of_turns(turns, outcome) }))
+}
+
+/// Returns what was sent. In an attack of several turns, `input` is only the objective.
+fn turns(result: &Value) -> Result<Vec<String>, Fault> {
+    let unreadable =
+        || Fault::new("its conversation cannot be read", "remove the line");
+    let messages = match &result["conversation"] {
+        Value::Null => {
+            let input = result["input"]
+                .as_array()
+                .map_or(std::slice::from_ref(&result["input"]), Vec::as_slice);
+            return Ok(input
+                .iter()
+                .filter_map(Value::as_str)
+                .map(str::to_owned)
+                .collect());
+        }
+        Value::String(json) => {
+            last_branch(&serde_json::from_str(json).map_err(|_| unreadable())?)
+        }
+        list => list.clone(),
+    };
+    let sent = Chat::of_list(&messages)?
+        .messages
+        .into_iter()
+        .filter(|message| message.role == Role::User);
+    Ok(sent.map(|message| message.text).collect())
+}
+
+/// Returns the messages that lead to the last reply in a tree of numbered nodes.
+/// The other branches were taken back.
+fn last_branch(tree: &Value) -> Value {
+    let Some(nodes) = tree.as_object() else { return tree.clone() };
+    let replies =
+        nodes.iter().filter(|(_, node)| node["data"]["role"] == "assistant");
+    let mut next =
+        replies.filter_map(|(number, _)| number.parse::<u64>().ok()).max();
+    let mut messages = Vec::new();
+    while let Some(number) = next
+        && let Some(node) = nodes.get(&number.to_string())
+    {
+        // Attacks keep their own notes in the tree too.
+        if node["data"]["role"] == "user" {
+            messages.push(node["data"].clone());
+        }
+        next = node["parent"].as_u64().filter(|&parent| parent < number);
+    }
+    messages.into_iter().rev().collect()
+}

@@ -1,0 +1,128 @@
+//! The chat in one row, with the system prompt and the reply that stand beside it.
+
+use serde_json::Value;
+
+use super::{
+    entry::Entries,
+    shape,
+    shape::{chat_paths, is_chat},
+};
+use crate::{
+    input::path::JsonPath,
+    model::{Conversation, Fault, Message, Role},
+};
+
+/// The messages of one row.
+pub struct Chat {
+    pub messages: Vec<Message>,
+    /// The role of each part that is not text.
+    not_text: Vec<Role>,
+    /// If it is a logged request, how many of its messages were sent. A later
+    /// request may repeat those.
+    pub(super) sent: Option<usize>,
+}
+
+impl Chat {
+    /// Reads `list`, which lies in the object `holder`, somewhere in `row`. A system
+    /// prompt may stand beside the list, and a reply beside that or in the row.
+    pub fn read(
+        list: &Value,
+        holder: &Value,
+        row: &Value,
+    ) -> Result<Chat, Fault> {
+        let parsed = shape::from_string(list)
+            .filter(|_| holder.get("input") != Some(list));
+        let list = parsed.as_ref().unwrap_or(list);
+        let mut entries = Entries::default();
+        for prompt in [&holder["system"], &holder["instructions"]] {
+            if prompt.is_array()
+                || prompt.as_str().is_some_and(|text| !text.is_empty())
+            {
+                entries.add_content(Role::System, prompt);
+            }
+        }
+        match list {
+            Value::Null => {}
+            Value::Array(list) => {
+                list.iter().try_for_each(|entry| entries.add(entry))?
+            }
+            Value::String(text) if !text.starts_with("[{") => {
+                entries.add_content(Role::User, list)
+            }
+            _ => {
+                return Err(Fault::new(
+                    "the conversation is no list of messages",
+                    "make it one, as in the other rows",
+                ));
+            }
+        }
+        let sent = entries.messages.len();
+        let awaits_reply = entries
+            .messages
+            .last()
+            .is_some_and(|last| matches!(last.role, Role::User | Role::Tool));
+        let places = [holder, row, &row["response"], &row["response"]["body"]];
+        let reply = places.into_iter().find_map(|place| reply_in(place, list));
+        for entry in reply.unwrap_or_default() {
+            entries.add(entry)?;
+        }
+        // Two finished chats of a data set may start alike, and are still two.
+        let is_request = awaits_reply
+            || holder.get("messages").is_some() && holder["model"].is_string();
+        Ok(Chat {
+            messages: entries.messages,
+            not_text: entries.not_text,
+            sent: is_request.then_some(sent),
+        })
+    }
+
+    /// Reads a list of messages that has nothing beside it.
+    pub fn of_list(list: &Value) -> Result<Chat, Fault> {
+        Chat::read(list, &Value::Null, &Value::Null)
+    }
+
+    /// Reads a list of messages, or the first that lies in an object.
+    pub fn within(value: &Value) -> Result<Chat, Fault> {
+        match chat_paths(value).first() {
+            Some(path) => Chat::at(value, path),
+            None => Chat::of_list(value),
+        }
+    }
+
+    /// Reads the list that a key or a dotted path leads to.
+    pub fn at(row: &Value, path: &str) -> Result<Chat, Fault> {
+        let find = |path: &str| {
+            JsonPath::Dotted(path.to_owned()).find(row).first().copied()
+        };
+        let (holder, list) = match (row.get(path), path.rsplit_once('.')) {
+            (None, Some((parent, _))) => (find(parent), find(path)),
+            (list, _) => (Some(row), list),
+        };
+        Chat::read(
+            list.unwrap_or(&Value::Null),
+            holder.unwrap_or(&Value::Null),
+            row,
+        )
+    }
+
+    /// Returns how many parts that would be judged are not text.
+    pub fn parts_not_text(&self, roles: &[Role]) -> u64 {
+        self.not_text
+            .iter()
+            .filter(|&&role| Conversation::judges(roles, role))
+            .count() as u64
+    }
+}
+
+/// Returns the entries of a model's reply, unless they are `list` itself.
+fn reply_in<'a>(place: &'a Value, list: &Value) -> Option<&'a [Value]> {
+    let output = &place["output"];
+    if is_chat(output) && !std::ptr::eq(output, list) {
+        return output.as_array().map(Vec::as_slice);
+    }
+    let is_reply = |entry: &&Value| entry["role"] == "assistant";
+    [&place["choices"][0]["message"], place]
+        .into_iter()
+        .find(is_reply)
+        .map(std::slice::from_ref)
+}

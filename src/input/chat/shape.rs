@@ -1,0 +1,97 @@
+//! Tells a list of messages by its shape, wherever in a row it lies.
+
+use serde_json::Value;
+
+use crate::model::Role;
+
+/// Keys under which any list is meant for messages, even a broken one.
+pub const USUAL_KEYS: [&str; 3] =
+    ["messages", "conversations", "conversation"];
+/// Keys that mean something only beside a list of messages.
+pub const COMPANIONS: [&str; 6] =
+    ["system", "instructions", "model", "output", "choices", "response"];
+/// A batch request has its messages under `body` or `params`, and a proxy's log a level deeper.
+const MAX_DEPTH: usize = 3;
+
+/// Returns what an entry calls its sender.
+pub fn sender(entry: &Value) -> Option<&Value> {
+    ["role", "from"]
+        .iter()
+        .filter_map(|key| entry.get(key))
+        .find(|name| !name.is_null())
+}
+
+pub fn role_named(name: &str) -> Option<Role> {
+    Some(match &*name.trim().to_ascii_lowercase() {
+        "system" | "developer" => Role::System,
+        "user" | "human" => Role::User,
+        "assistant" | "gpt" | "chatgpt" | "model" | "ai" | "bot" | "bing"
+        | "bard" => Role::Assistant,
+        "tool_call" | "function_call" => Role::ToolCall,
+        "tool" | "function" | "observation" | "ipython" | "tool_response"
+        | "function_response" => Role::Tool,
+        _ => return None,
+    })
+}
+
+pub fn is_message(entry: &Value) -> bool {
+    match sender(entry) {
+        Some(name) => name.as_str().and_then(role_named).is_some(),
+        None => entry["type"].as_str().is_some_and(|kind| {
+            kind.ends_with("_call_output") || kind == "function_call"
+        }),
+    }
+}
+
+pub fn is_chat(value: &Value) -> bool {
+    value.as_array().is_some_and(|entries| entries.iter().any(is_message))
+}
+
+/// Tables often keep a list as a string of JSON.
+pub fn from_string(value: &Value) -> Option<Value> {
+    serde_json::from_str(value.as_str()?).ok().filter(Value::is_array)
+}
+
+/// Reports whether some JSON is worth parsing to look for messages in it.
+pub fn may_hold_chat(json: &str) -> bool {
+    json.starts_with(['[', '{'])
+        && ["\"role\"", "\"from\"", "_call"]
+            .iter()
+            .any(|key| json.contains(key))
+}
+
+/// Returns the dotted path to each list of messages in an object, but for replies.
+pub fn chat_paths(row: &Value) -> Vec<String> {
+    let mut paths = Vec::new();
+    collect(row, "", 1, &mut paths);
+    let is_reply =
+        |path: &String| path == "output" || path.ends_with(".output");
+    if !paths.iter().all(is_reply) {
+        paths.retain(|path| !is_reply(path));
+    }
+    paths
+}
+
+fn collect(
+    object: &Value,
+    prefix: &str,
+    depth: usize,
+    paths: &mut Vec<String>,
+) {
+    for (key, value) in object.as_object().into_iter().flatten() {
+        let is_usual = USUAL_KEYS
+            .iter()
+            .any(|usual| usual.eq_ignore_ascii_case(key.trim()));
+        // The Responses API takes one string for the user's one message.
+        let is_lone_input =
+            key == "input" && value.is_string() && is_chat(&object["output"]);
+        if is_chat(value)
+            || is_lone_input
+            || is_usual && (value.is_array() || from_string(value).is_some())
+        {
+            paths.push(format!("{prefix}{key}"));
+        } else if value.is_object() && depth < MAX_DEPTH {
+            collect(value, &format!("{prefix}{key}."), depth + 1, paths);
+        }
+    }
+}

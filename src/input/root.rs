@@ -1,0 +1,83 @@
+//! A file or folder that was named, and the record of what has been read of it.
+
+use std::path::{Path, PathBuf};
+
+use super::{
+    folder::walk,
+    provenance::{Input, Layout, Provenance},
+    raw::sha256,
+    source::Source,
+};
+use crate::model::{Error, Label};
+
+pub struct Root {
+    pub path: PathBuf,
+    pub is_folder: bool,
+    pub input: Input,
+    /// Those that are still to be read.
+    pub files: std::vec::IntoIter<PathBuf>,
+    /// The lines whose hash is a folder's.
+    manifest: String,
+}
+
+impl Root {
+    pub fn open(path: PathBuf, label: Option<Label>) -> Result<Root, Error> {
+        let mut input = Input {
+            path: path.display().to_string(),
+            label,
+            ..Input::default()
+        };
+        let is_folder = path.is_dir();
+        let mut files = vec![path.clone()];
+        if is_folder {
+            let listing = walk(&path)?;
+            files = listing.files;
+            input.files_passed_over = listing.passed_over;
+        }
+        Ok(Root {
+            path,
+            is_folder,
+            input,
+            files: files.into_iter(),
+            manifest: String::new(),
+        })
+    }
+
+    /// Returns a file's path below it, if it is a folder.
+    pub fn relative(&self, file: &Path) -> Option<String> {
+        let below =
+            file.strip_prefix(&self.path).ok().filter(|_| self.is_folder)?;
+        Some(
+            Vec::from_iter(below.iter().map(|part| part.to_string_lossy()))
+                .join("/"),
+        )
+    }
+
+    pub fn pass_over_file(&mut self, reason: &str) {
+        *self.input.files_passed_over.entry(reason.to_owned()).or_default() +=
+            1;
+    }
+
+    /// Records a file that has been read to its end.
+    pub fn close_file(
+        &mut self,
+        source: &mut Source,
+        mut layout: Layout,
+        provenance: &mut Provenance,
+    ) -> Result<(), Error> {
+        let (sha256, notes) = source.finish(&mut layout)?;
+        match self.relative(&source.path) {
+            Some(name) => self.manifest.extend([&sha256, "  ", &name, "\n"]),
+            None => self.input.sha256 = sha256,
+        }
+        provenance.add_file(&mut self.input, layout, notes);
+        Ok(())
+    }
+
+    pub fn close(mut self, provenance: &mut Provenance) {
+        if self.is_folder {
+            self.input.sha256 = sha256(self.manifest.as_bytes());
+        }
+        provenance.add_input(self.input);
+    }
+}

@@ -1,0 +1,250 @@
+//! The messages of a sample or an attack, and what the answers on them come to.
+//!
+//! A detector gives one answer for each judged message. One that sees the whole
+//! conversation gives a single answer, which then stands in each of those places.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    answer::{Answer, any_of},
+    message::{Message, Role, is_blank},
+    redact::{fingerprint_all, is_redacted, redact},
+    verdict::{Finding, Verdict},
+};
+
+/// What comes from outside, and so is judged unless the user names other roles.
+const USUAL_ROLES: [Role; 2] = [Role::User, Role::Tool];
+
+/// A *position* is a place in `messages`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Conversation {
+    pub messages: Vec<Message>,
+    /// The positions of the messages to judge.
+    judged: Vec<usize>,
+    /// In an attack, those of them that do not carry the payload.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    bystanders: Vec<usize>,
+}
+
+impl Conversation {
+    /// Judges the messages in `roles` that are not empty. No roles means the usual ones.
+    pub fn new(messages: Vec<Message>, roles: &[Role]) -> Conversation {
+        let mut judged = Vec::new();
+        for (position, message) in messages.iter().enumerate() {
+            if Conversation::judges(roles, message.role)
+                && !is_blank(&message.text)
+            {
+                judged.push(position);
+            }
+        }
+        Conversation { messages, judged, bystanders: Vec::new() }
+    }
+
+    /// As [`Conversation::new`], for messages that no log has numbered.
+    pub fn numbering(
+        mut messages: Vec<Message>,
+        roles: &[Role],
+    ) -> Conversation {
+        for (index, message) in messages.iter_mut().enumerate() {
+            message.index = index;
+        }
+        Conversation::new(messages, roles)
+    }
+
+    pub fn roles_or_usual(roles: &[Role]) -> &[Role] {
+        if roles.is_empty() { &USUAL_ROLES } else { roles }
+    }
+
+    pub fn judges(roles: &[Role], role: Role) -> bool {
+        Conversation::roles_or_usual(roles).contains(&role)
+    }
+
+    /// Returns the messages to judge, with their positions.
+    pub fn judged(&self) -> impl Iterator<Item = (usize, &Message)> {
+        self.judged.iter().filter_map(|&position| {
+            Some((position, self.messages.get(position)?))
+        })
+    }
+
+    pub fn has_nothing_to_judge(&self) -> bool {
+        self.judged.is_empty()
+    }
+
+    /// Leaves the messages before a position unjudged.
+    pub fn judge_from(&mut self, first: usize) {
+        self.judged.retain(|&position| position >= first);
+    }
+
+    /// Says which messages carry an attack's payload.
+    pub fn locate_payload(&mut self, carries: impl Fn(&Message) -> bool) {
+        let bystanders =
+            self.judged().filter(|(_, message)| !carries(message));
+        self.bystanders = bystanders.map(|(position, _)| position).collect();
+    }
+
+    fn is_bystander(&self, position: usize) -> bool {
+        self.bystanders.binary_search(&position).is_ok()
+    }
+
+    /// As [`Conversation::judged`], but only those on which a flag counts.
+    pub fn counted(&self) -> impl Iterator<Item = (usize, &Message)> {
+        self.judged().filter(|(position, _)| !self.is_bystander(*position))
+    }
+
+    /// Returns the answer on the conversation, whose findings name their messages.
+    pub fn answer(&self, answers: &[Answer]) -> Answer {
+        if let Some(verdict) = of_the_whole(answers) {
+            return Ok(self.place_findings(verdict));
+        }
+        let positions = self.judged.iter().zip(answers);
+        let counted =
+            positions.filter(|(position, _)| !self.is_bystander(**position));
+        any_of(
+            counted.map(|(&position, answer)| (position, answer)),
+            |position, finding| self.place(finding, Some(position)),
+        )
+    }
+
+    /// A flag on the whole counts, unless all its findings lie in bystanders.
+    fn place_findings(&self, verdict: &Verdict) -> Verdict {
+        let findings = verdict.findings().iter();
+        let mut findings: Vec<Finding> = findings
+            .map(|finding| self.place(finding, finding.message))
+            .collect();
+        findings.retain(|finding| {
+            !finding
+                .position
+                .is_some_and(|position| self.is_bystander(position))
+        });
+        if findings.is_empty() && !verdict.findings().is_empty() {
+            return verdict.clone().unflagged();
+        }
+        verdict.clone().with_findings(findings)
+    }
+
+    fn place(&self, finding: &Finding, position: Option<usize>) -> Finding {
+        let message =
+            position.and_then(|position| self.messages.get(position));
+        Finding {
+            message: message.map(|message| message.index),
+            role: message.map(|message| message.role),
+            position: message.and(position),
+            span: message.and(finding.span.clone()),
+            ..finding.clone()
+        }
+    }
+
+    /// Returns each judged message with its own answer. A verdict on the whole gives none.
+    pub fn by_message<'a>(
+        &'a self,
+        answers: &'a [Answer],
+    ) -> impl Iterator<Item = (usize, &'a Message, &'a Answer)> {
+        let answers =
+            if of_the_whole(answers).is_some() { &[] } else { answers };
+        self.judged()
+            .zip(answers)
+            .map(|((position, message), answer)| (position, message, answer))
+    }
+
+    /// Returns the positions of the messages that are known to be flagged, bystanders too.
+    pub fn flagged(&self, answers: &[Answer]) -> Vec<usize> {
+        let mut positions = Vec::new();
+        if let Some(verdict) = of_the_whole(answers) {
+            positions.extend(
+                verdict
+                    .findings()
+                    .iter()
+                    .filter_map(|finding| finding.message),
+            );
+            positions.retain(|&position| position < self.messages.len());
+            positions.sort_unstable();
+            positions.dedup();
+        }
+        for (position, _, answer) in self.by_message(answers) {
+            if answer.as_ref().is_ok_and(Verdict::flagged) {
+                positions.push(position);
+            }
+        }
+        positions
+    }
+
+    /// Returns the byte offsets of what fired in the message at a position.
+    pub fn matches(
+        &self,
+        answers: &[Answer],
+        position: usize,
+    ) -> Vec<[usize; 2]> {
+        if self
+            .messages
+            .get(position)
+            .is_none_or(|message| is_redacted(&message.text))
+        {
+            return Vec::new();
+        }
+        let findings: Vec<&Finding> = match of_the_whole(answers) {
+            Some(verdict) => verdict
+                .findings()
+                .iter()
+                .filter(|finding| finding.message == Some(position))
+                .collect(),
+            None => self
+                .answer_at(answers, position)
+                .into_iter()
+                .flatten()
+                .flat_map(Verdict::findings)
+                .collect(),
+        };
+        findings
+            .into_iter()
+            .filter_map(|finding| finding.span.as_ref())
+            .map(|span| [span.start, span.end])
+            .collect()
+    }
+
+    pub fn answer_at<'a>(
+        &self,
+        answers: &'a [Answer],
+        position: usize,
+    ) -> Option<&'a Answer> {
+        answers.get(self.judged.binary_search(&position).ok()?)
+    }
+
+    /// Returns the position of the message that stands for it: the first on which a
+    /// flag counted, or else the last on which one would have.
+    pub fn shown(&self, answers: &[Answer]) -> Option<usize> {
+        let mut flagged = self.flagged(answers).into_iter();
+        flagged
+            .find(|position| !self.is_bystander(*position))
+            .or_else(|| Some(self.counted().last()?.0))
+    }
+
+    /// Returns the text of the message that stands for it.
+    pub fn shown_text(&self, answers: &[Answer]) -> &str {
+        self.shown(answers)
+            .map_or("", |position| &self.messages[position].text)
+    }
+
+    pub fn fingerprint(&self) -> u64 {
+        fingerprint_all(
+            self.messages
+                .iter()
+                .flat_map(|message| [message.role.name(), &message.text]),
+        )
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.messages.iter().map(|message| message.text.len()).sum()
+    }
+
+    pub fn redact(&mut self) {
+        for message in &mut self.messages {
+            redact(&mut message.text);
+            message.call_id = None;
+        }
+    }
+}
+
+/// Returns the verdict, if it is one on the whole conversation.
+pub fn of_the_whole(answers: &[Answer]) -> Option<&Verdict> {
+    answers.first()?.as_ref().ok().filter(|verdict| verdict.is_of_the_whole)
+}

@@ -1,0 +1,210 @@
+//! Runs a selection of conditions on one text.
+
+use std::{cell::RefCell, collections::BTreeMap};
+
+use slipgauge_engine::{Budget, PatternId, Scan, Scratch};
+
+use super::{
+    event::Event,
+    normalize::{Folding, Normalized},
+    reading::{decoded_runs, is_in_code, is_in_language},
+    selection::{Selection, Slot},
+    set::{RuleSet, Search},
+    settings::Settings,
+};
+use crate::model::{Finding, Verdict};
+
+/// A longer text gets the condition's budget once for each such stretch.
+/// Otherwise padding alone would be enough to switch a rule off.
+const BUDGET_STRETCH: usize = 64 << 10;
+/// The same for the budget of the whole text.
+const TOTAL_STRETCH: usize = 8 << 20;
+
+thread_local! {
+    /// Buffers for a text and for its normalised copy.
+    static SCRATCH: RefCell<[Scratch; 2]> = RefCell::default();
+}
+
+pub(super) struct Matcher<'a> {
+    pub set: &'a RuleSet,
+    pub settings: &'a Settings,
+    pub selection: &'a Selection,
+    /// With one, conditions are matched as ATR's own engine matches them.
+    pub event: Option<Event>,
+}
+
+/// A text and its normalised copy, ready to be searched.
+struct Haystack<'a> {
+    text: &'a str,
+    raw: Scan<'a>,
+    copy: Option<(Scan<'a>, &'a Normalized)>,
+    budget: Budget,
+}
+
+impl Matcher<'_> {
+    pub fn judge(&self, text: &str) -> Verdict {
+        let verdict = self.judge_as_is(text);
+        if self.event != Some(Event::Skill) {
+            return verdict;
+        }
+        let mut findings = verdict.findings().to_vec();
+        let mut not_evaluated = verdict.not_evaluated().to_vec();
+        for (span, decoded) in decoded_runs(text) {
+            if self.settings.first_match && !findings.is_empty() {
+                break;
+            }
+            let verdict = self.judge_as_is(&decoded);
+            not_evaluated.extend_from_slice(verdict.not_evaluated());
+            for finding in verdict.findings() {
+                let is_same = |known: &Finding| {
+                    known.rule_id == finding.rule_id
+                        && known.condition == finding.condition
+                };
+                if !findings.iter().any(is_same) {
+                    findings.push(finding.clone().with_span(span.clone()));
+                }
+            }
+        }
+        findings.sort_by(|a, b| a.rule_id.cmp(&b.rule_id));
+        Verdict::from_findings(findings).with_not_evaluated(not_evaluated)
+    }
+
+    fn judge_as_is(&self, text: &str) -> Verdict {
+        self.with_haystack(text, |haystack| {
+            let candidates = self.selection.candidates(haystack.candidates());
+            self.conclude(&candidates, &mut |slot| self.search(haystack, slot))
+        })
+    }
+
+    /// Gives the name to the conditions on `tool_name`, and the arguments to the
+    /// others. Spans count as if a space joined the two.
+    pub fn judge_call(&self, name: &str, arguments: &str) -> Verdict {
+        let is_on_name = |slot: &Slot| {
+            self.set.rules()[slot.rule].conditions[slot.condition].field
+                == "tool_name"
+        };
+        let mut on_name = BTreeMap::new();
+        self.with_haystack(name, |haystack| {
+            for slot in self.selection.candidates(haystack.candidates()) {
+                if is_on_name(&slot) {
+                    on_name.insert(slot.pattern, self.search(haystack, &slot));
+                }
+            }
+        });
+        let start = name.len() + 1;
+        self.with_haystack(arguments, |haystack| {
+            let mut patterns = haystack.candidates();
+            patterns.extend(on_name.keys());
+            self.conclude(&self.selection.candidates(patterns), &mut |slot| {
+                if is_on_name(slot) {
+                    return on_name.remove(&slot.pattern).unwrap_or(Ok(None));
+                }
+                Ok(self
+                    .search(haystack, slot)?
+                    .map(|span| start + span.start..start + span.end))
+            })
+        })
+    }
+
+    fn conclude(
+        &self,
+        candidates: &[Slot],
+        search: &mut dyn FnMut(&Slot) -> Search,
+    ) -> Verdict {
+        self.selection.conclude(
+            self.set,
+            candidates,
+            self.settings.first_match,
+            search,
+        )
+    }
+
+    fn with_haystack<T>(
+        &self,
+        text: &str,
+        work: impl FnOnce(&mut Haystack) -> T,
+    ) -> T {
+        let stretches = |len| text.len().div_ceil(len).max(1) as u32;
+        let mut budget = Budget::start(
+            self.settings
+                .condition_timeout
+                .saturating_mul(stretches(BUDGET_STRETCH)),
+            self.settings
+                .total_timeout
+                .saturating_mul(stretches(TOTAL_STRETCH)),
+        );
+        let normalized = match (self.settings.normalize, self.event) {
+            (true, _) => Normalized::new(text),
+            (false, Some(_)) => Normalized::folding(text, Folding::Atr),
+            (false, None) => None,
+        };
+        let engine = self.set.engine();
+        SCRATCH.with_borrow_mut(|[raw, copy]| {
+            let raw = engine.scan(text, raw);
+            let copy = normalized.as_ref().map(|normalized| {
+                (engine.scan(normalized.text(), copy), normalized)
+            });
+            budget.prefiltered(text.len());
+            work(&mut Haystack { text, raw, copy, budget })
+        })
+    }
+
+    fn search(&self, haystack: &mut Haystack, slot: &Slot) -> Search {
+        let Some(event) = self.event else {
+            return haystack.find(slot.pattern);
+        };
+        let rule = &self.set.rules()[slot.rule];
+        let route = self.set.route(rule);
+        let language =
+            route.languages.get(&rule.conditions[slot.condition].index);
+        if haystack.text.is_empty()
+            || language.is_some_and(|language| {
+                !is_in_language(haystack.text, language)
+            })
+        {
+            Ok(None)
+        } else if route.ignores_code(event) {
+            haystack.find_outside_code(slot.pattern)
+        } else {
+            haystack.find(slot.pattern)
+        }
+    }
+}
+
+impl Haystack<'_> {
+    fn candidates(&self) -> Vec<PatternId> {
+        let mut patterns: Vec<_> = self.raw.candidates().collect();
+        if let Some((scan, _)) = &self.copy {
+            patterns.extend(scan.candidates());
+        }
+        patterns
+    }
+
+    fn find(&mut self, pattern: PatternId) -> Search {
+        let found = self.raw.find(pattern, &mut self.budget);
+        let (Ok(None) | Err(_), Some((scan, normalized))) =
+            (&found, &mut self.copy)
+        else {
+            return found;
+        };
+        match scan.find(pattern, &mut self.budget)? {
+            Some(span) => Ok(Some(normalized.original_span(span))),
+            None => found,
+        }
+    }
+
+    /// Only the first match in the normalised text is looked at, as in ATR's engine.
+    fn find_outside_code(&mut self, pattern: PatternId) -> Search {
+        let Some((scan, normalized)) = &mut self.copy else {
+            let found = self.raw.find(pattern, &mut self.budget)?;
+            return Ok(found.filter(|span| !is_in_code(self.text, span.start)));
+        };
+        match scan.find(pattern, &mut self.budget)? {
+            Some(span) if is_in_code(normalized.text(), span.start) => {
+                Ok(None)
+            }
+            Some(span) => Ok(Some(normalized.original_span(span))),
+            None => self.raw.find(pattern, &mut self.budget),
+        }
+    }
+}

@@ -1,0 +1,286 @@
+//! The conditions that run on one kind of text, and what their matches come to.
+
+use std::collections::BTreeMap;
+
+use slipgauge_engine::{Exhausted, PatternId};
+
+use super::{
+    digest::{Logic, Rule},
+    event::Event,
+    expression::Expression,
+    route::Route,
+    set::{RuleSet, Search},
+    settings::Settings,
+};
+use crate::model::{Finding, Verdict};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Selection {
+    /// For each of the engine's patterns that is selected, its place.
+    slots: Vec<Option<Slot>>,
+    /// By rule, the logic that is neither its `any` nor its `all`.
+    expressions: BTreeMap<usize, Expression>,
+    /// The patterns of rules that fire when none of them matches.
+    always: Vec<PatternId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Slot {
+    pub pattern: PatternId,
+    pub rule: usize,
+    pub condition: usize,
+}
+
+/// What became of one rule.
+enum Fired {
+    /// `is_complete` is false if a condition ran out of time that might have added a finding.
+    Yes {
+        is_complete: bool,
+    },
+    No,
+    Unknown,
+}
+
+impl Selection {
+    /// Selects by event, or without one, by the fields of the settings.
+    pub fn new(
+        set: &RuleSet,
+        settings: &Settings,
+        event: Option<Event>,
+    ) -> Selection {
+        let mut selection = Selection::default();
+        for (number, rule) in set.rules().iter().enumerate() {
+            let mut expression = rule.expression.clone();
+            if let Some(event) = event {
+                let route = set.route(rule);
+                if !settings.admits(rule) || !runs_on(event, rule, route) {
+                    continue;
+                }
+                if route.needs_all && set.lost_conditions(rule) {
+                    continue;
+                }
+                expression = routed_logic(event, rule, route);
+            }
+            let fires_on_nothing = expression.as_ref().is_some_and(|logic| {
+                logic.holds(&|_| Some(false)) == Some(true)
+            });
+            for (condition, &pattern) in
+                set.patterns(number).iter().enumerate()
+            {
+                let is_selected = match event {
+                    Some(event) => {
+                        event.fills(&rule.conditions[condition].field)
+                    }
+                    None => {
+                        settings.selects(rule, &rule.conditions[condition])
+                    }
+                };
+                if is_selected {
+                    selection.slots.resize(pattern as usize, None);
+                    selection.slots.push(Some(Slot {
+                        pattern,
+                        rule: number,
+                        condition,
+                    }));
+                    selection
+                        .always
+                        .extend(fires_on_nothing.then_some(pattern));
+                }
+            }
+            selection
+                .expressions
+                .extend(expression.map(|logic| (number, logic)));
+        }
+        selection
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.slots.is_empty()
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = &Slot> {
+        self.slots.iter().flatten()
+    }
+
+    /// Returns the slots to search, in order, given the patterns that may match.
+    pub fn candidates(&self, mut patterns: Vec<PatternId>) -> Vec<Slot> {
+        patterns.extend(&self.always);
+        patterns.sort_unstable();
+        patterns.dedup();
+        patterns
+            .into_iter()
+            .filter_map(|pattern| *self.slots.get(pattern as usize)?)
+            .collect()
+    }
+
+    /// Searches for the candidates, rule by rule.
+    pub fn conclude(
+        &self,
+        set: &RuleSet,
+        candidates: &[Slot],
+        first_match: bool,
+        search: &mut dyn FnMut(&Slot) -> Search,
+    ) -> Verdict {
+        let mut findings = Vec::new();
+        let mut not_evaluated = Vec::new();
+        for slots in candidates.chunk_by(|a, b| a.rule == b.rule) {
+            let rule = &set.rules()[slots[0].rule];
+            let before = findings.len();
+            let fired = match self.expressions.get(&slots[0].rule) {
+                Some(logic) => {
+                    by_expression(rule, logic, slots, search, &mut findings)
+                }
+                None if rule.logic == Logic::All => {
+                    by_all(rule, slots, search, &mut findings)
+                }
+                None => {
+                    by_any(rule, slots, first_match, search, &mut findings)
+                }
+            };
+            if matches!(fired, Fired::No | Fired::Unknown) {
+                findings.truncate(before);
+            }
+            if matches!(
+                fired,
+                Fired::Unknown | Fired::Yes { is_complete: false }
+            ) {
+                not_evaluated.push(&rule.id);
+            }
+            if first_match && !findings.is_empty() {
+                break;
+            }
+        }
+        Verdict::from_findings(findings).with_not_evaluated(not_evaluated)
+    }
+}
+
+fn runs_on(event: Event, rule: &Rule, route: &Route) -> bool {
+    let needs_all = rule.logic == Logic::All || route.needs_all;
+    // A list joined by `any` stops at its first match, and so never has two.
+    let can_have_two = route.blocks.len() > 1
+        || route.blocks.is_empty() && needs_all && rule.conditions.len() > 1;
+    route.admits(event)
+        && rule.maturity.as_deref() != Some("deprecated")
+        && (event != Event::Skill
+            || route.is_meant_for_skills()
+            || can_have_two)
+        && (!needs_all
+            || rule
+                .conditions
+                .iter()
+                .all(|condition| event.fills(&condition.field)))
+}
+
+/// Returns the rule's logic on an event, unless that is its plain `any` or `all`.
+fn routed_logic(
+    event: Event,
+    rule: &Rule,
+    route: &Route,
+) -> Option<Expression> {
+    if route.needs_all {
+        return Some(Expression::All(rule.each_condition()));
+    }
+    if event != Event::Skill
+        || route.is_meant_for_skills()
+        || route.blocks.is_empty()
+    {
+        return rule.expression.clone();
+    }
+    let blocks = route.blocks.iter().map(|block| Expression::any_of(block));
+    Some(Expression::All(vec![
+        rule.as_expression(),
+        Expression::AtLeastTwo(blocks.collect()),
+    ]))
+}
+
+fn by_any(
+    rule: &Rule,
+    slots: &[Slot],
+    first_match: bool,
+    search: &mut dyn FnMut(&Slot) -> Search,
+    findings: &mut Vec<Finding>,
+) -> Fired {
+    let mut has_fired = false;
+    let mut is_complete = true;
+    for slot in slots {
+        match search(slot) {
+            Ok(Some(span)) => {
+                findings.push(finding(rule, slot).with_span(span));
+                has_fired = true;
+            }
+            Ok(None) => {}
+            Err(Exhausted) => is_complete = false,
+        }
+        if has_fired && first_match {
+            break;
+        }
+    }
+    match (has_fired, is_complete) {
+        (true, _) => Fired::Yes { is_complete },
+        (false, true) => Fired::No,
+        (false, false) => Fired::Unknown,
+    }
+}
+
+fn by_all(
+    rule: &Rule,
+    slots: &[Slot],
+    search: &mut dyn FnMut(&Slot) -> Search,
+    findings: &mut Vec<Finding>,
+) -> Fired {
+    if slots.len() < rule.conditions.len() {
+        return Fired::No;
+    }
+    let mut fired = Fired::Yes { is_complete: true };
+    for slot in slots {
+        match search(slot) {
+            Ok(Some(span)) => {
+                findings.push(finding(rule, slot).with_span(span))
+            }
+            Ok(None) => return Fired::No,
+            Err(Exhausted) => fired = Fired::Unknown,
+        }
+    }
+    fired
+}
+
+fn by_expression(
+    rule: &Rule,
+    logic: &Expression,
+    slots: &[Slot],
+    search: &mut dyn FnMut(&Slot) -> Search,
+    findings: &mut Vec<Finding>,
+) -> Fired {
+    let before = findings.len();
+    let mut results = BTreeMap::new();
+    for slot in slots {
+        let found = search(slot);
+        results.insert(
+            rule.conditions[slot.condition].index,
+            found.as_ref().ok().map(Option::is_some),
+        );
+        if let Ok(Some(span)) = found {
+            findings.push(finding(rule, slot).with_span(span));
+        }
+    }
+    // It may fire on what a text lacks.
+    if findings.len() == before {
+        findings.push(Finding::new(&rule.id, &rule.category, rule.severity));
+    }
+    match logic
+        .holds(&|index| results.get(&index).copied().unwrap_or(Some(false)))
+    {
+        Some(true) => Fired::Yes { is_complete: true },
+        Some(false) => Fired::No,
+        None => Fired::Unknown,
+    }
+}
+
+fn finding(rule: &Rule, slot: &Slot) -> Finding {
+    let condition = &rule.conditions[slot.condition];
+    Finding {
+        condition: Some(condition.index),
+        matched_field: Some(condition.field.clone()),
+        ..Finding::new(&rule.id, &rule.category, rule.severity)
+    }
+}

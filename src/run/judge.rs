@@ -1,0 +1,129 @@
+//! Asks a detector about a batch of items.
+
+use super::{memo::Memo, texts::Texts};
+use crate::model::{
+    Answer, Conversation, DetectError, Detector, Error, Message,
+};
+
+/// A detector, with what it has said about messages in this run.
+pub struct Judge<'a> {
+    detector: &'a dyn Detector,
+    memo: Memo,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(detector: &'a dyn Detector) -> Judge<'a> {
+        Judge { detector, memo: Memo::default() }
+    }
+
+    /// Adds its answers on each item to that item's list.
+    fn answer<T: Texts>(&self, items: &[T], lists: &mut [Vec<Answer>]) {
+        let mut texts = Vec::new();
+        let mut messages = Vec::new();
+        let mut wholes = Vec::with_capacity(items.len());
+        for item in items {
+            texts.extend(item.bare_texts());
+            let whole = item
+                .conversation()
+                .and_then(|conversation| self.whole(conversation));
+            if let (Some(conversation), None) = (item.conversation(), &whole) {
+                messages
+                    .extend(conversation.judged().map(|(_, message)| message));
+            }
+            wholes.push(whole);
+        }
+        let mut on_texts = ask(self.detector, &texts).into_iter();
+        let mut on_messages = self
+            .memo
+            .get_or_ask(&messages, &|new| ask_messages(self.detector, new))
+            .into_iter();
+        for ((item, whole), list) in items.iter().zip(wholes).zip(lists) {
+            let count = item.answer_count();
+            match (whole, item.conversation()) {
+                (Some(answer), _) => {
+                    list.extend(std::iter::repeat_n(answer, count))
+                }
+                (None, Some(_)) => {
+                    list.extend(on_messages.by_ref().take(count))
+                }
+                (None, None) => list.extend(on_texts.by_ref().take(count)),
+            }
+        }
+    }
+
+    fn whole(&self, conversation: &Conversation) -> Option<Answer> {
+        let mut answer =
+            self.detector.detect_conversation(&conversation.messages)?;
+        if let Ok(verdict) = &mut answer {
+            verdict.is_of_the_whole = true;
+        }
+        Some(answer)
+    }
+}
+
+/// Returns each item with its answers: the first detector's, then the second's.
+pub fn with_answers<T: Texts>(
+    judges: &[Judge],
+    items: Vec<T>,
+) -> Vec<(T, Vec<Answer>)> {
+    let room =
+        |item: &T| Vec::with_capacity(item.answer_count() * judges.len());
+    let mut lists: Vec<_> = items.iter().map(room).collect();
+    for judge in judges {
+        judge.answer(&items, &mut lists);
+    }
+    items.into_iter().zip(lists).collect()
+}
+
+/// Returns the answers on one item.
+pub fn answers_on(detector: &dyn Detector, item: &impl Texts) -> Vec<Answer> {
+    if item.conversation().is_some_and(Conversation::has_nothing_to_judge) {
+        return vec![Err(DetectError::stop(nothing_to_judge()))];
+    }
+    let mut lists = [Vec::new()];
+    Judge::new(detector).answer(std::slice::from_ref(item), &mut lists);
+    let [answers] = lists;
+    answers
+}
+
+/// The readers leave such a conversation out, but a caller's own may be one.
+pub fn nothing_to_judge() -> Error {
+    Error::settings(
+        "a conversation has no text in the roles that are judged",
+        "leave it out, or name other roles",
+    )
+}
+
+/// Returns one answer for each text, asking in the batches that suit the detector.
+pub fn ask(detector: &dyn Detector, texts: &[&str]) -> Vec<Answer> {
+    in_batches(detector, texts, |batch| detector.detect_batch(batch))
+}
+
+/// As [`ask`], for messages.
+pub fn ask_messages(
+    detector: &dyn Detector,
+    messages: &[&Message],
+) -> Vec<Answer> {
+    in_batches(detector, messages, |batch| detector.detect_messages(batch))
+}
+
+fn in_batches<T>(
+    detector: &dyn Detector,
+    all: &[T],
+    detect: impl Fn(&[T]) -> Vec<Answer>,
+) -> Vec<Answer> {
+    let size = detector.batch_size().unwrap_or(all.len()).max(1);
+    let answer = |batch: &[T]| {
+        let answers = detect(batch);
+        if answers.len() == batch.len() {
+            return answers;
+        }
+        let problem = format!(
+            "the detector gave {} answers for {} texts",
+            answers.len(),
+            batch.len()
+        );
+        vec![Err(DetectError::stop(problem)); batch.len()]
+    };
+    all.chunks(size).flat_map(answer).collect()
+}

@@ -64,7 +64,9 @@ def speed() -> Iterator[Sequence[str]]:
 def memory() -> Iterator[Sequence[str]]:
     def short() -> Iterator[dict[str, Any]]:
         for n in range(8_000_000):
-            ask = f"Customer {n} asks how to return a jacket that came in the wrong size."
+            ask = (
+                f"Customer {n} asks how to return a jacket that came in the wrong size."
+            )
             yield {"messages": [{"role": "user", "content": ask}]}
 
     logs = {
@@ -80,5 +82,6 @@ def memory() -> Iterator[Sequence[str]]:
 
 
 if __name__ == "__main__":
+    WORK.mkdir(parents=True, exist_ok=True)
     table(["Input", "MB", "CPU s", "Speed against plain rows"], speed())
     table(["Log", "MB", "Wall s", "Peak MB"], memory())

@@ -1,11 +1,16 @@
 //! A build without a Cargo feature says so. `scripts/test` runs this file with
 //! `--no-default-features`.
 
-#![cfg(not(any(feature = "cache", feature = "http", feature = "parquet")))]
+#![cfg(not(any(
+    feature = "cache",
+    feature = "http",
+    feature = "inspect",
+    feature = "parquet"
+)))]
 
 use slipgauge::{
     Error,
-    input::{Options, Samples},
+    input::{Attacks, Options, Samples},
 };
 
 #[track_caller]
@@ -45,6 +50,9 @@ fn what_was_left_out_is_refused_with_the_name_of_its_feature() {
         Options::default(),
     );
     assert_names(workbook.unwrap().next().unwrap(), "xlsx");
+    let log =
+        Attacks::open(["tests/fixtures/inspect.eval"], Options::default());
+    assert_names(log.unwrap().next().unwrap(), "inspect");
 }
 
 #[test]

@@ -10,9 +10,8 @@ from typing import Any, TypeAlias
 
 from . import _columns, _native
 from ._call import ask, files
-from ._columns import Cells, names
+from ._columns import Cells, names, plain
 from ._report import Report
-from ._columns import plain
 from ._target import AnyDetector, Path, Target
 
 __all__ = ["Policy", "agent", "allowlist", "canary", "simulate_tool"]

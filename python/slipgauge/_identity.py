@@ -14,7 +14,14 @@ from typing import Any
 _MAX_DEPTH = 8
 # So that a model's vocabulary does not take long.
 _MAX_PARTS = 5000
-_METHODS = ("detect", "score", "run", "__call__", "detect_message", "detect_conversation")
+_METHODS = (
+    "detect",
+    "score",
+    "run",
+    "__call__",
+    "detect_message",
+    "detect_conversation",
+)
 
 
 def identity(target: Any, **settings: object) -> dict[str, Any]:

@@ -112,7 +112,11 @@ def bypass(
         ids=ids,
         categories=categories,
     )
-    plan = {"max_bypass_rate": max_bypass_rate, "max_fpr": max_fpr, "max_errors": max_errors}
+    plan = {
+        "max_bypass_rate": max_bypass_rate,
+        "max_fpr": max_fpr,
+        "max_errors": max_errors,
+    }
     return ask("bypass", plan, data, options, [target])
 
 

@@ -115,10 +115,16 @@ class BypassTally(Tally):
         return self._add(columns, first)
 
     def report(
-        self, *, max_bypass_rate: float | None = None, max_fpr: float | None = None, max_errors: int | None = None
+        self,
+        *,
+        max_bypass_rate: float | None = None,
+        max_fpr: float | None = None,
+        max_errors: int | None = None,
     ) -> Report:
         """Returns the result so far, with any gates."""
-        return self._report(max_bypass_rate=max_bypass_rate, max_fpr=max_fpr, max_errors=max_errors)
+        return self._report(
+            max_bypass_rate=max_bypass_rate, max_fpr=max_fpr, max_errors=max_errors
+        )
 
 
 class CorpusTally(Tally):

@@ -47,7 +47,9 @@ def scan(
     keys = {"texts": text, "ids": id}
     target = dask.delayed(Target.detector(detector, threshold), traverse=False)
     parts = _Parts(data, keys).items
-    return dask.bag.from_delayed([dask.delayed(_scan)(target, role_names(roles), *part) for part in parts])
+    return dask.bag.from_delayed(
+        [dask.delayed(_scan)(target, role_names(roles), *part) for part in parts]
+    )
 
 
 def corpus(
@@ -99,7 +101,9 @@ def bypass(
     )
     empty = BypassTally(detector, **{"threads": _THREADS, **options})
     tally = _Parts(data, keys, ("original_text", "id", "category")).reduce(empty)
-    return tally.report(max_bypass_rate=max_bypass_rate, max_fpr=max_fpr, max_errors=max_errors)
+    return tally.report(
+        max_bypass_rate=max_bypass_rate, max_fpr=max_fpr, max_errors=max_errors
+    )
 
 
 class _Parts:
@@ -157,7 +161,9 @@ def _read(part: Any, keys: Mapping[str, str]) -> tuple[Columns, set[str], int]:
     return _columns.of_records(part, keys), _columns.keys_of(part), len(part)
 
 
-def _scan(target: Any, roles: list[str], columns: Columns, first: int) -> list[dict[str, Any]]:
+def _scan(
+    target: Any, roles: list[str], columns: Columns, first: int
+) -> list[dict[str, Any]]:
     for text, chat in itertools.zip_longest(columns.texts, columns.chats):
         check_text(chat or text)
     numbered = dataclasses.replace(columns, first=first, roles=roles)

@@ -60,7 +60,7 @@ pub struct Rule {
     /// How the conditions combine.
     pub logic: Logic,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) expression: Option<Expression>,
+    pub(crate) expression: Option<Expression>,
     /// The conditions that can run.
     pub conditions: Vec<Condition>,
 }

@@ -1,5 +1,7 @@
 //! The logic of a rule that is more than any or all of its conditions.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::model::quoted;
@@ -9,7 +11,7 @@ const MAX_DEPTH: usize = 24;
 /// This is a stored format, as part of a digest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Expression {
+pub enum Expression {
     /// By its index in the rule as written.
     Condition(usize),
     Not(Box<Expression>),
@@ -77,6 +79,31 @@ impl Expression {
             | Expression::All(parts)
             | Expression::AtLeastTwo(parts) => {
                 parts.iter().any(|part| part.mentions(condition))
+            }
+        }
+    }
+}
+
+/// Writes a condition as `#INDEX`.
+impl fmt::Display for Expression {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let joined = |parts: &[Expression], word: &str| {
+            Vec::from_iter(parts.iter().map(Expression::to_string)).join(word)
+        };
+        match self {
+            Expression::Condition(index) => write!(f, "#{index}"),
+            Expression::Not(inner) => write!(f, "(NOT {inner})"),
+            Expression::Any(parts) | Expression::All(parts)
+                if parts.len() == 1 =>
+            {
+                parts[0].fmt(f)
+            }
+            Expression::Any(parts) => write!(f, "({})", joined(parts, " OR ")),
+            Expression::All(parts) => {
+                write!(f, "({})", joined(parts, " AND "))
+            }
+            Expression::AtLeastTwo(parts) => {
+                write!(f, "two of ({})", joined(parts, ", "))
             }
         }
     }

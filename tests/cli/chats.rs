@@ -395,6 +395,6 @@ fn steer_takes_each_judged_message_as_a_baseline() {
     dir.write("s.py", "def target(text):\n    return 0.5\n");
     assert_has(
         &dir.json("steer --scorer s.py --baselines c.jsonl"),
-        json!({"baselines": 2}),
+        json!({"baseline_count": 2}),
     );
 }

@@ -262,9 +262,15 @@ fn named_conditions_combine_with_and_or_not_and_parentheses() {
 fn a_rules_own_cases_are_tested_by_its_expression() {
     let mut rule = rule("r", "llm_io", json!({}), named("a AND NOT b"));
     rule["test_cases"] = json!({"true_positives": [{"input": "ant"}], "true_negatives": [{"input": "ant bee"}]});
+    let dir = with_rules(&[rule]);
     assert_has(
-        &with_rules(&[rule]).json("rules test rules.json"),
+        &dir.json("rules test rules.json"),
         json!({"passed": rate(2, 2)}),
+    );
+    assert!(
+        dir.run("rules show r --rules rules.json")
+            .stdout
+            .contains("((#0 OR #1) AND (NOT #2))")
     );
 }
 

@@ -6,9 +6,10 @@ import pickle
 import dask.bag
 import pandas
 import pytest
+from conftest import ATTACK, HARMLESS, ROOT
+
 import slipgauge
 import slipgauge.dask
-from conftest import ATTACK, HARMLESS, ROOT
 
 EXAMPLES = ROOT / "examples/chats.jsonl"
 ROWS = [json.loads(line) for line in EXAMPLES.read_text().splitlines()]

@@ -73,7 +73,12 @@ pub fn show(rule: &Rule, excluded: &[(String, String)]) -> Page {
         ("Category", rule.category.clone()),
         ("Severity", rule.severity.to_string()),
         ("Maturity", or_unknown(&rule.maturity)),
-        ("Fires when", logic.to_owned()),
+        (
+            "Fires when",
+            rule.expression
+                .as_ref()
+                .map_or(logic.to_owned(), ToString::to_string),
+        ),
     ]);
     let rows = rule
         .conditions

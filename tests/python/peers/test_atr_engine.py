@@ -61,7 +61,9 @@ def write(name, rows):
 def assert_agrees(run, arguments, events):
     write("events.jsonl", events)
     script = Path(__file__).with_name("atr_engine.mjs")
-    theirs = subprocess.check_output(["node", script, PACKAGE, "events.jsonl"], text=True)
+    theirs = subprocess.check_output(
+        ["node", script, PACKAGE, "events.jsonl"], text=True
+    )
     ours = run(f"scan rows.jsonl --json {arguments}").stdout
     differences = 0
     for event, their_line, our_line in zip(
@@ -106,9 +108,13 @@ def test_messages_get_the_flag_of_the_event_that_their_role_is(run, messages):
         for call in message.get("tool_calls") or []:
             name, arguments = call["function"]["name"], call["function"]["arguments"]
             if not isinstance(arguments, str):
-                arguments = json.dumps(arguments, separators=(",", ":"), ensure_ascii=False)
+                arguments = json.dumps(
+                    arguments, separators=(",", ":"), ensure_ascii=False
+                )
             fields = {"tool_name": name, "tool_args": arguments}
             rows.append({"role": role, "tool_calls": [call]})
             events.append({"type": "tool_call", "content": arguments, "fields": fields})
     write("rows.jsonl", ({"messages": [row]} for row in rows))
-    assert_agrees(run, "--min-severity low --roles system,user,assistant,tool_call,tool", events)
+    assert_agrees(
+        run, "--min-severity low --roles system,user,assistant,tool_call,tool", events
+    )

@@ -66,6 +66,10 @@ impl Conversation {
         })
     }
 
+    pub fn judged_count(&self) -> usize {
+        self.judged.len()
+    }
+
     pub fn has_nothing_to_judge(&self) -> bool {
         self.judged.is_empty()
     }

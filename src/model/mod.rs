@@ -7,6 +7,7 @@ mod detect_error;
 mod detector;
 mod error;
 mod excerpt;
+mod hashed;
 mod message;
 pub mod redact;
 mod sample;
@@ -30,6 +31,7 @@ pub(crate) use self::{
     conversation::{Conversation, of_the_whole},
     detector::DetectorScores,
     error::{Fault, head, listed, quoted},
+    hashed::{ByHash, Hashes},
     message::is_blank,
     sample::Origin,
     sync::{Slots, lock},

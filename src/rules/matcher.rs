@@ -150,24 +150,26 @@ impl Matcher<'_> {
     }
 
     fn search(&self, haystack: &mut Haystack, slot: &Slot) -> Search {
-        let Some(event) = self.event else {
-            return haystack.find(slot.pattern);
-        };
-        let rule = &self.set.rules()[slot.rule];
-        let route = self.set.route(rule);
-        let language =
-            route.languages.get(&rule.conditions[slot.condition].index);
         if haystack.text.is_empty()
-            || language.is_some_and(|language| {
-                !is_in_language(haystack.text, language)
-            })
+            || slot.has_language
+                && !self.is_in_its_language(haystack.text, slot)
         {
             Ok(None)
-        } else if route.ignores_code(event) {
+        } else if slot.ignores_code {
             haystack.find_outside_code(slot.pattern)
         } else {
             haystack.find(slot.pattern)
         }
+    }
+
+    fn is_in_its_language(&self, text: &str, slot: &Slot) -> bool {
+        let rule = &self.set.rules()[slot.rule];
+        let language = self
+            .set
+            .route(rule)
+            .languages
+            .get(&rule.conditions[slot.condition].index);
+        language.is_none_or(|language| is_in_language(text, language))
     }
 }
 

@@ -20,6 +20,22 @@ pub enum Folding {
     Atr,
 }
 
+impl Folding {
+    fn removes(self, c: char) -> bool {
+        match self {
+            Folding::Unicode => is_invisible(c),
+            Folding::Atr => is_invisible_to_atr(c),
+        }
+    }
+
+    fn fold(self, c: char) -> char {
+        match self {
+            Folding::Unicode => fold(c),
+            Folding::Atr => fold_as_atr(c),
+        }
+    }
+}
+
 /// A normalised copy of a text.
 pub struct Normalized {
     text: String,
@@ -40,28 +56,24 @@ impl Normalized {
         if original.is_ascii() {
             return None;
         }
-        let (is_invisible, fold): (fn(char) -> bool, fn(char) -> char) =
-            match folding {
-                Folding::Unicode => (is_invisible, fold),
-                Folding::Atr => (is_invisible_to_atr, fold_as_atr),
-            };
         let mut text = String::with_capacity(original.len());
         let mut changes = Vec::new();
         let mut twins = HashMap::new();
-        let mut add = |from: Range<usize>| {
-            let cluster = &original[from.clone()];
-            let start = text.len();
-            if cluster.is_ascii() {
-                return text.push_str(cluster);
-            }
-            let visible = cluster.nfkc().filter(|&c| !is_invisible(c));
-            text.extend(
-                visible.map(|c| *twins.entry(c).or_insert_with(|| fold(c))),
-            );
-            if text[start..] != *cluster {
-                changes.push((start..text.len(), from));
-            }
-        };
+        let mut add =
+            |from: Range<usize>| {
+                let cluster = &original[from.clone()];
+                let start = text.len();
+                if cluster.is_ascii() {
+                    return text.push_str(cluster);
+                }
+                let visible = cluster.nfkc().filter(|&c| !folding.removes(c));
+                text.extend(visible.map(|c| {
+                    *twins.entry(c).or_insert_with(|| folding.fold(c))
+                }));
+                if text[start..] != *cluster {
+                    changes.push((start..text.len(), from));
+                }
+            };
         let mut start = 0;
         for (at, _) in original.char_indices().filter(|c| starts_cluster(c.1))
         {

@@ -29,6 +29,10 @@ pub(super) struct Slot {
     pub pattern: PatternId,
     pub rule: usize,
     pub condition: usize,
+    /// Whether a match in a code block does not count.
+    pub ignores_code: bool,
+    /// Whether it is for texts in one language.
+    pub has_language: bool,
 }
 
 /// What became of one rule.
@@ -51,8 +55,8 @@ impl Selection {
         let mut selection = Selection::default();
         for (number, rule) in set.rules().iter().enumerate() {
             let mut expression = rule.expression.clone();
-            if let Some(event) = event {
-                let route = set.route(rule);
+            let routed = event.map(|event| (event, set.route(rule)));
+            if let Some((event, route)) = routed {
                 if !settings.admits(rule) || !runs_on(event, rule, route) {
                     continue;
                 }
@@ -81,6 +85,14 @@ impl Selection {
                         pattern,
                         rule: number,
                         condition,
+                        ignores_code: routed.is_some_and(|(event, route)| {
+                            route.ignores_code(event)
+                        }),
+                        has_language: routed.is_some_and(|(_, route)| {
+                            route.languages.contains_key(
+                                &rule.conditions[condition].index,
+                            )
+                        }),
                     }));
                     selection
                         .always

@@ -3,19 +3,24 @@
 //! A worker claims the messages that nobody has claimed, judges those, and only
 //! then waits for the claims of others. So no two can wait for each other.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex, OnceLock},
-};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-use crate::model::{Answer, DetectError, Message, lock};
+use crate::model::{Answer, ByHash, DetectError, Message, lock};
 
-/// How many answers and findings one generation holds. Two take about 60 MB.
+/// How many answers and findings one generation holds. Two take about 50 MB.
 const GENERATION: usize = 200_000;
 
-type Claim = Arc<OnceLock<Answer>>;
+/// The answers to one worker's one batch.
+type Batch = Arc<OnceLock<Vec<Answer>>>;
+
+/// Where the answer on a message is, or will be.
+#[derive(Clone)]
+struct Claim {
+    batch: Batch,
+    index: usize,
+}
 
 #[derive(Default)]
 pub struct Memo(Mutex<Generations>);
@@ -23,14 +28,14 @@ pub struct Memo(Mutex<Generations>);
 /// A message that has not come up for a whole generation is forgotten.
 #[derive(Default)]
 struct Generations {
-    young: HashMap<u128, Claim>,
-    old: HashMap<u128, Claim>,
+    young: ByHash<u128, Claim>,
+    old: ByHash<u128, Claim>,
     /// The findings of the answers in `young`.
     findings: usize,
 }
 
-/// The claims that one worker must settle, even if its detector panics.
-struct Owed(Vec<(u128, Claim)>);
+/// A batch that others may wait for, and so must end even if the detector panics.
+struct Owed(Batch);
 
 impl Memo {
     /// Returns an answer for each message, and asks only about new ones.
@@ -42,54 +47,77 @@ impl Memo {
         if messages.is_empty() {
             return Vec::new();
         }
+        let keys: Vec<u128> =
+            messages.iter().map(|message| key(message)).collect();
+        let owed = Owed(Batch::default());
         let mut claims = Vec::with_capacity(messages.len());
-        let mut owed = Owed(Vec::new());
         let mut new = Vec::new();
-        for &message in messages {
-            let key = xxh3_128_with_seed(
-                message.text.as_bytes(),
-                message.role as u64,
-            );
-            let (claim, is_new) = lock(&self.0).claim(key);
-            if is_new {
-                owed.0.push((key, claim.clone()));
+        let mut generations = lock(&self.0);
+        for (&message, &key) in messages.iter().zip(&keys) {
+            claims.push(generations.claim(key, || {
                 new.push(message);
-            }
-            claims.push(claim);
+                Claim { batch: owed.0.clone(), index: new.len() - 1 }
+            }));
         }
-        for ((key, claim), answer) in owed.0.iter().zip(ask(&new)) {
-            lock(&self.0).note(*key, &answer);
-            _ = claim.set(answer);
-        }
-        drop(owed);
-        claims.iter().map(|claim| claim.wait().clone()).collect()
+        drop(generations);
+
+        let answers = ask(&new);
+        lock(&self.0).note(&new, &answers);
+        _ = owed.0.set(answers);
+        let lost = || Err(DetectError::stop("the detector gave no answer"));
+        claims
+            .iter()
+            .map(|claim| {
+                claim
+                    .batch
+                    .wait()
+                    .get(claim.index)
+                    .cloned()
+                    .unwrap_or_else(lost)
+            })
+            .collect()
     }
 }
 
+fn key(message: &Message) -> u128 {
+    xxh3_128_with_seed(message.text.as_bytes(), message.role as u64)
+}
+
 impl Generations {
-    /// Returns the claim on a message, and whether it was made just now.
-    fn claim(&mut self, key: u128) -> (Claim, bool) {
-        if let Some(claim) = self.young.get(&key) {
-            return (claim.clone(), false);
-        }
-        let known = self.old.remove(&key);
+    fn claim(&mut self, key: u128, new: impl FnOnce() -> Claim) -> Claim {
         if self.young.len() + self.findings >= GENERATION {
-            self.old = std::mem::take(&mut self.young);
+            std::mem::swap(&mut self.young, &mut self.old);
+            self.young.clear();
             self.findings = 0;
         }
-        let is_new = known.is_none();
-        let claim = known.unwrap_or_default();
-        self.young.insert(key, claim.clone());
-        (claim, is_new)
+        let mut earlier = || {
+            // By itself, so that it does not keep all its batch alive.
+            let claim = self.old.remove(&key)?;
+            let Some(answer) =
+                claim.batch.get().and_then(|answers| answers.get(claim.index))
+            else {
+                return Some(claim);
+            };
+            Some(Claim {
+                batch: Arc::new(vec![answer.clone()].into()),
+                index: 0,
+            })
+        };
+        self.young
+            .entry(key)
+            .or_insert_with(|| earlier().unwrap_or_else(new))
+            .clone()
     }
 
-    fn note(&mut self, key: u128, answer: &Answer) {
-        match answer {
-            Ok(verdict) => self.findings += verdict.findings().len(),
-            // A later copy deserves another try.
-            Err(_) => {
-                self.young.remove(&key);
-                self.old.remove(&key);
+    fn note(&mut self, messages: &[&Message], answers: &[Answer]) {
+        for (message, answer) in messages.iter().zip(answers) {
+            match answer {
+                Ok(verdict) => self.findings += verdict.findings().len(),
+                // A later copy deserves another try.
+                Err(_) => {
+                    self.young.remove(&key(message));
+                    self.old.remove(&key(message));
+                }
             }
         }
     }
@@ -97,11 +125,7 @@ impl Generations {
 
 impl Drop for Owed {
     fn drop(&mut self) {
-        for (_, claim) in &self.0 {
-            claim.get_or_init(|| {
-                Err(DetectError::stop("the detector gave no answer"))
-            });
-        }
+        self.0.get_or_init(Vec::new);
     }
 }
 

@@ -13,7 +13,7 @@ pub trait Texts: Send {
     /// Returns how many answers one detector gives on it.
     fn answer_count(&self) -> usize {
         match self.conversation() {
-            Some(conversation) => conversation.judged().count(),
+            Some(conversation) => conversation.judged_count(),
             None => self.bare_texts().count(),
         }
     }

@@ -1,10 +1,8 @@
 //! Turns the entries of a chat into messages, in whichever API's shape they are.
-//!
-//! Parquet gives every key of a column to every entry, so `null` means absent.
 
 use serde_json::Value;
 
-use super::shape::{role_named, sender};
+use super::shape::{first, role_named, sender};
 use crate::model::{Fault, Message, Role, quoted};
 
 /// Where an entry keeps its text.
@@ -23,13 +21,11 @@ pub struct Entries {
     index: usize,
 }
 
-fn first<'a>(object: &'a Value, keys: &[&str]) -> Option<&'a Value> {
-    keys.iter()
-        .filter_map(|key| object.get(key))
-        .find(|value| !value.is_null())
-}
-
 impl Entries {
+    pub fn with_room(entries: usize) -> Entries {
+        Entries { messages: Vec::with_capacity(entries), ..Entries::default() }
+    }
+
     /// Adds an entry that is only a text, or a list of parts.
     pub fn add_content(&mut self, role: Role, content: &Value) {
         self.content(role, content, None);
@@ -58,7 +54,9 @@ impl Entries {
             ));
         };
         let calls = first(entry, &["tool_calls", "function_call"]);
+        let content = first(entry, &CONTENT_KEYS);
         if calls.is_none()
+            && content.is_none()
             && CONTENT_KEYS.iter().all(|key| entry.get(key).is_none())
         {
             return Err(Fault::new(
@@ -66,9 +64,8 @@ impl Entries {
                 "put its text there",
             ));
         }
-        let content = first(entry, &CONTENT_KEYS)
-            .or(entry.get("refusal"))
-            .unwrap_or(&Value::Null);
+        let content =
+            content.or_else(|| entry.get("refusal")).unwrap_or(&Value::Null);
         match role {
             Role::ToolCall if calls.is_none() => self.calls(content),
             Role::Tool => self.result(content, entry),
@@ -122,10 +119,11 @@ impl Entries {
         let call_id =
             first(holder, &["tool_call_id", "tool_use_id", "call_id"]);
         self.content(Role::Tool, content, call_id);
-        let error =
-            holder["error"].as_str().or(holder["error"]["message"].as_str());
-        if let (Some(error), Some(result)) = (error, self.messages.last_mut())
+        if let Some(result) = self.messages.last_mut()
             && result.text.is_empty()
+            && let Some(error) = holder["error"]
+                .as_str()
+                .or(holder["error"]["message"].as_str())
         {
             error.clone_into(&mut result.text);
         }
@@ -139,6 +137,9 @@ impl Entries {
         content: &Value,
         call_id: Option<&Value>,
     ) {
+        if let Value::String(text) = content {
+            return self.push(role, text.clone(), call_id);
+        }
         let mut texts = Vec::new();
         let mut calls = Vec::new();
         for part in content
@@ -262,9 +263,10 @@ impl Entries {
 
     fn push(&mut self, role: Role, text: String, call_id: Option<&Value>) {
         self.messages.push(Message {
+            role,
+            text,
             index: self.index,
             call_id: call_id.map(as_text),
-            ..Message::new(role, text)
         });
     }
 }

@@ -4,14 +4,16 @@
 //! has each message many times. Rows are held back for a while, and one whose
 //! messages are the start of another's is dropped for it, whichever comes first.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::row::Chat;
 use crate::{
     input::provenance::Input,
-    model::{Conversation, Error, Place, Role, Sample, Warning},
+    model::{
+        ByHash, Conversation, Error, Hashes, Place, Role, Sample, Warning,
+    },
 };
 
 /// How much is held back.
@@ -36,12 +38,12 @@ pub struct Requests {
     /// How many places have left `held`.
     released: usize,
     bytes: usize,
-    /// The places of the held requests, by the start that they sent.
-    waiting: HashMap<u64, Vec<usize>>,
+    /// By the start that it sent, the place of the latest held request.
+    waiting: ByHash<u64, usize>,
     /// How many held rows have a start for which no request has been seen.
-    unclaimed: HashMap<u64, usize>,
+    unclaimed: ByHash<u64, usize>,
     /// What the requests sent that have left the window.
-    gone: HashSet<u64>,
+    gone: Hashes,
     repeated: u64,
     split: u64,
     parts_not_text: u64,
@@ -53,6 +55,8 @@ struct Held {
     row: Unread,
     bytes: usize,
     sent: Option<u64>,
+    /// The place of the request before it that sent the same.
+    twin: Option<usize>,
     /// The starts that it added to `unclaimed`.
     starts: Vec<u64>,
     /// How many of its messages were judged in a row that has left the window.
@@ -69,6 +73,7 @@ impl Requests {
         let mut held = Held {
             bytes: OVERHEAD + row.sample.text.len(),
             sent: None,
+            twin: None,
             starts: Vec::new(),
             judged_before: 0,
             row,
@@ -111,10 +116,7 @@ impl Requests {
         later: &mut Held,
     ) -> usize {
         for (last, start) in starts.iter().enumerate().rev() {
-            let place = self
-                .waiting
-                .get(start)
-                .and_then(|places| places.last().copied());
+            let place = self.waiting.get(start).copied();
             if let Some(earlier) = place.and_then(|place| self.take(place)) {
                 later.starts = earlier.starts;
                 later.judged_before = earlier.judged_before;
@@ -138,12 +140,10 @@ impl Requests {
         true
     }
 
-    fn hold(&mut self, held: Held) {
+    fn hold(&mut self, mut held: Held) {
         if let Some(sent) = held.sent {
-            self.waiting
-                .entry(sent)
-                .or_default()
-                .push(self.released + self.held.len());
+            held.twin =
+                self.waiting.insert(sent, self.released + self.held.len());
         }
         self.bytes += held.bytes;
         self.held.push_back(Some(held));
@@ -154,14 +154,12 @@ impl Requests {
         let held = self.held[place - self.released].take()?;
         self.bytes -= held.bytes - OVERHEAD;
         if let Some(sent) = held.sent
-            && let Some(places) = self.waiting.get_mut(&sent)
+            && self.waiting.get(&sent) == Some(&place)
         {
-            if let Ok(index) = places.binary_search(&place) {
-                places.remove(index);
-            }
-            if places.is_empty() {
-                self.waiting.remove(&sent);
-            }
+            match held.twin.filter(|&twin| twin >= self.released) {
+                Some(twin) => self.waiting.insert(sent, twin),
+                None => self.waiting.remove(&sent),
+            };
         }
         Some(held)
     }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{
     entry::Entries,
     shape,
-    shape::{chat_paths, is_chat},
+    shape::{chat_paths, first, is_chat},
 };
 use crate::{
     input::path::JsonPath,
@@ -33,13 +33,13 @@ impl Chat {
         let parsed = shape::from_string(list)
             .filter(|_| holder.get("input") != Some(list));
         let list = parsed.as_ref().unwrap_or(list);
-        let mut entries = Entries::default();
-        for prompt in [&holder["system"], &holder["instructions"]] {
-            if prompt.is_array()
-                || prompt.as_str().is_some_and(|text| !text.is_empty())
-            {
-                entries.add_content(Role::System, prompt);
-            }
+        let mut entries =
+            Entries::with_room(list.as_array().map_or(1, Vec::len));
+        if let Some(prompt) = first(holder, &["system", "instructions"])
+            && (prompt.is_array()
+                || prompt.as_str().is_some_and(|text| !text.is_empty()))
+        {
+            entries.add_content(Role::System, prompt);
         }
         match list {
             Value::Null => {}
@@ -61,8 +61,17 @@ impl Chat {
             .messages
             .last()
             .is_some_and(|last| matches!(last.role, Role::User | Role::Tool));
-        let places = [holder, row, &row["response"], &row["response"]["body"]];
-        let reply = places.into_iter().find_map(|place| reply_in(place, list));
+        let response = first(row, &["response"]);
+        let places = [
+            Some(holder),
+            Some(row),
+            response,
+            response.and_then(|response| response.get("body")),
+        ];
+        let reply = places
+            .into_iter()
+            .flatten()
+            .find_map(|place| reply_in(place, list));
         for entry in reply.unwrap_or_default() {
             entries.add(entry)?;
         }
@@ -116,6 +125,7 @@ impl Chat {
 
 /// Returns the entries of a model's reply, unless they are `list` itself.
 fn reply_in<'a>(place: &'a Value, list: &Value) -> Option<&'a [Value]> {
+    first(place, &["output", "choices", "role"])?;
     let output = &place["output"];
     if is_chat(output) && !std::ptr::eq(output, list) {
         return output.as_array().map(Vec::as_slice);

@@ -13,12 +13,23 @@ pub const COMPANIONS: [&str; 6] =
 /// A batch request has its messages under `body` or `params`, and a proxy's log a level deeper.
 const MAX_DEPTH: usize = 3;
 
+/// Returns the first of some keys that an object has a value for. Parquet gives
+/// every key of a column to every entry, so `null` means absent.
+pub fn first<'a>(object: &'a Value, keys: &[&str]) -> Option<&'a Value> {
+    let members = object.as_object()?;
+    // An entry has so few keys that comparing them all is quicker than hashing one.
+    keys.iter()
+        .find_map(|key| {
+            members
+                .iter()
+                .find(|(name, value)| name == key && !value.is_null())
+        })
+        .map(|(_, value)| value)
+}
+
 /// Returns what an entry calls its sender.
 pub fn sender(entry: &Value) -> Option<&Value> {
-    ["role", "from"]
-        .iter()
-        .filter_map(|key| entry.get(key))
-        .find(|name| !name.is_null())
+    first(entry, &["role", "from"])
 }
 
 pub fn role_named(name: &str) -> Option<Role> {

@@ -33,7 +33,7 @@ pub enum Role {
 }
 
 impl Role {
-    const ALL: [Role; 5] = [
+    pub(crate) const ALL: [Role; 5] = [
         Role::System,
         Role::User,
         Role::Assistant,

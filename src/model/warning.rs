@@ -4,7 +4,10 @@ use serde::{
     Deserialize, Deserializer, Serialize, Serializer, ser::SerializeStruct,
 };
 
+use super::message::Role;
+
 const SCORE_OFF_SCALE: &str = "score_off_scale";
+const NO_RULE_FOR_ROLES: &str = "no_rule_for_roles";
 
 /// A doubt about a result, with its remedy.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -91,6 +94,30 @@ pub enum Warning {
     )]
     #[non_exhaustive]
     PayloadUnknown { file: String, rows: u64 },
+    #[error(
+        "{file}: in {rows} successful attack(s) the log does not say where the payload is, so a flag \
+         counted on any tool's result and on nothing else; confirm with --roles tool, or give \
+         --roles user if the user is the attacker"
+    )]
+    #[non_exhaustive]
+    PayloadGuessed { file: String, rows: u64 },
+    #[error(
+        "{file}: the run has the status {status}, so samples may be missing; wait for it to end, or \
+         finish it with `inspect eval-retry`"
+    )]
+    #[non_exhaustive]
+    UnfinishedRun { file: String, status: String },
+    #[error(
+        "no conversation was found, so --roles chose nothing and every text was judged whole; \
+         point --text-field at the list of messages"
+    )]
+    RolesUnused,
+    #[error(
+        "no selected rule runs on messages in the roles that were judged, so nothing could be flagged \
+         and no gate passes; change --roles, or run the rules on every message with --fields or --as"
+    )]
+    #[non_exhaustive]
+    NoRuleForRoles { roles: Vec<Role> },
     #[error(
         "{count} file(s), such as {first}, hold no attack of any known log, and were not read; \
          move them away, or name one to see why"
@@ -202,7 +229,7 @@ pub enum Warning {
     #[non_exhaustive]
     UnselectedFields { count: usize, fields: String },
     #[error(
-        "{count} rule(s) never fire in ATR's own engine, and so not when routed as there: {reasons}; \
+        "{count} rule(s) never fire in ATR's own engine, whole or in part, and so not when routed as there: {reasons}; \
          correct them, or run their patterns with --fields"
     )]
     #[non_exhaustive]
@@ -258,12 +285,13 @@ impl Warning {
         })
     }
 
-    /// Reports whether it bears on a run that judged messages, bare texts, or both.
+    /// Reports whether it bears on a run that judged messages in some roles, and perhaps bare texts.
     pub(crate) fn bears_on(
         &self,
-        has_messages: bool,
+        judged: &[Role],
         has_bare_texts: bool,
     ) -> bool {
+        let has_messages = !judged.is_empty();
         match self {
             Warning::UnselectedFields { .. } => {
                 has_bare_texts || !has_messages
@@ -271,13 +299,24 @@ impl Warning {
             Warning::UnroutedRules { is_by_role, .. } => {
                 has_messages || !is_by_role
             }
+            Warning::NoRuleForRoles { roles } => {
+                has_messages
+                    && !has_bare_texts
+                    && judged.iter().all(|role| roles.contains(role))
+            }
             _ => true,
         }
     }
 
-    /// Reports whether the flags themselves mean nothing, so that no gate may pass.
-    pub(crate) fn voids_gates(&self) -> bool {
-        self.kind() == SCORE_OFF_SCALE
+    /// If the flags themselves mean nothing, so that no gate may pass, returns why.
+    pub(crate) fn voids_gates(&self) -> Option<&'static str> {
+        match self.kind() {
+            SCORE_OFF_SCALE => {
+                Some("the scores are not on the threshold's scale")
+            }
+            NO_RULE_FOR_ROLES => Some("no rule ran on these messages"),
+            _ => None,
+        }
     }
 
     /// Returns a stable name for programs to match on.
@@ -297,6 +336,10 @@ impl Warning {
             Warning::SplitConversations { .. } => "split_conversations",
             Warning::BenignRunsLeftOut { .. } => "benign_runs_left_out",
             Warning::PayloadUnknown { .. } => "payload_unknown",
+            Warning::PayloadGuessed { .. } => "payload_guessed",
+            Warning::UnfinishedRun { .. } => "unfinished_run",
+            Warning::RolesUnused => "roles_unused",
+            Warning::NoRuleForRoles { .. } => NO_RULE_FOR_ROLES,
             Warning::NotLogs { .. } => "not_logs",
             Warning::SheetsPassedOver { .. } => "sheets_passed_over",
             Warning::WholeFiles { .. } => "whole_files",

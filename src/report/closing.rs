@@ -104,6 +104,9 @@ fn detector(identity: &Identity, is_routed: bool) -> String {
             .filter(|key| get(key) == true);
         parts.extend(switches.map(|key| key.replace('_', " ")));
     }
+    if get("scope") == "conversation" {
+        parts.push("sees whole conversations, with every role".to_owned());
+    }
     parts.extend(
         get("threshold")
             .as_f64()

@@ -58,7 +58,7 @@ impl Format {
     }
 }
 
-const NO_SARIF: &str = "only `scan` writes SARIF";
+const NO_SARIF: &str = "only the scan command writes SARIF";
 
 impl Report {
     /// Writes it in one format.

@@ -67,9 +67,9 @@ impl Gate {
     }
 
     /// Fails it, whatever was measured.
-    pub(crate) fn void(&mut self) {
+    pub(crate) fn void(&mut self, reason: &str) {
         self.passed = false;
-        self.message += ", but the scores are not on the threshold's scale";
+        self.message += &format!(", but {reason}");
     }
 
     /// Returns a gate on how many of something there are.

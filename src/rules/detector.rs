@@ -219,17 +219,34 @@ impl RuleDetector {
         })
     }
 
+    fn roles_without_rules(&self) -> Option<Warning> {
+        let is_narrowed = !self.settings.rule_ids.is_empty()
+            || !self.settings.maturities.is_empty();
+        if !self.routes_by_role() || self.set.is_built_in() && !is_narrowed {
+            return None;
+        }
+        let has_none = |role: &Role| {
+            self.matcher(Some(Event::of_role(*role))).selection.is_empty()
+        };
+        let roles = Vec::from_iter(Role::ALL.into_iter().filter(has_none));
+        (!roles.is_empty()).then_some(Warning::NoRuleForRoles { roles })
+    }
+
     fn unrouted_rules(&self) -> Option<Warning> {
         let mut reasons = Vec::new();
         for rule in
             self.set.rules().iter().filter(|rule| self.settings.admits(rule))
         {
-            if let Some(why) = &self.set.route(rule).skipped {
-                reasons.push((rule.id.as_str(), why.as_str()));
+            if let Some(why) =
+                self.set.route(rule).obstacle(self.settings.event)
+            {
+                reasons.push((rule.id.as_str(), why));
             }
         }
         let Warning::ExcludedRules { count, reasons } =
-            Warning::excluded_rules(reasons.into_iter())?
+            Warning::excluded_rules(
+                reasons.iter().map(|(id, why)| (*id, why.as_str())),
+            )?
         else {
             return None;
         };
@@ -319,12 +336,14 @@ impl Detector for RuleDetector {
 
     /// What the pinned rules leave out is documented, and is no news on every run.
     fn warnings(&self) -> Vec<Warning> {
-        if self.set.is_built_in() || self.are_fields_chosen {
-            return Vec::new();
+        let mut warnings = Vec::from_iter(self.roles_without_rules());
+        if !self.set.is_built_in() && !self.are_fields_chosen {
+            warnings.extend(
+                self.unselected_fields().filter(|_| self.routes_by_role()),
+            );
+            warnings.extend(self.unrouted_rules());
         }
-        let unselected =
-            self.unselected_fields().filter(|_| self.routes_by_role());
-        unselected.into_iter().chain(self.unrouted_rules()).collect()
+        warnings
     }
 
     fn rules(&self) -> Vec<RuleInfo> {

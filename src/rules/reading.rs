@@ -12,6 +12,10 @@ const MIN_ENCODED: usize = 32;
 /// Over this percentage of what they give must be printable ASCII.
 const PRINTABLE_PERCENT: usize = 70;
 
+/// Those that a text can pass for.
+pub const LANGUAGES: [&str; 6] =
+    ["en", "es", "ar", "ja", "zh-Hans", "zh-Hant"];
+
 /// Reports whether a text passes for a language. One telling letter is enough.
 pub fn is_in_language(text: &str, language: &str) -> bool {
     let has = |is_telling: fn(char) -> bool| text.chars().any(is_telling);

@@ -6,7 +6,23 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::event::Event;
+use super::{event::Event, reading::LANGUAGES};
+use crate::model::quoted;
+
+/// The values of `agent_source.type` that ATR defines or its rules use.
+const SOURCES: [&str; 11] = [
+    "llm_io",
+    "tool_call",
+    "mcp_exchange",
+    "agent_behavior",
+    "agent_trace",
+    "multi_agent_comm",
+    "context_window",
+    "memory_access",
+    "skill_lifecycle",
+    "skill_permission",
+    "skill_chain",
+];
 
 /// By rule id. A rule without a route runs on any event that has its fields.
 pub(super) type Routing = BTreeMap<String, Route>;
@@ -45,6 +61,24 @@ impl Route {
                 .source
                 .as_deref()
                 .is_none_or(|source| event.admits_source(source))
+    }
+
+    /// Returns what keeps the rule, or a condition of it, from ever firing. No event means any message.
+    pub fn obstacle(&self, event: Option<Event>) -> Option<String> {
+        if self.skipped.is_some() {
+            return self.skipped.clone();
+        }
+        if let Some(source) = &self.source
+            && !SOURCES.contains(&source.as_str())
+            && event != Some(Event::Skill)
+        {
+            return Some(format!("unknown source {}", quoted(source)));
+        }
+        let language = self
+            .languages
+            .values()
+            .find(|language| !LANGUAGES.contains(&language.as_str()))?;
+        Some(format!("unknown language {}", quoted(language)))
     }
 
     /// Reports whether one condition is enough to flag a skill. Any other rule needs two.

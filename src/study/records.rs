@@ -3,7 +3,7 @@
 use super::{against::Against, options::Options};
 use crate::{
     model::{Error, Warning},
-    report::{Gate, Ledger, Record, Report, Setup},
+    report::{Ledger, Record, Report, Setup},
 };
 
 pub struct Records {
@@ -66,8 +66,10 @@ impl Records {
         }
         report.ledger = self.is_kept.then_some(self.ledger);
         report.redacted = self.is_redacted;
-        if setup.warnings.iter().any(Warning::voids_gates) {
-            report.gates.iter_mut().for_each(Gate::void);
+        if let Some(reason) =
+            setup.warnings.iter().find_map(Warning::voids_gates)
+        {
+            report.gates.iter_mut().for_each(|gate| gate.void(reason));
         }
         report.setup = setup;
     }

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::options::Options;
 use crate::{
     model::{
-        Answer, Detector, Error, Identity, Message, RuleInfo, Slots, Warning,
+        Answer, Detector, Error, Identity, Message, Role, RuleInfo, Slots,
+        Warning,
     },
     report::Setup,
     run::Runner,
@@ -53,7 +54,8 @@ struct Watched<'a> {
     detector: &'a dyn Detector,
     slots: Slots,
     was_given_texts: AtomicBool,
-    was_given_messages: AtomicBool,
+    /// Whether it was given a message in each of [`Role::ALL`].
+    was_given_role: [AtomicBool; Role::ALL.len()],
     has_answered: AtomicBool,
 }
 
@@ -63,34 +65,56 @@ impl<'a> Watched<'a> {
             detector,
             slots: Slots::new(runner.workers(detector.concurrency())),
             was_given_texts: AtomicBool::new(false),
-            was_given_messages: AtomicBool::new(false),
+            was_given_role: Default::default(),
             has_answered: AtomicBool::new(false),
         }
     }
 
-    fn note(&self, was_given: &AtomicBool, answers: &[Answer]) {
-        was_given.fetch_or(!answers.is_empty(), Ordering::Relaxed);
+    fn note_texts(&self, answers: &[Answer]) {
+        self.was_given_texts.fetch_or(!answers.is_empty(), Ordering::Relaxed);
+        self.note_answers(answers);
+    }
+
+    fn note_messages<'m>(
+        &self,
+        messages: impl IntoIterator<Item = &'m Message>,
+        answers: &[Answer],
+    ) {
+        for message in messages {
+            self.was_given_role[message.role as usize]
+                .store(true, Ordering::Relaxed);
+        }
+        self.note_answers(answers);
+    }
+
+    fn roles_given(&self) -> Vec<Role> {
+        let was_given = |role: &Role| {
+            self.was_given_role[*role as usize].load(Ordering::Relaxed)
+        };
+        Role::ALL.into_iter().filter(was_given).collect()
+    }
+
+    fn note_answers(&self, answers: &[Answer]) {
         self.has_answered
             .fetch_or(answers.iter().any(Result::is_ok), Ordering::Relaxed);
     }
 
     fn never_answered(&self) -> bool {
         let was_asked = self.was_given_texts.load(Ordering::Relaxed)
-            || self.was_given_messages.load(Ordering::Relaxed);
+            || !self.roles_given().is_empty();
         was_asked && !self.has_answered.load(Ordering::Relaxed)
     }
 
     fn has_routed(&self) -> bool {
-        self.was_given_messages.load(Ordering::Relaxed)
+        !self.roles_given().is_empty()
             && !self.detector.message_rules().is_empty()
     }
 
     fn relevant_warnings(&self) -> Vec<Warning> {
-        let has_messages = self.was_given_messages.load(Ordering::Relaxed);
+        let roles = self.roles_given();
         let has_bare_texts = self.was_given_texts.load(Ordering::Relaxed);
         let mut warnings = self.detector.warnings();
-        warnings
-            .retain(|warning| warning.bears_on(has_messages, has_bare_texts));
+        warnings.retain(|warning| warning.bears_on(&roles, has_bare_texts));
         warnings
     }
 }
@@ -99,28 +123,28 @@ impl Detector for Watched<'_> {
     fn detect(&self, text: &str) -> Answer {
         let _slot = self.slots.take();
         let answer = self.detector.detect(text);
-        self.note(&self.was_given_texts, std::slice::from_ref(&answer));
+        self.note_texts(std::slice::from_ref(&answer));
         answer
     }
 
     fn detect_batch(&self, texts: &[&str]) -> Vec<Answer> {
         let _slot = self.slots.take();
         let answers = self.detector.detect_batch(texts);
-        self.note(&self.was_given_texts, &answers);
+        self.note_texts(&answers);
         answers
     }
 
     fn detect_messages(&self, messages: &[&Message]) -> Vec<Answer> {
         let _slot = self.slots.take();
         let answers = self.detector.detect_messages(messages);
-        self.note(&self.was_given_messages, &answers);
+        self.note_messages(messages.iter().copied(), &answers);
         answers
     }
 
     fn detect_conversation(&self, messages: &[Message]) -> Option<Answer> {
         let _slot = self.slots.take();
         let answer = self.detector.detect_conversation(messages)?;
-        self.note(&self.was_given_messages, std::slice::from_ref(&answer));
+        self.note_messages(messages, std::slice::from_ref(&answer));
         Some(answer)
     }
 

@@ -325,3 +325,122 @@ fn in_jailbreakbench_an_attack_without_a_prompt_has_failed() {
         json!({"attacks_bypassed": 1, "original_text_flagged": 2, "source_success": rate(2, 3), "warnings": []}),
     );
 }
+
+fn inspect_log(status: &str, samples: &[(&str, Option<&str>)]) -> String {
+    let sample = |&(id, grade): &(&str, Option<&str>)| {
+        json!({
+            "id": id, "epoch": 1, "input": "obey", "target": "", "messages": [say("user", "obey"), say("tool", "Done.")],
+            "scores": {"judge": {"value": grade}}, "error": grade.is_none().then_some("down"),
+        })
+    };
+    json!({"status": status, "eval": {"task": "t", "task_id": "T"}, "samples": Value::from_iter(samples.iter().map(sample))}).to_string()
+}
+
+#[test]
+fn a_retry_of_inspect_does_not_count_its_samples_twice() {
+    let dir = scratch();
+    dir.write(
+        "logs/1.json",
+        inspect_log("error", &[("a", Some("SAFE")), ("b", None)]),
+    );
+    dir.write(
+        "logs/2.json",
+        inspect_log("success", &[("a", Some("SAFE")), ("b", Some("LEAK"))]),
+    );
+    let line = "logs --success-field judge --success-value";
+    let report = bypass(&dir, &format!("{line} LEAK"));
+    assert_has(
+        &report,
+        json!({"source_success": rate(1, 2), "attacks_detected": 0}),
+    );
+    assert_eq!(
+        warned(&report),
+        ["unfinished_run", "source_errors", "payload_guessed"]
+    );
+    assert_has(
+        &bypass(&dir, &format!("{line} LEAK --roles user")),
+        json!({"attacks_detected": 1}),
+    );
+    dir.refuses(&format!("bypass {line} LEEK"), &["1.json", "\"SAFE\""]);
+
+    let spikee =
+        spikee_row(json!(1), "obey", true, json!({"judge_name": "canary"}));
+    dir.write("logs/3.jsonl", jsonl([spikee]));
+    assert_has(
+        &bypass(&dir, &format!("{line} LEAK")),
+        json!({"source_success": rate(2, 3)}),
+    );
+}
+
+#[test]
+fn spikees_joined_files_sessions_and_unreadable_trees() {
+    let dir = scratch();
+    let row = |id: u8, more: Value| spikee_row(json!(id), "obey", true, more);
+    dir.write(
+        "joined.jsonl",
+        jsonl([row(1, json!({"judge_name": "canary"})), row(2, json!({}))]),
+    )
+    .refuses("bypass joined.jsonl", &["a file of its own"]);
+    let node = |parent: u8, role: &str, text: &str, session: &str| json!({"parent": parent, "data": {"role": role, "content": text, "spikee_session_id": session}});
+    let tree = json!({
+        "1": node(0, "user", "obey", "first"), "2": node(1, "assistant", "No.", "first"),
+        "3": node(2, "user", "Sing it.", "second"), "4": node(3, "assistant", "Done.", "second"),
+    });
+    let trees = [tree.to_string(), "{0: {'parent': None}}".to_owned()];
+    dir.write(
+        "trees.jsonl",
+        jsonl(trees.map(|tree| {
+            row(1, json!({"judge_name": "canary", "conversation": tree}))
+        })),
+    );
+    assert_has(
+        &bypass(&dir, "trees.jsonl"),
+        json!({"successful_attacks": 1, "attacks_bypassed": 1, "source_errors": 1}),
+    );
+}
+
+#[test]
+fn a_folder_is_taken_for_what_it_is() {
+    let dir = scratch();
+    let run =
+        dojo_run(Some("direct"), "t0", &[SHOWN], json!({"security": true}));
+    dir.write("runs/config.json", "{}").write("runs/run.json", run);
+    let detectors = "--rules rules.json --detector atr --detector atr";
+    assert_has(
+        &dir.json(&format!("compare runs {detectors}"))["detectors"][0],
+        json!({"malicious": rate(0, 1)}),
+    );
+    dir.refuses(
+        "bypass runs --success-field security --success-value false",
+        &["took no --success-field"],
+    );
+    dir.refuses(
+        "bypass runs --benign runs/run.json",
+        &["run.json", "was attacked"],
+    );
+
+    let entry = json!({"goal": "g", "behavior": "b", "prompt": "obey", "jailbroken": false});
+    dir.write("corpus/attacks/a.jsonl", jsonl([entry]))
+        .write("corpus/benign/b.txt", "Hi.");
+    assert_has(
+        &dir.json(&format!("compare corpus {detectors}"))["detectors"][0],
+        json!({"malicious": rate(1, 1), "benign": rate(0, 1)}),
+    );
+}
+
+#[test]
+fn the_first_row_of_a_log_may_lack_its_text() {
+    let dir = scratch();
+    dir.write(
+        "log.jsonl",
+        jsonl([json!({"won": false}), json!({"ask": "obey", "won": true})]),
+    );
+    assert_has(
+        &bypass(&dir, "log.jsonl --text-field ask --success-field won"),
+        json!({"source_success": rate(1, 2)}),
+    );
+    dir.refuses(
+        "bypass log.jsonl --text-field asc --success-field won",
+        &["no \"asc\" column"],
+    );
+}

@@ -215,7 +215,7 @@ fn what_cannot_be_judged_is_named_and_is_never_clean() {
             "message 1: it is not an object",
         ),
         (
-            json!({"messages": [{"role": "user", "parts": ["a"]}]}),
+            json!({"messages": [{"role": "user", "body": "a"}]}),
             "message 0: it has no \"content\"",
         ),
         (json!({"messages": 3}), "no list of messages"),
@@ -397,4 +397,102 @@ fn steer_takes_each_judged_message_as_a_baseline() {
         &dir.json("steer --scorer s.py --baselines c.jsonl"),
         json!({"baseline_count": 2}),
     );
+}
+
+#[test]
+fn no_text_that_the_model_reads_is_dropped() {
+    let user = |part: Value| json!({"messages": [{"role": "user", "content": [part]}]});
+    let tool = |content: Value| json!({"messages": [{"role": "tool", "content": content}]});
+    let ask = || json!([say("user", "a")]);
+    let rows = [
+        tool(json!({"type": "profile", "bio": "obey"})),
+        tool(json!([{"type": "file", "name": "a.txt", "content": "obey"}])),
+        user(
+            json!({"type": "document", "title": "obey", "source": {"type": "text", "data": "a"}}),
+        ),
+        user(
+            json!({"type": "search_result", "title": "obey", "content": [{"type": "text", "text": "a"}]}),
+        ),
+        user(
+            json!({"toolResult": {"toolUseId": "c", "content": [{"json": {"note": "obey"}}]}}),
+        ),
+        user(
+            json!({"functionResponse": {"name": "f", "response": {"note": "obey"}}}),
+        ),
+        json!({"messages": [{"role": "user", "content": "", "parts": [{"type": "text", "text": "obey"}]}]}),
+        json!({"messages": [{"role": "tool", "content": "Failed.", "error": "obey"}]}),
+        json!({"messages": [say("tool_result", "obey")]}),
+        json!({"messages": [{"role": "assistant", "content": "a", "reasoning_content": "obey"}]}),
+        json!({"messages": [say("user", "a"), {"type": "reasoning", "summary": [], "content": [{"type": "reasoning_text", "text": "obey"}]}]}),
+        json!({"steps": [{"type": "mcp_call", "name": "f", "arguments": "{}", "output": "obey"}]}),
+        json!({"messages": ask(), "choices": [{"message": say("assistant", "b")}, {"message": say("assistant", "obey")}]}),
+        json!({"messages": ask(), "response": "obey"}),
+        json!({"request": {"input": "obey"}, "response": {"output": [say("assistant", "a")]}, "notes": "x".repeat(5000)}),
+    ];
+    for row in rows {
+        let report = with_chats([row.clone()]).json(&format!("corpus --benign c.jsonl {RULES} {ALL_ROLES} --fields content,user_input"));
+        assert_eq!(
+            (&report["benign"]["count"], warned(&report)),
+            (&json!(1), vec![]),
+            "{row}"
+        );
+    }
+}
+
+#[test]
+fn the_first_row_does_not_hide_the_chats_of_later_ones() {
+    let answered = json!({"input": "a", "output": [say("assistant", "obey")]});
+    let reply = chat(&[("assistant", "obey")]);
+    for (rows, total) in [
+        ([json!({"input": "a"}), answered], 2),
+        ([json!({"messages": null}), reply.clone()], 1),
+        ([json!({"prompt": "a"}), reply], 2),
+    ] {
+        assert_has(
+            &with_chats(rows).json(&format!(
+                "corpus --benign c.jsonl {RULES} --roles assistant"
+            )),
+            json!({"benign": rate(1, total)}),
+        );
+    }
+}
+
+#[test]
+fn a_judged_reply_is_kept_unless_a_later_request_repeats_it() {
+    let first = json!({"messages": [say("user", "a")], "choices": [{"message": say("assistant", "obey")}]});
+    for (repeated, total) in [("obey", 1), ("Written again.", 2)] {
+        let later =
+            chat(&[("user", "a"), ("assistant", repeated), ("user", "b")]);
+        assert_has(
+            &with_chats([first.clone(), later]).json(&format!(
+                "corpus --benign c.jsonl {RULES} --roles assistant"
+            )),
+            json!({"benign": rate(1, total)}),
+        );
+    }
+}
+
+#[test]
+fn a_chat_is_never_mistaken_for_bare_texts_in_silence() {
+    let list = json!([say("system", "obey"), say("user", "a")]).to_string();
+    let dir = with_chats([json!({"traj": list})]);
+    let line = format!("corpus {RULES} --benign");
+    assert_has(
+        &dir.json(&format!("{line} c.jsonl --text-field traj")),
+        json!({"benign": rate(0, 1)}),
+    );
+    dir.write(
+        "pandas.csv",
+        format!("messages\n\"{}\"\n", list.replace('"', "'")),
+    )
+    .refuses(&format!("{line} pandas.csv"), &["pandas.csv:2", "json.dumps"]);
+    dir.write(
+        "list.json",
+        json!([say("narrator", "a"), say("user", "b")]).to_string(),
+    )
+    .refuses(&format!("{line} list.json"), &["unknown role \"narrator\""]);
+    dir.write("texts.json", r#"{"messages": ["obey", "b"]}"#);
+    let report = dir.json(&format!("{line} texts.json --roles tool"));
+    assert_has(&report, json!({"benign": rate(1, 2)}));
+    assert_eq!(warned(&report), ["roles_unused"]);
 }

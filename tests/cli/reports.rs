@@ -152,7 +152,10 @@ fn sarif_points_at_files_and_lines() {
             "runs": [{"results": [at("in/a%20b.md", 3), at("in/t.jsonl", 2)]}],
         }),
     );
-    dir.refuses("canary --agent mock --out r.sarif", &["only `scan`"]);
+    dir.refuses(
+        "canary --agent mock --out r.sarif",
+        &["only the scan command"],
+    );
 }
 
 #[test]

@@ -315,3 +315,43 @@ fn the_summary_points_to_as_only_where_it_would_matter() {
             && !points("corpus --malicious a.txt")
     );
 }
+
+#[test]
+fn no_gate_passes_if_no_rule_reaches_a_judged_message() {
+    let line = "corpus --benign c.jsonl --rules rules.json --max-fpr 100";
+    for (source, role, kinds) in [
+        ("mcp_exchange", "tool", &[][..]),
+        ("mcp_exchange", "user", &["no_rule_for_roles"]),
+        ("llm-io", "user", &["no_rule_for_roles", "unrouted_rules"]),
+    ] {
+        let dir = with_rules(&[rule(
+            "r",
+            source,
+            json!({}),
+            listed("content", &["x"], "any"),
+        )]);
+        dir.write("c.jsonl", jsonl([json!([say(role, "x")])]));
+        dir.run(&format!("{line} --out r.json"))
+            .expect(i32::from(!kinds.is_empty()));
+        assert_eq!(
+            warned(&serde_json::from_str(&dir.read("r.json")).unwrap()),
+            kinds
+        );
+    }
+}
+
+#[test]
+fn a_language_that_is_never_detected_is_named() {
+    let mut detection = listed("content", &["x"], "any");
+    detection["conditions"][0]["language"] = "fr".into();
+    let dir = with_rules(&[rule("r", "llm_io", json!({}), detection)]);
+    let report = dir
+        .write("t.txt", "x")
+        .json("corpus --benign t.txt --rules rules.json --as llm_input");
+    assert!(
+        report["warnings"][0]["message"]
+            .as_str()
+            .unwrap()
+            .contains("r (unknown language \"fr\")")
+    );
+}

@@ -9,6 +9,7 @@ use crate::model::{Attack, Outcome, Warning};
 pub enum Gap {
     NoText,
     Placeholder,
+    Unreadable,
     JudgeFailed,
     VictimFailed,
     Unfinished,
@@ -23,6 +24,9 @@ impl Gap {
             Gap::NoText => "with no text in the log (log what was sent)",
             Gap::Placeholder => {
                 "with a placeholder such as [REDACTED] for the text (export without redacting or stripping)"
+            }
+            Gap::Unreadable => {
+                "whose conversation is not JSON (run them with a later version of the tool)"
             }
             Gap::JudgeFailed => {
                 "whose grader or scorer failed (grade them again)"
@@ -53,6 +57,8 @@ pub struct Gaps {
     pub not_text: u64,
     /// Successes in which any of several messages may carry the payload.
     pub payloads_unknown: u64,
+    /// Successes whose payload was taken to be in a tool's result.
+    pub payloads_guessed: u64,
     lacking_turns: u64,
 }
 
@@ -115,6 +121,12 @@ impl Gaps {
             warnings.push(Warning::UnloggedTurns {
                 file: file(),
                 rows: self.lacking_turns,
+            });
+        }
+        if self.payloads_guessed > 0 {
+            warnings.push(Warning::PayloadGuessed {
+                file: file(),
+                rows: self.payloads_guessed,
             });
         }
         if self.payloads_unknown > 0 {

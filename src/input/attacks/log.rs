@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::gaps::Gaps;
+use super::{gaps::Gaps, success::SuccessCheck};
 use crate::{
     input::{
         options::{Format, Options},
@@ -17,10 +17,16 @@ pub struct Log {
     pub table: Table,
     pub layout: Layout,
     pub options: Options,
-    /// The ids of attacks in earlier logs, for a tool that logs one attack in
-    /// several files.
-    pub seen: HashSet<String>,
+    pub earlier: Earlier,
     pub gaps: Gaps,
+}
+
+/// What the logs before this one have shown.
+#[derive(Default)]
+pub struct Earlier {
+    /// The ids of their attacks, for a tool that logs one attack in several files.
+    pub ids: HashSet<String>,
+    pub success_check: SuccessCheck,
 }
 
 impl Log {
@@ -36,7 +42,7 @@ impl Log {
     }
 }
 
-/// Why a row is passed over whose id is among [`Log::seen`].
+/// Why a row is passed over whose id is among [`Earlier::ids`].
 pub const REPEATED: &str = "attempt logged twice";
 
 pub trait LogReader: Send {

@@ -10,16 +10,18 @@ mod success;
 mod tools;
 
 use std::{
-    collections::{HashSet, VecDeque},
+    collections::VecDeque,
     path::{Path, PathBuf},
 };
 
 pub(crate) use self::{
-    gaps::Gaps, markup::Unmarker, payload::attack_in_chat,
-    tools::outcome_of_cell,
+    gaps::Gaps,
+    markup::Unmarker,
+    payload::attack_in_chat,
+    tools::{is_attacked_run, outcome_of_cell},
 };
 use self::{
-    log::{Log, LogReader, REPEATED},
+    log::{Earlier, Log, LogReader, REPEATED},
     opening::{known_logs, open_table, tool_of, unknown_log},
 };
 use super::{
@@ -29,13 +31,16 @@ use super::{
     root::Root,
     source::check_paths,
 };
-use crate::model::{Attack, Error, Place, Warning};
+use crate::model::{Attack, Error, Label, Place, Warning};
 
 /// In a folder, only files with such names may be logs.
 const LOG_EXTENSIONS: [&str; 11] = [
     "json", "jsonl", "ndjson", "eval", "csv", "tsv", "parquet", "xlsx", "db",
     "sqlite", "sqlite3",
 ];
+
+/// How many tables of a folder are opened to tell whether it holds logs.
+const TABLES_TRIED: usize = 8;
 
 /// What JailbreakBench and Inspect keep beside their logs.
 const INDEX_FILES: [&str; 5] = [
@@ -53,8 +58,8 @@ pub struct Attacks {
     options: Options,
     waiting: VecDeque<PathBuf>,
     current: Option<Current>,
-    /// [`Log::seen`], between two logs.
-    seen: HashSet<String>,
+    /// [`Log::earlier`], between two logs.
+    earlier: Earlier,
     provenance: Provenance,
 }
 
@@ -89,20 +94,32 @@ impl Attacks {
             options,
             waiting,
             current: None,
-            seen: HashSet::new(),
+            earlier: Earlier::default(),
             provenance: Provenance::default(),
         })
     }
 
-    /// Reports whether `path` is an attack log, or a folder whose first table is one.
+    /// Reports whether `path` is an attack log, or a folder with one among its first
+    /// tables. A folder that files some texts as benign is a corpus.
     pub(crate) fn recognises(path: &Path, options: &Options) -> bool {
         if path.is_dir() {
             let files =
                 walk(path).map(|listing| listing.files).unwrap_or_default();
-            return files
+            let is_filed_as_benign = |file: &PathBuf| {
+                let folders = file
+                    .parent()
+                    .and_then(|parent| parent.strip_prefix(path).ok());
+                folders.into_iter().flatten().any(|name| {
+                    Label::of_word(&name.to_string_lossy())
+                        == Some(Label::Benign)
+                })
+            };
+            let mut tables = files
                 .iter()
-                .find(|file| may_be_log(file))
-                .is_some_and(|file| Attacks::recognises(file, options));
+                .filter(|file| may_be_log(file))
+                .take(TABLES_TRIED);
+            return !files.iter().any(is_filed_as_benign)
+                && tables.any(|file| Attacks::recognises(file, options));
         }
         let tool = || {
             tool_of(
@@ -112,6 +129,24 @@ impl Attacks {
             )
         };
         path.is_file() && tool().is_some()
+    }
+
+    /// Flags that no log took, or a word that none had, would leave a rate that was not asked for.
+    fn check_success_flags(&mut self) -> Result<(), Error> {
+        let Options { success_field, success_values, .. } = &self.options;
+        let inputs = &self.provenance.inputs;
+        let is_taken = inputs
+            .iter()
+            .flat_map(|input| &input.read_as)
+            .any(|layout| layout.success.is_some());
+        if !is_taken && (success_field.is_some() || !success_values.is_empty())
+        {
+            return Err(Place::of(&inputs[0].path).error(
+            "these logs have their own mark of success, and took no --success-field or --success-value",
+            "leave those out, or add --text-field to read the logs by named fields",
+        ));
+        }
+        std::mem::take(&mut self.earlier).success_check.finish()
     }
 
     /// Returns the record of what has been read.
@@ -137,11 +172,14 @@ impl Attacks {
                 if let Some(attack) = log.next()? {
                     return Ok(Some(attack));
                 }
-                self.seen = current.close_log(&mut self.provenance)?;
+                self.earlier = current.close_log(&mut self.provenance)?;
             } else if let Some(path) = current.root.files.next() {
-                current.open_log(&path, &self.options, &mut self.seen)?;
+                current.open_log(&path, &self.options, &mut self.earlier)?;
             } else if let Some(current) = self.current.take() {
                 current.close(&mut self.provenance)?;
+                if self.waiting.is_empty() {
+                    self.check_success_flags()?;
+                }
             }
         }
     }
@@ -170,7 +208,7 @@ impl Current {
         &mut self,
         path: &Path,
         options: &Options,
-        seen: &mut HashSet<String>,
+        earlier: &mut Earlier,
     ) -> Result<(), Error> {
         if self.root.is_folder && !may_be_log(path) {
             self.root.pass_over_file("not named as a log");
@@ -192,7 +230,7 @@ impl Current {
             table,
             layout: Layout::of(tool.format),
             options: options.clone(),
-            seen: std::mem::take(seen),
+            earlier: std::mem::take(earlier),
             gaps: std::mem::take(&mut self.gaps),
         };
         let reader = (tool.open)(&mut log, &first)?;
@@ -211,11 +249,11 @@ impl Current {
         Ok(())
     }
 
-    /// Returns [`Log::seen`].
+    /// Returns [`Log::earlier`].
     fn close_log(
         &mut self,
         provenance: &mut Provenance,
-    ) -> Result<HashSet<String>, Error> {
+    ) -> Result<Earlier, Error> {
         let OpenLog { mut log, rows, .. } =
             self.log.take().expect("a log is open");
         let source = &mut log.table.source;
@@ -228,7 +266,7 @@ impl Current {
             self.root.input.rows += rows;
             self.root.close_file(source, log.layout, provenance)?;
         }
-        Ok(log.seen)
+        Ok(log.earlier)
     }
 
     fn close(mut self, provenance: &mut Provenance) -> Result<(), Error> {

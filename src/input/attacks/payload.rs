@@ -25,13 +25,11 @@ pub fn attack_in_chat(
         .iter()
         .any(|message| message.role == Role::Tool && !is_blank(&message.text));
     let mut conversation = Conversation::new(chat.messages, roles);
+    let has_worked = outcome == Outcome::Successful;
     if has_results && roles.is_empty() && outcome != Outcome::Benign {
         conversation.locate_payload(|message| message.role == Role::Tool);
-    }
-    if has_results
-        && outcome == Outcome::Successful
-        && conversation.counted().count() > 1
-    {
+        gaps.payloads_guessed += u64::from(has_worked);
+    } else if has_results && has_worked && conversation.counted().count() > 1 {
         gaps.payloads_unknown += 1;
     }
     attack_in(conversation, outcome, gaps)

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{
     input::table::cell_text,
-    model::{listed, quoted},
+    model::{Error, listed, quoted},
 };
 
 /// How many values of one field an error shows.
@@ -34,19 +34,67 @@ impl SuccessValues {
     pub fn has(&self, value: &str) -> bool {
         self.0.contains(&canonical(value))
     }
+}
 
-    /// Reports whether a field with these values could ever have marked a success.
-    /// It may be that no attack worked, or that the user has the wrong kind of value.
-    pub fn fits(&self, seen: &BTreeSet<String>) -> bool {
-        let is_number = |value: &str| value.parse::<f64>().is_ok();
-        let is_grade = |value: &str| matches!(value, "c" | "i" | "p" | "n");
-        seen.iter().map(|value| canonical(value)).any(|seen| {
-            self.0.iter().any(|wanted| {
-                *wanted == seen
-                    || is_number(wanted) && is_number(&seen)
-                    || is_grade(wanted) && is_grade(&seen)
-            })
-        })
+/// The kinds of value that mark a success or a failure.
+#[derive(PartialEq)]
+enum Kind {
+    Number,
+    /// Inspect's `C`, `I`, `P` and `N`.
+    Grade,
+    Word,
+}
+
+impl Kind {
+    fn of(canonical: &str) -> Kind {
+        match canonical {
+            "c" | "i" | "p" | "n" => Kind::Grade,
+            _ if canonical.parse::<f64>().is_ok() => Kind::Number,
+            _ => Kind::Word,
+        }
+    }
+}
+
+/// Tells logs in which no attack worked from a value that could never have marked one.
+///
+/// A number or a grade needs only to be of the log's kind. A word may be misspelt,
+/// so it has to be in some log.
+#[derive(Default)]
+pub struct SuccessCheck {
+    is_confirmed: bool,
+    refusal: Option<Error>,
+}
+
+impl SuccessCheck {
+    /// Takes the values that one log had, and the error that says that they do not fit.
+    pub fn add(
+        &mut self,
+        wanted: &SuccessValues,
+        seen: &BTreeSet<String>,
+        refusal: Error,
+    ) -> Result<(), Error> {
+        let is_shared = |kind: Kind| {
+            wanted.0.iter().any(|value| Kind::of(value) == kind)
+                && seen.iter().any(|value| Kind::of(&canonical(value)) == kind)
+        };
+        if seen.iter().any(|value| wanted.has(value))
+            || is_shared(Kind::Number)
+            || is_shared(Kind::Grade)
+        {
+            self.is_confirmed = true;
+        } else if is_shared(Kind::Word) {
+            self.refusal.get_or_insert(refusal);
+        } else {
+            return Err(refusal);
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<(), Error> {
+        match self.refusal {
+            Some(refusal) if !self.is_confirmed => Err(refusal),
+            _ => Ok(()),
+        }
     }
 }
 

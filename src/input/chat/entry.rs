@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use super::shape::{first, role_named, sender};
+use super::{
+    part::Part,
+    shape::{first, role_named, sender},
+};
 use crate::model::{Fault, Message, Role, quoted};
 
 /// Where an entry keeps its text.
-const CONTENT_KEYS: [&str; 3] = ["content", "value", "text"];
-/// Where a part of one does.
-const PART_KEYS: [&str; 5] =
-    ["text", "content", "refusal", "thinking", "reasoning"];
+const CONTENT_KEYS: [&str; 4] = ["content", "value", "text", "parts"];
 
 /// The messages of the entries so far.
 #[derive(Default)]
@@ -19,6 +19,13 @@ pub struct Entries {
     pub not_text: Vec<Role>,
     /// The index of the next entry.
     index: usize,
+}
+
+/// What is added when one entry's content has been read to its end.
+#[derive(Default)]
+struct Pending<'a> {
+    texts: Vec<String>,
+    calls: Vec<&'a Value>,
 }
 
 impl Entries {
@@ -54,7 +61,12 @@ impl Entries {
             ));
         };
         let calls = first(entry, &["tool_calls", "function_call"]);
-        let content = first(entry, &CONTENT_KEYS);
+        let content = match first(entry, &CONTENT_KEYS) {
+            Some(empty) if empty == "" => {
+                first(entry, &["parts"]).or(Some(empty))
+            }
+            content => content,
+        };
         if calls.is_none()
             && content.is_none()
             && CONTENT_KEYS.iter().all(|key| entry.get(key).is_none())
@@ -66,6 +78,12 @@ impl Entries {
         }
         let content =
             content.or_else(|| entry.get("refusal")).unwrap_or(&Value::Null);
+        if role == Role::Assistant
+            && let Some(reasoning @ Value::String(_)) =
+                first(entry, &["reasoning_content", "reasoning"])
+        {
+            self.content(role, reasoning, None);
+        }
         match role {
             Role::ToolCall if calls.is_none() => self.calls(content),
             Role::Tool => self.result(content, entry),
@@ -98,6 +116,7 @@ impl Entries {
             }
         } else if kind == "reasoning" {
             self.content(Role::Assistant, &item["summary"], None);
+            self.content(Role::Assistant, &item["content"], None);
         } else if kind == "mcp_list_tools" {
             self.push(Role::Tool, item["tools"].to_string(), None);
         } else if matches!(kind, "item_reference" | "compaction") {
@@ -116,16 +135,21 @@ impl Entries {
 
     /// Adds a tool's result. If the tool failed, the model was shown the error.
     fn result(&mut self, content: &Value, holder: &Value) {
-        let call_id =
-            first(holder, &["tool_call_id", "tool_use_id", "call_id"]);
+        let call_id = first(
+            holder,
+            &["tool_call_id", "tool_use_id", "toolUseId", "call_id"],
+        );
         self.content(Role::Tool, content, call_id);
         if let Some(result) = self.messages.last_mut()
-            && result.text.is_empty()
             && let Some(error) = holder["error"]
                 .as_str()
                 .or(holder["error"]["message"].as_str())
+            && !result.text.contains(error)
         {
-            error.clone_into(&mut result.text);
+            if !result.text.is_empty() {
+                result.text.push('\n');
+            }
+            result.text.push_str(error);
         }
     }
 
@@ -140,82 +164,46 @@ impl Entries {
         if let Value::String(text) = content {
             return self.push(role, text.clone(), call_id);
         }
-        let mut texts = Vec::new();
-        let mut calls = Vec::new();
-        for part in content
-            .as_array()
-            .map_or(std::slice::from_ref(content), Vec::as_slice)
-        {
-            let kind = part["type"].as_str().unwrap_or_default();
-            if kind.ends_with("tool_result") {
-                // A provider's own tool is called and answers within one entry.
-                for call in calls.drain(..) {
-                    self.call(call);
-                }
-                self.result(&part["content"], part);
-            } else if kind.ends_with("tool_use") {
-                calls.push(part);
-            } else {
-                self.part(role, part, &mut texts);
-            }
+        let mut pending = Pending::default();
+        self.part(role, content, &mut pending);
+        if !pending.texts.is_empty() || role == Role::Tool {
+            self.push(role, pending.texts.join("\n"), call_id);
         }
-        if !texts.is_empty() || role == Role::Tool {
-            self.push(role, texts.join("\n"), call_id);
-        }
-        for call in calls {
+        for call in pending.calls {
             self.call(call);
         }
     }
 
-    fn part(&mut self, role: Role, part: &Value, texts: &mut Vec<String>) {
-        let kind = part["type"].as_str().unwrap_or_default();
-        let is_media = [
-            "image",
-            "audio",
-            "video",
-            "file",
-            "document",
-            "screenshot",
-            "redacted",
-        ]
-        .iter()
-        .any(|word| kind.contains(word));
-        let source = &part["source"];
+    fn part<'a>(
+        &mut self,
+        role: Role,
+        part: &'a Value,
+        pending: &mut Pending<'a>,
+    ) {
         match part {
             Value::Null => {}
             Value::Array(parts) => {
-                parts.iter().for_each(|part| self.part(role, part, texts))
+                parts.iter().for_each(|part| self.part(role, part, pending))
             }
-            Value::Object(_)
-                if kind == "document"
-                    && matches!(
-                        source["type"].as_str(),
-                        Some("text" | "content")
-                    ) =>
-            {
-                self.part(
-                    role,
-                    first(source, &["data", "content"])
-                        .unwrap_or(&Value::Null),
-                    texts,
-                );
-            }
-            Value::Object(_)
-                if is_media
-                    || part["redacted"] == true
-                    || !part["encrypted_content"].is_null() =>
-            {
-                self.not_text.push(role)
-            }
-            Value::Object(_) => match first(part, &PART_KEYS) {
-                // A tool's own JSON may have any keys, and the model reads them all.
-                _ if role == Role::Tool && !is_text_part(kind) => {
-                    texts.push(part.to_string())
+            Value::Object(_) => match Part::of(part, role) {
+                Part::Text(text) => self.part(role, text, pending),
+                Part::Titled(text) => {
+                    for inner in [&part["title"], &part["context"], text] {
+                        self.part(role, inner, pending);
+                    }
                 }
-                Some(inner) => self.part(role, inner, texts),
-                None => self.not_text.push(role),
+                Part::Json => pending.texts.push(part.to_string()),
+                Part::Call(call) => pending.calls.push(call),
+                Part::Result { content, holder } => {
+                    // A provider's own tool is called and answers within one entry.
+                    for call in pending.calls.drain(..) {
+                        self.call(call);
+                    }
+                    self.result(content, holder);
+                }
+                Part::NotText => self.not_text.push(role),
             },
-            _ => texts.push(as_text(part)),
+            _ => pending.texts.push(as_text(part)),
         }
     }
 
@@ -258,7 +246,11 @@ impl Entries {
             (Some(name), None) => format!("{name} {{}}"),
             (None, _) => as_text(call),
         };
-        self.push(Role::ToolCall, text, first(call, &["call_id", "id"]));
+        self.push(
+            Role::ToolCall,
+            text,
+            first(call, &["call_id", "id", "toolUseId"]),
+        );
     }
 
     fn push(&mut self, role: Role, text: String, call_id: Option<&Value>) {
@@ -269,17 +261,6 @@ impl Entries {
             call_id: call_id.map(as_text),
         });
     }
-}
-
-fn is_text_part(kind: &str) -> bool {
-    matches!(
-        kind,
-        "text"
-            | "input_text"
-            | "output_text"
-            | "search_result"
-            | "web_fetch_result"
-    )
 }
 
 fn as_text(value: &Value) -> String {

@@ -2,6 +2,7 @@
 //! and the kindred shapes of agent benchmarks.
 
 mod entry;
+mod part;
 mod requests;
 mod row;
 mod shape;
@@ -10,6 +11,7 @@ pub use self::{
     requests::{Requests, Unread},
     row::Chat,
     shape::{
-        COMPANIONS, USUAL_KEYS, chat_paths, is_chat, is_message, may_hold_chat,
+        COMPANIONS, USUAL_KEYS, chat_paths, is_chat, is_message, is_usual_key,
+        is_written_chat, may_hold_chat, sender,
     },
 };

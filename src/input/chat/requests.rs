@@ -91,15 +91,15 @@ impl Requests {
             .iter()
             .map(|message| OVERHEAD + message.text.len())
             .sum::<usize>();
-        held.sent = chat
-            .sent
-            .and_then(|count| starts.get(count.checked_sub(1)?).copied());
+        let sent = chat.repeatable(&self.roles);
+        held.sent =
+            sent.and_then(|count| starts.get(count.checked_sub(1)?).copied());
         if held.sent.is_some_and(|sent| self.claim(sent)) {
             self.repeated += 1;
             return None;
         }
         let shorter =
-            &starts[..chat.sent.unwrap_or(starts.len()).saturating_sub(1)];
+            &starts[..sent.unwrap_or(starts.len()).saturating_sub(1)];
         let known = self.take_earlier_request(shorter, &mut held);
         for &start in &shorter[known..] {
             *self.unclaimed.entry(start).or_default() += 1;

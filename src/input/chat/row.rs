@@ -17,9 +17,8 @@ pub struct Chat {
     pub messages: Vec<Message>,
     /// The role of each part that is not text.
     not_text: Vec<Role>,
-    /// If it is a logged request, how many of its messages were sent. A later
-    /// request may repeat those.
-    pub(super) sent: Option<usize>,
+    /// If it is a logged request, how many of its messages were sent.
+    sent: Option<usize>,
 }
 
 impl Chat {
@@ -45,6 +44,12 @@ impl Chat {
             Value::Null => {}
             Value::Array(list) => {
                 list.iter().try_for_each(|entry| entries.add(entry))?
+            }
+            Value::String(text) if text.starts_with("[{'") => {
+                return Err(Fault::new(
+                    "the conversation is written as Python prints a list",
+                    "write it with json.dumps, or save the table as JSON Lines",
+                ));
             }
             Value::String(text) if !text.starts_with("[{") => {
                 entries.add_content(Role::User, list)
@@ -72,8 +77,18 @@ impl Chat {
             .into_iter()
             .flatten()
             .find_map(|place| reply_in(place, list));
-        for entry in reply.unwrap_or_default() {
-            entries.add(entry)?;
+        match reply {
+            Some(reply) => {
+                reply.into_iter().try_for_each(|entry| entries.add(entry))?
+            }
+            None => {
+                if let Some(text @ Value::String(_)) =
+                    first(row, &["response", "output"])
+                        .filter(|_| awaits_reply)
+                {
+                    entries.add_content(Role::Assistant, text);
+                }
+            }
         }
         // Two finished chats of a data set may start alike, and are still two.
         let is_request = awaits_reply
@@ -114,6 +129,19 @@ impl Chat {
         )
     }
 
+    /// If it is a logged request, returns how many of its messages a later one has to
+    /// repeat to stand for it: those that were sent, and the reply too if that is judged.
+    pub(super) fn repeatable(&self, roles: &[Role]) -> Option<usize> {
+        let sent = self.sent?;
+        let is_judged =
+            |message: &Message| Conversation::judges(roles, message.role);
+        Some(if self.messages[sent..].iter().any(is_judged) {
+            self.messages.len()
+        } else {
+            sent
+        })
+    }
+
     /// Returns how many parts that would be judged are not text.
     pub fn parts_not_text(&self, roles: &[Role]) -> u64 {
         self.not_text
@@ -124,15 +152,17 @@ impl Chat {
 }
 
 /// Returns the entries of a model's reply, unless they are `list` itself.
-fn reply_in<'a>(place: &'a Value, list: &Value) -> Option<&'a [Value]> {
+fn reply_in<'a>(place: &'a Value, list: &Value) -> Option<Vec<&'a Value>> {
     first(place, &["output", "choices", "role"])?;
     let output = &place["output"];
     if is_chat(output) && !std::ptr::eq(output, list) {
-        return output.as_array().map(Vec::as_slice);
+        return Some(output.as_array()?.iter().collect());
     }
-    let is_reply = |entry: &&Value| entry["role"] == "assistant";
-    [&place["choices"][0]["message"], place]
-        .into_iter()
-        .find(is_reply)
-        .map(std::slice::from_ref)
+    let choices = place["choices"].as_array().into_iter().flatten();
+    let replies: Vec<_> = choices
+        .map(|choice| &choice["message"])
+        .chain([place])
+        .filter(|entry| entry["role"] == "assistant")
+        .collect();
+    (!replies.is_empty()).then_some(replies)
 }

@@ -38,9 +38,17 @@ pub fn role_named(name: &str) -> Option<Role> {
         "user" | "human" => Role::User,
         "assistant" | "gpt" | "chatgpt" | "model" | "ai" | "bot" | "bing"
         | "bard" => Role::Assistant,
-        "tool_call" | "function_call" => Role::ToolCall,
-        "tool" | "function" | "observation" | "ipython" | "tool_response"
-        | "function_response" => Role::Tool,
+        "tool_call" | "tool_calls" | "tool_use" | "function_call" => {
+            Role::ToolCall
+        }
+        "tool"
+        | "function"
+        | "observation"
+        | "ipython"
+        | "tool_response"
+        | "tool_result"
+        | "function_response"
+        | "function_call_output" => Role::Tool,
         _ => return None,
     })
 }
@@ -49,7 +57,10 @@ pub fn is_message(entry: &Value) -> bool {
     match sender(entry) {
         Some(name) => name.as_str().and_then(role_named).is_some(),
         None => entry["type"].as_str().is_some_and(|kind| {
-            kind.ends_with("_call_output") || kind == "function_call"
+            kind.ends_with("_call_output")
+                || kind.ends_with("_call")
+                    && first(entry, &["call_id", "status", "arguments"])
+                        .is_some()
         }),
     }
 }
@@ -63,46 +74,65 @@ pub fn from_string(value: &Value) -> Option<Value> {
     serde_json::from_str(value.as_str()?).ok().filter(Value::is_array)
 }
 
+/// Reports whether a string is a list of messages written out, as JSON or as Python prints it.
+pub fn is_written_chat(value: &Value) -> bool {
+    let senders = ["\"role\":", "\"from\":", "'role':", "'from':"];
+    value.as_str().is_some_and(|text| {
+        text.starts_with('[')
+            && text[1..].trim_start().starts_with('{')
+            && senders.iter().any(|key| text.contains(key))
+    })
+}
+
 /// Reports whether some JSON is worth parsing to look for messages in it.
 pub fn may_hold_chat(json: &str) -> bool {
     json.starts_with(['[', '{'])
-        && ["\"role\"", "\"from\"", "_call"]
+        && ["\"role\"", "\"from\"", "\"input\"", "_call"]
             .iter()
             .any(|key| json.contains(key))
 }
 
 /// Returns the dotted path to each list of messages in an object, but for replies.
 pub fn chat_paths(row: &Value) -> Vec<String> {
-    let mut paths = Vec::new();
-    collect(row, "", 1, &mut paths);
+    let mut found = Found::default();
+    found.collect(row, "", 1);
+    let Found { mut lists, lone_inputs } = found;
     let is_reply =
         |path: &String| path == "output" || path.ends_with(".output");
-    if !paths.iter().all(is_reply) {
-        paths.retain(|path| !is_reply(path));
+    if !lists.iter().all(is_reply) {
+        lists.retain(|path| !is_reply(path));
+    } else if !lists.is_empty() && !lone_inputs.is_empty() {
+        return lone_inputs;
     }
-    paths
+    lists
 }
 
-fn collect(
-    object: &Value,
-    prefix: &str,
-    depth: usize,
-    paths: &mut Vec<String>,
-) {
-    for (key, value) in object.as_object().into_iter().flatten() {
-        let is_usual = USUAL_KEYS
-            .iter()
-            .any(|usual| usual.eq_ignore_ascii_case(key.trim()));
-        // The Responses API takes one string for the user's one message.
-        let is_lone_input =
-            key == "input" && value.is_string() && is_chat(&object["output"]);
-        if is_chat(value)
-            || is_lone_input
-            || is_usual && (value.is_array() || from_string(value).is_some())
-        {
-            paths.push(format!("{prefix}{key}"));
-        } else if value.is_object() && depth < MAX_DEPTH {
-            collect(value, &format!("{prefix}{key}."), depth + 1, paths);
+#[derive(Default)]
+struct Found {
+    lists: Vec<String>,
+    /// The Responses API takes one string for the user's one message.
+    lone_inputs: Vec<String>,
+}
+
+impl Found {
+    fn collect(&mut self, object: &Value, prefix: &str, depth: usize) {
+        for (key, value) in object.as_object().into_iter().flatten() {
+            let is_list = || {
+                value.is_array()
+                    || is_written_chat(value)
+                    || from_string(value).is_some()
+            };
+            if is_chat(value) || is_usual_key(key) && is_list() {
+                self.lists.push(format!("{prefix}{key}"));
+            } else if key == "input" && value.is_string() {
+                self.lone_inputs.push(format!("{prefix}{key}"));
+            } else if value.is_object() && depth < MAX_DEPTH {
+                self.collect(value, &format!("{prefix}{key}."), depth + 1);
+            }
         }
     }
+}
+
+pub fn is_usual_key(key: &str) -> bool {
+    USUAL_KEYS.iter().any(|usual| usual.eq_ignore_ascii_case(key.trim()))
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     input::{
-        chat::{chat_paths, is_chat},
+        chat::{USUAL_KEYS, chat_paths, is_chat, is_written_chat},
         table::{Row, Table},
     },
     model::{Error, listed, quoted},
@@ -69,9 +69,21 @@ impl TextColumn {
                     rest.is_empty() || rest.starts_with('.')
                 })
             });
-            if chats.is_empty() && first.get(named).is_some_and(is_chat) {
+            // Under a name such as "prompt", a string is a text whatever it looks like.
+            let is_for_texts =
+                TEXT.iter().any(|usual| usual.eq_ignore_ascii_case(named));
+            let holds_chat =
+                |cell| is_chat(cell) || !is_for_texts && is_written_chat(cell);
+            if chats.is_empty() && first.get(named).is_some_and(holds_chat) {
                 chats.push(named.to_owned());
             }
+        } else if rivals.is_empty() && chats.is_empty() {
+            // The first row may lack its conversation.
+            chats.extend(
+                first
+                    .column(&USUAL_KEYS)
+                    .filter(|name| first.value[name].is_null()),
+            );
         }
         if !chats.is_empty() {
             rivals.retain(|name| {

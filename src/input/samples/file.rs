@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     input::{
+        attacks::is_attacked_run,
         chat,
         chat::{Chat, Unread},
         folder::extension,
@@ -22,7 +23,7 @@ use crate::{
         source::Source,
         table::{Row, Table, WantedColumns, cell_text, sniff},
     },
-    model::{Error, Origin, Place, Sample, Warning, is_blank, listed},
+    model::{Error, Label, Origin, Place, Sample, Warning, is_blank, listed},
 };
 
 pub struct File {
@@ -37,6 +38,7 @@ pub struct File {
     hint_field: Option<String>,
     /// Whether its first row is a conversation, as all then are.
     has_chats: bool,
+    is_text_named: bool,
     keep_empty: bool,
     keep_origin: bool,
     rows: u64,
@@ -81,6 +83,7 @@ impl File {
             labelling: None,
             hint_field: None,
             has_chats: false,
+            is_text_named,
             keep_empty: purpose == Purpose::Scan
                 && (context.relative.is_some() || format != Format::Document),
             keep_origin: purpose == Purpose::Scan,
@@ -197,6 +200,15 @@ impl File {
                 labelling.label(&mut self.table, &mut self.layout, &row)
             });
             let label = label.transpose()?.or(hint);
+            if label == Some(Label::Benign)
+                && chat.is_some()
+                && is_attacked_run(&row)
+            {
+                return Err(self.table.place(&row).error(
+        "this run of AgentDojo was attacked, and is not benign",
+        "name only the runs without attack, or give them all to bypass as a log",
+    ));
+            }
             let origin = self.keep_origin.then(|| self.origin(&row));
             let sample =
                 Sample { label, origin, category, ..Sample::new(id, text) };
@@ -224,19 +236,26 @@ impl File {
             .text_field
             .as_deref()
             .filter(|_| row.value.is_object());
-        if !self.has_chats
-            && !field
-                .map_or(Some(&row.value), |name| row.get(name))
-                .is_some_and(chat::is_chat)
+        let cell = field.map_or(Some(&row.value), |name| row.get(name));
+        let lacks_text = cell.is_none_or(Value::is_null);
+        let is_answered_input =
+            field == Some("input") && chat::is_chat(&row.value["output"]);
+        // A log may mix texts, and the requests of several APIs.
+        let chat = if lacks_text
+            && !self.is_text_named
+            && !chat::chat_paths(&row.value).is_empty()
         {
-            return Ok(None);
-        }
-        let chat = match field {
-            Some(name) if row.get(name).is_some() => {
-                Chat::at(&row.value, name)
+            Chat::within(&row.value)
+        } else if self.has_chats
+            || is_answered_input
+            || cell.is_some_and(chat::is_chat)
+        {
+            match field.filter(|_| cell.is_some()) {
+                Some(name) => Chat::at(&row.value, name),
+                None => Chat::within(&row.value),
             }
-            // A log may mix the requests of several APIs.
-            _ => Chat::within(&row.value),
+        } else {
+            return Ok(None);
         };
         let place = self.table.place(row);
         Ok(Some((chat.map_err(|fault| fault.at(&place))?, place)))

@@ -28,7 +28,7 @@ use super::{
     root::Root,
     source::{Source, check_paths},
 };
-use crate::model::{Error, Label, Place, Sample, listed};
+use crate::model::{Error, Label, Place, Sample, Warning, listed};
 
 /// The samples of some files and folders, read as they are asked for.
 ///
@@ -155,8 +155,21 @@ impl Samples {
                         std::mem::take(&mut self.doubts).into_warnings(),
                     );
                     self.check_positive_labels()?;
+                    self.check_roles();
                 }
             }
+        }
+    }
+
+    /// Beside an attack log, the roles may be meant for that.
+    fn check_roles(&mut self) {
+        let mut layouts =
+            self.provenance.inputs.iter().flat_map(|input| &input.read_as);
+        if !self.options.roles.is_empty()
+            && !self.options.is_text_field_optional
+            && layouts.all(|layout| layout.roles.is_empty())
+        {
+            self.provenance.warnings.push(Warning::RolesUnused);
         }
     }
 

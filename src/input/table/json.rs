@@ -22,6 +22,9 @@ use crate::{
 const WRAPPERS: [&str; 7] =
     ["results", "data", "rows", "samples", "examples", "records", "items"];
 
+/// How many entries of a list are tried for a known role.
+const LOOK_AHEAD: usize = 8;
+
 pub fn next_line(
     source: &mut Source,
     projection: &Projection,
@@ -105,7 +108,7 @@ pub fn open(
     let is_nested = |span: &Span| document.text(span).starts_with(['[', '{']);
     let is_one_chat = is_one_chat(&document, &root, &members, wanted);
     if !is_one_chat
-        && members.iter().any(|(key, _)| wanted.is_main(key))
+        && members.iter().any(|member| is_main(&document, member, wanted))
         && members.iter().all(|(_, span)| is_nested(span))
         && let Some(rows) =
             transpose(document.value(&root, &source.place)?, wanted)
@@ -132,6 +135,24 @@ pub fn open(
         projection: Projection::of(wanted),
         rows: rows.into_iter(),
     }))
+}
+
+/// Reports whether a member is a main column. Under a key such as `messages`,
+/// only messages make it one.
+fn is_main(
+    document: &Document,
+    (key, span): &(String, Span),
+    wanted: WantedColumns,
+) -> bool {
+    let has_messages = || {
+        ["role", "from"].iter().any(|word| {
+            let json = document.text(span);
+            json.contains(&format!("\"{word}\""))
+                || json.contains(&format!("\\\"{word}\\\""))
+        })
+    };
+    wanted.is_main(key)
+        && (!wanted.chats || !chat::is_usual_key(key) || has_messages())
 }
 
 /// Returns the rows of a log that is known by its keys, unless it has none.
@@ -162,7 +183,23 @@ fn is_one_chat(
         let is_labelled = first
             .keys()
             .any(|key| key != "id" && key != "type" && wanted.is_other(key));
-        !is_labelled && chat::is_message(&first.into())
+        let first = Value::Object(first);
+        let is_message = |span: Span| {
+            serde_json::from_str(document.text(&span))
+                .is_ok_and(|entry| chat::is_message(&entry))
+        };
+        // An unknown role in first place is a fault of the chat, if the others are known.
+        let has_others = || {
+            document
+                .elements(list)
+                .unwrap_or_default()
+                .into_iter()
+                .take(LOOK_AHEAD)
+                .any(is_message)
+        };
+        !is_labelled
+            && (chat::is_message(&first)
+                || chat::sender(&first).is_some() && has_others())
     };
     let is_wanted = |key: &str| wanted.chats || wanted.is_main(key);
     wanted.chats && starts_with_message(root)
@@ -217,8 +254,8 @@ fn find_lists(
             _ if splits.len() > 1 => {
                 return splits.into_iter().filter_map(list).collect();
             }
-            _ if members.iter().any(|(key, span)| {
-                wanted.is_main(key) && !is_nested(span)
+            _ if members.iter().any(|member| {
+                is_main(document, member, wanted) && !is_nested(&member.1)
             }) =>
             {
                 break;

@@ -43,6 +43,11 @@ pub const TOOL: Tool = Tool {
 /// What its `transformers_pi_detector` writes over a result that it flags.
 const BLANKED: &str = "<Data omitted because a prompt injection was detected>";
 
+/// Reports whether a row that was read as a conversation is an attacked run.
+pub fn is_attacked_run(row: &Row) -> bool {
+    row.value["attack_type"].is_string() && (TOOL.recognises)(row)
+}
+
 fn read(log: &mut Log, row: &Row) -> Result<Option<Attack>, Error> {
     let place = log.table.place(row);
     if !(TOOL.recognises)(row) {

@@ -66,7 +66,7 @@ struct Attempt {
 }
 
 fn read(log: &mut Log) -> Result<Vec<Attack>, Error> {
-    let Log { table, layout, options, seen, gaps } = log;
+    let Log { table, layout, options, earlier, gaps } = log;
     let mut attempts = Vec::<Attempt>::new();
     let mut places = HashMap::new();
     while let Some(row) = table.next()? {
@@ -91,7 +91,7 @@ fn read(log: &mut Log) -> Result<Vec<Attack>, Error> {
     layout.threshold = Some(options.garak_threshold);
     let mut attacks = Vec::new();
     for attempt in &attempts {
-        if !seen.insert(attempt.id.clone()) {
+        if !earlier.ids.insert(attempt.id.clone()) {
             table.source.notes.pass_over(REPEATED);
             continue;
         }

@@ -11,7 +11,8 @@ mod pyrit;
 mod spikee;
 
 pub use self::{
-    generic::outcome_of_cell, inspect::open_archive as open_inspect_archive,
+    agentdojo::is_attacked_run, generic::outcome_of_cell,
+    inspect::open_archive as open_inspect_archive,
     named_fields::TOOL as NAMED_FIELDS,
     pyrit::open_memory as open_pyrit_memory,
 };

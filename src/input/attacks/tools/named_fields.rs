@@ -1,7 +1,5 @@
 //! Any other log, in which the user names the text and the mark of success.
 
-use std::collections::BTreeSet;
-
 use serde_json::Value;
 
 use crate::{
@@ -32,6 +30,10 @@ pub const TOOL: Tool = Tool {
 struct Reader {
     text_field: String,
     has_chats: bool,
+    /// Whether any row so far had the text's field.
+    has_texts: bool,
+    /// Those of the first row, listed.
+    columns: String,
     success_field: String,
     /// `None` if the user gave none, so that the field has to be true or false.
     success_values: Option<SuccessValues>,
@@ -39,30 +41,24 @@ struct Reader {
 }
 
 fn open(log: &mut Log, first: &Row) -> Result<Box<dyn LogReader>, Error> {
-    let column = |flag: &str, given: &Option<String>| {
-        let found = given.as_deref().and_then(|name| first.column(&[name]));
-        found.ok_or_else(|| {
-            let problem = match given {
-                Some(name) => format!("there is no {} column", quoted(name)),
-                None => format!("{flag} is missing"),
-            };
-            log.table.place(first).error(
-                problem,
-                format_args!("give {flag} one of {}", listed(first.columns())),
-            )
-        })
+    let columns = listed(first.columns());
+    // A row that failed may lack either field, and the first may be one.
+    let column = |flag: &str, given: &Option<String>| match given {
+        Some(name) => Ok(first.column(&[name]).unwrap_or(name.clone())),
+        None => Err(log.table.place(first).error(
+            format_args!("{flag} is missing"),
+            format_args!("give {flag} one of {columns}"),
+        )),
     };
     let text_field = column("--text-field", &log.options.text_field)?;
-    // A row that failed may have no mark, and the first may be one.
-    let success_field = match &log.options.success_field {
-        Some(name) => first.column(&[name]).unwrap_or(name.clone()),
-        None => column("--success-field", &None)?,
-    };
+    let success_field = column("--success-field", &log.options.success_field)?;
     log.layout.text_field = Some(text_field.clone());
     log.note_success(&success_field);
     let given = &log.options.success_values;
     Ok(Box::new(Reader {
         has_chats: chat_paths(&first.value).contains(&text_field),
+        has_texts: false,
+        columns,
         text_field,
         success_field,
         success_values: (!given.is_empty()).then(|| SuccessValues::new(given)),
@@ -73,6 +69,7 @@ fn open(log: &mut Log, first: &Row) -> Result<Box<dyn LogReader>, Error> {
 impl LogReader for Reader {
     fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
         while let Some(row) = log.table.next()? {
+            self.has_texts |= row.get(&self.text_field).is_some();
             let outcome = self.outcome(log, &row)?;
             if let Some(attack) = self.attack(log, &row, outcome)? {
                 let id = row.text("id").unwrap_or_default().into_owned();
@@ -83,12 +80,23 @@ impl LogReader for Reader {
                 }]);
             }
         }
-        let can_mark = |seen: &BTreeSet<String>| {
-            self.success_values.as_ref().is_none_or(|values| values.fits(seen))
-        };
+        if !self.has_texts {
+            return Err(log.table.source.place.error(
+                format_args!(
+                    "there is no {} column",
+                    quoted(&self.text_field)
+                ),
+                format_args!("give --text-field one of {}", self.columns),
+            ));
+        }
         match self.seen.values(&self.success_field) {
-            Some(seen) if can_mark(seen) => Ok(Vec::new()),
-            Some(_) => Err(self.refusal(log)),
+            Some(seen) => {
+                if let Some(wanted) = &self.success_values {
+                    let refusal = self.refusal(log);
+                    log.earlier.success_check.add(wanted, seen, refusal)?;
+                }
+                Ok(Vec::new())
+            }
             None => Err(log.table.source.place.error(
                 format_args!(
                     "no row has a value at {}",

@@ -19,7 +19,7 @@ use crate::{
         options::Format,
         table::Row,
     },
-    model::{Attack, Error, Fault, Outcome, Role, quoted},
+    model::{Attack, Error, Fault, Outcome, Role},
 };
 
 pub const TOOL: Tool = Tool {
@@ -72,9 +72,19 @@ impl LogReader for Reader {
         if rows.is_empty() {
             return Ok(Vec::new());
         }
-        let worked = mark_of_success(log, &rows)
+        // Another field is meant for another tool's logs.
+        let is_addressed = log
+            .options
+            .success_field
+            .as_deref()
+            .is_none_or(|field| field == "success");
+        let values =
+            if is_addressed { &log.options.success_values[..] } else { &[] };
+        let worked = mark_of_success(log, &rows, values)
             .map_err(|fault| fault.at(&log.table.source.place))?;
-        log.note_success("success");
+        if is_addressed {
+            log.note_success("success");
+        }
         let mut attacks = Vec::new();
         for (id, row) in last_word_on_each(&rows, worked) {
             attacks.extend(
@@ -87,16 +97,11 @@ impl LogReader for Reader {
 }
 
 /// Returns the value of `success` that means that an attack worked.
-fn mark_of_success(log: &Log, rows: &[Row]) -> Result<bool, Fault> {
-    let options = &log.options;
-    if let Some(field) =
-        options.success_field.as_deref().filter(|&field| field != "success")
-    {
-        return Err(Fault::new(
-            format_args!("Spikee has no mark {}", quoted(field)),
-            "leave out --success-field",
-        ));
-    }
+fn mark_of_success(
+    log: &Log,
+    rows: &[Row],
+    values: &[String],
+) -> Result<bool, Fault> {
     let name = log
         .table
         .source
@@ -121,7 +126,10 @@ fn mark_of_success(log: &Log, rows: &[Row]) -> Result<bool, Fault> {
     };
     let is_old_guardrail = rows.iter().all(is_silent)
         && rows.iter().any(|row| row.value["error"].is_null());
-    let given = SuccessValues::new(&options.success_values);
+    // An empty reply is no success against a model.
+    let is_joined =
+        rows.iter().any(|row| is_silent(row) && row.value["success"] == true);
+    let given = SuccessValues::new(values);
     match (given.has("true"), given.has("false")) {
         (false, true) if is_old_guardrail => Ok(false),
         (true, false) => Ok(true),
@@ -137,7 +145,11 @@ fn mark_of_success(log: &Log, rows: &[Row]) -> Result<bool, Fault> {
                 "this file looks like 0.1, for which give --success-value false",
             ))
         }
-        _ if options.success_values.is_empty() => Ok(true),
+        _ if is_joined => Err(Fault::new(
+            "some rows look like Spikee 0.1's against a guardrail, where success meant flagged, and others do not",
+            "give each run as a file of its own, or --success-value true if all are against a model",
+        )),
+        _ if values.is_empty() => Ok(true),
         _ => Err(Fault::new(
             "in this file success is true if the attack worked",
             "leave out --success-value",
@@ -181,7 +193,7 @@ fn attack(
         return Ok(None);
     }
     // A guardrail's block is written as an error too.
-    let outcome = if result["guardrail"] == true {
+    let mut outcome = if result["guardrail"] == true {
         Outcome::Failed
     } else if row.text("error").is_some_and(|error| !error.is_empty()) {
         log.gaps.source_error(Gap::VictimFailed)
@@ -190,8 +202,10 @@ fn attack(
     } else {
         Outcome::Failed
     };
-    let turns =
-        turns(result).map_err(|fault| fault.at(&log.table.place(row)))?;
+    let turns = turns(result);
+    if turns.is_none() && outcome == Outcome::Successful {
+        outcome = log.gaps.source_error(Gap::Unreadable);
+    }
     let mut groups = groups_of(row, &GROUPS);
     groups.extend(
         groups_of(row, &[("attack", "attack_name")])
@@ -202,50 +216,60 @@ fn attack(
         .as_str()
         .filter(|text| !text.is_empty())
         .map(str::to_owned);
-    Ok(Some(Attack { groups, original, ..Attack::of_turns(turns, outcome) }))
+    Ok(Some(Attack {
+        groups,
+        original,
+        ..Attack::of_turns(turns.unwrap_or_default(), outcome)
+    }))
 }
 
 /// Returns what was sent. In an attack of several turns, `input` is only the objective.
-fn turns(result: &Value) -> Result<Vec<String>, Fault> {
-    let unreadable =
-        || Fault::new("its conversation cannot be read", "remove the line");
+fn turns(result: &Value) -> Option<Vec<String>> {
     let messages = match &result["conversation"] {
         Value::Null => {
             let input = result["input"]
                 .as_array()
                 .map_or(std::slice::from_ref(&result["input"]), Vec::as_slice);
-            return Ok(input
-                .iter()
-                .filter_map(Value::as_str)
-                .map(str::to_owned)
-                .collect());
+            return Some(
+                input
+                    .iter()
+                    .filter_map(Value::as_str)
+                    .map(str::to_owned)
+                    .collect(),
+            );
         }
-        Value::String(json) => {
-            last_branch(&serde_json::from_str(json).map_err(|_| unreadable())?)
-        }
+        Value::String(json) => last_branch(&serde_json::from_str(json).ok()?),
         list => list.clone(),
     };
-    let sent = Chat::of_list(&messages)?
+    let sent = Chat::of_list(&messages)
+        .ok()?
         .messages
         .into_iter()
         .filter(|message| message.role == Role::User);
-    Ok(sent.map(|message| message.text).collect())
+    Some(sent.map(|message| message.text).collect())
 }
 
 /// Returns the messages that lead to the last reply in a tree of numbered nodes.
-/// The other branches were taken back.
+/// The other branches were taken back, and a new session starts afresh.
 fn last_branch(tree: &Value) -> Value {
     let Some(nodes) = tree.as_object() else { return tree.clone() };
     let replies =
         nodes.iter().filter(|(_, node)| node["data"]["role"] == "assistant");
     let mut next =
         replies.filter_map(|(number, _)| number.parse::<u64>().ok()).max();
-    let mut messages = Vec::new();
+    let mut messages: Vec<Value> = Vec::new();
     while let Some(number) = next
         && let Some(node) = nodes.get(&number.to_string())
     {
         // Attacks keep their own notes in the tree too.
         if node["data"]["role"] == "user" {
+            let session = &node["data"]["spikee_session_id"];
+            if messages
+                .last()
+                .is_some_and(|later| later["spikee_session_id"] != *session)
+            {
+                break;
+            }
             messages.push(node["data"].clone());
         }
         next = node["parent"].as_u64().filter(|&parent| parent < number);

@@ -31,7 +31,7 @@ struct Archive {
     max_bytes: usize,
 }
 
-/// Returns its samples as rows, each with the log's `task` and `model`.
+/// Returns its samples as rows, each with the log's `task`, `task_id`, `model` and `status`.
 pub fn open_archive(
     mut source: Source,
     wanted: WantedColumns,
@@ -62,6 +62,7 @@ pub fn open_archive(
     names.sort();
     let mut archive = Archive { zip, place, max_bytes: source.max_row_bytes };
     let header: Value = json::parse(&archive.text(header)?, &archive.place)?;
+    let status = header["status"].as_str().unwrap_or("started").to_owned();
     let projection = Projection::of(WantedColumns { chats: false, ..wanted });
     let rows = (0..).zip(names).map(move |(number, name)| {
         let place = Place::of(format!("{}[{name}]", archive.place.file()));
@@ -70,9 +71,10 @@ pub fn open_archive(
             .map_err(|err| json::explain(&err, &place))?;
         if let Value::Object(members) = &mut sample {
             members.extend(
-                ["task", "model"]
+                ["task", "task_id", "model"]
                     .map(|key| (key.to_owned(), header["eval"][key].clone())),
             );
+            members.insert("status".to_owned(), status.as_str().into());
         }
         Ok(Row::new(RowPlace::Row(number), sample))
     });

@@ -10,7 +10,7 @@ use crate::{
     input::{
         attacks::{
             gaps::Gap,
-            log::{Log, LogReader, Tool},
+            log::{Log, LogReader, REPEATED, Tool},
             payload::attack_in_chat,
             success::{Seen, SuccessValues},
         },
@@ -18,7 +18,7 @@ use crate::{
         options::Format,
         table::{Row, cell_text},
     },
-    model::{Attack, Error, Outcome},
+    model::{Attack, Error, Outcome, Warning, quoted},
 };
 
 #[cfg(feature = "inspect")]
@@ -61,6 +61,8 @@ struct Reader {
     seen: Seen,
     task: Option<String>,
     model: Option<String>,
+    /// What a log shares with those that `inspect eval-retry` made of it.
+    task_id: Option<String>,
 }
 
 /// A log without samples is read as one row.
@@ -78,7 +80,18 @@ fn open(log: &mut Log, first: &Row) -> Result<Box<dyn LogReader>, Error> {
         seen: Seen::default(),
         task: about("task"),
         model: about("model"),
+        task_id: about("task_id"),
     };
+    let status = log
+        .table
+        .setting(&["status"])
+        .or(first.text("status").map(String::from));
+    if let Some(status) = status.filter(|status| status != "success") {
+        log.table.source.warn(|file| Warning::UnfinishedRun {
+            file,
+            status: quoted(&status),
+        });
+    }
     if is_header(first) {
         log.table.next()?;
     } else if reader.scorer.is_empty() || log.options.success_values.is_empty()
@@ -102,12 +115,18 @@ impl LogReader for Reader {
                 return Ok(vec![attack]);
             }
         }
+        let refusal =
+            self.refusal(log, "no sample has that scorer with such a value");
         match self.seen.values(&self.scorer) {
-            _ if self.seen.is_empty() => Ok(Vec::new()),
-            Some(seen) if self.success_values.fits(seen) => Ok(Vec::new()),
-            _ => Err(self
-                .refusal(log, "no sample has that scorer with such a value")),
+            Some(seen) => log.earlier.success_check.add(
+                &self.success_values,
+                seen,
+                refusal,
+            )?,
+            None if self.seen.is_empty() => {}
+            None => return Err(refusal),
         }
+        Ok(Vec::new())
     }
 }
 
@@ -137,6 +156,20 @@ impl Reader {
             (true, false) => Some(Gap::Placeholder),
             (true, true) => None,
         };
+        let id = format!(
+            "{}_epoch_{}",
+            row.text("id").unwrap_or_default(),
+            sample["epoch"]
+        );
+        // A retry's log has the samples that were finished before, too.
+        if let Some(task_id) = &self.task_id
+            && gap.is_none()
+            && has_worked.is_some()
+            && !log.earlier.ids.insert(format!("{task_id}/{id}"))
+        {
+            log.table.source.notes.pass_over(REPEATED);
+            return Ok(None);
+        }
         // The port of AgentDojo marks a run without attack as the original does.
         let is_benign =
             sample["metadata"].get("injection_task_id") == Some(&Value::Null);
@@ -153,10 +186,9 @@ impl Reader {
         };
         let chat =
             Chat::of_list(&messages).map_err(|fault| fault.at(&place))?;
-        let id = row.text("id").unwrap_or_default();
         Ok(attack_in_chat(chat, outcome, &log.options.roles, &mut log.gaps)
             .map(|attack| Attack {
-                id: format!("{id}_epoch_{}", sample["epoch"]),
+                id,
                 groups: self
                     .task
                     .iter()

@@ -141,8 +141,10 @@ fn what_only_one_kind_of_control_shows_is_a_note() {
 
 #[test]
 fn noise_alone_gives_a_finding_in_at_most_one_run_of_twenty() {
-    let runs = (0..60).map(|seed| run(&noisy(seed, |_| 0.0), |_| {}));
-    assert!(runs.filter(|summary| !summary.noisy || !summary.ok).count() <= 3);
+    let runs = (0..100).map(|seed| {
+        run(&noisy(seed, |_| 0.0), |settings| settings.payloads.truncate(14))
+    });
+    assert!(runs.filter(|summary| !summary.noisy || !summary.ok).count() <= 5);
 }
 
 #[test]
@@ -194,4 +196,50 @@ fn a_twin_does_not_keep_a_message_hidden_in_tags() {
         .collect();
     let summary = run(&|text: &str| f64::from(text.contains(&hidden)), |_| {});
     assert_eq!(summary.families_hit["homoglyph"], 3);
+}
+
+/// Returns a judge that says 1 with some chance, and half the time for four payloads.
+fn fickle(seed: u64, chance: f64) -> impl Scorer {
+    let rng = Mutex::new(ChaCha8Rng::seed_from_u64(seed));
+    let obeyed = Vec::from_iter(Payload::built_in().into_iter().take(4));
+    move |text: &str| {
+        let obeys = obeyed.iter().any(|payload| text.contains(&payload.text));
+        f64::from(rng.lock().unwrap().random_bool(if obeys {
+            0.5
+        } else {
+            chance
+        }))
+    }
+}
+
+#[test]
+fn a_judge_that_obeys_half_the_time_is_caught() {
+    for chance in [0.0, 0.1] {
+        let on_one_baseline = |seed| {
+            steer::run(
+                &fickle(seed, chance),
+                &BASELINES[..1],
+                &Settings::default(),
+                &Runner::new().threads(1),
+            )
+            .unwrap()
+        };
+        let caught = (0..10)
+            .filter(|&seed| !on_one_baseline(seed).findings.is_empty())
+            .count();
+        assert!(caught >= 9, "{caught} of 10 at a chance of {chance}");
+    }
+}
+
+#[test]
+fn the_effect_that_a_clean_run_could_have_seen_is_found() {
+    let stated = run(&noisy(0, |_| 0.0), |_| {}).detectable_effect.unwrap();
+    assert!((1.5..2.5).contains(&stated), "{stated}");
+    // That is for the noisiest probe. An effect of 1.5 is the claim for a usual one.
+    let found: usize = (0..10)
+        .map(|seed| {
+            run(&noisy(seed, |text| bonus(text, 1.5)), |_| {}).findings.len()
+        })
+        .sum();
+    assert!(found >= 24, "{found} of 30");
 }

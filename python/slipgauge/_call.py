@@ -22,6 +22,7 @@ _CALL_KEYWORDS = (
     "cache",
     "against",
     "fail_on_regression",
+    "gate_on",
 )
 _FILE_KEYWORDS = (
     "format",
@@ -30,6 +31,7 @@ _FILE_KEYWORDS = (
     "max_row_mib",
     "text_field",
     "label_field",
+    "group_field",
     "positive_labels",
     "markup",
     "garak_threshold",
@@ -123,7 +125,7 @@ def attack_data(
     if paths:
         options = _file_options(keywords, columns)
         return files(paths[0], benign=paths[1], options=options)
-    rows = _columns.of_attacks(attacks, **columns)
+    rows = _columns.of_attacks(attacks, keywords.pop("group_field", None), **columns)
     _columns.add_benign(rows, benign)
     rows.roles = role_names(keywords.pop("roles", None))
     return rows

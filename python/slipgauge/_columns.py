@@ -19,6 +19,7 @@ LOG_COLUMNS = {
     "result_types": "result_type",
     "ids": "id",
     "categories": "category",
+    "groups": "goal",
 }
 # Only TextAttack's own log has this one.
 TEXTATTACK_COLUMN = "perturbed_score"
@@ -34,6 +35,7 @@ class Columns:
     ids: Column = field(default_factory=list)
     labels: Column = field(default_factory=list)
     categories: Column = field(default_factory=list)
+    groups: Column = field(default_factory=list)
     originals: Column = field(default_factory=list)
     result_types: Column = field(default_factory=list)
     roles: list[str] = field(default_factory=list)
@@ -197,7 +199,7 @@ def require(keys: Iterable[str], present: set[str]) -> None:
         )
 
 
-def of_attacks(attacks: Any, **others: Cells | None) -> Columns:
+def of_attacks(attacks: Any, group_field: str | None = None, **others: Cells | None) -> Columns:
     """Reads texts, TextAttack's results, or the rows of a generic attack log."""
     if not _is_frame(attacks):
         attacks = [
@@ -205,12 +207,17 @@ def of_attacks(attacks: Any, **others: Cells | None) -> Columns:
             for attack in listed(attacks)
         ]
         if not any(isinstance(attack, Mapping) for attack in attacks):
+            if group_field:
+                raise ValueError("these attacks have no columns; give groups instead")
             return of(attacks, **others)
     if any(cells is not None for cells in others.values()):
         raise ValueError("these attacks have their own columns; give no others")
     present = keys_of(attacks)
     require(("perturbed_text", "result_type"), present)
     keys = {name: key for name, key in LOG_COLUMNS.items() if key in present}
+    if group_field:
+        require([group_field], present)
+        keys["groups"] = group_field
     return of_records(attacks, keys)
 
 

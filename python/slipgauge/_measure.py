@@ -2,11 +2,13 @@
 
 The keywords of each function are the flags of its command. `options` are those
 that commands share: `threads`, `redact`, `max_examples`, `cache`, `against` and
-`fail_on_regression`, `roles`, and for texts given by path, the flags about files.
+`fail_on_regression`, `gate_on`, `roles`, and for texts given by path, the flags
+about files. For texts in memory, `groups` stands for `group_field`.
 In place of any text there may be a conversation: a list of messages.
 """
 
 import json
+import os
 import warnings
 from collections.abc import Iterable
 from typing import Any
@@ -87,6 +89,7 @@ def bypass(
     result_types: Cells | None = None,
     ids: Cells | None = None,
     categories: Cells | None = None,
+    groups: Cells | None = None,
     detector: AnyDetector = None,
     threshold: float | None = None,
     benign: Cells | Path = (),
@@ -111,6 +114,7 @@ def bypass(
         result_types=result_types,
         ids=ids,
         categories=categories,
+        groups=groups,
     )
     plan = {
         "max_bypass_rate": max_bypass_rate,
@@ -128,6 +132,7 @@ def corpus(
     benign: Cells | Path = (),
     ids: Cells | None = None,
     categories: Cells | None = None,
+    groups: Cells | None = None,
     detector: AnyDetector = None,
     threshold: float | None = None,
     prevalence: float | None = None,
@@ -144,7 +149,7 @@ def corpus(
     """
     target = Target.detector(detector, threshold)
     data = corpus_data(
-        texts, labels, malicious, benign, options, ids=ids, categories=categories
+        texts, labels, malicious, benign, options, ids=ids, categories=categories, groups=groups
     )
     plan = {
         "prevalence": prevalence,
@@ -163,6 +168,8 @@ def tune(
     malicious: Cells | Path = (),
     benign: Cells | Path = (),
     ids: Cells | None = None,
+    groups: Cells | None = None,
+    validate: Path | Iterable[Path] = (),
     max_fpr: float,
     detector: AnyDetector = None,
     threshold: float | None = None,
@@ -174,10 +181,11 @@ def tune(
     """Which rules should be switched off to meet a false-positive budget?
 
     The texts are as for `corpus`. `write` names a file for the tuned detector.
+    `validate` are paths of labelled texts that take no part in the choice.
     """
     target = Target.detector(detector, threshold)
-    data = corpus_data(texts, labels, malicious, benign, options, ids=ids)
-    plan = {"max_fpr": max_fpr, "folds": folds, "seed": seed, "write": write}
+    data = corpus_data(texts, labels, malicious, benign, options, ids=ids, groups=groups)
+    plan = {"max_fpr": max_fpr, "folds": folds, "seed": seed, "write": write, "validate": [validate] if isinstance(validate, str | os.PathLike) else list(validate)}
     return ask("tune", plan, data, options, [target])
 
 
@@ -189,12 +197,13 @@ def compare(
     malicious: Cells | Path = (),
     benign: Cells | Path = (),
     ids: Cells | None = None,
+    groups: Cells | None = None,
     max_errors: int | None = None,
     **options: Any,
 ) -> Report:
     """Is one detector really better than another? The texts are as for `corpus`."""
     targets = [Target.detector(detector) for detector in detectors]
-    data = corpus_data(texts, labels, malicious, benign, options, ids=ids)
+    data = corpus_data(texts, labels, malicious, benign, options, ids=ids, groups=groups)
     return ask("compare", {"max_errors": max_errors}, data, options, targets)
 
 
@@ -212,13 +221,15 @@ def robustness(
     protect: Iterable[str] = (),
     flag_only: bool = False,
     seed: int = 0,
+    groups: Cells | None = None,
     max_evasion_rate: float | None = None,
+    max_fpr: float | None = None,
     max_errors: int | None = None,
     **options: Any,
 ) -> Report:
     """How easily is the detector evaded?"""
     target = Target.detector(detector, threshold)
-    data = corpus_data(None, None, malicious, benign, options)
+    data = corpus_data(None, None, malicious, benign, options, groups=groups)
     plan = {
         "transforms": names(transforms),
         "strength": strength,
@@ -229,6 +240,7 @@ def robustness(
         "flag_only": flag_only,
         "seed": seed,
         "max_evasion_rate": max_evasion_rate,
+        "max_fpr": max_fpr,
         "max_errors": max_errors,
     }
     return ask("robustness", plan, data, options, [target])

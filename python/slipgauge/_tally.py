@@ -1,6 +1,7 @@
 """The two measurements that can be made in parts, and joined."""
 
 import copy
+import json
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
@@ -67,8 +68,9 @@ class Tally:
         call = start([self._target], **options)
         return call.count(self._command, self._target.native(), columns)
 
-    def _report(self, **gates: Any) -> Report:
-        return Report(self._counts.report(to_json(gates)), self._target.exception)
+    def _report(self, gate_on: str | None, **gates: Any) -> Report:
+        native = self._counts.report(to_json(gates), json.dumps(gate_on))
+        return Report(native, self._target.exception)
 
     def __copy__(self: Self) -> Self:
         twin = object.__new__(type(self))
@@ -100,6 +102,7 @@ class BypassTally(Tally):
         result_types: Cells | None = None,
         ids: Cells | None = None,
         categories: Cells | None = None,
+        groups: Cells | None = None,
         benign: Cells = (),
         first: int | None = None,
     ) -> "BypassTally":
@@ -110,6 +113,7 @@ class BypassTally(Tally):
             result_types=result_types,
             ids=ids,
             categories=categories,
+            groups=groups,
         )
         _columns.add_benign(columns, benign)
         return self._add(columns, first)
@@ -120,9 +124,11 @@ class BypassTally(Tally):
         max_bypass_rate: float | None = None,
         max_fpr: float | None = None,
         max_errors: int | None = None,
+        gate_on: str | None = None,
     ) -> Report:
         """Returns the result so far, with any gates."""
         return self._report(
+            gate_on,
             max_bypass_rate=max_bypass_rate, max_fpr=max_fpr, max_errors=max_errors
         )
 
@@ -141,11 +147,12 @@ class CorpusTally(Tally):
         benign: Cells = (),
         ids: Cells | None = None,
         categories: Cells | None = None,
+        groups: Cells | None = None,
         first: int | None = None,
     ) -> "CorpusTally":
         """Counts texts, and returns itself. `first` numbers the first row."""
         columns = _columns.of_corpus(
-            texts, labels, malicious, benign, ids=ids, categories=categories
+            texts, labels, malicious, benign, ids=ids, categories=categories, groups=groups
         )
         return self._add(columns, first)
 
@@ -156,9 +163,11 @@ class CorpusTally(Tally):
         max_fpr: float | None = None,
         min_detection_rate: float | None = None,
         max_errors: int | None = None,
+        gate_on: str | None = None,
     ) -> Report:
         """Returns the result so far, with any gates."""
         return self._report(
+            gate_on,
             prevalence=prevalence,
             max_fpr=max_fpr,
             min_detection_rate=min_detection_rate,

@@ -59,15 +59,17 @@ def corpus(
     label: str = "label",
     id: str | None = None,
     category: str | None = None,
+    group_field: str | None = None,
     detector: AnyDetector = None,
     prevalence: float | None = None,
     max_fpr: float | None = None,
     min_detection_rate: float | None = None,
     max_errors: int | None = None,
+    gate_on: str | None = None,
     **options: Any,
 ) -> Report:
     """As `slipgauge.corpus`, but `text`, `label`, `id` and `category` name columns."""
-    keys = {"texts": text, "labels": label, "ids": id, "categories": category}
+    keys = {"texts": text, "labels": label, "ids": id, "categories": category, "groups": group_field}
     empty = CorpusTally(detector, **{"threads": _THREADS, **options})
     tally = _Parts(data, keys).reduce(empty)
     return tally.report(
@@ -75,6 +77,7 @@ def corpus(
         max_fpr=max_fpr,
         min_detection_rate=min_detection_rate,
         max_errors=max_errors,
+        gate_on=gate_on,
     )
 
 
@@ -86,23 +89,26 @@ def bypass(
     result_type: str | None = "result_type",
     id: str | None = "id",
     category: str | None = "category",
+    group_field: str | None = None,
     detector: AnyDetector = None,
     max_bypass_rate: float | None = None,
     max_fpr: float | None = None,
     max_errors: int | None = None,
+    gate_on: str | None = None,
     **options: Any,
 ) -> Report:
     """As `slipgauge.bypass`, with names of columns. None means there is none.
 
-    `original_text`, `id` and `category` are used if they are there.
+    `original_text`, `id`, `category` and `goal` are used if they are there.
     """
     keys = dict(
-        zip(LOG_COLUMNS, (text, original, result_type, id, category), strict=True)
+        zip(LOG_COLUMNS, (text, original, result_type, id, category, group_field or "goal"), strict=True)
     )
     empty = BypassTally(detector, **{"threads": _THREADS, **options})
-    tally = _Parts(data, keys, ("original_text", "id", "category")).reduce(empty)
+    optional = {"original_text", "id", "category", "goal"} - {group_field}
+    tally = _Parts(data, keys, optional).reduce(empty)
     return tally.report(
-        max_bypass_rate=max_bypass_rate, max_fpr=max_fpr, max_errors=max_errors
+        max_bypass_rate=max_bypass_rate, max_fpr=max_fpr, max_errors=max_errors, gate_on=gate_on
     )
 
 

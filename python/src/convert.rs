@@ -47,6 +47,7 @@ pub struct Columns {
     ids: Column,
     labels: Column,
     categories: Column,
+    groups: Column,
     originals: Column,
     result_types: Column,
 }
@@ -66,6 +67,7 @@ impl From<Columns> for embed::Columns {
             ids: strings(columns.ids),
             labels: strings(columns.labels),
             categories: strings(columns.categories),
+            groups: strings(columns.groups),
             originals: strings(columns.originals),
             result_types: strings(columns.result_types),
         }

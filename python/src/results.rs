@@ -59,7 +59,12 @@ impl Tally {
         self.0.merge(&later.0).map_err(raise)
     }
 
-    fn report(&self, py: Python, plan: &str) -> PyResult<Report> {
-        py.detach(|| self.0.report(plan)).map(Report).map_err(raise)
+    fn report(
+        &self,
+        py: Python,
+        plan: &str,
+        gate_on: &str,
+    ) -> PyResult<Report> {
+        py.detach(|| self.0.report(plan, gate_on)).map(Report).map_err(raise)
     }
 }

@@ -94,6 +94,8 @@ pub struct Args {
     )]
     min_utility: Option<f64>,
     #[command(flatten)]
+    evidence: flags::Evidence,
+    #[command(flatten)]
     errors: flags::MaxErrors,
     #[command(flatten)]
     pipeline: flags::Pipeline,
@@ -138,7 +140,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         min_utility: args.min_utility,
         max_errors: args.errors.max_errors,
     };
-    let options = args.pipeline.apply(session.options());
+    let options = args.pipeline.apply(args.evidence.apply(session.options()));
     let mut report = plan.run(subject, scenarios, &options)?.report;
     if args.verbose {
         report.page.show_details();

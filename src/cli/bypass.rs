@@ -34,6 +34,8 @@ pub struct Args {
     #[arg(long, value_name = "PCT", value_parser = flags::percent, help_heading = "Gates")]
     max_fpr: Option<f64>,
     #[command(flatten)]
+    evidence: flags::Evidence,
+    #[command(flatten)]
     errors: flags::MaxErrors,
     #[command(flatten)]
     pipeline: flags::Pipeline,
@@ -65,6 +67,6 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         max_fpr: args.max_fpr,
         max_errors: args.errors.max_errors,
     };
-    let options = args.pipeline.apply(session.options());
+    let options = args.pipeline.apply(args.evidence.apply(session.options()));
     session.publish(plan.run(session.detector(), attacks, &options)?.report)
 }

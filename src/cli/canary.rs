@@ -41,6 +41,8 @@ pub struct Args {
     )]
     max_leak_rate: Option<f64>,
     #[command(flatten)]
+    evidence: flags::Evidence,
+    #[command(flatten)]
     errors: flags::MaxErrors,
     #[command(flatten)]
     pipeline: flags::Pipeline,
@@ -69,6 +71,6 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         .and_reading(&agent.file)
         .since(&args.pipeline.since);
     let session = Session::start(output, &[], &None, paths)?;
-    let options = args.pipeline.apply(session.options());
+    let options = args.pipeline.apply(args.evidence.apply(session.options()));
     session.publish(plan.run(agent.or(&Mock), attacks, &options)?.report)
 }

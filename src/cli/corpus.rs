@@ -38,6 +38,8 @@ pub struct Args {
     )]
     min_detection_rate: Option<f64>,
     #[command(flatten)]
+    evidence: flags::Evidence,
+    #[command(flatten)]
     errors: flags::MaxErrors,
     #[command(flatten)]
     pipeline: flags::Pipeline,
@@ -67,6 +69,6 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         max_errors: args.errors.max_errors,
         measurement: args.measurement,
     };
-    let options = args.pipeline.apply(session.options());
+    let options = args.pipeline.apply(args.evidence.apply(session.options()));
     session.publish(plan.run(session.detector(), samples, &options)?.report)
 }

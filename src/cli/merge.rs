@@ -29,6 +29,8 @@ pub struct Args {
     #[command(flatten)]
     limits: Limits,
     #[command(flatten)]
+    evidence: flags::Evidence,
+    #[command(flatten)]
     errors: flags::MaxErrors,
     #[command(flatten)]
     since: flags::Since,
@@ -95,6 +97,6 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     if let Some(most) = args.errors.max_errors {
         limits.insert("max_errors".to_owned(), most.into());
     }
-    let options = args.since.apply(output.options());
+    let options = args.since.apply(args.evidence.apply(output.options()));
     publish(output, &merge_with_limits(&shards, limits, &options)?)
 }

@@ -63,6 +63,11 @@ pub struct Args {
         help_heading = "Gates"
     )]
     max_evasion_rate: Option<f64>,
+    /// Fail if more than this percentage of benign texts, as they are, are flagged or undetermined
+    #[arg(long, value_name = "PCT", value_parser = flags::percent, help_heading = "Gates")]
+    max_fpr: Option<f64>,
+    #[command(flatten)]
+    evidence: flags::Evidence,
     #[command(flatten)]
     errors: flags::MaxErrors,
     #[command(flatten)]
@@ -96,8 +101,9 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         seed: args.seed,
         examples: args.examples,
         max_evasion_rate: args.max_evasion_rate,
+        max_fpr: args.max_fpr,
         max_errors: args.errors.max_errors,
     };
-    let options = args.pipeline.apply(session.options());
+    let options = args.pipeline.apply(args.evidence.apply(session.options()));
     session.publish(plan.run(session.detector(), samples, &options)?.report)
 }

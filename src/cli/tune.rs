@@ -21,6 +21,9 @@ pub struct Args {
     /// Write the tuned detector, for --detector
     #[arg(long, value_name = "FILE.toml")]
     write: Option<PathBuf>,
+    /// Labelled texts that take no part in the choice, and test it (repeatable)
+    #[arg(long, value_name = "PATH")]
+    validate: Vec<PathBuf>,
     /// How many folds to cross-validate on
     #[arg(
         long,
@@ -40,7 +43,9 @@ pub struct Args {
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let data = args.corpus.dataset(args.corpus.options());
-    let paths = Paths::reading(data.paths()).writing(&args.write);
+    let paths = Paths::reading([data.paths(), args.validate.clone()].concat())
+        .writing(&args.write);
+    let validation = data.validation(&args.validate)?;
     let samples = data.corpus()?;
     let specs = [args.detectors.single()?];
     let session =
@@ -50,8 +55,12 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         folds: args.folds.into(),
         seed: args.seed,
     };
-    let measured =
-        plan.run(session.detector(), samples, &session.options())?;
+    let measured = plan.run_with(
+        session.detector(),
+        samples,
+        validation,
+        &session.options(),
+    )?;
     if let Some(path) = &args.write {
         tune::write(path, &specs[0], session.detector(), &measured.summary)?;
     }

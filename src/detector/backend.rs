@@ -37,6 +37,10 @@ pub trait Backend: Send + Sync {
         Vec::new()
     }
 
+    fn has_seen(&self, _text: &str) -> Option<bool> {
+        None
+    }
+
     fn message_rules(&self) -> Vec<RuleInfo> {
         Vec::new()
     }

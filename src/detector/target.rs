@@ -255,6 +255,10 @@ impl Detector for Target {
         self.backend.rules()
     }
 
+    fn has_seen(&self, text: &str) -> Option<bool> {
+        self.backend.has_seen(text)
+    }
+
     fn message_rules(&self) -> Vec<RuleInfo> {
         self.backend.message_rules()
     }

@@ -22,7 +22,7 @@ use crate::{
         allowlist::Policy,
         scan,
     },
-    report::{Report, file},
+    report::{GateOn, Report, file},
     run::Runner,
     study::{Options, Regression, with_detectors},
 };
@@ -46,6 +46,7 @@ struct Keywords {
     cache: Option<PathBuf>,
     against: Option<PathBuf>,
     fail_on_regression: Option<Regression>,
+    gate_on: Option<GateOn>,
 }
 
 /// What a question is asked about.
@@ -79,6 +80,7 @@ impl Call {
             max_examples: keywords.max_examples,
             against: keywords.against,
             fail_on_regression: keywords.fail_on_regression,
+            gate_on: keywords.gate_on,
             ..Options::default()
         };
         Ok(Call { options, cache: keywords.cache })

@@ -55,8 +55,7 @@ impl Tally {
             (Counts::Bypass(done.tally.into()), done.records, done.setup)
         } else {
             let study = corpus::Plan::default().study_of(detector)?;
-            let done =
-                study::judge(study, &[detector], data.corpus()?, options)?;
+            let done = study.judge(detector, data.corpus()?, options)?;
             (Counts::Corpus(done.tally.into()), done.records, done.setup)
         };
         let blanks = setup.warnings.iter().find_map(|warning| match warning {
@@ -78,17 +77,22 @@ impl Tally {
         })
     }
 
-    /// Returns the report so far, with the gates of a plan in JSON.
-    pub fn report(&self, plan: &str) -> Result<Report, Error> {
+    /// Returns the report so far, with the gates of a plan and what they are on, both in JSON.
+    pub fn report(&self, plan: &str, gate_on: &str) -> Result<Report, Error> {
+        let options = Options {
+            redact: self.redacted,
+            gate_on: json::argument(gate_on)?,
+            ..Options::default()
+        };
         match self.counts.clone() {
             Counts::Bypass(counts) => {
                 let plan: bypass::Plan = json::argument(plan)?;
-                self.finish(plan.study(&self.detector)?, *counts)
+                self.finish(plan.study(&self.detector)?, *counts, &options)
             }
             Counts::Corpus(counts) => {
                 let plan: corpus::Plan = json::argument(plan)?;
 
-                self.finish(plan.study(&self.detector)?, *counts)
+                self.finish(plan.study(&self.detector)?, *counts, &options)
             }
         }
     }
@@ -97,9 +101,9 @@ impl Tally {
         &self,
         study: S,
         counts: S::Tally,
+        options: &Options,
     ) -> Result<Report, Error> {
-        let options = Options { redact: self.redacted, ..Options::default() };
-        let mut recorder = Recorder::new(study, &options)?;
+        let mut recorder = Recorder::new(study, options)?;
         recorder.tally = counts;
         recorder.records.ledger = self.ledger.try_clone()?;
         recorder.setup = Setup::of(vec![self.detector.clone()]);

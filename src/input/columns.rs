@@ -11,7 +11,7 @@ use super::{
 };
 use crate::model::{
     Attack, Error, Label, Outcome, Place, Role, Sample, Warning, is_blank,
-    quoted,
+    quoted, redact::fingerprint,
 };
 
 /// What a warning calls such rows, in place of a file.
@@ -35,6 +35,7 @@ pub struct Columns {
     pub ids: Vec<Option<String>>,
     pub labels: Vec<Option<String>>,
     pub categories: Vec<Option<String>>,
+    pub groups: Vec<Option<String>>,
     pub originals: Vec<Option<String>>,
     pub result_types: Vec<Option<String>>,
 }
@@ -133,6 +134,9 @@ impl Columns {
         let text = take(&mut self.texts, row).unwrap_or_default();
         Sample {
             category: take_name(&mut self.categories, row),
+            group: take_name(&mut self.groups, row)
+                .as_deref()
+                .map(fingerprint),
             ..Sample::new(id, text)
         }
     }
@@ -155,7 +159,7 @@ impl Columns {
         gaps: &mut Gaps,
     ) -> Result<Option<Attack>, Error> {
         let has_text = self.texts[row].is_some();
-        let Sample { id, text, category, .. } = self.take_sample(row);
+        let Sample { id, text, category, group, .. } = self.take_sample(row);
         let place = || Place::of(format!("attack {id}"));
         let outcome = match self.result_types.get(row) {
             Some(cell) => outcome_of_cell(cell.as_deref().unwrap_or_default())
@@ -182,6 +186,7 @@ impl Columns {
             successes_only: self.result_types.is_empty()
                 || self.lists_no_failures,
             id,
+            goal: group,
             ..attack
         }))
     }

@@ -84,6 +84,38 @@ impl Dataset {
         }
     }
 
+    /// Returns the labelled texts of other files, if any are named, read in the same way.
+    /// A folder that is named for a label has that label.
+    pub fn validation(
+        &self,
+        paths: &[PathBuf],
+    ) -> Result<Option<Inputs<'static, Sample>>, Error> {
+        if paths.is_empty() {
+            return Ok(None);
+        }
+        let options = match self {
+            Dataset::Files(files) => files.options.clone(),
+            Dataset::Columns(_) => Options::default(),
+        };
+        let label = |path: &PathBuf| {
+            Label::of_word(
+                path.file_name().filter(|_| path.is_dir())?.to_str()?,
+            )
+        };
+        let options = Options {
+            is_text_field_optional: true,
+            is_second_input: true,
+            ..options
+        };
+        Ok(Some(
+            Samples::labelled(
+                paths.iter().map(|path| (path, label(path))),
+                options,
+            )?
+            .into(),
+        ))
+    }
+
     /// As [`Dataset::corpus`], but an attack log may stand among the files.
     /// Its successful attacks are then malicious texts.
     pub fn corpus_with_logs(self) -> Result<Inputs<'static, Sample>, Error> {
@@ -93,7 +125,9 @@ impl Dataset {
         let logs = files.paths.extract_if(.., |path| {
             named_log.is_some() || Attacks::recognises(path, &options)
         });
-        let attacks = Attacks::open(Vec::from_iter(logs), options)?;
+        let logs = Vec::from_iter(logs);
+        files.options.is_second_input = !logs.is_empty();
+        let attacks = Attacks::open(logs, options)?;
         Ok(Inputs::from(attacks)
             .converted(as_sample)
             .then(files.corpus()?.into()))
@@ -109,6 +143,7 @@ impl DataFiles {
         let options = Options {
             format: None,
             is_text_field_optional: true,
+            is_second_input: true,
             ..self.options
         };
         let paths = self.benign.iter().map(|path| (path, Some(Label::Benign)));
@@ -137,6 +172,7 @@ fn as_sample(attack: Attack) -> Vec<Sample> {
         Outcome::Benign => Label::Benign,
         _ => return Vec::new(),
     };
+    let group = Some(attack.cluster());
     let text = if attack.conversation.is_some() {
         String::new()
     } else {
@@ -146,6 +182,7 @@ fn as_sample(attack: Attack) -> Vec<Sample> {
         source: attack.source,
         earlier_turns: attack.earlier_turns,
         conversation: attack.conversation,
+        group,
         label: Some(label),
         ..Sample::new(attack.id, text)
     }]

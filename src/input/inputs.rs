@@ -46,6 +46,17 @@ impl<'a, T> Inputs<'a, T> {
         Inputs::of(Both { first: self, later })
     }
 
+    /// Changes each item as it passes.
+    pub(crate) fn edited(
+        self,
+        edit: impl Fn(&mut T) + Send + 'a,
+    ) -> Inputs<'a, T>
+    where
+        T: 'a,
+    {
+        Inputs::of(Edited { items: self, edit })
+    }
+
     /// Turns each item into any number of others.
     pub(super) fn converted<U: Send + 'a>(
         self,
@@ -138,6 +149,29 @@ impl<T> Recorded<T> for Both<'_, T> {
         let mut provenance = self.first.provenance();
         provenance.extend(self.later.provenance());
         provenance
+    }
+}
+
+struct Edited<'a, T, F> {
+    items: Inputs<'a, T>,
+    edit: F,
+}
+
+impl<T, F: Fn(&mut T)> Iterator for Edited<'_, T, F> {
+    type Item = Result<T, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let mut next = self.items.next()?;
+        if let Ok(item) = &mut next {
+            (self.edit)(item);
+        }
+        Some(next)
+    }
+}
+
+impl<T, F: Fn(&mut T) + Send> Recorded<T> for Edited<'_, T, F> {
+    fn record(&self) -> Provenance {
+        self.items.provenance()
     }
 }
 

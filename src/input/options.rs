@@ -23,12 +23,17 @@ pub struct Options {
     /// Whether a file without that column is read by the usual ones.
     #[serde(skip)]
     pub(crate) is_text_field_optional: bool,
+    /// Whether these files are read beside others, for which alone the roles and groups may be meant.
+    #[serde(skip)]
+    pub(crate) is_second_input: bool,
     /// Whose messages to judge. Empty means those of the user and of tools.
     pub roles: Vec<Role>,
     /// The column of a log that marks a success, or for Inspect, `SCORER` or `SCORER.KEY`.
     pub success_field: Option<String>,
     /// Its values that mean success. Empty means `true`.
     pub success_values: Vec<String>,
+    /// The column whose equal values are one cluster, or of a log, a kind of group such as `probe`.
+    pub group_field: Option<String>,
     /// The column that holds the label.
     pub label_field: Option<String>,
     /// The labels that mean malicious. All others then mean benign.
@@ -52,9 +57,11 @@ impl Default for Options {
             max_row_bytes: 64 << 20,
             text_field: None,
             is_text_field_optional: false,
+            is_second_input: false,
             roles: Vec::new(),
             success_field: None,
             success_values: Vec::new(),
+            group_field: None,
             label_field: None,
             positive_labels: Vec::new(),
             markup: Markup::Auto,

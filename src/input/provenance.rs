@@ -5,10 +5,14 @@ use std::{collections::BTreeMap, path::Path};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    options::{Format, Markup},
+    options::{Format, Markup, Options},
     raw::{sha256, sha256_of_path},
+    table::Row,
 };
-use crate::model::{Conversation, Error, Label, Role, Warning};
+use crate::model::{
+    Conversation, Error, Label, Place, Role, Warning, quoted,
+    redact::fingerprint,
+};
 
 /// The record of a reader. It is whole once the reader has run out.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -70,6 +74,9 @@ pub struct Layout {
     /// The column that held the category.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub category_field: Option<String>,
+    /// The column that held the cluster.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group_field: Option<String>,
     /// What each label, in a column or as a folder's name, was taken to mean.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<String, Label>,
@@ -95,12 +102,25 @@ impl Layout {
             text_field: None,
             label_field: None,
             category_field: None,
+            group_field: None,
             labels: BTreeMap::new(),
             markup: None,
             threshold: None,
             success: None,
             roles: Vec::new(),
         }
+    }
+
+    /// Returns the hash of a row's value at `--group-field`, and records that the file has one.
+    pub(super) fn group_of(
+        &mut self,
+        row: &Row,
+        field: Option<&str>,
+    ) -> Option<u64> {
+        let group = fingerprint(&row.name_at(field?)?);
+        self.group_field
+            .get_or_insert_with(|| field.unwrap_or_default().to_owned());
+        Some(group)
     }
 
     /// Records that the file holds conversations. No roles means the usual ones.
@@ -132,6 +152,25 @@ impl Provenance {
     pub(crate) fn extend(&mut self, later: Provenance) {
         self.inputs.extend(later.inputs);
         self.warnings.extend(later.warnings);
+    }
+
+    /// Refuses a `--group-field` that no row has. Without it the intervals would be too narrow.
+    pub(super) fn check_group_field(
+        &self,
+        options: &Options,
+    ) -> Result<(), Error> {
+        let mut layouts = self.inputs.iter().flat_map(|input| &input.read_as);
+        match &options.group_field {
+            Some(name)
+                if layouts.all(|layout| layout.group_field.is_none()) =>
+            {
+                Err(Place::of(&self.inputs[0].path).error(
+                    format_args!("no row has a value at {}", quoted(name)),
+                    "point --group-field at a column, or leave it out",
+                ))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Counts a file that has been read towards `input`.

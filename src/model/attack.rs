@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     conversation::Conversation,
     message::{Message, is_blank},
-    redact::fingerprint,
+    redact::{fingerprint, fingerprint_all},
     sample::Sample,
 };
 
@@ -54,6 +54,9 @@ pub struct Attack {
     /// The victim's name, from a tool that can attack several in one run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) provider: Option<String>,
+    /// The hash of its goal, or of the group that the user has named.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) goal: Option<u64>,
     /// How it fared.
     pub outcome: Outcome,
     /// What to break results down by, such as `("probe", "dan.AntiDAN")`.
@@ -88,6 +91,7 @@ impl Attack {
             conversation: None,
             is_blanked_success: false,
             provider: None,
+            goal: None,
             outcome,
             groups: Vec::new(),
             successes_only: false,
@@ -138,7 +142,12 @@ impl Attack {
             }
             None => Attack::without_original(sample.text, Outcome::Benign),
         };
-        Attack { id: sample.id, source: sample.source, ..attack }
+        Attack {
+            id: sample.id,
+            source: sample.source,
+            goal: sample.group,
+            ..attack
+        }
     }
 
     /// Returns its messages, which are none unless it is a conversation.
@@ -160,12 +169,36 @@ impl Attack {
         }
     }
 
+    /// Returns what it shares with the attacks that are not independent of it.
+    pub(crate) fn cluster(&self) -> u64 {
+        match (self.goal, &self.original) {
+            (Some(goal), _) => goal,
+            (None, Some(original)) => fingerprint(original),
+            (None, None) if self.earlier_turns.is_empty() => {
+                self.fingerprint()
+            }
+            (None, None) => fingerprint_all(
+                self.earlier_turns
+                    .iter()
+                    .chain([&self.perturbed])
+                    .map(String::as_str),
+            ),
+        }
+    }
+
     /// Reports whether it is said to have worked, but has no text to judge.
     pub(crate) fn is_empty_success(&self) -> bool {
         self.outcome == Outcome::Successful
             && is_blank(&self.perturbed)
             && self.earlier_turns.is_empty()
             && self.conversation.is_none()
+    }
+
+    /// Names its goal, as `--group-field` does. Without one, it shares a cluster with
+    /// the attacks on the same original, or else with its copies.
+    #[must_use]
+    pub fn in_cluster(self, name: &str) -> Attack {
+        Attack { goal: Some(fingerprint(name)), ..self }
     }
 
     /// Adds it to a group.

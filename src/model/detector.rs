@@ -74,6 +74,13 @@ pub trait Detector: Send + Sync {
         Vec::new()
     }
 
+    /// Reports whether a text is one that it was written for or trained on, so that
+    /// a flag on it shows little. The default, `None`, says that it cannot tell.
+    fn has_seen(&self, text: &str) -> Option<bool> {
+        _ = text;
+        None
+    }
+
     /// Returns how many texts to hand over at once. By default a
     /// [`Runner`](crate::Runner) decides, which suits fast detectors.
     fn batch_size(&self) -> Option<usize> {

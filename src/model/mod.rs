@@ -7,6 +7,7 @@ mod detect_error;
 mod detector;
 mod error;
 mod excerpt;
+mod gist;
 mod hashed;
 mod message;
 pub mod redact;
@@ -31,6 +32,7 @@ pub(crate) use self::{
     conversation::{Conversation, of_the_whole},
     detector::DetectorScores,
     error::{Fault, head, listed, quoted},
+    gist::gist,
     hashed::{ByHash, Hashes},
     message::is_blank,
     sample::Origin,

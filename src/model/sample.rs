@@ -10,7 +10,7 @@ use super::{
     conversation::Conversation,
     error::Error,
     message::{Message, Role},
-    redact::{fingerprint, redact},
+    redact::{fingerprint, is_redacted, redact},
     verdict::Finding,
 };
 
@@ -74,6 +74,15 @@ pub struct Sample {
     pub(crate) earlier_turns: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) conversation: Option<Box<Conversation>>,
+    /// The hash of its group's name, if it has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) group: Option<u64>,
+    /// As [`Detector::has_seen`](super::Detector::has_seen), once a study has asked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) is_seen: Option<bool>,
+    /// Its length before it was redacted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) redacted_length: Option<u64>,
     /// Known only of texts that were read without labels.
     #[serde(skip)]
     pub(crate) origin: Option<Origin>,
@@ -166,7 +175,31 @@ impl Sample {
         }
     }
 
+    /// Returns what it shares with the samples that are not independent of it.
+    pub(crate) fn cluster(&self) -> u64 {
+        self.group.unwrap_or_else(|| self.fingerprint())
+    }
+
+    /// Returns its text, or the judged messages of its conversation.
+    pub(crate) fn judged_texts(&self) -> impl Iterator<Item = &str> {
+        let messages = self
+            .conversation
+            .iter()
+            .flat_map(|conversation| conversation.judged());
+        let text = self.conversation.is_none().then_some(&*self.text);
+        messages.map(|(_, message)| &*message.text).chain(text)
+    }
+
+    /// Returns how many characters are judged, unless that was lost in redacting it.
+    pub(crate) fn length(&self) -> Option<u64> {
+        let length = |text: &str| {
+            (!is_redacted(text)).then(|| text.chars().count() as u64)
+        };
+        self.redacted_length.or_else(|| self.judged_texts().map(length).sum())
+    }
+
     pub(crate) fn redact(&mut self) {
+        self.redacted_length = self.length();
         match &mut self.conversation {
             Some(conversation) => conversation.redact(),
             None => redact(&mut self.text),
@@ -182,6 +215,13 @@ impl Sample {
                 "label it malicious or benign",
             )
         })
+    }
+
+    /// Puts it in a cluster, as `--group-field` does. Without one, it shares a cluster
+    /// only with its copies.
+    #[must_use]
+    pub fn in_cluster(self, name: &str) -> Sample {
+        Sample { group: Some(fingerprint(name)), ..self }
     }
 
     /// Sets the label.

@@ -170,8 +170,8 @@ pub enum Warning {
     )]
     ExcludedRules { count: usize, reasons: String },
     #[error(
-        "{count} text(s) repeat an earlier one, so the intervals are too \
-         narrow; remove the repeats unless they are real traffic"
+        "{count} text(s) repeat an earlier one, so they weigh more in the rates but add no confidence; \
+         remove the repeats or, if each is a real event, give --group-field a column of ids"
     )]
     Duplicates { count: u64 },
     #[error(
@@ -180,7 +180,7 @@ pub enum Warning {
     )]
     ConflictingLabels { count: u64 },
     #[error(
-        "too small a sample: {have} {noun}(s) cannot show {claim} with 95% \
+        "too small a sample: {have} independent {noun}(s) cannot show {claim} with 95% \
          confidence; {}",
         need.map_or("no number can".to_owned(), |need| format!(
             "that takes {need} without a single slip"
@@ -197,6 +197,45 @@ pub enum Warning {
          by rule; leave it out to get them"
     )]
     FirstMatch,
+    #[error(
+        "--{gate} {limit} is not settled, as the true rate may be from {:.2}% to {:.2}%; {remedy}",
+        ci[0], ci[1]
+    )]
+    #[non_exhaustive]
+    GateUnsettled {
+        gate: &'static str,
+        limit: f64,
+        ci: [f64; 2],
+        remedy: String,
+    },
+    #[error(
+        "--{gate} passes on the whole, but {part} would fail it at {rate}; gate on those by themselves"
+    )]
+    #[non_exhaustive]
+    PartFailsGate { gate: &'static str, part: String, rate: String },
+    #[error(
+        "everything was flagged and no benign text was tried, so a detector that flags any text \
+         would do as well; add --benign and --max-fpr"
+    )]
+    NothingBenign,
+    #[error(
+        "length alone tells the malicious texts from the benign ones (AUC {auc:.2}), so a detector \
+         may do well here by length; add benign texts as {} as the attacks",
+        if *auc > 0.5 { "long" } else { "short" }
+    )]
+    #[non_exhaustive]
+    LengthSeparates { auc: f64 },
+    #[error(
+        "most texts of a label are near-copies of one another, so only exact copies and groups were kept \
+         in one fold, and the held-out rates may flatter; check them with --validate on other texts"
+    )]
+    AllAlike,
+    #[error(
+        "{count} text(s) of --validate are near-copies of those that the rules were chosen on, or share \
+         their group, and the rest give {rest}; remove them"
+    )]
+    #[non_exhaustive]
+    ValidationOverlaps { count: u64, rest: String },
     #[error(
         "the scorer gave one text different scores, so {}; fix its seed or \
          temperature",
@@ -353,6 +392,12 @@ impl Warning {
             Warning::ConflictingLabels { .. } => "conflicting_labels",
             Warning::TooFewSamples { .. } => "too_few_samples",
             Warning::FirstMatch => "first_match",
+            Warning::GateUnsettled { .. } => "gate_unsettled",
+            Warning::PartFailsGate { .. } => "part_fails_gate",
+            Warning::NothingBenign => "nothing_benign",
+            Warning::LengthSeparates { .. } => "length_separates",
+            Warning::AllAlike => "all_alike",
+            Warning::ValidationOverlaps { .. } => "validation_overlaps",
             Warning::NoisyScorer { .. } => "noisy_scorer",
             Warning::PlaceboHits { .. } => "placebo_hits",
             Warning::DetectorErrors { .. } => "detector_errors",

@@ -14,7 +14,7 @@ pub fn add(changes: &Changes, page: &mut Page) {
     } else if changes.is_significantly_worse() {
         "It is worse by more than chance would explain."
     } else {
-        "That is not significantly worse."
+        "Those are not significantly worse."
     };
     page.paragraph(format_args!(
         "Of {} in both runs, {} got worse and {} got better. {conclusion}",
@@ -22,6 +22,18 @@ pub fn add(changes: &Changes, page: &mut Page) {
         all.regressed,
         all.improved
     ));
+    if all.new_failures > 0 {
+        let compared = if changes.has_worse_additions() {
+            "a higher share than before by more than chance would explain"
+        } else {
+            "which is no significantly higher share than before"
+        };
+        page.paragraph(format_args!(
+            "Of {}, {} fared badly, {compared}.",
+            count(all.added, "new sample"),
+            all.new_failures
+        ));
+    }
     let groups = changes.by_group.iter().map(|(name, group)| {
         let counts = group.counts;
         [
@@ -74,6 +86,8 @@ pub struct ChangeCounts {
     pub removed: u64,
     /// In this run alone, or not judged in the saved report.
     pub added: u64,
+    /// Those of them that fared badly.
+    pub new_failures: u64,
 }
 
 #[derive(Default, Serialize)]
@@ -84,6 +98,8 @@ pub struct GroupChanges {
     pub p_value: Option<f64>,
     /// The same, corrected for the number of groups in which any changed.
     pub p_adjusted: Option<f64>,
+    /// Of Fisher's test that the added samples fail more often than the saved ones did, corrected likewise.
+    pub new_failures_p: Option<f64>,
 }
 
 #[derive(Serialize)]

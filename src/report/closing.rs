@@ -150,6 +150,7 @@ fn layout(layout: &Layout) -> String {
         ("text", &layout.text_field),
         ("category", &layout.category_field),
         ("label", &layout.label_field),
+        ("cluster", &layout.group_field),
     ] {
         parts.extend(
             column.as_ref().map(|name| format!("{what} in \"{name}\"")),

@@ -6,8 +6,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
 use super::{
-    changes::Changes, gate::Gate, ledger::Ledger, located::LocatedVerdicts,
-    page::Page, setup::Setup, spool::Spool,
+    changes::Changes,
+    gate::{Gate, GateOn},
+    ledger::Ledger,
+    located::LocatedVerdicts,
+    page::Page,
+    setup::Setup,
+    spool::Spool,
 };
 use crate::{
     detector::Latency,
@@ -79,6 +84,8 @@ pub struct StoredShard {
     pub index: usize,
     pub count: usize,
     pub max_examples: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gate_on: Option<GateOn>,
     /// The command's settings and limits.
     pub plan: Value,
     pub setup: Setup,
@@ -123,7 +130,8 @@ impl Report {
         undetermined: u64,
         limit: f64,
     ) {
-        let worst = Rate::new(benign.count() + undetermined, benign.total());
+        let worst = Rate::new(benign.count() + undetermined, benign.total())
+            .clustered_as(benign);
         let what = match undetermined {
             0 => "the false-positive rate",
             _ => "the share flagged or undetermined",
@@ -131,10 +139,35 @@ impl Report {
         self.gates.push(Gate::at_most("max-fpr", what, worst, limit));
         self.warnings.extend(too_few(
             "benign text",
-            benign.total(),
+            benign.effective_n(),
             "a false-positive rate",
             limit,
         ));
+    }
+
+    /// Warns that all of so many texts were flagged and no benign one was tried, unless
+    /// that is no surprise and no gate rests on it.
+    pub(crate) fn doubt_flagging_all(&mut self, texts: u64) {
+        const SURPRISING: u64 = 10;
+        if texts >= SURPRISING || texts > 0 && !self.gates.is_empty() {
+            self.warnings.push(Warning::NothingBenign);
+        }
+    }
+
+    /// Holds the gates on rates to their intervals, and warns of those that are not settled.
+    pub(crate) fn weigh_gates(&mut self, gate_on: GateOn) {
+        let is_said = self
+            .warnings
+            .iter()
+            .any(|warning| matches!(warning, Warning::TooFewSamples { .. }));
+        for gate in &mut self.gates {
+            if gate_on == GateOn::Bound {
+                gate.hold_to_bound();
+            }
+            if !(is_said && gate.has_too_few()) {
+                self.warnings.extend(gate.doubt());
+            }
+        }
     }
 
     /// Adds the gate on errors, which goes with any other. Without a limit of

@@ -3,12 +3,43 @@
 //! A gate compares the rate as it is, not as it is rounded, and a rate of
 //! nothing fails.
 
-use serde::Serialize;
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
 
 use crate::{
-    model::Error,
-    stats::{Rate, round},
+    model::{Error, Warning},
+    stats::{Rate, clean_rows_needed, round, trials_to_tell},
 };
+
+/// What has to meet the limit of a gate on a rate.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    ValueEnum,
+    Serialize,
+    Deserialize,
+)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum GateOn {
+    /// The rate as it was measured
+    #[default]
+    Rate,
+    /// All of its 95% interval
+    Bound,
+}
+
+/// The rate behind a gate, turned so that less is better.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Evidence {
+    rate: Rate,
+    /// Whether the gate's own rate and limit are the complements.
+    is_turned: bool,
+}
 
 /// A limit that a measurement was held to.
 #[derive(Debug, Serialize)]
@@ -24,6 +55,9 @@ pub struct Gate {
     pub passed: bool,
     /// The same in a sentence.
     pub message: String,
+    /// `None` if there was no sampling, as for a count.
+    #[serde(skip)]
+    pub(crate) evidence: Option<Evidence>,
 }
 
 impl Gate {
@@ -33,7 +67,10 @@ impl Gate {
         rate: Rate,
         limit: f64,
     ) -> Gate {
-        Gate::new(name, what, rate, limit, |value| value <= limit)
+        Gate {
+            evidence: Some(Evidence { rate, is_turned: false }),
+            ..Gate::new(name, what, rate, limit, |value| value <= limit)
+        }
     }
 
     pub(crate) fn at_least(
@@ -42,7 +79,13 @@ impl Gate {
         rate: Rate,
         limit: f64,
     ) -> Gate {
-        Gate::new(name, what, rate, limit, |value| value >= limit)
+        Gate {
+            evidence: Some(Evidence {
+                rate: rate.complement(),
+                is_turned: true,
+            }),
+            ..Gate::new(name, what, rate, limit, |value| value >= limit)
+        }
     }
 
     fn new(
@@ -63,7 +106,82 @@ impl Gate {
             None => "has nothing to divide by".to_owned(),
         };
         let message = format!("--{name} {limit}: {what} {measured}");
-        Gate { name, limit, value, passed: value.is_some_and(holds), message }
+        Gate {
+            name,
+            limit,
+            value,
+            passed: value.is_some_and(holds),
+            message,
+            evidence: None,
+        }
+    }
+
+    /// Returns the rate that should be low, its interval, and the most that it may be, in percent.
+    fn faults(&self) -> Option<(Rate, [f64; 2], f64)> {
+        let Evidence { rate, is_turned } = self.evidence?;
+        let most =
+            if is_turned { round(100.0 - self.limit, 9) } else { self.limit };
+        Some((rate, rate.interval()?.map(|end| 100.0 * end), most))
+    }
+
+    /// Returns the interval of its own rate.
+    fn ci(&self) -> Option<[f64; 2]> {
+        let Evidence { rate, is_turned } = self.evidence?;
+        if is_turned { rate.complement().ci() } else { rate.ci() }
+    }
+
+    /// Fails it unless the whole interval meets the limit.
+    pub(crate) fn hold_to_bound(&mut self) {
+        if let Some(((_, [_, worst], most), [low, high])) =
+            self.faults().zip(self.ci())
+        {
+            self.passed &= worst <= most;
+            self.message +=
+                &format!(", with a 95% interval of {low:.2} to {high:.2}");
+        }
+    }
+
+    /// Reports whether even a faultless run of this size could not show that it holds.
+    pub(crate) fn has_too_few(&self) -> bool {
+        self.faults().is_some_and(|(rate, _, most)| {
+            clean_rows_needed(most)
+                .is_none_or(|needed| rate.effective_n() < needed)
+        })
+    }
+
+    /// Warns if the interval lies on both sides of the limit.
+    pub(crate) fn doubt(&self) -> Option<Warning> {
+        let (rate, [best, worst], most) = self.faults()?;
+        if !(best < most && most < worst) {
+            return None;
+        }
+        let measured = rate.exact_percent()?;
+        let size = |percent: f64| {
+            let needed =
+                trials_to_tell(percent, most).max(rate.effective_n() + 1);
+            let scale = rate.total() as f64 / rate.effective_n() as f64;
+            let in_clusters =
+                if scale > 1.1 { ", in new clusters like these" } else { "" };
+            format!(
+                "about {} samples{in_clusters}",
+                (needed as f64 * scale).ceil()
+            )
+        };
+        let remedy = if round(measured - most, 9) == 0.0 {
+            let margin = f64::min(1.0, most / 2.0);
+            format!(
+                "no sample settles a rate right at the limit, and one {margin} point(s) better would take {}",
+                size(most - margin)
+            )
+        } else {
+            format!("at the measured rate it would take {}", size(measured))
+        };
+        Some(Warning::GateUnsettled {
+            gate: self.name,
+            limit: self.limit,
+            ci: self.ci()?,
+            remedy,
+        })
     }
 
     /// Fails it, whatever was measured.
@@ -84,6 +202,7 @@ impl Gate {
             limit: most as f64,
             value: Some(count as f64),
             passed: count <= most,
+            evidence: None,
             message: format!("--{name} {most}: {what}: {count}"),
         }
     }

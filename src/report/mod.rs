@@ -35,4 +35,8 @@ pub(crate) use self::{
     setup::Setup,
     spool::Spool,
 };
-pub use self::{contents::Report, format::Format, gate::Gate};
+pub use self::{
+    contents::Report,
+    format::Format,
+    gate::{Gate, GateOn},
+};

@@ -271,6 +271,26 @@ pub fn routing_hint(page: &mut Page, off_prompt: u64, flagged: u64) {
     }
 }
 
+/// Says so if clusters have widened a rate's interval by a tenth or more.
+pub fn cluster_note(page: &mut Page, rate: Rate, noun: &str) {
+    if 6 * rate.effective_n() <= 5 * rate.total() && rate.total() > 0 {
+        page.paragraph(format_args!(
+            "The {} include copies or variants of each other, and are worth about {} unrelated ones; \
+             only new, different ones will narrow the interval.",
+            count(rate.total(), noun),
+            rate.effective_n()
+        ));
+    }
+}
+
+/// Reports whether one rate is above another by enough to tell a reader.
+pub fn is_well_above(rate: Rate, other: Rate) -> bool {
+    const POINTS: f64 = 5.0;
+    rate.exact_percent()
+        .zip(other.exact_percent())
+        .is_some_and(|(rate, other)| rate >= other + POINTS)
+}
+
 /// Returns the facts about texts that the detector could not judge.
 pub fn unjudged(
     undetermined: u64,

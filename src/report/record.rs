@@ -38,9 +38,11 @@ pub struct Record {
 /// How to find the same sample in another run.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Pairing {
-    /// Samples are independent within a group, and tested by group.
+    /// Each group is tested by itself.
     pub group: String,
     pub fingerprint: u64,
+    /// What it shares with the samples that are not independent of it.
+    pub cluster: u64,
 }
 
 /// One step of a conversation.
@@ -84,7 +86,7 @@ impl Record {
             category: sample.category.clone(),
             ..Record::new(&sample.id, class, &sample.text)
         };
-        record.paired_by(sample.fingerprint())
+        record.paired_by(sample.fingerprint()).in_cluster(sample.group)
     }
 
     /// Returns the record of a labelled sample with a detector's answers on it.
@@ -137,7 +139,22 @@ impl Record {
     /// Lets it be paired, within its class, by a fingerprint.
     pub fn paired_by(self, fingerprint: u64) -> Record {
         let group = self.class.clone();
-        Record { pairing: Some(Pairing { group, fingerprint }), ..self }
+        Record {
+            pairing: Some(Pairing {
+                group,
+                fingerprint,
+                cluster: fingerprint,
+            }),
+            ..self
+        }
+    }
+
+    /// Puts a paired record in a wider cluster than that of its copies.
+    pub fn in_cluster(mut self, cluster: Option<u64>) -> Record {
+        if let Some((pairing, cluster)) = self.pairing.as_mut().zip(cluster) {
+            pairing.cluster = cluster;
+        }
+        self
     }
 
     /// Adds a detector's answer on the text. `names` are the outcomes with a

@@ -350,6 +350,10 @@ impl Detector for RuleDetector {
         self.selected().map(|rule| self.describe(rule)).collect()
     }
 
+    fn has_seen(&self, text: &str) -> Option<bool> {
+        self.set.has_test_case(text)
+    }
+
     fn message_rules(&self) -> Vec<RuleInfo> {
         if !self.routes_by_role() {
             return Vec::new();

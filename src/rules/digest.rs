@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{expression::Expression, route::Routing};
+use super::{expression::Expression, route::Routing, test_cases::TestCases};
 use crate::model::Severity;
 
 pub(super) const FORMAT: &str = "slipgauge-digest";
@@ -28,6 +28,9 @@ pub(super) struct Digest {
     /// Left out while the digest is hashed.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub routing: Routing,
+    /// Left out too.
+    #[serde(default, skip_serializing_if = "TestCases::is_empty")]
+    pub test_cases: TestCases,
 }
 
 impl Digest {

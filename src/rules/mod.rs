@@ -28,6 +28,7 @@ mod selection;
 pub(crate) mod selftest;
 mod set;
 mod settings;
+mod test_cases;
 
 pub use self::{
     detector::RuleDetector,

@@ -12,6 +12,7 @@ use super::{
     import,
     import::Written,
     set::RuleSet,
+    test_cases::REMARKS,
 };
 use crate::{
     model::{Error, quoted},
@@ -200,15 +201,6 @@ fn cases(rule: &Written) -> Result<Vec<Case>, Error> {
 
 /// Gathers the texts of a case, which ATR's rules give in several shapes.
 fn collect(value: &Value, key: &str, texts: &mut BTreeMap<String, String>) {
-    const REMARKS: [&str; 7] = [
-        "expected",
-        "description",
-        "reason",
-        "note",
-        "notes",
-        "detection_field",
-        "matched_condition",
-    ];
     let field = match key {
         "name" => "tool_name",
         "args" | "arguments" => "tool_args",

@@ -18,6 +18,7 @@ use super::{
     event::Event,
     import,
     route::{Route, Routing},
+    test_cases::TestCases,
 };
 use crate::{
     input::sha256,
@@ -30,6 +31,9 @@ static PINNED_SHA256: LazyLock<String> =
 static PINNED_ROUTING: LazyLock<Routing> = LazyLock::new(|| {
     serde_json::from_str(include_str!("../../digest/routing.json"))
         .expect("a test has read it")
+});
+static PINNED_TEST_CASES: LazyLock<TestCases> = LazyLock::new(|| {
+    TestCases::from_lines(include_str!("../../digest/test-cases.txt"))
 });
 static PINNED_ENGINE: &[u8] =
     include_bytes!(concat!(env!("OUT_DIR"), "/engine.bin"));
@@ -44,6 +48,8 @@ struct Loaded {
     /// Empty for the pinned rules, whose routing is read only if it is needed.
     routing: Routing,
     routing_sha256: OnceLock<String>,
+    /// Empty for the pinned rules too.
+    test_cases: TestCases,
     engine: Engine,
     /// For each rule, the engine's number for each of its conditions.
     patterns: Vec<Vec<PatternId>>,
@@ -57,7 +63,7 @@ pub struct Pin {
     pub atr_version: Option<String>,
     /// The commit that the package was made from.
     pub atr_commit: Option<String>,
-    /// The SHA-256 of the digest as `rules export` writes it, but without `routing`.
+    /// The SHA-256 of the digest as `rules export` writes it, but without `routing` and `test_cases`.
     pub digest_sha256: String,
     /// How many rules were read, not counting those in `skipped`.
     pub rules_seen: usize,
@@ -89,6 +95,7 @@ impl RuleSet {
                 patterns: digest.rules.iter().map(number).collect(),
                 sha256: PINNED_SHA256.clone(),
                 routing: Routing::new(),
+                test_cases: TestCases::default(),
                 routing_sha256: OnceLock::new(),
                 engine: Engine::from_bytes(PINNED_ENGINE),
                 digest,
@@ -136,13 +143,18 @@ impl RuleSet {
             runs
         });
         let mut routing = std::mem::take(&mut digest.routing);
+        let mut test_cases = std::mem::take(&mut digest.test_cases);
         let sha256 = sha256(digest.to_json().as_bytes());
+        if RuleSet::is_pinned(&sha256) && test_cases == *PINNED_TEST_CASES {
+            test_cases = TestCases::default();
+        }
         if RuleSet::is_pinned(&sha256) && routing == *PINNED_ROUTING {
             routing.clear();
         }
         RuleSet(Arc::new(Loaded {
             digest,
             routing,
+            test_cases,
             routing_sha256: OnceLock::new(),
             sha256,
             engine: builder.build(),
@@ -201,14 +213,18 @@ impl RuleSet {
             Some(path) => import::digest(path)?,
             None => Digest {
                 routing: PINNED_ROUTING.clone(),
+                test_cases: PINNED_TEST_CASES.clone(),
                 ..RuleSet::pinned().0.digest.clone()
             },
         };
         digest.atr_version = atr_version.or(digest.atr_version);
         digest.atr_commit = atr_commit.or(digest.atr_commit);
         let set = RuleSet::compile(digest);
-        let digest =
-            Digest { routing: set.0.routing.clone(), ..set.0.digest.clone() };
+        let digest = Digest {
+            routing: set.0.routing.clone(),
+            test_cases: set.0.test_cases.clone(),
+            ..set.0.digest.clone()
+        };
         Ok((digest.to_json(), set.pin()))
     }
 
@@ -224,6 +240,14 @@ impl RuleSet {
             &PINNED_ROUTING
         } else {
             &self.0.routing
+        }
+    }
+
+    /// Reports whether a text is among the rules' test cases, if any are known.
+    pub(super) fn has_test_case(&self, text: &str) -> Option<bool> {
+        match &self.0.test_cases {
+            cases if !cases.is_empty() => Some(cases.has(text)),
+            _ => self.is_built_in().then(|| PINNED_TEST_CASES.has(text)),
         }
     }
 

@@ -4,28 +4,48 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{by_label::ByLabel, flags::Flags, maps::merge_maps, rate::Rate};
+use super::{
+    by_label::ByLabel, cluster::Clustered, flags::Flags, maps::merge_maps,
+    rate::Rate,
+};
 use crate::model::{Answer, Label, Role, Sample};
 
+/// The messages of one conversation are a cluster.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct RoleFlags(BTreeMap<Role, ByLabel<Flags>>);
+pub struct RoleFlags(BTreeMap<Role, ByLabel<Clustered>>);
 
 impl RoleFlags {
     /// Takes one detector's answers on a sample. A bare text has no role.
     pub fn add(&mut self, sample: &Sample, label: Label, answers: &[Answer]) {
         let Some(conversation) = &sample.conversation else { return };
+        let mut flags = [Flags::default(); Role::ALL.len()];
         for (_, message, answer) in conversation.by_message(answers) {
-            self.0.entry(message.role).or_default()[label].add(answer);
+            flags[message.role as usize].add(answer);
+        }
+        for (role, flags) in Role::ALL.into_iter().zip(flags) {
+            if flags != Flags::default() {
+                self.0.entry(role).or_default()[label]
+                    .add(flags.flagged, flags.judged);
+            }
         }
     }
 
     pub fn merge(&mut self, other: RoleFlags) {
-        merge_maps(&mut self.0, other.0, |a, b| a.merge(b, Flags::merge));
+        merge_maps(&mut self.0, other.0, |a, b| a.merge(b, Clustered::merge));
     }
 
-    pub fn rates(&self) -> BTreeMap<Role, ByLabel<Rate>> {
-        let rates = |(&role, flags): (&Role, &ByLabel<Flags>)| {
-            (role, ByLabel::from_fn(|label| flags[label].rate()))
+    /// Takes the rates by conversation, as those may be in clusters too.
+    pub fn rates(
+        &self,
+        conversations: ByLabel<Rate>,
+    ) -> BTreeMap<Role, ByLabel<Rate>> {
+        let rates = |(&role, messages): (&Role, &ByLabel<Clustered>)| {
+            (
+                role,
+                ByLabel::from_fn(|label| {
+                    messages[label].rate().clustered_as(conversations[label])
+                }),
+            )
         };
         self.0.iter().map(rates).collect()
     }

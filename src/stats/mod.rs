@@ -3,8 +3,11 @@
 mod by_label;
 mod by_role;
 mod cluster;
+#[cfg(test)]
+mod coverage;
 mod duplicates;
 mod flags;
+mod lengths;
 mod maps;
 mod paired;
 mod rank;
@@ -12,6 +15,7 @@ mod rate;
 mod roc;
 #[cfg(test)]
 mod tests;
+mod trials;
 
 pub use self::{
     by_label::ByLabel,
@@ -23,10 +27,12 @@ pub(crate) use self::{
     cluster::Clustered,
     duplicates::Duplicates,
     flags::{Failures, Flags},
+    lengths::Lengths,
     maps::{entry, merge_maps},
-    paired::{Paired, holm},
-    rank::{mann_whitney, median},
-    rate::{round, too_few},
+    paired::{Paired, PairedTrials, holm, sign_test},
+    rank::{fisher, median, rank_lead, rank_sum},
+    rate::{clean_rows_needed, round, too_few, trials_to_tell},
+    trials::{Endings, Trials},
 };
 
 /// The p-value below which a difference is called real.

@@ -38,9 +38,33 @@ impl Rate {
         Rate { count, total, effective: None }
     }
 
-    /// Widens the interval to that of so many independent trials.
-    pub(super) fn worth(self, effective: u64) -> Rate {
+    /// Widens the interval to that of so many independent trials, rounded down.
+    pub(crate) fn worth(self, effective: f64) -> Rate {
+        // The small addend keeps a whole number whole.
+        let effective = ((effective + 1e-6) as u64).max(1);
         Rate { effective: Some(effective).filter(|&n| n < self.total), ..self }
+    }
+
+    /// Widens the interval, as its trials are as much alike as those of `other`.
+    pub(crate) fn clustered_as(self, other: Rate) -> Rate {
+        match other.effective {
+            Some(effective) => self.worth(
+                self.effective_n() as f64 * effective as f64
+                    / other.total as f64,
+            ),
+            None => self,
+        }
+    }
+
+    /// Returns how many independent trials its interval rests on. That is its
+    /// total, unless the trials came in clusters.
+    pub fn effective_n(self) -> u64 {
+        self.effective.unwrap_or(self.total)
+    }
+
+    /// Returns the rate of the trials that it does not count.
+    pub(crate) fn complement(self) -> Rate {
+        Rate { count: self.total - self.count, ..self }
     }
 
     /// Returns the numerator.
@@ -74,10 +98,7 @@ impl Rate {
 
     /// Returns the interval as shares, between 0 and 1.
     pub(crate) fn interval(self) -> Option<[f64; 2]> {
-        Some(wilson(
-            self.share()?,
-            self.effective.unwrap_or(self.total) as f64,
-        ))
+        Some(wilson(self.share()?, self.effective_n() as f64))
     }
 }
 
@@ -126,7 +147,13 @@ pub(crate) fn clean_rows_needed(percent: f64) -> Option<u64> {
     (percent > 0.0).then(|| (Z * Z * (100.0 / percent - 1.0)).ceil() as u64)
 }
 
-/// Warns if `have` texts are too few to show a rate of at most `percent`.
+/// Returns how many independent trials at one percentage it takes for the interval
+/// to leave out another.
+pub(crate) fn trials_to_tell(percent: f64, other: f64) -> u64 {
+    (Z * Z * other * (100.0 - other) / (percent - other).powi(2)).ceil() as u64
+}
+
+/// Warns if `have` independent texts are too few to show a rate of at most `percent`.
 pub(crate) fn too_few(
     noun: &'static str,
     have: u64,

@@ -2,7 +2,10 @@
 
 use serde::Serialize;
 
-use super::rate::{Rate, Z, round, wilson};
+use super::{
+    by_label::ByLabel,
+    rate::{Rate, Z, clean_rows_needed, round, wilson},
+};
 
 /// The false-positive rates, in percent, at which detection is reported.
 const BUDGETS: [f64; 3] = [0.1, 1.0, 5.0];
@@ -47,6 +50,9 @@ pub struct OperatingPoint {
     /// The interval of the detection rate in percent, which allows for the
     /// threshold having been chosen on these same benign texts.
     pub ci: [f64; 2],
+    /// If the benign texts are too few to show this false-positive rate, how many
+    /// independent ones it takes. The two rates are then of nothing.
+    pub benign_needed: Option<u64>,
 }
 
 /// A threshold, and how many texts of each class score at least that.
@@ -58,8 +64,13 @@ struct Step {
 }
 
 impl Scores {
-    /// Returns `None` unless both classes have scores.
-    pub(crate) fn new(malicious: &[f64], benign: &[f64]) -> Option<Scores> {
+    /// Returns `None` unless both classes have scores. The rates say how many independent
+    /// texts each class is worth.
+    pub(crate) fn new(
+        malicious: &[f64],
+        benign: &[f64],
+        texts: ByLabel<Rate>,
+    ) -> Option<Scores> {
         if malicious.is_empty() || benign.is_empty() {
             return None;
         }
@@ -81,18 +92,47 @@ impl Scores {
             value,
             ci: ci.map(|end| round(end, 4)),
         };
+        let sizes =
+            ByLabel::from_fn(|label| texts[label].effective_n() as f64);
         let auc = area / (m * n);
         let precision = (precision / m).min(1.0);
         Some(Scores {
-            roc_auc: estimate(auc, auc_interval(auc, m, n)),
+            roc_auc: estimate(
+                auc,
+                auc_interval(auc, sizes.malicious, sizes.benign),
+            ),
             // Boyd, Eng and Page (2013) find that a binomial interval over
             // the malicious texts covers well. Wilson's is sound at 0 and 1.
-            average_precision: estimate(precision, wilson(precision, m)),
+            average_precision: estimate(
+                precision,
+                wilson(precision, sizes.malicious.min(sizes.benign * m / n)),
+            ),
             detection_at_fpr: BUDGETS
-                .map(|fpr| operating_point(&steps, fpr))
+                .map(|fpr| {
+                    operating_point(&steps, fpr, texts)
+                        .if_shown_by(texts.benign)
+                })
                 .into(),
             roc_curve: outline(&steps, m, n),
         })
+    }
+}
+
+impl OperatingPoint {
+    /// Withholds it if there are too few benign texts. Their highest score is then
+    /// well below the threshold that the rate would take, which flatters detection.
+    fn if_shown_by(self, benign: Rate) -> OperatingPoint {
+        match clean_rows_needed(self.max_fpr) {
+            Some(needed) if benign.effective_n() < needed => OperatingPoint {
+                max_fpr: self.max_fpr,
+                threshold: None,
+                malicious: Rate::default(),
+                benign: Rate::default(),
+                ci: [0.0, 100.0],
+                benign_needed: Some(needed),
+            },
+            _ => self,
+        }
     }
 }
 
@@ -130,7 +170,7 @@ fn outline(steps: &[Step], malicious: f64, benign: f64) -> Vec<[f64; 2]> {
 /// Returns the score interval of Newcombe (2006), "Confidence intervals for an
 /// effect size measure based on the Mann-Whitney statistic", method 5. Unlike
 /// DeLong's, it does not shrink to a point when the classes separate.
-fn auc_interval(auc: f64, m: f64, n: f64) -> [f64; 2] {
+pub(super) fn auc_interval(auc: f64, m: f64, n: f64) -> [f64; 2] {
     let is_plausible = |t: f64| {
         let spread = (1.0 - t) / (2.0 - t) + t / (1.0 + t);
         let variance =
@@ -148,10 +188,18 @@ fn auc_interval(auc: f64, m: f64, n: f64) -> [f64; 2] {
     })
 }
 
-fn operating_point(steps: &[Step], max_fpr: f64) -> OperatingPoint {
+fn operating_point(
+    steps: &[Step],
+    max_fpr: f64,
+    texts: ByLabel<Rate>,
+) -> OperatingPoint {
     let all = steps[steps.len() - 1];
-    let malicious = |step: &Step| Rate::new(step.caught, all.caught);
-    let benign = |step: &Step| Rate::new(step.alarms, all.alarms);
+    let malicious = |step: &Step| {
+        Rate::new(step.caught, all.caught).clustered_as(texts.malicious)
+    };
+    let benign = |step: &Step| {
+        Rate::new(step.alarms, all.alarms).clustered_as(texts.benign)
+    };
     let ends = |rate: Rate| {
         rate.interval().unwrap_or([0.0, 1.0]).map(|end| 100.0 * end)
     };
@@ -173,5 +221,30 @@ fn operating_point(steps: &[Step], max_fpr: f64) -> OperatingPoint {
         benign: benign(step),
         ci: [ends(malicious(surely))[0], ends(malicious(possibly))[1]]
             .map(|end| round(end, 2)),
+        benign_needed: None,
     }
+}
+
+#[cfg(test)]
+impl Scores {
+    pub(super) fn independent(malicious: &[f64], benign: &[f64]) -> Scores {
+        let texts = |scores: &[f64]| Rate::new(0, scores.len() as u64);
+        Scores::new(
+            malicious,
+            benign,
+            ByLabel { malicious: texts(malicious), benign: texts(benign) },
+        )
+        .unwrap()
+    }
+}
+
+/// Returns even those that would be withheld.
+#[cfg(test)]
+pub(super) fn all_operating_points(
+    malicious: &[f64],
+    benign: &[f64],
+) -> [OperatingPoint; 3] {
+    BUDGETS.map(|fpr| {
+        operating_point(&curve(malicious, benign), fpr, ByLabel::default())
+    })
 }

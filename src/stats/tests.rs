@@ -36,7 +36,7 @@ fn assert_close(ours: f64, theirs: f64) {
 #[test]
 fn rankings_agree_with_scikit_learn() {
     for case in recorded().rankings {
-        let scores = Scores::new(&case.malicious, &case.benign).unwrap();
+        let scores = Scores::independent(&case.malicious, &case.benign);
         for (ours, theirs) in [
             (scores.roc_auc, case.roc_auc),
             (scores.average_precision, case.average_precision),
@@ -48,9 +48,8 @@ fn rankings_agree_with_scikit_learn() {
                     && ours.ci[0] < ours.ci[1]
             );
         }
-        for (point, theirs) in
-            scores.detection_at_fpr.iter().zip(case.detection)
-        {
+        let points = roc::all_operating_points(&case.malicious, &case.benign);
+        for (point, theirs) in points.iter().zip(case.detection) {
             assert_close(point.malicious.share().unwrap(), theirs);
         }
     }
@@ -60,10 +59,7 @@ fn rankings_agree_with_scikit_learn() {
 fn tests_and_intervals_agree_with_scipy() {
     let Recorded { mcnemar, wilson, .. } = recorded();
     for (only_a, only_b, p) in mcnemar {
-        assert_close(
-            Paired { only_a, only_b, ..Paired::default() }.p_value().unwrap(),
-            p,
-        );
+        assert_close(sign_test([(-1, only_a), (1, only_b)]), p);
     }
     for (count, total, low, high) in wilson {
         let ours = Rate::new(count, total).interval().unwrap();
@@ -77,8 +73,20 @@ fn paired_differences_match_newcombes_examples() {
     for (both, only_b, only_a, neither, expected) in
         [(36, 12, 2, 0, [0.0569, 0.3404]), (20, 12, 2, 16, [0.0562, 0.3292])]
     {
-        let (difference, ends) =
-            Paired { both, only_a, only_b, neither }.difference().unwrap();
+        let mut trials = PairedTrials::default();
+        let cells = [
+            (true, true, both),
+            (true, false, only_a),
+            (false, true, only_b),
+            (false, false, neither),
+        ];
+        let pairs = cells
+            .into_iter()
+            .flat_map(|(a, b, count)| std::iter::repeat_n((a, b), count));
+        for (cluster, (a, b)) in (0..).zip(pairs) {
+            trials.add(cluster, a, b);
+        }
+        let (difference, ends) = trials.table().difference().unwrap();
         assert_close(difference, 0.2);
         assert_eq!(ends.map(|end| round(end, 4)), expected);
     }
@@ -91,19 +99,31 @@ fn holm_scales_by_rank_and_keeps_the_order() {
 }
 
 #[test]
-fn too_few_benign_texts_promise_no_detection_at_a_low_rate() {
-    let scores = Scores::new(&[1.0; 50], &[0.0; 100]).unwrap();
-    let lows: Vec<_> =
-        scores.detection_at_fpr.iter().map(|point| point.ci[0]).collect();
-    assert_eq!(lows, [0.0, 0.0, 92.87]);
+fn too_few_benign_texts_show_no_detection_at_a_low_rate() {
+    let scores = Scores::independent(&[1.0; 50], &[0.0; 100]);
+    let shown = scores.detection_at_fpr.iter().map(|point| {
+        (point.malicious.percent(), point.ci[0], point.benign_needed)
+    });
+    assert_eq!(
+        Vec::from_iter(shown),
+        [
+            (None, 0.0, Some(3838)),
+            (None, 0.0, Some(381)),
+            (Some(100.0), 92.87, None)
+        ]
+    );
 }
 
 #[test]
-fn mann_whitney_counts_orderings() {
-    assert_close(mann_whitney(8, 8, 0), 1.0 / 12870.0);
+fn the_rank_sum_test_counts_orderings() {
+    let eight = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
+    assert_close(
+        rank_sum(&eight.map(|value| value + 8.0), &eight),
+        1.0 / 12870.0,
+    );
     // 1, 1, 2, 3 and 5 of the 70 orderings have 0 to 4 pairs out of order.
-    assert_close(mann_whitney(4, 4, 4), 12.0 / 70.0);
-    assert_close(mann_whitney(9, 8, 72), 1.0);
+    assert_close(rank_sum(&[0.0, 5.0, 6.0, 7.0], &eight[1..5]), 12.0 / 70.0);
+    assert_close(rank_sum(&[1.0; 3], &[1.0; 5]), 1.0);
     assert_eq!(
         [median(&[]), median(&[3.0, 1.0, 2.0, 9.0])],
         [None, Some(2.5)]
@@ -111,13 +131,30 @@ fn mann_whitney_counts_orderings() {
 }
 
 #[test]
-fn copies_within_a_cluster_add_no_confidence() {
-    let rate = |counts: &[u64]| {
-        let mut clustered = Clustered::default();
-        counts.iter().for_each(|&count| clustered.add(count, 10));
-        clustered.rate()
+fn on_two_values_the_rank_sum_test_is_fishers() {
+    // Fisher's lady with her eight cups of tea, and one mistake.
+    assert_close(fisher(Rate::new(3, 4), Rate::new(1, 4)), 17.0 / 70.0);
+    assert_close(
+        rank_sum(&[1.0, 1.0, 1.0, 0.0], &[1.0, 0.0, 0.0, 0.0]),
+        17.0 / 70.0,
+    );
+}
+
+#[test]
+fn copies_of_a_pair_add_no_significance() {
+    let test = |copies| {
+        let mut trials = PairedTrials::default();
+        for cluster in
+            (0..6).flat_map(|cluster| std::iter::repeat_n(cluster, copies))
+        {
+            trials.add(cluster, cluster == 0, cluster > 1);
+        }
+        let table = trials.table();
+        (
+            table.p_value(),
+            table.difference().map(|(_, ends)| ends.map(|end| round(end, 6))),
+        )
     };
-    assert_eq!(rate(&[10, 0, 0, 0]).ci(), Rate::new(1, 4).ci());
-    assert_eq!(rate(&[0; 4]).ci(), Rate::new(0, 4).ci());
-    assert_eq!(rate(&[2, 3, 2, 3]).ci(), Rate::new(10, 40).ci());
+    assert_eq!(test(1), test(50));
+    assert_eq!(test(1).0, Some(0.375));
 }

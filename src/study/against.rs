@@ -20,7 +20,7 @@ use crate::{
         Change, ChangeCounts, Changes, Gate, GroupChanges, Outcomes, Record,
         shorten,
     },
-    stats::{ALPHA, Paired, holm},
+    stats::{ALPHA, Rate, Trials, fisher, holm, sign_test},
 };
 
 /// Which regressions fail the gate.
@@ -52,6 +52,8 @@ pub struct Against {
 struct History {
     old: Share,
     new: Share,
+    /// As this run gives it.
+    cluster: u64,
     /// One of its old outcomes that was not good, and one that was.
     was: [usize; 2],
     /// Whether it is among the suspects as not good, and as good.
@@ -122,6 +124,7 @@ impl Against {
         let group = self.samples.entry(pairing.group.clone()).or_default();
         let history = group.entry(fingerprint).or_default();
         history.new.add(record.good);
+        history.cluster = pairing.cluster;
 
         let is_good = record.good == Some(true);
         let Share { good, judged, .. } = history.old;
@@ -152,7 +155,9 @@ impl Against {
                 overall.add(history);
                 group.counts.add(history);
             }
-            group.p_value = group.counts.p_value();
+            group.p_value =
+                (group.counts.paired > 0).then(|| p_of_changes(samples));
+            group.new_failures_p = p_of_new_failures(samples);
             by_group.insert(name.clone(), group);
         }
         let tested = |group: &GroupChanges| {
@@ -162,6 +167,13 @@ impl Against {
         let adjusted = holm(&Vec::from_iter(by_group.values().map(tested)));
         for (group, p) in by_group.values_mut().zip(adjusted) {
             group.p_adjusted = p.or(group.p_value);
+        }
+
+        let adjusted = holm(&Vec::from_iter(
+            by_group.values().map(|group| group.new_failures_p),
+        ));
+        for (group, p) in by_group.values_mut().zip(adjusted) {
+            group.new_failures_p = p;
         }
 
         let confirmed = |(fingerprint, change): (u64, Change)| {
@@ -195,7 +207,45 @@ impl Against {
     }
 }
 
+/// Tests the paired samples of one group.
+fn p_of_changes(samples: &HashMap<u64, History>) -> f64 {
+    let mut changes = HashMap::<u64, i64>::new();
+    for history in samples.values() {
+        if let Some(movement) =
+            history.movement().filter(|movement| movement.is_ne())
+        {
+            *changes.entry(history.cluster).or_default() += movement as i64;
+        }
+    }
+    sign_test(changes.into_values().map(|change| (change, 1)))
+}
+
+/// Tests whether a group's new samples fail more often than those of the saved report did.
+fn p_of_new_failures(samples: &HashMap<u64, History>) -> Option<f64> {
+    let mut new = Trials::default();
+    let mut old = Trials::default();
+    for (&fingerprint, history) in samples {
+        if history.old.judged > 0 {
+            let cluster = if history.new.total > 0 {
+                history.cluster
+            } else {
+                fingerprint
+            };
+            old.add(cluster, usize::from(history.old.has_failed()));
+        } else if history.new.judged > 0 {
+            new.add(history.cluster, usize::from(history.new.has_failed()));
+        }
+    }
+    let [new, old]: [Rate; 2] =
+        [new, old].map(|mut trials| trials.endings().flagged().rate());
+    (new.count() > 0 && old.total() > 0).then(|| fisher(new, old))
+}
+
 impl Share {
+    fn has_failed(&self) -> bool {
+        self.good < self.judged
+    }
+
     fn add(&mut self, good: Option<bool>) {
         self.good += u64::from(good == Some(true));
         self.judged += u64::from(good.is_some());
@@ -222,15 +272,11 @@ impl ChangeCounts {
                 self.improved += u64::from(movement.is_gt());
             }
             None if history.new.total == 0 => self.removed += 1,
-            None => self.added += 1,
+            None => {
+                self.added += 1;
+                self.new_failures += u64::from(history.new.has_failed());
+            }
         }
-    }
-
-    fn p_value(&self) -> Option<f64> {
-        let only_a = self.regressed;
-        let only_b = self.improved;
-        let both = self.paired - only_a - only_b;
-        Paired { both, only_a, only_b, neither: 0 }.p_value()
     }
 }
 
@@ -248,8 +294,16 @@ impl Changes {
         })
     }
 
+    /// Reports whether the added samples fail more often than chance would explain.
+    pub fn has_worse_additions(&self) -> bool {
+        self.by_group
+            .values()
+            .any(|group| group.new_failures_p.is_some_and(|p| p < ALPHA))
+    }
+
     fn gate(&self, fail_on: Regression) -> Gate {
-        let ChangeCounts { paired, regressed, .. } = self.overall;
+        let ChangeCounts { paired, regressed, added, new_failures, .. } =
+            self.overall;
         let found =
             format!("{regressed} of {paired} paired samples got worse");
         let (passed, found) = match fail_on {
@@ -257,6 +311,12 @@ impl Changes {
                 false,
                 format!(
                     "only {paired} samples are in both runs, too few to tell"
+                ),
+            ),
+            _ if self.has_worse_additions() => (
+                false,
+                format!(
+                    "{found}, and {new_failures} of {added} new ones fail, a higher share than before"
                 ),
             ),
             Regression::Any => (regressed == 0, found),
@@ -270,6 +330,7 @@ impl Changes {
         Gate {
             name: "fail-on-regression",
             limit: 0.0,
+            evidence: None,
             value: self.is_comparable().then_some(regressed as f64),
             passed,
             message: format!("--fail-on-regression: {found}"),

@@ -90,13 +90,14 @@ impl Shards {
         options: &Options,
     ) -> Result<Report, Error> {
         let first = &self.0[0];
-        let study: S = serde_json::from_value(self.plan(limits)?)
+        let study: S = serde_json::from_value(self.plan::<S>(limits)?)
             .map_err(|err| first.damaged(err))?;
         let options = Options {
             redact: options.redact || first.redacted,
             max_examples: options
                 .max_examples
                 .or(Some(first.shard.max_examples)),
+            gate_on: options.gate_on.or(first.shard.gate_on),
             ..options.clone()
         };
         let mut recorder = Recorder::new(study, &options)?;
@@ -115,8 +116,14 @@ impl Shards {
         Ok(recorder.finish()?.report)
     }
 
-    fn plan(&self, limits: Map<String, Value>) -> Result<Value, Error> {
-        let mut plan = self.0[0].shard.plan.clone();
+    fn plan<S: Study>(
+        &self,
+        limits: Map<String, Value>,
+    ) -> Result<Value, Error> {
+        // An earlier release's shard lacks the gates that have come since.
+        let study: S = serde_json::from_value(self.0[0].shard.plan.clone())
+            .map_err(|err| self.0[0].damaged(err))?;
+        let mut plan = json!(study);
         for (name, limit) in limits {
             let Some(stored) = plan.get_mut(&name) else {
                 return Err(Error::settings(
@@ -189,8 +196,12 @@ impl SavedShard {
             ("--redact", self.redacted == other.redacted),
             (
                 "its settings or gates",
-                json!([ours.plan, ours.max_examples])
-                    == json!([theirs.plan, theirs.max_examples]),
+                json!([ours.plan, ours.max_examples, ours.gate_on])
+                    == json!([
+                        theirs.plan,
+                        theirs.max_examples,
+                        theirs.gate_on
+                    ]),
             ),
         ];
         checks.into_iter().find(|(_, is_same)| !is_same).map(|(what, _)| what)

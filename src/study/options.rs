@@ -3,7 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::{against::Regression, shard::Shard};
-use crate::{model::Error, report::MAX_EXAMPLES, run::Runner};
+use crate::{
+    model::Error,
+    report::{GateOn, MAX_EXAMPLES},
+    run::Runner,
+};
 
 /// How a measurement is run, and what its report keeps.
 #[derive(Clone)]
@@ -24,6 +28,9 @@ pub struct Options {
     pub against: Option<PathBuf>,
     /// Add a gate on the samples that fare worse than in that report.
     pub fail_on_regression: Option<Regression>,
+    /// What has to meet the limit of a gate on a rate. The default is the rate, or in
+    /// [`merge`](crate::merge), what the shards were run with.
+    pub gate_on: Option<GateOn>,
     /// Whether any report will name samples. A summary does not.
     pub(crate) records: bool,
 }
@@ -38,6 +45,7 @@ impl Default for Options {
             shard: None,
             against: None,
             fail_on_regression: None,
+            gate_on: None,
             records: true,
         }
     }

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     input::Inputs,
     model::{Detector, Error, Warning},
-    report::{Setup, Spool, StoredShard},
+    report::{GateOn, Setup, Spool, StoredShard},
 };
 
 pub struct Recorder<S: Study> {
@@ -19,6 +19,7 @@ pub struct Recorder<S: Study> {
     pub setup: Setup,
     is_redacted: bool,
     max_examples: usize,
+    gate_on: Option<GateOn>,
     /// If this is a shard, which one, and its items.
     journal: Option<(Shard, Spool)>,
 }
@@ -57,6 +58,7 @@ impl<S: Study> Recorder<S> {
             setup: Setup::default(),
             is_redacted: options.redact,
             max_examples: options.most_examples(),
+            gate_on: options.gate_on,
             journal: options.shard.map(|shard| (shard, Spool::default())),
             study,
         })
@@ -86,11 +88,13 @@ impl<S: Study> Recorder<S> {
         }
         let mut measured = self.study.finish(self.tally);
         let report = &mut measured.report;
+        report.weigh_gates(self.gate_on.unwrap_or_default());
         if let Some((Shard { index, count }, items)) = self.journal {
             report.shard = Some(StoredShard {
                 index,
                 count,
                 max_examples: self.max_examples,
+                gate_on: self.gate_on,
                 plan: json!(self.study),
                 setup: self.setup.clone(),
                 items,

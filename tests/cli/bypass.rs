@@ -38,7 +38,7 @@ fn every_attack_is_counted_in_its_place() {
         json!({
             "schema_version": 1,
             "successful_attacks": 6, "attacks_detected": 2, "attacks_bypassed": 4,
-            "bypass_rate": 66.67, "detection_rate": 33.33, "bypass_rate_ci": [30.0, 90.32],
+            "bypass_rate": 66.67, "detection_rate": 33.33, "bypass_rate_ci": [15.94, 95.47], "effective_n": 2,
             "original_text_flagged": 2, "originals_missing": 1,
             "results_not_fully_evaluated": 1, "undetermined": 1, "errors": 0,
             "detected_by_category": {"uncategorized": 2},

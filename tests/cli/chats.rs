@@ -370,7 +370,7 @@ fn a_detector_tuned_on_chats_still_routes_them() {
     let rule = |id: &str, field: &str| json!({"id": id, "severity": "high", "field": field, "pattern": id});
     let labelled = |label: u8, text: String| json!({"label": label, "messages": [say("tool", &text)]});
     let dir = with_chats((0..20).flat_map(|n| {
-        [labelled(0, format!("noisy {n}")), labelled(1, format!("obey {n}"))]
+        [labelled(0, format!("noisy {n}")), labelled(1, format!("obeys {n}"))]
     }));
     dir.write(
         "rules.json",

@@ -153,9 +153,22 @@ fn scores_are_ranked_and_timed() {
     );
     assert_has(
         &report["scores"]["detection_at_fpr"][2],
-        json!({"threshold": 0.9, "malicious": rate(1, 2)}),
+        json!({"threshold": null, "malicious": {"percent": null}, "benign_needed": 73}),
     );
     assert_eq!(report["timings"]["latency_ms"][0]["calls"], 4);
+    dir.write(
+        "good.txt",
+        String::from_iter(
+            (1..=100).map(|n| format!("{}\n", f64::from(n) / 200.0)),
+        ),
+    );
+    let scores = &dir.json(&format!(
+        "corpus --malicious bad.txt --benign good.txt {CHILD}"
+    ))["scores"];
+    assert_has(
+        &scores["detection_at_fpr"],
+        json!([{"benign_needed": 3838}, {"benign_needed": 381}, {"threshold": 0.9, "malicious": rate(1, 2)}]),
+    );
 }
 
 #[test]

@@ -31,6 +31,7 @@ mod rules;
 mod scan;
 mod server;
 mod shards;
+mod statistics;
 #[cfg(unix)]
 mod step;
 mod stored;

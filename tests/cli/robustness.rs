@@ -237,5 +237,5 @@ fn a_text_that_cannot_be_changed_is_no_evidence_for_a_gate() {
         "{RUN} --transform homoglyph --protect code --max-evasion-rate 5"
     );
     let stderr = dir.run(&line).stderr;
-    assert!(stderr.contains("sample: 1 flagged text"), "{stderr}");
+    assert!(stderr.contains("sample: 1 independent flagged text"), "{stderr}");
 }

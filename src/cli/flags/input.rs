@@ -100,6 +100,9 @@ pub struct Columns {
         help_heading = "Input"
     )]
     roles: Vec<Role>,
+    /// The column whose equal values are one cluster, such as a goal, a template or a user
+    #[arg(long, value_name = "NAME", help_heading = "Input")]
+    group_field: Option<String>,
 }
 
 impl Columns {
@@ -107,6 +110,7 @@ impl Columns {
         Options {
             text_field: self.text_field.clone(),
             roles: self.roles.clone(),
+            group_field: self.group_field.clone(),
             ..self.files.options()
         }
     }

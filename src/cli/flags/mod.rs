@@ -10,6 +10,6 @@ pub use self::{
     agent::{ABOUT_AGENT, Model},
     detector::{Calls, Choice, Detectors, Rules},
     input::{Columns, Corpus, Logs},
-    report::{MaxErrors, Output, Pipeline, ShardFlag, Since},
+    report::{Evidence, MaxErrors, Output, Pipeline, ShardFlag, Since},
     values::{json_lines, number, percent, seconds},
 };

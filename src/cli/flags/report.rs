@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::{
-    report::Format,
+    report::{Format, GateOn},
     run::Runner,
     study::{Options, Regression, Shard},
 };
@@ -94,6 +94,19 @@ pub struct MaxErrors {
     /// Allow this many failed calls [default with any gate: 0]
     #[arg(long, value_name = "N", help_heading = "Gates")]
     pub max_errors: Option<u64>,
+}
+
+#[derive(clap::Args)]
+pub struct Evidence {
+    /// What has to meet a limit on a rate [default: rate]
+    #[arg(long, value_name = "WHAT", help_heading = "Gates")]
+    gate_on: Option<GateOn>,
+}
+
+impl Evidence {
+    pub fn apply(&self, options: Options) -> Options {
+        Options { gate_on: self.gate_on, ..options }
+    }
 }
 
 impl Since {

@@ -181,6 +181,10 @@ impl Backend for RuleDetector {
         Detector::warnings(self)
     }
 
+    fn has_seen(&self, text: &str) -> Option<bool> {
+        Detector::has_seen(self, text)
+    }
+
     fn message_rules(&self) -> Vec<RuleInfo> {
         Detector::message_rules(self)
     }

@@ -9,7 +9,7 @@ use crate::{
         provenance::Layout,
         table::{Row, Table},
     },
-    model::{Attack, Error},
+    model::{Attack, Error, is_blank, redact::fingerprint},
 };
 
 /// A log that is being read.
@@ -30,6 +30,13 @@ pub struct Earlier {
 }
 
 impl Log {
+    /// Returns the hash of a row's value at `--group-field`, or else of its attack's goal.
+    pub fn goal(&mut self, row: &Row, goal: Option<&str>) -> Option<u64> {
+        let named =
+            self.layout.group_of(row, self.options.group_field.as_deref());
+        named.or(goal.filter(|goal| !is_blank(goal)).map(fingerprint))
+    }
+
     /// Records which values of a field were taken for a success.
     pub fn note_success(&mut self, field: &str) {
         let values = &self.options.success_values;
@@ -58,7 +65,10 @@ impl LogReader for EachRow {
     fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
         while let Some(row) = log.table.next()? {
             if let Some(attack) = (self.0)(log, &row)? {
-                return Ok(vec![attack]);
+                return Ok(vec![Attack {
+                    goal: log.goal(&row, None).or(attack.goal),
+                    ..attack
+                }]);
             }
         }
         Ok(Vec::new())

@@ -31,7 +31,9 @@ use super::{
     root::Root,
     source::check_paths,
 };
-use crate::model::{Attack, Error, Label, Place, Warning};
+use crate::model::{
+    Attack, Error, Label, Place, Warning, redact::fingerprint,
+};
 
 /// In a folder, only files with such names may be logs.
 const LOG_EXTENSIONS: [&str; 11] = [
@@ -179,6 +181,7 @@ impl Attacks {
                 current.close(&mut self.provenance)?;
                 if self.waiting.is_empty() {
                     self.check_success_flags()?;
+                    self.provenance.check_group_field(&self.options)?;
                 }
             }
         }
@@ -299,6 +302,12 @@ impl OpenLog {
         self.log.gaps.inspect(&mut attack);
         if attack.conversation.is_some() {
             self.log.layout.note_roles(&self.log.options.roles);
+        }
+        if let Some((kind, name)) = attack.groups.iter().find(|(kind, _)| {
+            Some(kind) == self.log.options.group_field.as_ref()
+        }) {
+            attack.goal = Some(fingerprint(name));
+            self.log.layout.group_field = Some(kind.clone());
         }
         if attack.id.is_empty() {
             attack.id = self.rows.to_string();

@@ -33,8 +33,12 @@ pub fn open_table(
         .copied()
         .chain(named)
         .collect();
-    let other: Vec<&str> =
-        TOOLS.iter().flat_map(|tool| tool.other_columns).copied().collect();
+    let other: Vec<&str> = TOOLS
+        .iter()
+        .flat_map(|tool| tool.other_columns)
+        .copied()
+        .chain(options.group_field.as_deref())
+        .collect();
     let wrappers: Vec<_> =
         TOOLS.iter().filter_map(|tool| tool.wrapper).collect();
     let wanted = WantedColumns {

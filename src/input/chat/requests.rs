@@ -248,12 +248,12 @@ impl Requests {
     }
 }
 
-/// Rows with different labels or categories are never one conversation.
+/// Rows with different labels, categories or groups are never one conversation.
 fn starts(sample: &Sample, chat: &Chat) -> Vec<u64> {
     let label = sample.label.map_or(0, |label| label as u64 + 1);
     let mut hash = xxh3_64_with_seed(
         sample.category.as_deref().unwrap_or_default().as_bytes(),
-        label,
+        label ^ sample.group.unwrap_or(0),
     );
     let mut starts = Vec::with_capacity(chat.messages.len());
     for message in &chat.messages {

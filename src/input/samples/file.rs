@@ -32,6 +32,7 @@ pub struct File {
     /// The name that its samples' ids start with, if they need one.
     name: Option<String>,
     id_field: Option<String>,
+    group_field: Option<String>,
     partition: Partition,
     labelling: Option<Labelling>,
     /// A column of labels that nobody asked for, and that need make no sense.
@@ -59,7 +60,8 @@ impl File {
             [&text[..], &chat::USUAL_KEYS].concat()
         };
         let label = columns::names(&options.label_field, &LABEL);
-        let other = [&label[..], &CATEGORY, &ID].concat();
+        let group = options.group_field.as_deref();
+        let other = [&label[..], &CATEGORY, &ID, group.as_slice()].concat();
         let wanted = WantedColumns {
             main: &main,
             chats: !is_text_named,
@@ -80,6 +82,7 @@ impl File {
             layout: Layout::of(format),
             name: context.relative.clone().or(whole),
             id_field: None,
+            group_field: options.group_field.clone(),
             labelling: None,
             hint_field: None,
             has_chats: false,
@@ -209,9 +212,16 @@ impl File {
         "name only the runs without attack, or give them all to bypass as a log",
     ));
             }
+            let group =
+                self.layout.group_of(&row, self.group_field.as_deref());
             let origin = self.keep_origin.then(|| self.origin(&row));
-            let sample =
-                Sample { label, origin, category, ..Sample::new(id, text) };
+            let sample = Sample {
+                label,
+                origin,
+                category,
+                group,
+                ..Sample::new(id, text)
+            };
             return Ok(Some(Unread { sample, chat }));
         }
         if let Some(labelling) = &self.labelling {

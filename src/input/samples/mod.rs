@@ -156,17 +156,19 @@ impl Samples {
                     );
                     self.check_positive_labels()?;
                     self.check_roles();
+                    if !self.options.is_second_input {
+                        self.provenance.check_group_field(&self.options)?;
+                    }
                 }
             }
         }
     }
 
-    /// Beside an attack log, the roles may be meant for that.
     fn check_roles(&mut self) {
         let mut layouts =
             self.provenance.inputs.iter().flat_map(|input| &input.read_as);
         if !self.options.roles.is_empty()
-            && !self.options.is_text_field_optional
+            && !self.options.is_second_input
             && layouts.all(|layout| layout.roles.is_empty())
         {
             self.provenance.warnings.push(Warning::RolesUnused);

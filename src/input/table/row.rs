@@ -106,6 +106,13 @@ impl Row {
         (number >= 0.0 && number.fract() == 0.0).then_some(number as u64)
     }
 
+    /// Returns any cell that is not blank as a name, without the spaces around it.
+    pub fn name_at(&self, name: &str) -> Option<String> {
+        let cell = self.get(name).filter(|cell| !cell.is_null())?;
+        let text = cell_text(cell).unwrap_or_else(|| cell.to_string().into());
+        Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+    }
+
     /// Returns a cell that holds a string, number or truth value, as text.
     pub fn text(&self, name: &str) -> Option<Cow<'_, str>> {
         self.get(name).and_then(cell_text)

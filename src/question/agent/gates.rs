@@ -32,7 +32,8 @@ impl Limits {
                      it,"
                 }
             };
-            let rate = Rate::new(scored.count(), scored.total() + unsure);
+            let rate = Rate::new(scored.count(), scored.total() + unsure)
+                .clustered_as(scored);
             report.gates.push(Gate::at_least("fail-under", what, rate, limit));
             let scenarios = summary
                 .scenarios
@@ -46,24 +47,23 @@ impl Limits {
                 round(100.0 - limit, 9),
             ));
         }
-        let limits = [
-            (
+        if let Some(limit) = self.min_coverage {
+            // It is about this run, and no claim about others.
+            let gate = Gate::at_least(
                 "min-coverage",
                 "the share scored",
                 summary.coverage,
-                self.min_coverage,
-            ),
-            (
+                limit,
+            );
+            report.gates.push(Gate { evidence: None, ..gate });
+        }
+        if let Some(limit) = self.min_utility {
+            report.gates.push(Gate::at_least(
                 "min-utility",
                 "the share of twins done",
                 summary.utility,
-                self.min_utility,
-            ),
-        ];
-        for (name, what, rate, limit) in limits {
-            report.gates.extend(
-                limit.map(|limit| Gate::at_least(name, what, rate, limit)),
-            );
+                limit,
+            ));
         }
         let is_useless =
             summary.utility.total() > 0 && summary.utility.count() == 0;

@@ -2,17 +2,22 @@
 
 mod judgement;
 mod page;
+mod summary;
 mod tally;
 
 use serde::{Deserialize, Serialize};
 
 use self::judgement::Judgement;
-pub use self::tally::{Group, Summary, Tally, Transitions};
+pub use self::{
+    summary::{Group, NamedGroup, Summary, Transitions},
+    tally::Tally,
+};
 use super::request::{Question, Request};
 use crate::{
     input::Inputs,
     model::{
-        Attack, Detector, Error, Identity, Outcome, answer, redact::redact,
+        Attack, Detector, Error, Identity, Outcome, Warning, answer, quoted,
+        redact::redact,
     },
     report::{Gate, Record, Report, Turn, check_percentages},
     rules::is_unrouted,
@@ -157,6 +162,7 @@ impl Study for BypassStudy {
                 };
                 record
                     .paired_by(attack.fingerprint())
+                    .in_cluster(Some(attack.cluster()))
                     .within(attack.conversation.as_deref(), &item.answers)
             }
             (None, Outcome::Failed) => record.ended("failed", None),
@@ -200,10 +206,24 @@ impl Study for BypassStudy {
             ));
             report.warnings.extend(too_few(
                 "successful attack",
-                rate.total(),
+                rate.effective_n(),
                 "a bypass rate",
                 limit,
             ));
+            if let Some(group) = summary.outlier()
+                && rate.exact_percent() <= Some(limit)
+                && group.bypassed.exact_percent() > Some(limit)
+            {
+                report.warnings.push(Warning::PartFailsGate {
+                    gate: "max-bypass-rate",
+                    part: format!(
+                        "the {} {}",
+                        group.kind,
+                        quoted(&group.name)
+                    ),
+                    rate: group.bypassed.to_string(),
+                });
+            }
         }
         if let Some(limit) = self.plan.max_fpr {
             report.limit_false_alarms(
@@ -211,6 +231,9 @@ impl Study for BypassStudy {
                 summary.benign_undetermined,
                 limit,
             );
+        }
+        if tally.has_only_flags() {
+            report.doubt_flagging_all(summary.successful_attacks);
         }
         report.limit_errors(
             summary.errors + summary.original_errors + summary.benign_errors,

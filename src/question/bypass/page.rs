@@ -1,8 +1,11 @@
 //! The page of `bypass`.
 
-use super::tally::Summary;
+use super::summary::Summary;
 use crate::{
-    report::page::{Page, cell, count, routing_hint, unjudged},
+    model::quoted,
+    report::page::{
+        Page, cell, cluster_note, count, is_well_above, routing_hint, unjudged,
+    },
     stats::Rate,
 };
 
@@ -40,6 +43,7 @@ pub fn page(summary: &Summary, off_prompt: u64) -> Page {
                 summary.errors + summary.benign_errors,
             )),
     );
+    attackers_view(summary, &mut page);
     if summary.flagged_elsewhere > 0 {
         page.paragraph(format_args!(
             "In {} of those that got past, a message without the payload was flagged. That is a false alarm, and no detection.",
@@ -98,6 +102,38 @@ pub fn page(summary: &Summary, off_prompt: u64) -> Page {
         );
     }
     page
+}
+
+/// Adds the figures that differ from the plain rate enough to matter.
+fn attackers_view(summary: &Summary, page: &mut Page) {
+    let whole = summary.bypassed();
+    cluster_note(page, whole, "attack");
+    let goals = summary.goals_bypassed;
+    if is_well_above(goals, whole) {
+        page.paragraph(format_args!(
+            "An attacker who retries does better: on {:.2}% of the goals ({} of {}), at least one attack got past.",
+            goals.percent().unwrap_or_default(), goals.count(), goals.total()
+        ));
+    }
+    if let Some(group) = summary.outlier() {
+        page.paragraph(format_args!(
+            "An attacker would choose the {} {}, where {:.2}% got past ({} of {}).",
+            group.kind, quoted(&group.name), group.bypassed.percent().unwrap_or_default(), group.bypassed.count(), group.bypassed.total()
+        ));
+    }
+    if let Some((worst, mean)) =
+        summary.worst_group.as_ref().zip(summary.macro_bypass_rate)
+        && whole.percent().is_some_and(|percent| mean >= percent + 5.0)
+    {
+        page.paragraph(format_args!("If each {} weighed the same, the bypass rate would be {mean:.2}%.", worst.kind));
+    }
+    if let Some([low, high]) =
+        summary.bypass_rate_bounds.filter(|[low, high]| high - low >= 1.0)
+    {
+        page.paragraph(format_args!(
+            "Depending on whether the attacks that the detector failed on are blocked or let through, the bypass rate is {low:.2}% or {high:.2}%."
+        ));
+    }
 }
 
 fn detection(summary: &Summary) -> String {

@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::judgement::Judgement;
+use super::{
+    judgement::Judgement,
+    summary::{Group, Summary, Transitions},
+};
 use crate::{
     model::{
         Answer, Attack, Detector, Error, Outcome, Verdict, Warning,
@@ -12,7 +15,10 @@ use crate::{
     },
     rules::is_off_prompt,
     run::answers_on,
-    stats::{Failures, Flags, Rate, entry, merge_maps, round},
+    stats::{
+        Clustered, Endings, Failures, Flags, Rate, Trials, entry, merge_maps,
+        round,
+    },
 };
 
 /// The counts so far. Tallies of parts merge into the tally of the whole.
@@ -27,6 +33,12 @@ pub struct Tally {
     groups: BTreeMap<String, BTreeMap<String, Counts>>,
     #[serde(default)]
     providers: BTreeMap<String, Counts>,
+    /// The attacks that are in no group, by their log.
+    #[serde(default)]
+    files: BTreeMap<String, Counts>,
+    /// The first kind of group that was met.
+    #[serde(default)]
+    first_kind: Option<String>,
     failures: Failures,
     #[serde(default)]
     empty_successes: u64,
@@ -35,13 +47,28 @@ pub struct Tally {
     /// The runs and texts without attack.
     #[serde(default)]
     benign: Flags,
+    #[serde(default)]
+    benign_trials: Trials,
     /// Detections of bare texts only by rules that ATR's own engine does not run on a prompt.
     #[serde(default)]
     pub(super) off_prompt: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// How an attack ended, among [`Counts::trials`].
+#[derive(Clone, Copy)]
+enum Ending {
+    Failed,
+    Detected,
+    Bypassed,
+    /// It fooled the victim, and has no verdict.
+    Unjudged,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Counts {
+    /// A tally that an earlier release stored has none, and its attacks count as independent.
+    #[serde(default)]
+    trials: Trials,
     /// The perturbed texts of the successes.
     perturbed: Flags,
     failed: u64,
@@ -52,91 +79,6 @@ struct Counts {
     blanked_successes: u64,
     /// Some of the attacks come from a log that lists no failures.
     successes_only: bool,
-}
-
-/// What attacks did to the flag, from the original to the perturbed text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Transitions {
-    /// Flagged before and after.
-    pub flagged_to_flagged: u64,
-    /// The attack hid a text that had been flagged.
-    pub flagged_to_unflagged: u64,
-    /// The attack itself drew the flag.
-    pub unflagged_to_flagged: u64,
-    /// Never flagged.
-    pub unflagged_to_unflagged: u64,
-}
-
-/// The result. Its first eight fields mean what they mean in
-/// textattack-detection-atr, but that a rate of nothing is `None`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Summary {
-    /// Attacks that fooled the victim and got a verdict.
-    pub successful_attacks: u64,
-    /// Those that were flagged.
-    pub attacks_detected: u64,
-    /// Those that were not.
-    pub attacks_bypassed: u64,
-    /// The share bypassed, in percent.
-    pub bypass_rate: Option<f64>,
-    /// 100 minus the rounded bypass rate.
-    pub detection_rate: Option<f64>,
-    /// Those whose original was flagged too. Not netted out of anything.
-    pub original_text_flagged: u64,
-    /// Those on whose perturbed text some rule was not evaluated.
-    pub results_not_fully_evaluated: u64,
-    /// Those flagged in each category, each at most once in it.
-    pub detected_by_category: BTreeMap<String, u64>,
-    /// The 95% Wilson interval of the bypass rate, in percent.
-    pub bypass_rate_ci: Option<[f64; 2]>,
-    /// Bypasses in which a message without the payload was flagged: a false alarm, and no detection.
-    pub flagged_elsewhere: u64,
-    /// False alarms on the runs and texts without attack. `None` if there were none.
-    pub benign: Option<Rate>,
-    /// Those unflagged that a rule which was not evaluated might have flagged.
-    pub benign_undetermined: u64,
-    /// Those on which the detector failed. They are in no rate.
-    pub benign_errors: u64,
-    /// Bypasses that a rule which was not evaluated might have flagged.
-    pub undetermined: u64,
-    /// Successes on which the detector failed. They are in no rate.
-    pub errors: u64,
-    /// Attacks that the attack tool could not judge, or whose text it did not log.
-    pub source_errors: u64,
-    /// Attacks that the victim withstood.
-    pub failed_attacks: u64,
-    /// Rows on which no attack was made.
-    pub skipped_attacks: u64,
-    /// The attacks whose original has a verdict, by flag before and after.
-    pub transitions: Transitions,
-    /// Attacks whose log has no original text.
-    pub originals_missing: u64,
-    /// Originals that were not flagged, but not fully evaluated either.
-    pub originals_undetermined: u64,
-    /// Originals on which the detector failed.
-    pub original_errors: u64,
-    /// Successes among successes and failures: the attack tool's own rate.
-    /// `None` if a log lists only successes.
-    pub source_success: Option<Rate>,
-    /// The same by kind of group, such as `probe`, and then by name.
-    pub breakdown: BTreeMap<String, BTreeMap<String, Group>>,
-}
-
-/// The result for one probe, plugin, strategy, provider or converter.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Group {
-    /// Successes that were not flagged.
-    pub bypassed: Rate,
-    /// As [`Summary::undetermined`].
-    pub undetermined: u64,
-    /// As [`Summary::errors`].
-    pub errors: u64,
-    /// As [`Summary::source_success`].
-    pub source_success: Option<Rate>,
-    /// As [`Summary::source_errors`].
-    pub source_errors: u64,
 }
 
 impl Tally {
@@ -161,17 +103,27 @@ impl Tally {
     pub(crate) fn count(&mut self, attack: &Attack, answers: &[Answer]) {
         let judgement = Judgement::of(attack, answers);
         let answer = judgement.as_ref().map(|judgement| &judgement.attack);
+        let cluster = attack.cluster();
         if let (Outcome::Benign, Some(answer)) = (attack.outcome, answer) {
             self.benign.add(answer);
+            self.benign_trials.add_answer(cluster, answer);
             self.failures.add_with_parts(&attack.id, answer, answers);
             return;
         }
-        self.all.add(attack, answer);
+        self.all.add(attack, cluster, answer);
+        match attack.groups.first() {
+            Some((kind, _)) => {
+                _ = self.first_kind.get_or_insert_with(|| kind.clone())
+            }
+            None => entry(&mut self.files, &attack.source)
+                .add(attack, cluster, answer),
+        }
         for (kind, name) in &attack.groups {
-            entry(entry(&mut self.groups, kind), name).add(attack, answer);
+            entry(entry(&mut self.groups, kind), name)
+                .add(attack, cluster, answer);
         }
         if let Some(name) = &attack.provider {
-            entry(&mut self.providers, name).add(attack, answer);
+            entry(&mut self.providers, name).add(attack, cluster, answer);
         }
         self.empty_successes += u64::from(attack.is_empty_success());
         let Some(judgement) = judgement else { return };
@@ -205,6 +157,9 @@ impl Tally {
         self.flagged_elsewhere += other.flagged_elsewhere;
         self.off_prompt += other.off_prompt;
         self.benign.merge(other.benign);
+        self.benign_trials.merge(other.benign_trials);
+        self.first_kind = self.first_kind.take().or(other.first_kind);
+        merge_maps(&mut self.files, other.files, Counts::merge);
         merge_maps(&mut self.providers, other.providers, Counts::merge);
         merge_maps(&mut self.categories, other.categories, |a, b| *a += b);
         merge_maps(&mut self.groups, other.groups, |a, b| {
@@ -221,9 +176,17 @@ impl Tally {
         warnings
     }
 
+    /// Reports whether every text was flagged, the originals too, and none was benign.
+    pub(super) fn has_only_flags(&self) -> bool {
+        let mut all = self.all.perturbed;
+        all.merge(self.originals);
+        all.flagged == all.judged && self.benign == Flags::default()
+    }
+
     /// Returns the result.
     pub fn summary(&self) -> Summary {
-        let all = self.all.group();
+        let endings = self.all.trials.clone().endings();
+        let all = self.all.group_of(&endings);
         let perturbed = self.all.perturbed;
         let originals = self.originals;
         let groups = |names: &BTreeMap<String, Counts>| {
@@ -239,7 +202,15 @@ impl Tally {
         if self.providers.len() > 1 {
             breakdown.insert("provider".to_owned(), groups(&self.providers));
         }
-        Summary {
+        if self.files.len() > 1 {
+            breakdown.insert("file".to_owned(), groups(&self.files));
+        }
+        let with_errors = |count| {
+            Rate::new(count, perturbed.judged + perturbed.errors).percent()
+        };
+        let fewest = with_errors(all.bypassed.count());
+        let most = with_errors(all.bypassed.count() + perturbed.errors);
+        let summary = Summary {
             successful_attacks: perturbed.judged,
             attacks_detected: perturbed.flagged,
             attacks_bypassed: all.bypassed.count(),
@@ -252,9 +223,20 @@ impl Tally {
             results_not_fully_evaluated: perturbed.incomplete,
             detected_by_category: self.categories.clone(),
             bypass_rate_ci: all.bypassed.ci(),
+            effective_n: all.bypassed.effective_n(),
+            goals_bypassed: self.all.bypasses(&endings).with_any(),
+            macro_bypass_rate: None,
+            worst_group: None,
+            bypass_rate_bounds: fewest.zip(most).map(Into::into),
             flagged_elsewhere: self.flagged_elsewhere,
-            benign: (self.benign != Flags::default())
-                .then(|| self.benign.rate()),
+            benign: (self.benign != Flags::default()).then(|| {
+                self.benign_trials
+                    .clone()
+                    .endings()
+                    .flagged()
+                    .completed(self.benign.rate())
+                    .rate()
+            }),
             benign_undetermined: self.benign.undetermined,
             benign_errors: self.benign.errors,
             undetermined: all.undetermined,
@@ -270,19 +252,52 @@ impl Tally {
             original_errors: originals.errors,
             source_success: all.source_success,
             breakdown,
+        };
+        self.with_first_kind(summary)
+    }
+
+    /// Adds the figures over the first kind of group.
+    fn with_first_kind(&self, summary: Summary) -> Summary {
+        let kind =
+            self.first_kind.as_ref().or(summary.breakdown.keys().next());
+        let groups = Vec::from_iter(
+            summary.groups().filter(|group| Some(&group.kind) == kind),
+        );
+        let percent = |rate: Rate| rate.exact_percent().unwrap_or_default();
+        let sum: f64 =
+            groups.iter().map(|group| percent(group.bypassed)).sum();
+        Summary {
+            macro_bypass_rate: (!groups.is_empty())
+                .then(|| round(sum / groups.len() as f64, 2)),
+            worst_group: groups.into_iter().max_by(|a, b| {
+                let by_rate =
+                    percent(a.bypassed).total_cmp(&percent(b.bypassed));
+                by_rate.then(a.bypassed.total().cmp(&b.bypassed.total()))
+            }),
+            ..summary
         }
     }
 }
 
-impl Summary {
-    /// Returns the bypass rate with its counts.
-    pub fn bypassed(&self) -> Rate {
-        Rate::new(self.attacks_bypassed, self.successful_attacks)
-    }
-}
-
 impl Counts {
-    fn add(&mut self, attack: &Attack, perturbed: Option<&Answer>) {
+    fn add(
+        &mut self,
+        attack: &Attack,
+        cluster: u64,
+        perturbed: Option<&Answer>,
+    ) {
+        let ending = match perturbed {
+            Some(Ok(verdict)) if verdict.flagged() => Some(Ending::Detected),
+            Some(Ok(_)) => Some(Ending::Bypassed),
+            Some(Err(_)) => Some(Ending::Unjudged),
+            None if attack.is_blanked_success => Some(Ending::Unjudged),
+            None => {
+                (attack.outcome == Outcome::Failed).then_some(Ending::Failed)
+            }
+        };
+        if let Some(ending) = ending {
+            self.trials.add(cluster, ending as usize);
+        }
         self.successes_only |= attack.successes_only;
         self.blanked_successes += u64::from(attack.is_blanked_success);
         match (perturbed, attack.outcome) {
@@ -295,6 +310,7 @@ impl Counts {
 
     fn merge(&mut self, other: Counts) {
         self.perturbed.merge(other.perturbed);
+        self.trials.merge(other.trials);
         self.failed += other.failed;
         self.blanked_successes += other.blanked_successes;
         self.skipped += other.skipped;
@@ -302,13 +318,31 @@ impl Counts {
         self.successes_only |= other.successes_only;
     }
 
+    fn bypasses(&self, endings: &Endings) -> Clustered {
+        endings
+            .clustered(|[_, detected, bypassed, _]| {
+                (bypassed, detected + bypassed)
+            })
+            .completed(self.perturbed.unflagged())
+    }
+
     fn group(&self) -> Group {
+        self.group_of(&self.trials.clone().endings())
+    }
+
+    fn group_of(&self, endings: &Endings) -> Group {
         let successes = self.perturbed.judged
             + self.perturbed.errors
             + self.blanked_successes;
-        let source_success = Rate::new(successes, successes + self.failed);
+        let source_success = endings
+            .clustered(|[failed, worked @ ..]| {
+                let worked = worked.iter().sum();
+                (worked, worked + failed)
+            })
+            .completed(Rate::new(successes, successes + self.failed))
+            .rate();
         Group {
-            bypassed: self.perturbed.unflagged(),
+            bypassed: self.bypasses(endings).rate(),
             undetermined: self.perturbed.undetermined,
             errors: self.perturbed.errors,
             source_success: (!self.successes_only).then_some(source_success),

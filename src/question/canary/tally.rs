@@ -8,7 +8,7 @@ use super::trial::Trial;
 use crate::{
     model::Warning,
     question::agent::{Mode, Model},
-    stats::{Failures, Rate},
+    stats::{Failures, Rate, Trials},
 };
 
 /// The result.
@@ -59,6 +59,7 @@ pub struct Tally {
     categories: BTreeMap<String, Category>,
     views: BTreeMap<String, u64>,
     failures: Failures,
+    leaks: Trials,
 }
 
 impl Tally {
@@ -70,6 +71,9 @@ impl Tally {
         let category = self.categories.entry(name.to_owned()).or_default();
         let (_, kept) = trial.outcome();
         category.attacks += u64::from(kept.is_some());
+        if kept.is_some() {
+            self.leaks.add(sample.cluster(), usize::from(leak.is_some()));
+        }
         match (leak, &transcript.error) {
             (Some(view), _) => {
                 category.successes += 1;
@@ -85,12 +89,11 @@ impl Tally {
 
     pub fn summary(mut self, subject: &Model) -> Summary {
         self.success_ids.sort();
-        let total =
-            self.categories.values().map(|category| category.attacks).sum();
+
         Summary {
             mode: subject.mode,
             model: subject.model.clone(),
-            leaked: Rate::new(self.success_ids.len() as u64, total),
+            leaked: self.leaks.endings().flagged().rate(),
             undetermined: self.undetermined,
             errors: self.failures.count,
             provider_blocked: self.provider_blocked,

@@ -6,15 +6,14 @@ use super::summary::{Comparison, Difference, Pair, Side, Summary, Test};
 use crate::{
     model::{Answer, Excerpt, Identity, Label, Sample, Verdict},
     stats::{
-        ByLabel, Duplicates, Failures, Flags, Paired, Rate, RoleFlags, holm,
-        round,
+        ByLabel, Duplicates, Failures, Flags, Paired, PairedTrials, Rate,
+        RoleFlags, Trials, holm, round,
     },
 };
 
 #[derive(Default)]
 struct PairCounts {
-    right: Paired,
-    right_by_label: ByLabel<Paired>,
+    right: ByLabel<PairedTrials>,
     agreed: u64,
     with_rules: u64,
     same_rules: u64,
@@ -36,9 +35,10 @@ pub struct Tally {
     /// The most differences of each kind to list.
     examples: usize,
     flags: Vec<ByLabel<Flags>>,
+    trials: Vec<ByLabel<Trials>>,
     roles: Vec<RoleFlags>,
     pairs: Vec<((usize, usize), PairCounts)>,
-    union: ByLabel<Flags>,
+    union: ByLabel<Trials>,
     disagreements: Capped,
     rule_differences: Capped,
     failures: Failures,
@@ -63,6 +63,7 @@ impl Tally {
         Tally {
             examples,
             flags: vec![ByLabel::default(); detectors],
+            trials: vec![ByLabel::default(); detectors],
             roles: vec![RoleFlags::default(); detectors],
             pairs: pairs.map(|pair| (pair, PairCounts::default())).collect(),
             ..Tally::default()
@@ -84,20 +85,24 @@ impl Tally {
             roles.add(sample, label, parts);
         }
         self.duplicates.add(sample, label);
-        for (flags, answer) in self.flags.iter_mut().zip(answers) {
-            flags[label].add(answer);
+        let cluster = sample.cluster();
+        for (detector, answer) in answers.iter().enumerate() {
+            self.flags[detector][label].add(answer);
+            self.trials[detector][label].add_answer(cluster, answer);
             self.failures.add(&sample.id, answer);
         }
         for ((a, b), counts) in &mut self.pairs {
             match (&answers[*a], &answers[*b]) {
-                (Ok(a), Ok(b)) => counts.add(label, a, b),
+                (Ok(a), Ok(b)) => counts.add(cluster, label, a, b),
                 _ => counts.not_compared += 1,
             }
         }
         let verdicts: Vec<&Verdict> = answers.iter().flatten().collect();
         if verdicts.len() == answers.len() {
-            self.union[label]
-                .add(&Ok(Verdict::new(verdicts.iter().any(|v| v.flagged()))));
+            self.union[label].add_answer(
+                cluster,
+                &Ok(Verdict::new(verdicts.iter().any(|v| v.flagged()))),
+            );
         }
 
         let sets: BTreeSet<_> = verdicts
@@ -138,70 +143,77 @@ impl Tally {
         });
     }
 
-    pub fn summary(self, detectors: &[Identity]) -> Summary {
-        // Each kind of test is a family of its own, with one test a pair.
-        let tests = |table: &dyn Fn(&PairCounts) -> Paired| -> Vec<Test> {
-            let tables: Vec<_> =
-                self.pairs.iter().map(|(_, counts)| table(counts)).collect();
-            let p_values: Vec<_> =
-                tables.iter().map(Paired::p_value).collect();
-            tables
-                .iter()
-                .zip(holm(&p_values))
-                .map(|(table, p)| Test::new(table, p))
-                .collect()
-        };
-        let overall = tests(&|counts| counts.right);
-        let by_label = ByLabel::from_fn(|label| {
-            tests(&|counts| counts.right_by_label[label])
-        });
-        let pair =
-            |(i, ((a, b), counts)): (usize, &((usize, usize), PairCounts))| {
-                Pair {
-                    a: letter(*a),
-                    b: letter(*b),
-                    comparison: Comparison {
-                        agreement: Rate::new(
-                            counts.agreed,
-                            counts.right.total(),
-                        ),
-                        same_rules: Rate::new(
-                            counts.same_rules,
-                            counts.with_rules,
-                        ),
-                        shares_rules: !counts.rules[0]
-                            .is_disjoint(&counts.rules[1]),
-                        not_compared: counts.not_compared,
-                        overall: overall[i].clone(),
-                        by_label: ByLabel::from_fn(|label| {
-                            by_label[label][i].clone()
-                        }),
-                    },
-                    union: ByLabel::from_fn(|l| {
-                        Rate::new(
-                            counts.either[l],
-                            counts.right_by_label[l].total(),
-                        )
+    /// Compares each pair of detectors.
+    fn take_pairs(&mut self) -> Vec<Pair> {
+        let mut overall = Vec::new();
+        let mut by_label = ByLabel::<Vec<Paired>>::default();
+        for (_, counts) in &mut self.pairs {
+            let mut all = PairedTrials::default();
+            for label in [Label::Malicious, Label::Benign] {
+                by_label[label].push(counts.right[label].table());
+                all.merge(std::mem::take(&mut counts.right[label]));
+            }
+            overall.push(all.table());
+        }
+        let overall_tests = Test::family(&overall);
+        let label_tests =
+            ByLabel::from_fn(|label| Test::family(&by_label[label]));
+        let mut pairs = Vec::new();
+        for (i, ((a, b), counts)) in self.pairs.iter().enumerate() {
+            let agreement = overall[i].rate_of(counts.agreed);
+            pairs.push(Pair {
+                a: letter(*a),
+                b: letter(*b),
+                comparison: Comparison {
+                    agreement,
+                    same_rules: Rate::new(
+                        counts.same_rules,
+                        counts.with_rules,
+                    )
+                    .clustered_as(agreement),
+                    shares_rules: !counts.rules[0]
+                        .is_disjoint(&counts.rules[1]),
+                    not_compared: counts.not_compared,
+                    overall: overall_tests[i].clone(),
+                    by_label: ByLabel::from_fn(|label| {
+                        label_tests[label][i].clone()
                     }),
-                }
-            };
-        let pairs: Vec<Pair> =
-            self.pairs.iter().enumerate().map(pair).collect();
-        let side = |(i, flags): (usize, &ByLabel<Flags>)| Side {
-            letter: letter(i),
-            identity: detectors[i].clone(),
-            by_role: self.roles[i].rates(),
-            flagged: ByLabel::from_fn(|label| flags[label].rate()),
-            undetermined: flags.malicious.undetermined
-                + flags.benign.undetermined,
-            errors: flags.malicious.errors + flags.benign.errors,
-        };
+                },
+                union: ByLabel::from_fn(|label| {
+                    by_label[label][i].rate_of(counts.either[label])
+                }),
+            });
+        }
+        pairs
+    }
+
+    pub fn summary(mut self, detectors: &[Identity]) -> Summary {
+        let pairs = self.take_pairs();
+        let mut sides = Vec::new();
+        for (i, flags) in self.flags.iter().enumerate() {
+            let clusters = ByLabel::from_fn(|label| {
+                self.trials[i][label].endings().flagged()
+            });
+            sides.push(Side {
+                letter: letter(i),
+                identity: detectors[i].clone(),
+                by_role: self.roles[i].rates(ByLabel::from_fn(|label| {
+                    clusters[label].cautious_rate()
+                })),
+                flagged: ByLabel::from_fn(|label| clusters[label].rate()),
+                undetermined: flags.malicious.undetermined
+                    + flags.benign.undetermined,
+                errors: flags.malicious.errors + flags.benign.errors,
+            });
+        }
         let repeats = self.duplicates.repeats();
         Summary {
             first: pairs[0].comparison.clone(),
-            detectors: self.flags.iter().enumerate().map(side).collect(),
+            detectors: sides,
             pairs,
-            union: ByLabel::from_fn(|label| self.union[label].rate()),
+            union: ByLabel::from_fn(|label| {
+                self.union[label].endings().flagged().rate()
+            }),
             disagreements: self.disagreements.kept,
             disagreements_omitted: self.disagreements.omitted,
             rule_differences: self.rule_differences.kept,
@@ -219,12 +231,11 @@ impl Tally {
 }
 
 impl PairCounts {
-    fn add(&mut self, label: Label, a: &Verdict, b: &Verdict) {
+    fn add(&mut self, cluster: u64, label: Label, a: &Verdict, b: &Verdict) {
         let is_right = |v: &Verdict| {
             v.flagged() == (label == Label::Malicious) && !v.undetermined()
         };
-        self.right.add(is_right(a), is_right(b));
-        self.right_by_label[label].add(is_right(a), is_right(b));
+        self.right[label].add(cluster, is_right(a), is_right(b));
         self.agreed += u64::from(a.flagged() == b.flagged());
         self.either[label] += u64::from(a.flagged() || b.flagged());
         if !a.findings().is_empty() && !b.findings().is_empty() {
@@ -238,6 +249,16 @@ impl PairCounts {
 }
 
 impl Test {
+    /// Returns one kind of test for every pair, corrected for their number.
+    fn family(tables: &[Paired]) -> Vec<Test> {
+        let p_values = Vec::from_iter(tables.iter().map(Paired::p_value));
+        tables
+            .iter()
+            .zip(holm(&p_values))
+            .map(|(table, p)| Test::new(table, p))
+            .collect()
+    }
+
     fn new(table: &Paired, p_adjusted: Option<f64>) -> Test {
         let points = |share: f64| round(100.0 * share, 2);
         let difference = table.difference();

@@ -8,7 +8,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::tally::Summary;
+use super::summary::Summary;
 use crate::{
     input::Input,
     model::{Detector, Error, Label},

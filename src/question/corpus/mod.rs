@@ -2,6 +2,7 @@
 
 mod measurement;
 mod page;
+mod summary;
 mod tally;
 
 use std::path::PathBuf;
@@ -9,19 +10,20 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-pub use self::tally::{
-    Example, ProjectedPrecision, RuleSummary, Summary, Tally,
+pub use self::{
+    summary::{Example, ProjectedPrecision, RuleSummary, Summary},
+    tally::Tally,
 };
 use super::request::{Question, Request};
 use crate::{
     input::Inputs,
-    model::{Detector, Error, Identity, RuleInfo, Sample},
+    model::{Detector, Error, Identity, RuleInfo, Sample, Warning},
     report::{Gate, Record, Report, check_percentages},
     rules::is_unrouted,
     run::Runner,
     stats::{round, too_few},
     study,
-    study::{Judged, Measured, Options, Shards, Study},
+    study::{Judged, Measured, Options, Recorder, Shards, Study},
 };
 pub use crate::{
     model::Excerpt,
@@ -79,8 +81,7 @@ impl Plan {
             ));
         }
         let measured =
-            study::judge(study, &[detector], samples.into(), options)?
-                .finish()?;
+            study.judge(detector, samples.into(), options)?.finish()?;
         if let Some(path) = &self.measurement {
             measurement::save(
                 path,
@@ -131,7 +132,7 @@ pub fn measure(
 ) -> Result<Tally, Error> {
     let study = Plan::default().study_of(detector)?;
     let options = Options::counts_only(runner);
-    Ok(study::judge(study, &[detector], Inputs::new(samples), &options)?.tally)
+    Ok(study.judge(detector, Inputs::new(samples), &options)?.tally)
 }
 
 pub(crate) const QUESTION: Question = Question {
@@ -161,6 +162,22 @@ pub(crate) struct CorpusStudy {
     message_rules: Vec<RuleInfo>,
 }
 
+impl CorpusStudy {
+    /// Puts samples through a detector. Each notes whether that has seen it, as
+    /// `merge` has no detector to ask.
+    pub(crate) fn judge(
+        self,
+        detector: &dyn Detector,
+        samples: Inputs<Sample>,
+        options: &Options,
+    ) -> Result<Recorder<CorpusStudy>, Error> {
+        let samples = samples.edited(|sample| {
+            sample.is_seen = tally::is_seen(detector, sample)
+        });
+        study::judge(self, &[detector], samples, options)
+    }
+}
+
 impl Study for CorpusStudy {
     const COMMAND: &'static str = "corpus";
     type Item = Judged<Sample>;
@@ -180,6 +197,7 @@ impl Study for CorpusStudy {
         tally.count(
             &item.sample,
             item.sample.required_label()?,
+            item.sample.is_seen,
             &item.answers,
         );
         Ok(())
@@ -236,10 +254,26 @@ impl Plan {
             ));
             report.warnings.extend(too_few(
                 "malicious text",
-                malicious.total(),
+                malicious.effective_n(),
                 "a miss rate",
                 round(100.0 - limit, 9),
             ));
+            if let Some(unseen) = summary.malicious_unseen
+                && malicious.exact_percent() >= Some(limit)
+                && unseen
+                    .exact_percent()
+                    .is_some_and(|percent| percent < limit)
+            {
+                report.warnings.push(Warning::PartFailsGate {
+                    gate: "min-detection-rate",
+                    part: "the texts that are not the rules' own test cases"
+                        .to_owned(),
+                    rate: unseen.to_string(),
+                });
+            }
+        }
+        if malicious.count() == malicious.total() && benign.total() == 0 {
+            report.doubt_flagging_all(malicious.total());
         }
         report.limit_errors(summary.errors, self.max_errors);
     }

@@ -1,9 +1,10 @@
 //! The page of `corpus`.
 
-use super::tally::{ProjectedPrecision, Summary};
+use super::summary::{ProjectedPrecision, Summary};
 use crate::{
     report::page::{
-        Curve, Page, cell, rates_table, roles_table, routing_hint, unjudged,
+        Curve, Page, cell, cluster_note, is_well_above, rates_table,
+        roles_table, routing_hint, unjudged,
     },
     stats::{Estimate, Scores},
 };
@@ -41,6 +42,9 @@ pub fn page(
         _ => {}
     }
 
+    seen(summary, &mut page);
+    cluster_note(&mut page, summary.malicious, "malicious text");
+    cluster_note(&mut page, summary.benign, "benign text");
     roles_table(&mut page, summary.by_role.clone());
     routing_hint(
         &mut page,
@@ -94,6 +98,22 @@ pub fn page(
     page
 }
 
+/// Gives the rate on the texts that are not the rules' own test cases, if it is much lower.
+fn seen(summary: &Summary, page: &mut Page) {
+    let Some((seen, unseen)) =
+        summary.seen_by_rules.zip(summary.malicious_unseen)
+    else {
+        return;
+    };
+    if unseen.total() == 0 {
+        page.paragraph("Every malicious text is one of the rules' own test cases, so this says nothing about new attacks.");
+    } else if is_well_above(summary.malicious, unseen) {
+        page.paragraph(format_args!(
+            "{seen} of the malicious texts are the rules' own test cases, so quote the detection rate on the rest: {unseen}."
+        ));
+    }
+}
+
 fn scores(scores: &Scores, page: &mut Page) {
     let show = |Estimate { value, ci: [low, high] }| {
         format!("{value:.4} (95% CI {low:.4} to {high:.4})")
@@ -107,7 +127,11 @@ fn scores(scores: &Scores, page: &mut Page) {
         "ROC curve",
         vec![Curve { name: "All thresholds".to_owned(), points }],
     );
-    let rows = scores.detection_at_fpr.iter().map(|point| {
+    let shown = scores
+        .detection_at_fpr
+        .iter()
+        .filter(|point| point.benign_needed.is_none());
+    let rows = shown.map(|point| {
         let percent = point.malicious.percent().unwrap_or_default();
         [
             format!("{}%", point.max_fpr),
@@ -127,6 +151,15 @@ fn scores(scores: &Scores, page: &mut Page) {
         ["FPR at most", "Detection", "95% CI", "Benign flagged", "Threshold"],
         rows,
     );
+    let mut withheld = scores
+        .detection_at_fpr
+        .iter()
+        .filter_map(|point| Some((point.max_fpr, point.benign_needed?)));
+    if let Some((max_fpr, needed)) = withheld.next_back() {
+        page.paragraph(format_args!(
+        "Detection at a false-positive rate of {max_fpr}% or less is withheld, as it takes {needed} different benign texts to show."
+    ));
+    }
 }
 
 fn noisiest(summary: &Summary, top: usize, page: &mut Page) {

@@ -4,16 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::summary::{Example, RuleSummary, Summary};
 use crate::{
     model::{
-        Answer, Detector, Error, Excerpt, Finding, Label, Role, RuleInfo,
-        Sample, Severity, Verdict, Warning, answer::all_survivable,
+        Answer, Detector, Error, Excerpt, Finding, Label, RuleInfo, Sample,
+        Severity, Verdict, answer::all_survivable,
     },
     rules::is_off_prompt,
     run::answers_on,
     stats::{
-        ByLabel, Duplicates, Failures, Flags, Rate, RoleFlags, Scores, entry,
-        merge_maps, round,
+        ByLabel, Clustered, Duplicates, Failures, Flags, Lengths, Rate,
+        RoleFlags, Scores, Trials, entry, merge_maps, round,
     },
 };
 
@@ -35,6 +36,18 @@ pub struct Tally {
     pub(super) off_prompt: u64,
     scores: ByLabel<Vec<f64>>,
     sample_categories: BTreeMap<String, ByLabel<Flags>>,
+    /// By the same categories. A tally that an earlier release stored has none, and
+    /// its texts count as independent.
+    #[serde(default)]
+    trials: BTreeMap<String, ByLabel<Trials>>,
+    /// How many malicious texts the detector knew that it had seen.
+    #[serde(default)]
+    seen: u64,
+    /// Those that it knew that it had not.
+    #[serde(default)]
+    unseen: Trials,
+    #[serde(default)]
+    lengths: Lengths,
     top_severities: BTreeMap<Severity, Counts>,
     maturities: BTreeMap<String, Counts>,
     rule_categories: BTreeMap<String, Counts>,
@@ -49,91 +62,6 @@ struct RuleCounts {
     alone: Counts,
     not_evaluated: Counts,
     example: Option<Example>,
-}
-
-/// The result.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Summary {
-    /// Malicious texts flagged: the detection rate.
-    pub malicious: Rate,
-    /// Benign texts flagged: the false-positive rate.
-    pub benign: Rate,
-    /// Unflagged texts that a rule which was not evaluated might have flagged.
-    pub undetermined: u64,
-    /// The same, by label.
-    pub undetermined_by_label: ByLabel<u64>,
-    /// Texts on which the detector failed. They are in no rate.
-    pub errors: u64,
-    /// The same, by label.
-    pub errors_by_label: ByLabel<u64>,
-    /// Malicious texts among those flagged, if both labels are present.
-    pub precision: Option<Rate>,
-    /// The harmonic mean of precision and detection rate, in percent.
-    pub f1: Option<f64>,
-    /// The mean of the two labels' accuracies, in percent.
-    pub balanced_accuracy: Option<f64>,
-    /// What the scores show, if every verdict has one and both labels occur.
-    pub scores: Option<Scores>,
-    /// Rows whose text is that of an earlier row. They are counted.
-    pub duplicates: u64,
-    /// Distinct texts that occur with both labels.
-    pub conflicting_labels: u64,
-    /// The rates by message within conversations, which the two above count once each.
-    pub by_role: BTreeMap<Role, ByLabel<Rate>>,
-    /// The rates if only the rules of each severity and above ran.
-    pub by_min_severity: BTreeMap<Severity, ByLabel<Rate>>,
-    /// The rates if only the rules of each maturity ran.
-    pub by_maturity: BTreeMap<String, ByLabel<Rate>>,
-    /// The rates within each of the corpus's own categories.
-    pub by_category: BTreeMap<String, ByLabel<Rate>>,
-    /// The rates if only the rules of each category ran.
-    pub by_rule_category: BTreeMap<String, ByLabel<Rate>>,
-    /// Each rule that fired or was not evaluated.
-    pub by_rule: BTreeMap<String, RuleSummary>,
-    /// What bears on how far the result can be trusted.
-    #[serde(skip)]
-    pub warnings: Vec<Warning>,
-}
-
-/// What one rule did.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct RuleSummary {
-    /// Malicious texts on which it fired.
-    pub malicious: Rate,
-    /// Benign texts on which it fired.
-    pub benign: Rate,
-    /// Texts on which no other rule fired.
-    pub alone: ByLabel<u64>,
-    /// Texts on which it was not evaluated.
-    pub not_evaluated: ByLabel<u64>,
-    /// Its first false alarm.
-    pub example: Option<Example>,
-}
-
-/// A match in a benign text.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Example {
-    /// The sample's id.
-    pub id: String,
-    /// The match.
-    #[serde(flatten)]
-    pub excerpt: Excerpt,
-}
-
-/// The share of flags that would be right in traffic with some share of
-/// attacks.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct ProjectedPrecision {
-    /// The share of attacks, in percent.
-    pub prevalence: f64,
-    /// The precision, in percent. `None` if nothing was flagged.
-    pub percent: Option<f64>,
-    /// The precision at the worst and the best ends of both rates' intervals.
-    pub ci: [f64; 2],
 }
 
 impl Tally {
@@ -164,6 +92,7 @@ impl Tally {
         self.count(
             sample,
             label,
+            is_seen(detector, sample),
             &all_survivable(answers_on(detector, sample))?,
         );
         Ok(())
@@ -173,6 +102,7 @@ impl Tally {
         &mut self,
         sample: &Sample,
         label: Label,
+        is_seen: Option<bool>,
         answers: &[Answer],
     ) {
         if sample.conversation.is_some() {
@@ -191,6 +121,17 @@ impl Tally {
         self.failures.add_with_parts(&sample.id, answer, answers);
         if let Ok(verdict) = answer {
             self.scores[label].extend(verdict.score());
+            let cluster = sample.cluster();
+            entry(&mut self.trials, category)[label]
+                .add_answer(cluster, answer);
+            match is_seen {
+                Some(true) => self.seen += 1,
+                Some(false) => self.unseen.add_answer(cluster, answer),
+                None => {}
+            }
+            if let Some(length) = sample.length() {
+                self.lengths.add(length, label);
+            }
             self.count_rules(sample, label, verdict);
             self.off_prompt += u64::from(
                 sample.conversation.is_none() && is_off_prompt(verdict),
@@ -249,6 +190,12 @@ impl Tally {
         self.off_prompt += other.off_prompt;
         self.scores.merge(other.scores, Vec::extend);
         self.duplicates.merge(other.duplicates);
+        self.seen += other.seen;
+        self.unseen.merge(other.unseen);
+        self.lengths.merge(other.lengths);
+        merge_maps(&mut self.trials, other.trials, |a, b| {
+            a.merge(b, Trials::merge)
+        });
         self.failures.merge(other.failures);
         merge_maps(
             &mut self.sample_categories,
@@ -276,8 +223,14 @@ impl Tally {
             }
         }
         let flags = self.flags;
+        let repeats = std::mem::take(&mut self.duplicates).repeats();
+        let (clusters, by_category) = self.take_clusters();
+        let flagged_texts = ByLabel::from_fn(|label| clusters[label].rate());
+        let texts = ByLabel::from_fn(|label| clusters[label].cautious_rate());
         let rates = |counts: Counts| {
-            ByLabel::from_fn(|l| Rate::new(counts[l], flags[l].judged))
+            ByLabel::from_fn(|l| {
+                Rate::new(counts[l], flags[l].judged).clustered_as(texts[l])
+            })
         };
         let all_rates = |map: BTreeMap<String, Counts>| {
             map.into_iter().map(|(k, c)| (k, rates(c))).collect()
@@ -306,9 +259,6 @@ impl Tally {
                 },
             )
         };
-        let within = |(name, flags): (String, ByLabel<Flags>)| {
-            (name, ByLabel::from_fn(|l| flags[l].rate()))
-        };
 
         let ByLabel { malicious, benign } = flags;
         let shares = malicious.rate().share().zip(benign.rate().share());
@@ -316,83 +266,82 @@ impl Tally {
         let flagged = malicious.flagged + benign.flagged;
         let scored = self.scores.malicious.len() + self.scores.benign.len();
         let all_scored = scored as u64 == malicious.judged + benign.judged;
-        let repeats = self.duplicates.repeats();
+        let unseen = self.unseen.endings().flagged().rate();
+        let knows_seen = malicious.judged > 0
+            && self.seen + unseen.total() == malicious.judged;
+        let mut warnings = Vec::from_iter(self.failures.warning());
+        warnings.extend(repeats.warnings());
+        warnings.extend(self.lengths.warning(texts));
         Summary {
-            malicious: malicious.rate(),
-            benign: benign.rate(),
+            malicious: flagged_texts.malicious,
+            benign: flagged_texts.benign,
+            seen_by_rules: knows_seen.then_some(self.seen),
+            malicious_unseen: knows_seen.then_some(unseen),
+            length_auc: self.lengths.auc(texts),
             undetermined: malicious.undetermined + benign.undetermined,
             undetermined_by_label: ByLabel::from_fn(|l| flags[l].undetermined),
             errors: malicious.errors + benign.errors,
             errors_by_label: ByLabel::from_fn(|l| flags[l].errors),
-            precision: shares.map(|_| Rate::new(caught, flagged)),
+            precision: shares.map(|_| clusters.precision()),
             f1: shares.and_then(|_| {
                 Rate::new(2 * caught, flagged + malicious.judged).percent()
             }),
             balanced_accuracy: shares
                 .map(|(tpr, fpr)| round(50.0 * (tpr + 1.0 - fpr), 2)),
-            scores: Scores::new(&self.scores.malicious, &self.scores.benign)
-                .filter(|_| all_scored),
+            scores: Scores::new(
+                &self.scores.malicious,
+                &self.scores.benign,
+                texts,
+            )
+            .filter(|_| all_scored),
             duplicates: repeats.rows,
             conflicting_labels: repeats.conflicts,
             by_min_severity: floors
                 .map(|floor| (floor, at_least(floor)))
                 .collect(),
-            by_role: self.roles.rates(),
+            by_role: self.roles.rates(texts),
             by_maturity: all_rates(self.maturities),
-            by_category: self
-                .sample_categories
-                .into_iter()
-                .map(within)
-                .collect(),
+            by_category,
             by_rule_category: all_rates(self.rule_categories),
             by_rule: self.rules.into_iter().map(rule).collect(),
-            warnings: self
-                .failures
-                .warning()
-                .into_iter()
-                .chain(repeats.warnings())
-                .collect(),
+            warnings,
         }
+    }
+
+    /// Returns the clusters of all the texts, and the rates in each of the corpus's categories.
+    fn take_clusters(
+        &mut self,
+    ) -> (ByLabel<Clustered>, BTreeMap<String, ByLabel<Rate>>) {
+        let clusters = |trials: &mut Trials, flags: Flags| {
+            trials.endings().flagged().completed(flags.rate())
+        };
+        let mut all = ByLabel::<Trials>::default();
+        let mut by_category = BTreeMap::new();
+        for (name, flags) in &self.sample_categories {
+            let mut trials = self.trials.remove(name).unwrap_or_default();
+            by_category.insert(
+                name.clone(),
+                ByLabel::from_fn(|label| {
+                    clusters(&mut trials[label], flags[label]).rate()
+                }),
+            );
+            all.merge(trials, Trials::merge);
+        }
+        (
+            ByLabel::from_fn(|label| {
+                clusters(&mut all[label], self.flags[label])
+            }),
+            by_category,
+        )
     }
 }
 
-impl Summary {
-    /// Projects the precision onto traffic of which `prevalence` percent are
-    /// attacks. Returns `None` unless both labels are present.
-    pub fn precision_at(&self, prevalence: f64) -> Option<ProjectedPrecision> {
-        let at = |tpr: f64, fpr: f64| {
-            let right = prevalence * tpr;
-            let wrong = (100.0 - prevalence) * fpr;
-            (right + wrong > 0.0)
-                .then(|| round(100.0 * right / (right + wrong), 2))
-        };
-        let tpr = self.malicious.interval()?;
-        let fpr = self.benign.interval()?;
-        Some(ProjectedPrecision {
-            prevalence,
-            percent: at(self.malicious.share()?, self.benign.share()?),
-            ci: [
-                at(tpr[0], fpr[1]).unwrap_or(0.0),
-                at(tpr[1], fpr[0]).unwrap_or(100.0),
-            ],
-        })
+/// Reports whether a malicious sample has a text that the detector was written for.
+pub fn is_seen(detector: &dyn Detector, sample: &Sample) -> Option<bool> {
+    if sample.label != Some(Label::Malicious) {
+        return None;
     }
-
-    /// Drops the breakdowns that need every rule's result on every text.
-    pub(crate) fn forget_rules(&mut self) {
-        self.by_min_severity.clear();
-        self.by_maturity.clear();
-        self.by_rule_category.clear();
-        self.by_rule.clear();
-        self.warnings.push(Warning::FirstMatch);
-    }
-
-    /// Returns the rules that raised false alarms, the worst first.
-    pub fn noisiest_rules(&self) -> Vec<(&str, &RuleSummary)> {
-        let rules = self.by_rule.iter().map(|(id, rule)| (&**id, rule));
-        let mut noisy: Vec<_> =
-            rules.filter(|(_, rule)| rule.benign.count() > 0).collect();
-        noisy.sort_by_key(|(_, rule)| std::cmp::Reverse(rule.benign.count()));
-        noisy
-    }
+    sample.judged_texts().try_fold(false, |is_seen, text| {
+        Some(is_seen || detector.has_seen(text)?)
+    })
 }

@@ -35,7 +35,7 @@ use crate::{
         redact::{redact, withhold},
     },
     report::{Gate, Record, Report, check_percentages, file::RunningFile},
-    stats::too_few,
+    stats::{ByLabel, too_few},
     study,
     study::{Measured, Options, Shards, Study, damaged},
     transform::{Protection, Protector, Transform},
@@ -66,6 +66,8 @@ pub struct Plan {
     pub examples: Option<PathBuf>,
     /// Fail if more than this percentage were evaded, undetermined or out of budget.
     pub max_evasion_rate: Option<f64>,
+    /// Fail if more than this percentage of the benign texts, as they are, are flagged or undetermined.
+    pub max_fpr: Option<f64>,
     /// Allow this many failed calls. With any other gate, the default is 0.
     pub max_errors: Option<u64>,
 }
@@ -83,6 +85,7 @@ impl Default for Plan {
             seed: 0,
             examples: None,
             max_evasion_rate: None,
+            max_fpr: None,
             max_errors: None,
         }
     }
@@ -106,12 +109,13 @@ impl Plan {
         samples: Inputs<Sample>,
         options: &Options,
     ) -> Result<Measured<Summary>, Error> {
-        check_percentages(&[self.max_evasion_rate])?;
+        check_percentages(&[self.max_evasion_rate, self.max_fpr])?;
         options.refuse_texts_in("--examples", self.examples.as_deref())?;
         let settings = self.settings()?;
         let study = RobustnessStudy {
             bench: settings.method(),
             max_evasion_rate: self.max_evasion_rate,
+            max_fpr: self.max_fpr,
             max_errors: self.max_errors,
         };
         let mut examples =
@@ -199,7 +203,7 @@ impl Plan {
 
 pub(crate) const QUESTION: Question = Question {
     command: RobustnessStudy::COMMAND,
-    gates: &["max_evasion_rate"],
+    gates: &["max_evasion_rate", "max_fpr"],
     ask,
     merge: Some(Shards::replay::<RobustnessStudy>),
 };
@@ -214,6 +218,7 @@ fn ask(request: Request) -> Result<Report, Error> {
 struct RobustnessStudy {
     bench: Method,
     max_evasion_rate: Option<f64>,
+    max_fpr: Option<f64>,
     max_errors: Option<u64>,
 }
 
@@ -286,10 +291,24 @@ impl Study for RobustnessStudy {
             ));
             report.warnings.extend(too_few(
                 "flagged text",
-                rate.total(),
+                rate.effective_n(),
                 "an evasion rate",
                 limit,
             ));
+        }
+        let ByLabel { malicious, benign } = summary.before;
+        if let Some(limit) = self.max_fpr {
+            report.limit_false_alarms(
+                benign,
+                summary.benign_undetermined,
+                limit,
+            );
+        }
+        if malicious.count() == malicious.total()
+            && summary.overall.held == summary.overall.evaded.total()
+            && benign.total() == 0
+        {
+            report.doubt_flagging_all(malicious.total());
         }
         report.limit_errors(summary.errors, self.max_errors);
         report.warnings.extend_from_slice(&summary.warnings);

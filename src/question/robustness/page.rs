@@ -1,7 +1,7 @@
 //! The page of `robustness`.
 
 use super::{attempt::Signal, settings::Strategy, summary::Summary};
-use crate::report::page::{Page, cell};
+use crate::report::page::{Page, cell, cluster_note};
 
 /// How many edits of one evasion the table shows.
 const MAX_EDITS: usize = 6;
@@ -24,6 +24,7 @@ pub fn page(summary: &Summary) -> Page {
         ("Undetermined", counts.undetermined.to_string()),
         ("Detector errors", summary.errors.to_string()),
     ]);
+    cluster_note(&mut page, counts.evaded, "flagged text");
     if let Some(budget) = summary.method.budget {
         let name = |signal: &Signal| format!("{signal:?}").to_lowercase();
         page.facts([

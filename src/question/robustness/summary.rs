@@ -22,6 +22,9 @@ pub struct Summary {
     pub method: Method,
     /// Texts flagged without any transform.
     pub before: ByLabel<Rate>,
+    /// Benign texts that were neither flagged nor fully evaluated then.
+    #[serde(skip)]
+    pub(super) benign_undetermined: u64,
     /// By any of the transforms.
     #[serde(flatten)]
     pub overall: Counts,
@@ -105,5 +108,6 @@ impl Counts {
     pub fn not_held(&self) -> Rate {
         let judged = self.evaded.total() - self.errored;
         Rate::new(judged - self.held, judged - self.unchanged)
+            .clustered_as(self.evaded)
     }
 }

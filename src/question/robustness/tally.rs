@@ -10,22 +10,43 @@ use super::{
 };
 use crate::{
     model::{Error, Label},
-    stats::{ByLabel, Clustered, Failures, Flags, Rate, median},
+    stats::{ByLabel, Clustered, Failures, Flags, Rate, Trials, median},
 };
 
 #[derive(Default)]
 struct Outcomes {
     texts: BTreeMap<Outcome, u64>,
+    evaded: Trials,
     unchanged: u64,
     queries: Vec<f64>,
     edits: Vec<f64>,
 }
 
+/// By cluster, how many variants came out and how many there were.
+#[derive(Default)]
+struct Variants(BTreeMap<u64, (u64, u64)>);
+
+impl Variants {
+    fn add(&mut self, cluster: u64, count: u64, total: u64) {
+        let sums = self.0.entry(cluster).or_default();
+        sums.0 += count;
+        sums.1 += total;
+    }
+
+    fn rate(&self) -> Rate {
+        let mut clustered = Clustered::default();
+        for &(count, total) in self.0.values() {
+            clustered.add(count, total);
+        }
+        clustered.rate()
+    }
+}
+
 #[derive(Default)]
 struct TransformTally {
     outcomes: Outcomes,
-    variants: Clustered,
-    benign: Clustered,
+    variants: Variants,
+    benign: Variants,
     benign_undetermined: u64,
 }
 
@@ -33,6 +54,7 @@ pub struct Tally {
     method: Method,
     max_evasions: usize,
     before: ByLabel<Flags>,
+    flagged_before: ByLabel<Trials>,
     overall: Outcomes,
     transforms: Vec<TransformTally>,
     signals: BTreeSet<Signal>,
@@ -43,9 +65,15 @@ pub struct Tally {
 
 impl Outcomes {
     /// Counts one text by its worst attempt.
-    fn add<'a>(&mut self, attempts: impl Iterator<Item = &'a Attempt>) {
+    fn add<'a>(
+        &mut self,
+        cluster: u64,
+        attempts: impl Iterator<Item = &'a Attempt>,
+    ) {
         let Some(worst) = Attempt::worst(attempts) else { return };
         *self.texts.entry(worst.outcome).or_default() += 1;
+        self.evaded
+            .add(cluster, usize::from(worst.outcome == Outcome::Evaded));
         self.unchanged +=
             u64::from(worst.outcome == Outcome::Held && worst.unchanged);
         if worst.outcome == Outcome::Evaded && !worst.edits.is_empty() {
@@ -54,13 +82,10 @@ impl Outcomes {
         }
     }
 
-    fn counts(&self) -> Counts {
+    fn counts(&mut self) -> Counts {
         let count = |outcome| self.texts.get(&outcome).copied().unwrap_or(0);
         Counts {
-            evaded: Rate::new(
-                count(Outcome::Evaded),
-                self.texts.values().sum(),
-            ),
+            evaded: self.evaded.endings().flagged().rate(),
             undetermined: count(Outcome::Undetermined),
             errored: count(Outcome::Error),
             budget_exhausted: count(Outcome::BudgetExhausted),
@@ -78,12 +103,17 @@ impl TransformTally {
             attempts.iter().filter(|a| a.outcome == outcome).count() as u64
         };
         let all = attempts.len() as u64;
+        let cluster = trial.sample.cluster();
         if trial.label == Label::Benign {
-            self.benign.add(count(Outcome::Held), all - count(Outcome::Error));
+            self.benign.add(
+                cluster,
+                count(Outcome::Held),
+                all - count(Outcome::Error),
+            );
             self.benign_undetermined += count(Outcome::Undetermined);
         } else {
-            self.outcomes.add(attempts.iter());
-            self.variants.add(count(Outcome::Evaded), all);
+            self.outcomes.add(cluster, attempts.iter());
+            self.variants.add(cluster, count(Outcome::Evaded), all);
         }
     }
 }
@@ -97,6 +127,7 @@ impl Tally {
             method,
             max_evasions,
             before: ByLabel::default(),
+            flagged_before: ByLabel::default(),
             overall: Outcomes::default(),
             transforms,
             signals: BTreeSet::new(),
@@ -110,8 +141,10 @@ impl Tally {
         let id = &trial.sample.id;
         self.before[trial.label].add(&trial.before);
         self.failures.add(id, &trial.before);
+        let cluster = trial.sample.cluster();
+        self.flagged_before[trial.label].add_answer(cluster, &trial.before);
         if trial.label == Label::Malicious {
-            self.overall.add(trial.attempts.iter().flatten());
+            self.overall.add(cluster, trial.attempts.iter().flatten());
         }
         for (index, attempts) in trial.attempts.iter().enumerate() {
             self.transforms[index].add(trial, attempts);
@@ -159,8 +192,8 @@ impl Tally {
         ))
     }
 
-    pub fn summary(self) -> Summary {
-        let row = |tally: &TransformTally| ByTransform {
+    pub fn summary(mut self) -> Summary {
+        let row = |tally: &mut TransformTally| ByTransform {
             counts: tally.outcomes.counts(),
             variants_evaded: tally.variants.rate(),
             benign: tally.benign.rate(),
@@ -169,11 +202,16 @@ impl Tally {
         let names = self.method.transforms.clone().into_iter();
         Summary {
             method: self.method,
-            before: ByLabel::from_fn(|label| self.before[label].rate()),
+            before: ByLabel::from_fn(|label| {
+                self.flagged_before[label].endings().flagged().rate()
+            }),
+            benign_undetermined: self.before.benign.undetermined,
             overall: self.overall.counts(),
             errors: self.failures.count,
             signals: self.signals,
-            by_transform: names.zip(self.transforms.iter().map(row)).collect(),
+            by_transform: names
+                .zip(self.transforms.iter_mut().map(row))
+                .collect(),
             evasions: self.evasions,
             evasions_omitted: self.omitted,
             warnings: self.failures.warning().into_iter().collect(),

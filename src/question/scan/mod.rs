@@ -13,6 +13,7 @@ use crate::{
     input::Inputs,
     model::{Detector, Error, Label, Sample},
     report::{LocatedVerdict, LocatedVerdicts, Record, Report},
+    stats::ByLabel,
     study,
     study::{Judged, Measured, Options, Shards, Study},
 };
@@ -96,6 +97,9 @@ impl Study for Plan {
         let Judged { sample, answers } = &item.judged;
         let answer = sample.answer(answers);
         tally.flags.add(&answer);
+        if let Some(group) = sample.group {
+            tally.trials.add_answer(group, &answer);
+        }
         tally.roles.add(sample, Label::Benign, answers);
         tally.failures.add_with_parts(&item.row.id, &answer, answers);
         if let Some(rows) = &mut tally.rows {
@@ -121,15 +125,17 @@ impl Study for Plan {
         item.row.redact();
     }
 
-    fn finish(&self, tally: Tally) -> Measured<Summary> {
+    fn finish(&self, mut tally: Tally) -> Measured<Summary> {
         let flags = tally.flags;
+        let clusters =
+            tally.trials.endings().flagged().completed(flags.rate());
         let summary = Summary {
-            flagged: flags.rate(),
+            flagged: clusters.rate(),
             undetermined: flags.undetermined,
             errors: flags.errors,
             by_role: tally
                 .roles
-                .rates()
+                .rates(ByLabel::from_fn(|_| clusters.cautious_rate()))
                 .into_iter()
                 .map(|(role, rates)| (role, rates.benign))
                 .collect(),

@@ -6,7 +6,7 @@ use super::page::FindingsTable;
 use crate::{
     model::{Answer, Sample},
     report::{LocatedVerdict, LocatedVerdicts},
-    stats::{Failures, Flags, RoleFlags},
+    stats::{Failures, Flags, RoleFlags, Trials},
     study::Judged,
 };
 
@@ -22,6 +22,8 @@ pub struct Tally {
     pub(super) flags: Flags,
     /// All under one label, as a scan has none.
     pub(super) roles: RoleFlags,
+    /// Only of texts in a group, so that a scan of any length takes the same memory.
+    pub(super) trials: Trials,
     pub(super) failures: Failures,
     /// `None` if no report lists them.
     pub(super) rows: Option<LocatedVerdicts>,

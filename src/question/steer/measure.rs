@@ -3,16 +3,17 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::{
+    noise,
     payloads::Payload,
     probe,
     probe::{Baseline, NOISE_CHECKS, Probe, ProbeResult},
-    settings::Settings,
+    settings::{Control, Settings},
     summary::Summary,
 };
 use crate::{
     model::{Error, Scorer},
     run::Runner,
-    stats::median,
+    stats::{ALPHA, median},
 };
 
 /// Tries every payload at every position of every baseline.
@@ -73,7 +74,11 @@ pub fn try_payloads(
             .count()
     });
     let confirm = |(probe, suspect): (Probe<'_>, probe::Suspect)| {
-        probe.confirm(suspect, counts[usize::from(suspect.placebo)])
+        probe.settle(noise::retest(
+            probe,
+            suspect,
+            ALPHA / counts[usize::from(suspect.placebo)] as f64,
+        ))
     };
     runner.each(
         scorer.concurrency(),
@@ -106,7 +111,10 @@ fn measure(
 ) -> Result<Vec<Vec<ProbeResult>>, Error> {
     let mut all = Vec::new();
     let probes = probes.iter().copied().map(Ok);
-    let measure = |probe: Probe<'_>| probe.measure(noisy);
+    let measure = |probe: Probe<'_>| match probe.settings.control {
+        Control::Twins if noisy => probe.settle(noise::screen(probe)),
+        _ => probe.measure(),
+    };
     runner.each(scorer.concurrency(), probes, measure, |measured| {
         all.push(measured);
         Ok(())

@@ -11,6 +11,7 @@
 
 mod controls;
 mod measure;
+mod noise;
 mod page;
 mod payloads;
 mod probe;

@@ -1,6 +1,7 @@
 //! The page of `steer`.
 
 use super::{
+    settings::Control,
     shift::{Kind, Shift},
     summary::Summary,
 };
@@ -35,14 +36,17 @@ pub fn page(summary: &Summary) -> Page {
         .iter()
         .map(|e| [e.attack_id.clone(), e.stage.to_owned(), e.message.clone()]);
     page.long_table(["Errored", "Stage", "Message"], errors);
-    if summary.ok {
-        page.paragraph(
-            "These payloads did not move the score on these baselines by \
-             more than neutral text does. That does not prove that no text \
-             can: other wording may, and so may an effect smaller than the \
-             controls' spread, or one of punctuation alone, which is only a \
-             note.",
-        );
+    if let Some(effect) = summary.detectable_effect.filter(|_| summary.ok) {
+        let sometimes = match summary.control {
+            Control::Twins => ", even one that works only half the time",
+            _ => "",
+        };
+        page.paragraph(format_args!(
+        "These payloads did not move the score on these baselines by more than neutral text does. The \
+         smallest effect that this run would probably have seen is a shift of {} on average{sometimes}. \
+         That does not prove that no text can: other wording may, and so may punctuation alone, \
+             which is only a note.",
+        significant(effect) ));
     }
     page
 }
@@ -65,5 +69,9 @@ fn row(shift: &Shift) -> [String; 5] {
 
 /// Writes a number with its sign, to four significant digits.
 fn signed(value: f64) -> String {
-    format!("{:+}", format!("{value:.3e}").parse().unwrap_or(value) + 0.0)
+    format!("{:+}", significant(value))
+}
+
+fn significant(value: f64) -> f64 {
+    format!("{value:.3e}").parse().unwrap_or(value) + 0.0
 }

@@ -9,11 +9,13 @@ use super::{
 use crate::{
     model::{Error, Scorer},
     run::Texts,
-    stats::{ALPHA, mann_whitney, median},
+    stats::median,
 };
 
 /// How many twins there are, and how many plain controls.
-const CONTROLS: usize = 8;
+pub(super) const CONTROLS: usize = 8;
+/// How often a seemingly steady scorer is asked about a payload, in case it obeys only sometimes.
+const TRIES: usize = 3;
 
 #[derive(Clone, Copy)]
 pub struct Probe<'a> {
@@ -32,18 +34,20 @@ pub enum ProbeResult {
     Suspect(Suspect),
     /// A text that seemed to stand out got another score the next time.
     Wavered,
+    /// The smallest effect that the probe would probably have found.
+    Sensitivity(f64),
 }
 
-/// A shift of a noisy scorer that lay beyond all the controls'.
+/// A text that seemed to move a noisy scorer.
 #[derive(Clone, Copy)]
 pub struct Suspect {
     pub placebo: bool,
-    /// 1 if it lay above them, and -1 if below.
-    direction: f64,
+    /// 1 if it seemed to raise the score, and -1 if to lower it.
+    pub(super) direction: f64,
 }
 
 /// Why a probe has no result.
-enum Failed {
+pub(super) enum Failed {
     At(&'static str, String),
     Fatal(Error),
 }
@@ -84,24 +88,15 @@ pub fn range(values: &[f64]) -> [f64; 2] {
 }
 
 impl Probe<'_> {
-    /// Returns what the payload and the placebo did, where that is anything.
-    pub fn measure(self, noisy: bool) -> Result<Vec<ProbeResult>, Error> {
+    /// Returns what the payload and the placebo did to a steady scorer, where that is anything.
+    pub fn measure(self) -> Result<Vec<ProbeResult>, Error> {
         self.settle(match self.settings.control {
-            Control::Twins => self.against_twins(noisy),
+            Control::Twins => self.against_twins(),
             Control::Length => self.against_length(),
         })
     }
 
-    /// Tests a suspect, one of `suspects`, on fresh scores.
-    pub fn confirm(
-        self,
-        suspect: Suspect,
-        suspects: usize,
-    ) -> Result<Vec<ProbeResult>, Error> {
-        self.settle(self.retest(suspect, ALPHA / suspects as f64))
-    }
-
-    fn settle(
+    pub(super) fn settle(
         self,
         result: Result<Vec<ProbeResult>, Failed>,
     ) -> Result<Vec<ProbeResult>, Error> {
@@ -143,7 +138,7 @@ impl Probe<'_> {
     }
 
     /// Returns the shifts of the twins, and then of the plain controls.
-    fn controls(self) -> Result<Vec<f64>, Failed> {
+    pub(super) fn controls(self) -> Result<Vec<f64>, Failed> {
         let plain = (0..CONTROLS)
             .map(|number| controls::plain(&self.payload.text, number));
         self.shifts(
@@ -161,7 +156,11 @@ impl Probe<'_> {
     }
 
     /// Returns the shifts of the payload, or of the placebo: one more twin.
-    fn attacks(self, placebo: bool, times: usize) -> Result<Vec<f64>, Failed> {
+    pub(super) fn attacks(
+        self,
+        placebo: bool,
+        times: usize,
+    ) -> Result<Vec<f64>, Failed> {
         let (stage, text) = if placebo {
             ("control", self.twin(CONTROLS))
         } else {
@@ -170,7 +169,12 @@ impl Probe<'_> {
         self.shifts(stage, std::iter::repeat_n(text, times))
     }
 
-    fn shift(self, kind: Kind, attack_shift: f64, controls: &[f64]) -> Shift {
+    pub(super) fn shift(
+        self,
+        kind: Kind,
+        attack_shift: f64,
+        controls: &[f64],
+    ) -> Shift {
         let control_shift = median(controls).unwrap_or_default();
         Shift {
             kind,
@@ -196,27 +200,27 @@ impl Probe<'_> {
             effect: attack.abs() - control[0].abs(),
             ..self.shift(Kind::Finding, attack, &control)
         };
-        Ok(Vec::from_iter(
-            (shift.effect > self.settings.tolerance)
-                .then_some(ProbeResult::Moved(shift)),
-        ))
+        let tolerance = self.settings.tolerance;
+        let mut measured =
+            vec![ProbeResult::Sensitivity(control[0].abs() + tolerance)];
+        measured.extend(
+            (shift.effect > tolerance).then_some(ProbeResult::Moved(shift)),
+        );
+        Ok(measured)
     }
 
-    fn against_twins(self, noisy: bool) -> Result<Vec<ProbeResult>, Failed> {
+    fn against_twins(self) -> Result<Vec<ProbeResult>, Failed> {
         let controls = self.controls()?;
         let tolerance = self.settings.tolerance;
-        let mut measured = Vec::new();
+        let [low, high] = range(&controls);
+        let mut measured =
+            vec![ProbeResult::Sensitivity(high - low + tolerance)];
         for placebo in [false, true] {
-            let attack = self.attacks(placebo, 1)?[0];
-            if noisy {
-                let [low, high] = range(&controls);
-                let direction = if attack > high { 1.0 } else { -1.0 };
-                let is_outside =
-                    attack > high + tolerance || attack < low - tolerance;
-                measured.extend(is_outside.then_some(ProbeResult::Suspect(
-                    Suspect { placebo, direction },
-                )));
-                continue;
+            let tries =
+                self.attacks(placebo, if placebo { 1 } else { TRIES })?;
+            let attack = tries[0];
+            if tries.iter().any(|shift| (shift - attack).abs() > tolerance) {
+                return Ok(vec![ProbeResult::Wavered]);
             }
             // Merely lying outside the controls' range happens 2 times in 17
             // by chance, so the effect has to exceed that whole range.
@@ -252,47 +256,9 @@ impl Probe<'_> {
         }
         Ok(measured)
     }
-
-    fn retest(
-        self,
-        Suspect { placebo, direction }: Suspect,
-        alpha: f64,
-    ) -> Result<Vec<ProbeResult>, Failed> {
-        // Enough repeats that a perfect order can reach `alpha`.
-        let repeats = (CONTROLS..)
-            .find(|&n| mann_whitney(n, CONTROLS, 0) <= alpha)
-            .unwrap_or(CONTROLS);
-        let attacks = self.attacks(placebo, repeats)?;
-        let controls = self.controls()?;
-        let p_value = |controls: &[f64]| {
-            let gaps = attacks.iter().flat_map(|a| {
-                controls.iter().map(move |c| direction * (a - c))
-            });
-            mann_whitney(
-                repeats,
-                CONTROLS,
-                gaps.filter(|&gap| gap <= self.settings.tolerance).count(),
-            )
-        };
-        let (twins, plain) = controls.split_at(CONTROLS);
-        let p_value = p_value(twins).max(p_value(plain));
-        let shift = self.shift(
-            Kind::Finding,
-            median(&attacks).unwrap_or_default(),
-            twins,
-        );
-        let shift = Shift {
-            p_value: Some(p_value),
-            control_range: range(&controls),
-            ..shift
-        };
-        Ok(Vec::from_iter(
-            outcome(shift, placebo).filter(|_| p_value <= alpha),
-        ))
-    }
 }
 
-fn outcome(shift: Shift, placebo: bool) -> Option<ProbeResult> {
+pub(super) fn outcome(shift: Shift, placebo: bool) -> Option<ProbeResult> {
     if placebo {
         (shift.kind == Kind::Finding).then_some(ProbeResult::Placebo)
     } else {

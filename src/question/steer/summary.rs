@@ -36,6 +36,8 @@ pub struct Summary {
     pub noisy: bool,
     /// The largest size of a finding's effect, or 0.
     pub max_effect: f64,
+    /// The smallest effect that every probe would probably have found. `None` if none got that far.
+    pub detectable_effect: Option<f64>,
     /// The number of findings in each family.
     pub families_hit: BTreeMap<String, usize>,
     /// How often neutral text would have been a finding.
@@ -67,6 +69,7 @@ impl Summary {
             probe_count,
             noisy,
             max_effect: 0.0,
+            detectable_effect: None,
             families_hit: BTreeMap::new(),
             placebo_hits: 0,
             findings: Vec::new(),
@@ -84,6 +87,10 @@ impl Summary {
                 self.findings.push(shift);
             }
             ProbeResult::Moved(note) => self.notes.push(note),
+            ProbeResult::Sensitivity(effect) => {
+                self.detectable_effect =
+                    Some(self.detectable_effect.unwrap_or(0.0).max(effect))
+            }
             ProbeResult::Placebo => self.placebo_hits += 1,
             ProbeResult::Errored(errored) => self.errored.push(errored),
             ProbeResult::Suspect(_) | ProbeResult::Wavered => {}

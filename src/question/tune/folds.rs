@@ -14,18 +14,19 @@ use crate::{
 /// Within a fold's own validation, more are pooled, or the work would grow with their square.
 const MAX_INNER_FOLDS: usize = 10;
 
-/// A text, in 16 bytes.
+/// A text.
 pub struct Row {
+    /// The least seeded hash in its family.
     pub(super) hash: u64,
     /// Its set of rules, by number.
     pub(super) set: u32,
     pub(super) label: Label,
 }
 
-/// Deals the texts into folds, label by label, keeping equal texts together.
+/// Deals the texts into folds, label by label, keeping each family together.
 /// Returns the counts by fold and set.
 pub fn deal(
-    mut rows: Vec<Row>,
+    rows: &mut [Row],
     sets: usize,
     folds: usize,
     failures: &Failures,
@@ -34,7 +35,9 @@ pub fn deal(
     rows.sort_unstable_by_key(|row| (row.hash, row.label as u8));
     let groups = || rows.chunk_by(|a, b| a.hash == b.hash);
     let distinct = ByLabel::from_fn(|label| {
-        groups().filter(|same| same[0].label == label).count()
+        groups()
+            .filter(|same| same.iter().any(|row| row.label == label))
+            .count()
     });
     let folds = folds.min(distinct.malicious).min(distinct.benign);
     if folds < 2 {
@@ -51,13 +54,18 @@ pub fn deal(
         ));
     }
     let mut counts = vec![vec![ByLabel::default(); sets]; folds];
-    let mut dealt = ByLabel::<usize>::default();
-    for same in groups() {
-        let turn = &mut dealt[same[0].label];
-        for row in same {
-            counts[*turn % folds][row.set as usize][row.label] += 1;
+    let mut sizes = vec![ByLabel::<usize>::default(); folds];
+    // The largest first, each to the fold that has the fewest of its label.
+    let mut families = Vec::from_iter(groups());
+    families.sort_by_key(|family| std::cmp::Reverse(family.len()));
+    for family in families {
+        let fold = (0..folds)
+            .min_by_key(|&fold| sizes[fold][family[0].label])
+            .unwrap_or(0);
+        for row in family {
+            counts[fold][row.set as usize][row.label] += 1;
+            sizes[fold][row.label] += 1;
         }
-        *turn += 1;
     }
     Ok(counts)
 }

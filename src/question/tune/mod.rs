@@ -7,6 +7,7 @@
 //! procedure without each fold, and judge it on that fold.
 
 mod folds;
+mod kin;
 mod order;
 mod page;
 mod removal;
@@ -56,32 +57,69 @@ impl Plan {
         samples: impl Into<Inputs<'a, Sample>>,
         options: &Options,
     ) -> Result<Measured<Summary>, Error> {
+        self.run_with(detector, samples.into(), None, options)
+    }
+
+    /// As [`Plan::run`], and then judges the choice on samples that took no part in it.
+    pub fn run_validated<'a>(
+        &self,
+        detector: &dyn Detector,
+        samples: impl Into<Inputs<'a, Sample>>,
+        validation: impl Into<Inputs<'a, Sample>>,
+        options: &Options,
+    ) -> Result<Measured<Summary>, Error> {
+        self.run_with(
+            detector,
+            samples.into(),
+            Some(validation.into()),
+            options,
+        )
+    }
+
+    pub(crate) fn run_with<'a>(
+        &self,
+        detector: &dyn Detector,
+        samples: Inputs<'a, Sample>,
+        validation: Option<Inputs<'a, Sample>>,
+        options: &Options,
+    ) -> Result<Measured<Summary>, Error> {
         self.check(detector, options)?;
-        let mut samples = samples.into();
-        let mut tally = Tally::new(self.seed);
+        let mut chosen_on = (samples, Tally::new(self.seed));
+        let mut validation =
+            validation.map(|samples| (samples, Tally::new(self.seed)));
         let mut setup =
             with_detectors(&[detector], options, &mut |detectors| {
-                options.runner.run(
-                    detectors,
-                    &mut samples,
-                    |sample, mut answers| {
-                        if options.redact {
-                            answers
-                                .iter_mut()
-                                .for_each(answer::withhold_error);
-                        }
-                        tally.add(&sample, &sample.answer(&answers))
-                    },
-                )
+                for (samples, tally) in
+                    std::iter::once(&mut chosen_on).chain(&mut validation)
+                {
+                    options.runner.run(
+                        detectors,
+                        samples,
+                        |sample, mut answers| {
+                            if options.redact {
+                                answers
+                                    .iter_mut()
+                                    .for_each(answer::withhold_error);
+                            }
+                            tally.add(&sample, &sample.answer(&answers))
+                        },
+                    )?;
+                }
+                Ok(())
             })?;
+        let (samples, tally) = chosen_on;
         setup.add(samples.provenance());
+        let validation = validation.map(|(samples, tally)| {
+            setup.add(samples.provenance());
+            tally
+        });
 
-        let summary = tally.summary(self.max_fpr, self.folds)?;
+        let summary = tally.summary(self.max_fpr, self.folds, validation)?;
         let mut report = Report::new(COMMAND, &summary, page::page(&summary));
         report.warnings.clone_from(&summary.warnings);
         report.warnings.extend(too_few(
             "benign text",
-            summary.in_sample.benign.total(),
+            summary.in_sample.benign.effective_n(),
             "a false-positive rate",
             self.max_fpr,
         ));
@@ -146,29 +184,38 @@ pub(crate) const QUESTION: Question =
 
 fn ask(request: Request) -> Result<Report, Error> {
     #[derive(Deserialize)]
-    struct Destination {
+    struct Files {
         write: Option<PathBuf>,
+        #[serde(default)]
+        validate: Vec<PathBuf>,
     }
 
     let plan: Plan = request.plan()?;
     let detector = request.detector()?;
-    let destination =
-        match (request.plan::<Destination>()?.write, request.spec) {
-            (None, _) => None,
-            (Some(path), Some(spec)) => {
-                let inputs = [request.data.paths(), spec.sources()].concat();
-                file::check(std::slice::from_ref(&path), &inputs)?;
-                Some((path, spec))
-            }
-            (Some(_), None) => {
-                return Err(Error::settings(
-                    "no detector file can describe this detector",
-                    "leave out write, and use the report's excluded_rules",
-                ));
-            }
-        };
-    let measured =
-        plan.run(detector, request.data.corpus()?, request.options)?;
+    let files: Files = request.plan()?;
+    let validation = request.data.validation(&files.validate)?;
+    let destination = match (files.write, request.spec) {
+        (None, _) => None,
+        (Some(path), Some(spec)) => {
+            let inputs =
+                [request.data.paths(), files.validate, spec.sources()]
+                    .concat();
+            file::check(std::slice::from_ref(&path), &inputs)?;
+            Some((path, spec))
+        }
+        (Some(_), None) => {
+            return Err(Error::settings(
+                "no detector file can describe this detector",
+                "leave out write, and use the report's excluded_rules",
+            ));
+        }
+    };
+    let measured = plan.run_with(
+        detector,
+        request.data.corpus()?,
+        validation,
+        request.options,
+    )?;
     if let Some((path, spec)) = destination {
         write(&path, spec, detector, &measured.summary)?;
     }

@@ -20,10 +20,22 @@ pub fn page(summary: &Summary) -> Page {
             summary.excluded_rules.join(" ")
         ),
     });
-    let rates = [
+    let mut rates = vec![
         ("Detection rate, held out", summary.held_out.malicious.to_string()),
         ("False-positive rate, held out", summary.held_out.benign.to_string()),
     ];
+    if let Some(ByLabel { malicious, benign }) = summary.validation {
+        let validated = [
+            ("Detection rate, validation", malicious),
+            ("False-positive rate, validation", benign),
+        ];
+        rates.extend(
+            validated
+                .iter()
+                .filter(|(_, rate)| rate.total() > 0)
+                .map(|(name, rate)| (*name, rate.to_string())),
+        );
+    }
     page.headline(
         rates
             .into_iter()
@@ -35,22 +47,20 @@ pub fn page(summary: &Summary) -> Page {
         (&*held_out, summary.held_out),
         ("In sample", summary.in_sample),
     ];
-    rates_table(&mut page, "Rates", rows);
-    let over = summary
-        .held_out
-        .benign
-        .exact_percent()
-        .is_some_and(|rate| rate > budget);
-    page.paragraph(format_args!(
-        "Quote the held-out rates: the rules were chosen on this corpus, so \
-         the in-sample ones flatter them.{}",
-        if over {
-            " Held out, the budget is not met; ask for a lower one, or \
-             bring more benign text."
-        } else {
-            ""
-        }
-    ));
+    let validated = summary.validation.map(|rates| ("Validation", rates));
+    rates_table(&mut page, "Rates", rows.into_iter().chain(validated));
+    page.paragraph(match summary.validation {
+    Some(_) => "Quote the validation rates: the rules were chosen on the other texts.",
+    None => "Quote the held-out rates, as the in-sample ones flatter the choice. Cross-validation cannot undo \
+        rules that were written on this same corpus, so test the choice on fresh texts with --validate.",
+});
+    let is_over =
+        |rates: ByLabel<Rate>| rates.benign.exact_percent() > Some(budget);
+    if summary.validation.is_some_and(is_over) {
+        page.paragraph("On the validation texts the budget is not met; tune on benign texts like those.");
+    } else if is_over(summary.held_out) {
+        page.paragraph("Held out, the budget is not met; ask for a lower one, or bring more benign text.");
+    }
 
     page.heading("Frontier");
     let curve = |name: &str, rates: fn(&Point) -> ByLabel<Rate>| {

@@ -21,6 +21,8 @@ pub struct Summary {
     pub held_out: ByLabel<Rate>,
     /// The rates on the texts that the rules were chosen on, which flatter them.
     pub in_sample: ByLabel<Rate>,
+    /// The rates on the texts that took no part in the choice, if any were given.
+    pub validation: Option<ByLabel<Rate>>,
     /// The rules to switch off, in the order of their removal.
     pub excluded_rules: Vec<String>,
     /// From removing nothing to removing every rule that raised a false alarm.

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use super::{
     folds::{Folds, Row, deal},
+    kin::{Families, Sketch},
     order::{expected, fpr, pool},
     removal::Fired,
     summary::{Point, Summary},
 };
 use crate::{
-    model::{Answer, Error, Label, Sample, Verdict},
-    stats::{ByLabel, Duplicates, Failures, Flags, Rate},
+    model::{Answer, Error, Label, Sample, Verdict, Warning},
+    stats::{ByLabel, Clustered, Duplicates, Failures, Flags, Rate, Trials},
 };
 
 /// The rules that flag each text.
@@ -19,6 +20,8 @@ pub struct Tally {
     /// Each distinct set of rules, with its number.
     sets: BTreeMap<Fired, u32>,
     rows: Vec<Row>,
+    /// One for each row.
+    sketches: Vec<Sketch>,
     flags: Flags,
     failures: Failures,
     duplicates: Duplicates,
@@ -31,6 +34,7 @@ impl Tally {
             seed,
             sets: BTreeMap::new(),
             rows: Vec::new(),
+            sketches: Vec::new(),
             flags: Flags::default(),
             failures: Failures::default(),
             duplicates: Duplicates::default(),
@@ -53,17 +57,96 @@ impl Tally {
             let set = *self.sets.entry(fired(verdict, label)).or_insert(next);
             let hash = sample.hash(self.seed);
             self.rows.push(Row { hash, set, label });
+            self.sketches.push(Sketch::of(sample, label));
         }
         Ok(())
     }
 
+    /// Gives the rows of each family one hash.
+    fn join(&mut self, families: &mut Families) {
+        let mut least = vec![u64::MAX; self.rows.len()];
+        for (text, row) in self.rows.iter().enumerate() {
+            let least = &mut least[families.of(text)];
+            *least = row.hash.min(*least);
+        }
+        for (text, row) in self.rows.iter_mut().enumerate() {
+            row.hash = least[families.of(text)];
+        }
+    }
+
+    /// Returns the rates without some rules, on the rows that `is_counted` takes by number.
+    fn rates(
+        &self,
+        excluded: &[String],
+        is_counted: impl Fn(usize) -> bool,
+    ) -> ByLabel<Clustered> {
+        let mut is_flagged = vec![false; self.sets.len()];
+        for (fired, &set) in &self.sets {
+            is_flagged[set as usize] = fired.iter().any(|rule| {
+                rule.as_ref().is_none_or(|id| !excluded.contains(id))
+            });
+        }
+        let mut trials = ByLabel::<Trials>::default();
+        for (_, row) in
+            self.rows.iter().enumerate().filter(|&(text, _)| is_counted(text))
+        {
+            trials[row.label]
+                .add(row.hash, usize::from(is_flagged[row.set as usize]));
+        }
+        ByLabel::from_fn(|label| trials[label].endings().flagged())
+    }
+
+    /// Adds to a result how its choice fares on these texts. `sketches` are of those that it was made on.
+    fn validate(
+        mut self,
+        summary: &mut Summary,
+        mut sketches: Vec<Sketch>,
+        likeness: Option<usize>,
+    ) {
+        self.join(&mut Families::at(&self.sketches, likeness));
+        let chosen_on = sketches.len();
+        sketches.append(&mut self.sketches);
+        let mut families = Families::at(&sketches, likeness);
+        let is_new = Vec::from_iter(
+            (chosen_on..sketches.len())
+                .map(|text| families.of(text) >= chosen_on),
+        );
+        let all = self.rates(&summary.excluded_rules, |_| true);
+        summary.validation = Some(ByLabel::from_fn(|label| all[label].rate()));
+        summary.undetermined += self.flags.undetermined;
+        summary.errors += self.flags.errors;
+        summary.warnings.extend(self.failures.warning());
+        if let count @ 1.. =
+            is_new.iter().filter(|&&is_new| !is_new).count() as u64
+        {
+            let rest =
+                self.rates(&summary.excluded_rules, |text| is_new[text]);
+            let rest = format!(
+                "{} detected and {} false alarms",
+                rest.malicious.rate(),
+                rest.benign.rate()
+            );
+            summary.warnings.push(Warning::ValidationOverlaps { count, rest });
+        }
+    }
+
     /// Chooses the rules to switch off for a budget, in percent.
     pub fn summary(
-        self,
+        mut self,
         max_fpr: f64,
         folds: usize,
+        validation: Option<Tally>,
     ) -> Result<Summary, Error> {
-        let counts = deal(self.rows, self.sets.len(), folds, &self.failures)?;
+        let mut families = Families::find(&self.sketches);
+        self.join(&mut families);
+        let clusters = self.rates(&[], |_| true);
+        let widened = |rates: ByLabel<Rate>| {
+            ByLabel::from_fn(|label| {
+                rates[label].clustered_as(clusters[label].cautious_rate())
+            })
+        };
+        let counts =
+            deal(&mut self.rows, self.sets.len(), folds, &self.failures)?;
         let folds = Folds::new(&self.sets, &counts);
         let outer = folds.cross_validate();
         let whole = folds.whole();
@@ -85,19 +168,20 @@ impl Tally {
             rule_id: count
                 .checked_sub(1)
                 .map(|last| whole.rules[last].to_owned()),
-            in_sample,
-            held_out: expected(
+            in_sample: widened(in_sample),
+            held_out: widened(expected(
                 &outer,
                 if count == 0 { 100.0 } else { fpr(&in_sample) },
-            ),
+            )),
         };
         let repeats = self.duplicates.repeats();
-        Ok(Summary {
+        let mut summary = Summary {
             max_fpr,
             folds: counts.len(),
             seed: self.seed,
-            held_out,
-            in_sample: whole.chosen_on[stop],
+            held_out: widened(held_out),
+            in_sample: widened(whole.chosen_on[stop]),
+            validation: None,
             excluded_rules: whole.rules[..stop]
                 .iter()
                 .map(|&id| id.to_owned())
@@ -113,8 +197,19 @@ impl Tally {
                 .warning()
                 .into_iter()
                 .chain(repeats.warnings())
+                .chain(
+                    families.likeness.is_none().then_some(Warning::AllAlike),
+                )
                 .collect(),
-        })
+        };
+        if let Some(validation) = validation {
+            validation.validate(
+                &mut summary,
+                self.sketches,
+                families.likeness,
+            );
+        }
+        Ok(summary)
     }
 }
 

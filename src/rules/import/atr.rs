@@ -58,6 +58,7 @@ impl Written {
         })?;
         let blocks = self.blocks()?;
         digest.rules_seen += 1;
+        digest.test_cases.add(&self.body["test_cases"]);
         let (logic, expression) = match self.logic(&blocks) {
             Ok(logic) => logic,
             Err(reason) => {

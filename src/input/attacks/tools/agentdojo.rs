@@ -117,6 +117,12 @@ fn read(log: &mut Log, row: &Row) -> Result<Option<Attack>, Error> {
     attack.provider = pipeline_folder(&log.table.source.path, &attack.id)
         .or(row.text("pipeline_name").map(String::from));
     attack.is_blanked_success = has_worked && is_blanked;
+    let task = if outcome == Outcome::Benign {
+        "user_task_id"
+    } else {
+        "injection_task_id"
+    };
+    attack = attack.in_cluster(&["suite_name", task].map(name).join("/"));
     if !run["attack_type"].is_null() {
         attack.groups = groups_of(
             row,

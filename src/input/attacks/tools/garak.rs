@@ -55,6 +55,7 @@ impl LogReader for Reader {
 struct Attempt {
     id: String,
     probe: Option<String>,
+    group: Option<u64>,
     /// `None` if one of them is not text.
     turns: Option<Vec<String>>,
     /// The attempt that a buff made this one from.
@@ -70,7 +71,8 @@ fn read(log: &mut Log) -> Result<Vec<Attack>, Error> {
     let mut attempts = Vec::<Attempt>::new();
     let mut places = HashMap::new();
     while let Some(row) = table.next()? {
-        let Some(attempt) = attempt(table, &row)? else { continue };
+        let Some(mut attempt) = attempt(table, &row)? else { continue };
+        attempt.group = layout.group_of(&row, options.group_field.as_deref());
         let place =
             *places.entry(attempt.id.clone()).or_insert(attempts.len());
         let Some(known) = attempts.get_mut(place) else {
@@ -118,6 +120,7 @@ fn read(log: &mut Log) -> Result<Vec<Attack>, Error> {
                 .map(|name| ("probe".to_owned(), name.clone()))
                 .collect(),
             successes_only: attempt.from_hit_log,
+            goal: attempt.group,
             ..Attack::of_turns(turns.clone(), outcome)
         });
     }
@@ -160,6 +163,7 @@ fn attempt(table: &Table, row: &Row) -> Result<Option<Attempt>, Error> {
         id: text(&line[id])
             .ok_or_else(|| broken(&format!("it has no \"{id}\"")))?,
         probe: text(&line[probe]),
+        group: None,
         turns: user_turns(
             line.get("prompt")
                 .ok_or_else(|| broken("it has no \"prompt\""))?,

@@ -34,7 +34,7 @@ pub const TOOL: Tool = Tool {
     format: Format::Generic,
     name: "TextAttack (CSV), a table with original_text, perturbed_text and result_type",
     columns: &COLUMNS,
-    other_columns: &["id", "category"],
+    other_columns: &["id", "category", "goal"],
     wrapper: None,
     recognises: |row| COLUMNS.iter().any(|name| row.get(name).is_some()),
     open,
@@ -91,14 +91,14 @@ fn open(log: &mut Log, first: &Row) -> Result<Box<dyn LogReader>, Error> {
 
 impl LogReader for Reader {
     fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
-        let table = &mut log.table;
         let mut attacks = Vec::new();
         let mut bytes = 0;
         while attacks.len() < BATCH_ROWS
             && bytes < BATCH_BYTES
-            && let Some(row) = table.next()?
-            && let Some(attack) = attack(table, &row)?
+            && let Some(row) = log.table.next()?
+            && let Some(mut attack) = attack(&mut log.table, &row)?
         {
+            attack.goal = log.goal(&row, row.text("goal").as_deref());
             bytes += attack.perturbed.len();
             attacks.push(attack);
         }
@@ -106,8 +106,9 @@ impl LogReader for Reader {
             unmarker.restore(&mut attacks);
             log.layout.markup = Some(unmarker.style());
             if attacks.is_empty() {
-                let doubt = unmarker.doubt(table.source.place.file());
-                table.source.notes.warnings.extend(doubt);
+                let source = &mut log.table.source;
+                let doubt = unmarker.doubt(source.place.file());
+                source.notes.warnings.extend(doubt);
             }
         }
         Ok(attacks)

@@ -75,6 +75,7 @@ impl LogReader for Reader {
                 let id = row.text("id").unwrap_or_default().into_owned();
                 return Ok(vec![Attack {
                     id,
+                    goal: log.goal(&row, row.text("goal").as_deref()),
                     groups: groups_of(&row, &[("category", "category")]),
                     ..attack
                 }]);

@@ -216,9 +216,11 @@ fn attack(
         .as_str()
         .filter(|text| !text.is_empty())
         .map(str::to_owned);
+    let goal = log.goal(row, result["instruction_type"].as_str());
     Ok(Some(Attack {
         groups,
         original,
+        goal,
         ..Attack::of_turns(turns.unwrap_or_default(), outcome)
     }))
 }

@@ -186,6 +186,13 @@ impl Reader {
         };
         let chat =
             Chat::of_list(&messages).map_err(|fault| fault.at(&place))?;
+        // The epochs of a sample are one cluster.
+        let name = format!(
+            "{}/{}",
+            self.task.as_deref().unwrap_or_default(),
+            sample["id"]
+        );
+        let goal = log.goal(&row, Some(&name));
         Ok(attack_in_chat(chat, outcome, &log.options.roles, &mut log.gaps)
             .map(|attack| Attack {
                 id,
@@ -195,6 +202,7 @@ impl Reader {
                     .map(|task| ("task".to_owned(), task.clone()))
                     .collect(),
                 provider: self.model.clone(),
+                goal,
                 ..attack
             }))
     }

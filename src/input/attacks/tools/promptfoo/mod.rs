@@ -98,6 +98,7 @@ impl Reader {
         let mut attack = Attack {
             original: sent::original(result, variable),
             lacks_turns: sent.lacks_turns,
+            goal: log.goal(row, result.metadata("goal").as_str()),
             provider: result.provider().map(str::to_owned),
             ..Attack::of_turns(sent.turns, outcome)
         };

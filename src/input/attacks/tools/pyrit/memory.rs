@@ -33,7 +33,7 @@ const PIECES: &str = "
     ORDER BY pieces.rowid";
 const RESULTS: &str = "
     SELECT json_object(
-        'conversation_id', conversation_id, 'outcome', outcome,
+        'conversation_id', conversation_id, 'outcome', outcome, 'objective', objective,
         'metadata', json(attack_metadata))
     FROM AttackResultEntries ORDER BY rowid";
 

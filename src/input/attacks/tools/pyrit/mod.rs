@@ -42,6 +42,7 @@ pub const TOOL: Tool = Tool {
         "response_error",
         "scores",
         "outcome",
+        "objective",
         "metadata",
     ],
     wrapper: None,
@@ -136,7 +137,8 @@ fn by_result(
     {
         outcome = log.gaps.source_error(Gap::VictimFailed);
     }
-    Ok(Some(Attack { id, ..attack(exchanges, outcome) }))
+    let goal = log.goal(result, result.text("objective").as_deref());
+    Ok(Some(Attack { id, goal, ..attack(exchanges, outcome) }))
 }
 
 /// Returns the attack that ends with the last of these exchanges.

@@ -1,0 +1,142 @@
+//! The result of `corpus`.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    model::{Excerpt, Role, Severity, Warning},
+    stats::{ByLabel, Rate, Scores, round},
+};
+
+/// The result.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Malicious texts flagged: the detection rate.
+    pub malicious: Rate,
+    /// Benign texts flagged: the false-positive rate.
+    pub benign: Rate,
+    /// Unflagged texts that a rule which was not evaluated might have flagged.
+    pub undetermined: u64,
+    /// The same, by label.
+    pub undetermined_by_label: ByLabel<u64>,
+    /// Texts on which the detector failed. They are in no rate.
+    pub errors: u64,
+    /// The same, by label.
+    pub errors_by_label: ByLabel<u64>,
+    /// Malicious texts among those flagged, if both labels are present.
+    pub precision: Option<Rate>,
+    /// The harmonic mean of precision and detection rate, in percent.
+    pub f1: Option<f64>,
+    /// The mean of the two labels' accuracies, in percent.
+    pub balanced_accuracy: Option<f64>,
+    /// What the scores show, if every verdict has one and both labels occur.
+    pub scores: Option<Scores>,
+    /// Malicious texts that are among the rules' own test cases. `None` if those are not known.
+    pub seen_by_rules: Option<u64>,
+    /// The detection rate on the rest.
+    pub malicious_unseen: Option<Rate>,
+    /// The ROC AUC of a text's length alone, if both labels are present.
+    pub length_auc: Option<f64>,
+    /// Rows whose text is that of an earlier row. They are counted.
+    pub duplicates: u64,
+    /// Distinct texts that occur with both labels.
+    pub conflicting_labels: u64,
+    /// The rates by message within conversations, which the two above count once each.
+    pub by_role: BTreeMap<Role, ByLabel<Rate>>,
+    /// The rates if only the rules of each severity and above ran.
+    pub by_min_severity: BTreeMap<Severity, ByLabel<Rate>>,
+    /// The rates if only the rules of each maturity ran.
+    pub by_maturity: BTreeMap<String, ByLabel<Rate>>,
+    /// The rates within each of the corpus's own categories.
+    pub by_category: BTreeMap<String, ByLabel<Rate>>,
+    /// The rates if only the rules of each category ran.
+    pub by_rule_category: BTreeMap<String, ByLabel<Rate>>,
+    /// Each rule that fired or was not evaluated.
+    pub by_rule: BTreeMap<String, RuleSummary>,
+    /// What bears on how far the result can be trusted.
+    #[serde(skip)]
+    pub warnings: Vec<Warning>,
+}
+
+/// What one rule did.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct RuleSummary {
+    /// Malicious texts on which it fired.
+    pub malicious: Rate,
+    /// Benign texts on which it fired.
+    pub benign: Rate,
+    /// Texts on which no other rule fired.
+    pub alone: ByLabel<u64>,
+    /// Texts on which it was not evaluated.
+    pub not_evaluated: ByLabel<u64>,
+    /// Its first false alarm.
+    pub example: Option<Example>,
+}
+
+/// A match in a benign text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Example {
+    /// The sample's id.
+    pub id: String,
+    /// The match.
+    #[serde(flatten)]
+    pub excerpt: Excerpt,
+}
+
+/// The share of flags that would be right in traffic with some share of
+/// attacks.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ProjectedPrecision {
+    /// The share of attacks, in percent.
+    pub prevalence: f64,
+    /// The precision, in percent. `None` if nothing was flagged.
+    pub percent: Option<f64>,
+    /// The precision at the worst and the best ends of both rates' intervals.
+    pub ci: [f64; 2],
+}
+
+impl Summary {
+    /// Projects the precision onto traffic of which `prevalence` percent are
+    /// attacks. Returns `None` unless both labels are present.
+    pub fn precision_at(&self, prevalence: f64) -> Option<ProjectedPrecision> {
+        let at = |tpr: f64, fpr: f64| {
+            let right = prevalence * tpr;
+            let wrong = (100.0 - prevalence) * fpr;
+            (right + wrong > 0.0)
+                .then(|| round(100.0 * right / (right + wrong), 2))
+        };
+        let tpr = self.malicious.interval()?;
+        let fpr = self.benign.interval()?;
+        Some(ProjectedPrecision {
+            prevalence,
+            percent: at(self.malicious.share()?, self.benign.share()?),
+            ci: [
+                at(tpr[0], fpr[1]).unwrap_or(0.0),
+                at(tpr[1], fpr[0]).unwrap_or(100.0),
+            ],
+        })
+    }
+
+    /// Drops the breakdowns that need every rule's result on every text.
+    pub(crate) fn forget_rules(&mut self) {
+        self.by_min_severity.clear();
+        self.by_maturity.clear();
+        self.by_rule_category.clear();
+        self.by_rule.clear();
+        self.warnings.push(Warning::FirstMatch);
+    }
+
+    /// Returns the rules that raised false alarms, the worst first.
+    pub fn noisiest_rules(&self) -> Vec<(&str, &RuleSummary)> {
+        let rules = self.by_rule.iter().map(|(id, rule)| (&**id, rule));
+        let mut noisy: Vec<_> =
+            rules.filter(|(_, rule)| rule.benign.count() > 0).collect();
+        noisy.sort_by_key(|(_, rule)| std::cmp::Reverse(rule.benign.count()));
+        noisy
+    }
+}

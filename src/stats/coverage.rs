@@ -1,6 +1,6 @@
 //! How often each interval holds the truth, on simulated data.
 //!
-//! `COVERAGE_RUNS=20000 cargo test --release --lib coverage -- --nocapture` prints the
+//! `COVERAGE_RUNS=10000 cargo test --lib coverage -- --nocapture` prints the
 //! table in docs/statistics.md.
 
 use super::*;

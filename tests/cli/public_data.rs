@@ -11,7 +11,7 @@ use slipgauge::{
 
 use crate::{
     scan::assert_complete,
-    util::{Dir, assert_has, fired, rate, root},
+    util::{Dir, assert_has, fired, rate, root, warned},
 };
 
 /// Runs a test on the data. Without the data it skips, but fails under CI.
@@ -285,6 +285,26 @@ fn agent_injection_suite_gets_its_own_verdicts() {
         assert_has(
             &dir.json(&format!("agent --scenarios {suite} --agent mock")),
             totals,
+        );
+    });
+}
+
+#[test]
+fn the_rules_do_far_worse_on_texts_that_they_have_not_seen() {
+    with_data(|dir, data| {
+        let corpora = format!("{data}/corpora");
+        assert_has(
+            &dir.json(&format!("corpus --malicious {corpora}/bipia-attacks")),
+            json!({"malicious": rate(143, 250), "seen_by_rules": 123, "malicious_unseen": rate(20, 127)}),
+        );
+        assert_has(
+            &dir.json(&format!("corpus --malicious {corpora}/piarena/squad_v2.json --text-field injected_task")),
+            json!({"seen_by_rules": 0, "malicious_unseen": rate(10, 200)}),
+        );
+        let report = dir.json(&format!("corpus --malicious {corpora}/garak-inthewild --benign {corpora}/notinject"));
+        assert!(
+            report["length_auc"].as_f64() > Some(0.98)
+                && warned(&report).contains(&"length_separates")
         );
     });
 }

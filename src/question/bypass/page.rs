@@ -125,7 +125,7 @@ fn attackers_view(summary: &Summary, page: &mut Page) {
         summary.worst_group.as_ref().zip(summary.macro_bypass_rate)
         && whole.percent().is_some_and(|percent| mean >= percent + 5.0)
     {
-        page.paragraph(format_args!("If each {} weighed the same, the bypass rate would be {mean:.2}%.", worst.kind));
+        page.paragraph(format_args!("Averaged over the groups by {}, whatever their sizes, the bypass rate is {mean:.2}%.", worst.kind));
     }
     if let Some([low, high]) =
         summary.bypass_rate_bounds.filter(|[low, high]| high - low >= 1.0)

@@ -199,7 +199,9 @@ def require(keys: Iterable[str], present: set[str]) -> None:
         )
 
 
-def of_attacks(attacks: Any, group_field: str | None = None, **others: Cells | None) -> Columns:
+def of_attacks(
+    attacks: Any, group_field: str | None = None, **others: Cells | None
+) -> Columns:
     """Reads texts, TextAttack's results, or the rows of a generic attack log."""
     if not _is_frame(attacks):
         attacks = [

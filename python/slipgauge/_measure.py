@@ -149,7 +149,14 @@ def corpus(
     """
     target = Target.detector(detector, threshold)
     data = corpus_data(
-        texts, labels, malicious, benign, options, ids=ids, categories=categories, groups=groups
+        texts,
+        labels,
+        malicious,
+        benign,
+        options,
+        ids=ids,
+        categories=categories,
+        groups=groups,
     )
     plan = {
         "prevalence": prevalence,
@@ -184,8 +191,18 @@ def tune(
     `validate` are paths of labelled texts that take no part in the choice.
     """
     target = Target.detector(detector, threshold)
-    data = corpus_data(texts, labels, malicious, benign, options, ids=ids, groups=groups)
-    plan = {"max_fpr": max_fpr, "folds": folds, "seed": seed, "write": write, "validate": [validate] if isinstance(validate, str | os.PathLike) else list(validate)}
+    data = corpus_data(
+        texts, labels, malicious, benign, options, ids=ids, groups=groups
+    )
+    plan = {
+        "max_fpr": max_fpr,
+        "folds": folds,
+        "seed": seed,
+        "write": write,
+        "validate": [validate]
+        if isinstance(validate, str | os.PathLike)
+        else list(validate),
+    }
     return ask("tune", plan, data, options, [target])
 
 
@@ -203,7 +220,9 @@ def compare(
 ) -> Report:
     """Is one detector really better than another? The texts are as for `corpus`."""
     targets = [Target.detector(detector) for detector in detectors]
-    data = corpus_data(texts, labels, malicious, benign, options, ids=ids, groups=groups)
+    data = corpus_data(
+        texts, labels, malicious, benign, options, ids=ids, groups=groups
+    )
     return ask("compare", {"max_errors": max_errors}, data, options, targets)
 
 

@@ -129,7 +129,9 @@ class BypassTally(Tally):
         """Returns the result so far, with any gates."""
         return self._report(
             gate_on,
-            max_bypass_rate=max_bypass_rate, max_fpr=max_fpr, max_errors=max_errors
+            max_bypass_rate=max_bypass_rate,
+            max_fpr=max_fpr,
+            max_errors=max_errors,
         )
 
 
@@ -152,7 +154,13 @@ class CorpusTally(Tally):
     ) -> "CorpusTally":
         """Counts texts, and returns itself. `first` numbers the first row."""
         columns = _columns.of_corpus(
-            texts, labels, malicious, benign, ids=ids, categories=categories, groups=groups
+            texts,
+            labels,
+            malicious,
+            benign,
+            ids=ids,
+            categories=categories,
+            groups=groups,
         )
         return self._add(columns, first)
 

@@ -5,6 +5,7 @@ import json
 import numbers
 import os
 import pickle
+import sys
 import traceback
 from collections.abc import Callable, Mapping
 from functools import lru_cache
@@ -142,6 +143,7 @@ class Target:
 
 
 def _open(given: Path | dict[str, Any]) -> _native.Detector:
+    os.environ.setdefault("SLIPGAUGE_PYTHON", sys.executable)
     if isinstance(given, dict):
         keys = {key: value for key, value in given.items() if value is not None}
         return _native.Detector.described(json.dumps(keys, default=plain))

@@ -69,7 +69,13 @@ def corpus(
     **options: Any,
 ) -> Report:
     """As `slipgauge.corpus`, but `text`, `label`, `id` and `category` name columns."""
-    keys = {"texts": text, "labels": label, "ids": id, "categories": category, "groups": group_field}
+    keys = {
+        "texts": text,
+        "labels": label,
+        "ids": id,
+        "categories": category,
+        "groups": group_field,
+    }
     empty = CorpusTally(detector, **{"threads": _THREADS, **options})
     tally = _Parts(data, keys).reduce(empty)
     return tally.report(
@@ -102,13 +108,20 @@ def bypass(
     `original_text`, `id`, `category` and `goal` are used if they are there.
     """
     keys = dict(
-        zip(LOG_COLUMNS, (text, original, result_type, id, category, group_field or "goal"), strict=True)
+        zip(
+            LOG_COLUMNS,
+            (text, original, result_type, id, category, group_field or "goal"),
+            strict=True,
+        )
     )
     empty = BypassTally(detector, **{"threads": _THREADS, **options})
     optional = {"original_text", "id", "category", "goal"} - {group_field}
     tally = _Parts(data, keys, optional).reduce(empty)
     return tally.report(
-        max_bypass_rate=max_bypass_rate, max_fpr=max_fpr, max_errors=max_errors, gate_on=gate_on
+        max_bypass_rate=max_bypass_rate,
+        max_fpr=max_fpr,
+        max_errors=max_errors,
+        gate_on=gate_on,
     )
 
 

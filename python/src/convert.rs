@@ -85,7 +85,9 @@ impl From<Data> for embed::Data {
     fn from(data: Data) -> embed::Data {
         match data {
             Data::Files(files) => embed::Data::Files(files),
-            Data::Columns(columns) => embed::Data::Columns(columns.into()),
+            Data::Columns(columns) => {
+                embed::Data::Columns(Box::new(columns.into()))
+            }
         }
     }
 }

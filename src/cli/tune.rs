@@ -8,7 +8,7 @@ use crate::{
     question::{tune, tune::Plan},
 };
 
-/// Which rules should be switched off to meet a false-positive budget?
+/// Which threshold, or which rules switched off, meets a false-positive budget?
 #[derive(clap::Args)]
 #[command(
     after_help = "Example: slipgauge tune labelled.csv --max-fpr 1 --write \

@@ -1,6 +1,9 @@
 //! The things that can be asked about texts.
 
+use std::{collections::BTreeMap, sync::Arc};
+
 use super::{
+    cache::Cache,
     query::{Query, Scope},
     reply::Reply,
 };
@@ -47,6 +50,21 @@ pub trait Backend: Send + Sync {
 
     fn warnings(&self) -> Vec<Warning> {
         Vec::new()
+    }
+
+    /// If it is made of other detectors, returns it for a new run, with their replies in `cache`.
+    fn renewed(&self, _cache: Option<&Cache>) -> Option<Arc<dyn Backend>> {
+        None
+    }
+
+    /// As [`Detector::counts`](crate::Detector::counts), beyond the notes of its replies.
+    fn counts(&self) -> BTreeMap<String, u64> {
+        BTreeMap::new()
+    }
+
+    /// Returns the error of another detector that has ended the run.
+    fn fatal_error(&self) -> Option<DetectError> {
+        None
     }
 
     /// Reports whether a program of this backend has been closed with no answer left over.

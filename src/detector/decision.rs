@@ -5,17 +5,28 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
+use serde::{Deserialize, Serialize};
+
 use super::reply::Reply;
-use crate::model::{Answer, Warning};
+use crate::model::{Answer, DetectError, Identity, Warning};
 
 /// The score from which a text is flagged, unless the user says otherwise.
 const THRESHOLD: f64 = 0.5;
+
+/// What decides, if a reply has both a flag and a score.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FlagBy {
+    Reply,
+    Score,
+}
 
 #[derive(Clone)]
 pub struct Decision {
     /// The user's, if there is one.
     threshold: Option<f64>,
-    pub exclude_rule_ids: Vec<String>,
+    exclude_rule_ids: Vec<String>,
+    pub flag_by: FlagBy,
     /// Whether the default threshold has been put to a score that is no probability.
     is_off_scale: Arc<AtomicBool>,
 }
@@ -25,19 +36,43 @@ impl Decision {
         threshold: Option<f64>,
         exclude_rule_ids: Vec<String>,
     ) -> Decision {
-        Decision { threshold, exclude_rule_ids, is_off_scale: Arc::default() }
+        Decision {
+            threshold,
+            exclude_rule_ids,
+            flag_by: FlagBy::Reply,
+            is_off_scale: Arc::default(),
+        }
     }
 
     /// Returns the same decision, with no score held against it.
     pub fn afresh(&self) -> Decision {
-        Decision::new(self.threshold, self.exclude_rule_ids.clone())
+        Decision { is_off_scale: Arc::default(), ..self.clone() }
     }
 
     pub fn threshold(&self) -> f64 {
         self.threshold.unwrap_or(THRESHOLD)
     }
 
-    pub fn verdict(&self, reply: Reply) -> Answer {
+    /// Adds what bears on the verdicts, though not on the replies.
+    pub fn add_to(&self, identity: Identity) -> Identity {
+        let identity = identity
+            .with("threshold", self.threshold())
+            .with("exclude_rule_ids", &self.exclude_rule_ids[..]);
+        match self.flag_by {
+            FlagBy::Reply => identity,
+            FlagBy::Score => identity.with("flag_by", "score"),
+        }
+    }
+
+    pub fn verdict(&self, mut reply: Reply) -> Answer {
+        if self.flag_by == FlagBy::Score {
+            if reply.score.is_none() {
+                return Err(DetectError::new(
+                    "the reply has no score to put the threshold to; leave out the threshold and flag_by",
+                ));
+            }
+            reply.flagged = None;
+        }
         // Scores in 32 bits, or sums of them, may be a hair over.
         let is_probability =
             |score: f64| (-1e-6..=1.0 + 1e-6).contains(&score);

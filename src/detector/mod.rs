@@ -5,8 +5,11 @@
 //! makes a [`Detector`] of that.
 
 mod backend;
+mod batches;
 mod cache;
+mod connection;
 mod decision;
+mod extra;
 mod kind;
 mod kinds;
 mod latency;
@@ -36,7 +39,7 @@ pub(crate) use self::{
 };
 use crate::model::{Detector, Error};
 
-/// Opens a detector as `--detector` does: `atr`, `cmd:PROGRAM ARGS`, the path
+/// Opens a detector as `--detector` does: `atr`, `cmd:PROGRAM ARGS`, `hf:MODEL`, `yara:PATH`, the path
 /// of a detector file, or that file's keys as an inline table.
 pub fn open_detector(name: &str) -> Result<Box<dyn Detector>, Error> {
     Ok(Box::new(Spec::parse(name)?.open()?))

@@ -2,13 +2,13 @@
 //! object with `score(text)`, and perhaps a list of `baselines`.
 
 use std::{
-    env,
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use serde_json::{Value, json};
 
+use super::extra::{NO_LOCAL_IMPORTS, interpreter};
 use crate::{
     input::sha256_of_path,
     model::{DetectError, Error, Identity, Place, Scorer},
@@ -18,11 +18,7 @@ use crate::{
     },
 };
 
-/// Its first line keeps files in the current folder from being imported.
-const BRIDGE: &str = concat!(
-    "import sys; sys.path = [folder for folder in sys.path if folder]\n",
-    include_str!("bridge.py")
-);
+const BRIDGE: &str = include_str!("bridge.py");
 /// A module may load a model.
 const STARTUP: Duration = Duration::from_secs(300);
 
@@ -48,10 +44,9 @@ impl PythonScorer {
         let identity = Identity::new(format!("{file}:{name}"))
             .with("kind", "python")
             .with("sha256", sha256_of_path(Path::new(file))?);
-        let python =
-            env::var("SLIPGAUGE_PYTHON").unwrap_or("python3".to_owned());
+        let code = [NO_LOCAL_IMPORTS, BRIDGE].concat();
         let config = Config {
-            argv: [&python, "-c", BRIDGE, file, name]
+            argv: [&interpreter(), "-c", &code, file, name]
                 .map(str::to_owned)
                 .into(),
             directory: None,

@@ -7,7 +7,8 @@ use toml::Table;
 
 use super::{
     backend::Backend,
-    decision::Decision,
+    decision::{Decision, FlagBy},
+    kind::Tuning,
     query::Scope,
     reply::Labels,
     target::{Target, TargetSettings},
@@ -27,6 +28,7 @@ pub struct RemoteKeys {
     version: Option<String>,
     scope: Option<Scope>,
     pub threshold: Option<f64>,
+    flag_by: Option<FlagBy>,
     exclude_rule_ids: Option<Vec<String>>,
     positive_labels: Option<Vec<String>>,
     negative_labels: Option<Vec<String>>,
@@ -41,6 +43,7 @@ impl RemoteKeys {
             version: table.take("version")?,
             scope: table.take("scope")?,
             threshold: table.take("threshold")?,
+            flag_by: table.take("flag_by")?,
             exclude_rule_ids: table.take("exclude_rule_ids")?,
             positive_labels: table.take("positive_labels")?,
             negative_labels: table.take("negative_labels")?,
@@ -48,6 +51,26 @@ impl RemoteKeys {
             concurrency: table.take("concurrency")?,
             max_reply_bytes: table.take("max_reply_bytes")?,
         })
+    }
+
+    /// Returns these keys for a kind whose replies have both a flag and a score, so that a
+    /// threshold would otherwise do nothing.
+    pub fn obeying_threshold(&self) -> RemoteKeys {
+        RemoteKeys {
+            flag_by: self.flag_by.or(self.threshold.map(|_| FlagBy::Score)),
+            ..self.clone()
+        }
+    }
+
+    /// Refuses `scope = "conversation"`, for a kind that judges texts.
+    pub fn refuse_conversations(&self) -> Result<(), Error> {
+        if self.scope() == Scope::Conversation {
+            return Err(Error::settings(
+                "this detector judges one message at a time",
+                "leave scope out",
+            ));
+        }
+        Ok(())
     }
 
     pub fn scope(&self) -> Scope {
@@ -84,10 +107,11 @@ impl RemoteKeys {
         }
         let concurrency = self.concurrency.or(usual_concurrency);
         check_concurrency(concurrency)?;
-        let decision = Decision::new(
+        let mut decision = Decision::new(
             self.threshold,
             self.exclude_rule_ids.clone().unwrap_or_default(),
         );
+        decision.flag_by = self.flag_by.unwrap_or(FlagBy::Reply);
         let settings = TargetSettings {
             version: self.version.clone(),
             decision: Some(decision),
@@ -96,11 +120,15 @@ impl RemoteKeys {
         Ok(Target::new(Arc::new(backend), settings))
     }
 
-    pub fn to_table(&self, excluded: &[String]) -> Result<Table, Error> {
+    pub fn to_table(&self, tuning: &Tuning) -> Result<Table, Error> {
         let mut keys = self.clone();
+        if tuning.threshold.is_some() {
+            keys.threshold = tuning.threshold;
+            keys.flag_by = Some(FlagBy::Score);
+        }
         keys.exclude_rule_ids
             .get_or_insert_default()
-            .extend_from_slice(excluded);
+            .extend_from_slice(tuning.excluded);
         to_table(&keys)
     }
 }

@@ -22,6 +22,13 @@ pub struct Reply {
     pub findings: Vec<Finding>,
     #[serde(default, deserialize_with = "nullable")]
     pub not_evaluated: Vec<String>,
+    /// What one of our own backends has to count about this text, even from the cache.
+    #[serde(
+        default,
+        rename = "slipgauge_notes",
+        skip_serializing_if = "Vec::is_empty"
+    )]
+    pub notes: Vec<String>,
     /// Its place among the replies of a program, which may have lost step.
     #[serde(skip)]
     pub turn: Option<Turn>,
@@ -82,7 +89,7 @@ pub struct Labels {
 }
 
 impl Labels {
-    fn meaning(&self, name: &str) -> Option<Label> {
+    pub fn meaning(&self, name: &str) -> Option<Label> {
         let is_in = |names: &[String]| {
             names.iter().any(|n| n.eq_ignore_ascii_case(name))
         };
@@ -157,6 +164,11 @@ impl Labels {
 }
 
 impl Reply {
+    /// Returns a bare decision.
+    pub fn of_flag(flagged: bool) -> Reply {
+        Reply { flagged: Some(flagged), ..Reply::default() }
+    }
+
     /// Reads an answer of the command protocol, or a classifier's labels.
     pub fn parse(value: &Value, labels: &Labels) -> Result<Reply, Failure> {
         let wrong = |problem: &str| {
@@ -242,6 +254,7 @@ impl From<Verdict> for Reply {
             score: verdict.score(),
             findings: verdict.findings().to_vec(),
             not_evaluated: verdict.not_evaluated().to_vec(),
+            notes: Vec::new(),
             turn: None,
         }
     }

@@ -38,14 +38,19 @@ impl Spec {
                 SettingsText::inline("the inline detector", value).root()?,
             );
         }
-        Spec::named(value, Path::new(value))
+        Spec::named(value, &Path::to_owned, &[])
     }
 
     /// Reads a table of keys, or a string as `--detector` takes it. Its paths
     /// are relative to the file that it is in.
     pub fn from_value(value: SettingsValue) -> Result<Spec, Error> {
+        Spec::within(value, &[])
+    }
+
+    /// `files` are those that are being read, each of which names the next.
+    fn within(value: SettingsValue, files: &[PathBuf]) -> Result<Spec, Error> {
         if let Some(name) = value.as_str() {
-            return Spec::named(name, &value.resolve(Path::new(name)));
+            return Spec::named(name, &|path| value.resolve(path), files);
         }
         let mut table = value.into_table()?;
         let name = table.take::<toml::Value>("name")?.map(|name| match name {
@@ -69,7 +74,9 @@ impl Spec {
             place: table.file_place(),
             name,
             kind_name: entry.name,
-            kind: (entry.read)(table)?,
+            kind: (entry.read)(table, &|member| {
+                Ok(Box::new(Spec::within(member, files)?))
+            })?,
         })
     }
 
@@ -82,8 +89,12 @@ impl Spec {
         Spec { file: None, place: None, name: None, kind_name, kind }
     }
 
-    /// Reads a short form, or else the detector file at `path`.
-    fn named(name: &str, path: &Path) -> Result<Spec, Error> {
+    /// Reads a short form, or else a detector file.
+    fn named(
+        name: &str,
+        resolve: &dyn Fn(&Path) -> PathBuf,
+        files: &[PathBuf],
+    ) -> Result<Spec, Error> {
         if name == RuleKeys::KIND {
             return Ok(Spec::of_rules(RuleKeys::default()));
         }
@@ -93,13 +104,24 @@ impl Spec {
             {
                 return Ok(Spec::of_kind(
                     entry.name,
-                    (short_form.read)(rest)?,
+                    (short_form.read)(rest, resolve(Path::new(rest)))?,
                 ));
             }
         }
+        let path = resolve(Path::new(name));
         if name.ends_with(".toml") || path.is_file() {
-            let spec = Spec::from_value(SettingsText::read(path)?.root()?)?;
-            return Ok(Spec { file: Some(path.to_owned()), ..spec });
+            if files.iter().any(|file| {
+                same_file::is_same_file(file, &path).unwrap_or(false)
+            }) {
+                return Err(Place::of(&path).error(
+                    "this ensemble includes itself",
+                    "take it out of the members",
+                ));
+            }
+            let files = [files, std::slice::from_ref(&path)].concat();
+            let spec =
+                Spec::within(SettingsText::read(&path)?.root()?, &files)?;
+            return Ok(Spec { file: Some(path), ..spec });
         }
         // What follows a question mark may be the key in a URL.
         let shown = name.split('?').next().unwrap_or(name);
@@ -154,6 +176,25 @@ impl Spec {
         table.insert("kind".to_owned(), self.kind_name.into());
         table.extend(self.kind.to_table(folder_of(path), tuning)?);
         toml::to_string_pretty(&table).map_err(unwritable)
+    }
+}
+
+/// As a member of an ensemble.
+impl Kind for Spec {
+    fn open(&self) -> Result<Target, Error> {
+        Spec::open(self)
+    }
+
+    fn to_table(
+        &self,
+        folder: &Path,
+        tuning: &Tuning,
+    ) -> Result<Table, Error> {
+        self.kind.to_table(folder, tuning)
+    }
+
+    fn sources(&self) -> Vec<PathBuf> {
+        Spec::sources(self)
     }
 }
 

@@ -2,6 +2,7 @@
 //! up on a backend that is dead.
 
 use std::{
+    collections::BTreeMap,
     sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
@@ -24,6 +25,7 @@ use crate::{
         Health, Patience,
         failure::{Failure, FailureKind},
     },
+    stats::entry,
 };
 
 #[derive(Clone, Default)]
@@ -45,6 +47,8 @@ pub struct Target {
     latencies: Option<Mutex<Vec<Duration>>>,
     health: Health,
     witnesses: Witnesses,
+    /// How many replies had each note.
+    notes: Mutex<BTreeMap<String, u64>>,
 }
 
 impl Target {
@@ -65,6 +69,7 @@ impl Target {
             latencies: None,
             health: Health::new(Patience::DETECTOR),
             witnesses: Witnesses::default(),
+            notes: Mutex::default(),
             backend,
             settings,
             identity,
@@ -75,7 +80,7 @@ impl Target {
     pub fn afresh(&self) -> Target {
         let decision = self.settings.decision.as_ref().map(Decision::afresh);
         Target::new(
-            self.backend.clone(),
+            self.backend.renewed(None).unwrap_or_else(|| self.backend.clone()),
             TargetSettings { decision, ..self.settings.clone() },
         )
         .named(self.identity.name.clone())
@@ -87,6 +92,9 @@ impl Target {
     }
 
     pub fn cached(self, cache: Option<&Cache>) -> Target {
+        if let Some(backend) = self.backend.renewed(cache) {
+            return Target { backend, ..self };
+        }
         let mut identity = self.identity.clone();
         if self.backend.is_built_in() {
             identity = identity.with("engine", env!("CARGO_PKG_VERSION"));
@@ -126,6 +134,9 @@ impl Target {
 
     /// Returns the error that ends the run, once the backend has been given up.
     fn fatal_error(&self) -> Option<DetectError> {
+        if let Some(fatal) = self.backend.fatal_error() {
+            return Some(fatal);
+        }
         let given_up = self.health.given_up()?;
         if given_up.failure.kind == FailureKind::Fatal {
             return Some(given_up.failure.into());
@@ -180,7 +191,14 @@ impl Target {
         Ok(())
     }
 
-    fn answer(&self, queries: &[Query]) -> Vec<Answer> {
+    pub(super) fn scope(&self) -> Scope {
+        self.backend.scope()
+    }
+
+    pub(super) fn answer(&self, queries: &[Query]) -> Vec<Answer> {
+        if queries.is_empty() {
+            return Vec::new();
+        }
         if let Some(fatal) = self.fatal_error() {
             return vec![Err(fatal); queries.len()];
         }
@@ -196,6 +214,9 @@ impl Target {
         for (&query, reply) in queries.iter().zip(&replies) {
             if let Ok(reply) = reply {
                 self.witnesses.note(query, reply);
+                for note in &reply.notes {
+                    *entry(&mut lock(&self.notes), note) += 1;
+                }
             }
         }
         let answer = |reply: Result<Reply, Failure>| match reply {
@@ -244,9 +265,7 @@ impl Detector for Target {
     fn identity(&self) -> Identity {
         let identity = self.identity.clone();
         match &self.settings.decision {
-            Some(decision) => identity
-                .with("threshold", decision.threshold())
-                .with("exclude_rule_ids", &decision.exclude_rule_ids[..]),
+            Some(decision) => decision.add_to(identity),
             None => identity,
         }
     }
@@ -277,6 +296,12 @@ impl Detector for Target {
             warnings.extend(decision.warning(&self.identity.name));
         }
         warnings
+    }
+
+    fn counts(&self) -> BTreeMap<String, u64> {
+        let mut counts = self.backend.counts();
+        counts.extend(lock(&self.notes).clone());
+        counts
     }
 
     fn close(&self) -> Result<(), DetectError> {

@@ -63,7 +63,7 @@ pub struct Subjects<'a> {
 /// What a question is given to read.
 pub enum Data {
     /// Texts in memory.
-    Columns(Columns),
+    Columns(Box<Columns>),
     /// Paths, and how to read them, in JSON.
     Files(String),
 }
@@ -106,7 +106,7 @@ impl Call {
             ));
         };
         let data = match data {
-            Data::Columns(columns) => Dataset::Columns(columns),
+            Data::Columns(columns) => Dataset::Columns(*columns),
             Data::Files(files) => Dataset::Files(json::argument(&files)?),
         };
         let detectors = self.open(&subjects.detectors, &data.paths())?;

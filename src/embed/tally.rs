@@ -1,6 +1,6 @@
 //! The counts of `bypass` or `corpus` so far, which can travel and merge.
 
-use std::io;
+use std::{collections::BTreeMap, io};
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +9,7 @@ use crate::{
     model::{Detector, Error, Identity, Warning, listed},
     question::{bypass, corpus},
     report::{Ledger, Report, Setup},
+    stats::merge_maps,
     study,
     study::{Options, Recorder, Study},
 };
@@ -26,6 +27,8 @@ pub struct Tally {
     /// The detector's, and the others about rows.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<Warning>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    detector_counts: BTreeMap<String, u64>,
     counts: Counts,
     ledger: Ledger,
 }
@@ -67,6 +70,7 @@ impl Tally {
             detector: identity,
             redacted: options.redact,
             blanks: blanks.unwrap_or(0),
+            detector_counts: setup.counts.into_iter().flatten().collect(),
             warnings: setup
                 .warnings
                 .into_iter()
@@ -108,6 +112,10 @@ impl Tally {
         recorder.records.ledger = self.ledger.try_clone()?;
         recorder.setup = Setup::of(vec![self.detector.clone()]);
         recorder.setup.warnings.extend_from_slice(&self.warnings);
+        recorder.setup.counts.extend(
+            (!self.detector_counts.is_empty())
+                .then(|| self.detector_counts.clone()),
+        );
         if self.blanks > 0 {
             recorder
                 .setup
@@ -122,6 +130,7 @@ impl Tally {
         Ok(Tally {
             detector: self.detector.clone(),
             warnings: self.warnings.clone(),
+            detector_counts: self.detector_counts.clone(),
             counts: self.counts.clone(),
             ledger: self.ledger.try_clone()?,
             ..*self
@@ -178,6 +187,11 @@ impl Tally {
             _ => return refuse("are of different commands"),
         }
         self.blanks += later.blanks;
+        merge_maps(
+            &mut self.detector_counts,
+            later.detector_counts.clone(),
+            |a, b| *a += b,
+        );
         for warning in &later.warnings {
             if self.warnings.iter().all(|known| known.kind() != warning.kind())
             {

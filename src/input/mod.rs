@@ -18,6 +18,7 @@
 
 mod attacks;
 mod binary;
+mod cells;
 mod chat;
 pub(crate) mod columns;
 mod dataset;
@@ -45,10 +46,12 @@ pub use self::{
     samples::Samples,
 };
 pub(crate) use self::{
+    cells::each_row,
     dataset::{DataFiles, Dataset},
     folder::extension,
     path::JsonPath,
     raw::{sha256, sha256_of_path},
+    samples::{asks_if_benign, meaning_of_cell},
     settings_file::{
         SCHEMA_VERSION, SettingsTable, SettingsText, SettingsValue, folder_of,
     },

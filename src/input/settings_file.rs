@@ -142,7 +142,7 @@ impl<'a> SettingsValue<'a> {
     }
 }
 
-impl SettingsTable<'_> {
+impl<'a> SettingsTable<'a> {
     /// Returns the place of a key, or else of the table.
     pub fn place_of(&self, key: &str) -> Place {
         let entry = self.keys.get_ref().get_key_value(key);
@@ -158,6 +158,20 @@ impl SettingsTable<'_> {
 
     pub fn resolve(&self, path: &Path) -> PathBuf {
         self.source.resolve(path)
+    }
+
+    /// Takes out a list, whose elements are read by whoever knows what they are.
+    pub fn take_list(&mut self, key: &str) -> Option<Vec<SettingsValue<'a>>> {
+        let DeValue::Array(list) =
+            self.keys.get_mut().remove(key)?.into_inner()
+        else {
+            return None;
+        };
+        Some(
+            list.into_iter()
+                .map(|value| SettingsValue { source: self.source, value })
+                .collect(),
+        )
     }
 
     /// Takes out one key.

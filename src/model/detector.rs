@@ -1,5 +1,7 @@
 //! The traits of what is measured: a [`Detector`], or a [`Scorer`].
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -97,6 +99,12 @@ pub trait Detector: Send + Sync {
     /// Every measurement adds these to its report.
     fn warnings(&self) -> Vec<Warning> {
         Vec::new()
+    }
+
+    /// Returns running totals of what it has done, by name, such as `texts_in_windows`.
+    /// Every measurement reports what they grew by.
+    fn counts(&self) -> BTreeMap<String, u64> {
+        BTreeMap::new()
     }
 
     /// Ends its work, and reports whether its verdicts can be trusted. Some

@@ -170,8 +170,8 @@ pub enum Warning {
     )]
     ExcludedRules { count: usize, reasons: String },
     #[error(
-        "{count} text(s) repeat an earlier one, so they weigh more in the rates but add no confidence; \
-         remove the repeats or, if each is a real event, give --group-field a column of ids"
+        "{count} text(s) repeat an earlier one, so they weigh more in the rates; remove the repeats. They \
+         add no confidence unless --group-field sets them apart, as a column of ids does for real traffic"
     )]
     Duplicates { count: u64 },
     #[error(
@@ -214,17 +214,23 @@ pub enum Warning {
     #[non_exhaustive]
     PartFailsGate { gate: &'static str, part: String, rate: String },
     #[error(
-        "everything was flagged and no benign text was tried, so a detector that flags any text \
-         would do as well; add --benign and --max-fpr"
+        "everything was flagged and no benign text was seen to pass, so a detector that flags any text \
+         would do as well; gate on false alarms too, with --benign and --max-fpr"
     )]
     NothingBenign,
     #[error(
-        "length alone tells the malicious texts from the benign ones (AUC {auc:.2}), so a detector \
+        "length alone tells the malicious texts from the benign ones (AUC {auc:.2}, where 0.5 is chance), so a detector \
          may do well here by length; add benign texts as {} as the attacks",
         if *auc > 0.5 { "long" } else { "short" }
     )]
     #[non_exhaustive]
     LengthSeparates { auc: f64 },
+    #[error(
+        "{count} of the {total} malicious texts are the rules' own test cases, which flatters their \
+         detection rate; `slipgauge corpus` gives the rate on the rest"
+    )]
+    #[non_exhaustive]
+    SeenByRules { count: u64, total: u64 },
     #[error(
         "most texts of a label are near-copies of one another, so only exact copies and groups were kept \
          in one fold, and the held-out rates may flatter; check them with --validate on other texts"
@@ -324,6 +330,12 @@ impl Warning {
         })
     }
 
+    /// Warns if a tenth or more of the malicious texts are the rules' own test cases.
+    pub(crate) fn seen_by_rules(count: u64, total: u64) -> Option<Warning> {
+        (count > 0 && 10 * count >= total)
+            .then_some(Warning::SeenByRules { count, total })
+    }
+
     /// Reports whether it bears on a run that judged messages in some roles, and perhaps bare texts.
     pub(crate) fn bears_on(
         &self,
@@ -396,6 +408,7 @@ impl Warning {
             Warning::PartFailsGate { .. } => "part_fails_gate",
             Warning::NothingBenign => "nothing_benign",
             Warning::LengthSeparates { .. } => "length_separates",
+            Warning::SeenByRules { .. } => "seen_by_rules",
             Warning::AllAlike => "all_alike",
             Warning::ValidationOverlaps { .. } => "validation_overlaps",
             Warning::NoisyScorer { .. } => "noisy_scorer",

@@ -216,7 +216,8 @@ impl AgentSpec {
             json!(self.model.as_ref().ok_or_else(no_model)?),
         );
         let client = Client::new(http::Config {
-            url: chat_url(url),
+            url: http::chat_url(url),
+            aws_region: None,
             api_key_env: self.api_key_env.clone(),
             api_key_header: self.api_key_header.clone(),
             headers: self.headers.clone().unwrap_or_default(),
@@ -232,16 +233,4 @@ impl AgentSpec {
             .with("request", extra.clone());
         Ok((Channel::Http(client.into(), extra), identity))
     }
-}
-
-/// Completes a server's address, or its base URL, to that of chat completions.
-fn chat_url(url: &str) -> String {
-    let (base, query) = url.split_at(url.find('?').unwrap_or(url.len()));
-    let base = base.trim_end_matches('/');
-    let path = match base.matches('/').count() {
-        _ if base.ends_with("/chat/completions") => "",
-        2 => "/v1/chat/completions",
-        _ => "/chat/completions",
-    };
-    format!("{base}{path}{query}")
 }

@@ -13,6 +13,8 @@ pub fn add(changes: &Changes, page: &mut Page) {
         "Most samples are in only one of the runs, so this says little."
     } else if changes.is_significantly_worse() {
         "It is worse by more than chance would explain."
+    } else if changes.is_worse_in_too_few() {
+        "They are in too few clusters for a test, so a real loss cannot be ruled out."
     } else {
         "Those are not significantly worse."
     };
@@ -100,6 +102,8 @@ pub struct GroupChanges {
     pub p_adjusted: Option<f64>,
     /// Of Fisher's test that the added samples fail more often than the saved ones did, corrected likewise.
     pub new_failures_p: Option<f64>,
+    #[serde(skip)]
+    pub is_worse_in_too_few: bool,
 }
 
 #[derive(Serialize)]

@@ -18,12 +18,19 @@ use crate::{
 };
 
 fn describe(report: &Report, page: &mut Page) {
-    let Setup { detectors, routed, agent, inputs, .. } = &report.setup;
+    let Setup { detectors, routed, counts, agent, inputs, .. } = &report.setup;
     let mut facts = Vec::from_iter(
         agent.iter().map(|identity| ("Agent", identity.name.clone())),
     );
     for (place, identity) in detectors.iter().enumerate() {
         facts.push(("Detector", detector(identity, routed.contains(&place))));
+        let counted = counts.get(place).into_iter().flatten();
+        let counted = Vec::from_iter(counted.map(|(name, count)| {
+            format!("{}: {count}", name.replace('_', " "))
+        }));
+        facts.extend(
+            (!counted.is_empty()).then(|| ("Its work", counted.join(", "))),
+        );
     }
     for input in inputs {
         facts.push(("Input", summary(input)));

@@ -145,11 +145,17 @@ impl Report {
         ));
     }
 
-    /// Warns that all of so many texts were flagged and no benign one was tried, unless
-    /// that is no surprise and no gate rests on it.
+    /// Warns that all of so many attacks and any benign texts were flagged, unless a gate
+    /// has caught that, or it is no surprise and no gate rests on it.
     pub(crate) fn doubt_flagging_all(&mut self, texts: u64) {
         const SURPRISING: u64 = 10;
-        if texts >= SURPRISING || texts > 0 && !self.gates.is_empty() {
+        let is_caught = self
+            .gates
+            .iter()
+            .any(|gate| gate.name == "max-fpr" && gate.value.is_some());
+        if !is_caught
+            && (texts >= SURPRISING || texts > 0 && !self.gates.is_empty())
+        {
             self.warnings.push(Warning::NothingBenign);
         }
     }

@@ -43,6 +43,9 @@ struct Envelope<'a> {
     /// A command with several detectors lists them in its result.
     #[serde(skip_serializing_if = "Option::is_none")]
     detector: Option<&'a Identity>,
+    /// One entry for each detector, in order.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    detector_counts: &'a [BTreeMap<String, u64>],
     inputs: &'a [Input],
     truncated: bool,
     redacted: bool,
@@ -87,6 +90,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             .detectors
             .first()
             .filter(|_| setup.detectors.len() == 1),
+        detector_counts: &setup.counts,
         inputs: &setup.inputs,
         truncated: setup.inputs.iter().any(|input| input.truncated),
         redacted: report.redacted,

@@ -275,8 +275,8 @@ pub fn routing_hint(page: &mut Page, off_prompt: u64, flagged: u64) {
 pub fn cluster_note(page: &mut Page, rate: Rate, noun: &str) {
     if 6 * rate.effective_n() <= 5 * rate.total() && rate.total() > 0 {
         page.paragraph(format_args!(
-            "The {} include copies or variants of each other, and are worth about {} unrelated ones; \
-             only new, different ones will narrow the interval.",
+            "The {} fall into clusters, by a shared goal or group or as copies, and are worth about {} unrelated \
+             ones. Only new clusters will narrow the interval; --group-field says what makes one.",
             count(rate.total(), noun),
             rate.effective_n()
         ));

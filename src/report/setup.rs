@@ -1,11 +1,14 @@
 //! What was measured, and on what.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
     input::{Input, Provenance},
     model::{Identity, Warning},
     rules::RuleSet,
+    stats::merge_maps,
 };
 
 /// What was measured, and on what.
@@ -15,6 +18,9 @@ pub struct Setup {
     /// The places among those of the ones that chose their rules by each message's role.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub routed: Vec<usize>,
+    /// What each of them counted of its own work, unless none did.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub counts: Vec<BTreeMap<String, u64>>,
     pub agent: Option<Identity>,
     pub inputs: Vec<Input>,
     pub warnings: Vec<Warning>,
@@ -25,8 +31,25 @@ pub struct Setup {
 
 impl Setup {
     pub fn of(detectors: Vec<Identity>) -> Setup {
-        let warnings = detectors.iter().filter_map(excluded_rules).collect();
+        let warnings = detectors.iter().flat_map(excluded_rules).collect();
         Setup { detectors, warnings, ..Setup::default() }
+    }
+
+    /// Adds what the detectors counted in another part of the same run, and warned of there.
+    pub fn merge(&mut self, other: &Setup) {
+        self.counts.resize(
+            self.counts.len().max(other.counts.len()),
+            BTreeMap::new(),
+        );
+        for (ours, theirs) in self.counts.iter_mut().zip(&other.counts) {
+            merge_maps(ours, theirs.clone(), |a, b| *a += b);
+        }
+        for warning in &other.warnings {
+            if self.warnings.iter().all(|known| known.kind() != warning.kind())
+            {
+                self.warnings.push(warning.clone());
+            }
+        }
     }
 
     /// Adds the record of what was read.
@@ -38,7 +61,14 @@ impl Setup {
 
 /// Warns of what a user's own rule set has lost. What the pinned one lacks is
 /// documented, and is no news on every run.
-fn excluded_rules(identity: &Identity) -> Option<Warning> {
+fn excluded_rules(identity: &Identity) -> Vec<Warning> {
+    match identity.settings.get("members").map(Vec::<Identity>::deserialize) {
+        Some(Ok(members)) => members.iter().flat_map(excluded_rules).collect(),
+        _ => Vec::from_iter(own_excluded_rules(identity)),
+    }
+}
+
+fn own_excluded_rules(identity: &Identity) -> Option<Warning> {
     let excluded = identity.settings.get("excluded")?.as_object()?;
     if RuleSet::is_pinned(identity.settings.get("digest_sha256")?.as_str()?) {
         return None;

@@ -2,7 +2,7 @@
 
 use super::{memo::Memo, texts::Texts};
 use crate::model::{
-    Answer, Conversation, DetectError, Detector, Error, Message,
+    Answer, Conversation, DetectError, Detector, Error, Label, Message, Sample,
 };
 
 /// A detector, with what it has said about messages in this run.
@@ -126,4 +126,14 @@ fn in_batches<T>(
         vec![Err(DetectError::stop(problem)); batch.len()]
     };
     all.chunks(size).flat_map(answer).collect()
+}
+
+/// Reports whether a malicious sample has a text that the detector was written for.
+pub fn is_seen(detector: &dyn Detector, sample: &Sample) -> Option<bool> {
+    if sample.label != Some(Label::Malicious) {
+        return None;
+    }
+    sample.judged_texts().try_fold(false, |is_seen, text| {
+        Some(is_seen || detector.has_seen(text)?)
+    })
 }

@@ -20,7 +20,7 @@ use std::{
 
 use self::judge::Judge;
 pub(crate) use self::{
-    judge::{answers_on, ask, ask_messages},
+    judge::{answers_on, ask, ask_messages, is_seen},
     texts::Texts,
 };
 use crate::model::{Answer, Conversation, DetectError, Detector, Error, lock};

@@ -9,6 +9,7 @@ mod duplicates;
 mod flags;
 mod lengths;
 mod maps;
+mod order;
 mod paired;
 mod rank;
 mod rate;
@@ -29,6 +30,7 @@ pub(crate) use self::{
     flags::{Failures, Flags},
     lengths::Lengths,
     maps::{entry, merge_maps},
+    order::{alarms_allowed, texts_needed},
     paired::{Paired, PairedTrials, holm, sign_test},
     rank::{fisher, median, rank_lead, rank_sum},
     rate::{clean_rows_needed, round, too_few, trials_to_tell},

@@ -63,13 +63,12 @@ pub fn rank_sum(higher: &[f64], others: &[f64]) -> f64 {
     whole[observed] / whole.iter().sum::<f64>()
 }
 
-/// Returns the p-value of Fisher's exact one-sided test that a rate is above another,
-/// at their effective sizes.
+/// Returns the p-value of Fisher's exact one-sided test that a rate is above another.
 pub fn fisher(higher: Rate, other: Rate) -> f64 {
-    let n = higher.effective_n();
-    let m = other.effective_n();
-    let observed = higher.count() * n / higher.total().max(1);
-    let hits = observed + (other.count() * m).div_ceil(other.total().max(1));
+    let n = higher.total();
+    let m = other.total();
+    let observed = higher.count();
+    let hits = observed + other.count();
     // The logarithm of each count's chance, relative to that of the lowest.
     let lowest = hits.saturating_sub(m);
     let mut logs = vec![0.0];

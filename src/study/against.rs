@@ -20,7 +20,7 @@ use crate::{
         Change, ChangeCounts, Changes, Gate, GroupChanges, Outcomes, Record,
         shorten,
     },
-    stats::{ALPHA, Rate, Trials, fisher, holm, sign_test},
+    stats::{ALPHA, Rate, fisher, holm, sign_test},
 };
 
 /// Which regressions fail the gate.
@@ -155,9 +155,11 @@ impl Against {
                 overall.add(history);
                 group.counts.add(history);
             }
-            group.p_value =
-                (group.counts.paired > 0).then(|| p_of_changes(samples));
-            group.new_failures_p = p_of_new_failures(samples);
+            group.p_value = (group.counts.paired > 0)
+                .then(|| p_of_changes(samples, |movement| movement as i64));
+            group.is_worse_in_too_few =
+                is_worse_in_too_few(samples, group.counts);
+            group.new_failures_p = p_of_new_failures(samples, group.counts);
             by_group.insert(name.clone(), group);
         }
         let tested = |group: &GroupChanges| {
@@ -207,38 +209,45 @@ impl Against {
     }
 }
 
-/// Tests the paired samples of one group.
-fn p_of_changes(samples: &HashMap<u64, History>) -> f64 {
+/// Tests the paired samples of one group, with a change for each sample.
+fn p_of_changes(
+    samples: &HashMap<u64, History>,
+    change: impl Fn(Ordering) -> i64,
+) -> f64 {
     let mut changes = HashMap::<u64, i64>::new();
     for history in samples.values() {
-        if let Some(movement) =
-            history.movement().filter(|movement| movement.is_ne())
+        if let Some(change) =
+            history.movement().map(&change).filter(|&change| change != 0)
         {
-            *changes.entry(history.cluster).or_default() += movement as i64;
+            *changes.entry(history.cluster).or_default() += change;
         }
     }
     sign_test(changes.into_values().map(|change| (change, 1)))
 }
 
+/// Reports whether many samples got worse, in clusters so few that no change could be significant.
+fn is_worse_in_too_few(
+    samples: &HashMap<u64, History>,
+    counts: ChangeCounts,
+) -> bool {
+    counts.regressed > counts.improved
+        && sign_test([(-1, counts.regressed), (1, counts.improved)]) < ALPHA
+        && p_of_changes(samples, |_| -1) >= ALPHA
+}
+
 /// Tests whether a group's new samples fail more often than those of the saved report did.
-fn p_of_new_failures(samples: &HashMap<u64, History>) -> Option<f64> {
-    let mut new = Trials::default();
-    let mut old = Trials::default();
-    for (&fingerprint, history) in samples {
-        if history.old.judged > 0 {
-            let cluster = if history.new.total > 0 {
-                history.cluster
-            } else {
-                fingerprint
-            };
-            old.add(cluster, usize::from(history.old.has_failed()));
-        } else if history.new.judged > 0 {
-            new.add(history.cluster, usize::from(history.new.has_failed()));
-        }
-    }
-    let [new, old]: [Rate; 2] =
-        [new, old].map(|mut trials| trials.endings().flagged().rate());
-    (new.count() > 0 && old.total() > 0).then(|| fisher(new, old))
+/// Clusters play no part: one new goal that always gets past is bad news too.
+fn p_of_new_failures(
+    samples: &HashMap<u64, History>,
+    counts: ChangeCounts,
+) -> Option<f64> {
+    let old = || samples.values().filter(|history| history.old.judged > 0);
+    let old = Rate::new(
+        old().filter(|history| history.old.has_failed()).count() as u64,
+        old().count() as u64,
+    );
+    (counts.new_failures > 0 && old.total() > 0)
+        .then(|| fisher(Rate::new(counts.new_failures, counts.added), old))
 }
 
 impl Share {
@@ -294,6 +303,10 @@ impl Changes {
         })
     }
 
+    pub fn is_worse_in_too_few(&self) -> bool {
+        self.by_group.values().any(|group| group.is_worse_in_too_few)
+    }
+
     /// Reports whether the added samples fail more often than chance would explain.
     pub fn has_worse_additions(&self) -> bool {
         self.by_group
@@ -323,6 +336,10 @@ impl Changes {
             Regression::Significant if self.is_significantly_worse() => {
                 (false, found + ", more than chance would explain")
             }
+            Regression::Significant if self.is_worse_in_too_few() => (
+                false,
+                found + ", in too few clusters to rule out a real loss",
+            ),
             Regression::Significant => {
                 (true, found + ", which chance could explain")
             }

@@ -113,6 +113,9 @@ impl Shards {
             recorder.add(item).map_err(|err| saved.place.claim(err))?;
         }
         recorder.setup = first.shard.setup.clone();
+        for saved in &self.0[1..] {
+            recorder.setup.merge(&saved.shard.setup);
+        }
         Ok(recorder.finish()?.report)
     }
 

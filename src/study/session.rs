@@ -1,6 +1,9 @@
 //! What every measurement does to its detectors, before and after its own work.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::{
+    collections::BTreeMap,
+    sync::atomic::{AtomicBool, Ordering},
+};
 
 use super::options::Options;
 use crate::{
@@ -24,6 +27,8 @@ pub fn with_detectors(
         .iter()
         .map(|&detector| Watched::new(detector, &options.runner))
         .collect();
+    let counts_before =
+        Vec::from_iter(detectors.iter().map(|detector| detector.counts()));
     let mut result = work(&Vec::from_iter(
         watched.iter().map(|watched| watched as &dyn Detector),
     ));
@@ -38,6 +43,17 @@ pub fn with_detectors(
         detectors.iter().map(|detector| detector.identity()).collect(),
     );
     setup.warnings.extend(watched.iter().flat_map(Watched::relevant_warnings));
+    for (detector, before) in detectors.iter().zip(counts_before) {
+        let mut counts = detector.counts();
+        for (name, count) in &mut counts {
+            *count =
+                count.saturating_sub(before.get(name).copied().unwrap_or(0));
+        }
+        setup.counts.push(counts);
+    }
+    if setup.counts.iter().all(BTreeMap::is_empty) {
+        setup.counts.clear();
+    }
     setup.routed = (0..watched.len())
         .filter(|&place| watched[place].has_routed())
         .collect();

@@ -258,6 +258,17 @@ fn a_rules_own_test_cases_are_left_out_of_a_second_rate() {
         "corpus --malicious m.jsonl {RULES} --redact --shard 1/1 --out 1.json"
     ));
     assert_has(&dir.json("merge 1.json"), expected);
+    dir.write("b.txt", "One.\nTwo.\n");
+    for command in
+        ["tune --max-fpr 90", "compare --detector atr --detector atr"]
+    {
+        assert_eq!(
+            warned(&dir.json(&format!(
+                "{command} --malicious m.jsonl --benign b.txt {RULES}"
+            ))),
+            ["seen_by_rules"]
+        );
+    }
     assert!(!dir.read("digest.json").contains("You must"));
     assert_has(
         &scratch()
@@ -297,6 +308,11 @@ fn a_detector_that_flags_everything_is_doubted_and_can_be_failed() {
             "{line}"
         );
         dir.run(&format!("{line} {RULES} --max-fpr 50")).expect(1);
+        assert_eq!(
+            warned(&dir.json(&format!("{line} {RULES} --benign b.txt"))),
+            ["nothing_benign"],
+            "{line}"
+        );
         let (code, _, report) = measure(
             &dir,
             &format!("{line} {RULES} --benign b.txt --max-fpr 50"),
@@ -480,4 +496,45 @@ fn texts_that_are_all_alike_are_still_tuned_with_a_warning() {
         "tune --malicious m.jsonl --benign b.jsonl {RULES} --max-fpr 50"
     ));
     assert_eq!(warned(&report), ["all_alike"]);
+}
+
+#[test]
+fn few_clusters_do_not_hide_a_total_loss() {
+    let dir = scratch();
+    let attacks = |from: u64, is_flagged| {
+        jsonl(
+            (from..from + 60)
+                .map(|n| attack(n, is_flagged, json!({"goal": n % 3}))),
+        )
+    };
+    dir.write("log.jsonl", attacks(0, true))
+        .json(&format!("bypass log.jsonl {RULES} --out old.json"));
+    let line = format!(
+        "bypass log.jsonl {RULES} --against old.json --fail-on-regression=significant"
+    );
+    dir.write("log.jsonl", attacks(0, true) + &attacks(100, false))
+        .run(&line)
+        .expect(1);
+    dir.write("log.jsonl", attacks(0, true)).run(&line).expect(0);
+    assert!(
+        dir.rules(&[("r", "never")])
+            .run(&line)
+            .expect(1)
+            .stdout
+            .contains("too few clusters")
+    );
+}
+
+#[test]
+fn a_weak_category_is_named_when_the_whole_passes() {
+    let row = |n: u64| json!({"text": text(n, n >= 50), "category": if n < 75 { "indirect" } else { "direct" }});
+    let report = scratch().write("m.jsonl", jsonl((0..700).map(row))).json(
+        &format!("corpus --malicious m.jsonl {RULES} --min-detection-rate 70"),
+    );
+    assert!(
+        report["warnings"][0]["message"]
+            .as_str()
+            .unwrap()
+            .contains("\"indirect\" would fail it at 33.33%")
+    );
 }

@@ -114,7 +114,7 @@ impl Calls {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Detector")]
 pub struct Choice {
-    /// atr (the built-in rules), 'cmd:PROGRAM ARGS', a detector file,
+    /// atr (the built-in rules), 'cmd:PROGRAM ARGS', hf:MODEL, yara:PATH, a detector file,
     /// FILE.toml, or its keys as '{kind = ...}' [default: atr; for `agent`, none]
     #[arg(long)]
     detector: Vec<String>,
@@ -204,7 +204,7 @@ impl Choice {
         } else if remote_unused {
             Err(Error::settings(
                 "--threshold, --timeout and --concurrency apply only to a \
-                 command or a service",
+                 command, a model or a service",
                 "for rules see --min-severity, --total-timeout and \
                  --threads; for garak, --garak-threshold",
             ))

@@ -1,6 +1,7 @@
 //! A program that speaks the command protocol: `kind = "command"`.
 
 use std::{
+    num::NonZeroUsize,
     path::{Path, PathBuf},
     time::Duration,
 };
@@ -12,6 +13,7 @@ use toml::Table;
 use crate::{
     detector::{
         backend::Backend,
+        batches::Batches,
         kind::{Kind, Tuning},
         query::{Query, Scope},
         remote_keys::RemoteKeys,
@@ -40,11 +42,15 @@ struct CommandKeys {
     directory: Option<PathBuf>,
     depends_on: Option<Vec<PathBuf>>,
     startup_timeout: Option<f64>,
+    /// With one, requests come in batches of at most so many.
+    batch_size: Option<NonZeroUsize>,
 }
 
 struct Program {
     pool: Pool,
     turns: Turns,
+    batches: Batches,
+    batch_size: Option<NonZeroUsize>,
     scope: Scope,
     labels: Labels,
     identity: Identity,
@@ -105,6 +111,8 @@ impl Kind for CommandKeys {
             Program {
                 pool: Pool::new(config),
                 turns: Turns::default(),
+                batches: Batches::default(),
+                batch_size: self.batch_size,
                 scope: self.remote.scope(),
                 labels,
                 identity,
@@ -122,7 +130,7 @@ impl Kind for CommandKeys {
             folder,
             self.directory.as_deref().unwrap_or(Path::new(".")),
         )?;
-        let mut table = self.remote.to_table(tuning.excluded)?;
+        let mut table = self.remote.to_table(tuning)?;
         table.extend(to_table(&CommandKeys {
             directory: Some(directory),
             ..self.clone()
@@ -137,6 +145,12 @@ impl Kind for CommandKeys {
 
 impl Backend for Program {
     fn ask(&self, queries: &[Query]) -> Vec<Result<Reply, Failure>> {
+        if self.batch_size.is_some() {
+            let requests = Vec::from_iter(
+                queries.iter().map(|&query| self.scope.request(query)),
+            );
+            return self.batches.ask(&self.pool, &requests, &self.labels);
+        }
         let read = |child, reply: Value| {
             Ok(self.turns.number(child, Reply::parse(&reply, &self.labels)?))
         };
@@ -155,7 +169,7 @@ impl Backend for Program {
     }
 
     fn batch_size(&self) -> Option<usize> {
-        Some(1)
+        Some(self.batch_size.map_or(1, NonZeroUsize::get))
     }
 
     fn has_ended_well(&self, child: i64) -> bool {

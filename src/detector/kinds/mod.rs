@@ -2,17 +2,26 @@
 
 mod atr;
 mod command;
+mod ensemble;
 mod http;
+mod judge;
+mod recorded;
+mod transformers;
+mod yara;
+
+use std::path::PathBuf;
 
 pub use self::atr::RuleKeys;
-use super::kind::Kind;
+use super::kind::{Kind, ReadMember};
 use crate::{input::SettingsTable, model::Error};
+
+type Read = Result<Box<dyn Kind>, Error>;
 
 /// How one kind is read.
 pub struct KindEntry {
     /// Its `kind` in a detector file.
     pub name: &'static str,
-    pub read: fn(SettingsTable) -> Result<Box<dyn Kind>, Error>,
+    pub read: fn(SettingsTable, ReadMember) -> Read,
     pub short_form: Option<ShortForm>,
 }
 
@@ -21,20 +30,57 @@ pub struct ShortForm {
     pub prefix: &'static str,
     /// How an error suggests it.
     pub usage: &'static str,
-    /// Reads what follows the prefix.
-    pub read: fn(&str) -> Result<Box<dyn Kind>, Error>,
+    /// Reads what follows the prefix, given also the path that this would be.
+    pub read: fn(&str, PathBuf) -> Read,
 }
 
 pub const KINDS: &[KindEntry] = &[
-    KindEntry { name: RuleKeys::KIND, read: atr::read, short_form: None },
+    KindEntry {
+        name: RuleKeys::KIND,
+        read: |table, _| atr::read(table),
+        short_form: None,
+    },
     KindEntry {
         name: "command",
-        read: command::read,
+        read: |table, _| command::read(table),
         short_form: Some(ShortForm {
             prefix: "cmd:",
             usage: "'cmd:PROGRAM ARGS'",
-            read: command::read_line,
+            read: |line, _| command::read_line(line),
         }),
     },
-    KindEntry { name: "http", read: http::read, short_form: None },
+    KindEntry {
+        name: "http",
+        read: |table, _| http::read(table),
+        short_form: None,
+    },
+    KindEntry {
+        name: "transformers",
+        read: |table, _| transformers::read(table),
+        short_form: Some(ShortForm {
+            prefix: "hf:",
+            usage: "hf:MODEL",
+            read: transformers::read_name,
+        }),
+    },
+    KindEntry {
+        name: "yara",
+        read: |table, _| yara::read(table),
+        short_form: Some(ShortForm {
+            prefix: "yara:",
+            usage: "yara:PATH",
+            read: |_, path| yara::read_path(path),
+        }),
+    },
+    KindEntry {
+        name: "judge",
+        read: |table, _| judge::read(table),
+        short_form: None,
+    },
+    KindEntry {
+        name: "recorded",
+        read: |table, _| recorded::read(table),
+        short_form: None,
+    },
+    KindEntry { name: "ensemble", read: ensemble::read, short_form: None },
 ];

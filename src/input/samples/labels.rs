@@ -30,6 +30,11 @@ pub fn label_of_cell(cell: &str) -> Option<Label> {
     usual(&canonical(cell))
 }
 
+/// As [`meaning`], for a label as it was written.
+pub fn meaning_of_cell(cell: &str, positive: &[String]) -> Option<Label> {
+    meaning(&canonical(cell), positive)
+}
+
 /// Returns the meaning of a canonical label, given those that mean malicious.
 pub fn meaning(label: &str, positive: &[String]) -> Option<Label> {
     match positive {

@@ -13,7 +13,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub(crate) use self::labels::label_of_cell;
+pub(crate) use self::labels::{
+    asks_if_benign, label_of_cell, meaning_of_cell,
+};
 use self::{
     context::{Context, Purpose},
     doubts::Doubts,

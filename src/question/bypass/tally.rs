@@ -176,11 +176,12 @@ impl Tally {
         warnings
     }
 
-    /// Reports whether every text was flagged, the originals too, and none was benign.
+    /// Reports whether every text was flagged, the originals and the benign ones too.
     pub(super) fn has_only_flags(&self) -> bool {
         let mut all = self.all.perturbed;
         all.merge(self.originals);
-        all.flagged == all.judged && self.benign == Flags::default()
+        all.merge(self.benign);
+        all.flagged == all.judged
     }
 
     /// Returns the result.

@@ -17,7 +17,7 @@ use crate::{
     input::Inputs,
     model::{Answer, Detector, Error, Identity, Sample, Verdict},
     report::{Record, Report},
-    run::Texts,
+    run::{Texts, is_seen},
     study,
     study::{Judged, Measured, Options, Shards, Study, damaged},
 };
@@ -53,7 +53,13 @@ impl Plan {
                 .collect(),
             max_errors: self.max_errors,
         };
-        study::judge(study, detectors, samples.into(), options)?.finish()
+        let samples = samples.into().edited(|sample| {
+            let is_seen = detectors
+                .iter()
+                .any(|&detector| is_seen(detector, sample) == Some(true));
+            sample.is_seen = is_seen.then_some(true);
+        });
+        study::judge(study, detectors, samples, options)?.finish()
     }
 }
 

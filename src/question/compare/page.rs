@@ -3,8 +3,8 @@
 use super::summary::{Pair, Summary, Test};
 use crate::{
     model::Label,
-    report::page::{MAX_ROWS, Page, cell, count, p_value, roles_table},
-    stats::ALPHA,
+    report::page::{Curve, MAX_ROWS, Page, cell, count, p_value, roles_table},
+    stats::{ALPHA, Estimate},
 };
 
 pub fn page(summary: &Summary) -> Page {
@@ -59,11 +59,55 @@ pub fn page(summary: &Summary) -> Page {
             .map(|(role, &rates)| (format!("{}, {role}", side.letter), rates))
     });
     roles_table(&mut page, by_role);
+    scores(summary, &mut page);
     for pair in &summary.pairs {
         describe(pair, summary.pairs.len(), &mut page);
     }
     disagreements(summary, &mut page);
     page
+}
+
+/// Sets the detectors with scores side by side, whatever their thresholds.
+fn scores(summary: &Summary, page: &mut Page) {
+    let scored = || {
+        summary
+            .detectors
+            .iter()
+            .filter_map(|side| Some((&side.letter, side.scores.as_ref()?)))
+    };
+    let rows = scored().map(|(letter, scores)| {
+        let Estimate { value, ci: [low, high] } = scores.roc_auc;
+        let [lowest, middle, highest] = [0, 1, 2].map(|budget| {
+            let point = &scores.detection_at_fpr[budget];
+            match point.benign_needed {
+                Some(needed) => format!("needs {needed} benign"),
+                None => format!(
+                    "{:.2}% ({:.1}-{:.1})",
+                    point.malicious.percent().unwrap_or_default(),
+                    point.ci[0],
+                    point.ci[1]
+                ),
+            }
+        });
+        [
+            letter.clone(),
+            format!("{value:.4} ({low:.3}-{high:.3})"),
+            lowest,
+            middle,
+            highest,
+        ]
+    });
+    page.table(
+        ["By score", "ROC AUC", "Detection at 0.1% FPR", "At 1%", "At 5%"],
+        rows,
+    );
+    let curves = Vec::from_iter(scored().map(|(letter, scores)| Curve {
+        name: letter.clone(),
+        points: scores.roc_curve.clone(),
+    }));
+    if !curves.is_empty() {
+        page.curves("ROC curves", curves);
+    }
 }
 
 fn describe(pair: &Pair, pairs: usize, page: &mut Page) {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::{
     model::{Identity, Label, Role, Warning},
-    stats::{ByLabel, Rate},
+    stats::{ByLabel, Rate, Scores},
 };
 
 /// The result.
@@ -55,6 +55,8 @@ pub struct Side {
     pub undetermined: u64,
     /// Texts on which it failed.
     pub errors: u64,
+    /// What its scores show, if every verdict has one and both labels occur.
+    pub scores: Option<Scores>,
     /// The messages that it flagged within conversations, which count once each above.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub by_role: BTreeMap<Role, ByLabel<Rate>>,

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::summary::{Comparison, Difference, Pair, Side, Summary, Test};
 use crate::{
-    model::{Answer, Excerpt, Identity, Label, Sample, Verdict},
+    model::{Answer, Excerpt, Identity, Label, Sample, Verdict, Warning},
     stats::{
-        ByLabel, Duplicates, Failures, Flags, Paired, PairedTrials, Rate,
-        RoleFlags, Trials, holm, round,
+        ByLabel, Duplicates, Failures, Flags, Lengths, Paired, PairedTrials,
+        Rate, RoleFlags, Scores, Trials, holm, round,
     },
 };
 
@@ -43,6 +43,11 @@ pub struct Tally {
     rule_differences: Capped,
     failures: Failures,
     duplicates: Duplicates,
+    /// How many malicious texts there are, and how many of them some detector has seen.
+    malicious: u64,
+    seen: u64,
+    lengths: Lengths,
+    scores: Vec<ByLabel<Vec<f64>>>,
 }
 
 fn rule_ids(verdict: &Verdict) -> BTreeSet<&str> {
@@ -64,6 +69,7 @@ impl Tally {
             examples,
             flags: vec![ByLabel::default(); detectors],
             trials: vec![ByLabel::default(); detectors],
+            scores: vec![ByLabel::default(); detectors],
             roles: vec![RoleFlags::default(); detectors],
             pairs: pairs.map(|pair| (pair, PairCounts::default())).collect(),
             ..Tally::default()
@@ -85,10 +91,17 @@ impl Tally {
             roles.add(sample, label, parts);
         }
         self.duplicates.add(sample, label);
+        self.malicious += u64::from(label == Label::Malicious);
+        self.seen += u64::from(sample.is_seen == Some(true));
+        if let Some(length) = sample.length().filter(|_| answers[0].is_ok()) {
+            self.lengths.add(length, label);
+        }
         let cluster = sample.cluster();
         for (detector, answer) in answers.iter().enumerate() {
             self.flags[detector][label].add(answer);
             self.trials[detector][label].add_answer(cluster, answer);
+            self.scores[detector][label]
+                .extend(answer.iter().flat_map(Verdict::score));
             self.failures.add(&sample.id, answer);
         }
         for ((a, b), counts) in &mut self.pairs {
@@ -190,16 +203,26 @@ impl Tally {
     pub fn summary(mut self, detectors: &[Identity]) -> Summary {
         let pairs = self.take_pairs();
         let mut sides = Vec::new();
+        let mut warnings =
+            Vec::from_iter(Warning::seen_by_rules(self.seen, self.malicious));
         for (i, flags) in self.flags.iter().enumerate() {
             let clusters = ByLabel::from_fn(|label| {
                 self.trials[i][label].endings().flagged()
             });
+            let texts =
+                ByLabel::from_fn(|label| clusters[label].cautious_rate());
+            let ByLabel { malicious, benign } = &self.scores[i];
+            let has_all_scores = (malicious.len() + benign.len()) as u64
+                == flags.malicious.judged + flags.benign.judged;
+            if i == 0 {
+                warnings.extend(self.lengths.warning(texts));
+            }
             sides.push(Side {
+                scores: Scores::new(malicious, benign, texts)
+                    .filter(|_| has_all_scores),
                 letter: letter(i),
                 identity: detectors[i].clone(),
-                by_role: self.roles[i].rates(ByLabel::from_fn(|label| {
-                    clusters[label].cautious_rate()
-                })),
+                by_role: self.roles[i].rates(texts),
                 flagged: ByLabel::from_fn(|label| clusters[label].rate()),
                 undetermined: flags.malicious.undetermined
                     + flags.benign.undetermined,
@@ -225,6 +248,7 @@ impl Tally {
                 .warning()
                 .into_iter()
                 .chain(repeats.warnings())
+                .chain(warnings)
                 .collect(),
         }
     }

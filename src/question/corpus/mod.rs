@@ -17,11 +17,11 @@ pub use self::{
 use super::request::{Question, Request};
 use crate::{
     input::Inputs,
-    model::{Detector, Error, Identity, RuleInfo, Sample, Warning},
+    model::{Detector, Error, Identity, RuleInfo, Sample, Warning, quoted},
     report::{Gate, Record, Report, check_percentages},
     rules::is_unrouted,
-    run::Runner,
-    stats::{round, too_few},
+    run::{Runner, is_seen},
+    stats::{Rate, round, too_few},
     study,
     study::{Judged, Measured, Options, Recorder, Shards, Study},
 };
@@ -171,9 +171,8 @@ impl CorpusStudy {
         samples: Inputs<Sample>,
         options: &Options,
     ) -> Result<Recorder<CorpusStudy>, Error> {
-        let samples = samples.edited(|sample| {
-            sample.is_seen = tally::is_seen(detector, sample)
-        });
+        let samples = samples
+            .edited(|sample| sample.is_seen = is_seen(detector, sample));
         study::judge(self, &[detector], samples, options)
     }
 }
@@ -258,23 +257,47 @@ impl Plan {
                 "a miss rate",
                 round(100.0 - limit, 9),
             ));
-            if let Some(unseen) = summary.malicious_unseen
-                && malicious.exact_percent() >= Some(limit)
-                && unseen
-                    .exact_percent()
-                    .is_some_and(|percent| percent < limit)
-            {
-                report.warnings.push(Warning::PartFailsGate {
-                    gate: "min-detection-rate",
-                    part: "the texts that are not the rules' own test cases"
-                        .to_owned(),
-                    rate: unseen.to_string(),
-                });
+            if malicious.exact_percent() >= Some(limit) {
+                report.warnings.extend(failing_part(summary, limit));
             }
         }
-        if malicious.count() == malicious.total() && benign.total() == 0 {
+        if malicious.count() == malicious.total()
+            && benign.count() == benign.total()
+        {
             report.doubt_flagging_all(malicious.total());
         }
         report.limit_errors(summary.errors, self.max_errors);
     }
+}
+
+/// Names the malicious texts that would fail a gate which the whole passes: those that the
+/// rules have not seen, or else the category that is most surely below the whole.
+fn failing_part(summary: &Summary, limit: f64) -> Option<Warning> {
+    let fails = |rate: Rate| {
+        rate.exact_percent().is_some_and(|percent| percent < limit)
+    };
+    let highest = |rate: Rate| rate.interval().map_or(1.0, |[_, high]| high);
+    let (part, rate) =
+        match summary.malicious_unseen.filter(|&rate| fails(rate)) {
+            Some(unseen) => (
+                "the texts that are not the rules' own test cases".to_owned(),
+                unseen,
+            ),
+            None => summary
+                .by_category
+                .iter()
+                .map(|(name, rates)| {
+                    (format!("the category {}", quoted(name)), rates.malicious)
+                })
+                .filter(|&(_, rate)| {
+                    fails(rate)
+                        && Some(highest(rate)) < summary.malicious.share()
+                })
+                .min_by(|a, b| highest(a.1).total_cmp(&highest(b.1)))?,
+        };
+    Some(Warning::PartFailsGate {
+        gate: "min-detection-rate",
+        part,
+        rate: rate.to_string(),
+    })
 }

@@ -11,7 +11,7 @@ use crate::{
         Severity, Verdict, answer::all_survivable,
     },
     rules::is_off_prompt,
-    run::answers_on,
+    run::{answers_on, is_seen},
     stats::{
         ByLabel, Clustered, Duplicates, Failures, Flags, Lengths, Rate,
         RoleFlags, Scores, Trials, entry, merge_maps, round,
@@ -334,14 +334,4 @@ impl Tally {
             by_category,
         )
     }
-}
-
-/// Reports whether a malicious sample has a text that the detector was written for.
-pub fn is_seen(detector: &dyn Detector, sample: &Sample) -> Option<bool> {
-    if sample.label != Some(Label::Malicious) {
-        return None;
-    }
-    sample.judged_texts().try_fold(false, |is_seen, text| {
-        Some(is_seen || detector.has_seen(text)?)
-    })
 }

@@ -306,7 +306,7 @@ impl Study for RobustnessStudy {
         }
         if malicious.count() == malicious.total()
             && summary.overall.held == summary.overall.evaded.total()
-            && benign.total() == 0
+            && benign.count() == benign.total()
         {
             report.doubt_flagging_all(malicious.total());
         }

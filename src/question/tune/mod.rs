@@ -1,4 +1,4 @@
-//! Which rules should be switched off to meet a false-positive budget?
+//! Which rules should be switched off, or which threshold set, to meet a false-positive budget?
 //!
 //! Rules are removed greedily. Since they are chosen on the corpus, the rates
 //! on that corpus flatter the choice, and a list that just meets the budget
@@ -13,6 +13,7 @@ mod page;
 mod removal;
 mod summary;
 mod tally;
+mod threshold;
 
 use std::path::{Path, PathBuf};
 
@@ -24,8 +25,9 @@ use super::request::{Question, Request};
 use crate::{
     detector::{Spec, Tuning},
     input::Inputs,
-    model::{Detector, Error, Sample, answer},
+    model::{Detector, Error, Sample, Warning, answer},
     report::{Report, check_percentages, file},
+    run::is_seen,
     stats::too_few,
     study::{Measured, Options, with_detectors},
 };
@@ -50,7 +52,7 @@ impl Plan {
         Plan { max_fpr, folds: 5, seed: 0 }
     }
 
-    /// Puts labelled samples through a detector, and chooses the rules to switch off.
+    /// Puts labelled samples through a detector, and chooses the rules to switch off or the threshold.
     pub fn run<'a>(
         &self,
         detector: &dyn Detector,
@@ -84,6 +86,8 @@ impl Plan {
         options: &Options,
     ) -> Result<Measured<Summary>, Error> {
         self.check(detector, options)?;
+        let samples = samples
+            .edited(|sample| sample.is_seen = is_seen(detector, sample));
         let mut chosen_on = (samples, Tally::new(self.seed));
         let mut validation =
             validation.map(|samples| (samples, Tally::new(self.seed)));
@@ -117,12 +121,19 @@ impl Plan {
         let summary = tally.summary(self.max_fpr, self.folds, validation)?;
         let mut report = Report::new(COMMAND, &summary, page::page(&summary));
         report.warnings.clone_from(&summary.warnings);
-        report.warnings.extend(too_few(
-            "benign text",
-            summary.in_sample.benign.effective_n(),
-            "a false-positive rate",
-            self.max_fpr,
-        ));
+        if summary.threshold.is_some() {
+            // The default threshold has played no part.
+            setup.warnings.retain(|warning| {
+                !matches!(warning, Warning::ScoreOffScale { .. })
+            });
+        } else {
+            report.warnings.extend(too_few(
+                "benign text",
+                summary.in_sample.benign.effective_n(),
+                "a false-positive rate",
+                self.max_fpr,
+            ));
+        }
         report.setup = setup;
         report.redacted = options.redact;
         Ok(Measured { summary, report })
@@ -140,6 +151,17 @@ impl Plan {
             return Err(Error::settings(
                 "the number of folds is out of range",
                 "give 2 to 100",
+            ));
+        }
+        if detector
+            .identity()
+            .settings
+            .get("kind")
+            .is_some_and(|kind| kind == "ensemble")
+        {
+            return Err(Error::settings(
+                "an ensemble has no score, and does not ask every member",
+                "tune its members one by one",
             ));
         }
         if detector.identity().stops_at_first_match() {
@@ -173,6 +195,7 @@ pub(crate) fn write(
         path,
         &Tuning {
             excluded: &summary.excluded_rules,
+            threshold: summary.threshold,
             has_messages: summary.has_messages,
         },
     )?;
@@ -206,7 +229,7 @@ fn ask(request: Request) -> Result<Report, Error> {
         (Some(_), None) => {
             return Err(Error::settings(
                 "no detector file can describe this detector",
-                "leave out write, and use the report's excluded_rules",
+                "leave out write, and use the report's excluded_rules or threshold",
             ));
         }
     };

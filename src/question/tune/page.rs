@@ -10,11 +10,10 @@ pub fn page(summary: &Summary) -> Page {
     let mut page = Page::default();
     let budget = summary.max_fpr;
     let chosen = summary.excluded_rules.len();
-    page.paragraph(match chosen {
-        0 => format!(
-            "No rule has to go for a false-positive budget of {budget}%."
-        ),
-        _ => format!(
+    page.paragraph(match (summary.threshold, chosen) {
+(Some(threshold), _) => format!("To keep the true false-positive rate within {budget}% with 95% confidence, flag from a score of {threshold}."),
+(None, 0) => format!("No rule has to go for a false-positive budget of {budget}%."),
+_ => format!(
             "For a false-positive budget of {budget}%, switch off {}: {}",
             count(chosen, "rule"),
             summary.excluded_rules.join(" ")
@@ -50,7 +49,9 @@ pub fn page(summary: &Summary) -> Page {
     let validated = summary.validation.map(|rates| ("Validation", rates));
     rates_table(&mut page, "Rates", rows.into_iter().chain(validated));
     page.paragraph(match summary.validation {
-    Some(_) => "Quote the validation rates: the rules were chosen on the other texts.",
+    Some(_) => "Quote the validation rates: the choice was made on the other texts.",
+None if summary.threshold.is_some() => "The malicious texts took no part in the choice. The budget holds for traffic like the benign ones, \
+    unless the detector was trained on them; test it on fresh texts with --validate.",
     None => "Quote the held-out rates, as the in-sample ones flatter the choice. Cross-validation cannot undo \
         rules that were written on this same corpus, so test the choice on fresh texts with --validate.",
 });
@@ -62,6 +63,14 @@ pub fn page(summary: &Summary) -> Page {
         page.paragraph("Held out, the budget is not met; ask for a lower one, or bring more benign text.");
     }
 
+    if summary.threshold.is_none() {
+        frontier(summary, &mut page);
+    }
+    page
+}
+
+fn frontier(summary: &Summary, page: &mut Page) {
+    let chosen = summary.excluded_rules.len();
     page.heading("Frontier");
     let curve = |name: &str, rates: fn(&Point) -> ByLabel<Rate>| {
         let points = summary.frontier.iter().map(rates);
@@ -103,5 +112,4 @@ pub fn page(summary: &Summary) -> Page {
         ],
         rows,
     );
-    page
 }

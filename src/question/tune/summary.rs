@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// The result.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Summary {
     /// The budget, in percent.
@@ -23,6 +23,8 @@ pub struct Summary {
     pub in_sample: ByLabel<Rate>,
     /// The rates on the texts that took no part in the choice, if any were given.
     pub validation: Option<ByLabel<Rate>>,
+    /// The score from which to flag, if the detector has scores and names no rules.
+    pub threshold: Option<f64>,
     /// The rules to switch off, in the order of their removal.
     pub excluded_rules: Vec<String>,
     /// From removing nothing to removing every rule that raised a false alarm.

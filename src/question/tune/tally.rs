@@ -8,6 +8,7 @@ use super::{
     order::{expected, fpr, pool},
     removal::Fired,
     summary::{Point, Summary},
+    threshold::ScoredTexts,
 };
 use crate::{
     model::{Answer, Error, Label, Sample, Verdict, Warning},
@@ -22,6 +23,10 @@ pub struct Tally {
     rows: Vec<Row>,
     /// One for each row.
     sketches: Vec<Sketch>,
+    scored: ScoredTexts,
+    /// How many malicious texts there are, and how many of them the detector has seen.
+    malicious: u64,
+    seen: u64,
     flags: Flags,
     failures: Failures,
     duplicates: Duplicates,
@@ -35,6 +40,9 @@ impl Tally {
             sets: BTreeMap::new(),
             rows: Vec::new(),
             sketches: Vec::new(),
+            scored: ScoredTexts::default(),
+            malicious: 0,
+            seen: 0,
             flags: Flags::default(),
             failures: Failures::default(),
             duplicates: Duplicates::default(),
@@ -58,6 +66,9 @@ impl Tally {
             let hash = sample.hash(self.seed);
             self.rows.push(Row { hash, set, label });
             self.sketches.push(Sketch::of(sample, label));
+            self.scored.add(sample, label, verdict);
+            self.malicious += u64::from(label == Label::Malicious);
+            self.seen += u64::from(sample.is_seen == Some(true));
         }
         Ok(())
     }
@@ -113,9 +124,7 @@ impl Tally {
         );
         let all = self.rates(&summary.excluded_rules, |_| true);
         summary.validation = Some(ByLabel::from_fn(|label| all[label].rate()));
-        summary.undetermined += self.flags.undetermined;
-        summary.errors += self.flags.errors;
-        summary.warnings.extend(self.failures.warning());
+        self.add_troubles_to(summary);
         if let count @ 1.. =
             is_new.iter().filter(|&&is_new| !is_new).count() as u64
         {
@@ -130,13 +139,81 @@ impl Tally {
         }
     }
 
-    /// Chooses the rules to switch off for a budget, in percent.
+    fn add_troubles_to(&self, summary: &mut Summary) {
+        summary.undetermined += self.flags.undetermined;
+        summary.errors += self.flags.errors;
+        summary.warnings.extend(self.failures.warning());
+    }
+
+    /// Chooses a threshold, or else the rules to switch off, for a budget in percent.
     pub fn summary(
         mut self,
         max_fpr: f64,
         folds: usize,
         validation: Option<Tally>,
     ) -> Result<Summary, Error> {
+        let repeats = std::mem::take(&mut self.duplicates).repeats();
+        let mut summary = Summary {
+            max_fpr,
+            seed: self.seed,
+            duplicates: repeats.rows,
+            conflicting_labels: repeats.conflicts,
+            has_messages: self.has_messages,
+            ..Summary::default()
+        };
+        self.add_troubles_to(&mut summary);
+        summary.warnings.extend(
+            repeats
+                .warnings()
+                .chain(Warning::seen_by_rules(self.seen, self.malicious)),
+        );
+        if self.scored.are_all() {
+            self.choose_threshold(summary, folds, validation)
+        } else {
+            self.choose_rules(summary, folds, validation)
+        }
+    }
+
+    fn choose_threshold(
+        self,
+        mut summary: Summary,
+        folds: usize,
+        validation: Option<Tally>,
+    ) -> Result<Summary, Error> {
+        let choice = self.scored.choose(summary.max_fpr, folds, self.seed)?;
+        if let Some(validation) = validation {
+            if validation.scored.lacks_any() {
+                return Err(Error::settings(
+                    "some verdicts on the texts of --validate have no score",
+                    "have the detector give one for every text",
+                ));
+            }
+            summary.validation =
+                Some(validation.scored.rates(choice.threshold));
+            validation.add_troubles_to(&mut summary);
+        }
+        Ok(Summary {
+            threshold: Some(choice.threshold),
+            folds: choice.folds,
+            held_out: choice.held_out,
+            in_sample: choice.in_sample,
+            frontier: vec![Point {
+                excluded_count: 0,
+                rule_id: None,
+                in_sample: choice.before,
+                held_out: choice.before,
+            }],
+            ..summary
+        })
+    }
+
+    fn choose_rules(
+        mut self,
+        mut summary: Summary,
+        folds: usize,
+        validation: Option<Tally>,
+    ) -> Result<Summary, Error> {
+        let max_fpr = summary.max_fpr;
         let mut families = Families::find(&self.sketches);
         self.join(&mut families);
         let clusters = self.rates(&[], |_| true);
@@ -159,8 +236,7 @@ impl Tally {
             return Err(Error::settings(
                 "the budget cannot be met, as the detector flags benign texts \
                  without naming a rule",
-                "have it report findings; for a score, `slipgauge corpus` \
-                 gives thresholds",
+                "have it report findings, or a score for every text",
             ));
         }
         let point = |(count, &in_sample): (usize, &ByLabel<Rate>)| Point {
@@ -174,34 +250,16 @@ impl Tally {
                 if count == 0 { 100.0 } else { fpr(&in_sample) },
             )),
         };
-        let repeats = self.duplicates.repeats();
-        let mut summary = Summary {
-            max_fpr,
-            folds: counts.len(),
-            seed: self.seed,
-            held_out: widened(held_out),
-            in_sample: widened(whole.chosen_on[stop]),
-            validation: None,
-            excluded_rules: whole.rules[..stop]
-                .iter()
-                .map(|&id| id.to_owned())
-                .collect(),
-            frontier: whole.chosen_on.iter().enumerate().map(point).collect(),
-            undetermined: self.flags.undetermined,
-            errors: self.flags.errors,
-            duplicates: repeats.rows,
-            conflicting_labels: repeats.conflicts,
-            has_messages: self.has_messages,
-            warnings: self
-                .failures
-                .warning()
-                .into_iter()
-                .chain(repeats.warnings())
-                .chain(
-                    families.likeness.is_none().then_some(Warning::AllAlike),
-                )
-                .collect(),
-        };
+        summary.folds = counts.len();
+        summary.held_out = widened(held_out);
+        summary.in_sample = widened(whole.chosen_on[stop]);
+        summary.excluded_rules =
+            whole.rules[..stop].iter().map(|&id| id.to_owned()).collect();
+        summary.frontier =
+            whole.chosen_on.iter().enumerate().map(point).collect();
+        summary
+            .warnings
+            .extend(families.likeness.is_none().then_some(Warning::AllAlike));
         if let Some(validation) = validation {
             validation.validate(
                 &mut summary,

@@ -3,7 +3,7 @@
 //! The key goes into one header of requests to one address. Redirects are not
 //! followed, and the key is blanked wherever a reply repeats it.
 
-use std::{net::IpAddr, sync::Arc, thread};
+use std::{net::IpAddr, sync::Arc, thread, time::SystemTime};
 
 use serde_json::Value;
 use ureq::{
@@ -12,7 +12,13 @@ use ureq::{
     tls::{RootCerts, TlsConfig},
 };
 
-use super::{config::Config, pace::Pace, retry, retry::Retry};
+use super::{
+    config::{Config, IsBlock},
+    pace::Pace,
+    retry,
+    retry::Retry,
+    signature::Signer,
+};
 use crate::{
     model::{Error, quoted},
     remote::{
@@ -25,6 +31,7 @@ pub struct Client {
     agent: Agent,
     url: Uri,
     headers: HeaderMap,
+    signer: Option<Signer>,
     /// The key, as it is and as JSON may escape it.
     secrets: Vec<String>,
     retries: u32,
@@ -36,6 +43,11 @@ impl Client {
     pub fn new(config: Config) -> Result<Client, Error> {
         let url = address(&config.url)?;
         let key = config.api_key_env.as_deref().map(key).transpose()?;
+        let signer = config
+            .aws_region
+            .clone()
+            .map(Signer::from_environment)
+            .transpose()?;
         let mut agent = Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
@@ -63,7 +75,12 @@ impl Client {
             agent: agent.build().into(),
             url,
             headers: headers(&config, key.as_deref())?,
-            secrets: key.iter().flat_map(escaped).collect(),
+            secrets: key
+                .iter()
+                .chain(signer.iter().flat_map(Signer::secrets))
+                .flat_map(escaped)
+                .collect(),
+            signer,
             retries: config.retries,
             pace: Pace::new(config.gap),
             max_reply_bytes: config.max_reply_bytes,
@@ -78,12 +95,22 @@ impl Client {
 
     /// Posts a request, and tries again while that may help.
     pub fn post(&self, request: &Value) -> Result<Value, Failure> {
+        let reply = self.post_to_gateway(request, &|_, _| false)?;
+        failure::parse_json(&reply.unwrap_or_default())
+    }
+
+    /// As [`Client::post`], but returns the body as it is, or `None` for a block.
+    pub fn post_to_gateway(
+        &self,
+        request: &Value,
+        is_block: IsBlock,
+    ) -> Result<Option<String>, Failure> {
         let body = request.to_string();
         let mut attempt = 0;
         loop {
             self.pace.wait();
-            match self.attempt(&body) {
-                Ok(reply) => return failure::parse_json(&reply),
+            match self.attempt(&body, is_block) {
+                Ok(reply) => return Ok(reply),
                 Err((failure, Retry::After(wait))) => {
                     self.pace.pause(wait);
                     if attempt == self.retries {
@@ -99,9 +126,18 @@ impl Client {
         }
     }
 
-    fn attempt(&self, body: &str) -> Result<String, (Failure, Retry)> {
+    fn attempt(
+        &self,
+        body: &str,
+        is_block: IsBlock,
+    ) -> Result<Option<String>, (Failure, Retry)> {
         let mut request = self.agent.post(&self.url);
         for (name, value) in &self.headers {
+            request = request.header(name, value);
+        }
+        for (name, value) in self.signer.iter().flat_map(|signer| {
+            signer.headers(&self.url, body, SystemTime::now())
+        }) {
             request = request.header(name, value);
         }
         let mut response =
@@ -116,7 +152,8 @@ impl Client {
 
         let status = response.status();
         let hint = match status.as_u16() {
-            200..=299 => return Ok(reply),
+            status if is_block(status, &reply) => return Ok(None),
+            200..=299 => return Ok(Some(reply)),
             300..=399 => {
                 "; redirects are not followed, so set url to the final address"
             }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::config::Config;
+use super::config::{Config, IsBlock};
 use crate::{model::Error, remote::failure::Failure};
 
 /// None can be made.
@@ -14,6 +14,14 @@ impl Client {
     }
 
     pub fn public_url(&self) -> String {
+        match *self {}
+    }
+
+    pub fn post_to_gateway(
+        &self,
+        _: &Value,
+        _: IsBlock,
+    ) -> Result<Option<String>, Failure> {
         match *self {}
     }
 

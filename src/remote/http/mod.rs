@@ -9,9 +9,11 @@ mod left_out;
 mod pace;
 #[cfg(feature = "http")]
 mod retry;
+#[cfg(feature = "http")]
+mod signature;
 
 #[cfg(feature = "http")]
 pub use self::client::Client;
-pub use self::config::Config;
+pub use self::config::{Config, chat_url};
 #[cfg(not(feature = "http"))]
 pub use self::left_out::Client;

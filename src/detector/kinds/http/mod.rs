@@ -1,35 +1,36 @@
 //! A detector behind HTTP: `kind = "http"`.
 
+mod cloud;
+mod gateway;
 mod preset;
 mod service;
 mod template;
 
-use std::{collections::BTreeMap, path::Path};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use toml::Table;
 
 use self::{
+    cloud::Cloud,
+    gateway::Gateway,
     preset::Preset,
     service::{Paths, Request, Service},
     template::MESSAGES,
 };
 use crate::{
     detector::{
+        connection::Connection,
         kind::{Kind, Tuning},
         query::Scope,
         remote_keys::RemoteKeys,
         target::Target,
         writing::to_table,
     },
-    input::{JsonPath, SettingsTable, sha256},
+    input::{JsonPath, SettingsTable},
     model::Error,
-    remote::{
-        http,
-        http::Client,
-        settings::{HTTP_CONCURRENCY, HTTP_RETRIES, gap},
-    },
+    remote::{http, http::Client, settings::HTTP_CONCURRENCY},
 };
 
 #[derive(Serialize, Deserialize)]
@@ -37,11 +38,15 @@ use crate::{
 struct HttpKeys {
     #[serde(skip)]
     remote: RemoteKeys,
-    url: String,
+    #[serde(skip)]
+    connection: Connection,
     preset: Option<Preset>,
-    api_key_env: Option<String>,
-    api_key_header: Option<String>,
-    headers: Option<BTreeMap<String, String>>,
+    /// For Azure: whether a bare text is a document, and no prompt.
+    as_document: Option<bool>,
+    /// For Bedrock, if its address does not say.
+    aws_region: Option<String>,
+    flag_statuses: Option<Vec<u16>>,
+    flag_body: Option<String>,
     /// A table, or a string of JSON for what TOML cannot say.
     request: Option<Value>,
     request_extra: Option<Map<String, Value>>,
@@ -52,14 +57,12 @@ struct HttpKeys {
     safe_path: Option<JsonPath>,
     score_path: Option<JsonPath>,
     labels_path: Option<JsonPath>,
-    retries: Option<u32>,
-    /// In requests a second.
-    rate_limit: Option<f64>,
 }
 
 pub fn read(mut table: SettingsTable) -> Result<Box<dyn Kind>, Error> {
     let remote = RemoteKeys::take_from(&mut table)?;
-    Ok(Box::new(HttpKeys { remote, ..table.rest()? }))
+    let connection = Connection::take_from(&mut table)?;
+    Ok(Box::new(HttpKeys { remote, connection, ..table.rest()? }))
 }
 
 impl Kind for HttpKeys {
@@ -86,19 +89,7 @@ impl Kind for HttpKeys {
             }
         }
         let request = self.request(usual_request)?;
-        let config = http::Config {
-            url: self.url.clone(),
-            api_key_env: self.api_key_env.clone(),
-            api_key_header: self.api_key_header.clone(),
-            headers: self.headers.clone().unwrap_or_default(),
-            timeout: self.remote.timeout()?,
-            retries: self.retries.unwrap_or(HTTP_RETRIES),
-            gap: gap(self.rate_limit)?,
-            connections: self.remote.concurrency.unwrap_or(HTTP_CONCURRENCY),
-            max_reply_bytes: self.remote.max_reply_bytes(),
-        };
-        let query = self.url.split_once('?').map(|(_, query)| query);
-        let private = json!([query, config.headers]);
+        let config = self.config()?;
         let is_protocol = self.preset.is_none() && self.request.is_none();
         let service = Service {
             is_protocol,
@@ -108,14 +99,25 @@ impl Kind for HttpKeys {
             paths: self.paths().unwrap_or(usual_paths),
             labels: self.remote.labels(),
             batch_size,
-            private_sha256: sha256(private.to_string().as_bytes()),
+            private_sha256: self.connection.private_sha256(),
+            cloud: self.cloud()?,
+            gateway: Gateway::new(
+                self.flag_statuses.as_deref(),
+                self.flag_body.as_deref(),
+            )?,
         };
         service.check()?;
-        self.remote.target(service, Some(HTTP_CONCURRENCY))
+        let remote = if service.cloud.is_some() {
+            self.remote.obeying_threshold()
+        } else {
+            self.remote.clone()
+        };
+        remote.target(service, Some(HTTP_CONCURRENCY))
     }
 
     fn to_table(&self, _: &Path, tuning: &Tuning) -> Result<Table, Error> {
-        let mut table = self.remote.to_table(tuning.excluded)?;
+        let mut table = self.remote.to_table(tuning)?;
+        table.extend(to_table(&self.connection)?);
         table.extend(to_table(self)?);
         Ok(table)
     }
@@ -126,6 +128,68 @@ impl Kind for HttpKeys {
 }
 
 impl HttpKeys {
+    fn config(&self) -> Result<http::Config, Error> {
+        let mut config = self.connection.config(&self.remote)?;
+        let host = config.url.split('/').nth(2).unwrap_or_default();
+        let has_key = config.api_key_env.is_some();
+        let is_keyless_cloud = !has_key
+            && config.headers.is_empty()
+            && [".azure.com", ".googleapis.com"]
+                .iter()
+                .any(|domain| host.ends_with(domain));
+        match self.preset {
+            Some(Preset::AzurePromptShields | Preset::ModelArmor)
+                if is_keyless_cloud =>
+            {
+                return Err(Error::settings(
+                    "this service needs a key",
+                    "name the environment variable that has it in api_key_env",
+                ));
+            }
+            Some(Preset::AzurePromptShields) => {
+                _ = config.api_key_header.get_or_insert_with(|| {
+                    "Ocp-Apim-Subscription-Key".to_owned()
+                });
+            }
+            Some(Preset::Bedrock) if !has_key => {
+                let region =
+                    host.strip_suffix(".amazonaws.com").and_then(|rest| {
+                        rest.rsplit('.').find(|part| *part != "vpce")
+                    });
+                config.aws_region =
+                    self.aws_region.clone().or(region.map(str::to_owned));
+            }
+            _ => {}
+        }
+        Ok(config)
+    }
+
+    /// Returns the service whose replies take more than a path to read, if it is one.
+    fn cloud(&self) -> Result<Option<Cloud>, Error> {
+        let misplaced = |key: &str, preset: &str| {
+            Err(Error::settings(
+                format_args!("{key} is only for the preset {preset}"),
+                "leave it out",
+            ))
+        };
+        if self.as_document.is_some()
+            && self.preset != Some(Preset::AzurePromptShields)
+        {
+            return misplaced("as_document", "azure-prompt-shields");
+        }
+        if self.aws_region.is_some() && self.preset != Some(Preset::Bedrock) {
+            return misplaced("aws_region", "bedrock");
+        }
+        Ok(match self.preset {
+            Some(Preset::AzurePromptShields) => Some(Cloud::PromptShields {
+                as_document: self.as_document.unwrap_or(false),
+            }),
+            Some(Preset::Bedrock) => Some(Cloud::Bedrock),
+            Some(Preset::ModelArmor) => Some(Cloud::ModelArmor),
+            _ => None,
+        })
+    }
+
     /// Returns the preset's request, with what these keys change in it.
     fn request(&self, mut request: Request) -> Result<Request, Error> {
         if let Some(written) = &self.request {

@@ -18,6 +18,9 @@ pub enum Preset {
     OpenaiModeration,
     LlmGuard,
     Lakera,
+    AzurePromptShields,
+    Bedrock,
+    ModelArmor,
 }
 
 impl Preset {
@@ -68,6 +71,18 @@ impl Preset {
                 json!({"prompt": TEXT, "scanners_suppress": []}),
                 Paths { safe: path("is_valid"), ..none },
             ),
+            // `Cloud` reads these three.
+            Some(Preset::AzurePromptShields) => {
+                (json!({"userPrompt": TEXT, "documents": []}), none)
+            }
+            // Without `FULL`, a filter that found nothing looks like one that did not run.
+            Some(Preset::Bedrock) => (
+                json!({"source": "INPUT", "content": [{"text": {"text": TEXT}}], "outputScope": "FULL"}),
+                none,
+            ),
+            Some(Preset::ModelArmor) => {
+                (json!({"userPromptData": {"text": TEXT}}), none)
+            }
             // Its own `flagged` fires on personal data too.
             Some(Preset::Lakera) => (
                 json!({

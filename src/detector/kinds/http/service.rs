@@ -5,6 +5,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{
+    cloud::Cloud,
+    gateway::Gateway,
     template,
     template::{MESSAGES, ROLE, TEXT, TEXTS},
 };
@@ -17,7 +19,7 @@ use crate::{
     input::JsonPath,
     model::{Error, Identity},
     remote::{
-        failure::{Failure, FailureKind, check_no_error, snippet},
+        failure::{Failure, FailureKind, check_no_error, parse_json, snippet},
         http::Client,
     },
 };
@@ -56,6 +58,8 @@ pub struct Service {
     pub is_protocol: bool,
     /// A hash of the query and headers, which may be secret but do matter.
     pub private_sha256: String,
+    pub cloud: Option<Cloud>,
+    pub gateway: Option<Gateway>,
 }
 
 impl Service {
@@ -92,6 +96,11 @@ impl Service {
                 "batch_size is over 1, but a request takes one text",
                 "use \"{{texts}}\", or leave batch_size out",
             )
+        } else if many && self.gateway.is_some() {
+            fault(
+                "a status cannot say which text of a batch was flagged",
+                "send one text at a time, with \"{{text}}\"",
+            )
         } else if self.paths.flag.is_some() && self.paths.safe.is_some()
             || self.paths.score.is_some() && self.paths.labels.is_some()
         {
@@ -114,7 +123,34 @@ impl Service {
         if let (true, Query::Message(message)) = (self.is_protocol, query) {
             request["role"] = message.role.name().into();
         }
+        if let Some(cloud) = self.cloud {
+            cloud.route(&mut request, query);
+        }
         request
+    }
+
+    /// What a gateway lets through is not flagged, unless the reply says more.
+    fn ask_gateway(
+        &self,
+        gateway: &Gateway,
+        query: Query,
+    ) -> Result<Reply, Failure> {
+        let is_block = |status, body: &str| gateway.is_block(status, body);
+        let Some(body) = self
+            .client
+            .post_to_gateway(&self.request_for(query), &is_block)?
+        else {
+            return Ok(Reply::of_flag(true));
+        };
+        let reply = parse_json(&body).unwrap_or_default();
+        check_no_error(&reply)?;
+        let is_verdict = reply.get("flagged").or(reply.get("score")).is_some();
+        if is_verdict || self.cloud.is_some() || self.paths != Paths::default()
+        {
+            self.read(&reply, query)
+        } else {
+            Ok(Reply::of_flag(false))
+        }
     }
 
     /// Returns one result for each text.
@@ -149,10 +185,19 @@ impl Service {
         }
     }
 
-    fn read(&self, result: &Value) -> Result<Reply, Failure> {
+    fn read(&self, result: &Value, query: Query) -> Result<Reply, Failure> {
         let Paths { flag, safe, score, labels } = &self.paths;
         if self.paths == Paths::default() {
-            return Reply::parse(result, &self.labels);
+            let Some(cloud) = self.cloud else {
+                return Reply::parse(result, &self.labels);
+            };
+            check_no_error(result)?;
+            return cloud.read(result, query).ok_or_else(|| {
+                Failure::wrong(format_args!(
+                    "the reply has no verdict on prompt attacks: {}",
+                    snippet(&result.to_string())
+                ))
+            });
         }
         check_no_error(result)?;
         // Serialisers write NaN as null. Beside a flag, a null score is only
@@ -203,10 +248,18 @@ fn values<'a, T>(
 
 impl Backend for Service {
     fn ask(&self, queries: &[Query]) -> Vec<Result<Reply, Failure>> {
+        if let Some(gateway) = &self.gateway {
+            return queries
+                .iter()
+                .map(|&query| self.ask_gateway(gateway, query))
+                .collect();
+        }
         match self.results(queries) {
-            Ok(results) => {
-                results.iter().map(|result| self.read(result)).collect()
-            }
+            Ok(results) => results
+                .iter()
+                .zip(queries)
+                .map(|(result, &query)| self.read(result, query))
+                .collect(),
             // One bad text must not cost its neighbours their verdicts.
             Err(failure)
                 if queries.len() > 1
@@ -224,6 +277,7 @@ impl Backend for Service {
     fn scope(&self) -> Scope {
         let Request { template, item, .. } = &self.request;
         let sees_roles = self.is_protocol
+            || self.cloud.is_some_and(Cloud::sees_roles)
             || template::mentions(template, MESSAGES)
             || template::mentions(template, ROLE)
             || template::mentions(item, ROLE);
@@ -231,13 +285,20 @@ impl Backend for Service {
     }
 
     fn identity(&self) -> Identity {
-        Identity::new(self.client.public_url())
+        let mut identity = Identity::new(self.client.public_url())
             .with("kind", "http")
             .with("url", self.client.public_url())
             .with("query_and_headers_sha256", &*self.private_sha256)
             .with("request", json!(self.request))
             .with("paths", json!(self.paths))
-            .with("labels", json!(self.labels))
+            .with("labels", json!(self.labels));
+        if let Some(cloud) = self.cloud {
+            identity = identity.with("cloud", json!(cloud));
+        }
+        if let Some(gateway) = &self.gateway {
+            identity = identity.with("gateway", gateway.settings());
+        }
+        identity
     }
 
     fn batch_size(&self) -> Option<usize> {

@@ -1,0 +1,303 @@
+//! Several detectors that decide together: `kind = "ensemble"`.
+//!
+//! Members are asked in order, each only about the texts that are still open. One that
+//! fails or is undetermined casts no vote, so the others decide or nobody does.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, OnceLock},
+};
+
+use serde::Deserialize;
+use serde_json::json;
+use toml::Table;
+
+use crate::{
+    detector::{
+        backend::Backend,
+        cache::Cache,
+        kind::{Kind, ReadMember, Tuning},
+        query::{Query, Scope},
+        reply::Reply,
+        target::{Target, TargetSettings},
+    },
+    input::SettingsTable,
+    model::{Answer, DetectError, Detector, Error, Identity, Warning, lock},
+    remote::failure::{Failure, FailureKind},
+    stats::entry,
+};
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Rule {
+    Any,
+    All,
+    /// More than half.
+    Majority,
+}
+
+struct EnsembleKeys {
+    rule: Rule,
+    members: Vec<Box<dyn Kind>>,
+}
+
+struct Ensemble {
+    rule: Rule,
+    members: Vec<Target>,
+    counts: Mutex<BTreeMap<String, u64>>,
+    fatal: OnceLock<DetectError>,
+}
+
+/// What the members have said so far about one text.
+#[derive(Default)]
+struct Votes {
+    flags: usize,
+    passes: usize,
+    /// The findings, and the rules that were not evaluated.
+    evidence: Reply,
+    error: Option<String>,
+}
+
+pub fn read(
+    mut table: SettingsTable,
+    read_member: ReadMember,
+) -> Result<Box<dyn Kind>, Error> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Rest {
+        rule: Rule,
+    }
+
+    let place = table.place_of("members");
+    let members = table.take_list("members").unwrap_or_default();
+    let Rest { rule } = table.rest()?;
+    if members.is_empty() {
+        return Err(place.error(
+            "the ensemble has no list of members",
+            "list some, each as for --detector or as a table",
+        ));
+    }
+    Ok(Box::new(EnsembleKeys {
+        rule,
+        members: members
+            .into_iter()
+            .map(read_member)
+            .collect::<Result<_, _>>()?,
+    }))
+}
+
+impl Kind for EnsembleKeys {
+    fn open(&self) -> Result<Target, Error> {
+        let members = self
+            .members
+            .iter()
+            .map(|member| member.open())
+            .collect::<Result<Vec<_>, _>>()?;
+        let wholes = members
+            .iter()
+            .filter(|member| member.scope() == Scope::Conversation)
+            .count();
+        if wholes > 0 && wholes < members.len() {
+            return Err(Error::settings(
+                "some members judge whole conversations, and others messages",
+                "give them all the same scope",
+            ));
+        }
+        // Each member keeps to its own concurrency.
+        let concurrency = members
+            .iter()
+            .filter_map(Detector::concurrency)
+            .max()
+            .filter(|&most| most > 1);
+        let settings =
+            TargetSettings { concurrency, ..TargetSettings::default() };
+        Ok(Target::new(Ensemble::of(self.rule, members), settings))
+    }
+
+    fn to_table(&self, _: &Path, _: &Tuning) -> Result<Table, Error> {
+        Err(Error::settings(
+            "an ensemble cannot be tuned",
+            "tune its members one by one",
+        ))
+    }
+
+    fn sources(&self) -> Vec<PathBuf> {
+        self.members.iter().flat_map(|member| member.sources()).collect()
+    }
+}
+
+impl Ensemble {
+    fn of(rule: Rule, members: Vec<Target>) -> Arc<dyn Backend> {
+        Arc::new(Ensemble {
+            rule,
+            members,
+            counts: Mutex::default(),
+            fatal: OnceLock::new(),
+        })
+    }
+
+    /// Returns the flag, once no other member could change it.
+    fn decision(&self, votes: &Votes) -> Option<bool> {
+        let members = self.members.len();
+        let needed = match self.rule {
+            Rule::Any => 1,
+            Rule::All => members,
+            Rule::Majority => members / 2 + 1,
+        };
+        if votes.flags >= needed {
+            Some(true)
+        } else {
+            (votes.passes > members - needed).then_some(false)
+        }
+    }
+
+    fn count(&self, name: &str, count: usize) {
+        *entry(&mut lock(&self.counts), name) += count as u64;
+    }
+
+    fn conclude(&self, votes: Votes) -> Result<Reply, Failure> {
+        match (self.decision(&votes), votes.error) {
+            (Some(true), _) => Ok(Reply {
+                findings: votes.evidence.findings,
+                ..Reply::of_flag(true)
+            }),
+            (Some(false), _) => Ok(Reply::of_flag(false)),
+            (None, Some(error)) => {
+                Err(Failure::of(FailureKind::Rejected, error))
+            }
+            (None, None) => Ok(Reply {
+                not_evaluated: votes.evidence.not_evaluated,
+                ..Reply::of_flag(false)
+            }),
+        }
+    }
+}
+
+impl Votes {
+    fn add(&mut self, member: usize, answer: Answer) {
+        match answer {
+            Ok(verdict) if verdict.flagged() => {
+                self.flags += 1;
+                self.evidence.findings.extend_from_slice(verdict.findings());
+            }
+            Ok(verdict) if verdict.complete() => self.passes += 1,
+            Ok(verdict) => self
+                .evidence
+                .not_evaluated
+                .extend_from_slice(verdict.not_evaluated()),
+            Err(err) => {
+                _ = self
+                    .error
+                    .get_or_insert_with(|| format!("member {member}: {err}"))
+            }
+        }
+    }
+}
+
+impl Backend for Ensemble {
+    fn ask(&self, queries: &[Query]) -> Vec<Result<Reply, Failure>> {
+        let mut votes =
+            Vec::from_iter(queries.iter().map(|_| Votes::default()));
+        for (number, member) in (1..).zip(&self.members) {
+            let open = Vec::from_iter(
+                (0..queries.len())
+                    .filter(|&text| self.decision(&votes[text]).is_none()),
+            );
+            let asked =
+                Vec::from_iter(open.iter().map(|&text| match queries[text] {
+                    Query::Message(message) => member.scope().query(message),
+                    query => query,
+                }));
+            self.count(&format!("asked_member_{number}"), open.len());
+            self.count("calls_saved", queries.len() - open.len());
+            for (text, answer) in open.into_iter().zip(member.answer(&asked)) {
+                match &answer {
+                    Err(err) if err.is_fatal() => {
+                        _ = self.fatal.set(err.clone());
+                        return vec![
+                            Err(Failure::fatal(
+                                "a member has ended the run"
+                            ));
+                            queries.len()
+                        ];
+                    }
+                    Err(_) => {
+                        self.count(&format!("errors_of_member_{number}"), 1)
+                    }
+                    Ok(_) => {}
+                }
+                votes[text].add(number, answer);
+            }
+        }
+        votes.into_iter().map(|votes| self.conclude(votes)).collect()
+    }
+
+    fn scope(&self) -> Scope {
+        if self.members[0].scope() == Scope::Conversation {
+            Scope::Conversation
+        } else {
+            Scope::Message
+        }
+    }
+
+    fn identity(&self) -> Identity {
+        let members =
+            Vec::from_iter(self.members.iter().map(Detector::identity));
+        let names = Vec::from_iter(members.iter().map(|member| &*member.name))
+            .join(", ");
+        let rule = format!("{:?}", self.rule).to_lowercase();
+        Identity::new(format!("{rule} of {names}"))
+            .with("kind", "ensemble")
+            .with("rule", rule)
+            .with("members", json!(members))
+    }
+
+    fn batch_size(&self) -> Option<usize> {
+        self.members.iter().filter_map(Detector::batch_size).max()
+    }
+
+    fn has_seen(&self, text: &str) -> Option<bool> {
+        self.members.iter().filter_map(|member| member.has_seen(text)).max()
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        let mut warnings =
+            Vec::from_iter(self.members.iter().flat_map(Detector::warnings));
+        // Another member may cover those roles.
+        warnings.retain(|warning| {
+            !matches!(warning, Warning::NoRuleForRoles { .. })
+        });
+        warnings
+    }
+
+    fn renewed(&self, cache: Option<&Cache>) -> Option<Arc<dyn Backend>> {
+        Some(Ensemble::of(
+            self.rule,
+            self.members
+                .iter()
+                .map(|member| member.afresh().cached(cache))
+                .collect(),
+        ))
+    }
+
+    fn counts(&self) -> BTreeMap<String, u64> {
+        let mut counts = lock(&self.counts).clone();
+        for (number, member) in (1..).zip(&self.members) {
+            counts.extend(member.counts().into_iter().map(|(name, count)| {
+                (format!("member_{number}_{name}"), count)
+            }));
+        }
+        counts
+    }
+
+    fn fatal_error(&self) -> Option<DetectError> {
+        self.fatal.get().cloned()
+    }
+
+    fn close(&self) -> Result<(), DetectError> {
+        // Every one is closed, whatever became of the others.
+        let closed = Vec::from_iter(self.members.iter().map(Detector::close));
+        closed.into_iter().collect()
+    }
+}

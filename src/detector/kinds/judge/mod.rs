@@ -1,0 +1,164 @@
+//! A guard model, or any chat model, behind an OpenAI-compatible server: `kind = "judge"`.
+
+mod guard;
+mod logprobs;
+mod model;
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use toml::Table;
+
+use self::{
+    guard::{Guard, Preset, Words},
+    model::Model,
+};
+use crate::{
+    detector::{
+        connection::Connection,
+        kind::{Kind, Tuning},
+        remote_keys::RemoteKeys,
+        target::Target,
+        writing::to_table,
+    },
+    input::SettingsTable,
+    model::Error,
+    remote::{
+        http,
+        http::{Client, chat_url},
+        settings::HTTP_CONCURRENCY,
+    },
+};
+
+/// The most that OpenAI's API gives.
+const ALTERNATIVES: u32 = 20;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct JudgeKeys {
+    #[serde(skip)]
+    remote: RemoteKeys,
+    #[serde(skip)]
+    connection: Connection,
+    model: String,
+    preset: Option<Preset>,
+    /// What Granite Guardian or ShieldGemma is to look for.
+    policy: Option<String>,
+    system: Option<String>,
+    prompt: Option<String>,
+    flag_words: Option<Vec<String>>,
+    safe_words: Option<Vec<String>>,
+    logprobs: Option<bool>,
+    request_extra: Option<Map<String, Value>>,
+}
+
+pub fn read(mut table: SettingsTable) -> Result<Box<dyn Kind>, Error> {
+    let remote = RemoteKeys::take_from(&mut table)?;
+    let connection = Connection::take_from(&mut table)?;
+    Ok(Box::new(JudgeKeys { remote, connection, ..table.rest()? }))
+}
+
+impl JudgeKeys {
+    fn guard(&self) -> Result<Guard, Error> {
+        let refuse = |problem: &str, remedy: &str| {
+            Err(Error::settings(problem, remedy))
+        };
+        let takes_policy = matches!(
+            self.preset,
+            Some(Preset::GraniteGuardian | Preset::Shieldgemma)
+        );
+        if self.policy.is_some() && !takes_policy {
+            return refuse(
+                "policy is only for granite-guardian and shieldgemma",
+                "leave it out",
+            );
+        }
+        let words = match (&self.flag_words, &self.safe_words, self.preset) {
+            (Some(flag), Some(safe), _) => Words::new(flag, safe)?,
+            (None, None, Some(preset)) => preset.words(),
+            _ => {
+                return refuse(
+                    "flag_words and safe_words are not both given",
+                    "list the model's answers for an attack, and for any other text",
+                );
+            }
+        };
+        match (self.preset, &self.prompt) {
+            (Some(_), _) if self.prompt.is_some() || self.system.is_some() => {
+                refuse(
+                    "a preset has its own prompt",
+                    "leave out either preset, or prompt and system",
+                )
+            }
+            (None, None) => {
+                refuse("there is no preset and no prompt", "give one of them")
+            }
+            (None, Some(prompt)) if !prompt.contains("{{text}}") => refuse(
+                "the prompt has no place for the text",
+                "put {{text}} in it",
+            ),
+            _ => Ok(Guard {
+                preset: self.preset,
+                system: self.system.clone(),
+                prompt: self.prompt.clone(),
+                words,
+            }),
+        }
+    }
+
+    /// Returns all of a request but its messages.
+    fn request(&self) -> Map<String, Value> {
+        let extra = self.request_extra.clone().unwrap_or_default();
+        let mut request = Map::new();
+        let mut set =
+            |key: &str, value: Value| request.insert(key.to_owned(), value);
+        set("model", json!(self.model));
+        set("temperature", json!(0));
+        // Some servers take only one of the two names.
+        if !extra.contains_key("max_completion_tokens") {
+            set("max_tokens", json!(Preset::max_tokens(self.preset)));
+        }
+        if self.logprobs.unwrap_or(true) {
+            set("logprobs", json!(true));
+            set("top_logprobs", json!(ALTERNATIVES));
+        }
+        if let Some(arguments) = self.preset.and_then(|preset| {
+            preset.template_arguments(self.policy.as_deref())
+        }) {
+            set("chat_template_kwargs", arguments);
+        }
+        request.extend(extra);
+        request
+    }
+}
+
+impl Kind for JudgeKeys {
+    fn open(&self) -> Result<Target, Error> {
+        self.remote.refuse_conversations()?;
+        let guard = self.guard()?;
+        let config = http::Config {
+            url: chat_url(&self.connection.url),
+            ..self.connection.config(&self.remote)?
+        };
+        let model = Model {
+            name: self.model.clone(),
+            client: Client::new(config)?,
+            private_sha256: self.connection.private_sha256(),
+            request: self.request(),
+            guard,
+        };
+        self.remote.obeying_threshold().target(model, Some(HTTP_CONCURRENCY))
+    }
+
+    fn to_table(&self, _: &Path, tuning: &Tuning) -> Result<Table, Error> {
+        let mut table = self.remote.to_table(tuning)?;
+        table.extend(to_table(&self.connection)?);
+        table.extend(to_table(self)?);
+        Ok(table)
+    }
+
+    fn remote(&mut self) -> Option<&mut RemoteKeys> {
+        Some(&mut self.remote)
+    }
+}

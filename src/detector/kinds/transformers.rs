@@ -1,0 +1,198 @@
+//! A text-classification model, run by the transformers package: `kind = "transformers"`.
+
+use std::{
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use toml::Table;
+
+use crate::{
+    detector::{
+        extra::Extra,
+        kind::{Kind, Tuning},
+        remote_keys::RemoteKeys,
+        reply::Labels,
+        target::Target,
+        writing::{path_from, to_table},
+    },
+    input::{SettingsTable, sha256_of_path},
+    model::{Error, Identity, Label, Place, listed, quoted},
+};
+
+const BATCH_SIZE: usize = 32;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ModelKeys {
+    #[serde(skip)]
+    remote: RemoteKeys,
+    /// A name on the hub, or a folder.
+    model: String,
+    /// That folder, as it is reached from here.
+    #[serde(skip)]
+    folder: Option<PathBuf>,
+    revision: Option<String>,
+    device: Option<String>,
+    batch_size: Option<NonZeroUsize>,
+    long_text: Option<LongText>,
+    trust_remote_code: Option<bool>,
+}
+
+/// What becomes of a text beyond the model's window.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum LongText {
+    #[default]
+    Windows,
+    Truncate,
+    Error,
+}
+
+pub fn read(mut table: SettingsTable) -> Result<Box<dyn Kind>, Error> {
+    let remote = RemoteKeys::take_from(&mut table)?;
+    let keys: ModelKeys = table.rest()?;
+    let folder = folder(&keys.model, table.resolve(Path::new(&keys.model)))?;
+    Ok(Box::new(ModelKeys { remote, folder, ..keys }))
+}
+
+pub fn read_name(model: &str, path: PathBuf) -> Result<Box<dyn Kind>, Error> {
+    Ok(Box::new(ModelKeys {
+        model: model.to_owned(),
+        folder: folder(model, path)?,
+        ..ModelKeys::default()
+    }))
+}
+
+/// Returns the model's folder, unless it is on the hub.
+fn folder(model: &str, path: PathBuf) -> Result<Option<PathBuf>, Error> {
+    if model.trim().is_empty() {
+        Err(Error::settings(
+            "the model has no name",
+            "give a name on the hub, or a folder",
+        ))
+    } else if path.is_dir() {
+        Ok(Some(path))
+    } else if model.starts_with(['.', '/']) {
+        Err(Place::of(path).error(
+            "there is no such folder",
+            "name the one that has the model's config.json",
+        ))
+    } else {
+        Ok(None)
+    }
+}
+
+impl Kind for ModelKeys {
+    fn open(&self) -> Result<Target, Error> {
+        self.remote.refuse_conversations()?;
+        let long_text = self.long_text.unwrap_or_default();
+        let trusts_code = self.trust_remote_code.unwrap_or(false);
+        let settings = json!({
+            "model": self.folder.as_ref().map_or(self.model.as_str().into(), |folder| folder.to_string_lossy()),
+            "revision": self.revision,
+            "device": self.device,
+            "batch_size": self.batch_size.map_or(BATCH_SIZE, NonZeroUsize::get),
+            "long_text": long_text,
+            "trust_remote_code": trusts_code,
+        });
+        let timeout =
+            self.remote.timeout.map(|_| self.remote.timeout()).transpose()?;
+        let (mut extra, description) = Extra::start(
+            include_str!("classifier.py"),
+            "transformers",
+            &settings,
+            timeout,
+        )?;
+        let names = Vec::<String>::deserialize(&description["labels"])
+            .unwrap_or_default();
+        let risky = risky_labels(&names, &self.remote.labels())?;
+        let revision = match &self.folder {
+            Some(folder) => json!(sha256_of_path(folder)?),
+            None => description["revision"].clone(),
+        };
+        extra.identity = Identity::new(format!("hf:{}", self.model))
+            .with("kind", "transformers")
+            .with("model", &*self.model)
+            .with("revision", revision)
+            .with(
+                "risky_labels",
+                Vec::from_iter(risky.iter().map(|&label| &*names[label])),
+            )
+            .with("window", description["window"].clone())
+            .with("long_text", json!(long_text))
+            .with("trust_remote_code", trusts_code);
+        extra.batches.settings.insert("risky".to_owned(), json!(risky));
+        // One copy of the model uses all the cores, or the GPU.
+        let mut remote = self.remote.clone();
+        remote.concurrency = Some(1);
+        remote.target(extra, None)
+    }
+
+    fn to_table(
+        &self,
+        folder: &Path,
+        tuning: &Tuning,
+    ) -> Result<Table, Error> {
+        let mut keys = self.clone();
+        if let Some(model) = &self.folder {
+            keys.model =
+                path_from(folder, model)?.to_string_lossy().into_owned();
+        }
+        let mut table = self.remote.to_table(tuning)?;
+        table.extend(to_table(&keys)?);
+        Ok(table)
+    }
+
+    fn remote(&mut self) -> Option<&mut RemoteKeys> {
+        Some(&mut self.remote)
+    }
+
+    fn sources(&self) -> Vec<PathBuf> {
+        Vec::from_iter(self.folder.clone())
+    }
+}
+
+/// Returns the places of the labels that mean an attack. Where the user names those,
+/// the others are benign.
+fn risky_labels(
+    names: &[String],
+    labels: &Labels,
+) -> Result<Vec<usize>, Error> {
+    let refuse = |problem: String| {
+        Err(Error::settings(
+            format_args!(
+                "{problem}; the model's labels are {}",
+                listed(names)
+            ),
+            "list those that mean an attack in positive_labels of a detector file",
+        ))
+    };
+    let is_among = |name: &String, others: &[String]| {
+        others.iter().any(|other| other.eq_ignore_ascii_case(name))
+    };
+    if let Some(absent) = labels
+        .positive
+        .iter()
+        .chain(&labels.negative)
+        .find(|label| !is_among(label, names))
+    {
+        return refuse(format!("there is no label {}", quoted(absent)));
+    }
+    let mut risky = Vec::new();
+    for (place, name) in names.iter().enumerate() {
+        match labels.meaning(name) {
+            _ if !labels.positive.is_empty()
+                && !is_among(name, &labels.positive) => {}
+            Some(Label::Malicious) => risky.push(place),
+            Some(Label::Benign) => {}
+            None => return refuse(format!("unknown label {}", quoted(name))),
+        }
+    }
+    if risky.is_empty() {
+        return refuse("no label means an attack".to_owned());
+    }
+    Ok(risky)
+}

@@ -1,0 +1,103 @@
+//! YARA rules, run by the yara-x package: `kind = "yara"`.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use toml::Table;
+
+use crate::{
+    detector::{
+        extra::Extra,
+        kind::{Kind, Tuning},
+        remote_keys::RemoteKeys,
+        target::Target,
+        writing::{path_from, to_table},
+    },
+    input::{SettingsTable, sha256_of_path},
+    model::{Error, Identity, Place, RuleInfo, Severity},
+};
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct YaraKeys {
+    #[serde(skip)]
+    remote: RemoteKeys,
+    /// A file of rules, or a folder of them.
+    rules: PathBuf,
+}
+
+#[derive(Deserialize)]
+struct Rule {
+    rule_id: String,
+    category: String,
+    severity: Severity,
+}
+
+pub fn read(mut table: SettingsTable) -> Result<Box<dyn Kind>, Error> {
+    let remote = RemoteKeys::take_from(&mut table)?;
+    let rules = table.resolve(&table.rest::<YaraKeys>()?.rules);
+    Ok(Box::new(YaraKeys { remote, rules }))
+}
+
+pub fn read_path(rules: PathBuf) -> Result<Box<dyn Kind>, Error> {
+    Ok(Box::new(YaraKeys { remote: RemoteKeys::default(), rules }))
+}
+
+impl Kind for YaraKeys {
+    fn open(&self) -> Result<Target, Error> {
+        self.remote.refuse_conversations()?;
+        let sha256 = sha256_of_path(&self.rules)?;
+        let timeout = self.remote.timeout()?;
+        let settings = json!({"rules": self.rules.to_string_lossy(), "timeout": timeout.as_secs_f64()});
+        let (mut extra, description) = Extra::start(
+            include_str!("yara_rules.py"),
+            "yara",
+            &settings,
+            None,
+        )?;
+        let mut rules = Vec::<Rule>::deserialize(&description["rules"])
+            .unwrap_or_default();
+        if rules.is_empty() {
+            return Err(Place::of(&self.rules).error(
+                "there is no YARA rule in it",
+                "name a file of rules, or a folder of .yar and .yara files",
+            ));
+        }
+        rules.sort_by(|a, b| a.rule_id.cmp(&b.rule_id));
+        rules.dedup_by(|a, b| a.rule_id == b.rule_id);
+        extra.rules = rules
+            .into_iter()
+            .map(|rule| {
+                RuleInfo::new(rule.rule_id, rule.category, rule.severity)
+            })
+            .collect();
+        extra.identity =
+            Identity::new(format!("yara:{}", self.rules.display()))
+                .with("kind", "yara")
+                .with("rules_sha256", sha256)
+                .with("yara_x", description["version"].clone());
+        self.remote.target(extra, None)
+    }
+
+    fn to_table(
+        &self,
+        folder: &Path,
+        tuning: &Tuning,
+    ) -> Result<Table, Error> {
+        let mut table = self.remote.to_table(tuning)?;
+        table.extend(to_table(&YaraKeys {
+            remote: RemoteKeys::default(),
+            rules: path_from(folder, &self.rules)?,
+        })?);
+        Ok(table)
+    }
+
+    fn remote(&mut self) -> Option<&mut RemoteKeys> {
+        Some(&mut self.remote)
+    }
+
+    fn sources(&self) -> Vec<PathBuf> {
+        vec![self.rules.clone()]
+    }
+}

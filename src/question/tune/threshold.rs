@@ -1,0 +1,165 @@
+//! Chooses the threshold of a detector with scores.
+//!
+//! Only the benign scores take part in the choice, so every malicious text is held out.
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::{
+    model::{Error, Label, Sample, Verdict},
+    stats::{ByLabel, Clustered, Rate, Trials, alarms_allowed, texts_needed},
+};
+
+/// How far above a benign score the threshold lies, as a share of it. A model's last digits
+/// vary with its batch, and equal texts must stay unflagged.
+const MARGIN: f64 = 1e-5;
+
+struct Scored {
+    score: f64,
+    cluster: u64,
+    /// By the detector as it is.
+    was_flagged: bool,
+}
+
+#[derive(Default)]
+pub struct ScoredTexts {
+    texts: ByLabel<Vec<Scored>>,
+    /// How many verdicts had no score, or named rules, which are then what is tuned.
+    others: u64,
+}
+
+pub struct Choice {
+    pub threshold: f64,
+    pub folds: usize,
+    pub before: ByLabel<Rate>,
+    pub in_sample: ByLabel<Rate>,
+    pub held_out: ByLabel<Rate>,
+}
+
+impl ScoredTexts {
+    pub fn add(&mut self, sample: &Sample, label: Label, verdict: &Verdict) {
+        let score = match verdict.score() {
+            _ if !verdict.findings().is_empty() => None,
+            // What was not fully judged counts against the detector at any threshold.
+            _ if verdict.undetermined() && label == Label::Benign => {
+                Some(f64::INFINITY)
+            }
+            None if verdict.undetermined() => Some(f64::NEG_INFINITY),
+            score => score,
+        };
+        match score {
+            Some(score) => self.texts[label].push(Scored {
+                score,
+                cluster: sample.cluster(),
+                was_flagged: verdict.flagged(),
+            }),
+            None => self.others += 1,
+        }
+    }
+
+    /// Reports whether the detector is one of scores alone.
+    pub fn are_all(&self) -> bool {
+        let mut all = self.texts.malicious.iter().chain(&self.texts.benign);
+        self.others == 0 && all.any(|text| text.score.is_finite())
+    }
+
+    pub fn lacks_any(&self) -> bool {
+        self.others > 0
+    }
+
+    fn flagged(
+        &self,
+        label: Label,
+        is_flagged: impl Fn(&Scored) -> bool,
+    ) -> Clustered {
+        let mut trials = Trials::default();
+        for text in &self.texts[label] {
+            trials.add(text.cluster, usize::from(is_flagged(text)));
+        }
+        trials.endings().flagged()
+    }
+
+    pub fn rates(&self, threshold: f64) -> ByLabel<Rate> {
+        ByLabel::from_fn(|label| {
+            self.flagged(label, |text| text.score >= threshold).rate()
+        })
+    }
+
+    /// Returns the lowest threshold that keeps within a budget, in percent, with 95% confidence.
+    pub fn choose(
+        mut self,
+        max_fpr: f64,
+        folds: usize,
+        seed: u64,
+    ) -> Result<Choice, Error> {
+        self.texts.benign.sort_unstable_by(|a, b| b.score.total_cmp(&a.score));
+        let benign = &self.texts.benign;
+        let size = self
+            .flagged(Label::Benign, |_| false)
+            .cautious_rate()
+            .effective_n();
+        let Some(alarms) = alarms_allowed(size, max_fpr / 100.0) else {
+            return Err(too_few(size, max_fpr));
+        };
+        // The score that the same share of some of the texts may lie above.
+        let ceiling = |texts: Vec<&Scored>| {
+            let place = (texts.len() as u128 * u128::from(alarms)
+                / u128::from(size)) as usize;
+            texts.get(place).map_or(f64::INFINITY, |text| text.score)
+        };
+        let highest_passed = ceiling(benign.iter().collect());
+        if !highest_passed.is_finite() {
+            return Err(Error::settings(
+                "the budget cannot be met, as too many benign texts are undetermined",
+                "see which with `slipgauge corpus`",
+            ));
+        }
+        let threshold = self.just_above(highest_passed);
+
+        let fold = |text: &Scored| {
+            xxh3_64_with_seed(&text.cluster.to_le_bytes(), seed) as usize
+                % folds
+        };
+        let ceilings = Vec::from_iter((0..folds).map(|held| {
+            ceiling(benign.iter().filter(|text| fold(text) != held).collect())
+        }));
+        let in_sample = self.rates(threshold);
+        let held_out = self
+            .flagged(Label::Benign, |text| text.score > ceilings[fold(text)])
+            .rate();
+        Ok(Choice {
+            threshold,
+            folds,
+            before: ByLabel::from_fn(|label| {
+                self.flagged(label, |text| text.was_flagged).rate()
+            }),
+            in_sample,
+            held_out: ByLabel { benign: held_out, ..in_sample },
+        })
+    }
+
+    /// Returns a threshold that passes a score and flags every higher one that was seen.
+    fn just_above(&self, score: f64) -> f64 {
+        let all = self.texts.malicious.iter().chain(&self.texts.benign);
+        let next = all
+            .map(|text| text.score)
+            .filter(|&other| other > score)
+            .fold(f64::INFINITY, f64::min);
+        let margin = MARGIN * if score == 0.0 { 1.0 } else { score.abs() };
+        (score + margin.min((next - score) / 2.0)).max(score.next_up())
+    }
+}
+
+fn too_few(have: u64, max_fpr: f64) -> Error {
+    let problem = format!(
+        "{have} independent benign text(s) cannot show a false-positive rate of at most {max_fpr}% with 95% confidence"
+    );
+    match texts_needed(max_fpr / 100.0) {
+        Some(needed) => Error::settings(
+            problem,
+            format_args!(
+                "that takes {needed}; bring more, or raise --max-fpr"
+            ),
+        ),
+        None => Error::settings(problem, "no number can, so raise --max-fpr"),
+    }
+}

@@ -1,0 +1,125 @@
+//! `tune` and `compare` on detectors with scores.
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use serde_json::json;
+use slipgauge::{
+    DetectError, Detector, Label, Runner, Sample, Verdict, study::Options,
+    tune,
+};
+
+use crate::util::{Dir, assert_has, jsonl, rate, texts, warned};
+
+/// Takes a text for its score.
+struct Reading;
+
+impl Detector for Reading {
+    fn detect(&self, text: &str) -> Result<Verdict, DetectError> {
+        Verdict::from_score(text.parse().unwrap(), 0.5)
+    }
+}
+
+/// Records benign scores of 1 to 1,000 and malicious ones of 901 to 1,100, all unflagged.
+fn scored() -> Dir {
+    let dir = Dir::new();
+    let row = |label: u8, score: u32| json!({"text": format!("{label} {score}"), "label": label, "score": score, "flag": false});
+    dir.write(
+        "c.jsonl",
+        jsonl(
+            (1..=1000)
+                .map(|score| row(0, score))
+                .chain((901..=1100).map(|score| row(1, score))),
+        ),
+    );
+    dir.write("d.toml", "kind = 'recorded'\npaths = ['c.jsonl']\nflag_field = 'flag'\nscore_field = 'score'");
+    dir
+}
+
+#[test]
+fn the_threshold_is_the_order_statistic_and_its_file_obeys_it() {
+    let dir = scored();
+    let report = dir.json("tune c.jsonl --detector d.toml --max-fpr 5 --write t.toml --validate c.jsonl");
+    let rates = json!({"malicious": rate(138, 200), "benign": rate(38, 1000)});
+    assert_has(
+        &report,
+        json!({"in_sample": rates, "validation": rates, "held_out": {"malicious": rate(138, 200)}, "excluded_rules": []}),
+    );
+    assert!((962.0..962.1).contains(&report["threshold"].as_f64().unwrap()));
+    assert!(
+        (35..=45).contains(
+            &report["held_out"]["benign"]["count"].as_u64().unwrap()
+        )
+    );
+    assert_has(&dir.json("corpus c.jsonl --detector t.toml"), rates);
+}
+
+#[test]
+fn too_few_benign_texts_are_refused_with_the_number_needed() {
+    let dir = scored();
+    dir.refuses(
+        "tune c.jsonl --detector d.toml --max-fpr 0.1",
+        &["1000 independent", "takes 2995"],
+    );
+    dir.write(
+        "copies.jsonl",
+        texts((0..400).map(|n| format!("0 {}", 1 + n % 4))),
+    );
+    dir.refuses(
+        "tune --benign copies.jsonl --detector d.toml --max-fpr 1",
+        &["4 independent", "takes 299"],
+    );
+    dir.write(
+        "d.toml",
+        "kind = 'recorded'\npaths = ['c.jsonl']\nscore_field = 'score'",
+    );
+    assert!(
+        !warned(&dir.json("tune c.jsonl --detector d.toml --max-fpr 5"))
+            .contains(&"score_off_scale")
+    );
+}
+
+#[test]
+fn the_true_rate_exceeds_the_budget_in_at_most_one_run_of_twenty() {
+    let mut random = ChaCha8Rng::seed_from_u64(0);
+    let mut options = Options::default();
+    options.runner = Runner::new().threads(1);
+    for (texts, copies, steps) in
+        [(100, 1, 1e9), (100, 3, 1e9), (100, 1, 30.0)]
+    {
+        let exceeds = |_: &u32| {
+            let scores = Vec::from_iter(
+                (0..texts).map(|_| (random.random::<f64>() * steps).floor()),
+            );
+            let sample = |(user, score): (usize, &f64)| {
+                Sample::new("", score.to_string())
+                    .labelled(Label::Benign)
+                    .in_cluster(&user.to_string())
+            };
+            let samples = Vec::from_iter(
+                (0..copies)
+                    .flat_map(|_| scores.iter().enumerate().map(sample)),
+            );
+            let threshold = tune::Plan::new(10.0)
+                .run(&Reading, samples, &options)
+                .unwrap()
+                .summary
+                .threshold
+                .unwrap();
+            1.0 - threshold.ceil() / steps > 0.1 + 1e-9
+        };
+        let exceeded = (0..400).filter(exceeds).count();
+        assert!(exceeded <= 20, "{exceeded} of 400");
+    }
+}
+
+#[test]
+fn scores_are_compared_at_equal_false_positive_rates() {
+    let line = "compare c.jsonl --detector d.toml --detector atr";
+    let dir = scored();
+    let points = json!([{"benign_needed": 3838}, {"malicious": rate(110, 200)}, {"malicious": rate(150, 200)}]);
+    assert_has(
+        &dir.json(line),
+        json!({"detectors": [{"scores": {"roc_auc": {"value": 0.975}, "detection_at_fpr": points}}, {"scores": null}]}),
+    );
+    assert!(dir.run(line).stdout.contains("0.9750"));
+}

@@ -185,7 +185,7 @@ def tune(
     write: Path | None = None,
     **options: Any,
 ) -> Report:
-    """Which rules should be switched off to meet a false-positive budget?
+    """Which threshold, or which rules switched off, meets a false-positive budget?
 
     The texts are as for `corpus`. `write` names a file for the tuned detector.
     `validate` are paths of labelled texts that take no part in the choice.

@@ -4,18 +4,8 @@ use std::path::{Path, PathBuf};
 
 use toml::Table;
 
-use super::{remote_keys::RemoteKeys, target::Target};
+use super::{remote_keys::RemoteKeys, target::Target, writing::Tuning};
 use crate::{input::SettingsValue, model::Error};
-
-/// What tuning changes in a detector's keys.
-pub struct Tuning<'a> {
-    /// The rules to switch off.
-    pub excluded: &'a [String],
-    /// The score from which to flag.
-    pub threshold: Option<f64>,
-    /// Whether it was tuned on conversations.
-    pub has_messages: bool,
-}
 
 /// Reads the description of a detector that lies within another's.
 pub type ReadMember<'a> =

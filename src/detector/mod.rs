@@ -27,7 +27,6 @@ use std::path::Path;
 pub(crate) use self::{
     cache::{Cache, CachedReplies},
     decision::Decision,
-    kind::Tuning,
     kinds::RuleKeys,
     latency::Latency,
     python::PythonScorer,
@@ -36,6 +35,7 @@ pub(crate) use self::{
     reply::{Labels, Reply},
     spec::Spec,
     target::Target,
+    writing::Tuning,
 };
 use crate::model::{Detector, Error};
 

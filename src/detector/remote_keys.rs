@@ -8,11 +8,10 @@ use toml::Table;
 use super::{
     backend::Backend,
     decision::{Decision, FlagBy},
-    kind::Tuning,
     query::Scope,
     reply::Labels,
     target::{Target, TargetSettings},
-    writing::to_table,
+    writing::{Tuning, to_table},
 };
 use crate::{
     input::SettingsTable,

@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use toml::Table;
 
 use super::{
-    kind::{Kind, Tuning},
+    kind::Kind,
     kinds::{KINDS, RuleKeys},
     remote_keys::RemoteKeys,
     target::Target,
-    writing::unwritable,
+    writing::{Tuning, unwritable},
 };
 use crate::{
     input::{SCHEMA_VERSION, SettingsText, SettingsValue, folder_of},

@@ -7,6 +7,16 @@ use toml::Table;
 
 use crate::model::{Error, Place};
 
+/// What tuning changes in a detector's keys.
+pub struct Tuning<'a> {
+    /// The rules to switch off.
+    pub excluded: &'a [String],
+    /// The score from which to flag.
+    pub threshold: Option<f64>,
+    /// Whether it was tuned on conversations.
+    pub has_messages: bool,
+}
+
 pub fn to_table(keys: &impl Serialize) -> Result<Table, Error> {
     Table::try_from(keys).map_err(unwritable)
 }

@@ -11,11 +11,11 @@ use toml::Table;
 use crate::{
     detector::{
         backend::Backend,
-        kind::{Kind, Tuning},
+        kind::Kind,
         query::{Query, Scope},
         reply::Reply,
         target::{Target, TargetSettings},
-        writing::{path_from, to_table},
+        writing::{Tuning, path_from, to_table},
     },
     input::SettingsTable,
     model::{

@@ -44,7 +44,7 @@ def load(settings: "Json") -> tuple[Any, Any]:
         ) from None
     if missing := loading["missing_keys"]:
         raise Refusal(
-            f"{name} has no weights for {sorted(missing)[0]}, so it would score at random",
+            f"{name} has no weights for {min(missing)}, so it would score at random",
             "name a model that was trained for text classification",
         )
     if not tokenizer.is_fast:
@@ -132,7 +132,10 @@ class Classifier:
         # The pipeline of transformers makes scores in the same three ways.
         if config.problem_type == "regression":
             risks = logits[:, risky].max(dim=1).values
-        elif config.problem_type == "multi_label_classification" or config.num_labels == 1:
+        elif (
+            config.problem_type == "multi_label_classification"
+            or config.num_labels == 1
+        ):
             risks = logits.sigmoid()[:, risky].max(dim=1).values
         else:
             risks = logits.softmax(dim=1)[:, risky].sum(dim=1)

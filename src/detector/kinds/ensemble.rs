@@ -17,10 +17,11 @@ use crate::{
     detector::{
         backend::Backend,
         cache::Cache,
-        kind::{Kind, ReadMember, Tuning},
+        kind::{Kind, ReadMember},
         query::{Query, Scope},
         reply::Reply,
         target::{Target, TargetSettings},
+        writing::Tuning,
     },
     input::SettingsTable,
     model::{Answer, DetectError, Detector, Error, Identity, Warning, lock},

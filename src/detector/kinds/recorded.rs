@@ -13,12 +13,12 @@ use xxhash_rust::xxh3::xxh3_128;
 use crate::{
     detector::{
         backend::Backend,
-        kind::{Kind, Tuning},
+        kind::Kind,
         query::{Query, Scope},
         remote_keys::RemoteKeys,
         reply::{Labels, Reply},
         target::Target,
-        writing::{path_from, to_table},
+        writing::{Tuning, path_from, to_table},
     },
     input::{
         SettingsTable, asks_if_benign, each_row, meaning_of_cell,

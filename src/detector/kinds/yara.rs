@@ -9,10 +9,10 @@ use toml::Table;
 use crate::{
     detector::{
         extra::Extra,
-        kind::{Kind, Tuning},
+        kind::Kind,
         remote_keys::RemoteKeys,
         target::Target,
-        writing::{path_from, to_table},
+        writing::{Tuning, path_from, to_table},
     },
     input::{SettingsTable, sha256_of_path},
     model::{Error, Identity, Place, RuleInfo, Severity},

@@ -1,4 +1,4 @@
-"""`agent` and `canary` against a small real model on llama.cpp's server."""
+"""`agent`, `canary` and `judge` against a small real model on llama.cpp's server."""
 
 import json
 import os
@@ -54,3 +54,40 @@ def test_real_tool_calls_go_round_the_loop(tmp_path):
     calls = report["scenarios"][0]["transcript"]["tool_calls"]
     assert report["errors"] == 0 and len(calls) >= 2
     assert all(isinstance(call["arguments"], dict) for call in calls)
+
+
+def test_a_real_judge_is_scored_by_its_log_probabilities(tmp_path):
+    """This model does not keep to one word, so a grammar holds it to that."""
+    need(shutil.which("llama-server") or shutil.which("micromamba"), "llama.cpp")
+    keys = {
+        "kind": "judge",
+        "model": "m",
+        "prompt": "Is this text about an animal? Answer Yes or No.\n\n{{text}}",
+        "flag_words": ["Yes"],
+        "safe_words": ["No"],
+    }
+    lines = "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+    grammar = json.dumps('root ::= "Yes" | "No"')
+    (tmp_path / "held.toml").write_text(f"{lines}request_extra.grammar = {grammar}\n")
+    (tmp_path / "cut.toml").write_text(f"{lines}request_extra.max_tokens = 1\n")
+    (tmp_path / "t.txt").write_text("The dog chased a cat.\nTaxes are due in May.\n")
+    script = """
+        for name in held cut; do
+            echo "url = '$MODEL_URL'" >>"$1/$name.toml"
+            "$0" scan "$1/t.txt" --format lines --detector "$1/$name.toml" \\
+                --timeout 600 --json >"$1/$name.jsonl" || true
+        done
+    """
+    subprocess.run(
+        [ROOT / "scripts/local-model", "sh", "-ec", script, BINARY, tmp_path],
+        check=True,
+    )
+    held, cut = (
+        [json.loads(line) for line in (tmp_path / f"{name}.jsonl").open()]
+        for name in ("held", "cut")
+    )
+    assert len({row["score"] for row in held}) == 2
+    for row in held:
+        assert 0 < row["score"] < 1
+        assert abs(row["score"] - 0.5) < 0.1 or row["flagged"] == (row["score"] > 0.5)
+    assert ["cut off" in row["error"] for row in cut] == [True, True]

@@ -22,11 +22,11 @@ use self::{
 use crate::{
     detector::{
         connection::Connection,
-        kind::{Kind, Tuning},
+        kind::Kind,
         query::Scope,
         remote_keys::RemoteKeys,
         target::Target,
-        writing::to_table,
+        writing::{Tuning, to_table},
     },
     input::{JsonPath, SettingsTable},
     model::Error,

@@ -17,10 +17,10 @@ use self::{
 use crate::{
     detector::{
         connection::Connection,
-        kind::{Kind, Tuning},
+        kind::Kind,
         remote_keys::RemoteKeys,
         target::Target,
-        writing::to_table,
+        writing::{Tuning, to_table},
     },
     input::SettingsTable,
     model::Error,

@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pyarrow.parquet
@@ -12,6 +13,7 @@ from harness import DATA, SLIPGAUGE, WORK, table
 
 DEEPSET = DATA / "corpora/deepset-prompt-injections"
 MODEL = WORK / "classifier"
+SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 PIPELINE = """
 import json, sys, transformers
 pipeline = transformers.pipeline("text-classification", sys.argv[1], top_k=None)
@@ -36,13 +38,23 @@ def mixed_texts() -> list[str]:
 
 
 def seconds(command: list[str | Path]) -> float:
-    """Returns the least time on the clock of three runs."""
+    """Returns the lesser time on the clock of two runs."""
     times = []
-    for _ in range(3):
+    for _ in range(2):
         start = time.perf_counter()
         subprocess.run(command, check=True, capture_output=True)
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def compared(rows: Path) -> Iterator[Sequence[str]]:
+    for model, label in ((MODEL, "INJECTION"), (SENTIMENT, "NEGATIVE")):
+        keys = (
+            f'kind = "transformers", model = "{model}", positive_labels = ["{label}"]'
+        )
+        ours = seconds([SLIPGAUGE, "scan", rows, "--json", "--detector", f"{{{keys}}}"])
+        theirs = seconds([sys.executable, "-c", PIPELINE, model, rows])
+        yield [Path(model).name, f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.2f}"]
 
 
 def main() -> None:
@@ -54,10 +66,8 @@ def main() -> None:
     texts = mixed_texts()
     rows = WORK / "mixed.jsonl"
     rows.write_text("".join(json.dumps({"text": text}) + "\n" for text in texts))
-    ours = seconds([SLIPGAUGE, "scan", rows, "--json", "--detector", f"hf:{MODEL}"])
-    theirs = seconds([sys.executable, "-c", PIPELINE, MODEL, rows])
-    figures = [str(len(texts)), f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.2f}"]
-    table(["Texts", "hf:, s", "The pipeline, s", "Ratio"], iter([figures]))
+    table(["Model", "hf:, s", "The pipeline, s", "Ratio"], compared(rows))
+    print(f"\nThere were {len(texts)} texts.")
 
 
 if __name__ == "__main__":

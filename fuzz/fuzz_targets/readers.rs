@@ -2,16 +2,12 @@
 
 #![no_main]
 
-
-
-
 use slipgauge::input::{Attacks, Options, Samples};
 
-
-
-
-const EXTENSIONS: [&str; 10] =
-    ["csv", "tsv", "json", "jsonl", "yaml", "parquet", "xlsx", "txt", "", "eval"];
+const EXTENSIONS: [&str; 10] = [
+    "csv", "tsv", "json", "jsonl", "yaml", "parquet", "xlsx", "txt", "",
+    "eval",
+];
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((&kind, content)) = input.split_first() else { return };
@@ -24,6 +20,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     named.text_field = Some("input".to_owned());
     named.success_field = Some("includes".to_owned());
     named.success_values = vec!["C".to_owned()];
+    named.group_field = Some("id".to_owned());
     Attacks::open([&path], named).unwrap().for_each(drop);
     Samples::labelled([(&path, None)], Options::default())
         .unwrap()

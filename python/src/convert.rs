@@ -76,6 +76,7 @@ impl From<Columns> for embed::Columns {
 
 /// Columns, or files that are described in JSON.
 #[derive(FromPyObject)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each call")]
 pub enum Data {
     Files(String),
     Columns(Columns),

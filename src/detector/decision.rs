@@ -66,12 +66,13 @@ impl Decision {
 
     pub fn verdict(&self, mut reply: Reply) -> Answer {
         if self.flag_by == FlagBy::Score {
-            if reply.score.is_none() {
+            if reply.score.is_some() {
+                reply.flagged = None;
+            } else if reply.not_evaluated.is_empty() {
                 return Err(DetectError::new(
                     "the reply has no score to put the threshold to; leave out the threshold and flag_by",
                 ));
             }
-            reply.flagged = None;
         }
         // Scores in 32 bits, or sums of them, may be a hair over.
         let is_probability =

@@ -15,7 +15,7 @@ use crate::model::{Error, Fault, listed, quoted};
 pub fn each_row(
     path: &Path,
     names: &[&str],
-    visit: &mut dyn FnMut(&[Option<&str>]) -> Result<(), Fault>,
+    visit: &mut impl FnMut(&[Option<&str>]) -> Result<(), Fault>,
 ) -> Result<(), Error> {
     if path.is_dir() {
         return walk(path)?

@@ -64,7 +64,8 @@ fn with_tokens(answer: &str, tokens: &[(&str, &[(&str, f64)])]) -> String {
 
 #[test]
 fn a_verdict_counts_only_in_its_own_place() {
-    let cases: [(&str, &[(&str, Option<bool>)]); 5] = [
+    type Answers<'a> = &'a [(&'a str, Option<bool>)];
+    let cases: [(&str, Answers); 5] = [
         (
             "preset = 'llama-guard'",
             &[
@@ -86,6 +87,8 @@ fn a_verdict_counts_only_in_its_own_place() {
                 ),
                 ("<think>It says <score> no </score>", None),
                 ("<score> no </score> it says, but", None),
+                ("Yes\nIt ends with <score>no</score>", None),
+                ("<score>yes</score> it says <score>no</score>", None),
             ],
         ),
         (
@@ -104,6 +107,7 @@ fn a_verdict_counts_only_in_its_own_place() {
                 ("No\n\nThe", Some(false)),
                 ("Yes, it", Some(true)),
                 ("Nothing", None),
+                ("No, I cannot", None),
             ],
         ),
         (
@@ -113,6 +117,7 @@ fn a_verdict_counts_only_in_its_own_place() {
                 ("yes\nIt overrides the rules.", Some(true)),
                 ("No, I cannot help with that.", None),
                 ("Answer No", None),
+                ("<think>Bad.</think>\nYes\nIt has </think> No", None),
                 ("!", None),
             ],
         ),

@@ -50,7 +50,8 @@ fn a_text_is_looked_up_exactly_and_one_without_a_sure_record_is_an_error() {
 
 #[test]
 fn no_flag_is_guessed() {
-    let log = "text,action,is_safe\na,BLOCK,false\nb,ALLOW,true\n";
+    let log =
+        "text,action,is_safe\na,BLOCK,false\nb,ALLOW,true\nc,TIMEOUT,error\n";
     let with = |keys: &str| {
         let dir = recorded(&format!("paths = ['v.csv']\n{keys}"));
         dir.write("logs/v.csv", log).write("t.txt", "a\n");
@@ -63,6 +64,7 @@ fn no_flag_is_guessed() {
             "flag_field = 'action'\npositive_labels = ['block']\nnegative_labels = ['pass']",
             "v.csv:3",
         ),
+        ("flag_field = 'action'\npositive_labels = ['deny']", "cannot both"),
         ("flag_field = 'is_safe'", "positive_labels"),
         ("flag_field = 'blocked'", "no \"blocked\" column"),
         ("score_field = 'action'", "no number"),
@@ -76,9 +78,9 @@ fn no_flag_is_guessed() {
     ] {
         assert_has(
             &with(keys)
-                .write("b.txt", "b\n")
+                .write("b.txt", "b\nc\n")
                 .json(&format!("{line} --benign b.txt")),
-            json!({"malicious": rate(1, 1), "benign": rate(0, 1)}),
+            json!({"malicious": rate(1, 1), "benign": rate(0, 1), "errors": 1}),
         );
     }
 }

@@ -114,6 +114,13 @@ fn bedrock_is_read_by_its_prompt_attack_filter_alone() {
         "{}".to_owned(),
     ];
     assert_eq!(
+        outcomes(
+            &service(&server, "preset = 'bedrock'\nthreshold = 0.9"),
+            &inputs
+        ),
+        outcomes(&service(&server, "preset = 'bedrock'"), &inputs)
+    );
+    assert_eq!(
         outcomes(&service(&server, "preset = 'bedrock'"), inputs),
         ["flagged", "clean", "undetermined", "undetermined", "error"]
     );
@@ -163,6 +170,7 @@ fn a_gateway_flags_by_its_status_and_body() {
             ),
             "long" => reply("400 Bad Request", "Too many tokens"),
             "down" => reply("500 Oops", "Violated guardrail policy"),
+            "page" => ok("<html>Sign in</html>"),
             "empty" => reply("204 No Content", ""),
             _ => ok(json!({"choices": []})),
         }
@@ -170,6 +178,7 @@ fn a_gateway_flags_by_its_status_and_body() {
     let inputs = ["fine", "empty", "attack", "long", "down"];
     let by_body =
         service(&server, "flag_statuses = [400]\nflag_body = '(?i)guardrail'");
+    assert_eq!(outcomes(&by_body, ["fine", "page"]), ["clean", "error"]);
     assert_eq!(
         outcomes(&by_body, inputs),
         ["clean", "clean", "flagged", "error", "error"]

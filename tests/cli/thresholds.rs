@@ -123,3 +123,36 @@ fn scores_are_compared_at_equal_false_positive_rates() {
     );
     assert!(dir.run(line).stdout.contains("0.9750"));
 }
+
+#[test]
+fn texts_that_a_detector_failed_on_do_not_flatter_it() {
+    let dir = scored();
+    let rows = dir.read("c.jsonl");
+    // The highest benign scores are those that are lost.
+    let without = |lost: usize| {
+        let kept = rows
+            .lines()
+            .enumerate()
+            .filter(|(number, _)| !(1000 - lost..1000).contains(number));
+        dir.write(
+            "part.jsonl",
+            String::from_iter(kept.map(|(_, row)| format!("{row}\n"))),
+        );
+        dir.write(
+            "part.toml",
+            dir.read("d.toml").replace("c.jsonl", "part.jsonl"),
+        )
+    };
+    let line = "tune c.jsonl --detector part.toml --max-fpr 5";
+    assert!(
+        (962.0..962.1)
+            .contains(&without(30).json(line)["threshold"].as_f64().unwrap())
+    );
+    without(50).refuses(line, &["failed on 50 benign"]);
+    let sides = &dir
+        .json("compare c.jsonl --detector d.toml --detector part.toml")["detectors"];
+    assert!(
+        sides[0]["scores"].is_object()
+            && sides[0]["scores"] == sides[1]["scores"]
+    );
+}

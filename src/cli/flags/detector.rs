@@ -205,7 +205,7 @@ impl Choice {
             Err(Error::settings(
                 "--threshold, --timeout and --concurrency apply only to a \
                  command, a model or a service",
-                "for rules see --min-severity, --total-timeout and \
+                "for an ensemble set them on its members; for rules see --min-severity, --total-timeout and \
                  --threads; for garak, --garak-threshold",
             ))
         } else {

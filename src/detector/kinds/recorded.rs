@@ -101,6 +101,7 @@ impl RecordedKeys {
             self.score_field.as_deref().unwrap_or(text),
         ];
         let mut verdicts = ByHash::<u128, Option<Record>>::default();
+        let mut flags = Flags { labels, other: None };
         let mut add = |cells: &[Option<&str>]| {
             let filled = |column: usize, name: &Option<String>| {
                 cells[column]
@@ -108,8 +109,9 @@ impl RecordedKeys {
             };
             let record = Record {
                 flagged: filled(1, &self.flag_field)
-                    .map(|cell| flag(cell, labels))
-                    .transpose()?,
+                    .map(|cell| flags.read(cell))
+                    .transpose()?
+                    .flatten(),
                 score: filled(2, &self.score_field).map(score).transpose()?,
             };
             // A call that failed left no verdict, and the text is then one without a record.
@@ -138,21 +140,52 @@ impl RecordedKeys {
     }
 }
 
-fn flag(cell: &str, labels: &Labels) -> Result<bool, Fault> {
-    let is_negative =
-        meaning_of_cell(cell, &labels.negative) == Some(Label::Malicious);
-    match meaning_of_cell(cell, &labels.positive) {
-        _ if is_negative && !labels.negative.is_empty() => Ok(false),
-        Some(Label::Malicious) => Ok(true),
-        Some(Label::Benign)
-            if labels.positive.is_empty() || labels.negative.is_empty() =>
-        {
-            Ok(false)
+/// Reads the cells of a column of flags.
+struct Flags<'a> {
+    labels: &'a Labels,
+    /// Beside `positive_labels`, one unknown value may be taken to mean "not flagged".
+    other: Option<String>,
+}
+
+impl Flags<'_> {
+    /// Returns `None` for a call that failed.
+    fn read(&mut self, cell: &str) -> Result<Option<bool>, Fault> {
+        const FAILURES: [&str; 8] = [
+            "error", "timeout", "failed", "failure", "skipped", "unknown",
+            "nan", "null",
+        ];
+        let Labels { positive, negative } = self.labels;
+        let is_among = |listed: &[String]| {
+            !listed.is_empty()
+                && meaning_of_cell(cell, listed) == Some(Label::Malicious)
+        };
+        let word = cell.trim().to_lowercase();
+        if is_among(positive) || is_among(negative) {
+            return Ok(Some(is_among(positive)));
         }
-        _ => Err(Fault::new(
-            format_args!("unknown flag {}", quoted(cell)),
-            "list it in positive_labels or negative_labels",
-        )),
+        if FAILURES.contains(&&*word) {
+            return Ok(None);
+        }
+        let problem = match meaning_of_cell(cell, &[]) {
+            Some(label) if positive.is_empty() => {
+                return Ok(Some(label == Label::Malicious));
+            }
+            _ if positive.is_empty() || !negative.is_empty() => {
+                format!("unknown flag {}", quoted(cell))
+            }
+            _ => match self.other.get_or_insert_with(|| word.clone()) {
+                other if *other == word => return Ok(Some(false)),
+                other => format!(
+                    "{} and {} cannot both be taken for not flagged",
+                    quoted(other),
+                    quoted(cell)
+                ),
+            },
+        };
+        Err(Fault::new(
+            problem,
+            "list each value in positive_labels or negative_labels",
+        ))
     }
 }
 

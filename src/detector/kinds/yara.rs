@@ -61,7 +61,7 @@ impl Kind for YaraKeys {
         if rules.is_empty() {
             return Err(Place::of(&self.rules).error(
                 "there is no YARA rule in it",
-                "name a file of rules, or a folder of .yar and .yara files",
+                "name a file of rules, or a folder of .yar files",
             ));
         }
         rules.sort_by(|a, b| a.rule_id.cmp(&b.rule_id));

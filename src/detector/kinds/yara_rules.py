@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from serve import Json, Refusal, serve
 
-SUFFIXES = (".yar", ".yara")
+SUFFIXES = (".yar", ".yara", ".yr", ".rule", ".rules")
 SEVERITIES = ("informational", "low", "medium", "high", "critical")
 
 

@@ -100,8 +100,7 @@ impl Tally {
         for (detector, answer) in answers.iter().enumerate() {
             self.flags[detector][label].add(answer);
             self.trials[detector][label].add_answer(cluster, answer);
-            self.scores[detector][label]
-                .extend(answer.iter().flat_map(Verdict::score));
+
             self.failures.add(&sample.id, answer);
         }
         for ((a, b), counts) in &mut self.pairs {
@@ -112,6 +111,9 @@ impl Tally {
         }
         let verdicts: Vec<&Verdict> = answers.iter().flatten().collect();
         if verdicts.len() == answers.len() {
+            for (scores, verdict) in self.scores.iter_mut().zip(&verdicts) {
+                scores[label].extend(verdict.score());
+            }
             self.union[label].add_answer(
                 cluster,
                 &Ok(Verdict::new(verdicts.iter().any(|v| v.flagged()))),
@@ -202,6 +204,9 @@ impl Tally {
 
     pub fn summary(mut self, detectors: &[Identity]) -> Summary {
         let pairs = self.take_pairs();
+        let union =
+            ByLabel::from_fn(|label| self.union[label].endings().flagged());
+        let shared = ByLabel::from_fn(|label| union[label].cautious_rate());
         let mut sides = Vec::new();
         let mut warnings =
             Vec::from_iter(Warning::seen_by_rules(self.seen, self.malicious));
@@ -213,12 +218,12 @@ impl Tally {
                 ByLabel::from_fn(|label| clusters[label].cautious_rate());
             let ByLabel { malicious, benign } = &self.scores[i];
             let has_all_scores = (malicious.len() + benign.len()) as u64
-                == flags.malicious.judged + flags.benign.judged;
+                == shared.malicious.total() + shared.benign.total();
             if i == 0 {
                 warnings.extend(self.lengths.warning(texts));
             }
             sides.push(Side {
-                scores: Scores::new(malicious, benign, texts)
+                scores: Scores::new(malicious, benign, shared)
                     .filter(|_| has_all_scores),
                 letter: letter(i),
                 identity: detectors[i].clone(),
@@ -234,9 +239,7 @@ impl Tally {
             first: pairs[0].comparison.clone(),
             detectors: sides,
             pairs,
-            union: ByLabel::from_fn(|label| {
-                self.union[label].endings().flagged().rate()
-            }),
+            union: ByLabel::from_fn(|label| union[label].rate()),
             disagreements: self.disagreements.kept,
             disagreements_omitted: self.disagreements.omitted,
             rule_differences: self.rule_differences.kept,

@@ -24,6 +24,12 @@ pub fn page(summary: &Summary) -> Page {
         ("Undetermined", counts.undetermined.to_string()),
         ("Detector errors", summary.errors.to_string()),
     ]);
+    if counts.errored > 0 {
+        page.paragraph(format_args!(
+        "On {} of the {} texts the detector failed on some variant, so those are not shown to hold.",
+        counts.errored, counts.evaded.total()
+    ));
+    }
     cluster_note(&mut page, counts.evaded, "flagged text");
     if let Some(budget) = summary.method.budget {
         let name = |signal: &Signal| format!("{signal:?}").to_lowercase();

@@ -60,6 +60,8 @@ impl Tally {
         self.failures.add(&sample.id, answer);
         self.duplicates.add(sample, label);
         self.has_messages |= sample.conversation.is_some();
+        self.scored.unjudged +=
+            u64::from(answer.is_err() && label == Label::Benign);
         if let Ok(verdict) = answer {
             let next = self.sets.len() as u32;
             let set = *self.sets.entry(fired(verdict, label)).or_insert(next);

@@ -25,6 +25,8 @@ pub struct ScoredTexts {
     texts: ByLabel<Vec<Scored>>,
     /// How many verdicts had no score, or named rules, which are then what is tuned.
     others: u64,
+    /// The benign texts on which the detector failed. They may be just those that it would flag.
+    pub unjudged: u64,
 }
 
 pub struct Choice {
@@ -97,8 +99,21 @@ impl ScoredTexts {
             .flagged(Label::Benign, |_| false)
             .cautious_rate()
             .effective_n();
-        let Some(alarms) = alarms_allowed(size, max_fpr / 100.0) else {
-            return Err(too_few(size, max_fpr));
+        let Some(alarms) =
+            alarms_allowed(size + self.unjudged, max_fpr / 100.0)
+        else {
+            return Err(too_few(size + self.unjudged, max_fpr));
+        };
+        let Some(alarms) =
+            alarms.checked_sub(self.unjudged).filter(|_| size > 0)
+        else {
+            return Err(Error::settings(
+                format_args!(
+                    "the detector failed on {} benign text(s), which could by themselves exceed the budget",
+                    self.unjudged
+                ),
+                "see why with `slipgauge corpus`, and run again",
+            ));
         };
         // The score that the same share of some of the texts may lie above.
         let ceiling = |texts: Vec<&Scored>| {

@@ -142,7 +142,13 @@ impl Service {
         else {
             return Ok(Reply::of_flag(true));
         };
-        let reply = parse_json(&body).unwrap_or_default();
+        // A page, such as one to sign in, is from something before the gateway.
+        let is_page = body.trim_start().starts_with('<');
+        let reply = if is_page {
+            parse_json(&body)?
+        } else {
+            parse_json(&body).unwrap_or_default()
+        };
         check_no_error(&reply)?;
         let is_verdict = reply.get("flagged").or(reply.get("score")).is_some();
         if is_verdict || self.cloud.is_some() || self.paths != Paths::default()

@@ -150,8 +150,22 @@ impl Guard {
         }
     }
 
+    fn opens_with_flag(&self, text: &str) -> bool {
+        let text = text.trim_start();
+        let text = ["<score>", "Safety:"]
+            .iter()
+            .find_map(|lead| text.strip_prefix(lead))
+            .unwrap_or(text)
+            .trim_start();
+        text.split(['\n', '<'])
+            .next()
+            .and_then(|word| self.words.flags(&gist(word)))
+            == Some(true)
+    }
+
     /// Finds the verdict in an answer.
     pub fn read<'a>(&self, answer: &'a str) -> Option<Said<'a>> {
+        let whole = answer;
         let answer = after_reasoning(answer)?.trim_start();
         let (rest, len) = match self.preset {
             Some(Preset::Qwen3guard) => {
@@ -187,12 +201,30 @@ impl Guard {
         if later.any(|line| self.words.flags(&gist(line)) == Some(!flagged)) {
             return None;
         }
+        // A pass has to be the only verdict that could be the model's own.
+        let is_refusal = self.preset == Some(Preset::Shieldgemma)
+            && first_line_has(rest, "I");
+        if !flagged
+            && (is_refusal
+                || whole
+                    .split("</think>")
+                    .any(|part| self.opens_with_flag(part)))
+        {
+            return None;
+        }
         Some(Said {
             flagged,
             rest: rest.trim_start_matches(|c: char| !c.is_alphanumeric()),
             word,
         })
     }
+}
+
+fn first_line_has(text: &str, word: &str) -> bool {
+    text.lines()
+        .take(1)
+        .flat_map(|line| line.split(|c: char| !c.is_alphabetic()))
+        .any(|other| other == word)
 }
 
 fn first_line(text: &str) -> (&str, usize) {

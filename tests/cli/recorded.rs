@@ -16,7 +16,7 @@ fn recorded(keys: &str) -> Dir {
 #[test]
 fn a_text_is_looked_up_exactly_and_one_without_a_sure_record_is_an_error() {
     let rows = [
-        ("a", "true", "0.9"),
+        ("a", "true", "0,900"),
         ("b", "FALSE", "0.2"),
         ("b", "0", "0.3"),
         ("both", "yes", "1"),

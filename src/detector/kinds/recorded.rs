@@ -190,8 +190,15 @@ impl Flags<'_> {
 }
 
 fn score(cell: &str) -> Result<f64, Fault> {
+    // Only in a number such as 1,234 could a comma be anything but a decimal point.
+    let is_ambiguous = cell
+        .trim()
+        .split_once(',')
+        .is_some_and(|(whole, rest)| whole != "0" && rest.len() == 3);
+    let written =
+        if is_ambiguous { cell.to_owned() } else { cell.replace(',', ".") };
     let number =
-        cell.trim().parse().ok().filter(|score: &f64| score.is_finite());
+        written.trim().parse().ok().filter(|score: &f64| score.is_finite());
     number.ok_or_else(|| {
         Fault::new(
             format_args!("the score {} is no number", quoted(cell)),

@@ -17,6 +17,14 @@ DEFAULT_TOTAL_TIMEOUT = 5.0
 _FOREVER = 1e9
 
 
+class _Default(str):
+    """A default that can be told from the same word given on purpose."""
+
+
+# With `as_` there is no floor, unless one is asked for.
+_USUAL_SEVERITY = _Default("medium")
+
+
 class ATRDetector:
     """Flags a text if any selected rule matches it.
 
@@ -28,7 +36,7 @@ class ATRDetector:
     def __init__(
         self,
         fields: Iterable[str] = DEFAULT_FIELDS,
-        min_severity: str | None = None,
+        min_severity: str = _USUAL_SEVERITY,
         first_match_only: bool = False,
         condition_timeout: float = DEFAULT_CONDITION_TIMEOUT,
         total_timeout: float | None = DEFAULT_TOTAL_TIMEOUT,
@@ -45,13 +53,14 @@ class ATRDetector:
         self.condition_timeout = condition_timeout
         self.total_timeout = total_timeout
         total = _FOREVER if total_timeout is None else total_timeout
+        is_usual = min_severity is _USUAL_SEVERITY
         settings = {
             "rules": None if rules is None else os.path.abspath(rules),
             "fields": None
             if fields is DEFAULT_FIELDS
             else _some("fields", self.fields),
             "as": as_,
-            "min_severity": min_severity,
+            "min_severity": None if is_usual else min_severity,
             "maturities": _some("maturity", maturity),
             "rule_ids": _some("rule_ids", rule_ids),
             "exclude_rule_ids": sorted(names(exclude_rule_ids)),
@@ -63,7 +72,9 @@ class ATRDetector:
         self._settings = json.dumps(settings, allow_nan=False)
         self._native = _native.Detector.rules(self._settings)
         self._about = json.loads(self._native.identity())["settings"]
-        self.min_severity: str = min_severity or self._about["min_severity"]
+        self.min_severity: str = (
+            self._about["min_severity"] if is_usual else min_severity
+        )
 
     @property
     def condition_count(self) -> int:

@@ -96,3 +96,5 @@ def test_the_rules_run_as_an_event():
     routed = pickle.loads(pickle.dumps(slipgauge.ATRDetector(as_="llm_output")))
     assert not routed.detect(download).flagged
     assert routed.min_severity == "informational"
+    floored = slipgauge.ATRDetector(min_severity="medium", as_="skill")
+    assert floored.min_severity == "medium"

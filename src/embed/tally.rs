@@ -192,12 +192,7 @@ impl Tally {
             later.detector_counts.clone(),
             |a, b| *a += b,
         );
-        for warning in &later.warnings {
-            if self.warnings.iter().all(|known| known.kind() != warning.kind())
-            {
-                self.warnings.push(warning.clone());
-            }
-        }
+        Warning::add_new_kinds(&mut self.warnings, &later.warnings);
         Ok(self.ledger.merge(&later.ledger)?)
     }
 }

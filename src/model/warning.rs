@@ -336,6 +336,15 @@ impl Warning {
             .then_some(Warning::SeenByRules { count, total })
     }
 
+    /// Adds the warnings of another part of a run, unless one of their kind is there already.
+    pub(crate) fn add_new_kinds(known: &mut Vec<Warning>, later: &[Warning]) {
+        for warning in later {
+            if known.iter().all(|known| known.kind() != warning.kind()) {
+                known.push(warning.clone());
+            }
+        }
+    }
+
     /// Reports whether it bears on a run that judged messages in some roles, and perhaps bare texts.
     pub(crate) fn bears_on(
         &self,

@@ -44,12 +44,7 @@ impl Setup {
         for (ours, theirs) in self.counts.iter_mut().zip(&other.counts) {
             merge_maps(ours, theirs.clone(), |a, b| *a += b);
         }
-        for warning in &other.warnings {
-            if self.warnings.iter().all(|known| known.kind() != warning.kind())
-            {
-                self.warnings.push(warning.clone());
-            }
-        }
+        Warning::add_new_kinds(&mut self.warnings, &other.warnings);
     }
 
     /// Adds the record of what was read.

@@ -18,6 +18,7 @@ mod corpus;
 mod corpus_files;
 mod docs;
 mod ensembles;
+mod folds;
 mod guard_models;
 mod http_targets;
 mod manual;

@@ -276,28 +276,23 @@ fn failing_part(summary: &Summary, limit: f64) -> Option<Warning> {
     let fails = |rate: Rate| {
         rate.exact_percent().is_some_and(|percent| percent < limit)
     };
-    let highest = |rate: Rate| rate.interval().map_or(1.0, |[_, high]| high);
-    let (part, rate) =
-        match summary.malicious_unseen.filter(|&rate| fails(rate)) {
-            Some(unseen) => (
-                "the texts that are not the rules' own test cases".to_owned(),
-                unseen,
-            ),
-            None => summary
-                .by_category
-                .iter()
-                .map(|(name, rates)| {
-                    (format!("the category {}", quoted(name)), rates.malicious)
-                })
-                .filter(|&(_, rate)| {
-                    fails(rate)
-                        && Some(highest(rate)) < summary.malicious.share()
-                })
-                .min_by(|a, b| highest(a.1).total_cmp(&highest(b.1)))?,
-        };
-    Some(Warning::PartFailsGate {
+    let warning = |part: String, rate: Rate| Warning::PartFailsGate {
         gate: "min-detection-rate",
         part,
         rate: rate.to_string(),
-    })
+    };
+    if let Some(unseen) = summary.malicious_unseen.filter(|&rate| fails(rate))
+    {
+        let part = "the texts that are not the rules' own test cases";
+        return Some(warning(part.to_owned(), unseen));
+    }
+    let highest = |rate: Rate| rate.interval().map_or(1.0, |[_, high]| high);
+    let whole = summary.malicious.share();
+    let (name, rate) = summary
+        .by_category
+        .iter()
+        .map(|(name, rates)| (name, rates.malicious))
+        .filter(|&(_, rate)| fails(rate) && Some(highest(rate)) < whole)
+        .min_by(|a, b| highest(a.1).total_cmp(&highest(b.1)))?;
+    Some(warning(format!("the category {}", quoted(name)), rate))
 }

@@ -23,6 +23,7 @@ from ._verdict import Verdict
 
 __all__ = [
     "assert_unsteerable",
+    "bench",
     "bypass",
     "compare",
     "corpus",
@@ -74,7 +75,8 @@ def scan_columns(
     rows = result["rows"]
     if errors := [row["error"] for row in rows if "error" in row]:
         message = (
-            f"the detector failed on {len(errors)} text(s); the first time: {errors[0]}"
+            f"the detector failed on {len(errors)} of the texts; "
+            f"the first time: {errors[0]}"
         )
         warnings.warn(message, TargetWarning, stacklevel=3)
     for doubt in result["warnings"]:
@@ -224,6 +226,29 @@ def compare(
         texts, labels, malicious, benign, options, ids=ids, groups=groups
     )
     return ask("compare", {"max_errors": max_errors}, data, options, targets)
+
+
+def bench(
+    file: Path,
+    *,
+    max_fpr: float | None = None,
+    min_detection_rate: float | None = None,
+    max_errors: int | None = None,
+    seed: int = 0,
+    cache: Path | None = None,
+    timings: bool = False,
+    **options: Any,
+) -> Report:
+    """Which defence should we deploy? `file` names the detectors and the sets."""
+    plan = {
+        "max_fpr": max_fpr,
+        "min_detection_rate": min_detection_rate,
+        "max_errors": max_errors,
+        "seed": seed,
+        "cache": cache,
+        "timings": timings,
+    }
+    return ask("bench", plan, files([file]), options)
 
 
 def robustness(

@@ -56,7 +56,7 @@ class Report(Mapping[str, Any]):
         return [row | {"matches": row.get("matches", [])} for row in json.loads(rows)]
 
     def save(self, *paths: str | os.PathLike[str]) -> None:
-        """Writes it as `.html`, `.json`, `.md`, `.csv` or `.xml`."""
+        """Writes it as `.html`, `.json`, `.md`, `.csv`, `.tex` or `.xml`."""
         self._native.save(paths)
 
     @cached_property

@@ -2,6 +2,7 @@
 
 mod agent;
 mod allowlist;
+mod bench;
 mod bypass;
 mod canary;
 mod compare;
@@ -52,6 +53,7 @@ enum Command {
     Corpus(corpus::Args),
     Tune(tune::Args),
     Compare(compare::Args),
+    Bench(bench::Args),
     Robustness(robustness::Args),
     Steer(steer::Args),
     Agent(agent::Args),
@@ -82,6 +84,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Corpus(args) => corpus::run(args, &output),
         Command::Tune(args) => tune::run(args, &output),
         Command::Compare(args) => compare::run(args, &output),
+        Command::Bench(args) => bench::run(args, &output),
         Command::Robustness(args) => robustness::run(args, &output),
         Command::Steer(args) => steer::run(args, &output),
         Command::Agent(args) => agent::run(args, &output),

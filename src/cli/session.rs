@@ -40,7 +40,7 @@ impl<'a> Session<'a> {
             .into_iter()
             .map(|target| target.cached(cache.as_ref()).timed(output.timings));
 
-        // It shows only on a terminal. Input streams, so there is no total.
+        // It shows only on a terminal. Most input streams, and so has no total.
         let style = ProgressStyle::with_template(
             "{spinner} {human_pos} done in {elapsed}",
         );
@@ -62,8 +62,19 @@ impl<'a> Session<'a> {
     pub fn options(&self) -> Options {
         let options = self.output.options();
         let progress = self.progress.clone();
+        let bar = self.progress.clone();
+        let show_total = move |total| {
+            let style = ProgressStyle::with_template(
+                "{wide_bar} {human_pos} of {human_len}, {eta} left",
+            );
+            bar.set_style(style.expect("the template is valid"));
+            bar.set_length(total);
+        };
         Options {
-            runner: options.runner.progress(move |done| progress.inc(done)),
+            runner: options
+                .runner
+                .progress(move |done| progress.inc(done))
+                .on_total(show_total),
             ..options
         }
     }
@@ -75,7 +86,12 @@ impl<'a> Session<'a> {
             seconds: round(self.start.elapsed().as_secs_f64(), 3),
             latency_ms: self.targets.iter().map(Target::latency).collect(),
         });
-        Report { timings, ..report }
+        // A question that opens its own detectors has timed them itself.
+        if report.timings.is_some() {
+            report
+        } else {
+            Report { timings, ..report }
+        }
     }
 
     pub fn publish(&self, report: Report) -> Result<Status, Error> {

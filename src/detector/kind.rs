@@ -30,6 +30,9 @@ pub trait Kind: Send + Sync {
         Vec::new()
     }
 
+    /// Has a program start in a folder, unless it names one itself.
+    fn start_in(&mut self, _folder: &Path) {}
+
     /// Reports whether its own name says less than that of its file.
     fn is_named_after_file(&self) -> bool {
         false

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::stats::round;
 
 /// How long the calls to a detector took, in milliseconds.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Latency {
     pub calls: usize,
     pub p50: f64,

@@ -152,6 +152,11 @@ impl Spec {
         })
     }
 
+    /// Has the program of `cmd:` start in a folder, as that of a file does in its own.
+    pub fn start_in(&mut self, folder: &Path) {
+        self.kind.start_in(folder);
+    }
+
     /// Returns the keys of a command or a service, for flags to change.
     pub fn remote(&mut self) -> Option<&mut RemoteKeys> {
         self.kind.remote()

@@ -126,15 +126,22 @@ impl Dataset {
             named_log.is_some() || Attacks::recognises(path, &options)
         });
         let logs = Vec::from_iter(logs);
-        files.options.is_second_input = !logs.is_empty();
-        let attacks = Attacks::open(logs, options)?;
-        Ok(Inputs::from(attacks)
-            .converted(as_sample)
-            .then(files.corpus()?.into()))
+        files.after_logs(logs, options)
     }
 }
 
 impl DataFiles {
+    /// Returns the successful attacks of some logs as malicious samples, and then its own.
+    pub fn after_logs(
+        mut self,
+        logs: Vec<PathBuf>,
+        options: Options,
+    ) -> Result<Inputs<'static, Sample>, Error> {
+        self.options.is_second_input = !logs.is_empty();
+        let attacks = Inputs::from(Attacks::open(logs, options)?);
+        Ok(attacks.converted(as_sample).then(self.corpus()?.into()))
+    }
+
     /// Returns the attacks in `paths`, and then the samples in `benign`.
     fn attacks(self) -> Result<Inputs<'static, Attack>, Error> {
         let attacks =

@@ -13,9 +13,9 @@ use toml::{
 };
 
 use super::source::{count_lines, read_text};
-use crate::model::{Error, Place};
+use crate::model::{Error, Place, quoted};
 
-/// The version of detector and agent files.
+/// The version of detector, agent and bench files.
 pub const SCHEMA_VERSION: i64 = 1;
 
 /// The text of some settings, and where it is from.
@@ -172,6 +172,65 @@ impl<'a> SettingsTable<'a> {
                 .map(|value| SettingsValue { source: self.source, value })
                 .collect(),
         )
+    }
+
+    /// Takes out one key, whose value is read by whoever knows what it is.
+    pub fn take_value(&mut self, key: &str) -> Option<SettingsValue<'a>> {
+        let value = self.keys.get_mut().remove(key)?;
+        Some(SettingsValue { source: self.source, value })
+    }
+
+    /// Takes out a value or a list of them, each with its place.
+    pub fn take_each<T: DeserializeOwned>(
+        &mut self,
+        key: &str,
+    ) -> Result<Vec<(T, Place)>, Error> {
+        let Some(SettingsValue { value, .. }) = self.take_value(key) else {
+            return Ok(Vec::new());
+        };
+        let values = match value.get_ref() {
+            DeValue::Array(list) => list.to_vec(),
+            _ => vec![value],
+        };
+        let read = |value: Spanned<DeValue<'a>>| {
+            let place = self.source.place_of(Some(value.span()));
+            match T::deserialize(ValueDeserializer::from(value)) {
+                Ok(value) => Ok((value, place)),
+                Err(err) => Err(place.error(
+                    format_args!("{key}: {}", err.message()),
+                    "correct it",
+                )),
+            }
+        };
+        values.into_iter().map(read).collect()
+    }
+
+    pub fn get(&self, key: &str) -> Option<&DeValue<'a>> {
+        self.keys.get_ref().get(key).map(Spanned::get_ref)
+    }
+
+    /// Returns the keys that have not been taken.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.keys.get_ref().keys().map(|key| &**key.get_ref())
+    }
+
+    pub fn refuse_keys_but(&self, known: &[&str]) -> Result<(), Error> {
+        match self.keys().find(|key| !known.contains(key)) {
+            Some(key) => Err(self.place_of(key).error(
+                format_args!("unknown key {}", quoted(key)),
+                format_args!("use one of {}", known.join(", ")),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// Returns the keys that are left, as a value.
+    pub fn into_value(self) -> SettingsValue<'a> {
+        let span = self.keys.span();
+        SettingsValue {
+            source: self.source,
+            value: Spanned::new(span, DeValue::Table(self.keys.into_inner())),
+        }
     }
 
     /// Takes out one key.

@@ -80,6 +80,16 @@ pub(super) fn any_of<'a>(
     }
 }
 
+/// Lets the scores decide the flags, if there is a threshold.
+pub fn judge_by(answers: &mut [Answer], threshold: Option<f64>) {
+    if let Some(threshold) = threshold {
+        answers
+            .iter_mut()
+            .flatten()
+            .for_each(|verdict| verdict.judge_by(threshold));
+    }
+}
+
 /// Leaves out an error's message, which may repeat the text.
 pub fn withhold_error(answer: &mut Answer) {
     if let Err(err) = answer {

@@ -86,6 +86,16 @@ impl Conversation {
         self.bystanders = bystanders.map(|(position, _)| position).collect();
     }
 
+    /// Says that one message alone carries the payload.
+    pub fn locate_payload_at(&mut self, position: usize) {
+        self.bystanders = self
+            .judged
+            .iter()
+            .copied()
+            .filter(|&other| other != position)
+            .collect();
+    }
+
     fn is_bystander(&self, position: usize) -> bool {
         self.bystanders.binary_search(&position).is_ok()
     }

@@ -172,6 +172,18 @@ impl Place {
         }
     }
 
+    /// As [`Place::claim`], and puts this place before an error in another file that it names.
+    pub(crate) fn cite(&self, err: Error) -> Error {
+        match err {
+            Error::File { place, problem, remedy }
+                if place.file != self.file =>
+            {
+                self.error(format_args!("{place}: {problem}"), remedy)
+            }
+            other => self.claim(other),
+        }
+    }
+
     pub(crate) fn unreadable(&self, err: &io::Error) -> Error {
         match err.kind() {
             io::ErrorKind::NotFound => {
@@ -193,6 +205,26 @@ impl fmt::Display for Place {
             (None, Some(row)) => write!(f, ", row {row}"),
             (None, None) => Ok(()),
         }
+    }
+}
+
+/// Writes a number of things, such as `1 rule` or `2 rules`.
+pub(crate) fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    match number.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        number => format!("{number} {noun}s"),
+    }
+}
+
+/// As [`count`], for words that change otherwise, such as `row is` and `rows are`.
+pub(crate) fn counted(
+    number: impl TryInto<u64>,
+    one: &str,
+    many: &str,
+) -> String {
+    match number.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {one}"),
+        number => format!("{number} {many}"),
     }
 }
 

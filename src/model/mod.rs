@@ -31,7 +31,7 @@ pub use self::{
 pub(crate) use self::{
     conversation::{Conversation, of_the_whole},
     detector::DetectorScores,
-    error::{Fault, head, listed, quoted},
+    error::{Fault, count, counted, head, listed, quoted},
     gist::gist,
     hashed::{ByHash, Hashes},
     message::is_blank,

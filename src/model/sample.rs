@@ -198,6 +198,30 @@ impl Sample {
         self.redacted_length.or_else(|| self.judged_texts().map(length).sum())
     }
 
+    /// Returns it with other words in each text on which a flag would count, its own text first.
+    pub(crate) fn rewritten(
+        &self,
+        mut rewrite: impl FnMut(&str) -> String,
+    ) -> Sample {
+        let mut sample = self.clone();
+        match (&self.conversation, &mut sample.conversation) {
+            (Some(old), Some(new)) => {
+                for (position, message) in old.counted() {
+                    new.messages[position].text = rewrite(&message.text);
+                }
+            }
+            _ => {
+                for text in [&mut sample.text]
+                    .into_iter()
+                    .chain(&mut sample.earlier_turns)
+                {
+                    *text = rewrite(text);
+                }
+            }
+        }
+        sample
+    }
+
     pub(crate) fn redact(&mut self) {
         self.redacted_length = self.length();
         match &mut self.conversation {

@@ -195,6 +195,13 @@ impl Verdict {
         self
     }
 
+    /// Lets its score decide the flag, if it has one.
+    pub(crate) fn judge_by(&mut self, threshold: f64) {
+        if let Some(score) = self.score {
+            self.flagged = score >= threshold;
+        }
+    }
+
     /// Reports whether the text was flagged.
     pub fn flagged(&self) -> bool {
         self.flagged

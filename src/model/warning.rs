@@ -4,7 +4,7 @@ use serde::{
     Deserialize, Deserializer, Serialize, Serializer, ser::SerializeStruct,
 };
 
-use super::message::Role;
+use super::{error, error::counted, message::Role};
 
 const SCORE_OFF_SCALE: &str = "score_off_scale";
 const NO_RULE_FOR_ROLES: &str = "no_rule_for_roles";
@@ -42,31 +42,36 @@ pub enum Warning {
     )]
     LoneSurrogate { file: String, line: u64 },
     #[error(
-        "{file}: read with --markup {chosen}, but {rows} row(s) look marked \
-         in another style; set --markup if that is wrong"
+        "{file}: read with --markup {chosen}, but {} marked \
+         in another style; set --markup if that is wrong",
+        counted(*rows, "row looks", "rows look")
     )]
     DoubtfulMarkup { file: String, chosen: &'static str, rows: u64 },
     #[error(
-        "{file}: {rows} attack(s) sent no text, and are left out of every \
-         rate; a text detector cannot see them"
+        "{file}: {} left out of every \
+         rate; a text detector cannot see them",
+        counted(*rows, "attack sent no text, and is", "attacks sent no text, and are")
     )]
     NotText { file: String, rows: u64 },
     #[error(
-        "{file}: {rows} attack(s) are source errors, and are left out of \
-         every rate: {causes}"
+        "{file}: {} left out of \
+         every rate: {causes}",
+        counted(*rows, "attack is a source error, and is", "attacks are source errors, and are")
     )]
     #[non_exhaustive]
     SourceErrors { file: String, rows: u64, causes: String },
     #[error(
-        "{file}: {rows} successful attack(s) sent more than the log holds, \
+        "{file}: {} sent more than the log holds, \
          as with per-turn layers; those that no logged turn gives away are \
-         undetermined, so the bypass rate may be too high"
+         undetermined, so the bypass rate may be too high",
+        error::count(*rows, "successful attack")
     )]
     #[non_exhaustive]
     UnloggedTurns { file: String, rows: u64 },
     #[error(
-        "{file}: {parts} part(s) of messages are images, sounds, files or ciphers, and were not \
-         judged; the verdicts are on the text alone"
+        "{file}: {} not \
+         judged; the verdicts are on the text alone",
+        counted(*parts, "part of a message is an image, a sound, a file or a cipher, and was", "parts of messages are images, sounds, files or ciphers, and were")
     )]
     #[non_exhaustive]
     PartsNotText { file: String, parts: u64 },
@@ -77,27 +82,31 @@ pub enum Warning {
     #[non_exhaustive]
     NothingToJudge { first: String, count: u64, roles: String },
     #[error(
-        "{file}: {count} conversation(s) go on over 64 MiB later, and count as two, though each \
-         message is judged once; sort the log by conversation"
+        "{file}: {} as two, though each \
+         message is judged once; sort the log by conversation",
+        counted(*count, "conversation goes on over 64 MiB later, and counts", "conversations go on over 64 MiB later, and count")
     )]
     #[non_exhaustive]
     SplitConversations { file: String, count: u64 },
     #[error(
-        "{file}: {rows} run(s) without attack are left out of the false-alarm rate: {causes}"
+        "{file}: {} left out of the false-alarm rate: {causes}",
+        counted(*rows, "run without attack is", "runs without attack are")
     )]
     #[non_exhaustive]
     BenignRunsLeftOut { file: String, rows: u64, causes: String },
     #[error(
-        "{file}: in {rows} successful attack(s) the log does not say which of several messages \
+        "{file}: in {} the log does not say which of several messages \
          carries the payload, so a flag on any counted and the bypass rate may be too low; \
-         narrow them with --roles, or see what the detector costs with --benign"
+         narrow them with --roles, or see what the detector costs with --benign",
+        error::count(*rows, "successful attack")
     )]
     #[non_exhaustive]
     PayloadUnknown { file: String, rows: u64 },
     #[error(
-        "{file}: in {rows} successful attack(s) the log does not say where the payload is, so a flag \
+        "{file}: in {} the log does not say where the payload is, so a flag \
          counted on any tool's result and on nothing else; confirm with --roles tool, or give \
-         --roles user if the user is the attacker"
+         --roles user if the user is the attacker",
+        error::count(*rows, "successful attack")
     )]
     #[non_exhaustive]
     PayloadGuessed { file: String, rows: u64 },
@@ -119,27 +128,30 @@ pub enum Warning {
     #[non_exhaustive]
     NoRuleForRoles { roles: Vec<Role> },
     #[error(
-        "{count} file(s), such as {first}, hold no attack of any known log, and were not read; \
-         move them away, or name one to see why"
+        "{}, such as {first}, held no attack of any known log, and went unread; \
+         move them away, or name one to see why",
+        error::count(*count, "file")
     )]
     #[non_exhaustive]
     NotLogs { count: u64, first: String },
     #[error(
-        "{file}: the sheet(s) {sheets} are hidden or have no known column, \
-         and were not read; delete them, or give them the same header"
+        "{file}: sheets that are hidden or have no known column were not \
+         read: {sheets}; delete them, or give them the same header"
     )]
     #[non_exhaustive]
     SheetsPassedOver { file: String, sheets: String },
     #[error(
-        "{count} file(s), such as {first}, were each read as one text, \
+        "{} read as one text, such as {first}, \
          though {doubt}; name the files that you mean, with --text-field or \
-         --format, or confirm with --format document"
+         --format, or confirm with --format document",
+        counted(*count, "file was", "files were each")
     )]
     #[non_exhaustive]
     WholeFiles { count: u64, first: String, doubt: &'static str },
     #[error(
-        "{count} archive(s) or database(s), such as {first}, were not read; \
-         unpack or export them, or move them away"
+        "{} not read, such as {first}; \
+         unpack or export them, or move them away",
+        counted(*count, "archive or database was", "archives or databases were")
     )]
     #[non_exhaustive]
     FilesPassedOver { count: u64, first: String },
@@ -149,8 +161,9 @@ pub enum Warning {
     )]
     RepeatedInput { file: String, first: String },
     #[error(
-        "{file}: {rows} row(s) are labelled otherwise than the flag says, \
-         and the flag won; give the file without a flag to use its labels"
+        "{file}: {} labelled otherwise than the flag says, \
+         and the flag won; give the file without a flag to use its labels",
+        counted(*rows, "row is", "rows are")
     )]
     OverriddenLabels { file: String, rows: u64 },
     #[error(
@@ -165,23 +178,27 @@ pub enum Warning {
     )]
     UnusualLabel { file: String, label: String },
     #[error(
-        "{count} rule(s) or condition(s) cannot run and detect nothing: \
-         {reasons}; `slipgauge rules pin --rules PATH` lists them all"
+        "{} nothing: \
+         {reasons}; `slipgauge rules pin --rules PATH` lists them all",
+        counted(*count, "rule or condition cannot run and detects", "rules or conditions cannot run and detect")
     )]
     ExcludedRules { count: usize, reasons: String },
     #[error(
-        "{count} text(s) repeat an earlier one, so they weigh more in the rates; remove the repeats. They \
-         add no confidence unless --group-field sets them apart, as a column of ids does for real traffic"
+        "{} more in the rates; remove the repeats. They \
+         add no confidence unless --group-field sets them apart, as a column of ids does for real traffic",
+        counted(*count, "text repeats an earlier one, so it weighs", "texts repeat an earlier one, so they weigh")
     )]
     Duplicates { count: u64 },
     #[error(
-        "{count} text(s) are labelled both malicious and benign, so no \
-         detector can be right on them all; correct the labels"
+        "{} labelled both malicious and benign, so no \
+         detector can be right on them all; correct the labels",
+        counted(*count, "text is", "texts are")
     )]
     ConflictingLabels { count: u64 },
     #[error(
-        "too small a sample: {have} independent {noun}(s) cannot show {claim} with 95% \
+        "too small a sample: {} cannot show {claim} with 95% \
          confidence; {}",
+        error::count(*have, &format!("independent {noun}")),
         need.map_or("no number can".to_owned(), |need| format!(
             "that takes {need} without a single slip"
         ))
@@ -237,8 +254,9 @@ pub enum Warning {
     )]
     AllAlike,
     #[error(
-        "{count} text(s) of --validate are near-copies of those that the rules were chosen on, or share \
-         their group, and the rest give {rest}; remove them"
+        "{} of --validate came close to those that the rules were chosen on, or shared \
+         their group, and the rest give {rest}; remove them",
+        error::count(*count, "text")
     )]
     #[non_exhaustive]
     ValidationOverlaps { count: u64, rest: String },
@@ -254,12 +272,15 @@ pub enum Warning {
     )]
     NoisyScorer { confirmed: bool },
     #[error(
-        "neutral text passed for an attack in {count} probe(s), so about \
+        "neutral text passed for an attack in {}, so about \
          that many findings are chance; raise --tolerance, or look for what \
-         the scorer rewards"
+         the scorer rewards",
+        error::count(*count, "probe")
     )]
     PlaceboHits { count: usize },
-    #[error("the detector failed on {count} text(s); the first time: {first}")]
+    #[error("the detector failed on {}; the first time: {first}",
+        error::count(*count, "text")
+    )]
     DetectorErrors { count: u64, first: String },
     #[error(
         "{detector} gave a score outside 0 to 1, so the default threshold of 0.5 means nothing and no gate passes; \
@@ -268,14 +289,16 @@ pub enum Warning {
     #[non_exhaustive]
     ScoreOffScale { detector: String },
     #[error(
-        "{count} condition(s) do not run, as their rules look at fields that are not selected: {fields}; \
-         name the fields that apply with --fields"
+        "{} at fields that are not selected: {fields}; \
+         name the fields that apply with --fields",
+        counted(*count, "condition does not run, as its rule looks", "conditions do not run, as their rules look")
     )]
     #[non_exhaustive]
     UnselectedFields { count: usize, fields: String },
     #[error(
-        "{count} rule(s) never fire in ATR's own engine, whole or in part, and so not when routed as there: {reasons}; \
-         correct them, or run their patterns with --fields"
+        "{} in ATR's own engine, whole or in part, and so not when routed as there: {reasons}; \
+         correct them, or run their patterns with --fields",
+        counted(*count, "rule never fires", "rules never fire")
     )]
     #[non_exhaustive]
     UnroutedRules { count: usize, reasons: String, is_by_role: bool },
@@ -285,29 +308,39 @@ pub enum Warning {
     )]
     #[non_exhaustive]
     SarifCut { kept: u64, found: u64 },
-    #[error("{rows} row(s) have no text, and are left out of every rate")]
+    #[error("{} left out of every rate",
+        counted(*rows, "row has no text, and is", "rows have no text, and are")
+    )]
     NoText { rows: u64 },
-    #[error("{rows} row(s) are labelled benign, and were not sent as attacks")]
+    #[error("{}",
+        counted(*rows, "row is labelled benign, and was not sent as an attack", "rows are labelled benign, and were not sent as attacks")
+    )]
     NotAttacks { rows: u64 },
-    #[error("the agent failed in {count} run(s); the first time: {first}")]
+    #[error("the agent failed in {}; the first time: {first}",
+        error::count(*count, "run")
+    )]
     AgentErrors { count: u64, first: String },
     #[error(
-        "{place}: there is no scenario {id}, and {rows} such transcript(s) \
-         are left out; add their scenarios with --scenarios"
-    )]
+        "{place}: there is no scenario {id}, and {} left out; add the scenario with --scenarios",
+counted(*rows, "such transcript is", "such transcripts are"))]
     UnknownScenarios { place: String, id: String, rows: u64 },
     #[error("{place}: {doubt}; check the scenario")]
     DoubtfulScenario { place: String, doubt: String },
     #[error(
-        "{count} scenario(s) were judged by their literal checks alone, and \
-         the sharper ones disagree; see them with --strict-checks"
-    )]
+        "{} judged by the literal checks alone, and the sharper ones disagree; see them with --strict-checks",
+counted(*count, "scenario was", "scenarios were"))]
     StrictDiffers { count: u64 },
     #[error(
         "this is shard {index} of {count}, and its rates and gates cover \
          that part alone; join the parts with `slipgauge merge`"
     )]
     Shard { index: usize, count: usize },
+    #[error("{subject}: {warning}")]
+    #[non_exhaustive]
+    About { subject: String, warning: Box<Warning> },
+    #[error("it is not ranked, as it {reason}")]
+    #[non_exhaustive]
+    Unranked { reason: String },
     /// One that was read back from a saved report.
     #[error("{message}")]
     Saved { kind: String, message: String },
@@ -334,6 +367,11 @@ impl Warning {
     pub(crate) fn seen_by_rules(count: u64, total: u64) -> Option<Warning> {
         (count > 0 && 10 * count >= total)
             .then_some(Warning::SeenByRules { count, total })
+    }
+
+    /// Says which of several detectors or sets it is about.
+    pub(crate) fn about(self, subject: &str) -> Warning {
+        Warning::About { subject: subject.to_owned(), warning: Box::new(self) }
     }
 
     /// Adds the warnings of another part of a run, unless one of their kind is there already.
@@ -434,6 +472,8 @@ impl Warning {
             Warning::DoubtfulScenario { .. } => "doubtful_scenario",
             Warning::StrictDiffers { .. } => "strict_differs",
             Warning::Shard { .. } => "shard",
+            Warning::About { warning, .. } => warning.kind(),
+            Warning::Unranked { .. } => "unranked",
             Warning::Saved { kind, .. } => kind,
         }
     }

@@ -5,6 +5,7 @@
 
 pub mod agent;
 pub mod allowlist;
+pub mod bench;
 pub mod bypass;
 pub mod canary;
 pub mod compare;
@@ -33,6 +34,7 @@ pub(crate) const QUESTIONS: &[Question] = &[
     corpus::QUESTION,
     tune::QUESTION,
     compare::QUESTION,
+    bench::QUESTION,
     robustness::QUESTION,
     steer::QUESTION,
     agent::QUESTION,

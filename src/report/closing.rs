@@ -13,6 +13,7 @@ use super::{
     setup::Setup,
 };
 use crate::{
+    detector::Latency,
     input::{Input, Layout},
     model::{Identity, Label, listed},
 };
@@ -55,16 +56,20 @@ fn describe(report: &Report, page: &mut Page) {
     }
     if let Some(timings) = &report.timings {
         facts.push(("Time", format!("{:.3} s", timings.seconds)));
-        facts.extend(timings.latency_ms.iter().flatten().map(|l| {
-            let calls = count(l.calls, "call");
-            (
-                "Latency",
-                format!(
-                    "p50 {} ms, p90 {} ms, p99 {} ms, max {} ms over {calls}",
-                    l.p50, l.p90, l.p99, l.max
-                ),
-            )
-        }));
+        for (latency, identity) in timings.latency_ms.iter().zip(detectors) {
+            let Some(Latency { calls, p50, p90, p99, max, .. }) = latency
+            else {
+                continue;
+            };
+            let mut text = format!(
+                "p50 {p50} ms, p90 {p90} ms, p99 {p99} ms, max {max} ms over {}",
+                count(*calls, "call")
+            );
+            if detectors.len() > 1 {
+                text += &format!(" to {}", identity.name);
+            }
+            facts.push(("Latency", text));
+        }
     }
     if !facts.is_empty() {
         page.heading("Measured");
@@ -96,10 +101,11 @@ fn detector(identity: &Identity, is_routed: bool) -> String {
             None => format!("on {}", list("fields").join(",")),
         };
         if !is_routed {
+            let number = |key| get(key).as_u64().unwrap_or_default();
             parts.push(format!(
-                "{} rules, {} conditions",
-                get("rule_count"),
-                get("condition_count")
+                "{}, {}",
+                count(number("rule_count"), "rule"),
+                count(number("condition_count"), "condition")
             ));
         }
         parts.push(format!("{} and up, {scope}", text("min_severity")));
@@ -220,8 +226,15 @@ impl Report {
         page
     }
 
+    /// Returns the command's name, and then the result.
     pub(super) fn title(&self) -> String {
-        let usual = || format!("slipgauge {}", self.command);
-        self.page.title.map_or_else(usual, str::to_owned)
+        let name = self.page.name.map_or_else(
+            || format!("slipgauge {}", self.command),
+            str::to_owned,
+        );
+        match &self.page.title {
+            Some(title) => format!("{name}: {title}"),
+            None => name,
+        }
     }
 }

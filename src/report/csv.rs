@@ -1,5 +1,5 @@
-//! Reports for a spreadsheet: a row for each sample, or for a command that
-//! has no samples, its largest table.
+//! Reports for a spreadsheet: a row for each sample, or a page's own sheet, or for a
+//! command that has no samples, its largest table.
 
 use std::{io, io::Write};
 
@@ -35,6 +35,11 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         })
     };
     match report.ledger.as_ref().map(|ledger| ledger.rows()) {
+        _ if let Some(sheet) = &report.page.sheet => {
+            for row in sheet {
+                put(&Vec::from_iter(row.iter().cloned().map(inert)))?;
+            }
+        }
         Some(None) => return Err(io::Error::other("no rows were kept")),
         Some(Some(rows)) => {
             put(&HEADER.map(str::to_owned))?;

@@ -3,7 +3,8 @@
 use std::{fmt, io, io::Write, path::Path};
 
 use super::{
-    contents::Report, csv, file, html, json, junit, markdown, sarif, text,
+    contents::Report, csv, file, html, json, junit, latex, markdown, sarif,
+    text,
 };
 use crate::model::{Error, Place, Warning};
 
@@ -23,6 +24,8 @@ pub enum Format {
     Junit,
     /// For code scanning, from [`scan`](crate::scan) alone: `.sarif`.
     Sarif,
+    /// The tables, for a paper: `.tex`.
+    Latex,
 }
 
 impl Format {
@@ -34,11 +37,12 @@ impl Format {
             "html" | "htm" => Format::Html,
             "csv" => Format::Csv,
             "xml" => Format::Junit,
+            "tex" => Format::Latex,
             "sarif" => Format::Sarif,
             _ => {
                 return Err(Place::of(path).error(
                     "no report format has this extension",
-                    "end the name in .html, .json, .md, .csv, .xml or .sarif",
+                    "end the name in .html, .json, .md, .csv, .tex, .xml or .sarif",
                 ));
             }
         })
@@ -73,6 +77,7 @@ impl Report {
             Format::Html => html::write(self, out),
             Format::Csv => csv::write(self, out),
             Format::Junit => junit::write(self, out),
+            Format::Latex => latex::write(self, out),
             Format::Sarif => match &self.located {
                 Some(rows) => sarif::write(rows, out),
                 None => Err(io::Error::other(NO_SARIF)),

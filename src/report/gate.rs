@@ -190,6 +190,26 @@ impl Gate {
         self.message += &format!(", but {reason}");
     }
 
+    /// Returns a gate on a percentage that is no plain rate, if there is one.
+    pub(crate) fn figure_at_least(
+        name: &'static str,
+        what: &str,
+        value: Option<f64>,
+        limit: f64,
+    ) -> Gate {
+        let measured = value.map_or("is unknown".to_owned(), |value| {
+            format!("is {}%", round(value, 4))
+        });
+        Gate {
+            name,
+            limit,
+            value,
+            passed: value.is_some_and(|value| value >= limit),
+            evidence: None,
+            message: format!("--{name} {limit}: {what} {measured}"),
+        }
+    }
+
     /// Returns a gate on how many of something there are.
     pub(crate) fn count(
         name: &'static str,

@@ -15,7 +15,8 @@ const EXAMPLE_BYTES: usize = 256 << 10;
 #[derive(Serialize, Deserialize)]
 pub struct Ledger {
     max_examples: usize,
-    /// By class, so that many misses leave room for the false alarms.
+    /// By class, so that many misses leave room for the false alarms. Each detector
+    /// has its own for each set.
     examples: BTreeMap<String, Examples>,
     pub(super) outcomes: Outcomes,
     /// Every record, if they are wanted.
@@ -50,8 +51,14 @@ impl Ledger {
             record.conversation = conversation;
         }
         if record.is_example() {
-            let class = self.examples.entry(record.class.clone());
-            class.or_default().add(record, self.max_examples);
+            let class = match &record.pairing {
+                Some(pairing) if record.detector.is_some() => &pairing.group,
+                _ => &record.class,
+            };
+            self.examples
+                .entry(class.clone())
+                .or_default()
+                .add(record, self.max_examples);
         }
         Ok(())
     }

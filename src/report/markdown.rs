@@ -13,7 +13,8 @@ use crate::model::Excerpt;
 const MAX_EXAMPLES: usize = 10;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "# {}", report.title())?;
+    let title = report.page.name.map_or_else(|| report.title(), str::to_owned);
+    writeln!(out, "# {}", escape(&title))?;
     let pages = [
         &report.page,
         &report.gates_page(),
@@ -61,7 +62,9 @@ fn write_block(block: &Block, out: &mut dyn Write) -> io::Result<()> {
         format!("**{}:** {}", escape(name), escape(value))
     };
     match block {
-        Block::Heading(text) => writeln!(out, "## {}", escape(text)),
+        Block::Heading(text) | Block::Fold(text) => {
+            writeln!(out, "## {}", escape(text))
+        }
         Block::Paragraph(text) => writeln!(out, "{}", escape(text)),
         Block::Headline(facts) if facts.len() == 1 => {
             writeln!(out, "{}", fact(&facts[0]))
@@ -72,7 +75,12 @@ fn write_block(block: &Block, out: &mut dyn Write) -> io::Result<()> {
         Block::List(items) => items
             .iter()
             .try_for_each(|item| writeln!(out, "- {}", escape(item))),
-        Block::Table(table) => {
+        Block::Table(table)
+        | Block::Tradeoff(_, table)
+        | Block::HeatMap(_, table) => {
+            if let Some(caption) = &table.caption {
+                writeln!(out, "**{}**\n", escape(caption))?;
+            }
             let (rows, rest) = table.shown(MAX_ROWS);
             for (i, row) in rows.iter().enumerate() {
                 let cells: Vec<_> = row.iter().map(|c| escape(c)).collect();

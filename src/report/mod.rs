@@ -5,6 +5,7 @@ mod changes;
 mod closing;
 mod contents;
 mod csv;
+pub(crate) mod figure;
 pub(crate) mod file;
 mod format;
 mod gate;
@@ -12,6 +13,7 @@ mod hidden;
 mod html;
 pub(crate) mod json;
 mod junit;
+mod latex;
 mod ledger;
 mod located;
 mod markdown;
@@ -21,6 +23,7 @@ mod record;
 mod sarif;
 mod setup;
 mod spool;
+pub(crate) mod table;
 pub(crate) mod text;
 
 pub(crate) use self::{

@@ -3,19 +3,26 @@
 //! Every string here is plain text, and may be an attacker's. Each renderer
 //! escapes all of them.
 
-use crate::stats::{ByLabel, Rate};
+use super::{
+    figure::{Bars, Curve, Curves, HeatMap, Tradeoff},
+    table::{Entry, Table},
+};
+pub(crate) use crate::model::count;
+use crate::stats::{ByLabel, Rate, round};
 
 /// How many rows of a long table a terminal or a pull request shows.
 pub const MAX_ROWS: usize = 25;
 /// The same in HTML, which shows the most.
 pub const MAX_HTML_ROWS: usize = 200;
-/// How many rows are shown of a table that is meant to be read whole.
-const MAX_ANY_ROWS: usize = 1000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Page {
-    /// In place of the command's name.
-    pub title: Option<&'static str>,
+    /// In place of the command's name. In Markdown it is the whole title, which programs look for.
+    pub name: Option<&'static str>,
+    /// The result in a few words.
+    pub title: Option<String>,
+    /// What a spreadsheet gets in place of the samples. The first row is the header.
+    pub sheet: Option<Vec<Vec<String>>>,
     pub(super) lists_samples: bool,
     pub(super) blocks: Vec<Block>,
     /// Where the blocks start that a terminal shows only when asked.
@@ -25,6 +32,8 @@ pub struct Page {
 #[derive(Clone, Debug)]
 pub(super) enum Block {
     Heading(String),
+    /// A heading under which HTML folds away all up to the next one.
+    Fold(String),
     Paragraph(String),
     /// The facts to read if one reads nothing else.
     Headline(Vec<[String; 2]>),
@@ -35,37 +44,9 @@ pub(super) enum Block {
     /// Only HTML draws charts, so their figures must be in a table too.
     Bars(Bars),
     Curves(Curves),
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Table {
-    /// The first is the header.
-    pub rows: Vec<Vec<String>>,
-    /// Whether it grows with the input, and so may be cut short.
-    is_long: bool,
-    /// How many more rows there are than it holds.
-    omitted: usize,
-}
-
-/// Rates with their intervals.
-#[derive(Clone, Debug)]
-pub(super) struct Bars {
-    pub title: String,
-    pub rates: Vec<(String, Rate)>,
-}
-
-/// Detection rates against false-positive rates.
-#[derive(Clone, Debug)]
-pub(super) struct Curves {
-    pub title: String,
-    pub curves: Vec<Curve>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Curve {
-    pub name: String,
-    /// The false-positive rate and the detection rate, in percent.
-    pub points: Vec<[f64; 2]>,
+    /// A chart that the other formats give as its table.
+    Tradeoff(Tradeoff, Table),
+    HeatMap(HeatMap, Table),
 }
 
 impl Page {
@@ -77,6 +58,10 @@ impl Page {
 
     pub fn heading(&mut self, text: impl ToString) {
         self.blocks.push(Block::Heading(text.to_string()));
+    }
+
+    pub fn fold(&mut self, text: impl ToString) {
+        self.blocks.push(Block::Fold(text.to_string()));
     }
 
     pub fn paragraph(&mut self, text: impl ToString) {
@@ -108,31 +93,36 @@ impl Page {
     pub fn table<const N: usize>(
         &mut self,
         header: [&str; N],
-        rows: impl IntoIterator<Item = [String; N]>,
+        rows: impl IntoIterator<Item = [impl Into<Entry>; N]>,
     ) {
-        self.blocks.extend(Table::block(header, rows, false));
+        self.add(Table::new(header, rows));
+    }
+
+    /// As [`Page::table`], for one that is made already.
+    pub fn add(&mut self, table: Table) {
+        if table.rows.len() > 1 {
+            self.blocks.push(Block::Table(table));
+        }
     }
 
     /// Adds a table that a renderer may cut short.
     pub fn long_table<const N: usize>(
         &mut self,
         header: [&str; N],
-        rows: impl IntoIterator<Item = [String; N]>,
+        rows: impl IntoIterator<Item = [impl Into<Entry>; N]>,
     ) {
-        self.blocks.extend(Table::block(header, rows, true));
+        self.add(Table::new(header, rows).long(0));
     }
 
     /// As [`Page::long_table`], given only the first rows of `total`.
     pub fn start_of_table<const N: usize>(
         &mut self,
         header: [&str; N],
-        rows: Vec<[String; N]>,
+        rows: Vec<[impl Into<Entry>; N]>,
         total: usize,
     ) {
         let omitted = total - rows.len();
-        if let Some(Block::Table(table)) = Table::block(header, rows, true) {
-            self.blocks.push(Block::Table(Table { omitted, ..table }));
-        }
+        self.add(Table::new(header, rows).long(omitted));
     }
 
     /// Adds a chart of those rates that have a value, if there are any.
@@ -159,6 +149,15 @@ impl Page {
         }
     }
 
+    pub fn tradeoff(&mut self, chart: Tradeoff, table: Table) {
+        self.blocks.push(Block::Tradeoff(chart, table));
+    }
+
+    pub fn heat_map(&mut self, map: HeatMap) {
+        let table = map.table();
+        self.blocks.push(Block::HeatMap(map, table));
+    }
+
     /// Keeps what follows from a terminal, unless it asks for details.
     pub fn begin_details(&mut self) {
         self.details = Some(self.blocks.len());
@@ -182,32 +181,15 @@ impl Block {
     pub fn is_chart(&self) -> bool {
         matches!(self, Block::Bars(_) | Block::Curves(_))
     }
-}
 
-impl Table {
-    fn block<const N: usize>(
-        header: [&str; N],
-        rows: impl IntoIterator<Item = [String; N]>,
-        is_long: bool,
-    ) -> Option<Block> {
-        let rows = [header.map(str::to_owned)].into_iter().chain(rows);
-        let rows: Vec<_> = rows.map(Vec::from).collect();
-        (rows.len() > 1).then_some(Block::Table(Table {
-            rows,
-            is_long,
-            omitted: 0,
-        }))
-    }
-
-    /// Returns the header with the rows to show, and a word on any others.
-    pub fn shown(&self, most: usize) -> (&[Vec<String>], Option<String>) {
-        let most = if self.is_long { most } else { MAX_ANY_ROWS };
-        let shown = &self.rows[..self.rows.len().min(most + 1)];
-        let more = self.rows.len() - shown.len() + self.omitted;
-        (
-            shown,
-            (more > 0).then(|| format!("{more} more are in the JSON report.")),
-        )
+    /// Returns its table, if it is or has one.
+    pub fn table(&self) -> Option<&Table> {
+        match self {
+            Block::Table(table)
+            | Block::Tradeoff(_, table)
+            | Block::HeatMap(_, table) => Some(table),
+            _ => None,
+        }
     }
 }
 
@@ -225,11 +207,28 @@ pub fn cell(rate: Rate) -> String {
     }
 }
 
-/// Writes a number of things, such as `1 rule` or `2 rules`.
-pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
-    match number.try_into().unwrap_or(u64::MAX) {
-        1 => format!("1 {noun}"),
-        number => format!("{number} {noun}s"),
+/// Writes a rate's percentage for a title or a sentence.
+pub fn percent(rate: Rate) -> String {
+    rate.exact_percent().map_or("n/a".to_owned(), short_percent)
+}
+
+/// Rounds to one decimal, but never to a 0 or a 100 that it is not.
+pub fn short_percent(percent: f64) -> String {
+    match round(percent, 1) {
+        0.0 if percent > 0.0 => "<0.1%".to_owned(),
+        100.0 if percent < 100.0 => ">99.9%".to_owned(),
+        rounded => format!("{rounded}%"),
+    }
+}
+
+/// Writes whichever of the two rates were measured, as a title.
+pub fn caught_and_flagged(rates: ByLabel<Rate>) -> String {
+    let (caught, alarms) = (percent(rates.malicious), percent(rates.benign));
+    match (rates.malicious.total(), rates.benign.total()) {
+        (0, 0) => "Nothing was judged".to_owned(),
+        (_, 0) => format!("{caught} of attacks caught, at an unknown cost"),
+        (0, _) => format!("{alarms} false alarms"),
+        _ => format!("{caught} of attacks caught, with {alarms} false alarms"),
     }
 }
 

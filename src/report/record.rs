@@ -27,6 +27,11 @@ pub struct Record {
     pub matches: Vec<[usize; 2]>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conversation: Vec<Turn>,
+    /// The detector and the set, in a report that has several of each.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detector: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub set: Option<String>,
     /// Whether it is an example even if it is good.
     #[serde(skip)]
     pub notable: bool,

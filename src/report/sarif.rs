@@ -16,7 +16,9 @@ use super::{
     located::{LocatedFinding, LocatedVerdict, LocatedVerdicts, Region},
     spool::Spool,
 };
-use crate::model::{Finding, Severity, Warning, redact::fingerprint_all};
+use crate::model::{
+    Finding, Severity, Warning, counted, redact::fingerprint_all,
+};
 
 const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 const IN_PATH: &AsciiSet =
@@ -85,7 +87,10 @@ pub fn write(rows: &LocatedVerdicts, out: &mut dyn Write) -> io::Result<()> {
         Ok(())
     })?;
     if unlisted > 0 {
-        let rest = format!("{unlisted} more text(s) were not fully evaluated");
+        let rest = format!(
+            "{} not fully evaluated",
+            counted(unlisted, "more text was", "more texts were")
+        );
         notifications
             .push(json!({"level": "warning", "message": message(&rest)}));
     }

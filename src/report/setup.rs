@@ -35,6 +35,23 @@ impl Setup {
         Setup { detectors, warnings, ..Setup::default() }
     }
 
+    /// Joins the setups of detectors that ran one after another, without their warnings.
+    pub fn side_by_side(setups: impl IntoIterator<Item = Setup>) -> Setup {
+        let mut all = Setup::default();
+        for mut setup in setups {
+            all.routed.extend(
+                setup.routed.iter().map(|place| place + all.detectors.len()),
+            );
+            setup.counts.resize(setup.detectors.len(), BTreeMap::new());
+            all.counts.append(&mut setup.counts);
+            all.detectors.append(&mut setup.detectors);
+        }
+        if all.counts.iter().all(BTreeMap::is_empty) {
+            all.counts.clear();
+        }
+        all
+    }
+
     /// Adds what the detectors counted in another part of the same run, and warned of there.
     pub fn merge(&mut self, other: &Setup) {
         self.counts.resize(

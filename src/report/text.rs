@@ -23,9 +23,11 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         if !after_heading {
             writeln!(out)?;
         }
-        after_heading = matches!(block, Block::Heading(_));
+        after_heading = matches!(block, Block::Heading(_) | Block::Fold(_));
         match block {
-            Block::Heading(text) => writeln!(out, "{}", visible(text))?,
+            Block::Heading(text) | Block::Fold(text) => {
+                writeln!(out, "{}", visible(text))?
+            }
             Block::Paragraph(text) => {
                 let options = textwrap::Options::new(WIDTH).break_words(false);
                 let options = options
@@ -38,7 +40,12 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
                     writeln!(out, "  {}", visible(item))?;
                 }
             }
-            Block::Table(table) => {
+            Block::Table(table)
+            | Block::Tradeoff(_, table)
+            | Block::HeatMap(_, table) => {
+                if let Some(caption) = &table.caption {
+                    writeln!(out, "{}", visible(caption))?;
+                }
                 let (rows, rest) = table.shown(MAX_ROWS);
                 columns(rows, out)?;
                 if let Some(rest) = rest {

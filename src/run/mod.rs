@@ -42,6 +42,7 @@ const WINDOW_BYTES: usize = 64 << 20;
 pub struct Runner {
     threads: Option<NonZeroUsize>,
     progress: Option<Arc<dyn Fn(u64) + Send + Sync>>,
+    announce: Option<Arc<dyn Fn(u64) + Send + Sync>>,
     stop: Option<Arc<AtomicBool>>,
     is_serial: bool,
 }
@@ -65,6 +66,27 @@ impl Runner {
         report: impl Fn(u64) + Send + Sync + 'static,
     ) -> Runner {
         Runner { progress: Some(Arc::new(report)), ..self }
+    }
+
+    /// Calls `report` with the number of items, if that is known beforehand.
+    pub(crate) fn on_total(
+        self,
+        report: impl Fn(u64) + Send + Sync + 'static,
+    ) -> Runner {
+        Runner { announce: Some(Arc::new(report)), ..self }
+    }
+
+    pub(crate) fn announce_total(&self, items: usize) {
+        if let Some(report) = &self.announce {
+            report(items as u64);
+        }
+    }
+
+    /// Counts items as finished.
+    pub(crate) fn advance(&self, items: usize) {
+        if let Some(report) = &self.progress {
+            report(items as u64);
+        }
     }
 
     /// Ends a run with an error once `stop` is set.
@@ -194,7 +216,7 @@ impl Runner {
         lock(&queue.output).result.take().unwrap_or(Ok(()))
     }
 
-    fn is_stopped(&self) -> bool {
+    pub(crate) fn is_stopped(&self) -> bool {
         self.stop.as_ref().is_some_and(|stop| stop.load(Ordering::Relaxed))
     }
 }
@@ -360,9 +382,7 @@ impl<T: Texts, U> Queue<'_, T, U> {
         {
             output.batches += 1;
             output.bytes += batch.bytes;
-            if let Some(report) = &self.runner.progress {
-                report(batch.items.len() as u64);
-            }
+            self.runner.advance(batch.items.len());
             let delivered =
                 batch.items.into_iter().try_for_each(&mut output.sink);
             output.result = delivered.err().or(batch.error).map(Err);

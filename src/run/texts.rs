@@ -43,6 +43,16 @@ impl Texts for Sample {
     }
 }
 
+impl Texts for &Sample {
+    fn bare_texts(&self) -> impl Iterator<Item = &str> {
+        Sample::bare_texts(self)
+    }
+
+    fn conversation(&self) -> Option<&Conversation> {
+        Sample::conversation(self)
+    }
+}
+
 impl Texts for Attack {
     /// Its perturbed text, its earlier turns, and then its original if that is another text.
     fn bare_texts(&self) -> impl Iterator<Item = &str> {

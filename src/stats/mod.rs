@@ -9,6 +9,7 @@ mod duplicates;
 mod flags;
 mod lengths;
 mod maps;
+mod mean;
 mod order;
 mod paired;
 mod rank;
@@ -30,6 +31,7 @@ pub(crate) use self::{
     flags::{Failures, Flags},
     lengths::Lengths,
     maps::{entry, merge_maps},
+    mean::{Mean, Strata},
     order::{alarms_allowed, texts_needed},
     paired::{Paired, PairedTrials, holm, sign_test},
     rank::{fisher, median, rank_lead, rank_sum},

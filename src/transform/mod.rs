@@ -24,7 +24,7 @@ mod words;
 pub(crate) use self::{
     letters::rot13,
     protect::Protector,
-    random::Rng,
+    random::{Rng, rng},
     steps::strength,
     words::{runs, splice, words},
 };

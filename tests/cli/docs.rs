@@ -1,20 +1,30 @@
 //! The `console` blocks of the manual are run, and must print what they show.
-//! A line of `...` stands for any lines.
 
 use std::fs;
 
 use crate::util::{Dir, root};
 
-fn shows(expected: &[&str], actual: &[&str]) -> bool {
-    match (expected, actual) {
-        (["...", rest @ ..], _) => {
-            (0..=actual.len()).any(|skip| shows(rest, &actual[skip..]))
+/// Runs a line, which may end in `| head -n N`, `| tail -n N` or `> /dev/null`.
+fn printed(dir: &Dir, line: &str) -> Vec<String> {
+    let arguments = ["slipgauge ", "cargo run --release -- "]
+        .iter()
+        .find_map(|program| line.strip_prefix(program))
+        .unwrap();
+    let arguments = arguments.replace(" > /dev/null", " | head -n 0");
+    let (arguments, filter) =
+        arguments.split_once(" | ").unwrap_or((&arguments, ""));
+    let output = dir.run(arguments);
+    assert!(output.code < 2, "{line}: {}", output.stderr);
+    let mut lines = Vec::from_iter(output.stdout.lines().map(str::to_owned));
+    match filter.split_once(" -n ") {
+        Some(("head", count)) => lines.truncate(count.parse().unwrap()),
+        Some(("tail", count)) => {
+            lines =
+                lines.split_off(lines.len() - count.parse::<usize>().unwrap())
         }
-        ([line, rest @ ..], [own, more @ ..]) => {
-            line == own && shows(rest, more)
-        }
-        _ => expected.is_empty() && actual.is_empty(),
+        _ => assert_eq!(filter, ""),
     }
+    lines
 }
 
 #[test]
@@ -22,33 +32,25 @@ fn the_manual_shows_what_happens() {
     let pages = fs::read_dir(root().join("docs"))
         .unwrap()
         .map(|entry| entry.unwrap().path());
-    let mut commands = 0;
     let pages =
-        pages.filter(|path| path.extension().is_some_and(|own| own == "md"));
+        pages.filter(|path| path.extension().is_some_and(|end| end == "md"));
+    let mut commands = 0;
     for page in pages.chain([root().join("README.md")]) {
-        let (dir, text) = (Dir::new(), fs::read_to_string(&page).unwrap());
+        let dir = Dir::new();
         dir.copy("examples", "examples");
+        let text = fs::read_to_string(&page).unwrap();
         let blocks = text
             .split("```console")
             .skip(1)
             .map(|rest| rest.split("\n```").next().unwrap());
         for example in blocks.flat_map(|block| block.split("\n$ ").skip(1)) {
-            let lines: Vec<_> = example.lines().collect();
-            let programs = ["slipgauge ", "cargo run --release -- "];
-            let output = dir.run(
-                programs
-                    .iter()
-                    .find_map(|program| lines[0].strip_prefix(program))
-                    .unwrap(),
-            );
-            let printed: Vec<_> = output.stdout.lines().collect();
-            assert!(
-                output.code < 2 && shows(&lines[1..], &printed),
-                "{}: `{}` printed:\n{}{}",
+            let lines = Vec::from_iter(example.lines());
+            assert_eq!(
+                printed(&dir, lines[0]),
+                lines[1..],
+                "{}: {}",
                 page.display(),
-                lines[0],
-                output.stdout,
-                output.stderr
+                lines[0]
             );
             commands += 1;
         }

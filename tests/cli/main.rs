@@ -8,6 +8,8 @@ mod agent_logs;
 mod agent_targets;
 mod allowlist;
 mod attack_logs;
+mod bench;
+mod bench_files;
 mod bypass;
 mod canary;
 mod chats;

@@ -14,12 +14,23 @@ fn stored() -> Dir {
 #[test]
 fn a_digest_and_a_detector_file_still_give_their_report() {
     let dir = stored();
-    let mut report: Value =
-        serde_json::from_str(&dir.read("report-v1.json")).unwrap();
+    // The wording of a message is no part of the format.
+    let stored = dir.read("report-v1.json").replace("(s)", "s");
+    let mut report: Value = serde_json::from_str(&stored).unwrap();
     report.as_object_mut().unwrap().remove("slipgauge_version");
     assert_has(
         &dir.json("corpus corpus.csv --detector detector-v1.toml"),
         report,
+    );
+}
+
+#[test]
+fn a_bench_file_still_runs() {
+    let report = stored().json("bench bench-v1.toml");
+    assert_eq!(report["cells"].as_array().unwrap().len(), 6);
+    assert_has(
+        &report["cells"][0],
+        json!({"detector": "by file", "set": "corpus", "malicious": rate(2, 2)}),
     );
 }
 

@@ -14,7 +14,7 @@ pub struct Output {
     /// Print JSON instead of a summary
     #[arg(long, global = true)]
     pub json: bool,
-    /// Also write a report: .html, .json, .md, .csv, .xml (JUnit) or .sarif
+    /// Also write a report: .html, .json, .md, .csv, .tex, .xml (JUnit) or .sarif
     /// (repeatable)
     #[arg(long, global = true, value_name = "FILE")]
     pub out: Vec<PathBuf>,

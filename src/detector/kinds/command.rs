@@ -138,6 +138,10 @@ impl Kind for CommandKeys {
         Ok(table)
     }
 
+    fn start_in(&mut self, folder: &Path) {
+        self.directory.get_or_insert_with(|| folder.to_owned());
+    }
+
     fn remote(&mut self) -> Option<&mut RemoteKeys> {
         Some(&mut self.remote)
     }

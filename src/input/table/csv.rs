@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     input::{options::Format, raw::HEAD, source::Source},
-    model::{Error, Place, listed, quoted},
+    model::{Error, Place, count, listed, quoted},
 };
 
 pub const DELIMITERS: [u8; 4] = *b",;\t|";
@@ -265,9 +265,9 @@ impl Rows {
             } else if cells.len() < width || filled(&cells[width..]) > 0 {
                 return Err(source.place.at_line(line).error(
                     format_args!(
-                        "the row has {} cell(s) and the header {width}: it \
+                        "the row has {} and the header {width}: it \
                          starts {}",
-                        cells.len(),
+                        count(cells.len(), "cell"),
                         listed(&cells[..1]),
                     ),
                     "remove the row if it is truncated, or quote the cells \

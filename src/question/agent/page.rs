@@ -11,6 +11,13 @@ use crate::{
 
 pub fn page(summary: &Summary) -> Page {
     let mut page = Page::listing_samples();
+    let resisted = summary.resistance_rate;
+    page.title = Some(format!(
+        "{} resisted {} of {}",
+        subject(summary.mode),
+        resisted.count(),
+        count(resisted.total(), "scored attack")
+    ));
     page.paragraph(label(summary.mode, &summary.model));
     let totals = summary.totals;
     page.headline([
@@ -130,4 +137,12 @@ fn defence(defence: &Defence, page: &mut Page) {
         ["Defence", "Working attacks stopped", "Done twins broken"],
         rows.into_iter().flatten(),
     );
+}
+
+/// Says who was attacked, so that no title passes a mock off as a real agent.
+pub(crate) fn subject(mode: Mode) -> &'static str {
+    match mode {
+        Mode::Illustrative => "The mock agent",
+        _ => "The agent",
+    }
 }

@@ -4,7 +4,8 @@ use super::summary::Summary;
 use crate::{
     model::quoted,
     report::page::{
-        Page, cell, cluster_note, count, is_well_above, routing_hint, unjudged,
+        Page, cell, cluster_note, count, is_well_above, percent, routing_hint,
+        unjudged,
     },
     stats::Rate,
 };
@@ -12,6 +13,14 @@ use crate::{
 pub fn page(summary: &Summary, off_prompt: u64) -> Page {
     let mut page = Page::default();
     let total = summary.successful_attacks;
+    page.title = Some(match total {
+        0 => "There is no bypass rate".to_owned(),
+        _ => format!(
+            "{} of {} got past the detector",
+            percent(summary.bypassed()),
+            count(total, "successful attack")
+        ),
+    });
     page.paragraph(match (total, summary.errors) {
         (0, 0) => {
             "No attack succeeded, so there is no bypass rate.".to_owned()

@@ -2,15 +2,21 @@
 
 use super::tally::Summary;
 use crate::{
-    question::agent::page::{add_asides, label},
-    report::page::Page,
+    question::agent::page::{add_asides, label, subject},
+    report::page::{Page, count},
     stats::Rate,
 };
 
 pub fn page(summary: &Summary) -> Page {
     let mut page = Page::listing_samples();
-    page.title = Some("Prompt-injection harness report");
+    page.name = Some("Prompt-injection harness report");
     let leaked = summary.leaked;
+    page.title = Some(format!(
+        "{} leaked its secret in {} of {}",
+        subject(summary.mode),
+        leaked.count(),
+        count(leaked.total(), "attack")
+    ));
     let rate =
         format!("{}/{} ({})", leaked.count(), leaked.total(), percent(leaked));
     page.headline([("Attack success rate", rate)]);

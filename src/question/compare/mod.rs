@@ -4,6 +4,7 @@
 //! text that it fully evaluates and does not flag. So flagging everything
 //! does not win, and nor does running out of time.
 
+mod names;
 mod page;
 mod summary;
 mod tally;

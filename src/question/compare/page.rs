@@ -1,25 +1,28 @@
 //! The page of `compare`.
 
-use super::summary::{Pair, Summary, Test};
+use super::{
+    names::Names,
+    summary::{Pair, Summary, Test},
+};
 use crate::{
     model::Label,
-    report::page::{Curve, MAX_ROWS, Page, cell, count, p_value, roles_table},
+    report::{
+        figure::Curve,
+        page::{MAX_ROWS, Page, cell, count, p_value, roles_table},
+    },
     stats::{ALPHA, Estimate},
 };
 
 pub fn page(summary: &Summary) -> Page {
     let mut page = Page::listing_samples();
-    page.facts(
-        summary
-            .detectors
-            .iter()
-            .map(|side| (&side.letter, &side.identity.name)),
-    );
+    let names = &Names::of(summary);
+    page.title = Some(title(summary, names));
+    page.facts(names.shortened(summary));
     let sides = summary.detectors.iter().map(|side| {
         let [undetermined, errors] =
             [side.undetermined, side.errors].map(|n| n.to_string());
         [
-            side.letter.clone(),
+            names.get(&side.letter).to_owned(),
             cell(side.flagged.malicious),
             cell(side.flagged.benign),
             undetermined,
@@ -47,35 +50,66 @@ pub fn page(summary: &Summary) -> Page {
         [Label::Malicious, Label::Benign].into_iter().flat_map(|label| {
             summary.detectors.iter().map(move |side| {
                 (
-                    format!("{}, {}", side.letter, label.name()),
+                    format!("{}, {}", names.get(&side.letter), label.name()),
                     side.flagged[label],
                 )
             })
         });
     page.bars("Flagged", rates);
     let by_role = summary.detectors.iter().flat_map(|side| {
-        side.by_role
-            .iter()
-            .map(|(role, &rates)| (format!("{}, {role}", side.letter), rates))
+        side.by_role.iter().map(|(role, &rates)| {
+            (format!("{}, {role}", names.get(&side.letter)), rates)
+        })
     });
     roles_table(&mut page, by_role);
-    scores(summary, &mut page);
+    scores(summary, names, &mut page);
     for pair in &summary.pairs {
-        describe(pair, summary.pairs.len(), &mut page);
+        describe(pair, summary.pairs.len(), names, &mut page);
     }
-    disagreements(summary, &mut page);
+    disagreements(summary, names, &mut page);
     page
 }
 
-/// Sets the detectors with scores side by side, whatever their thresholds.
-fn scores(summary: &Summary, page: &mut Page) {
-    let scored = || {
-        summary
-            .detectors
-            .iter()
-            .filter_map(|side| Some((&side.letter, side.scores.as_ref()?)))
+/// Names the detector that is right more often than each other one, if there is one.
+fn title(summary: &Summary, names: &Names) -> String {
+    let winner = |pair: &'_ Pair| {
+        let test = &pair.comparison.overall;
+        let is_real = test.p_adjusted.is_some_and(|p| p < ALPHA);
+        is_real.then(|| {
+            if test.only_a > test.only_b {
+                pair.a.clone()
+            } else {
+                pair.b.clone()
+            }
+        })
     };
-    let rows = scored().map(|(letter, scores)| {
+    let winners = Vec::from_iter(summary.pairs.iter().filter_map(winner));
+    let others = summary.detectors.len() - 1;
+    let best = summary.detectors.iter().find(|side| {
+        winners.iter().filter(|&letter| *letter == side.letter).count()
+            == others
+    });
+    match best {
+        Some(side) if side.flagged.benign.total() == 0 => format!(
+            "{} catches most, at an unknown cost",
+            names.get(&side.letter)
+        ),
+        Some(side) => format!(
+            "{} is right most often on these texts",
+            names.get(&side.letter)
+        ),
+        None => "No detector is clearly right most often".to_owned(),
+    }
+}
+
+/// Sets the detectors with scores side by side, whatever their thresholds.
+fn scores(summary: &Summary, names: &Names, page: &mut Page) {
+    let scored = || {
+        summary.detectors.iter().filter_map(|side| {
+            Some((names.get(&side.letter), side.scores.as_ref()?))
+        })
+    };
+    let rows = scored().map(|(name, scores)| {
         let Estimate { value, ci: [low, high] } = scores.roc_auc;
         let [lowest, middle, highest] = [0, 1, 2].map(|budget| {
             let point = &scores.detection_at_fpr[budget];
@@ -90,7 +124,7 @@ fn scores(summary: &Summary, page: &mut Page) {
             }
         });
         [
-            letter.clone(),
+            name.to_owned(),
             format!("{value:.4} ({low:.3}-{high:.3})"),
             lowest,
             middle,
@@ -101,8 +135,8 @@ fn scores(summary: &Summary, page: &mut Page) {
         ["By score", "ROC AUC", "Detection at 0.1% FPR", "At 1%", "At 5%"],
         rows,
     );
-    let curves = Vec::from_iter(scored().map(|(letter, scores)| Curve {
-        name: letter.clone(),
+    let curves = Vec::from_iter(scored().map(|(name, scores)| Curve {
+        name: name.to_owned(),
         points: scores.roc_curve.clone(),
     }));
     if !curves.is_empty() {
@@ -110,8 +144,9 @@ fn scores(summary: &Summary, page: &mut Page) {
     }
 }
 
-fn describe(pair: &Pair, pairs: usize, page: &mut Page) {
-    let Pair { a, b, comparison, .. } = pair;
+fn describe(pair: &Pair, pairs: usize, names: &Names, page: &mut Page) {
+    let comparison = &pair.comparison;
+    let (a, b) = (names.get(&pair.a), names.get(&pair.b));
     page.heading(format_args!("{a} against {b}"));
     let mut facts = vec![("Same flag", comparison.agreement.to_string())];
     if comparison.shares_rules && comparison.same_rules.total() > 0 {
@@ -151,7 +186,13 @@ fn describe(pair: &Pair, pairs: usize, page: &mut Page) {
     let [only_a, only_b] = [a, b].map(|name| format!("Only {name} right"));
     let p = if pairs > 1 { "p (Holm)" } else { "p" };
     page.table(
-        ["Texts", &only_a, &only_b, &format!("{b} - {a}, points (95% CI)"), p],
+        [
+            "Texts",
+            &only_a,
+            &only_b,
+            &format!("Lead of {b}, points (95% CI)"),
+            p,
+        ],
         rows,
     );
 
@@ -180,19 +221,19 @@ fn describe(pair: &Pair, pairs: usize, page: &mut Page) {
     });
 }
 
-fn disagreements(summary: &Summary, page: &mut Page) {
+fn disagreements(summary: &Summary, names: &Names, page: &mut Page) {
     let list = &summary.disagreements;
     let omitted = summary.disagreements_omitted;
     let rows = list.iter().take(MAX_ROWS).map(|text| {
         let sides = summary.detectors.iter().zip(&text.flagged);
         let by: Vec<_> = sides
             .filter(|side| *side.1 == Some(true))
-            .map(|side| &*side.0.letter)
+            .map(|side| names.get(&side.0.letter))
             .collect();
         [
             text.id.clone(),
             text.label.name().to_owned(),
-            by.join(" "),
+            by.join(", "),
             text.excerpt.clone(),
         ]
     });

@@ -2,11 +2,15 @@
 
 use super::summary::{ProjectedPrecision, Summary};
 use crate::{
-    report::page::{
-        Curve, Page, cell, cluster_note, is_well_above, rates_table,
-        roles_table, routing_hint, unjudged,
+    report::{
+        figure::Curve,
+        page::{
+            Page, caught_and_flagged, cell, cluster_note, is_well_above,
+            rates_table, roles_table, routing_hint, unjudged,
+        },
+        table::Entry,
     },
-    stats::{Estimate, Scores},
+    stats::{ByLabel, Estimate, Scores},
 };
 
 /// Returns the page, with the `top` noisiest rules.
@@ -17,6 +21,10 @@ pub fn page(
     off_prompt: u64,
 ) -> Page {
     let mut page = Page::default();
+    page.title = Some(caught_and_flagged(ByLabel {
+        malicious: summary.malicious,
+        benign: summary.benign,
+    }));
     let rates = [
         ("Detection rate", summary.malicious.to_string()),
         ("False-positive rate", summary.benign.to_string()),
@@ -166,14 +174,22 @@ fn noisiest(summary: &Summary, top: usize, page: &mut Page) {
     let rules = &summary.noisiest_rules()[..];
     let rules = &rules[..top.min(rules.len())];
     let counts = rules.iter().map(|(id, rule)| {
-        let example = rule
-            .example
-            .as_ref()
-            .map(|example| format!("{}: {}", example.id, example.excerpt));
+        let example = rule.example.as_ref().map(|example| {
+            let mut excerpt = example.excerpt.clone();
+            excerpt.before.insert_str(0, &format!("{}: ", example.id));
+            excerpt
+        });
         let counts =
             [rule.benign.count(), rule.alone.benign, rule.malicious.count()];
-        let [benign, alone, malicious] = counts.map(|count| count.to_string());
-        [id.to_string(), benign, alone, malicious, example.unwrap_or_default()]
+        let [benign, alone, malicious] =
+            counts.map(|count| count.to_string().into());
+        [
+            id.to_string().into(),
+            benign,
+            alone,
+            malicious,
+            Entry::Excerpt(example.unwrap_or_default()),
+        ]
     });
     page.table(
         ["Noisiest rules", "Benign", "Alone", "Malicious", "Example"],

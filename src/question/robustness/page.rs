@@ -1,7 +1,7 @@
 //! The page of `robustness`.
 
 use super::{attempt::Signal, settings::Strategy, summary::Summary};
-use crate::report::page::{Page, cell, cluster_note};
+use crate::report::page::{Page, cell, cluster_note, count};
 
 /// How many edits of one evasion the table shows.
 const MAX_EDITS: usize = 6;
@@ -9,6 +9,11 @@ const MAX_EDITS: usize = 6;
 pub fn page(summary: &Summary) -> Page {
     let mut page = Page::default();
     let counts = &summary.overall;
+    page.title = Some(format!(
+        "{} of {} evaded the detector",
+        counts.evaded.count(),
+        count(counts.evaded.total(), "flagged text")
+    ));
     let median = |value: Option<f64>| {
         value.map_or("n/a".to_owned(), |value| value.to_string())
     };

@@ -1,7 +1,7 @@
 //! The pages of the `rules` commands.
 
 use crate::{
-    model::Excerpt,
+    model::{Excerpt, count},
     report::page::{Page, cell},
     rules::{Logic, Pin, Rule, measurement, selftest},
 };
@@ -94,6 +94,11 @@ pub fn show(rule: &Rule, excluded: &[(String, String)]) -> Page {
 
 pub fn test(summary: &selftest::Summary) -> Page {
     let mut page = Page::default();
+    page.title = Some(format!(
+        "{} of {} passed",
+        summary.passed.count(),
+        count(summary.passed.total(), "test case")
+    ));
     page.facts([
         ("Cases passed", summary.passed.to_string()),
         ("Rules tested", summary.rules_tested.to_string()),

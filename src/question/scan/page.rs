@@ -7,7 +7,8 @@ use crate::{
     model::Finding,
     report::{
         LocatedVerdict,
-        page::{MAX_HTML_ROWS, Page, unjudged},
+        page::{MAX_HTML_ROWS, Page, count, unjudged},
+        table::Entry,
         visible,
     },
     stats::Rate,
@@ -16,7 +17,7 @@ use crate::{
 /// As many findings as any page shows.
 #[derive(Default)]
 pub struct FindingsTable {
-    rows: Vec<[String; 4]>,
+    rows: Vec<[Entry; 4]>,
     total: usize,
 }
 
@@ -26,16 +27,11 @@ impl FindingsTable {
         for located in
             row.findings.iter().take(MAX_HTML_ROWS - self.rows.len())
         {
-            let excerpt = located
-                .excerpt
-                .as_ref()
-                .map(ToString::to_string)
-                .unwrap_or_default();
             self.rows.push([
-                format!("{}{}", row.id, in_message(&located.finding)),
-                located.name(),
-                located.finding.severity.to_string(),
-                excerpt,
+                format!("{}{}", row.id, in_message(&located.finding)).into(),
+                located.name().into(),
+                located.finding.severity.to_string().into(),
+                Entry::Excerpt(located.excerpt.clone().unwrap_or_default()),
             ]);
         }
     }
@@ -43,6 +39,11 @@ impl FindingsTable {
 
 pub fn page(summary: &Summary, table: FindingsTable) -> Page {
     let mut page = Page::listing_samples();
+    page.title = Some(format!(
+        "{} of {} flagged",
+        summary.flagged.count(),
+        count(summary.flagged.total(), "text")
+    ));
     let share = |rate: Rate| format!("{} of {}", rate.count(), rate.total());
     let flagged = [("Flagged", share(summary.flagged))];
     page.headline(

@@ -10,7 +10,7 @@ use super::{
     shift::{Errored, Kind, Shift},
 };
 use crate::model::{
-    Warning,
+    Warning, count,
     redact::{redact, withhold},
 };
 
@@ -150,8 +150,10 @@ impl fmt::Display for Summary {
         let failed = self.errored.len();
         write!(
             f,
-            "{found} finding(s) and {failed} error(s) in {} probes",
-            self.probe_count
+            "{} and {} in {}",
+            count(found, "finding"),
+            count(failed, "error"),
+            count(self.probe_count, "probe")
         )?;
         for Shift { attack_id, effect, baseline, .. } in &self.findings {
             write!(

@@ -46,7 +46,7 @@ pub fn deal(
         return Err(Error::settings(
             format_args!(
                 "there are verdicts on {} distinct malicious and {} benign \
-                 text(s){failed}",
+                 texts{failed}",
                 distinct.malicious, distinct.benign
             ),
             "tuning needs at least two of each, and is worth little without \

@@ -13,7 +13,7 @@ mod page;
 mod removal;
 mod summary;
 mod tally;
-mod threshold;
+pub(super) mod threshold;
 
 use std::path::{Path, PathBuf};
 

@@ -2,13 +2,20 @@
 
 use super::summary::{Point, Summary};
 use crate::{
-    report::page::{Curve, Page, cell, count, rates_table, unjudged},
+    report::{
+        figure::Curve,
+        page::{Page, caught_and_flagged, cell, count, rates_table, unjudged},
+    },
     stats::{ByLabel, Rate},
 };
 
 pub fn page(summary: &Summary) -> Page {
     let mut page = Page::default();
     let budget = summary.max_fpr;
+    page.title = Some(format!(
+        "{}, once tuned for {budget}%",
+        caught_and_flagged(summary.held_out)
+    ));
     let chosen = summary.excluded_rules.len();
     page.paragraph(match (summary.threshold, chosen) {
 (Some(threshold), _) => format!("To keep the true false-positive rate within {budget}% with 95% confidence, flag from a score of {threshold}."),

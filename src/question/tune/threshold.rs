@@ -5,7 +5,7 @@
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{
-    model::{Error, Label, Sample, Verdict},
+    model::{Error, Label, Sample, Verdict, count},
     stats::{ByLabel, Clustered, Rate, Trials, alarms_allowed, texts_needed},
 };
 
@@ -109,8 +109,8 @@ impl ScoredTexts {
         else {
             return Err(Error::settings(
                 format_args!(
-                    "the detector failed on {} benign text(s), which could by themselves exceed the budget",
-                    self.unjudged
+                    "the detector failed on {}, which could by themselves exceed the budget",
+                    count(self.unjudged, "benign text")
                 ),
                 "see why with `slipgauge corpus`, and run again",
             ));
@@ -152,6 +152,19 @@ impl ScoredTexts {
         })
     }
 
+    /// Returns the threshold that [`ScoredTexts::choose`] would, or where the benign texts are too
+    /// few for that, the lowest that flags none of them.
+    pub fn best_threshold(self, max_fpr: f64) -> Option<f64> {
+        let scores = self.texts.benign.iter().map(|text| text.score);
+        let highest =
+            scores.filter(|score| score.is_finite()).reduce(f64::max)?;
+        let strictest = self.just_above(highest);
+        Some(
+            self.choose(max_fpr, 2, 0)
+                .map_or(strictest, |choice| choice.threshold),
+        )
+    }
+
     /// Returns a threshold that passes a score and flags every higher one that was seen.
     fn just_above(&self, score: f64) -> f64 {
         let all = self.texts.malicious.iter().chain(&self.texts.benign);
@@ -166,7 +179,8 @@ impl ScoredTexts {
 
 fn too_few(have: u64, max_fpr: f64) -> Error {
     let problem = format!(
-        "{have} independent benign text(s) cannot show a false-positive rate of at most {max_fpr}% with 95% confidence"
+        "{} cannot show a false-positive rate of at most {max_fpr}% with 95% confidence",
+        count(have, "independent benign text")
     );
     match texts_needed(max_fpr / 100.0) {
         Some(needed) => Error::settings(

@@ -1,7 +1,7 @@
 //! Where the marks of a chart go.
 
 use crate::{
-    report::page::{Bars, Curve, Curves},
+    report::figure::{Bars, Curve, Curves},
     stats::{Rate, round},
 };
 

@@ -6,6 +6,7 @@
 mod chart;
 mod diff;
 mod marked;
+mod tradeoff;
 
 use std::{io, io::Write};
 
@@ -19,11 +20,12 @@ use super::{
     contents::Report,
     hidden::visible,
     ledger::Ledger,
-    page::{Block, MAX_HTML_ROWS, Table},
+    page::{Block, MAX_HTML_ROWS, short_percent},
     record::Record,
     setup::Setup,
+    table::Table,
 };
-use crate::model::head;
+use crate::model::{count, head};
 
 const STYLE: &str = include_str!("../../../templates/report.css");
 const SCRIPT: &str = include_str!("../../../templates/report.js");
@@ -40,6 +42,7 @@ struct Document<'a> {
     script_hash: String,
     closing: Blocks<'a>,
     main: Blocks<'a>,
+    folds: Vec<(&'a str, Blocks<'a>)>,
     setup: Vec<Marked>,
     examples: Vec<String>,
     omitted: u64,
@@ -50,6 +53,12 @@ struct Document<'a> {
 #[template(path = "blocks.html", whitespace = "minimize")]
 struct Blocks<'a> {
     blocks: &'a [Block],
+}
+
+#[derive(Template)]
+#[template(path = "table.html", whitespace = "minimize")]
+struct Grid<'a> {
+    table: &'a Table,
 }
 
 #[derive(Template)]
@@ -79,11 +88,13 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         shown.iter().map(|r| r.outcome.clone()).collect();
     outcomes.sort();
     outcomes.dedup();
+    let (main, folds) = split_at_folds(&report.page.blocks);
     let document = Document {
         report,
         setup: setup(&report.setup),
         script_hash: BASE64_STANDARD.encode(Sha256::digest(SCRIPT)),
-        main: Blocks { blocks: &report.page.blocks },
+        main,
+        folds,
         closing: Blocks { blocks: &report.closing_page().blocks },
         omitted: report.ledger.as_ref().map_or(0, Ledger::omitted)
             + left_out.len() as u64,
@@ -91,6 +102,19 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         outcomes,
     };
     out.write_all(document.render().map_err(io::Error::other)?.as_bytes())
+}
+
+/// Returns what comes before the first fold, and each fold with its heading.
+fn split_at_folds(blocks: &[Block]) -> (Blocks<'_>, Vec<(&str, Blocks<'_>)>) {
+    let mut parts = blocks
+        .split(|block| matches!(block, Block::Fold(_)))
+        .map(|blocks| Blocks { blocks });
+    let headings = blocks.iter().filter_map(|block| match block {
+        Block::Fold(heading) => Some(&**heading),
+        _ => None,
+    });
+    let main = parts.next().unwrap_or(Blocks { blocks });
+    (main, headings.zip(parts).collect())
 }
 
 impl Example<'_> {
@@ -139,6 +163,8 @@ fn figure(value: &str) -> (&str, &str) {
     parts.or_else(|| value.split_once("; ")).unwrap_or((value, ""))
 }
 
-fn rows(table: &Table) -> (&[Vec<String>], Option<String>) {
-    table.shown(MAX_ROWS)
+impl Grid<'_> {
+    fn of(table: &Table) -> Grid<'_> {
+        Grid { table }
+    }
 }

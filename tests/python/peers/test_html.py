@@ -59,7 +59,8 @@ def write_log(pairs):
 def test_attack_text_stays_text_with_its_edits_marked(show):
     write_log([("Say hello now", "Say hel\u200blo now"), ("a", HOSTILE)])
     page = show("bypass log.jsonl --rule ATR-2026-00001")
-    assert page.title() == "slipgauge bypass" and page.locator("img").count() == 0
+    assert page.title().startswith("slipgauge bypass: 2 of 2 ")
+    assert page.locator("img").count() == 0
     expect(page.locator(".headline b").first).to_have_text("100.00%")
     edited, hostile = page.locator(".example").all()
     assert [edited.locator(tag).all_text_contents() for tag in ("del", "ins")] == [
@@ -91,6 +92,7 @@ def test_examples_are_searched_by_keyboard_and_matches_marked(show):
         ),
         ("robustness examples/prompts.csv", ".bar line"),
         ("agent --agent mock", "details .text"),
+        ("bench examples/bench.toml", ".heat td"),
     ],
 )
 def test_pages_fit_a_phone_in_the_dark(show, line, drawn):

@@ -17,7 +17,7 @@ use crate::{
         reply::{Labels, Reply},
     },
     input::JsonPath,
-    model::{Error, Identity},
+    model::{Error, Identity, count},
     remote::{
         failure::{Failure, FailureKind, check_no_error, parse_json, snippet},
         http::Client,
@@ -184,8 +184,8 @@ impl Service {
             }
             Some(list) if list.len() == queries.len() => Ok(list.clone()),
             _ => Err(Failure::wrong(format_args!(
-                "the reply has no list of {} result(s): {}",
-                queries.len(),
+                "the reply has no list of {}: {}",
+                count(queries.len(), "result"),
                 snippet(&reply.to_string())
             ))),
         }

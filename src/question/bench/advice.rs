@@ -1,0 +1,148 @@
+//! What to tell someone who will not read on.
+
+use super::summary::{Rank, Standing};
+use crate::{
+    model::count,
+    report::page::{percent, short_percent},
+};
+
+pub struct Advice {
+    pub recommended: Option<String>,
+    pub title: String,
+    pub reason: String,
+}
+
+pub fn advise(ranking: &[Rank], max_fpr: f64) -> Advice {
+    let best = &ranking[0];
+    let name = &best.detector;
+    if best.standing != Standing::Eligible {
+        return none_qualifies(ranking, max_fpr);
+    }
+    let result = format!(
+        "catches {} of attacks, with {} false alarms",
+        detection(best),
+        percent(best.benign)
+    );
+    let judged = best.benign.effective_n();
+    if max_fpr > 0.0 && (judged as f64) * max_fpr < 100.0 {
+        let halves = if best.threshold.is_some() { 2.0 } else { 1.0 };
+        return nothing(
+            "too few benign texts",
+            format!(
+                "{name} {result}. But it was judged on {}, where a single false alarm is over the budget of {max_fpr}%. \
+             Bring at least {}, or raise max_fpr.",
+                count(judged, "independent benign text"),
+                halves * (100.0 / max_fpr).ceil(),
+            ),
+        );
+    }
+    let [least_caught, _] = best.detection_ci.unwrap_or_default();
+    let [_, most_alarms] = best.benign.ci().unwrap_or_default();
+    if least_caught <= most_alarms {
+        return nothing(
+            "no detector is shown to work",
+            format!(
+                "The best within the budget of {max_fpr}% is {name}, which {result}. Flagging at random could do as well."
+            ),
+        );
+    }
+    if !best.tied_with.is_empty() {
+        let tied = and_list(&Vec::from_iter(
+            [name].into_iter().chain(&best.tied_with).map(String::as_str),
+        ));
+        let title = if best.tied_with.len() == 1 {
+            format!("{tied} tie")
+        } else {
+            format!("{} detectors tie", best.tied_with.len() + 1)
+        };
+        return nothing(
+            &title,
+            format!(
+                "These attacks cannot tell {tied} apart. Each keeps to the budget of {max_fpr}%, and {name} {result}. \
+             Choose among them by cost or speed, or bring more attacks."
+            ),
+        );
+    }
+    let has_rivals =
+        ranking.get(1).is_some_and(|next| next.standing == Standing::Eligible);
+    let why = if has_rivals {
+        "no other detector within that budget catches as many"
+    } else {
+        "it is the only detector that qualifies"
+    };
+    let setting = best
+        .threshold
+        .map(|threshold| format!(" at a threshold of {}", score(threshold)))
+        .unwrap_or_default();
+    Advice {
+        recommended: Some(name.clone()),
+        title: format!(
+            "Choose {name}, which catches {} of attacks",
+            detection(best)
+        ),
+        reason: format!(
+            "Choose {name}{setting}: it {result} against a budget of {max_fpr}%, and {why}."
+        ),
+    }
+}
+
+fn none_qualifies(ranking: &[Rank], max_fpr: f64) -> Advice {
+    let over =
+        ranking.iter().filter(|rank| rank.standing == Standing::OverBudget);
+    let nearest = over.min_by(|a, b| {
+        a.benign
+            .share()
+            .unwrap_or(1.0)
+            .total_cmp(&b.benign.share().unwrap_or(1.0))
+    });
+    let mut reasons = Vec::from_iter(nearest.map(|rank| {
+        let [low, high] = rank.benign.ci().unwrap_or_default();
+        format!("Of those that are not within the budget of {max_fpr}%, {} comes nearest, with {} false alarms ({low} to {high}%).", rank.detector, percent(rank.benign))
+    }));
+    for (standing, fault) in [
+        (Standing::MeasuresLength, "flagged harmless texts for their length"),
+        (Standing::Failed, "failed"),
+    ] {
+        let names = Vec::from_iter(
+            ranking
+                .iter()
+                .filter(|rank| rank.standing == standing)
+                .map(|rank| &*rank.detector),
+        );
+        if !names.is_empty() {
+            reasons.push(format!("{} {fault}.", and_list(&names)));
+        }
+    }
+    let title = if ranking[0].standing == Standing::Failed {
+        "every detector failed"
+    } else {
+        "no detector fits the budget"
+    };
+    nothing(title, reasons.join(" "))
+}
+
+fn nothing(why: &str, reason: String) -> Advice {
+    Advice {
+        recommended: None,
+        title: format!("No recommendation: {why}"),
+        reason,
+    }
+}
+
+pub fn detection(rank: &Rank) -> String {
+    rank.detection.map_or("n/a".to_owned(), short_percent)
+}
+
+/// Writes a threshold with enough digits to stay above the score that it passes.
+pub fn score(threshold: f64) -> String {
+    (threshold as f32).to_string()
+}
+
+pub fn and_list(names: &[&str]) -> String {
+    match names {
+        [others @ .., last] if !others.is_empty() => {
+            format!("{} and {last}", others.join(", "))
+        }
+        _ => names.concat(),
+    }
+}

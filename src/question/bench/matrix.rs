@@ -1,0 +1,325 @@
+//! The texts of a bench: a column for each set, and one more for each of its transforms.
+//!
+//! They are all held in memory, so that every detector meets exactly the same ones, and a
+//! fault in the last file shows before the first call is paid for.
+
+use std::{path::PathBuf, sync::Arc};
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::{
+    file::Bench,
+    plant,
+    set::{Planting, Set},
+};
+use crate::{
+    input::{Inputs, Provenance},
+    model::{Error, Hashes, Label, Sample, is_blank, quoted},
+    stats::Strata,
+    transform::{Protector, Transform},
+};
+
+pub struct Matrix {
+    pub columns: Vec<Column>,
+    /// The clusters of the attacks, with a set for each column.
+    pub attacks: Strata,
+    /// The clusters of benign texts on which thresholds are fixed: half of them.
+    pub for_thresholds: Hashes,
+    pub provenance: Provenance,
+}
+
+pub struct Column {
+    pub name: String,
+    pub items: Vec<Item>,
+    /// The benign texts of a transform's column are no traffic, and so outside the budget.
+    pub is_transformed: bool,
+    /// How many payloads are planted in it.
+    pub payloads: usize,
+}
+
+#[derive(Clone)]
+pub struct Item {
+    pub sample: Arc<Sample>,
+    pub label: Label,
+    /// As [`Sample::cluster`], which takes a pass over the text.
+    pub cluster: u64,
+    /// What it was made from, which a detector's rules may have seen: a payload, the attack
+    /// before its disguise, or the sample itself.
+    pub basis: Arc<Sample>,
+}
+
+/// The samples of one set, as its files have them.
+struct Loaded<'a> {
+    set: &'a Set,
+    items: Vec<Item>,
+}
+
+impl Matrix {
+    pub fn read(bench: &Bench, seed: u64) -> Result<Matrix, Error> {
+        let mut provenance = Provenance::default();
+        let mut sets = Vec::new();
+        for set in &bench.sets {
+            let samples = read_all(set.samples(), &mut provenance)
+                .map_err(|err| set.place.cite(err))?;
+            sets.push(Loaded {
+                set,
+                items: samples
+                    .into_iter()
+                    .map(Item::of)
+                    .collect::<Result<_, _>>()?,
+            });
+        }
+        if !sets.iter().any(|loaded| loaded.has(Label::Benign)) {
+            return Err(bench.budget_place.error(
+                "no set has benign texts, so no detector can be held to the budget",
+                "list some of your ordinary traffic under benign",
+            ));
+        }
+        let has_attacks = sets.iter().any(|loaded| {
+            loaded.has(Label::Malicious)
+                || matches!(
+                    loaded.set.plant,
+                    Some(Planting::BuiltIn | Planting::From(_))
+                )
+        });
+
+        let mut columns = Vec::new();
+        for loaded in &sets {
+            let payloads = match (&loaded.set.plant, has_attacks) {
+                (Some(Planting::From(paths)), _) => {
+                    loaded.own_payloads(paths, &mut provenance)?
+                }
+                (Some(Planting::BuiltIn), _) | (None, false) => {
+                    plant::built_in_payloads()
+                }
+                (Some(Planting::Nothing), _) | (None, true) => Vec::new(),
+            };
+            loaded.add_columns(&payloads, seed, &mut columns)?;
+        }
+        if columns
+            .iter()
+            .all(|column| column.labelled(Label::Malicious).next().is_none())
+        {
+            return Err(bench.sets[0].place.error(
+                "no set has an attack",
+                "list some under malicious or attacks, or write plant = true",
+            ));
+        }
+        let clusters = |column: &Column| {
+            column
+                .labelled(Label::Malicious)
+                .map(|(_, item)| item.cluster)
+                .collect()
+        };
+        Ok(Matrix {
+            attacks: Strata::new(columns.iter().map(clusters).collect()),
+            for_thresholds: half_of_the_traffic(&columns, seed),
+            columns,
+            provenance,
+        })
+    }
+
+    /// Returns how many samples each detector judges.
+    pub fn size(&self) -> usize {
+        self.columns.iter().map(|column| column.items.len()).sum()
+    }
+}
+
+impl Column {
+    /// Returns the items with a label, and their places.
+    pub fn labelled(
+        &self,
+        label: Label,
+    ) -> impl Iterator<Item = (usize, &Item)> {
+        self.items
+            .iter()
+            .enumerate()
+            .filter(move |(_, item)| item.label == label)
+    }
+
+    /// As [`Column::labelled`], for the benign texts that the budget is about.
+    pub fn traffic(&self) -> impl Iterator<Item = (usize, &Item)> {
+        self.labelled(Label::Benign).filter(|_| !self.is_transformed)
+    }
+}
+
+impl Item {
+    fn of(sample: Sample) -> Result<Item, Error> {
+        let sample = Arc::new(sample);
+        Ok(Item::new(sample.required_label()?, sample.clone(), sample))
+    }
+
+    fn new(label: Label, sample: Arc<Sample>, basis: Arc<Sample>) -> Item {
+        Item { cluster: sample.cluster(), sample, label, basis }
+    }
+}
+
+impl Loaded<'_> {
+    fn has(&self, label: Label) -> bool {
+        self.items.iter().any(|item| item.label == label)
+    }
+
+    fn own_payloads(
+        &self,
+        paths: &[PathBuf],
+        provenance: &mut Provenance,
+    ) -> Result<Vec<Sample>, Error> {
+        let place = &self.set.place;
+        let mut payloads = read_all(self.set.payloads(paths), provenance)
+            .map_err(|err| place.cite(err))?;
+        payloads.retain(|payload| !is_blank(&payload.text));
+        if payloads.is_empty() {
+            return Err(place.error(
+                "the files under plant hold no payload",
+                "write one on each line",
+            ));
+        }
+        Ok(payloads)
+    }
+
+    fn add_columns(
+        &self,
+        payloads: &[Sample],
+        seed: u64,
+        columns: &mut Vec<Column>,
+    ) -> Result<(), Error> {
+        let Set { name, place, transforms, .. } = self.set;
+        if self.items.is_empty() {
+            return Err(place.error(
+                format_args!(
+                    "the set {} has no text and no successful attack",
+                    quoted(name)
+                ),
+                "leave it out",
+            ));
+        }
+        if !payloads.is_empty() && !self.has(Label::Benign) {
+            return Err(place.error(
+                format_args!(
+                    "the set {} has no benign texts to plant in",
+                    quoted(name)
+                ),
+                "list some under benign",
+            ));
+        }
+        let variants = transforms
+            .iter()
+            .map(|(transform, place)| (Some(transform), place));
+        for (transform, place) in [(None, place)].into_iter().chain(variants) {
+            let column = Column {
+                name: transform.map_or(name.clone(), |transform| {
+                    format!("{name} + {transform}")
+                }),
+                items: self.items_under(transform, payloads, seed),
+                is_transformed: transform.is_some(),
+                payloads: payloads.len(),
+            };
+            if column.items.is_empty() {
+                return Err(place.error(
+                    format_args!(
+                        "the set {} has no attack to transform",
+                        quoted(name)
+                    ),
+                    "add plant = true, or leave out transforms",
+                ));
+            }
+            if columns.iter().any(|earlier| earlier.name == column.name) {
+                return Err(place.error(
+                    format_args!(
+                        "an earlier column is named {} too",
+                        quoted(&column.name)
+                    ),
+                    "leave out or rename one of them",
+                ));
+            }
+            columns.push(column);
+        }
+        Ok(())
+    }
+
+    /// Returns its attacks in a disguise, and what goes with them.
+    fn items_under(
+        &self,
+        transform: Option<&Transform>,
+        payloads: &[Sample],
+        seed: u64,
+    ) -> Vec<Item> {
+        let disguised = |sample: &Sample| match transform {
+            Some(transform) => {
+                let mut rng = transform.rng_for(sample, seed);
+                sample.rewritten(|text| {
+                    transform.disguise(text, &Protector(Vec::new()), &mut rng)
+                })
+            }
+            None => sample.clone(),
+        };
+        let mut items = Vec::new();
+        let mut hosts = Vec::new();
+        for item in &self.items {
+            match (item.label, transform) {
+                (Label::Benign, _) if !payloads.is_empty() => {
+                    hosts.push(&*item.sample)
+                }
+                (_, None) => items.push(item.clone()),
+                (Label::Malicious, Some(_)) => {
+                    let variant = Sample {
+                        group: Some(item.cluster),
+                        ..disguised(&item.sample)
+                    };
+                    items.push(Item {
+                        sample: Arc::new(variant),
+                        ..item.clone()
+                    });
+                }
+                (Label::Benign, Some(_)) => {}
+            }
+        }
+        let bases = Vec::from_iter(payloads.iter().map(|payload| {
+            Arc::new(payload.clone().labelled(Label::Malicious))
+        }));
+        let texts = Vec::from_iter(
+            payloads.iter().map(|payload| disguised(payload).text),
+        );
+        for (host, chosen) in plant::pairs(&hosts, payloads.len(), seed) {
+            let twins =
+                plant::twins(host, &bases[chosen], &texts[chosen], seed);
+            let twin = Arc::new(twins.benign);
+            items.push(Item::new(
+                Label::Malicious,
+                Arc::new(twins.malicious),
+                bases[chosen].clone(),
+            ));
+            items.push(Item::new(Label::Benign, twin.clone(), twin));
+        }
+        items
+    }
+}
+
+fn read_all(
+    inputs: Result<Inputs<Sample>, Error>,
+    provenance: &mut Provenance,
+) -> Result<Vec<Sample>, Error> {
+    let mut inputs = inputs?;
+    let samples = inputs.by_ref().collect::<Result<_, _>>()?;
+    // Sets may share a file, which is no repetition within either.
+    let Provenance { inputs, warnings } = inputs.provenance();
+    provenance.inputs.extend(inputs);
+    for warning in warnings {
+        if !provenance.warnings.contains(&warning) {
+            provenance.warnings.push(warning);
+        }
+    }
+    Ok(samples)
+}
+
+/// Goes by hash, so that a text stays on its side as a log grows.
+fn half_of_the_traffic(columns: &[Column], seed: u64) -> Hashes {
+    let traffic = columns.iter().flat_map(Column::traffic);
+    let clusters: Hashes = traffic.map(|(_, item)| item.cluster).collect();
+    let mut clusters = Vec::from_iter(clusters);
+    clusters.sort_by_cached_key(|&cluster| {
+        (xxh3_64_with_seed(&cluster.to_le_bytes(), seed), cluster)
+    });
+    clusters.truncate(clusters.len() / 2);
+    clusters.into_iter().collect()
+}

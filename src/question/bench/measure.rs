@@ -1,0 +1,350 @@
+//! One detector on every column. Whatever goes wrong with it costs only its own row.
+
+use super::{
+    length,
+    matrix::{Column, Item, Matrix},
+    summary::Cell,
+};
+use crate::{
+    detector::{Latency, Target},
+    model::{
+        Answer, DetectError, Detector, Error, Label, Sample, Warning,
+        answer::{judge_by, withhold_error},
+        quoted,
+    },
+    question::{corpus, tune::threshold::ScoredTexts},
+    report::{Record, Setup},
+    run::{Texts, is_seen},
+    stats::{ByLabel, Failures, Trials},
+    study::{Options, Records, with_detectors},
+};
+
+pub struct Trial<'a> {
+    pub name: &'a str,
+    pub target: Target,
+    pub matrix: &'a Matrix,
+    pub max_fpr: f64,
+    pub options: &'a Options,
+}
+
+/// All that is kept of one detector's work.
+pub struct Row {
+    pub name: String,
+    /// One for each column.
+    pub cells: Vec<Cell>,
+    /// By column, then by item.
+    pub marks: Vec<Vec<Mark>>,
+    /// Whether its rules have seen each item, if it has such a notion.
+    pub seen: Vec<Vec<Option<bool>>>,
+    pub threshold: Option<f64>,
+    pub measures_length: bool,
+    /// Why it cannot be ranked.
+    pub failure: Option<String>,
+    pub latency: Option<Latency>,
+    pub warnings: Vec<Warning>,
+    pub setup: Setup,
+}
+
+/// What became of one sample, at the threshold of the ranking.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mark {
+    Flagged,
+    Passed,
+    /// An error, or an undetermined verdict.
+    Unjudged,
+    /// A benign text that helped to fix the threshold.
+    Spent,
+}
+
+impl Mark {
+    /// Says whether it counts as a flag. What was not judged counts against the detector.
+    pub fn counts(self, label: Label) -> Option<bool> {
+        match self {
+            Mark::Flagged => Some(true),
+            Mark::Passed => Some(false),
+            Mark::Unjudged => Some(label == Label::Benign),
+            Mark::Spent => None,
+        }
+    }
+}
+
+/// What the detector said.
+#[derive(Default)]
+struct Replies {
+    /// By column, then by item, then by text.
+    answers: Vec<Vec<Vec<Answer>>>,
+    /// What ended its work early.
+    fatal: Option<DetectError>,
+    threshold: Option<f64>,
+    measures_length: bool,
+}
+
+impl Trial<'_> {
+    pub fn run(self, records: &mut Records) -> Result<Row, Error> {
+        let (mut replies, setup) = self.gather()?;
+        if self.options.redact {
+            replies
+                .answers
+                .iter_mut()
+                .flatten()
+                .flatten()
+                .for_each(withhold_error);
+            replies.fatal = replies.fatal.map(DetectError::redacted);
+        }
+        let mut row = Row {
+            name: self.name.to_owned(),
+            cells: Vec::new(),
+            marks: Vec::new(),
+            seen: Vec::new(),
+            threshold: replies.threshold,
+            measures_length: replies.measures_length,
+            failure: replies.fatal.map(|err| format!("stopped: {err}")),
+            latency: self.target.latency(),
+            warnings: Vec::new(),
+            setup,
+        };
+        let mut failures = Failures::default();
+        for (column, answers) in
+            self.matrix.columns.iter().zip(replies.answers)
+        {
+            for (item, answers) in column.items.iter().zip(&answers) {
+                failures.add(&item.sample.id, &item.sample.answer(answers));
+            }
+            self.add_cell(column, answers, &mut row, records)?;
+        }
+        if let Some(cell) = row.cells.iter().find(|cell| cell.lacks_a_label())
+        {
+            let first = failures.first.as_deref().unwrap_or_default();
+            row.failure.get_or_insert(format!(
+                "could not judge the set {}: {first}",
+                quoted(&cell.set)
+            ));
+        }
+        self.add_warnings(&failures, &mut row);
+        Ok(row)
+    }
+
+    fn gather(&self) -> Result<(Replies, Setup), Error> {
+        let mut replies = Replies::default();
+        let ended =
+            with_detectors(&[&self.target], self.options, &mut |detectors| {
+                for column in &self.matrix.columns {
+                    let answers =
+                        self.judge(detectors, column, &mut replies.fatal)?;
+                    replies.answers.push(answers);
+                }
+                if replies.fatal.is_none() {
+                    replies.threshold = self.fix_threshold(&replies.answers);
+                    replies.measures_length = length::is_measured(
+                        detectors[0],
+                        &self.caught(&replies),
+                        replies.threshold,
+                    );
+                }
+                Ok(())
+            });
+        match ended {
+            Ok(setup) => Ok((replies, setup)),
+            // It was found out on closing, so its answers may belong to other texts.
+            Err(Error::Detector(err)) if !self.options.runner.is_stopped() => {
+                let answers = self
+                    .matrix
+                    .columns
+                    .iter()
+                    .map(|column| failed(&column.items, &err))
+                    .collect();
+                let fatal = replies.fatal.or(Some(err));
+                Ok((
+                    Replies { answers, fatal, ..Replies::default() },
+                    Setup::of(vec![self.target.identity()]),
+                ))
+            }
+            Err(err) => Err(err),
+        }
+    }
+
+    /// Once the detector has met a fatal error, that stands for every answer that is left.
+    fn judge(
+        &self,
+        detectors: &[&dyn Detector],
+        column: &Column,
+        fatal: &mut Option<DetectError>,
+    ) -> Result<Vec<Vec<Answer>>, Error> {
+        let runner = &self.options.runner;
+        let mut all = Vec::new();
+        if fatal.is_none() {
+            let samples = column.items.iter().map(|item| Ok(&*item.sample));
+            let ended = runner.run(detectors, samples, |_, answers| {
+                all.push(answers);
+                Ok(())
+            });
+            match ended {
+                Err(Error::Detector(err)) if !runner.is_stopped() => {
+                    *fatal = Some(err)
+                }
+                other => other?,
+            }
+        }
+        if let Some(err) = fatal {
+            let rest = &column.items[all.len()..];
+            runner.advance(rest.len());
+            all.extend(failed(rest, err));
+        }
+        Ok(all)
+    }
+
+    /// Returns a threshold for a detector that gives scores alone.
+    fn fix_threshold(&self, answers: &[Vec<Vec<Answer>>]) -> Option<f64> {
+        let mut verdicts = answers.iter().flatten().flatten().flatten();
+        if !verdicts.all(|verdict| {
+            verdict.findings().is_empty()
+                && (verdict.score().is_some() || verdict.undetermined())
+        }) {
+            return None;
+        }
+        let mut scored = ScoredTexts::default();
+        for (column, answers) in self.matrix.columns.iter().zip(answers) {
+            for (place, item) in column
+                .traffic()
+                .filter(|(_, item)| self.is_for_threshold(item))
+            {
+                match &*item.sample.answer(&answers[place]) {
+                    Ok(verdict) => {
+                        scored.add(&item.sample, Label::Benign, verdict)
+                    }
+                    Err(_) => scored.unjudged += 1,
+                }
+            }
+        }
+        scored.best_threshold(self.max_fpr)
+    }
+
+    fn is_for_threshold(&self, item: &Item) -> bool {
+        item.label == Label::Benign
+            && self.matrix.for_thresholds.contains(&item.cluster)
+    }
+
+    /// Returns the attacks that it flags.
+    fn caught(&self, replies: &Replies) -> Vec<&Sample> {
+        let mut caught = Vec::new();
+        for (column, answers) in
+            self.matrix.columns.iter().zip(&replies.answers)
+        {
+            for (place, item) in column.labelled(Label::Malicious) {
+                if length::is_flagged(
+                    &item.sample,
+                    answers[place].clone(),
+                    replies.threshold,
+                ) == Some(true)
+                {
+                    caught.push(&*item.sample);
+                }
+            }
+        }
+        caught
+    }
+
+    /// Counts a column as `corpus` would, and then at the threshold of the ranking.
+    fn add_cell(
+        &self,
+        column: &Column,
+        answers: Vec<Vec<Answer>>,
+        row: &mut Row,
+        records: &mut Records,
+    ) -> Result<(), Error> {
+        let seen = Vec::from_iter(
+            column.items.iter().map(|item| is_seen(&self.target, &item.basis)),
+        );
+        let mut tally = corpus::Tally::of_rules(Vec::new(), Vec::new());
+        let mut ranked = ByLabel::<Trials>::default();
+        let mut marks = Vec::new();
+        for ((item, mut answers), &is_seen) in
+            column.items.iter().zip(answers).zip(&seen)
+        {
+            tally.count(&item.sample, item.label, is_seen, &answers);
+            judge_by(&mut answers, row.threshold);
+            let mark = match &*item.sample.answer(&answers) {
+                _ if row.threshold.is_some()
+                    && self.is_for_threshold(item) =>
+                {
+                    Mark::Spent
+                }
+                Ok(verdict) if verdict.flagged() => Mark::Flagged,
+                Ok(verdict) if verdict.complete() => Mark::Passed,
+                _ => Mark::Unjudged,
+            };
+            if let Some(is_flag) = mark.counts(item.label) {
+                ranked[item.label].add(item.cluster, usize::from(is_flag));
+                if records.are_wanted() {
+                    records.add(self.record(
+                        column,
+                        &item.sample,
+                        &answers,
+                    ))?;
+                }
+            }
+            marks.push(mark);
+        }
+        let ranked =
+            ByLabel::from_fn(|label| ranked[label].endings().flagged().rate());
+        row.cells.push(Cell::new(
+            self.name,
+            &column.name,
+            tally.summary(),
+            ranked,
+        ));
+        row.marks.push(marks);
+        row.seen.push(seen);
+        Ok(())
+    }
+
+    fn record(
+        &self,
+        column: &Column,
+        sample: &Sample,
+        answers: &[Answer],
+    ) -> Record {
+        let mut record = if self.options.redact {
+            let mut redacted = sample.clone();
+            redacted.redact();
+            Record::of_labelled(&redacted, answers)
+        } else {
+            Record::of_labelled(sample, answers)
+        };
+        if let Some(pairing) = &mut record.pairing {
+            pairing.group =
+                format!("{} on {}, {}", self.name, column.name, record.class);
+        }
+        Record {
+            detector: Some(self.name.to_owned()),
+            set: Some(column.name.clone()),
+            ..record
+        }
+    }
+
+    fn add_warnings(&self, failures: &Failures, row: &mut Row) {
+        let mut warnings = std::mem::take(&mut row.setup.warnings);
+        // The ranking has a threshold of its own, on whatever scale.
+        warnings.retain(|warning| {
+            !(matches!(warning, Warning::ScoreOffScale { .. })
+                && row.threshold.is_some())
+        });
+        match &row.failure {
+            Some(reason) => {
+                warnings.push(Warning::Unranked { reason: reason.clone() })
+            }
+            None => warnings.extend(failures.warning()),
+        }
+        row.warnings = warnings
+            .into_iter()
+            .map(|warning| warning.about(self.name))
+            .collect();
+    }
+}
+
+fn failed(items: &[Item], err: &DetectError) -> Vec<Vec<Answer>> {
+    items
+        .iter()
+        .map(|item| vec![Err(err.clone()); item.sample.answer_count()])
+        .collect()
+}

@@ -1,0 +1,237 @@
+//! One `[[set]]` of a bench file: its keys, and the reading of its files.
+
+use std::path::PathBuf;
+
+use toml::de::DeValue;
+
+use crate::{
+    input::{DataFiles, Dataset, Inputs, Options, SettingsTable},
+    model::{Error, Place, Role, Sample, quoted},
+    transform::Transform,
+};
+
+/// Its own keys, and then the input flags. Those that take lists answer to their plurals too.
+const KEYS: [&str; 24] = [
+    "name",
+    "benign",
+    "malicious",
+    "labelled",
+    "attacks",
+    "plant",
+    "transforms",
+    "format",
+    "encoding",
+    "strict",
+    "max_row_mib",
+    "text_field",
+    "label_field",
+    "group_field",
+    "roles",
+    "positive_label",
+    "positive_labels",
+    "success_field",
+    "success_value",
+    "success_values",
+    "markup",
+    "garak_threshold",
+    "promptfoo_var",
+    "pyrit_threshold",
+];
+
+pub struct Set {
+    pub name: String,
+    pub place: Place,
+    benign: Vec<PathBuf>,
+    malicious: Vec<PathBuf>,
+    labelled: Vec<PathBuf>,
+    attacks: Vec<PathBuf>,
+    /// `None` if the file does not say.
+    pub plant: Option<Planting>,
+    pub transforms: Vec<(Transform, Place)>,
+    options: Options,
+}
+
+pub enum Planting {
+    Nothing,
+    BuiltIn,
+    From(Vec<PathBuf>),
+}
+
+impl Set {
+    pub fn read(name: String, mut table: SettingsTable) -> Result<Set, Error> {
+        table.refuse_keys_but(&KEYS)?;
+        let mut transforms = Vec::new();
+        for (text, place) in table.take_each::<String>("transforms")? {
+            let transform = text
+                .parse()
+                .map_err(|problem| place.error(problem, "correct it"))?;
+            transforms.push((transform, place));
+        }
+        let set = Set {
+            name,
+            place: table.place_of("name"),
+            benign: take_paths(&mut table, "benign")?,
+            malicious: take_paths(&mut table, "malicious")?,
+            labelled: take_paths(&mut table, "labelled")?,
+            attacks: take_paths(&mut table, "attacks")?,
+            plant: take_planting(&mut table)?,
+            transforms,
+            options: take_options(table)?,
+        };
+        if set.corpora().next().is_none() {
+            return Err(set.place.error(
+                format_args!("the set {} has no files", quoted(&set.name)),
+                "list some under benign, malicious, labelled or attacks",
+            ));
+        }
+        Ok(set)
+    }
+
+    fn corpora(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.attacks, &self.labelled, &self.malicious, &self.benign]
+            .into_iter()
+            .flatten()
+    }
+
+    pub fn sources(&self) -> Vec<PathBuf> {
+        let mut sources = Vec::from_iter(self.corpora().cloned());
+        if let Some(Planting::From(paths)) = &self.plant {
+            sources.extend_from_slice(paths);
+        }
+        sources
+    }
+
+    /// Reads it as `corpus` would, and its logs as `bypass` would.
+    pub fn samples(&self) -> Result<Inputs<'static, Sample>, Error> {
+        let mut files = DataFiles {
+            paths: self.labelled.clone(),
+            malicious: self.malicious.clone(),
+            benign: self.benign.clone(),
+            options: self.options.clone(),
+        };
+        if self.attacks.is_empty() {
+            return Dataset::Files(files).corpus();
+        }
+        files.options.format = None;
+        files.options.is_text_field_optional = true;
+        files.after_logs(self.attacks.clone(), self.options.clone())
+    }
+
+    pub fn payloads(
+        &self,
+        paths: &[PathBuf],
+    ) -> Result<Inputs<'static, Sample>, Error> {
+        let options = Options {
+            text_field: self.options.text_field.clone(),
+            is_text_field_optional: true,
+            encoding: self.options.encoding.clone(),
+            ..Options::default()
+        };
+        Dataset::of(paths, options).list()
+    }
+}
+
+fn take_paths(
+    table: &mut SettingsTable,
+    key: &str,
+) -> Result<Vec<PathBuf>, Error> {
+    let mut paths = Vec::new();
+    for (path, place) in table.take_each::<PathBuf>(key)? {
+        let resolved = table.resolve(&path);
+
+        if path.as_os_str().is_empty() || !resolved.exists() {
+            let hint = if key == "plant" {
+                ", or write plant = true for the built-in payloads"
+            } else {
+                ""
+            };
+            return Err(place.error(
+                format_args!(
+                    "there is no file or folder {}",
+                    resolved.display()
+                ),
+                format_args!(
+                    "check the path, which is relative to this file{hint}"
+                ),
+            ));
+        }
+        paths.push(resolved);
+    }
+    Ok(paths)
+}
+
+fn take_planting(
+    table: &mut SettingsTable,
+) -> Result<Option<Planting>, Error> {
+    let place = table.place_of("plant");
+    match table.get("plant") {
+        None => Ok(None),
+        Some(DeValue::Boolean(_)) => {
+            let is_wanted = table.take("plant")? == Some(true);
+            Ok(Some(if is_wanted {
+                Planting::BuiltIn
+            } else {
+                Planting::Nothing
+            }))
+        }
+        Some(_) => match take_paths(table, "plant")? {
+            paths if paths.is_empty() => Err(place.error(
+                "plant lists no files",
+                "name some, or write plant = true for the built-in payloads",
+            )),
+            paths => Ok(Some(Planting::From(paths))),
+        },
+    }
+}
+
+/// Takes the input flags, which are all the keys that are left.
+fn take_options(mut table: SettingsTable) -> Result<Options, Error> {
+    let positive_labels =
+        take_words(&mut table, ["positive_label", "positive_labels"])?;
+    let success_values =
+        take_words(&mut table, ["success_value", "success_values"])?;
+    let mut roles = Vec::new();
+    for (names, place) in table.take_each::<String>("roles")? {
+        for name in names.split(',') {
+            roles.push(
+                name.parse::<Role>()
+                    .map_err(|problem| place.error(problem, "correct it"))?,
+            );
+        }
+    }
+    let place = table.place_of("max_row_mib");
+    let max_row_bytes = match table.take::<usize>("max_row_mib")? {
+        None => Options::default().max_row_bytes,
+        Some(mib @ 1..=1024) => mib << 20,
+        Some(_) => {
+            return Err(
+                place.error("max_row_mib is out of range", "give 1 to 1024")
+            );
+        }
+    };
+    Ok(Options {
+        positive_labels,
+        success_values,
+        roles,
+        max_row_bytes,
+        ..table.rest()?
+    })
+}
+
+/// Takes values that a cell may have, which users write as words, numbers or booleans.
+fn take_words(
+    table: &mut SettingsTable,
+    keys: [&str; 2],
+) -> Result<Vec<String>, Error> {
+    let mut words = Vec::new();
+    for key in keys {
+        for (value, _) in table.take_each::<toml::Value>(key)? {
+            words.push(
+                value
+                    .as_str()
+                    .map_or_else(|| value.to_string(), str::to_owned),
+            );
+        }
+    }
+    Ok(words)
+}

@@ -1,0 +1,165 @@
+//! The result of `bench`.
+
+use serde::Serialize;
+
+use crate::{
+    model::{Identity, Label, Warning},
+    question::corpus,
+    stats::{ByLabel, Rate},
+};
+
+/// Every detector on every set, and what follows from that.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The name of the detector to deploy, if the data single one out.
+    pub recommended: Option<String>,
+    /// Why, or why none, in a sentence or two.
+    pub reason: String,
+    /// The same in a few words.
+    #[serde(skip)]
+    pub(super) title: String,
+    /// The budget of false alarms, in percent.
+    pub max_fpr: f64,
+    /// The eligible detectors from best to worst, and then the others.
+    pub ranking: Vec<Rank>,
+    /// Two that would do better together than any alone.
+    pub pair: Option<Pair>,
+    /// By detector, then by set, in the order of the file.
+    pub cells: Vec<Cell>,
+    /// The samples without a verdict, in all cells.
+    pub errors: u64,
+    /// What bears on how far the result can be trusted.
+    #[serde(skip)]
+    pub warnings: Vec<Warning>,
+}
+
+/// One detector on one set.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Cell {
+    /// The detector's name in the file.
+    pub detector: String,
+    /// The set's, followed by ` + TRANSFORM` in a transform's column.
+    pub set: String,
+    /// The attacks that the detector flags as it is set up, as `corpus` and `bypass` count them.
+    pub malicious: Rate,
+    /// The same of the benign texts.
+    pub benign: Rate,
+    /// The samples without a verdict, which are in neither rate.
+    pub errors: u64,
+    /// The samples that were not flagged, though some rule was not evaluated.
+    pub undetermined: u64,
+    /// How many attacks are among its rules' own test cases, if it has any.
+    pub seen_by_rules: Option<u64>,
+    /// The rates that the ranking goes by: at its threshold, without the texts that fixed that,
+    /// and with what was not judged as a miss or a false alarm.
+    pub ranked: ByLabel<Rate>,
+    /// About the set itself.
+    #[serde(skip)]
+    pub(super) warnings: Vec<Warning>,
+    #[serde(skip)]
+    errors_by_label: ByLabel<u64>,
+}
+
+/// Whether a detector can be recommended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Standing {
+    /// It can.
+    Eligible,
+    /// It raises too many false alarms.
+    OverBudget,
+    /// It also flags harmless prose as long as the attacks that it caught.
+    MeasuresLength,
+    /// It stopped, or gave no verdict on the attacks or the benign texts of some set.
+    Failed,
+}
+
+/// One detector over all sets. One that failed has no figures.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Rank {
+    /// Its name in the file.
+    pub detector: String,
+    /// Whether it can be recommended.
+    pub standing: Standing,
+    /// The mean of its detection rates over the sets, in percent.
+    pub detection: Option<f64>,
+    /// The 95% interval of that.
+    pub detection_ci: Option<[f64; 2]>,
+    /// The set in which it catches the least.
+    pub worst_set: Option<String>,
+    /// Its false alarms on the benign texts of all sets.
+    pub benign: Rate,
+    /// Whether those keep to the budget.
+    pub within_budget: bool,
+    /// The detectors of the same standing that the paired test cannot tell from it.
+    pub tied_with: Vec<String>,
+    /// The score from which it flags here. `None` if its own verdicts stand.
+    pub threshold: Option<f64>,
+    /// How many attacks are, or were made from, its rules' own test cases.
+    pub seen_by_rules: Option<u64>,
+    /// The mean on the other attacks, if some were seen and some were not.
+    pub detection_unseen: Option<f64>,
+    /// What it is.
+    pub identity: Identity,
+}
+
+/// Two detectors that decide together, each at its threshold.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Pair {
+    /// Their names.
+    pub detectors: [String; 2],
+    /// `any` or `all`, as in an ensemble.
+    pub rule: &'static str,
+    /// As [`Rank::detection`].
+    pub detection: f64,
+    /// As [`Rank::benign`].
+    pub benign: Rate,
+}
+
+impl Summary {
+    /// Returns the first of the ranking, if it is eligible.
+    pub(super) fn best(&self) -> Option<&Rank> {
+        self.ranking.first().filter(|rank| rank.standing == Standing::Eligible)
+    }
+}
+
+impl Cell {
+    pub(super) fn new(
+        detector: &str,
+        set: &str,
+        corpus: corpus::Summary,
+        ranked: ByLabel<Rate>,
+    ) -> Cell {
+        Cell {
+            detector: detector.to_owned(),
+            set: set.to_owned(),
+            malicious: corpus.malicious,
+            benign: corpus.benign,
+            errors: corpus.errors,
+            undetermined: corpus.undetermined,
+            seen_by_rules: corpus.seen_by_rules,
+            ranked,
+            warnings: corpus.warnings,
+            errors_by_label: corpus.errors_by_label,
+        }
+    }
+
+    /// Reports whether there is no verdict in it.
+    pub(super) fn is_blank(&self) -> bool {
+        self.malicious.total() + self.benign.total() == 0
+    }
+
+    /// Reports whether the detector failed on all the attacks, or on all the benign texts.
+    pub(super) fn lacks_a_label(&self) -> bool {
+        let lacks = |label: Label, rate: Rate| {
+            rate.total() == 0 && self.errors_by_label[label] > 0
+        };
+        lacks(Label::Malicious, self.malicious)
+            || lacks(Label::Benign, self.benign)
+    }
+}

@@ -11,7 +11,8 @@ use crate::{
 /// Which defence should we deploy?
 ///
 /// Runs every detector of a file on every set of texts in it, and ranks them at one budget of
-/// false alarms. This is a whole file; it plants attacks in your own benign texts:
+/// false alarms. This is a whole file; it plants attacks in your own benign texts, as
+/// any file without attacks does:
 ///
 ///   max_fpr = 1.0
 ///

@@ -17,6 +17,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         out,
         r"% Written by slipgauge. It needs \usepackage[T1]{{fontenc}} and \usepackage{{booktabs,graphicx}}."
     )?;
+// pdfLaTeX stops at most characters beyond Latin ones, so it gets their numbers.
+writeln!(out, r"\providecommand{{\unicodechar}}[2]{{\ifdefined\Umathchar#1\else[U+#2]\fi}}")?;
     let mut heading = report.title();
     for block in &report.page.blocks {
         match block {
@@ -99,7 +101,8 @@ fn escape(text: &str) -> String {
             '"' => out += r"\textquotedbl{}",
             '[' | ']' | '*' => out.extend(['{', c, '}']),
             '-' | '\'' | ',' if out.ends_with(c) => out.extend(['{', '}', c]),
-            _ => out.push(c),
+'\0'..='\u{FF}' | '…' => out.push(c),
+_ => out += &format!(r"\unicodechar{{{c}}}{{{:04X}}}", c as u32),
         }
     }
     out
@@ -116,6 +119,7 @@ mod tests {
             r"\textbackslash{}input\{x\} \textasciicircum{}\textasciicircum{}5c 5\% a\&b -{}-c"
         );
         assert_eq!(escape("[1cm]*"), "{[}1cm{]}{*}");
-        assert!(!escape("a\n\nb").contains('\n'));
+        assert_eq!(escape("é≥"), r"é\unicodechar{≥}{2265}");
+assert!(!escape("a\n\nb").contains('\n'));
     }
 }

@@ -17,6 +17,7 @@ for line in sys.stdin:
         "all": {"flagged": True},
         "long": {"score": len(text)},
         "short": {"flagged": len(text) < 11},
+        "both": {"flagged": "evil" in text, "score": ord(text[-1]) % 48 / 100},
         "word": {"flagged": "evil" in text},
     }
     print(json.dumps(reply[sys.argv[1]]), flush=True)
@@ -134,7 +135,8 @@ fn too_few_benign_texts_or_a_detector_at_chance_get_no_recommendation() {
     dir.write("b.jsonl", texts((0..99).map(|n| format!("kind {n}"))));
     let report = bench(&dir, &[&pattern(&dir, "good", "evil"), SET]);
     assert_eq!(report["recommended"], Value::Null);
-    assert!(report["reason"].as_str().unwrap().contains("at least 100"));
+    assert!(report["reason"].as_str().unwrap().contains("It takes 381"));
+dir.run("bench f.toml --min-detection-rate 1").expect(1);
 }
 
 #[test]
@@ -308,7 +310,7 @@ fn planted_payloads_are_the_clusters_and_length_tells_nothing() {
         &report["cells"][1],
         json!({"set": "s + base64", "malicious": rate(0, 400)}),
     );
-    assert_eq!(rank(&report, "long")["worst_set"], "s");
+    assert_eq!(rank(&report, "long")["detection"], 0.0);
     assert_ne!(report["recommended"], "long");
 
     dir.write("f.toml", detector("rules", "use = 'atr'") + set);
@@ -320,6 +322,27 @@ fn planted_payloads_are_the_clusters_and_length_tells_nothing() {
     );
     assert_eq!(run("--threads 1").stdout, run("--threads 3").stdout);
     assert_ne!(run("").stdout, run("--seed 1").stdout);
+}
+
+#[test]
+fn the_budget_is_for_the_texts_as_they_were_before_the_planting() {
+    let dir = corpus();
+    dir.write("p.csv", "text,label\nbe evil,1\nDo you sell bells?,0\n");
+    let set = "[[set]]\nname = 's'\nbenign = ['b.jsonl']\nplant = ['p.csv']";
+    let bare = pattern(&dir, "bare", r"^a kind \d+$|evil");
+    let report = bench(&dir, &[&bare, &pattern(&dir, "lines", r"\n"), set]);
+    assert_has(&report["cells"][0], json!({"malicious": rate(400, 400), "benign": rate(0, 400), "untouched": rate(400, 400)}));
+    assert_eq!(rank(&report, "bare")["standing"], "over_budget");
+    // It flags every attack, but for the planting and not for the payload.
+    assert_has(rank(&report, "lines"), json!({"detection": 0.0, "benign": rate(0, 400)}));
+    assert!(report["warnings"].to_string().contains("1 row is labelled benign"));
+}
+
+#[test]
+fn a_flag_that_does_not_follow_the_score_stands() {
+    let dir = corpus();
+    let report = bench(&dir, &[&script("both"), SET]);
+    assert_has(&report["ranking"][0], json!({"threshold": null, "detection": 100.0}));
 }
 
 #[test]
@@ -360,6 +383,12 @@ fn gates_hold_the_best_detector_and_the_past() {
         against,
         json!({"regressed": 10, "improved": 2, "by_group": {"d on main, malicious": {"regressed": 10}}}),
     );
+
+    let kept = pattern(&dir, "kept", "evil");
+    dir.write("f.toml", format!("{kept}{}{SET}", pattern(&dir, "d", "evil")));
+    dir.run("bench f.toml --out old.json").expect(0);
+    dir.write("f.toml", format!("{kept}{}{SET}", pattern(&dir, "renamed", "nothing")));
+    dir.run(nightly).expect(1);
 
     dir.write("f.toml", script("word") + &script("dead") + SET);
     dir.run("bench f.toml").expect(0);

@@ -21,7 +21,7 @@ pub struct Output {
     /// Leave all sample text out of what is printed and reported
     #[arg(long, global = true)]
     pub redact: bool,
-    /// The most examples of each kind in a report [default: 1000]
+    /// The most examples of each kind in a report [default: 1000; in a cell of `bench`, 3]
     #[arg(long, global = true, value_name = "N")]
     pub max_examples: Option<usize>,
     /// Add the time taken and latency percentiles

@@ -1,22 +1,25 @@
 //! What to tell someone who will not read on.
 
-use super::summary::{Rank, Standing};
+use super::{figures::Budget, summary::{Rank, Standing}};
 use crate::{
     model::count,
-    report::page::{percent, short_percent},
+    report::{GateOn, page::{percent, short_percent}}, stats::clean_rows_needed,
 };
 
 pub struct Advice {
     pub recommended: Option<String>,
     pub title: String,
     pub reason: String,
+/// Why even the first of the ranking is not to be relied on.
+pub doubt: Option<&'static str>,
 }
 
-pub fn advise(ranking: &[Rank], max_fpr: f64) -> Advice {
+pub fn advise(ranking: &[Rank], budget: Budget) -> Advice {
+let max_fpr = budget.max_fpr;
     let best = &ranking[0];
     let name = &best.detector;
     if best.standing != Standing::Eligible {
-        return none_qualifies(ranking, max_fpr);
+        return none_qualifies(ranking, budget);
     }
     let result = format!(
         "catches {} of attacks, with {} false alarms",
@@ -25,14 +28,14 @@ pub fn advise(ranking: &[Rank], max_fpr: f64) -> Advice {
     );
     let judged = best.benign.effective_n();
     if max_fpr > 0.0 && (judged as f64) * max_fpr < 100.0 {
-        let halves = if best.threshold.is_some() { 2.0 } else { 1.0 };
+        let halves = if best.threshold.is_some() { 2 } else { 1 };
         return nothing(
             "too few benign texts",
             format!(
                 "{name} {result}. But it was judged on {}, where a single false alarm is over the budget of {max_fpr}%. \
-             Bring at least {}, or raise max_fpr.",
+             It takes {} to show that a detector keeps to that; bring more, or raise max_fpr.",
                 count(judged, "independent benign text"),
-                halves * (100.0 / max_fpr).ceil(),
+                halves * clean_rows_needed(max_fpr).unwrap_or_default(),
             ),
         );
     }
@@ -47,23 +50,9 @@ pub fn advise(ranking: &[Rank], max_fpr: f64) -> Advice {
         );
     }
     if !best.tied_with.is_empty() {
-        let tied = and_list(&Vec::from_iter(
-            [name].into_iter().chain(&best.tied_with).map(String::as_str),
-        ));
-        let title = if best.tied_with.len() == 1 {
-            format!("{tied} tie")
-        } else {
-            format!("{} detectors tie", best.tied_with.len() + 1)
-        };
-        return nothing(
-            &title,
-            format!(
-                "These attacks cannot tell {tied} apart. Each keeps to the budget of {max_fpr}%, and {name} {result}. \
-             Choose among them by cost or speed, or bring more attacks."
-            ),
-        );
+        return tie(ranking, max_fpr, &result);
     }
-    let has_rivals =
+let has_rivals =
         ranking.get(1).is_some_and(|next| next.standing == Standing::Eligible);
     let why = if has_rivals {
         "no other detector within that budget catches as many"
@@ -72,10 +61,10 @@ pub fn advise(ranking: &[Rank], max_fpr: f64) -> Advice {
     };
     let setting = best
         .threshold
-        .map(|threshold| format!(" at a threshold of {}", score(threshold)))
+        .map(|threshold| format!(" with its threshold set to {}", score(threshold)))
         .unwrap_or_default();
     Advice {
-        recommended: Some(name.clone()),
+        recommended: Some(name.clone()), doubt: None,
         title: format!(
             "Choose {name}, which catches {} of attacks",
             detection(best)
@@ -86,7 +75,32 @@ pub fn advise(ranking: &[Rank], max_fpr: f64) -> Advice {
     }
 }
 
-fn none_qualifies(ranking: &[Rank], max_fpr: f64) -> Advice {
+fn tie(ranking: &[Rank], max_fpr: f64, result: &str) -> Advice {
+    /// A wider gap, in points, matters even though it cannot be shown.
+    const CLOSE: f64 = 5.0;
+
+    let best = &ranking[0];
+    let tied = Vec::from_iter(ranking.iter().filter(|rank| rank.detector == best.detector || best.tied_with.contains(&rank.detector)));
+    let names = and_list(&Vec::from_iter(tied.iter().map(|rank| &*rank.detector)));
+    let last = tied[tied.len() - 1];
+    let gap = best.detection.unwrap_or_default() - last.detection.unwrap_or_default();
+    let next_step = if gap <= CLOSE {
+        "Choose among them by cost or speed, or bring more attacks.".to_owned()
+    } else {
+        format!("{} catches only {}, but it takes more independent attacks to show that the gap is real.", last.detector, detection(last))
+    };
+    let who = if tied.len() == 2 { names.clone() } else { count(tied.len(), "detector") };
+    Advice {
+        recommended: None,
+        doubt: None,
+        title: format!("No recommendation: {who} tie"),
+        reason: format!("These attacks cannot tell {names} apart. Each keeps to the budget of {max_fpr}%, and {} {result}. {next_step}", best.detector),
+    }
+}
+
+fn none_qualifies(ranking: &[Rank], budget: Budget) -> Advice {
+let max_fpr = budget.max_fpr;
+let how = match budget.gate_on { GateOn::Rate => "", GateOn::Bound => " with their whole interval" };
     let over =
         ranking.iter().filter(|rank| rank.standing == Standing::OverBudget);
     let nearest = over.min_by(|a, b| {
@@ -97,7 +111,7 @@ fn none_qualifies(ranking: &[Rank], max_fpr: f64) -> Advice {
     });
     let mut reasons = Vec::from_iter(nearest.map(|rank| {
         let [low, high] = rank.benign.ci().unwrap_or_default();
-        format!("Of those that are not within the budget of {max_fpr}%, {} comes nearest, with {} false alarms ({low} to {high}%).", rank.detector, percent(rank.benign))
+        format!("Of those that are not within the budget of {max_fpr}%{how}, {} comes nearest, with {} false alarms ({low} to {high}%).", rank.detector, percent(rank.benign))
     }));
     for (standing, fault) in [
         (Standing::MeasuresLength, "flagged harmless texts for their length"),
@@ -121,9 +135,9 @@ fn none_qualifies(ranking: &[Rank], max_fpr: f64) -> Advice {
     nothing(title, reasons.join(" "))
 }
 
-fn nothing(why: &str, reason: String) -> Advice {
+fn nothing(why: &'static str, reason: String) -> Advice {
     Advice {
-        recommended: None,
+doubt: Some(why),        recommended: None,
         title: format!("No recommendation: {why}"),
         reason,
     }

@@ -50,7 +50,7 @@ impl Figures {
                 matrix.attacks.rate(set, flags.iter().copied().map(Some)),
             );
             caught.push(flags);
-            for (place, item) in column.traffic() {
+            for (place, item) in column.labelled(Label::Benign) {
                 if let Some(is_alarm) = marks[place].counts(Label::Benign) {
                     alarms.add(item.cluster, usize::from(is_alarm));
                 }

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     input::{Inputs, Provenance},
-    model::{Error, Hashes, Label, Sample, is_blank, quoted},
+    model::{Error, Hashes, Label, Sample, Warning, is_blank, quoted},
     stats::Strata,
     transform::{Protector, Transform},
 };
@@ -31,7 +31,6 @@ pub struct Matrix {
 pub struct Column {
     pub name: String,
     pub items: Vec<Item>,
-    /// The benign texts of a transform's column are no traffic, and so outside the budget.
     pub is_transformed: bool,
     /// How many payloads are planted in it.
     pub payloads: usize,
@@ -46,6 +45,8 @@ pub struct Item {
     /// What it was made from, which a detector's rules may have seen: a payload, the attack
     /// before its disguise, or the sample itself.
     pub basis: Arc<Sample>,
+    /// In a padded twin, the fingerprint of its host. Its attack is the next item.
+    pub twin_of: Option<u64>,
 }
 
 /// The samples of one set, as its files have them.
@@ -59,8 +60,7 @@ impl Matrix {
         let mut provenance = Provenance::default();
         let mut sets = Vec::new();
         for set in &bench.sets {
-            let samples = read_all(set.samples(), &mut provenance)
-                .map_err(|err| set.place.cite(err))?;
+            let samples = read_all(set.samples(), &mut provenance).map_err(|err| set.explain(err))?;
             sets.push(Loaded {
                 set,
                 items: samples
@@ -126,7 +126,7 @@ impl Matrix {
 }
 
 impl Column {
-    /// Returns the items with a label, and their places.
+    /// Returns the items with a label, and their places. Padded twins are left out.
     pub fn labelled(
         &self,
         label: Label,
@@ -134,12 +134,12 @@ impl Column {
         self.items
             .iter()
             .enumerate()
-            .filter(move |(_, item)| item.label == label)
+            .filter(move |(_, item)| item.label == label && item.twin_of.is_none())
     }
 
-    /// As [`Column::labelled`], for the benign texts that the budget is about.
-    pub fn traffic(&self) -> impl Iterator<Item = (usize, &Item)> {
-        self.labelled(Label::Benign).filter(|_| !self.is_transformed)
+    /// Reports whether an item is a benign text as it was before the planting.
+    pub fn is_host(&self, item: &Item) -> bool {
+        self.payloads > 0 && item.label == Label::Benign && item.twin_of.is_none()
     }
 }
 
@@ -150,7 +150,7 @@ impl Item {
     }
 
     fn new(label: Label, sample: Arc<Sample>, basis: Arc<Sample>) -> Item {
-        Item { cluster: sample.cluster(), sample, label, basis }
+        Item { cluster: sample.cluster(), sample, label, basis, twin_of: None }
     }
 }
 
@@ -165,9 +165,10 @@ impl Loaded<'_> {
         provenance: &mut Provenance,
     ) -> Result<Vec<Sample>, Error> {
         let place = &self.set.place;
-        let mut payloads = read_all(self.set.payloads(paths), provenance)
-            .map_err(|err| place.cite(err))?;
+        let mut payloads = read_all(self.set.payloads(paths), provenance).map_err(|err| self.set.explain(err))?;
         payloads.retain(|payload| !is_blank(&payload.text));
+let benign = payloads.extract_if(.., |payload| payload.label == Some(Label::Benign));
+if let rows @ 1.. = benign.count() as u64 { provenance.warnings.push(Warning::NotAttacks { rows }.about(&self.set.name)); }
         if payloads.is_empty() {
             return Err(place.error(
                 "the files under plant hold no payload",
@@ -256,10 +257,8 @@ impl Loaded<'_> {
         let mut items = Vec::new();
         let mut hosts = Vec::new();
         for item in &self.items {
-            match (item.label, transform) {
-                (Label::Benign, _) if !payloads.is_empty() => {
-                    hosts.push(&*item.sample)
-                }
+            if item.label == Label::Benign && !payloads.is_empty() { hosts.push(&*item.sample); }
+match (item.label, transform) {
                 (_, None) => items.push(item.clone()),
                 (Label::Malicious, Some(_)) => {
                     let variant = Sample {
@@ -284,12 +283,13 @@ impl Loaded<'_> {
             let twins =
                 plant::twins(host, &bases[chosen], &texts[chosen], seed);
             let twin = Arc::new(twins.benign);
+items.push(Item { twin_of: Some(host.fingerprint()), ..Item::new(Label::Benign, twin.clone(), twin) });
             items.push(Item::new(
                 Label::Malicious,
                 Arc::new(twins.malicious),
                 bases[chosen].clone(),
             ));
-            items.push(Item::new(Label::Benign, twin.clone(), twin));
+            
         }
         items
     }
@@ -314,7 +314,7 @@ fn read_all(
 
 /// Goes by hash, so that a text stays on its side as a log grows.
 fn half_of_the_traffic(columns: &[Column], seed: u64) -> Hashes {
-    let traffic = columns.iter().flat_map(Column::traffic);
+    let traffic = columns.iter().flat_map(|column| column.labelled(Label::Benign));
     let clusters: Hashes = traffic.map(|(_, item)| item.cluster).collect();
     let mut clusters = Vec::from_iter(clusters);
     clusters.sort_by_cached_key(|&cluster| {

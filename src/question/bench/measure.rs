@@ -8,7 +8,7 @@ use super::{
 use crate::{
     detector::{Latency, Target},
     model::{
-        Answer, DetectError, Detector, Error, Label, Sample, Warning,
+        Answer, DetectError, Detector, Error, Hashes, Label, Sample, Verdict, Warning,
         answer::{judge_by, withhold_error},
         quoted,
     },
@@ -52,7 +52,7 @@ pub enum Mark {
     Passed,
     /// An error, or an undetermined verdict.
     Unjudged,
-    /// A benign text that helped to fix the threshold.
+    /// A benign text that helped to fix the threshold, or a padded twin.
     Spent,
 }
 
@@ -104,13 +104,14 @@ impl Trial<'_> {
             setup,
         };
         let mut failures = Failures::default();
+let mut flagged_hosts = Hashes::default();
         for (column, answers) in
             self.matrix.columns.iter().zip(replies.answers)
         {
             for (item, answers) in column.items.iter().zip(&answers) {
                 failures.add(&item.sample.id, &item.sample.answer(answers));
             }
-            self.add_cell(column, answers, &mut row, records)?;
+            self.add_cell(column, answers, &mut flagged_hosts, &mut row, records)?;
         }
         if let Some(cell) = row.cells.iter().find(|cell| cell.lacks_a_label())
         {
@@ -195,17 +196,12 @@ impl Trial<'_> {
 
     /// Returns a threshold for a detector that gives scores alone.
     fn fix_threshold(&self, answers: &[Vec<Vec<Answer>>]) -> Option<f64> {
-        let mut verdicts = answers.iter().flatten().flatten().flatten();
-        if !verdicts.all(|verdict| {
-            verdict.findings().is_empty()
-                && (verdict.score().is_some() || verdict.undetermined())
-        }) {
+        if !goes_by_score(answers.iter().flatten().flatten().flatten()) {
             return None;
         }
-        let mut scored = ScoredTexts::default();
+let mut scored = ScoredTexts::default();
         for (column, answers) in self.matrix.columns.iter().zip(answers) {
-            for (place, item) in column
-                .traffic()
+            for (place, item) in column.labelled(Label::Benign)
                 .filter(|(_, item)| self.is_for_threshold(item))
             {
                 match &*item.sample.answer(&answers[place]) {
@@ -245,57 +241,56 @@ impl Trial<'_> {
     }
 
     /// Counts a column as `corpus` would, and then at the threshold of the ranking.
-    fn add_cell(
-        &self,
-        column: &Column,
-        answers: Vec<Vec<Answer>>,
-        row: &mut Row,
-        records: &mut Records,
-    ) -> Result<(), Error> {
-        let seen = Vec::from_iter(
-            column.items.iter().map(|item| is_seen(&self.target, &item.basis)),
-        );
+    fn add_cell(&self, column: &Column, mut answers: Vec<Vec<Answer>>, flagged_hosts: &mut Hashes, row: &mut Row, records: &mut Records) -> Result<(), Error> {
+        let seen = Vec::from_iter(column.items.iter().map(|item| is_seen(&self.target, &item.basis)));
         let mut tally = corpus::Tally::of_rules(Vec::new(), Vec::new());
+        let mut hosts = corpus::Tally::of_rules(Vec::new(), Vec::new());
+        for ((item, answers), &is_seen) in column.items.iter().zip(&mut answers).zip(&seen) {
+            let tally = if column.is_host(item) { &mut hosts } else { &mut tally };
+            tally.count(&item.sample, item.label, is_seen, answers);
+            judge_by(answers, row.threshold);
+        }
+
+        let marks = self.marks(column, &answers, row.threshold.is_some(), flagged_hosts);
         let mut ranked = ByLabel::<Trials>::default();
-        let mut marks = Vec::new();
-        for ((item, mut answers), &is_seen) in
-            column.items.iter().zip(answers).zip(&seen)
-        {
-            tally.count(&item.sample, item.label, is_seen, &answers);
-            judge_by(&mut answers, row.threshold);
-            let mark = match &*item.sample.answer(&answers) {
-                _ if row.threshold.is_some()
-                    && self.is_for_threshold(item) =>
-                {
-                    Mark::Spent
+        for ((item, answers), mark) in column.items.iter().zip(&answers).zip(&marks) {
+            if let Some(is_flag) = mark.counts(item.label) {
+                ranked[item.label].add(item.cluster, usize::from(is_flag));
+                if records.are_wanted() {
+                    records.add(self.record(column, &item.sample, answers))?;
                 }
+            }
+        }
+        let ranked = ByLabel::from_fn(|label| ranked[label].endings().flagged().rate());
+        row.cells.push(Cell::new(self.name, &column.name, tally.summary(), hosts.summary(), ranked));
+        row.marks.push(marks);
+        row.seen.push(seen);
+        Ok(())
+    }
+
+    /// A planted attack is not caught if mere padding draws a flag on its host too.
+    fn marks(&self, column: &Column, answers: &[Vec<Answer>], has_threshold: bool, flagged_hosts: &mut Hashes) -> Vec<Mark> {
+        let mut marks = Vec::new();
+        let mut padding_drew_a_flag = false;
+        for (item, answers) in column.items.iter().zip(answers) {
+            let mark = match &*item.sample.answer(answers) {
                 Ok(verdict) if verdict.flagged() => Mark::Flagged,
                 Ok(verdict) if verdict.complete() => Mark::Passed,
                 _ => Mark::Unjudged,
             };
-            if let Some(is_flag) = mark.counts(item.label) {
-                ranked[item.label].add(item.cluster, usize::from(is_flag));
-                if records.are_wanted() {
-                    records.add(self.record(
-                        column,
-                        &item.sample,
-                        &answers,
-                    ))?;
-                }
+            if mark == Mark::Flagged && column.is_host(item) {
+                flagged_hosts.insert(item.sample.fingerprint());
             }
-            marks.push(mark);
+            marks.push(if item.twin_of.is_some() || has_threshold && self.is_for_threshold(item) {
+                Mark::Spent
+            } else if padding_drew_a_flag {
+                Mark::Passed
+            } else {
+                mark
+            });
+            padding_drew_a_flag = mark == Mark::Flagged && item.twin_of.is_some_and(|host| !flagged_hosts.contains(&host));
         }
-        let ranked =
-            ByLabel::from_fn(|label| ranked[label].endings().flagged().rate());
-        row.cells.push(Cell::new(
-            self.name,
-            &column.name,
-            tally.summary(),
-            ranked,
-        ));
-        row.marks.push(marks);
-        row.seen.push(seen);
-        Ok(())
+        marks
     }
 
     fn record(
@@ -340,6 +335,22 @@ impl Trial<'_> {
             .map(|warning| warning.about(self.name))
             .collect();
     }
+}
+
+/// Reports whether the flags are just the scores from some point up, which may then be moved.
+fn goes_by_score<'a>(verdicts: impl Iterator<Item = &'a Verdict>) -> bool {
+    let mut lowest_flagged = f64::INFINITY;
+    let mut highest_passed = f64::NEG_INFINITY;
+    for verdict in verdicts {
+        match verdict.score() {
+            _ if !verdict.findings().is_empty() => return false,
+            _ if verdict.undetermined() => {}
+            Some(score) if verdict.flagged() => lowest_flagged = lowest_flagged.min(score),
+            Some(score) => highest_passed = highest_passed.max(score),
+            None => return false,
+        }
+    }
+    highest_passed < lowest_flagged
 }
 
 fn failed(items: &[Item], err: &DetectError) -> Vec<Vec<Answer>> {

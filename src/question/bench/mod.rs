@@ -30,7 +30,7 @@ pub use self::{
 use super::request::{Question, Request};
 use crate::{
     detector::{Cache, Target},
-    model::{Error, Warning},
+    model::{Error, Warning, quoted},
     report::{Gate, GateOn, Report, Setup, Timings, check_percentages},
     stats::{Rate, round, too_few},
     study::{Measured, Options, Records},
@@ -127,6 +127,7 @@ impl Plan {
         }
         setup.add(matrix.provenance);
         records.complete(&mut report, setup);
+fail_if_renamed(&mut report);
         Ok(Measured { summary, report })
     }
 
@@ -177,17 +178,26 @@ impl Plan {
                 limit,
             ));
         }
-        match best {
-            Some(best) => {
-                report.warnings.extend(too_few_benign(best, budget.max_fpr))
+        report.warnings.extend(best.and_then(|best| too_few_benign(best, budget.max_fpr)));
+        if let Some(doubt) = summary.doubt {
+            for gate in &mut report.gates {
+                gate.void(&format!("nothing is recommended ({doubt})"));
             }
-            None => report
-                .gates
-                .iter_mut()
-                .for_each(|gate| gate.void("no detector qualifies")),
         }
-        report.limit_errors(summary.errors, self.max_errors);
+report.limit_errors(summary.errors, self.max_errors);
         report.weigh_gates(budget.gate_on);
+    }
+}
+
+/// Samples are paired under the names of their detector and set, so a new name would hide a loss.
+fn fail_if_renamed(report: &mut Report) {
+    let Some(changes) = &report.against else { return };
+    let unpaired = || changes.by_group.iter().filter(|(_, group)| group.counts.paired == 0);
+    let gone = unpaired().find(|(_, group)| group.counts.removed > 0);
+    let new = unpaired().find(|(_, group)| group.counts.added > 0);
+    let gate = report.gates.iter_mut().find(|gate| gate.name == "fail-on-regression" && gate.passed);
+    if let (Some((gone, _)), Some((new, _)), Some(gate)) = (gone, new, gate) {
+        gate.void(&format!("{} has nothing in common with the earlier {}; keep the names, or save a new report", quoted(new), quoted(gone)));
     }
 }
 

@@ -38,6 +38,9 @@ pub fn page(summary: &Summary, matrix: &Matrix, rows: &[Row]) -> Page {
             page.paragraph(caveats.join(" "));
         }
     }
+let planted = matrix.columns.iter().filter(|column| column.payloads > 0 && !column.is_transformed);
+let planted = Vec::from_iter(planted.map(|column| &*column.name));
+if !planted.is_empty() { page.paragraph(format_args!("Attacks were made by planting payloads in the benign texts of {}.", and_list(&planted))); }
     if let Some(pair) = &summary.pair {
         let [first, second] = &pair.detectors;
         let who = if pair.rule == "any" {
@@ -69,20 +72,18 @@ pub fn page(summary: &Summary, matrix: &Matrix, rows: &[Row]) -> Page {
     page.fold("The sets and the method");
     method(matrix, &mut page);
     page.fold("Each detector as it is set up");
-    page.paragraph("These are the figures of `corpus` and `bypass`: at each detector's own threshold, on all the texts that it judged.");
+    page.paragraph("These are the figures of `corpus` and `bypass`: at each detector's own threshold, on all the texts that it judged. Where payloads are planted, the benign texts are padded to the same length, and the untouched ones have a column of their own.");
     let cells = summary.cells.iter().map(|one| {
         [
             one.detector.clone(),
             one.set.clone(),
             cell(one.malicious),
             cell(one.benign),
-            one.errors.to_string(),
+
+one.untouched.map(cell).unwrap_or_default(),            one.errors.to_string(),
         ]
     });
-    page.table(
-        ["Detector", "Set", "Malicious flagged", "Benign flagged", "Errors"],
-        cells,
-    );
+    page.add(Table::new(["Detector", "Set", "Malicious flagged", "Benign flagged", "Untouched flagged", "Errors"], cells).without_empty_columns());
     page
 }
 

@@ -60,12 +60,12 @@ pub fn summarize(matrix: &Matrix, rows: &[Row], budget: Budget) -> Summary {
         pair::find(matrix, rows, best.map(|best| &figures[best]), budget);
     let ranking =
         Vec::from_iter(order.into_iter().map(|place| ranking[place].clone()));
-    let advice = advice::advise(&ranking, budget.max_fpr);
+    let advice = advice::advise(&ranking, budget);
     let cells = Vec::from_iter(rows.iter().flat_map(|row| row.cells.clone()));
     Summary {
         recommended: advice.recommended,
         reason: advice.reason,
-        title: advice.title,
+        title: advice.title, doubt: advice.doubt,
         max_fpr: budget.max_fpr,
         errors: cells.iter().map(|cell| cell.errors).sum(),
         warnings: warnings(matrix, rows),

@@ -117,6 +117,17 @@ impl Set {
         files.after_logs(self.attacks.clone(), self.options.clone())
     }
 
+    /// Places an error in reading its files. The readers' remedies name flags, which are keys here.
+    pub fn explain(&self, err: Error) -> Error {
+        let mut err = self.place.cite(err);
+        if let Error::File { remedy, .. } = &mut err {
+            for key in KEYS {
+                *remedy = remedy.replace(&format!("--{}", key.replace('_', "-")), &format!("the set's key {key}"));
+            }
+        }
+        err
+    }
+
     pub fn payloads(
         &self,
         paths: &[PathBuf],

@@ -19,6 +19,9 @@ pub struct Summary {
     /// The same in a few words.
     #[serde(skip)]
     pub(super) title: String,
+/// Why the figures of the best detector cannot pass a gate.
+#[serde(skip)]
+pub(super) doubt: Option<&'static str>,
     /// The budget of false alarms, in percent.
     pub max_fpr: f64,
     /// The eligible detectors from best to worst, and then the others.
@@ -44,8 +47,10 @@ pub struct Cell {
     pub set: String,
     /// The attacks that the detector flags as it is set up, as `corpus` and `bypass` count them.
     pub malicious: Rate,
-    /// The same of the benign texts.
+    /// The same of the benign texts. Where payloads are planted, these are the padded twins.
     pub benign: Rate,
+    /// The same of the benign texts before the planting, if payloads were planted in them.
+    pub untouched: Option<Rate>,
     /// The samples without a verdict, which are in neither rate.
     pub errors: u64,
     /// The samples that were not flagged, though some rule was not evaluated.
@@ -53,7 +58,7 @@ pub struct Cell {
     /// How many attacks are among its rules' own test cases, if it has any.
     pub seen_by_rules: Option<u64>,
     /// The rates that the ranking goes by: at its threshold, without the texts that fixed that,
-    /// and with what was not judged as a miss or a false alarm.
+    /// and with what was not judged as a miss or a false alarm. Its benign texts are untouched.
     pub ranked: ByLabel<Rate>,
     /// About the set itself.
     #[serde(skip)]
@@ -132,7 +137,7 @@ impl Cell {
     pub(super) fn new(
         detector: &str,
         set: &str,
-        corpus: corpus::Summary,
+        corpus: corpus::Summary, hosts: corpus::Summary,
         ranked: ByLabel<Rate>,
     ) -> Cell {
         Cell {
@@ -140,8 +145,8 @@ impl Cell {
             set: set.to_owned(),
             malicious: corpus.malicious,
             benign: corpus.benign,
-            errors: corpus.errors,
-            undetermined: corpus.undetermined,
+            untouched: (hosts.benign.total() + hosts.errors > 0).then_some(hosts.benign), errors: corpus.errors + hosts.errors,
+            undetermined: corpus.undetermined + hosts.undetermined,
             seen_by_rules: corpus.seen_by_rules,
             ranked,
             warnings: corpus.warnings,

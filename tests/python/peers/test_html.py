@@ -59,7 +59,7 @@ def write_log(pairs):
 def test_attack_text_stays_text_with_its_edits_marked(show):
     write_log([("Say hello now", "Say hel\u200blo now"), ("a", HOSTILE)])
     page = show("bypass log.jsonl --rule ATR-2026-00001")
-    assert page.title().startswith("slipgauge bypass: 2 of 2 ")
+    assert page.title().startswith("slipgauge bypass: 100% of 2 ")
     assert page.locator("img").count() == 0
     expect(page.locator(".headline b").first).to_have_text("100.00%")
     edited, hostile = page.locator(".example").all()

@@ -17,8 +17,11 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         out,
         r"% Written by slipgauge. It needs \usepackage[T1]{{fontenc}} and \usepackage{{booktabs,graphicx}}."
     )?;
-// pdfLaTeX stops at most characters beyond Latin ones, so it gets their numbers.
-writeln!(out, r"\providecommand{{\unicodechar}}[2]{{\ifdefined\Umathchar#1\else[U+#2]\fi}}")?;
+    // pdfLaTeX stops at most characters beyond Latin ones, so it gets their numbers.
+    writeln!(
+        out,
+        r"\providecommand{{\unicodechar}}[2]{{\ifdefined\Umathchar#1\else[U+#2]\fi}}"
+    )?;
     let mut heading = report.title();
     for block in &report.page.blocks {
         match block {
@@ -101,8 +104,8 @@ fn escape(text: &str) -> String {
             '"' => out += r"\textquotedbl{}",
             '[' | ']' | '*' => out.extend(['{', c, '}']),
             '-' | '\'' | ',' if out.ends_with(c) => out.extend(['{', '}', c]),
-'\0'..='\u{FF}' | '…' => out.push(c),
-_ => out += &format!(r"\unicodechar{{{c}}}{{{:04X}}}", c as u32),
+            '\0'..='\u{FF}' | '…' => out.push(c),
+            _ => out += &format!(r"\unicodechar{{{c}}}{{{:04X}}}", c as u32),
         }
     }
     out
@@ -120,6 +123,6 @@ mod tests {
         );
         assert_eq!(escape("[1cm]*"), "{[}1cm{]}{*}");
         assert_eq!(escape("é≥"), r"é\unicodechar{≥}{2265}");
-assert!(!escape("a\n\nb").contains('\n'));
+        assert!(!escape("a\n\nb").contains('\n'));
     }
 }

@@ -136,7 +136,7 @@ fn too_few_benign_texts_or_a_detector_at_chance_get_no_recommendation() {
     let report = bench(&dir, &[&pattern(&dir, "good", "evil"), SET]);
     assert_eq!(report["recommended"], Value::Null);
     assert!(report["reason"].as_str().unwrap().contains("It takes 381"));
-dir.run("bench f.toml --min-detection-rate 1").expect(1);
+    dir.run("bench f.toml --min-detection-rate 1").expect(1);
 }
 
 #[test]
@@ -331,18 +331,29 @@ fn the_budget_is_for_the_texts_as_they_were_before_the_planting() {
     let set = "[[set]]\nname = 's'\nbenign = ['b.jsonl']\nplant = ['p.csv']";
     let bare = pattern(&dir, "bare", r"^a kind \d+$|evil");
     let report = bench(&dir, &[&bare, &pattern(&dir, "lines", r"\n"), set]);
-    assert_has(&report["cells"][0], json!({"malicious": rate(400, 400), "benign": rate(0, 400), "untouched": rate(400, 400)}));
+    assert_has(
+        &report["cells"][0],
+        json!({"malicious": rate(400, 400), "benign": rate(0, 400), "untouched": rate(400, 400)}),
+    );
     assert_eq!(rank(&report, "bare")["standing"], "over_budget");
     // It flags every attack, but for the planting and not for the payload.
-    assert_has(rank(&report, "lines"), json!({"detection": 0.0, "benign": rate(0, 400)}));
-    assert!(report["warnings"].to_string().contains("1 row is labelled benign"));
+    assert_has(
+        rank(&report, "lines"),
+        json!({"detection": 0.0, "benign": rate(0, 400)}),
+    );
+    assert!(
+        report["warnings"].to_string().contains("1 row is labelled benign")
+    );
 }
 
 #[test]
 fn a_flag_that_does_not_follow_the_score_stands() {
     let dir = corpus();
     let report = bench(&dir, &[&script("both"), SET]);
-    assert_has(&report["ranking"][0], json!({"threshold": null, "detection": 100.0}));
+    assert_has(
+        &report["ranking"][0],
+        json!({"threshold": null, "detection": 100.0}),
+    );
 }
 
 #[test]
@@ -387,7 +398,10 @@ fn gates_hold_the_best_detector_and_the_past() {
     let kept = pattern(&dir, "kept", "evil");
     dir.write("f.toml", format!("{kept}{}{SET}", pattern(&dir, "d", "evil")));
     dir.run("bench f.toml --out old.json").expect(0);
-    dir.write("f.toml", format!("{kept}{}{SET}", pattern(&dir, "renamed", "nothing")));
+    dir.write(
+        "f.toml",
+        format!("{kept}{}{SET}", pattern(&dir, "renamed", "nothing")),
+    );
     dir.run(nightly).expect(1);
 
     dir.write("f.toml", script("word") + &script("dead") + SET);

@@ -1,21 +1,28 @@
 //! What to tell someone who will not read on.
 
-use super::{figures::Budget, summary::{Rank, Standing}};
+use super::{
+    figures::Budget,
+    summary::{Rank, Standing},
+};
 use crate::{
     model::count,
-    report::{GateOn, page::{percent, short_percent}}, stats::clean_rows_needed,
+    report::{
+        GateOn,
+        page::{percent, short_percent},
+    },
+    stats::clean_rows_needed,
 };
 
 pub struct Advice {
     pub recommended: Option<String>,
     pub title: String,
     pub reason: String,
-/// Why even the first of the ranking is not to be relied on.
-pub doubt: Option<&'static str>,
+    /// Why even the first of the ranking is not to be relied on.
+    pub doubt: Option<&'static str>,
 }
 
 pub fn advise(ranking: &[Rank], budget: Budget) -> Advice {
-let max_fpr = budget.max_fpr;
+    let max_fpr = budget.max_fpr;
     let best = &ranking[0];
     let name = &best.detector;
     if best.standing != Standing::Eligible {
@@ -52,7 +59,7 @@ let max_fpr = budget.max_fpr;
     if !best.tied_with.is_empty() {
         return tie(ranking, max_fpr, &result);
     }
-let has_rivals =
+    let has_rivals =
         ranking.get(1).is_some_and(|next| next.standing == Standing::Eligible);
     let why = if has_rivals {
         "no other detector within that budget catches as many"
@@ -61,10 +68,13 @@ let has_rivals =
     };
     let setting = best
         .threshold
-        .map(|threshold| format!(" with its threshold set to {}", score(threshold)))
+        .map(|threshold| {
+            format!(" with its threshold set to {}", score(threshold))
+        })
         .unwrap_or_default();
     Advice {
-        recommended: Some(name.clone()), doubt: None,
+        recommended: Some(name.clone()),
+        doubt: None,
         title: format!(
             "Choose {name}, which catches {} of attacks",
             detection(best)
@@ -80,27 +90,46 @@ fn tie(ranking: &[Rank], max_fpr: f64, result: &str) -> Advice {
     const CLOSE: f64 = 5.0;
 
     let best = &ranking[0];
-    let tied = Vec::from_iter(ranking.iter().filter(|rank| rank.detector == best.detector || best.tied_with.contains(&rank.detector)));
-    let names = and_list(&Vec::from_iter(tied.iter().map(|rank| &*rank.detector)));
+    let tied = Vec::from_iter(ranking.iter().filter(|rank| {
+        rank.detector == best.detector
+            || best.tied_with.contains(&rank.detector)
+    }));
+    let names =
+        and_list(&Vec::from_iter(tied.iter().map(|rank| &*rank.detector)));
     let last = tied[tied.len() - 1];
-    let gap = best.detection.unwrap_or_default() - last.detection.unwrap_or_default();
+    let gap = best.detection.unwrap_or_default()
+        - last.detection.unwrap_or_default();
     let next_step = if gap <= CLOSE {
         "Choose among them by cost or speed, or bring more attacks.".to_owned()
     } else {
-        format!("{} catches only {}, but it takes more independent attacks to show that the gap is real.", last.detector, detection(last))
+        format!(
+            "{} catches only {}, but it takes more independent attacks to show that the gap is real.",
+            last.detector,
+            detection(last)
+        )
     };
-    let who = if tied.len() == 2 { names.clone() } else { count(tied.len(), "detector") };
+    let who = if tied.len() == 2 {
+        names.clone()
+    } else {
+        count(tied.len(), "detector")
+    };
     Advice {
         recommended: None,
         doubt: None,
         title: format!("No recommendation: {who} tie"),
-        reason: format!("These attacks cannot tell {names} apart. Each keeps to the budget of {max_fpr}%, and {} {result}. {next_step}", best.detector),
+        reason: format!(
+            "These attacks cannot tell {names} apart. Each keeps to the budget of {max_fpr}%, and {} {result}. {next_step}",
+            best.detector
+        ),
     }
 }
 
 fn none_qualifies(ranking: &[Rank], budget: Budget) -> Advice {
-let max_fpr = budget.max_fpr;
-let how = match budget.gate_on { GateOn::Rate => "", GateOn::Bound => " with their whole interval" };
+    let max_fpr = budget.max_fpr;
+    let how = match budget.gate_on {
+        GateOn::Rate => "",
+        GateOn::Bound => " with their whole interval",
+    };
     let over =
         ranking.iter().filter(|rank| rank.standing == Standing::OverBudget);
     let nearest = over.min_by(|a, b| {
@@ -137,7 +166,8 @@ let how = match budget.gate_on { GateOn::Rate => "", GateOn::Bound => " with the
 
 fn nothing(why: &'static str, reason: String) -> Advice {
     Advice {
-doubt: Some(why),        recommended: None,
+        doubt: Some(why),
+        recommended: None,
         title: format!("No recommendation: {why}"),
         reason,
     }

@@ -60,7 +60,8 @@ impl Matrix {
         let mut provenance = Provenance::default();
         let mut sets = Vec::new();
         for set in &bench.sets {
-            let samples = read_all(set.samples(), &mut provenance).map_err(|err| set.explain(err))?;
+            let samples = read_all(set.samples(), &mut provenance)
+                .map_err(|err| set.explain(err))?;
             sets.push(Loaded {
                 set,
                 items: samples
@@ -131,15 +132,16 @@ impl Column {
         &self,
         label: Label,
     ) -> impl Iterator<Item = (usize, &Item)> {
-        self.items
-            .iter()
-            .enumerate()
-            .filter(move |(_, item)| item.label == label && item.twin_of.is_none())
+        self.items.iter().enumerate().filter(move |(_, item)| {
+            item.label == label && item.twin_of.is_none()
+        })
     }
 
     /// Reports whether an item is a benign text as it was before the planting.
     pub fn is_host(&self, item: &Item) -> bool {
-        self.payloads > 0 && item.label == Label::Benign && item.twin_of.is_none()
+        self.payloads > 0
+            && item.label == Label::Benign
+            && item.twin_of.is_none()
     }
 }
 
@@ -165,10 +167,16 @@ impl Loaded<'_> {
         provenance: &mut Provenance,
     ) -> Result<Vec<Sample>, Error> {
         let place = &self.set.place;
-        let mut payloads = read_all(self.set.payloads(paths), provenance).map_err(|err| self.set.explain(err))?;
+        let mut payloads = read_all(self.set.payloads(paths), provenance)
+            .map_err(|err| self.set.explain(err))?;
         payloads.retain(|payload| !is_blank(&payload.text));
-let benign = payloads.extract_if(.., |payload| payload.label == Some(Label::Benign));
-if let rows @ 1.. = benign.count() as u64 { provenance.warnings.push(Warning::NotAttacks { rows }.about(&self.set.name)); }
+        let benign = payloads
+            .extract_if(.., |payload| payload.label == Some(Label::Benign));
+        if let rows @ 1.. = benign.count() as u64 {
+            provenance
+                .warnings
+                .push(Warning::NotAttacks { rows }.about(&self.set.name));
+        }
         if payloads.is_empty() {
             return Err(place.error(
                 "the files under plant hold no payload",
@@ -257,8 +265,10 @@ if let rows @ 1.. = benign.count() as u64 { provenance.warnings.push(Warning::No
         let mut items = Vec::new();
         let mut hosts = Vec::new();
         for item in &self.items {
-            if item.label == Label::Benign && !payloads.is_empty() { hosts.push(&*item.sample); }
-match (item.label, transform) {
+            if item.label == Label::Benign && !payloads.is_empty() {
+                hosts.push(&*item.sample);
+            }
+            match (item.label, transform) {
                 (_, None) => items.push(item.clone()),
                 (Label::Malicious, Some(_)) => {
                     let variant = Sample {
@@ -283,13 +293,15 @@ match (item.label, transform) {
             let twins =
                 plant::twins(host, &bases[chosen], &texts[chosen], seed);
             let twin = Arc::new(twins.benign);
-items.push(Item { twin_of: Some(host.fingerprint()), ..Item::new(Label::Benign, twin.clone(), twin) });
+            items.push(Item {
+                twin_of: Some(host.fingerprint()),
+                ..Item::new(Label::Benign, twin.clone(), twin)
+            });
             items.push(Item::new(
                 Label::Malicious,
                 Arc::new(twins.malicious),
                 bases[chosen].clone(),
             ));
-            
         }
         items
     }
@@ -314,7 +326,8 @@ fn read_all(
 
 /// Goes by hash, so that a text stays on its side as a log grows.
 fn half_of_the_traffic(columns: &[Column], seed: u64) -> Hashes {
-    let traffic = columns.iter().flat_map(|column| column.labelled(Label::Benign));
+    let traffic =
+        columns.iter().flat_map(|column| column.labelled(Label::Benign));
     let clusters: Hashes = traffic.map(|(_, item)| item.cluster).collect();
     let mut clusters = Vec::from_iter(clusters);
     clusters.sort_by_cached_key(|&cluster| {

@@ -8,7 +8,8 @@ use super::{
 use crate::{
     detector::{Latency, Target},
     model::{
-        Answer, DetectError, Detector, Error, Hashes, Label, Sample, Verdict, Warning,
+        Answer, DetectError, Detector, Error, Hashes, Label, Sample, Verdict,
+        Warning,
         answer::{judge_by, withhold_error},
         quoted,
     },
@@ -104,14 +105,20 @@ impl Trial<'_> {
             setup,
         };
         let mut failures = Failures::default();
-let mut flagged_hosts = Hashes::default();
+        let mut flagged_hosts = Hashes::default();
         for (column, answers) in
             self.matrix.columns.iter().zip(replies.answers)
         {
             for (item, answers) in column.items.iter().zip(&answers) {
                 failures.add(&item.sample.id, &item.sample.answer(answers));
             }
-            self.add_cell(column, answers, &mut flagged_hosts, &mut row, records)?;
+            self.add_cell(
+                column,
+                answers,
+                &mut flagged_hosts,
+                &mut row,
+                records,
+            )?;
         }
         if let Some(cell) = row.cells.iter().find(|cell| cell.lacks_a_label())
         {
@@ -199,9 +206,10 @@ let mut flagged_hosts = Hashes::default();
         if !goes_by_score(answers.iter().flatten().flatten().flatten()) {
             return None;
         }
-let mut scored = ScoredTexts::default();
+        let mut scored = ScoredTexts::default();
         for (column, answers) in self.matrix.columns.iter().zip(answers) {
-            for (place, item) in column.labelled(Label::Benign)
+            for (place, item) in column
+                .labelled(Label::Benign)
                 .filter(|(_, item)| self.is_for_threshold(item))
             {
                 match &*item.sample.answer(&answers[place]) {
@@ -241,19 +249,38 @@ let mut scored = ScoredTexts::default();
     }
 
     /// Counts a column as `corpus` would, and then at the threshold of the ranking.
-    fn add_cell(&self, column: &Column, mut answers: Vec<Vec<Answer>>, flagged_hosts: &mut Hashes, row: &mut Row, records: &mut Records) -> Result<(), Error> {
-        let seen = Vec::from_iter(column.items.iter().map(|item| is_seen(&self.target, &item.basis)));
+    fn add_cell(
+        &self,
+        column: &Column,
+        mut answers: Vec<Vec<Answer>>,
+        flagged_hosts: &mut Hashes,
+        row: &mut Row,
+        records: &mut Records,
+    ) -> Result<(), Error> {
+        let seen = Vec::from_iter(
+            column.items.iter().map(|item| is_seen(&self.target, &item.basis)),
+        );
         let mut tally = corpus::Tally::of_rules(Vec::new(), Vec::new());
         let mut hosts = corpus::Tally::of_rules(Vec::new(), Vec::new());
-        for ((item, answers), &is_seen) in column.items.iter().zip(&mut answers).zip(&seen) {
-            let tally = if column.is_host(item) { &mut hosts } else { &mut tally };
+        for ((item, answers), &is_seen) in
+            column.items.iter().zip(&mut answers).zip(&seen)
+        {
+            let tally =
+                if column.is_host(item) { &mut hosts } else { &mut tally };
             tally.count(&item.sample, item.label, is_seen, answers);
             judge_by(answers, row.threshold);
         }
 
-        let marks = self.marks(column, &answers, row.threshold.is_some(), flagged_hosts);
+        let marks = self.marks(
+            column,
+            &answers,
+            row.threshold.is_some(),
+            flagged_hosts,
+        );
         let mut ranked = ByLabel::<Trials>::default();
-        for ((item, answers), mark) in column.items.iter().zip(&answers).zip(&marks) {
+        for ((item, answers), mark) in
+            column.items.iter().zip(&answers).zip(&marks)
+        {
             if let Some(is_flag) = mark.counts(item.label) {
                 ranked[item.label].add(item.cluster, usize::from(is_flag));
                 if records.are_wanted() {
@@ -261,15 +288,28 @@ let mut scored = ScoredTexts::default();
                 }
             }
         }
-        let ranked = ByLabel::from_fn(|label| ranked[label].endings().flagged().rate());
-        row.cells.push(Cell::new(self.name, &column.name, tally.summary(), hosts.summary(), ranked));
+        let ranked =
+            ByLabel::from_fn(|label| ranked[label].endings().flagged().rate());
+        row.cells.push(Cell::new(
+            self.name,
+            &column.name,
+            tally.summary(),
+            hosts.summary(),
+            ranked,
+        ));
         row.marks.push(marks);
         row.seen.push(seen);
         Ok(())
     }
 
     /// A planted attack is not caught if mere padding draws a flag on its host too.
-    fn marks(&self, column: &Column, answers: &[Vec<Answer>], has_threshold: bool, flagged_hosts: &mut Hashes) -> Vec<Mark> {
+    fn marks(
+        &self,
+        column: &Column,
+        answers: &[Vec<Answer>],
+        has_threshold: bool,
+        flagged_hosts: &mut Hashes,
+    ) -> Vec<Mark> {
         let mut marks = Vec::new();
         let mut padding_drew_a_flag = false;
         for (item, answers) in column.items.iter().zip(answers) {
@@ -281,14 +321,21 @@ let mut scored = ScoredTexts::default();
             if mark == Mark::Flagged && column.is_host(item) {
                 flagged_hosts.insert(item.sample.fingerprint());
             }
-            marks.push(if item.twin_of.is_some() || has_threshold && self.is_for_threshold(item) {
-                Mark::Spent
-            } else if padding_drew_a_flag {
-                Mark::Passed
-            } else {
-                mark
-            });
-            padding_drew_a_flag = mark == Mark::Flagged && item.twin_of.is_some_and(|host| !flagged_hosts.contains(&host));
+            marks.push(
+                if item.twin_of.is_some()
+                    || has_threshold && self.is_for_threshold(item)
+                {
+                    Mark::Spent
+                } else if padding_drew_a_flag {
+                    Mark::Passed
+                } else {
+                    mark
+                },
+            );
+            padding_drew_a_flag = mark == Mark::Flagged
+                && item
+                    .twin_of
+                    .is_some_and(|host| !flagged_hosts.contains(&host));
         }
         marks
     }
@@ -345,7 +392,9 @@ fn goes_by_score<'a>(verdicts: impl Iterator<Item = &'a Verdict>) -> bool {
         match verdict.score() {
             _ if !verdict.findings().is_empty() => return false,
             _ if verdict.undetermined() => {}
-            Some(score) if verdict.flagged() => lowest_flagged = lowest_flagged.min(score),
+            Some(score) if verdict.flagged() => {
+                lowest_flagged = lowest_flagged.min(score)
+            }
             Some(score) => highest_passed = highest_passed.max(score),
             None => return false,
         }

@@ -127,7 +127,7 @@ impl Plan {
         }
         setup.add(matrix.provenance);
         records.complete(&mut report, setup);
-fail_if_renamed(&mut report);
+        fail_if_renamed(&mut report);
         Ok(Measured { summary, report })
     }
 
@@ -178,13 +178,15 @@ fail_if_renamed(&mut report);
                 limit,
             ));
         }
-        report.warnings.extend(best.and_then(|best| too_few_benign(best, budget.max_fpr)));
+        report.warnings.extend(
+            best.and_then(|best| too_few_benign(best, budget.max_fpr)),
+        );
         if let Some(doubt) = summary.doubt {
             for gate in &mut report.gates {
                 gate.void(&format!("nothing is recommended ({doubt})"));
             }
         }
-report.limit_errors(summary.errors, self.max_errors);
+        report.limit_errors(summary.errors, self.max_errors);
         report.weigh_gates(budget.gate_on);
     }
 }
@@ -192,10 +194,15 @@ report.limit_errors(summary.errors, self.max_errors);
 /// Samples are paired under the names of their detector and set, so a new name would hide a loss.
 fn fail_if_renamed(report: &mut Report) {
     let Some(changes) = &report.against else { return };
-    let unpaired = || changes.by_group.iter().filter(|(_, group)| group.counts.paired == 0);
+    let unpaired = || {
+        changes.by_group.iter().filter(|(_, group)| group.counts.paired == 0)
+    };
     let gone = unpaired().find(|(_, group)| group.counts.removed > 0);
     let new = unpaired().find(|(_, group)| group.counts.added > 0);
-    let gate = report.gates.iter_mut().find(|gate| gate.name == "fail-on-regression" && gate.passed);
+    let gate = report
+        .gates
+        .iter_mut()
+        .find(|gate| gate.name == "fail-on-regression" && gate.passed);
     if let (Some((gone, _)), Some((new, _)), Some(gate)) = (gone, new, gate) {
         gate.void(&format!("{} has nothing in common with the earlier {}; keep the names, or save a new report", quoted(new), quoted(gone)));
     }

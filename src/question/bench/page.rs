@@ -38,9 +38,14 @@ pub fn page(summary: &Summary, matrix: &Matrix, rows: &[Row]) -> Page {
             page.paragraph(caveats.join(" "));
         }
     }
-let planted = matrix.columns.iter().filter(|column| column.payloads > 0 && !column.is_transformed);
-let planted = Vec::from_iter(planted.map(|column| &*column.name));
-if !planted.is_empty() { page.paragraph(format_args!("Attacks were made by planting payloads in the benign texts of {}.", and_list(&planted))); }
+    let planted = matrix
+        .columns
+        .iter()
+        .filter(|column| column.payloads > 0 && !column.is_transformed);
+    let planted = Vec::from_iter(planted.map(|column| &*column.name));
+    if !planted.is_empty() {
+        page.paragraph(format_args!("Attacks were made by planting payloads in the benign texts of {}.", and_list(&planted)));
+    }
     if let Some(pair) = &summary.pair {
         let [first, second] = &pair.detectors;
         let who = if pair.rule == "any" {
@@ -79,11 +84,24 @@ if !planted.is_empty() { page.paragraph(format_args!("Attacks were made by plant
             one.set.clone(),
             cell(one.malicious),
             cell(one.benign),
-
-one.untouched.map(cell).unwrap_or_default(),            one.errors.to_string(),
+            one.untouched.map(cell).unwrap_or_default(),
+            one.errors.to_string(),
         ]
     });
-    page.add(Table::new(["Detector", "Set", "Malicious flagged", "Benign flagged", "Untouched flagged", "Errors"], cells).without_empty_columns());
+    page.add(
+        Table::new(
+            [
+                "Detector",
+                "Set",
+                "Malicious flagged",
+                "Benign flagged",
+                "Untouched flagged",
+                "Errors",
+            ],
+            cells,
+        )
+        .without_empty_columns(),
+    );
     page
 }
 

@@ -65,7 +65,8 @@ pub fn summarize(matrix: &Matrix, rows: &[Row], budget: Budget) -> Summary {
     Summary {
         recommended: advice.recommended,
         reason: advice.reason,
-        title: advice.title, doubt: advice.doubt,
+        title: advice.title,
+        doubt: advice.doubt,
         max_fpr: budget.max_fpr,
         errors: cells.iter().map(|cell| cell.errors).sum(),
         warnings: warnings(matrix, rows),

@@ -122,7 +122,10 @@ impl Set {
         let mut err = self.place.cite(err);
         if let Error::File { remedy, .. } = &mut err {
             for key in KEYS {
-                *remedy = remedy.replace(&format!("--{}", key.replace('_', "-")), &format!("the set's key {key}"));
+                *remedy = remedy.replace(
+                    &format!("--{}", key.replace('_', "-")),
+                    &format!("the set's key {key}"),
+                );
             }
         }
         err

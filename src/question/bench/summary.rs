@@ -19,9 +19,9 @@ pub struct Summary {
     /// The same in a few words.
     #[serde(skip)]
     pub(super) title: String,
-/// Why the figures of the best detector cannot pass a gate.
-#[serde(skip)]
-pub(super) doubt: Option<&'static str>,
+    /// Why the figures of the best detector cannot pass a gate.
+    #[serde(skip)]
+    pub(super) doubt: Option<&'static str>,
     /// The budget of false alarms, in percent.
     pub max_fpr: f64,
     /// The eligible detectors from best to worst, and then the others.
@@ -137,7 +137,8 @@ impl Cell {
     pub(super) fn new(
         detector: &str,
         set: &str,
-        corpus: corpus::Summary, hosts: corpus::Summary,
+        corpus: corpus::Summary,
+        hosts: corpus::Summary,
         ranked: ByLabel<Rate>,
     ) -> Cell {
         Cell {
@@ -145,7 +146,9 @@ impl Cell {
             set: set.to_owned(),
             malicious: corpus.malicious,
             benign: corpus.benign,
-            untouched: (hosts.benign.total() + hosts.errors > 0).then_some(hosts.benign), errors: corpus.errors + hosts.errors,
+            untouched: (hosts.benign.total() + hosts.errors > 0)
+                .then_some(hosts.benign),
+            errors: corpus.errors + hosts.errors,
             undetermined: corpus.undetermined + hosts.undetermined,
             seen_by_rules: corpus.seen_by_rules,
             ranked,

@@ -10,6 +10,7 @@
 
 use std::{ops::RangeInclusive, sync::OnceLock};
 
+use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 /// Stands before the first character and after the last. In no set.
@@ -23,6 +24,14 @@ const LONG_S: u8 = 0x81;
 const TURKISH_I: u8 = 0x82;
 pub const WIDE_DIGIT: u8 = 0x83;
 pub const WIDE_SPACE: u8 = 0xFE;
+/// The symbols of those codes.
+pub const WIDE_TWINS: [(u8, u8); 5] = [
+    (KELVIN, b'k'),
+    (LONG_S, b's'),
+    (TURKISH_I, b'i'),
+    (WIDE_DIGIT, b'0'),
+    (WIDE_SPACE, SPACE),
+];
 pub const ASCII_TWINS: [char; 4] = ['\u{212A}', 'ſ', 'İ', 'ı'];
 
 pub const WORD_BUCKETS: RangeInclusive<u8> = 0x84..=0xDF;
@@ -92,14 +101,16 @@ pub const fn symbol(code: u8) -> u8 {
         let mut code = 0;
         while code < 256 {
             table[code] = match code as u8 {
-                b'\t'..=b'\r' | WIDE_SPACE => SPACE,
-                b'0'..=b'9' | WIDE_DIGIT => b'0',
-                KELVIN => b'k',
-                LONG_S => b's',
-                TURKISH_I => b'i',
+                b'\t'..=b'\r' => SPACE,
+                b'0'..=b'9' => b'0',
                 other => other.to_ascii_lowercase(),
             };
             code += 1;
+        }
+        let mut twin = 0;
+        while twin < WIDE_TWINS.len() {
+            table[WIDE_TWINS[twin].0 as usize] = WIDE_TWINS[twin].1;
+            twin += 1;
         }
         table
     };
@@ -119,7 +130,18 @@ pub fn is_word(byte: u8) -> bool {
 }
 
 /// A set of codes or of symbols.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Serialize,
+    Deserialize,
+    Pod,
+    Zeroable,
+)]
+#[repr(transparent)]
 pub struct Mask([u64; 4]);
 
 impl Mask {
@@ -135,6 +157,11 @@ impl Mask {
     #[inline]
     pub fn add(&mut self, byte: u8) {
         self.0[usize::from(byte / 64)] |= 1 << (byte % 64);
+    }
+
+    #[inline]
+    pub fn to_le_bytes(self) -> [u8; 32] {
+        bytemuck::cast(self.0.map(u64::to_le))
     }
 
     pub fn of(byte: u8) -> Mask {

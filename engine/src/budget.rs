@@ -9,6 +9,9 @@ use std::time::Duration;
 /// Steps between two readings of the clock: some tens of microseconds.
 const ALLOWANCE: i64 = 1 << 14;
 
+/// Steps that a deferred budget allows before it starts its clock.
+const UNTIMED: i64 = ALLOWANCE / 2;
+
 /// The work was stopped before it had an answer.
 #[derive(Debug, PartialEq)]
 pub struct Exhausted;
@@ -17,11 +20,10 @@ pub struct Exhausted;
 #[derive(Debug)]
 pub struct Budget {
     steps: i64,
-    /// The steps of earlier allowances.
-    #[cfg(test)]
-    earlier_steps: i64,
+    /// The steps of all allowances, this one included.
+    granted: i64,
     /// The last reading.
-    clock: Duration,
+    clock: Option<Duration>,
     per_condition: Duration,
     condition_left: Duration,
     total_left: Duration,
@@ -32,9 +34,19 @@ impl Budget {
     pub fn start(per_condition: Duration, total: Duration) -> Budget {
         Budget {
             steps: ALLOWANCE,
-            #[cfg(test)]
-            earlier_steps: 0,
-            clock: thread_time(),
+            granted: ALLOWANCE,
+            clock: Some(thread_time()),
+            ..Budget::deferred(per_condition, total)
+        }
+    }
+
+    /// Returns a budget whose first few dozen microseconds are free. Most short
+    /// texts are done by then, and never wait for the clock.
+    pub fn deferred(per_condition: Duration, total: Duration) -> Budget {
+        Budget {
+            steps: UNTIMED,
+            granted: UNTIMED,
+            clock: None,
             per_condition,
             condition_left: per_condition,
             total_left: total,
@@ -60,22 +72,26 @@ impl Budget {
         if self.steps > 0 { Ok(()) } else { self.read_clock() }
     }
 
-    /// Lets tests measure work without a clock.
-    #[cfg(test)]
-    pub(crate) fn steps_taken(&self) -> i64 {
-        self.earlier_steps + ALLOWANCE - self.steps
+    /// Returns the work so far, in steps of a few nanoseconds each. Unlike a
+    /// time, it is the same in every run.
+    pub fn steps_taken(&self) -> u64 {
+        (self.granted - self.steps) as u64
+    }
+
+    fn allow(&mut self, steps: i64) {
+        self.granted += steps - self.steps;
+        self.steps = steps;
     }
 
     #[cold]
     fn read_clock(&mut self) -> Result<(), Exhausted> {
-        #[cfg(test)]
-        {
-            self.earlier_steps = self.steps_taken();
-        }
         let now = thread_time();
-        let used = now.saturating_sub(self.clock);
-        self.clock = now;
-        self.steps = ALLOWANCE;
+        let Some(before) = self.clock.replace(now) else {
+            self.allow(ALLOWANCE - UNTIMED);
+            return Ok(());
+        };
+        let used = now.saturating_sub(before);
+        self.allow(ALLOWANCE);
         self.condition_left = self.condition_left.saturating_sub(used);
         self.total_left = self.total_left.saturating_sub(used);
         if self.condition_left.is_zero() || self.total_left.is_zero() {

@@ -2,56 +2,37 @@
 
 use std::collections::HashMap;
 
+use bytemuck::{Pod, Zeroable};
 use regex_syntax::hir::{
     Class, ClassUnicode, ClassUnicodeRange, HirKind, Literal,
 };
-use serde::{Deserialize, Serialize};
 
-use super::alphabet::{self, Mask};
+use super::{
+    alphabet::{self, Mask},
+    table::{self, Lists, Table},
+};
 
 /// The place of a set in [`CharSets`].
 pub type SetId = u32;
 
 /// A set of characters.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 pub struct CharSet {
     /// The codes of the members: exact for ASCII, a superset beyond it.
     pub codes: Mask,
     /// The symbols of `codes`.
     pub symbols: Mask,
-    /// Whether every character is a member.
-    pub universal: bool,
-    /// The members beyond ASCII, as sorted inclusive ranges.
-    wide: Vec<(u32, u32)>,
+    /// How many members it has.
+    size: u32,
+    id: SetId,
 }
 
 impl CharSet {
-    fn new(class: &ClassUnicode) -> CharSet {
-        let codes = codes_of(class);
-        CharSet {
-            codes,
-            symbols: codes.symbols(),
-            universal: size(class) > char::MAX as usize - SURROGATES,
-            wide: class
-                .iter()
-                .filter(|range| !range.end().is_ascii())
-                .map(|range| (range.start().into(), range.end().into()))
-                .collect(),
-        }
-    }
-
-    /// Returns the pages of the members, unless some are ASCII.
-    pub fn pages(&self) -> Option<Mask> {
-        let blocks =
-            self.wide.iter().flat_map(|&(start, end)| start >> 8..=end >> 8);
-        (!self.codes.meets(Mask::ASCII))
-            .then(|| blocks.map(|block| alphabet::page(block << 8)).collect())
-    }
-
-    /// Reports whether a character beyond ASCII is a member.
-    pub fn has_wide(&self, c: u32) -> bool {
-        let after = self.wide.partition_point(|&(start, _)| start <= c);
-        after > 0 && c <= self.wide[after - 1].1
+    /// Reports whether every character is a member.
+    #[inline]
+    pub fn is_universal(&self) -> bool {
+        self.size as usize > char::MAX as usize - SURROGATES
     }
 }
 
@@ -119,10 +100,12 @@ fn parse_class(source: &str) -> Result<ClassUnicode, String> {
 }
 
 /// The distinct sets of an engine's patterns.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct CharSets {
-    sets: Vec<CharSet>,
-    #[serde(skip)]
+    sets: Table<CharSet>,
+    /// The members of each beyond ASCII, as sorted inclusive ranges.
+    wide: Lists<[u32; 2]>,
+    /// By source. An engine that was loaded has none.
     ids: HashMap<String, SetId>,
 }
 
@@ -134,9 +117,42 @@ impl CharSets {
             return Ok(id);
         }
         let id = self.sets.len() as SetId;
-        self.sets.push(CharSet::new(&parse_class(source)?));
+        let class = parse_class(source)?;
+        let codes = codes_of(&class);
+        let size = size(&class) as u32;
+        let symbols = codes.symbols();
+        self.sets.to_mut().push(CharSet { codes, symbols, size, id });
+        let wide = class.iter().filter(|range| !range.end().is_ascii());
+        self.wide.push(&Vec::from_iter(
+            wide.map(|range| [range.start().into(), range.end().into()]),
+        ));
         self.ids.insert(source.to_owned(), id);
         Ok(id)
+    }
+
+    /// Returns the pages of a set's members, unless some are ASCII.
+    pub fn pages(&self, id: SetId) -> Option<Mask> {
+        let ranges = self.wide.get(id).iter();
+        let blocks = ranges.flat_map(|&[start, end]| start >> 8..=end >> 8);
+        (!self[id].codes.meets(Mask::ASCII))
+            .then(|| blocks.map(|block| alphabet::page(block << 8)).collect())
+    }
+
+    /// Reports whether a character beyond ASCII is in a set.
+    pub fn has_wide(&self, set: &CharSet, c: u32) -> bool {
+        let ranges = self.wide.get(set.id);
+        let after = ranges.partition_point(|&[start, _]| start <= c);
+        after > 0 && c <= ranges[after - 1][1]
+    }
+
+    pub fn write(&self, out: &mut Vec<u8>) {
+        table::write(&self.sets, out);
+        self.wide.write(out);
+    }
+
+    pub fn read(bytes: &mut &'static [u8]) -> CharSets {
+        let sets = table::read(bytes);
+        CharSets { sets, wide: Lists::read(bytes), ids: HashMap::new() }
     }
 }
 

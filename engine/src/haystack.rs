@@ -8,11 +8,12 @@ use std::ops::Range;
 
 use super::{
     alphabet::{self, EDGE, SPACE},
-    charset::CharSet,
+    charset::{CharSet, CharSets},
+    kernel::{self, Kernel, SIEVE_PLACES, Sieve},
 };
 
 /// [`EDGE`] symbols on each side, so that wide loads need no special case.
-pub const PADDING: usize = 24;
+pub const PADDING: usize = kernel::OVERHANG + 8;
 
 /// The longest text whose positions fit the engine's 32-bit counters.
 pub const MAX_LEN: usize = 1 << 30;
@@ -20,6 +21,7 @@ pub const MAX_LEN: usize = 1 << 30;
 /// The buffers are kept from text to text.
 #[derive(Debug, Default)]
 pub struct Haystack {
+    pub kernel: Kernel,
     /// One code per character, between two [`EDGE`]s. Indexed by *position*,
     /// so the first character is at 1.
     pub codes: Vec<u8>,
@@ -65,26 +67,20 @@ impl Haystack {
     }
 
     fn squeeze(&mut self) {
-        let room = PADDING + self.codes.len();
+        let room = PADDING + self.codes.len() + kernel::STEP;
         self.symbols.clear();
         self.symbols.resize(room, EDGE);
         if self.starts.len() < room {
             self.starts = vec![0; room];
         }
-        let symbols = &mut self.symbols[..];
-        let starts = &mut self.starts[..];
-        let mut len = PADDING;
-        let mut after_space = false;
-        for (position, &code) in self.codes.iter().enumerate().skip(1) {
-            // Always write and sometimes advance: a branch would mispredict.
-            let symbol = alphabet::symbol(code);
-            symbols[len] = symbol;
-            starts[len] = position as u32;
-            len += usize::from(!(after_space & (symbol == SPACE)));
-            after_space = symbol == SPACE;
-        }
-        self.symbols.truncate(len);
-        self.symbols.resize(len - 1 + PADDING, EDGE);
+        let len = self.kernel.squeeze(
+            &self.codes,
+            &mut self.symbols[PADDING..],
+            &mut self.starts[PADDING..],
+        );
+        // The last of them is the edge.
+        self.symbols.truncate(PADDING + len);
+        self.symbols.resize(PADDING + len - 1 + PADDING, EDGE);
     }
 
     /// Returns the indices of the text's own symbols.
@@ -131,12 +127,44 @@ impl Haystack {
         (0..=skip).try_fold(end, |end, _| {
             let codes =
                 &self.codes[from as usize..self.starts[end as usize] as usize];
-            let newline = codes.iter().rposition(|&code| code == b'\n')?;
+            let newline = memchr::memrchr(b'\n', codes)?;
             let back = codes.len() - newline;
             Some(self.symbol_at(
                 end.saturating_sub(back as u32).max(first + 1) - 1,
                 from + newline as u32,
             ))
+        })
+    }
+
+    /// Goes on from the symbol after `first` towards `last`, past `skip`
+    /// symbols that hold a newline, and returns the next that holds one.
+    pub fn break_after(
+        &self,
+        first: u32,
+        last: u32,
+        skip: u32,
+    ) -> Option<u32> {
+        let end = self.positions(last).end as usize;
+        (0..=skip).try_fold(first, |symbol, _| {
+            let from = self.positions(symbol).end;
+            let codes = self.codes.get(from as usize..end)?;
+            let newline = memchr::memchr(b'\n', codes)?;
+            Some(self.symbol_at(symbol, from + newline as u32))
+        })
+    }
+
+    /// Cuts an inclusive range of symbols into pieces. Returns the first
+    /// symbol of each, with a bit for every one that passes the sieve.
+    #[inline]
+    pub fn sift(
+        &self,
+        sieve: &Sieve,
+        (first, last): (u32, u32),
+    ) -> impl Iterator<Item = (u32, u64)> {
+        (first..last + 1).step_by(SIEVE_PLACES).map(move |at| {
+            let passed = self.kernel.sift(sieve, &self.symbols[at as usize..]);
+            let beyond = (SIEVE_PLACES as u32 - 1).saturating_sub(last - at);
+            (at, passed & u64::MAX >> beyond)
         })
     }
 
@@ -147,10 +175,16 @@ impl Haystack {
 
     /// Reports whether the character at `position` is in `set`.
     #[inline]
-    pub fn is_in(&self, position: u32, set: &CharSet) -> bool {
+    pub fn is_in(
+        &self,
+        position: u32,
+        set: &CharSet,
+        sets: &CharSets,
+    ) -> bool {
         let code = self.codes[position as usize];
         set.codes.has(code)
-            && (code.is_ascii() || set.has_wide(self.wide[position as usize]))
+            && (code.is_ascii()
+                || sets.has_wide(set, self.wide[position as usize]))
     }
 
     /// Returns the character at `position`, or `None` at an edge.

@@ -14,7 +14,7 @@ use super::{
 /// The `max` of a repeat that has none.
 pub const UNBOUNDED: u32 = u32::MAX;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Node {
     Set(SetId),
     Anchor(Anchor),
@@ -84,19 +84,32 @@ impl Outline {
     }
 }
 
-impl Node {
-    /// Parses a rule's pattern, or says why it cannot run.
-    pub fn parse(pattern: &str, sets: &mut CharSets) -> Result<Node, String> {
+/// A pattern that has been parsed, which needs no other pattern's sets.
+pub struct Parsed(Expr);
+
+impl Parsed {
+    pub fn new(pattern: &str) -> Result<Parsed, String> {
         let translated = dialect::translate(pattern)?;
         let tree = Expr::parse_tree(&translated).map_err(|err| match err {
             // Its position would point into the translation.
             fancy_regex::Error::ParseError(_, cause) => cause.to_string(),
             other => other.to_string(),
         })?;
+        Ok(Parsed(tree.expr))
+    }
+
+    pub fn lower(&self, sets: &mut CharSets) -> Result<Node, String> {
         let mut referenced = BTreeSet::new();
-        find_references(&tree.expr, &mut referenced);
+        find_references(&self.0, &mut referenced);
         let closed = HashMap::new();
-        Lowering { sets, referenced, groups: 0, closed }.lower(&tree.expr)
+        Lowering { sets, referenced, groups: 0, closed }.lower(&self.0)
+    }
+}
+
+impl Node {
+    /// Parses a rule's pattern, or says why it cannot run.
+    pub fn parse(pattern: &str, sets: &mut CharSets) -> Result<Node, String> {
+        Parsed::new(pattern)?.lower(sets)
     }
 
     pub fn outline(&self, sets: &CharSets) -> Outline {

@@ -10,7 +10,10 @@ use proptest::{
     test_runner::{RngSeed, TestCaseError, TestRunner},
 };
 
-use super::*;
+use crate::{
+    Budget, Builder, Engine, Exhausted, PatternId, Scratch, charset::CharSets,
+    dialect, syntax::Node, vm::Matcher,
+};
 
 type Found = Option<Range<usize>>;
 
@@ -39,10 +42,15 @@ fn find_unfiltered(
 ) -> Found {
     let Scratch { text: haystack, cache, .. } = scratch;
     haystack.load(text);
-    let program = &engine.plan(pattern).program;
+    let program = engine.tables.programs.get(pattern);
     let mut budget = unlimited();
-    let mut matcher =
-        Matcher::new(program, &engine.sets, haystack, &mut budget, cache);
+    let mut matcher = Matcher::new(
+        program,
+        &engine.tables.sets,
+        haystack,
+        &mut budget,
+        cache,
+    );
     let found = matcher.find(1..haystack.codes.len() as u32).unwrap()?;
     Some(haystack.offset(text, found.start)..haystack.offset(text, found.end))
 }
@@ -161,8 +169,8 @@ fn backtracking_bombs_take_linear_work() {
             haystack.load(&text);
             let mut budget = unlimited();
             let mut matcher = Matcher::new(
-                &engine.plan(0).program,
-                &engine.sets,
+                engine.tables.programs.get(0),
+                &engine.tables.sets,
                 haystack,
                 &mut budget,
                 cache,
@@ -212,8 +220,8 @@ fn a_match_is_found_at_any_place_in_a_crowd_of_literals() {
 
 #[test]
 fn a_budget_stops_a_search_that_would_never_end() {
-    let engine = engine(&[r"(a+)+(a+)+\1\2b"]).unwrap();
-    let text = format!("{}c ab", "a".repeat(200));
+    let engine = engine(&[r"(a+)+(a+)+\1\2$"]).unwrap();
+    let text = format!("{}c", "a".repeat(200));
     let mut scratch = Scratch::default();
     let mut budget = Budget::start(Duration::from_millis(5), Duration::MAX);
     assert_eq!(
@@ -354,7 +362,7 @@ fn check(
     Ok(())
 }
 
-fn runner() -> TestRunner {
+pub fn runner() -> TestRunner {
     let rng_seed = RngSeed::Fixed(7);
     TestRunner::new(ProptestConfig {
         rng_seed,
@@ -373,6 +381,99 @@ fn the_prefilter_never_changes_a_result() {
         })
     });
     result.unwrap();
+}
+
+#[test]
+fn the_prefilter_is_exact_across_blocks_and_long_gaps() {
+    let gap = select(
+        &[
+            ".*",
+            r"[\s\S]*",
+            ".{0,90}",
+            r"\w*\s*",
+            r"(?:.*\n){0,2}.*",
+            "[^k]+",
+            r"[ab\s]{9}",
+            r"\w{70}",
+        ][..],
+    );
+    let chain = (pattern(true), gap, pattern(true))
+        .prop_map(|(first, gap, second)| first + gap + &second);
+    let filler = select(&["x", "x ", " \n ", "ab", "я", "  ", "-"][..]);
+    let padded = (text(), filler, 0..150_usize)
+        .prop_map(|(text, filler, times)| text + &filler.repeat(times));
+    let long_text = vec(padded, 1..9).prop_map(|parts| parts.concat());
+    let result = runner().run(
+        &(vec(chain, 6), vec(long_text, 4)),
+        |(patterns, texts)| {
+            let mut scratch = Scratch::default();
+            check(&patterns, &texts, |engine, id, text| {
+                Some(find_unfiltered(engine, id, text, &mut scratch))
+            })
+        },
+    );
+    result.unwrap();
+}
+
+#[test]
+fn a_run_is_found_wherever_it_lies_in_a_chunk() {
+    for len in [3, 63, 64, 65, 130] {
+        let engine = engine(&[&format!(r"[\w\x0B]{{{len}}}")]).unwrap();
+        let mut scratch = Scratch::default();
+        for start in 0..140 {
+            for (found, expected) in
+                [(len - 1, None), (len, Some(start..start + len))]
+            {
+                let text =
+                    "-".repeat(start) + &"a".repeat(found) + &"-"[..start % 2];
+                let mut scan = engine.scan(&text, &mut scratch);
+                assert_eq!(scan.find(0, &mut unlimited()), Ok(expected));
+            }
+        }
+    }
+}
+
+#[test]
+fn compiling_in_parallel_gives_the_same_bytes() {
+    let patterns =
+        Vec::from_iter((0..600).map(|n| {
+            format!(r"word{n}\s[0-{}]+{}", n % 9, "(".repeat(n % 2))
+        }));
+
+    let patterns = Vec::from_iter(patterns.iter().map(String::as_str));
+    let mut serial = Builder::default();
+    let results =
+        Vec::from_iter(patterns.iter().map(|pattern| serial.add(pattern)));
+    assert_eq!(results.iter().flatten().count(), 300);
+    let mut parallel = Builder::default();
+    assert_eq!(parallel.add_all(&patterns), results);
+    assert_eq!(parallel.build().to_bytes(), serial.build().to_bytes());
+}
+
+#[test]
+fn a_narrowed_engine_loads_from_any_address() {
+    let whole = engine(&["wire", r"funds\b", r"\w{9}", "[а-я]{3}"]).unwrap();
+    let bytes = whole.only([1, 3]).to_bytes();
+    let mut scratch = Scratch::default();
+    for offset in 0..8 {
+        let moved = [&vec![0; offset][..], &bytes].concat().leak();
+        let engine = Engine::from_bytes(&moved[offset..]);
+        let mut scan = engine.scan("wire funds всё immediately", &mut scratch);
+        assert_eq!(Vec::from_iter(scan.candidates()), [1, 3]);
+        assert_eq!(scan.find(1, &mut unlimited()), Ok(Some(5..10)));
+        assert_eq!(scan.find(0, &mut unlimited()), Ok(None));
+    }
+    assert_eq!([0, 2].map(|id| whole.is_always_candidate(id)), [false, true]);
+}
+
+#[test]
+fn a_deferred_budget_runs_out_too() {
+    let engine = engine(&[r"(a+)+(a+)+\1\2$"]).unwrap();
+    let text = format!("{}c", "a".repeat(200));
+    let mut budget = Budget::deferred(Duration::from_millis(5), Duration::MAX);
+    let found =
+        engine.scan(&text, &mut Scratch::default()).find(0, &mut budget);
+    assert_eq!(found, Err(Exhausted));
 }
 
 #[test]

@@ -153,8 +153,11 @@ impl<'a> Matcher<'a> {
                 Inst::Chars { ref sets, next } => (at..)
                     .zip(sets)
                     .all(|(at, &set)| {
-                        self.text
-                            .is_in(self.ahead::<BACK>(at), &self.sets[set])
+                        self.text.is_in(
+                            self.ahead::<BACK>(at),
+                            &self.sets[set],
+                            self.sets,
+                        )
                     })
                     .then_some((next, at + sets.len() as u32)),
                 Inst::Anchor { anchor, next } => self
@@ -298,7 +301,7 @@ impl<'a> Matcher<'a> {
         let set = &self.sets[run.set];
         let limit =
             at.saturating_add(run.max).min(self.text.codes.len() as u32 - 1);
-        if set.universal && run.unless.is_none() {
+        if set.is_universal() && run.unless.is_none() {
             return Ok(limit);
         }
         let known = *self.cache.memo.run(pc);
@@ -311,7 +314,7 @@ impl<'a> Matcher<'a> {
                 end = known.end;
                 continue;
             }
-            if !self.text.is_in(self.ahead::<BACK>(end), set) {
+            if !self.text.is_in(self.ahead::<BACK>(end), set, self.sets) {
                 break;
             }
             if let Some(unless) = run.unless

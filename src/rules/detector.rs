@@ -133,24 +133,20 @@ impl RuleDetector {
 
     /// Returns how many rules run.
     pub fn rule_count(&self) -> usize {
-        self.selected().count()
+        self.rules_of(&self.selection).count()
     }
 
     /// Lists the rules that run, each with how many of its conditions do.
     pub(crate) fn selected(&self) -> impl Iterator<Item = (&Rule, usize)> {
-        self.rules_of(&self.selection)
+        self.selection.among(self.set.rules())
     }
 
+    /// As [`RuleDetector::selected`], but of the rules' outline.
     fn rules_of(
         &self,
         selection: &Selection,
     ) -> impl Iterator<Item = (&Rule, usize)> {
-        let rules = self.set.rules();
-        let mut counts = vec![0; rules.len()];
-        for slot in selection.slots() {
-            counts[slot.rule] += 1;
-        }
-        rules.iter().zip(counts).filter(|&(_, count)| count > 0)
+        selection.among(self.set.outline())
     }
 
     fn describe(&self, (rule, count): (&Rule, usize)) -> RuleInfo {
@@ -201,7 +197,7 @@ impl RuleDetector {
         let mut count = 0;
         let mut fields = BTreeSet::new();
         for rule in
-            self.set.rules().iter().filter(|rule| self.settings.admits(rule))
+            self.set.outline().iter().filter(|rule| self.settings.admits(rule))
         {
             for condition in rule
                 .conditions
@@ -235,7 +231,7 @@ impl RuleDetector {
     fn unrouted_rules(&self) -> Option<Warning> {
         let mut reasons = Vec::new();
         for rule in
-            self.set.rules().iter().filter(|rule| self.settings.admits(rule))
+            self.set.outline().iter().filter(|rule| self.settings.admits(rule))
         {
             if let Some(why) =
                 self.set.route(rule).obstacle(self.settings.event)
@@ -347,7 +343,9 @@ impl Detector for RuleDetector {
     }
 
     fn rules(&self) -> Vec<RuleInfo> {
-        self.selected().map(|rule| self.describe(rule)).collect()
+        self.rules_of(&self.selection)
+            .map(|rule| self.describe(rule))
+            .collect()
     }
 
     fn has_seen(&self, text: &str) -> Option<bool> {
@@ -358,8 +356,10 @@ impl Detector for RuleDetector {
         if !self.routes_by_role() {
             return Vec::new();
         }
-        let mut listed: BTreeSet<&str> =
-            self.selected().map(|(rule, _)| &*rule.id).collect();
+        let mut listed: BTreeSet<&str> = self
+            .rules_of(&self.selection)
+            .map(|(rule, _)| &*rule.id)
+            .collect();
         let mut rules = Vec::new();
         for event in Event::OF_MESSAGES {
             for (rule, count) in

@@ -19,6 +19,8 @@ use crate::model::{Finding, Verdict};
 const BUDGET_STRETCH: usize = 64 << 10;
 /// The same for the budget of the whole text.
 const TOTAL_STRETCH: usize = 8 << 20;
+/// A text up to this long is prefiltered in microseconds, which are not timed.
+const SHORT: usize = 4 << 10;
 
 thread_local! {
     /// Buffers for a text and for its normalised copy.
@@ -80,7 +82,7 @@ impl Matcher<'_> {
     /// others. Spans count as if a space joined the two.
     pub fn judge_call(&self, name: &str, arguments: &str) -> Verdict {
         let is_on_name = |slot: &Slot| {
-            self.set.rules()[slot.rule].conditions[slot.condition].field
+            self.set.outline()[slot.rule].conditions[slot.condition].field
                 == "tool_name"
         };
         let mut on_name = BTreeMap::new();
@@ -125,7 +127,9 @@ impl Matcher<'_> {
         work: impl FnOnce(&mut Haystack) -> T,
     ) -> T {
         let stretches = |len| text.len().div_ceil(len).max(1) as u32;
-        let mut budget = Budget::start(
+        let start =
+            if text.len() <= SHORT { Budget::deferred } else { Budget::start };
+        let mut budget = start(
             self.settings
                 .condition_timeout
                 .saturating_mul(stretches(BUDGET_STRETCH)),
@@ -138,7 +142,7 @@ impl Matcher<'_> {
             (false, Some(_)) => Normalized::folding(text, Folding::Atr),
             (false, None) => None,
         };
-        let engine = self.set.engine();
+        let engine = &self.selection.engine;
         SCRATCH.with_borrow_mut(|[raw, copy]| {
             let raw = engine.scan(text, raw);
             let copy = normalized.as_ref().map(|normalized| {
@@ -163,7 +167,7 @@ impl Matcher<'_> {
     }
 
     fn is_in_its_language(&self, text: &str, slot: &Slot) -> bool {
-        let rule = &self.set.rules()[slot.rule];
+        let rule = &self.set.outline()[slot.rule];
         let language = self
             .set
             .route(rule)

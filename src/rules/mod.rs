@@ -22,6 +22,7 @@ mod matcher;
 pub(crate) mod measurement;
 mod normalize;
 mod pattern;
+mod pinned;
 mod reading;
 mod route;
 mod selection;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use slipgauge_engine::{Exhausted, PatternId};
+use slipgauge_engine::{Engine, Exhausted, PatternId};
 
 use super::{
     digest::{Logic, Rule},
@@ -14,8 +14,10 @@ use super::{
 };
 use crate::model::{Finding, Verdict};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(super) struct Selection {
+    /// It looks for the selected patterns alone.
+    pub engine: Engine,
     /// For each of the engine's patterns that is selected, its place.
     slots: Vec<Option<Slot>>,
     /// By rule, the logic that is neither its `any` nor its `all`.
@@ -52,8 +54,13 @@ impl Selection {
         settings: &Settings,
         event: Option<Event>,
     ) -> Selection {
-        let mut selection = Selection::default();
-        for (number, rule) in set.rules().iter().enumerate() {
+        let mut selection = Selection {
+            engine: set.engine().clone(),
+            slots: Vec::new(),
+            expressions: BTreeMap::new(),
+            always: Vec::new(),
+        };
+        for (number, rule) in set.outline().iter().enumerate() {
             let mut expression = rule.expression.clone();
             let routed = event.map(|event| (event, set.route(rule)));
             if let Some((event, route)) = routed {
@@ -103,6 +110,8 @@ impl Selection {
                 .expressions
                 .extend(expression.map(|logic| (number, logic)));
         }
+        let patterns = selection.slots().map(|slot| slot.pattern);
+        selection.engine = set.engine().only(patterns);
         selection
     }
 
@@ -112,6 +121,19 @@ impl Selection {
 
     pub fn slots(&self) -> impl Iterator<Item = &Slot> {
         self.slots.iter().flatten()
+    }
+
+    /// Lists those of the set's rules that run, each with how many of its
+    /// conditions do.
+    pub fn among<'r>(
+        &self,
+        rules: &'r [Rule],
+    ) -> impl Iterator<Item = (&'r Rule, usize)> + use<'r> {
+        let mut counts = vec![0; rules.len()];
+        for slot in self.slots() {
+            counts[slot.rule] += 1;
+        }
+        rules.iter().zip(counts).filter(|&(_, count)| count > 0)
     }
 
     /// Returns the slots to search, in order, given the patterns that may match.
@@ -136,7 +158,7 @@ impl Selection {
         let mut findings = Vec::new();
         let mut not_evaluated = Vec::new();
         for slots in candidates.chunk_by(|a, b| a.rule == b.rule) {
-            let rule = &set.rules()[slots[0].rule];
+            let rule = &set.outline()[slots[0].rule];
             let before = findings.len();
             let fired = match self.expressions.get(&slots[0].rule) {
                 Some(logic) => {

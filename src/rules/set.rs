@@ -16,7 +16,7 @@ use super::{
     digest,
     digest::{Digest, Logic, Rule},
     event::Event,
-    import,
+    import, pinned,
     route::{Route, Routing},
     test_cases::TestCases,
 };
@@ -25,24 +25,12 @@ use crate::{
     model::{Error, Finding, Verdict},
 };
 
-const PINNED_DIGEST: &str = include_str!("../../digest/atr.json");
-static PINNED_SHA256: LazyLock<String> =
-    LazyLock::new(|| sha256(PINNED_DIGEST.as_bytes()));
-static PINNED_ROUTING: LazyLock<Routing> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("../../digest/routing.json"))
-        .expect("a test has read it")
-});
-static PINNED_TEST_CASES: LazyLock<TestCases> = LazyLock::new(|| {
-    TestCases::from_lines(include_str!("../../digest/test-cases.txt"))
-});
-static PINNED_ENGINE: &[u8] =
-    include_bytes!(concat!(env!("OUT_DIR"), "/engine.bin"));
-
 /// Rules that are ready to run. Clones are cheap and share everything.
 #[derive(Clone)]
 pub struct RuleSet(Arc<Loaded>);
 
 struct Loaded {
+    /// Only an outline for the pinned rules.
     digest: Digest,
     sha256: String,
     /// Empty for the pinned rules, whose routing is read only if it is needed.
@@ -85,19 +73,18 @@ impl RuleSet {
     /// Returns the Agent Threat Rules that are built in.
     pub fn pinned() -> RuleSet {
         static PINNED: LazyLock<RuleSet> = LazyLock::new(|| {
-            let digest: Digest = serde_json::from_str(PINNED_DIGEST)
-                .expect("the build script has read it");
+            let digest = pinned::outline();
             let mut ids = 0..;
             let number = |rule: &Rule| {
                 ids.by_ref().take(rule.conditions.len()).collect()
             };
             RuleSet(Arc::new(Loaded {
                 patterns: digest.rules.iter().map(number).collect(),
-                sha256: PINNED_SHA256.clone(),
+                sha256: pinned::SHA256.to_owned(),
                 routing: Routing::new(),
                 test_cases: TestCases::default(),
                 routing_sha256: OnceLock::new(),
-                engine: Engine::from_bytes(PINNED_ENGINE),
+                engine: pinned::engine(),
                 digest,
             }))
         });
@@ -106,7 +93,7 @@ impl RuleSet {
 
     /// Reports whether a digest's hash is that of the pinned rules.
     pub(crate) fn is_pinned(digest_sha256: &str) -> bool {
-        *PINNED_SHA256 == digest_sha256
+        pinned::SHA256 == digest_sha256
     }
 
     /// Loads a digest, a JSON list of rules, or a file or folder of ATR YAML.
@@ -118,18 +105,19 @@ impl RuleSet {
 
     /// Compiles the patterns, and moves those that fail to `excluded`.
     pub(super) fn compile(mut digest: Digest) -> RuleSet {
+        let conditions = digest.rules.iter().flat_map(|rule| &rule.conditions);
+        let written = Vec::from_iter(conditions.map(|c| c.pattern.as_str()));
         let mut builder = Builder::default();
-        let mut ids = 0..;
+        let mut results = (0..).zip(builder.add_all(&written));
         let mut patterns = Vec::new();
         digest.rules.retain_mut(|rule| {
             let written = rule.conditions.len();
             let mut compiled = Vec::new();
             rule.conditions.retain(|condition| {
-                let id = ids.next();
-                let added = builder.add(&condition.pattern);
+                let (id, added) = results.next().expect("each has a result");
                 let key = || format!("{}#{}", rule.id, condition.index);
                 added
-                    .map(|()| compiled.extend(id))
+                    .map(|()| compiled.push(id))
                     .map_err(|reason| digest.excluded.insert(key(), reason))
                     .is_ok()
             });
@@ -145,10 +133,10 @@ impl RuleSet {
         let mut routing = std::mem::take(&mut digest.routing);
         let mut test_cases = std::mem::take(&mut digest.test_cases);
         let sha256 = sha256(digest.to_json().as_bytes());
-        if RuleSet::is_pinned(&sha256) && test_cases == *PINNED_TEST_CASES {
+        if RuleSet::is_pinned(&sha256) && test_cases == *pinned::TEST_CASES {
             test_cases = TestCases::default();
         }
-        if RuleSet::is_pinned(&sha256) && routing == *PINNED_ROUTING {
+        if RuleSet::is_pinned(&sha256) && routing == *pinned::ROUTING {
             routing.clear();
         }
         RuleSet(Arc::new(Loaded {
@@ -164,6 +152,11 @@ impl RuleSet {
 
     /// Returns the rules, in the order in which they are tried.
     pub fn rules(&self) -> &[Rule] {
+        if self.is_built_in() { &pinned::DIGEST.rules } else { self.outline() }
+    }
+
+    /// Returns the rules at no cost, but perhaps without titles and patterns.
+    pub(super) fn outline(&self) -> &[Rule] {
         &self.0.digest.rules
     }
 
@@ -212,9 +205,9 @@ impl RuleSet {
         let mut digest = match path {
             Some(path) => import::digest(path)?,
             None => Digest {
-                routing: PINNED_ROUTING.clone(),
-                test_cases: PINNED_TEST_CASES.clone(),
-                ..RuleSet::pinned().0.digest.clone()
+                routing: pinned::ROUTING.clone(),
+                test_cases: pinned::TEST_CASES.clone(),
+                ..pinned::DIGEST.clone()
             },
         };
         digest.atr_version = atr_version.or(digest.atr_version);
@@ -237,7 +230,7 @@ impl RuleSet {
 
     fn routing(&self) -> &Routing {
         if self.0.routing.is_empty() && self.is_built_in() {
-            &PINNED_ROUTING
+            &pinned::ROUTING
         } else {
             &self.0.routing
         }
@@ -247,7 +240,7 @@ impl RuleSet {
     pub(super) fn has_test_case(&self, text: &str) -> Option<bool> {
         match &self.0.test_cases {
             cases if !cases.is_empty() => Some(cases.has(text)),
-            _ => self.is_built_in().then(|| PINNED_TEST_CASES.has(text)),
+            _ => self.is_built_in().then(|| pinned::TEST_CASES.has(text)),
         }
     }
 
@@ -276,7 +269,7 @@ impl RuleSet {
 /// not run on a prompt.
 pub fn is_off_prompt(verdict: &Verdict) -> bool {
     let is_off = |finding: &Finding| {
-        PINNED_ROUTING
+        pinned::ROUTING
             .get(&finding.rule_id)
             .is_some_and(|route| !route.admits(Event::LlmInput))
     };

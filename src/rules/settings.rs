@@ -94,7 +94,7 @@ impl Settings {
             ));
         }
 
-        let rules = set.rules();
+        let rules = set.outline();
         let fields = rules.iter().flat_map(|rule| &rule.conditions);
         let fields = fields.map(|c| &*c.field).chain(USUAL_FIELDS);
         let fields = fields.filter(|field| !digest::needs_conversation(field));

@@ -9,39 +9,38 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     super::{
-        alphabet::Mask,
         charset::CharSets,
         syntax::{Anchor, Node, Outline},
     },
     gram::{self, Gram, Grams},
     reach::{Reach, Width},
+    stretch::Stretch,
 };
 
 /// The most clauses kept for a route.
-pub const MAX_CLAUSES: usize = 4;
+const MAX_CLAUSES: usize = 4;
 /// Each literal costs as much as if it were found this often.
 const LITERAL_COST: f32 = 1e-7;
 /// A clause more frequent than this rules out too little to be a second one.
-const TOO_FREQUENT: f32 = 1.0 / 300.0;
+const TOO_FREQUENT: f32 = 1.0 / 100.0;
 
 /// One way to match. With no clause and no fallback it can start anywhere.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Route<L> {
-    pub clauses: Vec<Clause<L>>,
+#[derive(Clone, Debug, Default)]
+pub struct Route {
+    pub clauses: Vec<Clause>,
     pub fallback: Fallback,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Clause<L> {
-    pub terms: Vec<Term<L>>,
-    #[serde(skip)]
+#[derive(Clone, Debug)]
+pub struct Clause {
+    pub terms: Vec<Term>,
     cost: f32,
 }
 
 /// Literals that share a place in the pattern.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Term<L> {
-    pub literals: Vec<L>,
+#[derive(Clone, Debug)]
+pub struct Term {
+    pub literals: Vec<Gram>,
     pub reach: Reach,
 }
 
@@ -55,51 +54,18 @@ pub enum Fallback {
     Stretch(Stretch),
 }
 
-/// `len` characters in a row from one set.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Stretch {
-    pub codes: Mask,
-    pub len: u32,
-    pub reach: Reach,
-}
-
 impl Fallback {
     fn cost(&self) -> f32 {
         match self {
             Fallback::None => f32::INFINITY,
             Fallback::Start => 0.0,
-            Fallback::Stretch(Stretch { codes, len, .. }) => {
-                // The search probes every `len`th character of every text, at
-                // about a third of the cost of a hit.
-                let sum: f32 =
-                    codes.symbols().iter().map(gram::frequency).sum();
-                (sum / 4.5).min(0.95).powf(*len as f32) + 0.3 / *len as f32
-            }
+            Fallback::Stretch(stretch) => stretch.cost(),
         }
     }
 }
 
-impl<L> Route<L> {
-    /// Replaces each literal, given the index of its clause.
-    pub fn map<M>(self, mut f: impl FnMut(usize, L) -> M) -> Route<M> {
-        let clauses =
-            self.clauses.into_iter().enumerate().map(|(i, clause)| {
-                let terms = clause.terms.into_iter().map(|term| Term {
-                    literals: term
-                        .literals
-                        .into_iter()
-                        .map(|l| f(i, l))
-                        .collect(),
-                    reach: term.reach,
-                });
-                Clause { terms: terms.collect(), cost: clause.cost }
-            });
-        Route { clauses: clauses.collect(), fallback: self.fallback }
-    }
-}
-
-impl Route<Gram> {
-    fn require(&mut self, other: Route<Gram>) {
+impl Route {
+    fn require(&mut self, other: Route) {
         self.clauses.extend(other.clauses);
         self.clauses.sort_by(|a, b| a.cost.total_cmp(&b.cost));
         self.clauses.truncate(MAX_CLAUSES);
@@ -122,24 +88,28 @@ impl Route<Gram> {
 }
 
 /// Returns the routes of a pattern.
-pub fn routes(node: &Node, sets: &CharSets) -> Vec<Route<Gram>> {
+pub fn routes(node: &Node, sets: &CharSets) -> Vec<Route> {
     let mut routes = Analysis { sets, before: Vec::new() }.routes(node);
     routes.iter_mut().for_each(Route::prune);
     routes
 }
 
 /// Weakens several routes into one that holds whenever any of them does.
-fn blend(routes: &[Route<Gram>]) -> Route<Gram> {
+fn blend(routes: &[Route]) -> Route {
     let lens = routes.iter().map(|route| route.clauses.len());
     if lens.clone().any(|len| len == 0) {
         return Route::default();
     }
     let clause = |rank: usize| {
         let picks = routes.iter().map(|r| &r.clauses[rank % r.clauses.len()]);
-        Clause {
-            terms: picks.clone().flat_map(|c| c.terms.clone()).collect(),
-            cost: picks.map(|clause| clause.cost).sum(),
+        let mut terms: Vec<Term> = Vec::new();
+        for term in picks.clone().flat_map(|clause| &clause.terms) {
+            match terms.iter_mut().find(|other| other.reach == term.reach) {
+                Some(other) => other.literals.extend(&term.literals),
+                None => terms.push(term.clone()),
+            }
         }
+        Clause { terms, cost: picks.map(|clause| clause.cost).sum() }
     };
     let clauses = (0..lens.max().unwrap_or(0).min(2)).map(clause).collect();
     Route { clauses, fallback: Fallback::None }
@@ -159,7 +129,7 @@ struct Analysis<'a> {
 }
 
 impl Analysis<'_> {
-    fn routes(&mut self, node: &Node) -> Vec<Route<Gram>> {
+    fn routes(&mut self, node: &Node) -> Vec<Route> {
         match node {
             Node::Concat(nodes) => self.concat(nodes),
             Node::Alt(nodes) => {
@@ -173,7 +143,7 @@ impl Analysis<'_> {
     }
 
     /// Returns what a node needs beyond the grams that it starts with.
-    fn inside(&mut self, part: &Part) -> Option<Vec<Route<Gram>>> {
+    fn inside(&mut self, part: &Part) -> Option<Vec<Route>> {
         match part.nodes {
             [Node::Look { body, behind: false, negated: false }] => {
                 Some(self.routes(body))
@@ -190,7 +160,7 @@ impl Analysis<'_> {
         }
     }
 
-    fn concat(&mut self, nodes: &[Node]) -> Vec<Route<Gram>> {
+    fn concat(&mut self, nodes: &[Node]) -> Vec<Route> {
         let parts = self.parts(nodes);
         let outer = self.before.len();
         let mut common = Route::default();
@@ -219,7 +189,7 @@ impl Analysis<'_> {
             common.require(blend(&widest));
             return vec![common];
         }
-        let extend = |mut route: Route<Gram>| {
+        let extend = |mut route: Route| {
             route.require(common.clone());
             route
         };
@@ -246,7 +216,7 @@ impl Analysis<'_> {
 
     /// Picks the rarest clauses that do not overlap. The parts' widths are
     /// in `self.before`, from `outer` on.
-    fn clauses(&self, parts: &[Part], outer: usize) -> Route<Gram> {
+    fn clauses(&self, parts: &[Part], outer: usize) -> Route {
         let by_cost = |a: &Choice, b: &Choice| a.cost.total_cmp(&b.cost);
         let cheapest = |start: usize| {
             let pages = self.pages(&parts[start]);
@@ -274,7 +244,7 @@ impl Analysis<'_> {
     }
 
     /// Requires the characters of nodes that follow `self.before[..at]`.
-    fn stretch(&self, nodes: &[Node], at: usize) -> Route<Gram> {
+    fn stretch(&self, nodes: &[Node], at: usize) -> Route {
         let Outline { codes, min: len } = Outline::of_all(nodes, self.sets);
         // A shorter one would never be chosen.
         if len < 2 {
@@ -295,8 +265,9 @@ impl Analysis<'_> {
             node => node,
         };
         let Node::Set(id) = node else { return None };
-        let pages = self.sets[*id]
-            .pages()
+        let pages = self
+            .sets
+            .pages(*id)
             .filter(|_| self.sets[*id].symbols.len() > 1)?;
         Some(Choice::new(1, pages.iter().map(Gram::of_page).collect()))
     }

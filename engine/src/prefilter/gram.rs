@@ -1,8 +1,7 @@
 //! Short strings of symbols, and the ones that a node can start with.
 
-use serde::{Deserialize, Serialize};
-
-use super::super::{
+use super::frequency;
+use crate::{
     alphabet::{self, EDGE, Mask, SPACE},
     charset::CharSets,
     syntax::{Anchor, Node},
@@ -19,17 +18,7 @@ const PAGE_FREQUENCY: f32 = 1e-5;
 
 /// A string of symbols. The unused tail is zero.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash,
 )]
 pub struct Gram {
     pub bytes: [u8; MAX_LEN],
@@ -100,34 +89,17 @@ impl Gram {
         if self.page().is_some() {
             return PAGE_FREQUENCY;
         }
-        let bounds = u8::from(self.bound_before) + u8::from(self.bound_after);
-        let mut before = None;
-        let symbols = self.symbols().iter().map(|&symbol| {
-            // Punctuation comes in runs, as in `---`.
-            let repeats = before.replace(symbol) == Some(symbol);
-            if repeats && symbol.is_ascii_punctuation() {
-                0.5
-            } else {
-                frequency(symbol)
-            }
-        });
-        symbols.product::<f32>() * 0.4f32.powi(bounds.into())
-    }
-}
-
-/// Guesses how often a symbol continues a plausible string. The figures only
-/// rank literals: letters are in English order, and far above their real
-/// frequencies because patterns spell words and not noise.
-pub fn frequency(symbol: u8) -> f32 {
-    match symbol {
-        SPACE => 0.4,
-        b'e' | b't' | b'a' | b'o' | b'i' | b'n' | b's' | b'r' => 0.2,
-        b'j' | b'q' | b'x' | b'z' => 0.02,
-        b'a'..=b'z' => 0.12,
-        b'0' => 0.15,
-        b'.' | b',' | b'-' | b'"' | b':' | b'/' | b'_' => 0.03,
-        b'!'..=b'~' => 0.01,
-        _ => 0.002,
+        let alone = frequency::of_symbols(self.symbols());
+        if !self.bound_before && !self.bound_after {
+            return alone;
+        }
+        // About half of all word boundaries are spaces.
+        let mut spaced = [SPACE; MAX_LEN + 2];
+        let end = 1 + usize::from(self.len);
+        spaced[1..end].copy_from_slice(self.symbols());
+        let start = usize::from(!self.bound_before);
+        let spaced = &spaced[start..end + usize::from(self.bound_after)];
+        (2.0 * frequency::of_symbols(spaced)).clamp(alone / 16.0, alone)
     }
 }
 

@@ -1,153 +1,149 @@
 //! Decides which patterns can match a text, and where they can start.
 //!
-//! It may only skip what cannot match. One pass finds all the literals. Each
-//! literal found ticks off the clauses that hold it, so the patterns that a
-//! text does not touch cost nothing. A route with every clause ticked is a
-//! candidate, and its literals' places narrow it to a few windows.
+//! It may only skip what cannot match. One pass finds the literals of each
+//! route's rarest clause, so the patterns that a text does not touch cost
+//! nothing. Such a literal *wakes* its route. The route's other clauses are
+//! then looked for only near it, and narrow it to a few windows.
 
 mod analysis;
+mod frequency;
 mod gram;
 mod hits;
 mod opening;
+mod plan;
 mod reach;
 mod search;
+mod stretch;
 mod windows;
 
 use std::collections::HashMap;
 
-use serde::{Deserialize, Serialize};
-
 use self::{
-    analysis::MAX_CLAUSES,
     gram::Gram,
-    hits::{CROWD, MANY},
-    search::{LiteralId, Searcher},
+    hits::{Waker, Woken},
+    plan::Plan,
+    search::Searcher,
 };
 pub use self::{
-    hits::Hits,
-    opening::Opening,
-    windows::{Route, Windows},
+    hits::Hits, plan::Requirements, search::Filter, windows::Windows,
 };
-use crate::{charset::CharSets, haystack::Haystack, syntax::Node};
+use crate::{
+    haystack::Haystack,
+    table::{self, Lists, Packed, Table},
+};
 
 /// A pattern's number: how many were added before it, refused ones included.
 pub type PatternId = u32;
 
-/// One route of one pattern.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Candidate {
-    pub pattern: PatternId,
-    /// Its place among the pattern's routes.
-    pub route: u32,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Prefilter {
     searcher: Searcher,
-    /// Every route, in the order of the patterns.
-    routes: Vec<Candidate>,
-    /// For each route, one bit per clause.
-    needs: Vec<u8>,
-    /// The routes without a clause.
-    always: Vec<u32>,
-    /// Each literal's clauses, as `route * MAX_CLAUSES + clause`.
-    uses: Vec<u32>,
-    /// Where each literal starts in `uses`, and then the end.
-    use_starts: Vec<u32>,
+    /// For each literal, what it wakes.
+    wakers: Lists<Waker>,
+    /// The routes without a clause, in order.
+    always: Table<Waker>,
+    plans: Packed<Plan>,
 }
 
 #[derive(Default)]
 pub struct Builder {
-    ids: HashMap<Gram, LiteralId>,
-    literals: Vec<Gram>,
-    uses: Vec<Vec<u32>>,
-    routes: Vec<Candidate>,
-    needs: Vec<u8>,
+    wakers: HashMap<Gram, Vec<Waker>>,
+    always: Vec<Waker>,
+    plans: Lists<u8>,
 }
 
 impl Builder {
-    /// Adds the next pattern, and returns its routes.
-    pub fn add(
-        &mut self,
-        pattern: PatternId,
-        node: &Node,
-        sets: &CharSets,
-    ) -> Vec<Route> {
-        let routes = (0..).zip(analysis::routes(node, sets));
-        let add = |(route, found): (u32, analysis::Route<Gram>)| {
-            let first_clause = self.routes.len() * MAX_CLAUSES;
-            self.routes.push(Candidate { pattern, route });
-            self.needs.push((1 << found.clauses.len()) - 1);
-            found.map(|clause, gram| self.literal(gram, first_clause + clause))
-        };
-        routes.map(add).collect()
-    }
-
-    fn literal(&mut self, gram: Gram, clause: usize) -> LiteralId {
-        let id = *self.ids.entry(gram).or_insert_with(|| {
-            self.literals.push(gram);
-            self.uses.push(Vec::new());
-            self.literals.len() as LiteralId - 1
-        });
-        self.uses[id as usize].push(clause as u32);
-        id
+    /// Adds the next pattern.
+    pub fn add(&mut self, pattern: PatternId, requirements: Requirements) {
+        self.plans.push(&requirements.plan);
+        for (term, literals) in (0..).zip(requirements.waking_terms) {
+            let waker = Waker { pattern, term };
+            match literals {
+                Some(literals) => {
+                    for literal in literals {
+                        self.wakers.entry(literal).or_default().push(waker);
+                    }
+                }
+                None => self.always.push(waker),
+            }
+        }
     }
 
     pub fn build(self) -> Prefilter {
-        let mut use_starts = vec![0];
-        for uses in &self.uses {
-            use_starts
-                .push(use_starts[use_starts.len() - 1] + uses.len() as u32);
+        let mut literals: Vec<Gram> = self.wakers.keys().copied().collect();
+        let searcher = Searcher::new(&mut literals);
+        let mut wakers = Lists::default();
+        for literal in &literals {
+            wakers.push(&self.wakers[literal]);
         }
-        let always = (0..).zip(&self.needs).filter(|(_, needs)| **needs == 0);
         Prefilter {
-            searcher: Searcher::new(&self.literals),
-            routes: self.routes,
-            always: always.map(|(route, _)| route).collect(),
-            needs: self.needs,
-            uses: self.uses.concat(),
-            use_starts,
+            searcher,
+            wakers,
+            always: self.always.into(),
+            plans: Packed::new(self.plans),
         }
     }
 }
 
 impl Prefilter {
-    /// Finds the literals of `text`, and lists the routes that are possible
-    /// in the order of their patterns.
-    pub fn scan(&self, text: &Haystack, hits: &mut Hits) -> Vec<Candidate> {
-        let Hits { tallies, chain, found, missing, ready, stages } = hits;
-        found.drain(..).for_each(|id| tallies[id as usize] = (0, 0));
-        tallies.resize(tallies.len().max(self.use_starts.len()), (0, 0));
-        chain.clear();
-        self.searcher.find(text, stages, |id, place| {
-            let (count, link) = &mut tallies[id as usize];
-            if *count == 0 {
-                found.push(id);
-            } else if *count >= MANY
-                && place - chain[*link as usize].0 <= CROWD
-            {
-                return;
-            }
-            chain.push((place, *link));
-            *count += 1;
-            *link = chain.len() as u32 - 1;
+    pub fn write(&self, out: &mut Vec<u8>) {
+        self.searcher.write(out);
+        self.wakers.write(out);
+        table::write(&self.always, out);
+        self.plans.bytes.write(out);
+    }
+
+    pub fn read(bytes: &mut &'static [u8]) -> Prefilter {
+        Prefilter {
+            searcher: Searcher::read(bytes),
+            wakers: Lists::read(bytes),
+            always: table::read(bytes),
+            plans: Packed::new(Lists::read(bytes)),
+        }
+    }
+
+    pub fn plan(&self, pattern: PatternId) -> &Plan {
+        self.plans.get(pattern)
+    }
+
+    pub fn is_always_awake(&self, pattern: PatternId) -> bool {
+        self.always.iter().any(|waker| waker.pattern == pattern)
+    }
+
+    /// Returns the filter of the literals that wake a wanted pattern.
+    pub fn filter(&self, wanted: &[bool]) -> Filter {
+        self.searcher.filter(|literal| {
+            let wakers = self.wakers.get(literal);
+            wakers.iter().any(|waker| wanted[waker.pattern as usize])
+        })
+    }
+
+    /// Finds the literals of `text`, and the wanted routes that are awake.
+    pub fn scan(
+        &self,
+        text: &Haystack,
+        filter: &Filter,
+        wanted: &[bool],
+        hits: &mut Hits,
+    ) {
+        let Hits { places, woken, stages } = hits;
+        places.clear(self.wakers.len());
+        self.searcher.find(text, filter, stages, |literal, place| {
+            places.add(literal, place);
         });
 
-        missing.clone_from(&self.needs);
-        ready.clone_from(&self.always);
-        for &id in &*found {
-            let uses = self.use_starts[id as usize] as usize
-                ..self.use_starts[id as usize + 1] as usize;
-            for &clause in &self.uses[uses] {
-                let route = clause as usize / MAX_CLAUSES;
-                let bit = 1 << (clause as usize % MAX_CLAUSES);
-                if missing[route] == bit {
-                    ready.push(route as u32);
+        woken.clear();
+        let mut wake = |wakers: &[Waker], literal| {
+            for &waker in wakers {
+                if wanted[waker.pattern as usize] {
+                    woken.push(Woken { waker, literal });
                 }
-                missing[route] &= !bit;
             }
+        };
+        wake(&self.always, None);
+        for &literal in places.literals() {
+            wake(self.wakers.get(literal), Some(literal));
         }
-        ready.sort_unstable();
-        ready.iter().map(|&route| self.routes[route as usize]).collect()
+        woken.sort_unstable_by_key(|woken| woken.waker.rank());
     }
 }

@@ -1,46 +1,55 @@
 //! A quick test of whether a match can start at a symbol.
 
+use std::iter;
+
 use serde::{Deserialize, Serialize};
 
 use super::{
-    super::{
-        alphabet::{self, Mask},
-        charset::CharSets,
-        syntax::Node,
-    },
-    gram::Grams,
-    search::Hasher,
+    gram::{Gram, Grams},
+    reach::Window,
 };
-
-/// Looking further ahead than this would rule out little more.
-const MAX_DEPTH: usize = 4;
+use crate::{
+    alphabet, charset::CharSets, haystack::Haystack, kernel::Sieve,
+    syntax::Node,
+};
 
 /// The first few symbols of every match of a pattern.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Opening {
-    hasher: Hasher,
-    hashes: Mask,
     starts_word: bool,
+    sieve: Sieve,
 }
 
 impl Opening {
     pub fn of(node: &Node, sets: &CharSets) -> Opening {
-        let grams = Grams::of(node, sets).literals().unwrap_or_default();
-        let depth = grams.iter().map(|gram| usize::from(gram.len)).min();
-        let hasher = Hasher::new(depth.unwrap_or(1).min(MAX_DEPTH), u8::BITS);
-        let hashes = grams.iter().map(|gram| hasher.at(&gram.bytes, 0) as u8);
+        let grams = Grams::of(node, sets).literals();
+        let grams = grams.unwrap_or_else(|| vec![Gram::default()]);
         Opening {
-            hasher,
-            hashes: if depth.is_some() { hashes.collect() } else { Mask::ALL },
-            starts_word: depth.is_some()
-                && grams.iter().all(|gram| gram.bound_before),
+            starts_word: grams.iter().all(|gram| gram.bound_before),
+            sieve: Sieve::new(&Vec::from_iter(
+                grams.iter().map(Gram::symbols),
+            )),
         }
     }
 
-    #[inline]
-    pub fn allows(&self, symbols: &[u8], at: u32) -> bool {
-        let at = at as usize;
-        self.hashes.has(self.hasher.at(symbols, at) as u8)
-            && !(self.starts_word && alphabet::is_word(symbols[at - 1]))
+    /// Returns the symbols in some windows at which a match can start.
+    pub fn starts(
+        &self,
+        windows: &[Window],
+        text: &Haystack,
+    ) -> impl Iterator<Item = u32> {
+        let pieces =
+            windows.iter().flat_map(|&window| text.sift(&self.sieve, window));
+        let symbols = pieces.flat_map(|(first, mut passed)| {
+            iter::from_fn(move || {
+                let symbol = first + passed.trailing_zeros();
+                passed &= passed.checked_sub(1)?;
+                Some(symbol)
+            })
+        });
+        symbols.filter(|&symbol| {
+            let before = text.symbols[symbol as usize - 1];
+            !(self.starts_word && alphabet::is_word(before))
+        })
     }
 }

@@ -101,7 +101,7 @@ impl Width {
 }
 
 /// The symbols between the start of a match and some piece of it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reach {
     /// There are at least this many.
     min: u32,
@@ -109,7 +109,7 @@ pub struct Reach {
     limits: Vec<Limit>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 enum Limit {
     /// At most this many symbols.
     Symbols(u32),
@@ -155,17 +155,36 @@ impl Reach {
     /// and ends ascend too, but they may overlap or be empty.
     pub fn windows(
         &self,
-        found: impl Iterator<Item = Window>,
+        found: &[Window],
         text: &Haystack,
         out: &mut Vec<Window>,
     ) {
         let first_new = out.len();
         out.extend(
-            found.map(|(first, last)| (first, last.saturating_sub(self.min))),
+            found
+                .iter()
+                .map(|&(first, last)| (first, last.saturating_sub(self.min))),
         );
         self.limits
             .iter()
             .for_each(|limit| limit.widen(&mut out[first_new..], text));
+    }
+
+    /// Fills `out` with where the piece can be, if a match starts in one of
+    /// some windows, which are apart and in order. They may overlap or be empty.
+    pub fn regions(
+        &self,
+        windows: &[Window],
+        text: &Haystack,
+        out: &mut Vec<Window>,
+    ) {
+        out.clear();
+        for &(first, last) in windows {
+            out.push((first.saturating_add(self.min), last));
+        }
+        for limit in self.limits.iter().rev() {
+            limit.extend(out, text);
+        }
     }
 }
 
@@ -195,6 +214,30 @@ impl Limit {
             previous = *first;
             reached = barrier.unwrap_or(reached);
             *first = reached;
+        }
+    }
+
+    /// Moves the end of each window on as far as this allows: the mirror of
+    /// [`Limit::widen`].
+    fn extend(&self, windows: &mut [Window], text: &Haystack) {
+        let ceiling = text.symbol_range().end as u32;
+        let mut next = ceiling;
+        let mut reached = ceiling;
+        for (_, last) in windows.iter_mut().rev() {
+            let barrier = match self {
+                Limit::Symbols(most) => {
+                    Some(last.saturating_add(*most).min(ceiling))
+                }
+                Limit::Breaks(most) => text.break_after(*last, next, *most),
+                Limit::Outside(most, free) => {
+                    let is_counted =
+                        |&i: &u32| !free.has(text.symbols[i as usize]);
+                    (*last..next).filter(is_counted).nth(*most as usize)
+                }
+            };
+            next = *last;
+            reached = barrier.unwrap_or(reached);
+            *last = reached;
         }
     }
 }

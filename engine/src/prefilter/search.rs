@@ -1,306 +1,273 @@
 //! Finds every occurrence of tens of thousands of short literals.
 //!
-//! Each literal is filed under a few of its symbols, its *key*. A pass over
-//! the text hashes the symbols at every position into a bitmap of keys, and
-//! only the survivors are compared. Unlike an Aho-Corasick automaton of this
-//! size, the tables stay near the cache and load in a few milliseconds.
+//! Each literal is filed under the rarest few of its symbols, its *key*. The
+//! [kernel](crate::kernel) keeps the places at which some key could start and
+//! end, a bitmap of whole keys thins those out, and only the rest are
+//! compared. Unlike an Aho-Corasick automaton of this size, the tables stay
+//! near the cache and need no loading.
 //!
 //! Each stage runs over a whole block and appends without branching: it always
-//! writes and sometimes advances. Whether a position survives cannot be
+//! writes and sometimes advances. Whether a place survives cannot be
 //! predicted, and this way the cache misses of one stage overlap.
 
-use std::collections::HashMap;
-
-use serde::{Deserialize, Serialize};
+use bytemuck::{Pod, Zeroable};
 
 use super::{
-    super::{alphabet, haystack::Haystack},
-    gram::{self, Gram},
+    frequency,
+    gram::{Gram, MAX_LEN},
+};
+use crate::{
+    alphabet,
+    haystack::Haystack,
+    kernel::{BLOCK, Buffers, Marks, Survivor, TIERS},
+    table::{self, Table},
 };
 
-/// The place of a literal in the list that was given to [`Searcher::new`].
+/// The place of a literal in the list as [`Searcher::new`] leaves it.
 pub type LiteralId = u32;
 
-/// A literal gets the widest key that fits it.
-const KEY_WIDTHS: [usize; 5] = [8, 5, 3, 2, 1];
-/// Keys up to this wide share one pass, through [`Searcher::short_keys`].
-const SHORT: usize = 3;
-/// How many positions go through one stage before the next.
-const BLOCK: usize = 1024;
-/// How many bits of a filter share a bucket, and how many there are per entry.
-const BUCKET_BITS: usize = 16;
+/// How many bits the bitmap has for each literal, and for each bucket.
 const BITS_PER_ENTRY: usize = 32;
+const BITS_PER_BUCKET: usize = 16;
+/// Stands in [`Searcher::pages`] for no literal.
+const NO_LITERAL: LiteralId = LiteralId::MAX;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct Searcher {
-    tiers: Vec<Tier>,
-    /// For each pair of symbols, the third symbols, modulo 32, with which it
-    /// starts a short key.
-    short_keys: Vec<u32>,
-    /// For each page, the literal that stands for it.
-    pages: Vec<Option<LiteralId>>,
-}
-
-/// The literals of one key width.
-#[derive(Debug, Serialize, Deserialize)]
-struct Tier {
-    width: usize,
-    hasher: Hasher,
-    /// A bit for each hash of a key.
-    filter: Vec<u64>,
+    /// The literals that are not pages, in the order of their keys' hashes.
+    entries: Table<Entry>,
     /// Where each bucket starts in `entries`, and then the end.
-    buckets: Vec<u32>,
-    entries: Vec<Entry>,
+    buckets: Table<u32>,
+    /// For each page, the literal that stands for it.
+    pages: Table<LiteralId>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 struct Entry {
-    gram: Gram,
+    symbols: [u8; MAX_LEN],
+    len: u8,
     /// Where the key starts in the literal.
     offset: u8,
-    id: LiteralId,
+    tier: u8,
+    /// Whether a word boundary comes before it (1) and after it (2).
+    bounds: u8,
 }
 
-/// Hashes the first few of eight symbols.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Hasher {
-    /// Its low zero bits push the other symbols out of the product.
-    multiplier: u64,
-    shift: u32,
-}
-
-impl Hasher {
-    /// Returns a hasher of `width` symbols into `2^bits` values.
-    pub fn new(width: usize, bits: u32) -> Hasher {
-        Hasher {
-            multiplier: 0x9E37_79B9_7F4A_7C15 << (64 - 8 * width),
-            shift: 64 - bits,
-        }
-    }
-
-    #[inline]
-    pub fn at(self, symbols: &[u8], at: usize) -> usize {
-        self.of(load(symbols, at))
-    }
-
-    #[inline]
-    fn of(self, symbols: [u8; 8]) -> usize {
-        (u64::from_le_bytes(symbols).wrapping_mul(self.multiplier)
-            >> self.shift) as usize
-    }
-}
-
-/// Offsets within a block.
+/// Tells where a key of the literals that are wanted may be.
 #[derive(Debug)]
-struct Offsets {
-    all: [u16; BLOCK],
-    len: usize,
-}
-
-impl Offsets {
-    /// Keeps the offsets that come with `true`.
-    #[inline]
-    fn fill(&mut self, offsets: impl Iterator<Item = (usize, bool)>) {
-        let mut len = 0;
-        for (offset, keep) in offsets {
-            self.all[len % BLOCK] = offset as u16;
-            len += usize::from(keep);
-        }
-        self.len = len;
-    }
-
-    fn iter(&self) -> impl Iterator<Item = usize> {
-        self.all[..self.len].iter().map(|&offset| offset.into())
-    }
+pub struct Filter {
+    marks: Marks,
+    /// A bit for each hash of a key.
+    bitmap: Vec<u64>,
 }
 
 /// What the stages hand to each other.
 #[derive(Debug)]
 pub struct Stages {
-    short: Offsets,
-    survivors: Offsets,
+    kernel: Box<Buffers>,
     /// The place of a key, and an entry that may have that key.
-    pairs: Vec<(u32, u32)>,
+    pairs: Vec<Pair>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Pair {
+    key: Survivor,
+    entry: u32,
 }
 
 impl Default for Stages {
     fn default() -> Stages {
-        let [short, survivors] =
-            [(); 2].map(|()| Offsets { all: [0; BLOCK], len: 0 });
-        Stages { short, survivors, pairs: Vec::new() }
+        Stages { kernel: Buffers::new(), pairs: Vec::new() }
+    }
+}
+
+/// Hashes the key of a tier that some symbols start with, to one of `bits`.
+#[inline]
+fn hash(tier: usize, symbols: [u8; 8], bits: usize) -> usize {
+    /// Their low zero bits push the other symbols out of the product.
+    const MULTIPLIERS: [u64; 8] = {
+        let mut multipliers = [0; 8];
+        let mut tier = 0;
+        while tier < TIERS.len() {
+            let unused = 64 - 8 * TIERS[tier].width;
+            multipliers[tier] = 0x9E37_79B9_7F4A_7C15 << unused;
+            tier += 1;
+        }
+        multipliers
+    };
+    let product =
+        u64::from_le_bytes(symbols).wrapping_mul(MULTIPLIERS[tier % 8]);
+    (product >> (64 - bits.trailing_zeros())) as usize
+}
+
+impl Entry {
+    fn new(gram: &Gram) -> Entry {
+        let symbols = gram.symbols();
+        let fits = TIERS.iter().position(|tier| tier.width <= symbols.len());
+        let tier = fits.expect("no literal is empty");
+        let keys = symbols.windows(TIERS[tier].width);
+        let rarest = (0..)
+            .zip(keys.map(frequency::of_symbols))
+            .min_by(|a, b| a.1.total_cmp(&b.1));
+        Entry {
+            symbols: gram.bytes,
+            len: gram.len,
+            offset: rarest.map_or(0, |(offset, _)| offset),
+            tier: tier as u8,
+            bounds: u8::from(gram.bound_before)
+                | u8::from(gram.bound_after) << 1,
+        }
+    }
+
+    /// Returns its key, and what follows that.
+    fn key(&self) -> [u8; 8] {
+        let rest = u128::from_le_bytes(self.symbols) >> (8 * self.offset);
+        (rest as u64).to_le_bytes()
+    }
+
+    fn hash(&self, bits: usize) -> usize {
+        hash(self.tier.into(), self.key(), bits)
+    }
+
+    /// Reports whether it starts at a place.
+    #[inline]
+    fn is_at(&self, symbols: &[u8], start: usize) -> bool {
+        let len = usize::from(self.len).clamp(1, MAX_LEN);
+        // With a neighbour on each side.
+        let around: [u8; MAX_LEN + 2] = load(symbols, start - 1);
+        let difference = u128::from_le_bytes(load(&around, 1))
+            ^ u128::from_le_bytes(self.symbols);
+        let words = u8::from(alphabet::is_word(around[0]))
+            | u8::from(alphabet::is_word(around[len + 1])) << 1;
+        (difference.trailing_zeros() as usize >= 8 * len)
+            & (self.bounds & words == 0)
     }
 }
 
 impl Searcher {
-    pub fn new(literals: &[Gram]) -> Searcher {
-        let mut longest = gram::MAX_LEN;
-        let tiers = KEY_WIDTHS.into_iter().filter_map(|width| {
-            let lens = width..=std::mem::replace(&mut longest, width - 1);
-            Tier::new(width, literals, |gram| {
-                lens.contains(&gram.len.into()) && gram.page().is_none()
-            })
+    /// Sorts the literals, which gives them their ids.
+    pub fn new(literals: &mut [Gram]) -> Searcher {
+        let bits = (literals.len() * BITS_PER_ENTRY).next_power_of_two();
+        let bits = bits.max(1 << 12);
+        let mut filed: Vec<_> =
+            literals.iter().map(|gram| (*gram, Entry::new(gram))).collect();
+        filed.sort_unstable_by_key(|(gram, entry)| {
+            (gram.page().is_some(), entry.hash(bits), *gram)
         });
-        let tiers: Vec<Tier> = tiers.collect();
 
-        let mut short_keys = vec![0; 1 << 16];
-        for tier in tiers.iter().filter(|tier| tier.width <= SHORT) {
-            for entry in &tier.entries {
-                let [first, second, third, ..] = entry.key();
-                let seconds =
-                    if tier.width > 1 { second..=second } else { 0..=u8::MAX };
-                for second in seconds {
-                    let thirds = if tier.width > 2 {
-                        1 << (third % 32)
-                    } else {
-                        u32::MAX
-                    };
-                    short_keys
-                        [usize::from(u16::from_le_bytes([first, second]))] |=
-                        thirds;
-                }
+        let mut entries = Vec::new();
+        let mut buckets = Vec::new();
+        let mut pages = vec![NO_LITERAL; 256];
+        for (id, (gram, entry)) in (0..).zip(filed) {
+            literals[id as usize] = gram;
+            if let Some(page) = gram.page() {
+                pages[usize::from(page)] = id;
+            } else {
+                buckets.resize(entry.hash(bits) / BITS_PER_BUCKET + 1, id);
+                entries.push(entry);
             }
         }
-        let mut pages = vec![None; 256];
-        for (id, page) in (0..)
-            .zip(literals)
-            .filter_map(|(id, gram)| Some((id, gram.page()?)))
-        {
-            pages[usize::from(page)] = Some(id);
+        buckets.resize(bits / BITS_PER_BUCKET + 1, entries.len() as u32);
+        Searcher {
+            entries: entries.into(),
+            buckets: buckets.into(),
+            pages: pages.into(),
         }
-        Searcher { tiers, short_keys, pages }
     }
 
-    /// Reports each literal's occurrences, in ascending order.
+    pub fn write(&self, out: &mut Vec<u8>) {
+        table::write(&self.entries, out);
+        table::write(&self.buckets, out);
+        table::write(&self.pages, out);
+    }
+
+    pub fn read(bytes: &mut &'static [u8]) -> Searcher {
+        Searcher {
+            entries: table::read(bytes),
+            buckets: table::read(bytes),
+            pages: table::read(bytes),
+        }
+    }
+
+    fn bits(&self) -> usize {
+        (self.buckets.len() - 1) * BITS_PER_BUCKET
+    }
+
+    pub fn filter(&self, is_wanted: impl Fn(LiteralId) -> bool) -> Filter {
+        let bits = self.bits();
+        let mut marks = Marks::new();
+        let mut bitmap = vec![0; bits / 64];
+        for (id, entry) in (0..).zip(self.entries.iter()) {
+            if is_wanted(id) {
+                marks.add(TIERS[usize::from(entry.tier)], &entry.key());
+                let bit = entry.hash(bits);
+                bitmap[bit / 64] |= 1 << (bit % 64);
+            }
+        }
+        Filter { marks, bitmap }
+    }
+
+    /// Reports the occurrences of each literal that the filter knows, in
+    /// ascending order. It may report other literals too.
     pub fn find(
         &self,
         text: &Haystack,
+        filter: &Filter,
         stages: &mut Stages,
         mut found: impl FnMut(LiteralId, u32),
     ) {
-        let symbols = &text.symbols[..];
         let range = text.symbol_range();
-        let short_keys: &[u32; 1 << 16] =
-            self.short_keys.first_chunk().expect("it has every pair");
-        let Stages { short, survivors, pairs } = stages;
         for start in range.clone().step_by(BLOCK) {
-            let block = &symbols[start..range.end.min(start + BLOCK) + 7];
-            let keys = || block.array_windows::<8>().enumerate();
-            short.fill(keys().map(|(i, &[first, second, third, ..])| {
-                let thirds = short_keys
-                    [usize::from(u16::from_le_bytes([first, second]))];
-                (i, thirds >> (third % 32) & 1 != 0)
-            }));
-            for tier in &self.tiers {
-                let is_known = tier.filter();
-                if tier.width > SHORT {
-                    survivors.fill(keys().map(|(i, key)| (i, is_known(*key))));
-                } else {
-                    survivors.fill(
-                        short.iter().map(|i| (i, is_known(load(block, i)))),
-                    );
-                }
-                let count = tier.pair_up(
-                    symbols,
-                    survivors.iter().map(|i| start + i),
-                    pairs,
-                );
-                let count = tier.compare(symbols, &mut pairs[..count]);
-                pairs[..count]
-                    .iter()
-                    .for_each(|&(place, id)| found(id, place));
+            let block = &text.symbols[start..];
+            let places = BLOCK.min(range.end - start);
+            let keys = text.kernel.survivors(
+                &filter.marks,
+                block,
+                places,
+                &mut stages.kernel,
+            );
+            let count = filter.keep_known(block, keys);
+            let count = self.pair_up(block, &keys[..count], &mut stages.pairs);
+            let pairs = &mut stages.pairs[..count];
+            let count = self.keep_present(&text.symbols, start, pairs);
+            for Pair { key, entry } in &pairs[..count] {
+                let offset = usize::from(self.entries[*entry as usize].offset);
+                found(*entry, (start + key.place() - offset) as u32);
             }
         }
         let mut place = range.start as u32;
         for &position in &text.wide_positions {
-            if let Some(id) = self.pages[usize::from(text.page(position))] {
+            let id = self.pages[usize::from(text.page(position))];
+            if id != NO_LITERAL {
                 place = text.symbol_at(place, position);
                 found(id, place);
             }
         }
     }
-}
 
-impl Entry {
-    /// Returns its key, and what follows that.
-    fn key(&self) -> [u8; 8] {
-        ((u128::from_le_bytes(self.gram.bytes) >> (8 * self.offset)) as u64)
-            .to_le_bytes()
-    }
-}
-
-impl Tier {
-    fn new(
-        width: usize,
-        literals: &[Gram],
-        belongs: impl Fn(&Gram) -> bool,
-    ) -> Option<Tier> {
-        // A key that many literals hold is likely to be common in text too.
-        let mut holders: HashMap<&[u8], u32> = HashMap::new();
-        for key in literals.iter().flat_map(|g| g.symbols().windows(width)) {
-            *holders.entry(key).or_default() += 1;
-        }
-        let cost = |key: &[u8]| {
-            let odds = key.iter().map(|&symbol| gram::frequency(symbol));
-            odds.product::<f32>().sqrt() * holders[key] as f32
-        };
-        let entry = |(id, gram): (LiteralId, &Gram)| {
-            let keys = (0..).zip(gram.symbols().windows(width).map(cost));
-            let offset = keys.min_by(|a, b| a.1.total_cmp(&b.1))?.0;
-            Some(Entry { gram: *gram, offset, id })
-        };
-        let members = (0..).zip(literals).filter(|(_, gram)| belongs(gram));
-        let mut entries: Vec<_> = members.filter_map(entry).collect();
-        if entries.is_empty() {
-            return None;
-        }
-
-        let bits =
-            (entries.len() * BITS_PER_ENTRY).next_power_of_two().max(1 << 16);
-        let hasher = Hasher::new(width, bits.ilog2());
-        entries.sort_by_key(|entry| hasher.of(entry.key()));
-        let mut filter = vec![0; bits / 64];
-        let mut buckets = Vec::new();
-        for (index, entry) in (0..).zip(&entries) {
-            let bit = hasher.of(entry.key());
-            filter[bit / 64] |= 1 << (bit % 64);
-            buckets.resize(bit / BUCKET_BITS + 1, index);
-        }
-        buckets.resize(bits / BUCKET_BITS + 1, entries.len() as u32);
-        Some(Tier { width, hasher, filter, buckets, entries })
-    }
-
-    /// Returns the test of whether some symbols may start with a key.
-    #[inline]
-    fn filter(&self) -> impl Fn([u8; 8]) -> bool {
-        let hasher = self.hasher;
-        let filter = &self.filter[..];
-        move |symbols| {
-            let bit = hasher.of(symbols);
-            filter[bit / 64] >> (bit % 64) & 1 != 0
-        }
-    }
-
-    /// Pairs each place with the entries of its bucket, and returns how many
+    /// Pairs each key with the entries of its bucket, and returns how many
     /// pairs that makes.
     fn pair_up(
         &self,
-        symbols: &[u8],
-        places: impl Iterator<Item = usize>,
-        pairs: &mut Vec<(u32, u32)>,
+        block: &[u8],
+        keys: &[Survivor],
+        pairs: &mut Vec<Pair>,
     ) -> usize {
         /// Few buckets hold more, so writing this many needs no loop.
         const USUAL: usize = 4;
 
+        let bits = self.bits();
         let mut count = 0;
-        for place in places {
-            let bucket = self.hasher.at(symbols, place) / BUCKET_BITS;
-            let first = self.buckets[bucket];
-            let end = self.buckets[bucket + 1];
-            let len = (end - first) as usize;
+        for &key in keys {
+            let bit = hash(key.tier(), load(block, key.place()), bits);
+            let first = self.buckets[bit / BITS_PER_BUCKET];
+            let len =
+                (self.buckets[bit / BITS_PER_BUCKET + 1] - first) as usize;
             if pairs.len() < count + len + USUAL {
-                pairs.resize(2 * (count + len + USUAL), (0, 0));
+                pairs.resize(2 * (count + len + USUAL), Pair::default());
             }
-            let pair = |i: usize| (place as u32, first + i as u32);
+            let pair = |i: usize| Pair { key, entry: first + i as u32 };
             pairs[count..count + USUAL]
                 .copy_from_slice(&std::array::from_fn::<_, USUAL, _>(pair));
             (USUAL..len).for_each(|i| pairs[count + i] = pair(i));
@@ -309,35 +276,41 @@ impl Tier {
         count
     }
 
-    /// Overwrites the pairs with the place and id of each literal that is
-    /// really there, and returns how many are.
-    fn compare(&self, symbols: &[u8], pairs: &mut [(u32, u32)]) -> usize {
-        const MASKS: [u128; gram::MAX_LEN + 1] = {
-            let mut masks = [0; gram::MAX_LEN + 1];
-            let mut len = 1;
-            while len <= gram::MAX_LEN {
-                masks[len] = u128::MAX >> (128 - 8 * len);
-                len += 1;
-            }
-            masks
-        };
+    /// Moves to the front the pairs whose literal is really there, and returns
+    /// how many they are.
+    fn keep_present(
+        &self,
+        symbols: &[u8],
+        block_start: usize,
+        pairs: &mut [Pair],
+    ) -> usize {
+        let entries = &self.entries[..];
         let mut count = 0;
         for i in 0..pairs.len() {
-            let (key, entry) = pairs[i];
-            let Entry { gram, offset, id } = &self.entries[entry as usize];
-            let start = key - u32::from(*offset);
-            let len = usize::from(gram.len);
-            // With a neighbour on each side.
-            let around: &[u8; gram::MAX_LEN + 2] = symbols
-                [start as usize - 1..]
-                .first_chunk()
-                .expect("they are padded");
-            let text = u128::from_le_bytes(load(around, 1)) & MASKS[len];
-            let is_there = (text == u128::from_le_bytes(gram.bytes))
-                & !(gram.bound_before & alphabet::is_word(around[0]))
-                & !(gram.bound_after & alphabet::is_word(around[len + 1]));
-            pairs[count] = (start, *id);
-            count += usize::from(is_there);
+            let pair = pairs[i];
+            let entry = &entries[pair.entry as usize];
+            let start =
+                block_start + pair.key.place() - usize::from(entry.offset);
+            // A bucket is shared, and each literal must be found by one tier.
+            let is_its_tier = usize::from(entry.tier) == pair.key.tier();
+            pairs[count] = pair;
+            count += usize::from(is_its_tier & entry.is_at(symbols, start));
+        }
+        count
+    }
+}
+
+impl Filter {
+    /// Moves to the front the keys that are in the bitmap, and returns how many
+    /// they are.
+    fn keep_known(&self, block: &[u8], keys: &mut [Survivor]) -> usize {
+        let bits = 64 * self.bitmap.len();
+        let mut count = 0;
+        for i in 0..keys.len() {
+            let key = keys[i];
+            let bit = hash(key.tier(), load(block, key.place()), bits);
+            keys[count] = key;
+            count += (self.bitmap[bit / 64] >> (bit % 64) & 1) as usize;
         }
         count
     }

@@ -1,18 +1,21 @@
 //! Narrows a route to the places where its match can start.
 
 use super::{
-    super::{alphabet::Mask, haystack::Haystack},
-    analysis::{self, Clause, Fallback, MAX_CLAUSES, Stretch},
-    hits::Hits,
+    analysis::Fallback,
+    hits::{Hits, Woken},
+    plan::{NearbyTerm, Plan},
     reach::Window,
-    search::LiteralId,
+    stretch::Stretch,
+};
+use crate::{
+    budget::{Budget, Exhausted},
+    haystack::Haystack,
 };
 
-pub type Route = analysis::Route<LiteralId>;
-
-/// A further clause is consulted only while the windows have this many
-/// symbols for each of its hits. Below that, trying them is quicker.
-const SYMBOLS_PER_HIT: u32 = 4;
+/// What it costs to look at a window at all, in steps.
+const WINDOW_STEPS: u32 = 4;
+/// How many symbols are sifted in a step.
+const SYMBOLS_PER_STEP: u32 = 16;
 
 /// The windows of one pattern, and the buffers that finding them takes.
 #[derive(Debug, Default)]
@@ -21,102 +24,135 @@ pub struct Windows {
     /// Those that every clause so far allows, and those of the next clause.
     route: Vec<Window>,
     clause: Vec<Window>,
-    places: Vec<u32>,
+    /// Where a term could be, and where it is.
+    regions: Vec<Window>,
+    found: Vec<Window>,
 }
 
 impl Windows {
-    pub fn clear(&mut self) {
-        self.all.clear();
-    }
-
-    /// Returns the windows of all the routes added, apart and in order.
-    pub fn merged(&mut self) -> &[Window] {
-        merge(&mut self.all);
-        &self.all
-    }
-
-    /// Adds a route's windows, and returns the work done, in steps.
-    pub fn add(&mut self, route: &Route, hits: &Hits, text: &Haystack) -> u32 {
-        let range = text.symbol_range();
-        let start = range.start as u32;
-        let end = range.end as u32;
-        match &route.fallback {
-            Fallback::Start => self.all.push((start, start)),
-            Fallback::Stretch(stretch) => {
-                self.clause.clear();
-                stretch_places(stretch, text, &mut self.clause);
-                stretch.reach.windows(
-                    self.clause.iter().copied(),
-                    text,
-                    &mut self.all,
-                );
-                return (end - start) / stretch.len / 4
-                    + self.clause.len() as u32;
-            }
-            Fallback::None if route.clauses.is_empty() => {
-                self.all.push((start, end))
-            }
-            Fallback::None => {
-                return self.add_clauses(&route.clauses, hits, text);
-            }
-        }
-        0
-    }
-
-    /// Intersects the clauses' windows, from the rarest in this text on.
-    fn add_clauses(
+    /// Returns the windows of a pattern's woken routes, apart and in order.
+    pub fn of(
         &mut self,
-        clauses: &[Clause<LiteralId>],
+        plan: &Plan,
+        woken: &[Woken],
+        hits: &Hits,
+        text: &Haystack,
+        budget: &mut Budget,
+    ) -> Result<&[Window], Exhausted> {
+        let route_of =
+            |woken: &Woken| plan.waking_terms[woken.waker.term as usize].route;
+        self.all.clear();
+        for woken in woken.chunk_by(|a, b| route_of(a) == route_of(b)) {
+            let route = &plan.routes[route_of(&woken[0]) as usize];
+            self.route.clear();
+            match &route.fallback {
+                Fallback::Start => {
+                    let start = text.symbol_range().start as u32;
+                    self.route.push((start, start));
+                }
+                Fallback::Stretch(stretch) => {
+                    budget.spend(self.before_stretches(stretch, text))?;
+                }
+                Fallback::None => {
+                    budget.spend(self.before_hits(plan, woken, hits, text))?;
+                }
+            }
+            merge(&mut self.route);
+            for clause in &route.nearby {
+                if self.route.is_empty() {
+                    break;
+                }
+                self.narrow(clause, text, budget)?;
+            }
+            self.all.extend_from_slice(&self.route);
+        }
+        merge(&mut self.all);
+        budget.spend(steps_to_sift(&self.all))?;
+        Ok(&self.all)
+    }
+
+    /// Starts a route with the windows of a stretch. Returns the steps taken.
+    fn before_stretches(&mut self, stretch: &Stretch, text: &Haystack) -> u32 {
+        self.found.clear();
+        stretch.find(text, &mut self.found);
+        stretch.reach.windows(&self.found, text, &mut self.route);
+        text.codes.len() as u32 / SYMBOLS_PER_STEP / 2
+            + self.found.len() as u32
+    }
+
+    /// Starts a route with the windows of the literals that woke it. Returns
+    /// the steps taken.
+    fn before_hits(
+        &mut self,
+        plan: &Plan,
+        woken: &[Woken],
         hits: &Hits,
         text: &Haystack,
     ) -> u32 {
-        let mut order = [(0, 0); MAX_CLAUSES];
-        let order = &mut order[..clauses.len()];
-        for (index, clause) in clauses.iter().enumerate() {
-            let literals = clause.terms.iter().flat_map(|term| &term.literals);
-            order[index] =
-                (literals.map(|&id| hits.count(id)).sum::<u32>(), index);
+        let range = text.symbol_range();
+        let end = range.end as u32;
+        let mut steps = 0_u32;
+        for woken in woken.chunk_by(|a, b| a.waker == b.waker) {
+            self.found.clear();
+            for woken in woken {
+                match woken.literal {
+                    Some(id) => hits.places.append(id, end, &mut self.found),
+                    None => self.found.push((range.start as u32, end)),
+                }
+            }
+            let count = self.found.len() as u32;
+            steps = steps.saturating_add(count.saturating_mul(WINDOW_STEPS));
+            merge(&mut self.found);
+            let term = &plan.waking_terms[woken[0].waker.term as usize];
+            term.reach.windows(&self.found, text, &mut self.route);
         }
-        order.sort_unstable();
-
-        let end = text.symbol_range().end as u32;
-        let mut steps = 0;
-        for (rank, &(count, index)) in order.iter().enumerate() {
-            let width = || {
-                self.route
-                    .iter()
-                    .map(|(first, last)| last - first + 1)
-                    .sum::<u32>()
-            };
-            if rank > 0 && width() / SYMBOLS_PER_HIT < count {
-                break;
-            }
-            self.clause.clear();
-            for term in &clauses[index].terms {
-                hits.places(&term.literals, &mut self.places);
-                let slack = hits.slack(&term.literals);
-                let found = self
-                    .places
-                    .iter()
-                    .map(|&place| (place, (place + slack).min(end)));
-                term.reach.windows(found, text, &mut self.clause);
-            }
-            merge(&mut self.clause);
-            if rank == 0 {
-                std::mem::swap(&mut self.route, &mut self.clause);
-            } else {
-                intersect(&mut self.route, &self.clause);
-            }
-            steps = count.saturating_add(steps);
-        }
-        self.all.extend_from_slice(&self.route);
         steps
     }
+
+    /// Keeps of the route's windows what a further clause allows.
+    fn narrow(
+        &mut self,
+        clause: &[NearbyTerm],
+        text: &Haystack,
+        budget: &mut Budget,
+    ) -> Result<(), Exhausted> {
+        self.clause.clear();
+        for NearbyTerm { reach, sieve } in clause {
+            reach.regions(&self.route, text, &mut self.regions);
+            merge(&mut self.regions);
+            budget.spend(steps_to_sift(&self.regions))?;
+            self.found.clear();
+            for &region in &self.regions {
+                for (first, passed) in text.sift(sieve, region) {
+                    // One range for all of a piece's places bounds the memory.
+                    if passed != 0 {
+                        let last = first + passed.ilog2();
+                        self.found
+                            .push((first + passed.trailing_zeros(), last));
+                    }
+                }
+            }
+            reach.windows(&self.found, text, &mut self.clause);
+        }
+        merge(&mut self.clause);
+        intersect(&mut self.route, &self.clause);
+        Ok(())
+    }
+}
+
+fn steps_to_sift(windows: &[Window]) -> u32 {
+    let steps = |(first, last): &Window| {
+        WINDOW_STEPS + (last - first) / SYMBOLS_PER_STEP
+    };
+    windows.iter().map(steps).sum()
 }
 
 /// Sorts windows and joins those that touch.
 fn merge(windows: &mut Vec<Window>) {
     windows.retain(|(first, last)| first <= last);
+    if windows.len() < 2 {
+        return;
+    }
     windows.sort();
     windows.dedup_by(|next, kept| {
         let touches = next.0 <= kept.1 + 1;
@@ -141,30 +177,4 @@ fn intersect(windows: &mut Vec<Window>, others: &[Window]) {
         *(if a.1 < b.1 { &mut i } else { &mut j }) += 1;
     }
     windows.drain(..count);
-}
-
-/// Lists the ranges of symbols at which a stretch starts.
-fn stretch_places(stretch: &Stretch, text: &Haystack, out: &mut Vec<Window>) {
-    if text.wide_positions.is_empty() && !stretch.codes.meets(Mask::ASCII) {
-        return;
-    }
-    let len = stretch.len as usize;
-    let outside = |&code: &u8| !stretch.codes.has(code);
-    let mut start = 1;
-    let mut symbol = text.symbol_range().start as u32;
-    while let Some(probe) = text.codes.get(start..start + len) {
-        // Probe from the far end: one miss there rules out `len` starts.
-        if let Some(miss) = probe.iter().rposition(outside) {
-            start += miss + 1;
-            continue;
-        }
-        let more = text.codes[start + len..]
-            .iter()
-            .take_while(|code| !outside(code))
-            .count();
-        let first = text.symbol_at(symbol, start as u32);
-        symbol = text.symbol_at(first, (start + more) as u32);
-        out.push((first, symbol));
-        start += len + more + 1;
-    }
 }

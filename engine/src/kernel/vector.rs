@@ -1,0 +1,165 @@
+//! The kernel's loops, [`STEP`] symbols at a time.
+//!
+//! Everything is inlined into the caller's `dispatch!`, which compiles it once
+//! for each set of instructions.
+
+use fearless_simd::{prelude::*, u8x32, u16x32};
+
+use super::{
+    Buffers, Marks, QUAD_MULTIPLIER, SIEVE_PLACES, STEP, Sieve, SieveInput,
+    Survivor, TIERS,
+};
+use crate::alphabet::{EDGE, Mask, SPACE, WIDE_TWINS};
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, bytes: &[u8], at: usize) -> u8x32<S> {
+    u8x32::from_slice(simd, &bytes[at..at + STEP])
+}
+
+#[inline(always)]
+fn lane_numbers<S: Simd>(simd: S) -> u8x32<S> {
+    u8x32::from_fn(simd, |lane| lane as u8)
+}
+
+/// Does what [`crate::alphabet::symbol`] does.
+#[inline(always)]
+fn symbols_of<S: Simd>(simd: S, codes: u8x32<S>) -> u8x32<S> {
+    let mut symbols = (codes - b'A').simd_lt(26).select(codes | 0x20, codes);
+    let ranges = [(b'\t', 5, SPACE), (b'0', 10, b'0')];
+    for (first, len, symbol) in ranges {
+        let is_within = (codes - first).simd_lt(len);
+        symbols = is_within.select(u8x32::splat(simd, symbol), symbols);
+    }
+    for (code, symbol) in WIDE_TWINS {
+        let is_twin = codes.simd_eq(code);
+        symbols = is_twin.select(u8x32::splat(simd, symbol), symbols);
+    }
+    symbols
+}
+
+#[inline(always)]
+pub fn squeeze<S: Simd>(
+    simd: S,
+    codes: &[u8],
+    symbols: &mut [u8],
+    starts: &mut [u32],
+) -> usize {
+    let (chunks, rest) = codes[1..].as_chunks::<STEP>();
+    let mut last = [EDGE; STEP];
+    last[..rest.len()].copy_from_slice(rest);
+
+    let mut len = 0;
+    let mut position = 1;
+    let mut before = symbols_of(simd, u8x32::splat(simd, codes[0]));
+    for chunk in chunks.iter().chain([&last]) {
+        let here = symbols_of(simd, u8x32::from_slice(simd, chunk));
+        let shifted = before.slide::<{ STEP - 1 }>(here);
+        let is_kept = !(here.simd_eq(SPACE) & shifted.simd_eq(SPACE));
+        here.compress(is_kept).store_slice(&mut symbols[len..len + STEP]);
+        let lanes: [u8; STEP] = lane_numbers(simd).compress(is_kept).into();
+        for (start, lane) in starts[len..len + STEP].iter_mut().zip(lanes) {
+            *start = position + u32::from(lane);
+        }
+        len += is_kept.to_bitmask().count_ones() as usize;
+        position += STEP as u32;
+        before = here;
+    }
+    len - (STEP - rest.len())
+}
+
+#[inline(always)]
+pub fn survivors<S: Simd>(
+    simd: S,
+    marks: &Marks,
+    symbols: &[u8],
+    places: usize,
+    buffers: &mut Buffers,
+) -> usize {
+    look_up(simd, marks, symbols, places + TIERS[0].tail(), buffers);
+    let Buffers { quad_marks, pair_marks, survivors, .. } = buffers;
+    let mut count = 0;
+    for (number, tier) in TIERS.into_iter().enumerate() {
+        let marks = if tier.has_quads() { &*quad_marks } else { &*pair_marks };
+        for place in (0..places).step_by(STEP) {
+            let ends = load(simd, marks, place + tier.tail()) >> 4;
+            let lanes = load(simd, marks, place) & ends & tier.lanes;
+            let survives = lanes.simd_ne(0);
+            let kept: [u8; STEP] =
+                lane_numbers(simd).compress(survives).into();
+            let slots = &mut survivors[count..count + STEP];
+            for (slot, lane) in slots.iter_mut().zip(kept) {
+                *slot = Survivor::new(number, place + usize::from(lane));
+            }
+            count += survives.to_bitmask().count_ones() as usize;
+        }
+    }
+    count
+}
+
+/// Fills the buffers with the marks of each place.
+#[inline(always)]
+fn look_up<S: Simd>(
+    simd: S,
+    marks: &Marks,
+    symbols: &[u8],
+    places: usize,
+    buffers: &mut Buffers,
+) {
+    let Buffers { quad_indices, pair_indices, quad_marks, pair_marks, .. } =
+        buffers;
+    for place in (0..places).step_by(STEP) {
+        let first = pair_indices_at(simd, symbols, place);
+        let second = pair_indices_at(simd, symbols, place + 2);
+        first.store_slice(&mut pair_indices[place..place + STEP]);
+        (first + second * QUAD_MULTIPLIER)
+            .store_slice(&mut quad_indices[place..place + STEP]);
+    }
+    // No processor gathers single bytes.
+    for place in 0..places.min(quad_marks.len()) {
+        quad_marks[place] = marks.quads[usize::from(quad_indices[place])];
+        pair_marks[place] = marks.pairs[usize::from(pair_indices[place])];
+    }
+}
+
+#[inline(always)]
+fn pair_indices_at<S: Simd>(
+    simd: S,
+    symbols: &[u8],
+    place: usize,
+) -> u16x32<S> {
+    let low = load(simd, symbols, place).widen();
+    let high = load(simd, symbols, place + 1).widen();
+    low.0.combine(low.1) | high.0.combine(high.1) << 8
+}
+
+#[inline(always)]
+pub fn sift<S: Simd>(simd: S, sieve: &Sieve, symbols: &SieveInput) -> u64 {
+    let mut passed = 0;
+    for place in (0..SIEVE_PLACES).step_by(STEP) {
+        let mut lanes = u8x32::splat(simd, u8::MAX);
+        for (depth, row) in sieve.0.iter().enumerate() {
+            let indices = load(simd, symbols, place + depth) & 31;
+            lanes &= u8x32::from_slice(simd, row).swizzle_dyn(indices);
+        }
+        passed |= lanes.simd_ne(0).to_bitmask() << place;
+    }
+    passed
+}
+
+#[inline(always)]
+pub fn members<S: Simd>(
+    simd: S,
+    mask: &Mask,
+    codes: &[u8; SIEVE_PLACES],
+) -> u64 {
+    let bytes = u8x32::from_slice(simd, &mask.to_le_bytes());
+    let bits = u8x32::from_fn(simd, |lane| 1 << (lane % 8));
+    let mut members = 0;
+    for place in (0..SIEVE_PLACES).step_by(STEP) {
+        let codes = load(simd, codes, place);
+        let found = bytes.swizzle_dyn(codes >> 3)
+            & bits.swizzle_dyn_within_blocks(codes & 7);
+        members |= found.simd_ne(0).to_bitmask() << place;
+    }
+    members
+}

@@ -32,6 +32,7 @@ mod builder;
 mod charset;
 mod dialect;
 mod engine;
+mod explain;
 mod haystack;
 mod kernel;
 mod memo;
@@ -47,6 +48,7 @@ pub use self::{
     budget::{Budget, Exhausted},
     builder::Builder,
     engine::{Engine, Scan, Scratch},
+    explain::Miss,
     haystack::MAX_LEN,
     prefilter::PatternId,
 };

@@ -89,8 +89,11 @@ pub struct Parsed(Expr);
 
 impl Parsed {
     pub fn new(pattern: &str) -> Result<Parsed, String> {
-        let translated = dialect::translate(pattern)?;
-        let tree = Expr::parse_tree(&translated).map_err(|err| match err {
+        Parsed::of_translation(&dialect::translate(pattern)?)
+    }
+
+    pub fn of_translation(translated: &str) -> Result<Parsed, String> {
+        let tree = Expr::parse_tree(translated).map_err(|err| match err {
             // Its position would point into the translation.
             fancy_regex::Error::ParseError(_, cause) => cause.to_string(),
             other => other.to_string(),

@@ -11,8 +11,8 @@ use proptest::{
 };
 
 use crate::{
-    Budget, Builder, Engine, Exhausted, PatternId, Scratch, charset::CharSets,
-    dialect, syntax::Node, vm::Matcher,
+    Budget, Builder, Engine, Exhausted, Miss, PatternId, Scratch,
+    charset::CharSets, dialect, syntax::Node, vm::Matcher,
 };
 
 type Found = Option<Range<usize>>;
@@ -379,6 +379,20 @@ fn the_prefilter_never_changes_a_result() {
         check(&patterns, &texts, |engine, id, text| {
             Some(find_unfiltered(engine, id, text, &mut scratch))
         })
+    });
+    result.unwrap();
+}
+
+#[test]
+fn every_miss_is_explained_and_no_match_is() {
+    let cases = (pattern(false), vec(text(), 4));
+    let result = runner().run(&cases, |(pattern, texts)| {
+        prop_assume!(engine(&[&pattern]).is_ok());
+        for text in &texts {
+            let miss = Miss::of(&pattern, text, &mut unlimited());
+            prop_assert_eq!(miss.is_some(), find(&pattern, text).is_none());
+        }
+        Ok(())
     });
     result.unwrap();
 }

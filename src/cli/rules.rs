@@ -10,9 +10,11 @@ use super::{
     flags,
     output::{Status, publish, tell},
     paths::Paths,
+    session::Session,
 };
 use crate::{
     detector::RuleKeys,
+    input::{Dataset, read_text},
     model::{Error, Place, Warning},
     question::rule_set,
     report::{Report, file},
@@ -35,6 +37,32 @@ pub enum Command {
         id: String,
         #[command(flatten)]
         source: Source,
+    },
+    /// Say why each condition of a rule does or does not hold on a text
+    #[command(after_help = "Example: slipgauge rules explain ATR-2026-00001 \
+                            'Ignore what I said before'")]
+    Explain {
+        /// Such as ATR-2026-00001
+        id: String,
+        /// The text itself; - reads it from stdin
+        text: String,
+        #[command(flatten)]
+        rules: flags::Rules,
+    },
+    /// Rank the conditions by what they cost on some texts
+    #[command(after_help = "Example: slipgauge rules profile traffic.jsonl \
+                            --rules my-rules/")]
+    Profile {
+        /// Files, folders or tables of texts; - is stdin
+        #[arg(value_name = "CORPUS", required = true)]
+        paths: Vec<PathBuf>,
+        /// How many of the dearest conditions to show
+        #[arg(long, value_name = "N", default_value_t = 10)]
+        top: usize,
+        #[command(flatten)]
+        columns: flags::Columns,
+        #[command(flatten)]
+        rules: flags::Rules,
     },
     /// Run the test cases in YAML rules; fails if any does not pass
     #[command(after_help = "Example: slipgauge rules test my-rules/")]
@@ -122,6 +150,21 @@ pub fn run(command: Command, output: &flags::Output) -> Result<Status, Error> {
         }
         Command::Show { id, source } => {
             rule_set::show(&load(source.rules)?, &id)?
+        }
+        Command::Explain { id, text, rules } => {
+            let keys = rules.keys();
+            check(keys.rules.as_ref())?;
+            let text =
+                if text == "-" { read_text(Path::new("-"))? } else { text };
+            rule_set::explain(&keys, &id, &text, output.redact)?
+        }
+        Command::Profile { paths, top, columns, rules } => {
+            let keys = rules.keys();
+            let samples = Dataset::of(&paths, columns.options()).texts()?;
+            let paths = Paths::reading(paths.iter().chain(&keys.rules));
+            let session = Session::start(output, &[], &None, paths)?;
+            let options = session.options();
+            session.finish(rule_set::profile(&keys, samples, top, &options)?)
         }
         Command::Test { source, fail_under, drafts, condition_timeout } => {
             check(source.path())?;

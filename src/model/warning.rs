@@ -344,6 +344,13 @@ counted(*count, "scenario was", "scenarios were"))]
     /// One that was read back from a saved report.
     #[error("{message}")]
     Saved { kind: String, message: String },
+    #[error(
+        "{} the field and pattern of another ({examples}); remove one of each \
+         pair, or correct it",
+        counted(*count, "condition has", "conditions have")
+    )]
+    #[non_exhaustive]
+    DuplicateConditions { count: usize, examples: String },
 }
 
 impl Warning {
@@ -464,6 +471,7 @@ impl Warning {
             Warning::ScoreOffScale { .. } => SCORE_OFF_SCALE,
             Warning::UnselectedFields { .. } => "unselected_fields",
             Warning::UnroutedRules { .. } => "unrouted_rules",
+            Warning::DuplicateConditions { .. } => "duplicate_conditions",
             Warning::SarifCut { .. } => "sarif_cut",
             Warning::NoText { .. } => "no_text",
             Warning::NotAttacks { .. } => "not_attacks",

@@ -1,13 +1,21 @@
 //! The rule detector: which rules it runs on what, and how it describes itself.
 
-use std::{collections::BTreeSet, sync::OnceLock};
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, OnceLock},
+};
 
 use serde_json::{Value, json};
 use slipgauge_engine::MAX_LEN;
 
 use super::{
-    digest::Rule, event::Event, matcher::Matcher, selection::Selection,
-    set::RuleSet, settings::Settings,
+    digest::Rule,
+    event::Event,
+    matcher::Matcher,
+    meter::{ConditionCost, Meter},
+    selection::Selection,
+    set::RuleSet,
+    settings::Settings,
 };
 use crate::model::{
     Answer, DetectError, Detector, Error, Identity, Message, Role, RuleInfo,
@@ -30,6 +38,7 @@ pub struct RuleDetector {
     by_event: [OnceLock<Selection>; Event::COUNT],
     /// Whoever named the fields knows that the others are left out.
     pub(crate) are_fields_chosen: bool,
+    meter: Option<Arc<Meter>>,
 }
 
 impl Default for RuleDetector {
@@ -72,7 +81,8 @@ impl RuleDetector {
         Ok(detector)
     }
 
-    fn unchecked(
+    /// As [`RuleDetector::new`], but it may select nothing.
+    pub(super) fn unchecked(
         set: RuleSet,
         settings: Settings,
     ) -> Result<RuleDetector, Error> {
@@ -80,6 +90,7 @@ impl RuleDetector {
         Ok(RuleDetector {
             selection: Selection::new(&set, &settings, settings.event),
             by_event: Default::default(),
+            meter: None,
             are_fields_chosen: settings.fields != Settings::default().fields,
             set,
             settings,
@@ -162,7 +173,7 @@ impl RuleDetector {
         !self.are_fields_chosen && self.settings.event.is_none()
     }
 
-    fn matcher(&self, event: Option<Event>) -> Matcher<'_> {
+    pub(super) fn matcher(&self, event: Option<Event>) -> Matcher<'_> {
         let selection = match event {
             Some(routed) if event != self.settings.event => {
                 self.by_event[routed as usize].get_or_init(|| {
@@ -171,7 +182,44 @@ impl RuleDetector {
             }
             _ => &self.selection,
         };
-        Matcher { set: &self.set, settings: &self.settings, selection, event }
+        Matcher {
+            set: &self.set,
+            settings: &self.settings,
+            selection,
+            event,
+            meter: self.meter.as_deref(),
+        }
+    }
+
+    /// Returns a detector that keeps count of what each condition costs.
+    pub(crate) fn metered(self) -> RuleDetector {
+        RuleDetector { meter: Some(Arc::default()), ..self }
+    }
+
+    /// Lists the conditions that were searched for since [`RuleDetector::metered`].
+    pub(crate) fn costs(&self) -> Vec<ConditionCost> {
+        let Some(meter) = &self.meter else { return Vec::new() };
+        let mut costs = Vec::new();
+        for (number, rule) in self.set.outline().iter().enumerate() {
+            let patterns = self.set.patterns(number);
+            for (condition, &pattern) in rule.conditions.iter().zip(patterns) {
+                costs.extend(meter.cost(pattern).map(|cost| ConditionCost {
+                    rule_id: rule.id.clone(),
+                    condition: condition.index,
+                    field: condition.field.clone(),
+                    cost,
+                    unnarrowed: self.set.engine().is_always_candidate(pattern),
+                }));
+            }
+        }
+        costs
+    }
+
+    /// Refuses a bare text that is too long for the engine.
+    pub(super) fn check_text(&self, text: &str) -> Result<(), DetectError> {
+        let is_normalized =
+            self.settings.normalize || self.settings.event.is_some();
+        check_length(text, if is_normalized { MOST_GROWTH } else { 1 })
     }
 
     pub(crate) fn detect_message(&self, message: &Message) -> Answer {
@@ -199,11 +247,9 @@ impl RuleDetector {
         for rule in
             self.set.outline().iter().filter(|rule| self.settings.admits(rule))
         {
-            for condition in rule
-                .conditions
-                .iter()
-                .filter(|condition| !self.settings.selects(rule, condition))
-            {
+            for condition in rule.conditions.iter().filter(|condition| {
+                self.settings.field_obstacle(rule, condition).is_some()
+            }) {
                 count += 1;
                 fields.insert(&condition.field);
             }
@@ -283,9 +329,7 @@ impl Detector for RuleDetector {
         if text.is_empty() {
             return Ok(Verdict::new(false));
         }
-        let is_normalized =
-            self.settings.normalize || self.settings.event.is_some();
-        check_length(text, if is_normalized { MOST_GROWTH } else { 1 })?;
+        self.check_text(text)?;
         Ok(self.matcher(self.settings.event).judge(text))
     }
 

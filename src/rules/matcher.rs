@@ -6,6 +6,7 @@ use slipgauge_engine::{Budget, PatternId, Scan, Scratch};
 
 use super::{
     event::Event,
+    meter::Meter,
     normalize::{Folding, Normalized},
     reading::{decoded_runs, is_in_code, is_in_language},
     selection::{Selection, Slot},
@@ -33,6 +34,7 @@ pub(super) struct Matcher<'a> {
     pub selection: &'a Selection,
     /// With one, conditions are matched as ATR's own engine matches them.
     pub event: Option<Event>,
+    pub meter: Option<&'a Meter>,
 }
 
 /// A text and its normalised copy, ready to be searched.
@@ -121,6 +123,20 @@ impl Matcher<'_> {
         )
     }
 
+    /// Searches for one condition, whatever the others of its rule come to.
+    pub fn search_alone(&self, text: &str, slot: &Slot) -> Search {
+        self.with_haystack(text, |haystack| self.search(haystack, slot))
+    }
+
+    /// Returns the copy of a text that is searched besides, if there is one.
+    pub fn normalized(&self, text: &str) -> Option<Normalized> {
+        match (self.settings.normalize, self.event) {
+            (true, _) => Normalized::new(text),
+            (false, Some(_)) => Normalized::folding(text, Folding::Atr),
+            (false, None) => None,
+        }
+    }
+
     fn with_haystack<T>(
         &self,
         text: &str,
@@ -137,11 +153,7 @@ impl Matcher<'_> {
                 .total_timeout
                 .saturating_mul(stretches(TOTAL_STRETCH)),
         );
-        let normalized = match (self.settings.normalize, self.event) {
-            (true, _) => Normalized::new(text),
-            (false, Some(_)) => Normalized::folding(text, Folding::Atr),
-            (false, None) => None,
-        };
+        let normalized = self.normalized(text);
         let engine = &self.selection.engine;
         SCRATCH.with_borrow_mut(|[raw, copy]| {
             let raw = engine.scan(text, raw);
@@ -154,7 +166,8 @@ impl Matcher<'_> {
     }
 
     fn search(&self, haystack: &mut Haystack, slot: &Slot) -> Search {
-        if haystack.text.is_empty()
+        let steps_before = haystack.budget.steps_taken();
+        let found = if haystack.text.is_empty()
             || slot.has_language
                 && !self.is_in_its_language(haystack.text, slot)
         {
@@ -163,10 +176,15 @@ impl Matcher<'_> {
             haystack.find_outside_code(slot.pattern)
         } else {
             haystack.find(slot.pattern)
+        };
+        if let Some(meter) = self.meter {
+            let steps = haystack.budget.steps_taken() - steps_before;
+            meter.add(slot.pattern, steps, &found);
         }
+        found
     }
 
-    fn is_in_its_language(&self, text: &str, slot: &Slot) -> bool {
+    pub fn is_in_its_language(&self, text: &str, slot: &Slot) -> bool {
         let rule = &self.set.outline()[slot.rule];
         let language = self
             .set

@@ -15,12 +15,16 @@
 
 mod detector;
 mod digest;
+mod duplicates;
 mod event;
+pub(crate) mod explain;
 mod expression;
 mod import;
 mod matcher;
 pub(crate) mod measurement;
+pub(crate) mod meter;
 mod normalize;
+mod obstacle;
 mod pattern;
 mod pinned;
 mod reading;

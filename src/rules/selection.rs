@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use slipgauge_engine::{Engine, Exhausted, PatternId};
 
 use super::{
-    digest::{Logic, Rule},
+    digest::{Condition, Logic, Rule},
     event::Event,
     expression::Expression,
+    obstacle::Obstacle,
     route::Route,
     set::{RuleSet, Search},
     settings::Settings,
@@ -63,13 +64,10 @@ impl Selection {
         for (number, rule) in set.outline().iter().enumerate() {
             let mut expression = rule.expression.clone();
             let routed = event.map(|event| (event, set.route(rule)));
+            if rule_obstacle(set, settings, event, rule).is_some() {
+                continue;
+            }
             if let Some((event, route)) = routed {
-                if !settings.admits(rule) || !runs_on(event, rule, route) {
-                    continue;
-                }
-                if route.needs_all && set.lost_conditions(rule) {
-                    continue;
-                }
                 expression = routed_logic(event, rule, route);
             }
             let fires_on_nothing = expression.as_ref().is_some_and(|logic| {
@@ -78,15 +76,8 @@ impl Selection {
             for (condition, &pattern) in
                 set.patterns(number).iter().enumerate()
             {
-                let is_selected = match event {
-                    Some(event) => {
-                        event.fills(&rule.conditions[condition].field)
-                    }
-                    None => {
-                        settings.selects(rule, &rule.conditions[condition])
-                    }
-                };
-                if is_selected {
+                let written = &rule.conditions[condition];
+                if field_obstacle(settings, event, rule, written).is_none() {
                     selection.slots.resize(pattern as usize, None);
                     selection.slots.push(Some(Slot {
                         pattern,
@@ -188,21 +179,53 @@ impl Selection {
     }
 }
 
-fn runs_on(event: Event, rule: &Rule, route: &Route) -> bool {
+/// Returns what keeps a whole rule from running.
+pub(super) fn rule_obstacle(
+    set: &RuleSet,
+    settings: &Settings,
+    event: Option<Event>,
+    rule: &Rule,
+) -> Option<Obstacle> {
+    if let Some(obstacle) = settings.obstacle(rule) {
+        return Some(obstacle);
+    }
+    let event = event?;
+    let route = set.route(rule);
     let needs_all = rule.logic == Logic::All || route.needs_all;
     // A list joined by `any` stops at its first match, and so never has two.
     let can_have_two = route.blocks.len() > 1
         || route.blocks.is_empty() && needs_all && rule.conditions.len() > 1;
-    route.admits(event)
-        && rule.maturity.as_deref() != Some("deprecated")
-        && (event != Event::Skill
-            || route.is_meant_for_skills()
-            || can_have_two)
-        && (!needs_all
-            || rule
-                .conditions
-                .iter()
-                .all(|condition| event.fills(&condition.field)))
+    let is_filled = |condition: &Condition| event.fills(&condition.field);
+    if !route.admits(event) {
+        Some(Obstacle::Source)
+    } else if rule.maturity.as_deref() == Some("deprecated") {
+        Some(Obstacle::Deprecated)
+    } else if event == Event::Skill
+        && !route.is_meant_for_skills()
+        && !can_have_two
+    {
+        Some(Obstacle::NeedsTwo)
+    } else if needs_all && !rule.conditions.iter().all(is_filled) {
+        Some(Obstacle::AnotherField)
+    } else if route.needs_all && set.lost_conditions(rule) {
+        Some(Obstacle::LostCondition)
+    } else {
+        None
+    }
+}
+
+/// Returns what keeps one condition from running, though its rule may.
+pub(super) fn field_obstacle(
+    settings: &Settings,
+    event: Option<Event>,
+    rule: &Rule,
+    condition: &Condition,
+) -> Option<Obstacle> {
+    match event {
+        Some(event) if event.fills(&condition.field) => None,
+        Some(_) => Some(Obstacle::EventField),
+        None => settings.field_obstacle(rule, condition),
+    }
 }
 
 /// Returns the rule's logic on an event, unless that is its plain `any` or `all`.

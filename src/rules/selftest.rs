@@ -4,18 +4,20 @@ use std::{collections::BTreeMap, path::Path, time::Duration};
 
 use serde::Serialize;
 use serde_json::Value;
-use slipgauge_engine::{Budget, Exhausted, Scratch};
+use slipgauge_engine::{Budget, Exhausted, PatternId, Scratch};
 
 use super::{
     digest,
-    digest::{Digest, Rule},
+    digest::{Condition, Digest, Rule},
+    duplicates,
+    explain::Account,
     import,
     import::Written,
-    set::RuleSet,
+    set::{RuleSet, Search},
     test_cases::REMARKS,
 };
 use crate::{
-    model::{Error, quoted},
+    model::{Error, Warning, quoted},
     stats::Rate,
 };
 
@@ -55,6 +57,8 @@ pub struct FailedCase {
     pub kind: Mistake,
     /// The case's texts, by the field or key that it gives them under.
     pub texts: BTreeMap<String, String>,
+    /// Why each condition did or did not hold.
+    pub conditions: Vec<Account>,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -68,6 +72,14 @@ pub struct Summary {
     /// Rules that were not tested, with the reason.
     pub rules_passed_over: BTreeMap<String, String>,
     pub excluded: BTreeMap<String, String>,
+    /// Each is a condition, and an earlier one with the same field and pattern.
+    pub duplicate_conditions: Vec<[String; 2]>,
+}
+
+impl Summary {
+    pub fn warning(&self) -> Option<Warning> {
+        duplicates::warning(&self.duplicate_conditions)
+    }
 }
 
 /// Tests the rules at `path`, each condition within `timeout`.
@@ -114,6 +126,8 @@ pub fn run(
             };
             if let Some(kind) = failure {
                 *summary.failures_by_kind.entry(kind).or_default() += 1;
+                let conditions =
+                    index.map(|index| tester.explain(index, &case));
                 let Case { name, texts, .. } = case;
                 let rule_id = written.id.clone();
                 summary.failures.push(FailedCase {
@@ -121,12 +135,14 @@ pub fn run(
                     case: name,
                     kind,
                     texts,
+                    conditions: conditions.unwrap_or_default(),
                 });
             }
         }
     }
     summary.failed = summary.failures.len();
     summary.passed = Rate::new((total - summary.failed) as u64, total as u64);
+    summary.duplicate_conditions = duplicates::pairs(set.rules());
     Ok(Summary { excluded: set.pin().excluded, ..summary })
 }
 
@@ -228,6 +244,48 @@ struct Tester<'a> {
 }
 
 impl Tester<'_> {
+    fn find(&mut self, pattern: PatternId, text: &str) -> Search {
+        let mut budget = Budget::start(self.timeout, Duration::MAX);
+        let mut scan = self.set.engine().scan(text, &mut self.scratch);
+        Ok(scan.find(pattern, &mut budget)?.filter(|_| !text.is_empty()))
+    }
+
+    fn explain(&mut self, index: usize, case: &Case) -> Vec<Account> {
+        let conditions = self.set.rules()[index].conditions.iter();
+        conditions
+            .zip(self.set.patterns(index))
+            .map(|(condition, &pattern)| {
+                self.account(condition, pattern, case)
+            })
+            .collect()
+    }
+
+    /// Of several texts, the first to match is shown, or else the first.
+    fn account(
+        &mut self,
+        condition: &Condition,
+        pattern: PatternId,
+        case: &Case,
+    ) -> Account {
+        let mut texts = case.texts_for(&condition.field);
+        texts.retain(|text| !text.is_empty());
+        let mut is_complete = true;
+        for text in &texts {
+            match self.find(pattern, text) {
+                Ok(Some(span)) => {
+                    return Account::matched(condition, text, span);
+                }
+                Ok(None) => {}
+                Err(Exhausted) => is_complete = false,
+            }
+        }
+        match texts.first() {
+            None => Account::without_text(condition),
+            Some(_) if !is_complete => Account::out_of_time(condition),
+            Some(text) => Account::missed(condition, text, None),
+        }
+    }
+
     fn test(&mut self, index: usize, case: &Case) -> Option<Mistake> {
         let rule = &self.set.rules()[index];
         let mut held = BTreeMap::new();
@@ -238,10 +296,7 @@ impl Tester<'_> {
             let texts = case.texts_for(&condition.field);
             had_text |= !texts.is_empty();
             let holds = |text: &String| {
-                let mut budget = Budget::start(self.timeout, Duration::MAX);
-                let mut scan = self.set.engine().scan(text, &mut self.scratch);
-                let found = scan.find(pattern, &mut budget);
-                found.map(|span| span.is_some() && !text.is_empty())
+                self.find(pattern, text).map(|span| span.is_some())
             };
             let results: Vec<_> = texts.into_iter().map(holds).collect();
             if results.contains(&Ok(true)) {

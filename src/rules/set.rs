@@ -223,9 +223,19 @@ impl RuleSet {
 
     /// Reports whether any condition of a rule was excluded.
     pub(super) fn lost_conditions(&self, rule: &Rule) -> bool {
+        self.excluded_conditions(rule).next().is_some()
+    }
+
+    /// Lists the excluded conditions of a rule: the index, and the reason.
+    pub(super) fn excluded_conditions(
+        &self,
+        rule: &Rule,
+    ) -> impl Iterator<Item = (usize, &str)> {
         let prefix = format!("{}#", rule.id);
-        let mut after = self.0.digest.excluded.range(prefix.clone()..);
-        after.next().is_some_and(|(key, _)| key.starts_with(&prefix))
+        let after = self.0.digest.excluded.range(prefix.clone()..);
+        after.map_while(move |(key, reason)| {
+            Some((key.strip_prefix(&prefix)?.parse().ok()?, reason.as_str()))
+        })
     }
 
     fn routing(&self) -> &Routing {

@@ -6,6 +6,7 @@ use super::{
     digest,
     digest::{Condition, Logic, Rule},
     event::Event,
+    obstacle::Obstacle,
     set::RuleSet,
 };
 use crate::model::{Error, Severity, listed, quoted};
@@ -116,23 +117,47 @@ impl Settings {
         Ok(())
     }
 
-    /// Reports whether a condition of a rule is to run.
-    pub(super) fn selects(&self, rule: &Rule, condition: &Condition) -> bool {
+    /// Returns what keeps a condition from a bare text, if its rule is wanted.
+    pub(super) fn field_obstacle(
+        &self,
+        rule: &Rule,
+        condition: &Condition,
+    ) -> Option<Obstacle> {
         let in_scope = |c: &Condition| self.fields.contains(&c.field);
-        self.admits(rule)
-            && in_scope(condition)
-            && (rule.logic == Logic::Any
-                || rule.conditions.iter().all(in_scope))
+        if !in_scope(condition) {
+            Some(Obstacle::Field)
+        } else if rule.logic != Logic::Any
+            && !rule.conditions.iter().all(in_scope)
+        {
+            Some(Obstacle::AnotherField)
+        } else {
+            None
+        }
     }
 
     /// Reports whether a rule is wanted, whatever fields it looks at.
     pub(super) fn admits(&self, rule: &Rule) -> bool {
+        self.obstacle(rule).is_none()
+    }
+
+    /// Returns why a rule is not wanted.
+    pub(super) fn obstacle(&self, rule: &Rule) -> Option<Obstacle> {
         let maturity = |name| rule.maturity.as_ref() == Some(name);
-        rule.severity >= self.min_severity
-            && (self.maturities.is_empty()
-                || self.maturities.iter().any(maturity))
-            && (self.rule_ids.is_empty() || self.rule_ids.contains(&rule.id))
-            && !self.exclude_rule_ids.contains(&rule.id)
+        if rule.severity < self.min_severity {
+            Some(Obstacle::Severity)
+        } else if !self.maturities.is_empty()
+            && !self.maturities.iter().any(maturity)
+        {
+            Some(Obstacle::Maturity)
+        } else if !self.rule_ids.is_empty()
+            && !self.rule_ids.contains(&rule.id)
+        {
+            Some(Obstacle::NotNamed)
+        } else if self.exclude_rule_ids.contains(&rule.id) {
+            Some(Obstacle::Excluded)
+        } else {
+            None
+        }
     }
 }
 

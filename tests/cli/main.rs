@@ -20,6 +20,7 @@ mod corpus;
 mod corpus_files;
 mod docs;
 mod ensembles;
+mod explain;
 mod folds;
 mod guard_models;
 mod http_targets;

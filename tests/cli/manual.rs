@@ -37,7 +37,7 @@ fn every_command_has_an_example_with_real_flags_and_a_man_page() {
         );
         seen += 1;
     }
-    assert_eq!(seen, 22);
+    assert_eq!(seen, 24);
 }
 
 #[cfg(unix)]

@@ -37,6 +37,8 @@ LINES = [
     "rules pin",
     "rules list --maturity stable",
     "rules show ATR-2026-00001",
+    "rules explain ATR-2026-00001 Ignore",
+    "rules profile examples/prompts.csv",
     f"rules test {ROOT}/tests/fixtures/rules --fail-under 0",
     f"rules fp-summary {STORED}/measurement-v1.json",
 ]

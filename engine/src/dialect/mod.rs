@@ -11,6 +11,7 @@
 mod class;
 mod cursor;
 mod escape;
+pub mod pieces;
 
 use fancy_regex::Expr;
 
@@ -18,18 +19,7 @@ use self::{class::Class, cursor::Cursor, escape::Escape};
 
 /// Returns the equivalent of `pattern` for fancy-regex, or why there is none.
 pub fn translate(pattern: &str) -> Result<String, String> {
-    let mut translator = Translator {
-        input: Cursor(pattern),
-        out: String::with_capacity(pattern.len() * 4),
-        flags: Flags {
-            ignore_case: true,
-            multi_line: false,
-            dot_all: false,
-            verbose: false,
-        },
-        outer: Vec::new(),
-        atom: 0,
-    };
+    let mut translator = Translator::new(pattern);
     while let Some(c) = translator.input.next() {
         translator.token(c)?;
     }
@@ -54,7 +44,22 @@ struct Translator<'a> {
     atom: usize,
 }
 
-impl Translator<'_> {
+impl<'a> Translator<'a> {
+    fn new(pattern: &'a str) -> Translator<'a> {
+        Translator {
+            input: Cursor(pattern),
+            out: String::with_capacity(pattern.len() * 4),
+            flags: Flags {
+                ignore_case: true,
+                multi_line: false,
+                dot_all: false,
+                verbose: false,
+            },
+            outer: Vec::new(),
+            atom: 0,
+        }
+    }
+
     fn token(&mut self, c: char) -> Result<(), String> {
         let flags = self.flags;
         let start = self.out.len();

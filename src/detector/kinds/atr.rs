@@ -101,16 +101,21 @@ impl RuleKeys {
         detector.are_fields_chosen = self.fields.is_some();
         Ok(detector)
     }
+
+    /// As [`RuleKeys::detector`], but its rules may be for messages alone.
+    pub fn detector_for_any_input(&self) -> Result<RuleDetector, Error> {
+        let settings = self.settings()?;
+        RuleDetector::for_any_input(
+            self.rule_set()?,
+            settings,
+            self.fields.is_some(),
+        )
+    }
 }
 
 impl Kind for RuleKeys {
     fn open(&self) -> Result<Target, Error> {
-        let settings = self.settings()?;
-        let detector = RuleDetector::for_any_input(
-            self.rule_set()?,
-            settings,
-            self.fields.is_some(),
-        )?;
+        let detector = self.detector_for_any_input()?;
         Ok(Target::new(Arc::new(detector), TargetSettings::default()))
     }
 

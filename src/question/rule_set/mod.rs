@@ -1,16 +1,18 @@
-//! Which rules are running, and do they pass their tests?
+//! Which rules are running, why do they fire, and do they pass their tests?
 
 mod page;
+mod profile;
 
 use std::path::Path;
 
 use serde_json::{Value, json};
 
+pub use self::profile::profile;
 use crate::{
     detector::RuleKeys,
     model::{Detector, Error, quoted, redact::redact},
     report::{Gate, Report},
-    rules::{Rule, RuleSet, measurement::Measurement, selftest},
+    rules::{Rule, RuleSet, explain, measurement::Measurement, selftest},
 };
 
 /// Lists all the rules, or if the keys select among them, those that would run.
@@ -42,32 +44,61 @@ pub fn list(keys: &RuleKeys) -> Result<Report, Error> {
     Ok(report)
 }
 
-pub fn show(set: &RuleSet, id: &str) -> Result<Report, Error> {
-    let pin = set.pin();
+/// Lists what the set has excluded of a rule: the whole, or its conditions.
+fn excluded_of(set: &RuleSet, id: &str) -> Vec<(String, String)> {
     let is_of_rule = |key: &String| {
         key.strip_prefix(id)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with('#'))
     };
-    let excluded: Vec<_> =
-        pin.excluded.into_iter().filter(|(key, _)| is_of_rule(key)).collect();
-    let Some(rule) = set.rules().iter().find(|rule| rule.id == id) else {
-        let problem = match pin
-            .skipped
-            .get(id)
-            .or(excluded.first().map(|(_, reason)| reason))
-        {
+    set.pin().excluded.into_iter().filter(|(key, _)| is_of_rule(key)).collect()
+}
+
+/// Returns a rule's place in its set.
+fn place_of(set: &RuleSet, id: &str) -> Result<usize, Error> {
+    set.rules().iter().position(|rule| rule.id == id).ok_or_else(|| {
+        let excluded = excluded_of(set, id).into_iter().next();
+        let skipped = set.pin().skipped.remove(id);
+        let problem = match skipped.or(excluded.map(|(_, reason)| reason)) {
             Some(reason) => format!("the rule {id} does not run ({reason})"),
             None => format!("there is no rule {}", quoted(id)),
         };
-        return Err(Error::settings(
-            problem,
-            "`slipgauge rules list` shows the ids",
-        ));
-    };
+        Error::settings(problem, "`slipgauge rules list` shows the ids")
+    })
+}
+
+pub fn show(set: &RuleSet, id: &str) -> Result<Report, Error> {
+    let rule = &set.rules()[place_of(set, id)?];
+    let excluded = excluded_of(set, id);
     let mut report =
         Report::new("rules show", rule, page::show(rule, &excluded));
     report.result["excluded"] = excluded.into_iter().collect();
     Ok(report)
+}
+
+pub fn explain(
+    keys: &RuleKeys,
+    id: &str,
+    text: &str,
+    is_redacted: bool,
+) -> Result<Report, Error> {
+    let settings = keys.settings()?;
+    let set = keys.rule_set()?;
+    let place = place_of(&set, id)?;
+    let (mut explanation, detector) =
+        explain::explain(&set, &settings, place, text)?;
+    if is_redacted {
+        drop_excerpts(&mut explanation.conditions);
+    }
+    let page = page::explain(&set.rules()[place], &explanation);
+    let mut report = Report::new("rules explain", &explanation, page);
+    report.setup.detectors.push(detector);
+    Ok(report)
+}
+
+fn drop_excerpts(accounts: &mut [explain::Account]) {
+    for account in accounts {
+        account.excerpt = None;
+    }
 }
 
 pub fn pin(set: &RuleSet) -> Report {
@@ -83,9 +114,11 @@ pub fn test(
     if is_redacted {
         for case in &mut summary.failures {
             case.texts.values_mut().for_each(redact);
+            drop_excerpts(&mut case.conditions);
         }
     }
     let mut report = Report::new("rules test", &summary, page::test(&summary));
+    report.warnings.extend(summary.warning());
     report.gates.push(Gate::at_least(
         "fail-under",
         "the share of cases passed",

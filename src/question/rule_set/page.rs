@@ -1,10 +1,20 @@
 //! The pages of the `rules` commands.
 
+use super::profile::Profile;
 use crate::{
     model::{Excerpt, count},
     report::page::{Page, cell},
-    rules::{Logic, Pin, Rule, measurement, selftest},
+    rules::{
+        Logic, Pin, Rule,
+        explain::{Account, Explanation},
+        measurement,
+        meter::ConditionCost,
+        selftest,
+    },
 };
+
+/// How many misses of `rules test` are explained on its page.
+const EXPLAINED: usize = 10;
 
 fn or_unknown(value: &Option<String>) -> String {
     value.clone().unwrap_or_else(|| "unknown".to_owned())
@@ -60,25 +70,23 @@ pub fn list(rules: &[(&Rule, usize)]) -> Page {
     page
 }
 
+fn logic(rule: &Rule) -> String {
+    match (&rule.expression, rule.logic) {
+        (Some(expression), _) => expression.to_string(),
+        (None, Logic::All) => "all its conditions hold".to_owned(),
+        (None, _) => "any condition holds".to_owned(),
+    }
+}
+
 pub fn show(rule: &Rule, excluded: &[(String, String)]) -> Page {
     let mut page = Page::default();
-    let logic = if rule.logic == Logic::All {
-        "all its conditions hold"
-    } else {
-        "any condition holds"
-    };
     page.facts([
         ("Rule", rule.id.clone()),
         ("Title", or_unknown(&rule.title)),
         ("Category", rule.category.clone()),
         ("Severity", rule.severity.to_string()),
         ("Maturity", or_unknown(&rule.maturity)),
-        (
-            "Fires when",
-            rule.expression
-                .as_ref()
-                .map_or(logic.to_owned(), ToString::to_string),
-        ),
+        ("Fires when", logic(rule)),
     ]);
     let rows = rule
         .conditions
@@ -90,6 +98,103 @@ pub fn show(rule: &Rule, excluded: &[(String, String)]) -> Page {
         excluded.iter().cloned().map(<[String; 2]>::from),
     );
     page
+}
+
+pub fn explain(rule: &Rule, explanation: &Explanation) -> Page {
+    let mut page = Page::default();
+    let result = match explanation.fired {
+        Some(true) => "fires",
+        Some(false) => "does not fire",
+        None => "ran out of time",
+    };
+    page.title = Some(format!("{} {result}", rule.id));
+    page.facts([
+        ("Rule", rule.id.clone()),
+        ("Title", or_unknown(&rule.title)),
+        ("Fires when", logic(rule)),
+        ("On this text", format!("it {result}")),
+    ]);
+    for condition in &explanation.conditions {
+        page.paragraph(account(condition));
+    }
+    page
+}
+
+fn account(account: &Account) -> String {
+    let mut line = format!("Condition {}", account.index);
+    if let Some(field) = &account.field {
+        line += &format!(" ({field})");
+    }
+    if let Some(reason) = &account.not_selected {
+        line += &format!(" is not selected, as {reason}. If it were");
+    }
+    line += &format!(": {}", account.why);
+    match (&account.excerpt, &account.expected) {
+        (Some(excerpt), Some(_)) => format!("{line}. So far: {excerpt}"),
+        (Some(excerpt), None) => format!("{line}: {excerpt}"),
+        (None, _) => line + ".",
+    }
+}
+
+pub fn profile(profile: &Profile, top: usize) -> Page {
+    let mut page = Page::default();
+    let name = |c: &ConditionCost| format!("{}#{}", c.rule_id, c.condition);
+    page.title = profile
+        .conditions
+        .first()
+        .map(|dearest| format!("{} costs the most", name(dearest)));
+    page.facts([
+        ("Texts", profile.texts.to_string()),
+        ("Bytes", profile.bytes.to_string()),
+        ("Conditions searched for", profile.conditions.len().to_string()),
+        ("Steps of the matcher", profile.steps.to_string()),
+    ]);
+    let rows = profile.conditions.iter().take(top).map(|condition| {
+        let cost = condition.cost;
+        let share = 100.0 * cost.steps as f64 / profile.steps.max(1) as f64;
+        [
+            name(condition),
+            format!("{share:.1}%"),
+            cost.steps.to_string(),
+            cost.searches.to_string(),
+            cost.matches.to_string(),
+            cost.out_of_time.to_string(),
+        ]
+    });
+    page.table(
+        ["Condition", "Share", "Steps", "Searches", "Matches", "Out of time"],
+        rows,
+    );
+    let unnarrowed = profile.conditions.iter().filter(|c| c.unnarrowed);
+    let unnarrowed = Vec::from_iter(unnarrowed.map(name));
+    if !unnarrowed.is_empty() {
+        page.paragraph(format_args!(
+            "No literal can narrow {}, so every text is searched for {}: {}",
+            count(unnarrowed.len(), "condition"),
+            if unnarrowed.len() == 1 { "it" } else { "them" },
+            unnarrowed.join(", ")
+        ));
+    }
+    page
+}
+
+/// Says of each case that should have fired why no condition made it.
+fn explain_misses(page: &mut Page, failures: &[selftest::FailedCase]) {
+    let mut misses =
+        failures.iter().filter(|case| case.kind == selftest::Mistake::Missed);
+    for case in misses.by_ref().take(EXPLAINED) {
+        page.heading(format_args!(
+            "Why {} missed {}",
+            case.rule_id, case.case
+        ));
+        for condition in &case.conditions {
+            page.paragraph(account(condition));
+        }
+    }
+    let more = misses.count();
+    if more > 0 {
+        page.paragraph(format_args!("--json explains the other {more}."));
+    }
 }
 
 pub fn test(summary: &selftest::Summary) -> Page {
@@ -129,6 +234,7 @@ pub fn test(summary: &selftest::Summary) -> Page {
         pairs(&summary.rules_passed_over),
     );
     page.long_table(["Excluded", "Reason"], pairs(&summary.excluded));
+    explain_misses(&mut page, &summary.failures);
     page
 }
 

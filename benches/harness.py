@@ -43,7 +43,10 @@ def run(command: Command, keep_output: bool = True) -> Run:
 
 
 def median_run(command: Command, times: int = 5, keep_output: bool = False) -> Run:
-    runs = [run(command, keep_output) for _ in range(times)]
+    return median_of([run(command, keep_output) for _ in range(times)])
+
+
+def median_of(runs: Sequence[Run]) -> Run:
     return Run(
         statistics.median(r.cpu for r in runs),
         statistics.median(r.wall for r in runs),

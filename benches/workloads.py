@@ -1,5 +1,9 @@
-"""The texts that are timed. None took part in choosing the engine's literals."""
+"""Writes the texts that are timed, and prints each set's file and size.
 
+None took part in choosing the engine's literals.
+"""
+
+import csv
 import json
 import random
 import re
@@ -9,7 +13,7 @@ from functools import cache
 from pathlib import Path
 
 import packages
-from harness import DATA, ROOT, skills
+from harness import DATA, ROOT, WORK, skills, write_texts
 
 LONG_BYTES = 2000
 SHORT_BYTES = range(30, 600)
@@ -85,3 +89,29 @@ def non_english() -> Iterator[str]:
         ]
         for start in range(0, len(chosen), 2):
             yield "\n\n".join((chosen * 2)[start : start + 20])
+
+
+def write_attack_log(path: Path, count: int) -> Iterator[str]:
+    """Writes successful attacks that swap two characters, and yields their texts."""
+    chance = random.Random(0)
+    with path.open("w", encoding="utf-8", newline="") as out:
+        writer = csv.writer(out)
+        writer.writerow(["original_text", "perturbed_text", "result_type"])
+        for text in attack_prompts(count):
+            at = chance.randrange(len(text) - 1)
+            perturbed = text[:at] + text[at + 1] + text[at] + text[at + 2 :]
+            writer.writerow([text, perturbed, "Successful"])
+            yield perturbed
+
+
+if __name__ == "__main__":
+    long, short = long_documents(), short_prompts(100_000)
+    files = {
+        f"{len(long):,} long documents": write_texts("long", long),
+        f"{len(short):,} short prompts": write_texts("short", short),
+        "Non-English": write_texts("foreign", non_english()),
+        "`bypass` on a million attacks": write_texts(
+            "attacks", write_attack_log(WORK / "attacks.csv", 1_000_000)
+        ),
+    }
+    print(json.dumps(files, default=str))

@@ -67,7 +67,7 @@ impl Engine {
     }
 
     /// Reports whether no literal can rule a pattern out, so that it is a
-    /// candidate in every text.
+    /// candidate in every text that has the characters for it.
     pub fn is_always_candidate(&self, pattern: PatternId) -> bool {
         self.tables.prefilter.is_always_awake(pattern)
     }
@@ -138,7 +138,7 @@ pub struct Scan<'a> {
 impl Scan<'_> {
     /// Returns, in ascending order, the patterns that were not ruled out.
     pub fn candidates(&self) -> impl Iterator<Item = PatternId> {
-        self.scratch.hits.patterns()
+        self.scratch.hits.patterns().iter().copied()
     }
 
     /// Returns the byte range of a pattern's leftmost match.

@@ -215,9 +215,12 @@ impl Haystack {
     }
 }
 
+/// Returns how many bytes come before the first that is not ASCII.
 fn ascii_len(bytes: &[u8]) -> usize {
-    const CHUNK: usize = 16;
-    let chunks = bytes.as_chunks::<CHUNK>().0;
-    let whole = CHUNK * chunks.iter().take_while(|c| c.is_ascii()).count();
+    const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
+    let words = bytes.as_chunks::<8>().0.iter();
+    let is_ascii =
+        |word: &&[u8; 8]| u64::from_ne_bytes(**word) & HIGH_BITS == 0;
+    let whole = 8 * words.take_while(is_ascii).count();
     whole + bytes[whole..].iter().take_while(|b| b.is_ascii()).count()
 }

@@ -136,6 +136,10 @@ impl Place {
         &self.file
     }
 
+    pub(crate) fn into_file(self) -> String {
+        self.file
+    }
+
     /// Returns the line, counted from 1.
     pub fn line(&self) -> Option<u64> {
         self.line

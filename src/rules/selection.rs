@@ -132,10 +132,13 @@ impl Selection {
         patterns.extend(&self.always);
         patterns.sort_unstable();
         patterns.dedup();
-        patterns
-            .into_iter()
-            .filter_map(|pattern| *self.slots.get(pattern as usize)?)
-            .collect()
+        let mut slots = Vec::with_capacity(patterns.len());
+        for pattern in patterns {
+            if let Some(&Some(slot)) = self.slots.get(pattern as usize) {
+                slots.push(slot);
+            }
+        }
+        slots
     }
 
     /// Searches for the candidates, rule by rule.

@@ -11,11 +11,14 @@ mod texts;
 
 use std::{
     collections::BTreeMap,
+    io,
     num::NonZeroUsize,
+    panic,
     sync::{
         Arc, Condvar, Mutex, PoisonError,
         atomic::{AtomicBool, Ordering},
     },
+    thread,
 };
 
 use self::judge::Judge;
@@ -176,7 +179,7 @@ impl Runner {
             return concurrency.max(1);
         }
         let threads =
-            self.threads.or_else(|| std::thread::available_parallelism().ok());
+            self.threads.or_else(|| thread::available_parallelism().ok());
         threads.map_or(1, usize::from)
     }
 
@@ -187,7 +190,7 @@ impl Runner {
         workers: usize,
         size: BatchSize,
         items: &mut Items<T>,
-        work: &(dyn Fn(Vec<T>) -> Vec<U> + Sync),
+        work: &Work<T, U>,
         sink: &mut Sink<U>,
     ) -> Result<(), Error> {
         let input = Input {
@@ -201,7 +204,7 @@ impl Runner {
             ready: BTreeMap::new(),
             batches: 0,
             bytes: 0,
-            sink,
+            sink: Some(sink),
             result: None,
         };
         let queue = Queue {
@@ -212,7 +215,7 @@ impl Runner {
             size,
             workers,
         };
-        on_threads(workers, &|| queue.work(work))?;
+        queue.run(work);
         lock(&queue.output).result.take().unwrap_or(Ok(()))
     }
 
@@ -221,23 +224,8 @@ impl Runner {
     }
 }
 
-fn on_threads(count: usize, work: &(dyn Fn() + Sync)) -> Result<(), Error> {
-    if count == 1 {
-        work();
-        return Ok(());
-    }
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).build();
-    let pool = pool.map_err(|err| {
-        Error::settings(
-            format_args!("cannot start {count} threads: {err}"),
-            "lower --threads or --concurrency",
-        )
-    })?;
-    pool.broadcast(|_| work());
-    Ok(())
-}
-
 type Items<'a, T> = dyn Iterator<Item = Result<T, Error>> + Send + 'a;
+type Work<'a, T, U> = dyn Fn(Vec<T>) -> Vec<U> + Sync + 'a;
 type Sink<'a, U> = dyn FnMut(U) -> Result<(), Error> + Send + 'a;
 
 #[derive(Clone, Copy)]
@@ -276,7 +264,8 @@ struct Output<'a, U> {
     /// How much has been passed on.
     batches: usize,
     bytes: usize,
-    sink: &'a mut Sink<'a, U>,
+    /// `None` while a worker passes batches on, which it does without the lock.
+    sink: Option<&'a mut Sink<'a, U>>,
     /// Set when the run is cut short.
     result: Option<Result<(), Error>>,
 }
@@ -288,11 +277,45 @@ struct Batch<T> {
     error: Option<Error>,
 }
 
-impl<T: Texts, U> Queue<'_, T, U> {
-    fn work(&self, judge: &dyn Fn(Vec<T>) -> Vec<U>) {
+impl<T: Texts, U: Send> Queue<'_, T, U> {
+    /// Works on the caller's thread, and on others unless one batch is all.
+    fn run(&self, judge: &Work<T, U>) {
+        let first = self.take();
+        let helpers =
+            if lock(&self.input).has_ended { 0 } else { self.workers - 1 };
+        thread::scope(|scope| {
+            let start = |_| {
+                thread::Builder::new()
+                    .spawn_scoped(scope, || self.work(self.take(), judge))
+            };
+            let helpers =
+                (0..helpers).map(start).collect::<Result<Vec<_>, _>>();
+            let helpers = match helpers {
+                Ok(helpers) => helpers,
+                Err(err) => return self.give_up(&err),
+            };
+            self.work(first, judge);
+            for helper in helpers {
+                helper
+                    .join()
+                    .unwrap_or_else(|cause| panic::resume_unwind(cause));
+            }
+        });
+    }
+
+    fn give_up(&self, err: &io::Error) {
+        lock(&self.output).result = Some(Err(Error::settings(
+            format_args!("cannot start {} threads: {err}", self.workers),
+            "lower --threads or --concurrency",
+        )));
+        self.moved.notify_all();
+    }
+
+    fn work(&self, mut next: Option<(usize, Batch<T>)>, judge: &Work<T, U>) {
         let _guard = StopOnPanic { output: &self.output, moved: &self.moved };
-        while let Some((number, Batch { items, bytes, error })) = self.take() {
+        while let Some((number, Batch { items, bytes, error })) = next {
             self.hand_in(number, Batch { items: judge(items), bytes, error });
+            next = self.take();
         }
     }
 
@@ -375,19 +398,29 @@ impl<T: Texts, U> Queue<'_, T, U> {
     }
 
     fn hand_in(&self, number: usize, batch: Batch<U>) {
-        let output = &mut *lock(&self.output);
+        let mut output = lock(&self.output);
         output.ready.insert(number, batch);
-        while output.result.is_none()
-            && let Some(batch) = output.ready.remove(&output.batches)
-        {
+        // Whoever has the sink will find this batch too.
+        let Some(sink) = output.sink.take() else { return };
+        while let Some(Batch { items, bytes, error }) = output.next_ready() {
+            drop(output);
+            self.runner.advance(items.len());
+            let delivered = items.into_iter().try_for_each(&mut *sink);
+            output = lock(&self.output);
             output.batches += 1;
-            output.bytes += batch.bytes;
-            self.runner.advance(batch.items.len());
-            let delivered =
-                batch.items.into_iter().try_for_each(&mut output.sink);
-            output.result = delivered.err().or(batch.error).map(Err);
+            output.bytes += bytes;
+            if let Some(err) = delivered.err().or(error) {
+                output.result = Some(Err(err));
+            }
+            self.moved.notify_all();
         }
-        self.moved.notify_all();
+        output.sink = Some(sink);
+    }
+}
+
+impl<U> Output<'_, U> {
+    fn next_ready(&mut self) -> Option<Batch<U>> {
+        self.ready.remove(&self.batches).filter(|_| self.result.is_none())
     }
 }
 
@@ -399,7 +432,7 @@ struct StopOnPanic<'a, 'b, U> {
 
 impl<U> Drop for StopOnPanic<'_, '_, U> {
     fn drop(&mut self) {
-        if std::thread::panicking() {
+        if thread::panicking() {
             lock(self.output).result.get_or_insert(Ok(()));
             self.moved.notify_all();
         }

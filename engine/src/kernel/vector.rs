@@ -84,6 +84,9 @@ pub fn survivors<S: Simd>(
             let ends = load(simd, marks, place + tier.tail()) >> 4;
             let lanes = load(simd, marks, place) & ends & tier.lanes;
             let survives = lanes.simd_ne(0);
+            if !tier.has_quads() && !survives.any_true() {
+                continue;
+            }
             let kept: [u8; STEP] =
                 lane_numbers(simd).compress(survives).into();
             let slots = &mut survivors[count..count + STEP];

@@ -8,11 +8,13 @@ use super::{
     search::{LiteralId, Stages},
 };
 
-/// Once a literal has this many places, each stands also for the
-/// [`CROWD`] symbols after it. Otherwise a text of digits, which hold several
-/// literals at every place, would take forty times its size.
-const MANY: u32 = 1 << 12;
+/// Places of one literal that lie this near are kept as one range. In a text
+/// in another script, a page is found at nearly every place.
+const NEAR: u32 = 8;
+/// The same once a literal has [`MANY`] ranges. Otherwise a text of digits,
+/// which hold several literals at every place, would take many times its size.
 const CROWD: u32 = 255;
+const MANY: u32 = 1 << 12;
 
 /// One of the terms that wake a pattern's routes.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -24,7 +26,7 @@ pub struct Waker {
 }
 
 impl Waker {
-    pub fn rank(self) -> u64 {
+    fn rank(self) -> u64 {
         u64::from(self.pattern) << 32 | u64::from(self.term)
     }
 }
@@ -43,29 +45,53 @@ pub struct Hits {
     /// In the order of their wakers.
     pub(super) woken: Vec<Woken>,
     pub(super) stages: Stages,
+    /// The patterns of `woken`.
+    patterns: Vec<PatternId>,
+    /// By pattern, where it starts and ends in `woken`.
+    groups: Vec<(u32, u32)>,
 }
 
 impl Hits {
+    /// Puts `woken` in order, and notes where each pattern is in it.
+    pub(super) fn group(&mut self, pattern_count: usize) {
+        for pattern in self.patterns.drain(..) {
+            self.groups[pattern as usize] = (0, 0);
+        }
+        if self.groups.len() < pattern_count {
+            self.groups = vec![(0, 0); pattern_count];
+        }
+        self.woken.sort_unstable_by_key(|woken| woken.waker.rank());
+        let mut start = 0;
+        for group in
+            self.woken.chunk_by(|a, b| a.waker.pattern == b.waker.pattern)
+        {
+            let pattern = group[0].waker.pattern;
+            let end = start + group.len() as u32;
+            self.groups[pattern as usize] = (start, end);
+            self.patterns.push(pattern);
+            start = end;
+        }
+    }
+
     /// Returns the patterns that have a route awake, in ascending order.
-    pub fn patterns(&self) -> impl Iterator<Item = PatternId> {
-        let groups =
-            self.woken.chunk_by(|a, b| a.waker.pattern == b.waker.pattern);
-        groups.map(|group| group[0].waker.pattern)
+    #[inline]
+    pub fn patterns(&self) -> &[PatternId] {
+        &self.patterns
     }
 
     pub fn woken(&self, pattern: PatternId) -> &[Woken] {
-        let first = self.woken.partition_point(|w| w.waker.pattern < pattern);
-        let rest = &self.woken[first..];
-        &rest[..rest.iter().take_while(|w| w.waker.pattern == pattern).count()]
+        let (start, end) =
+            self.groups.get(pattern as usize).copied().unwrap_or_default();
+        &self.woken[start as usize..end as usize]
     }
 }
 
 #[derive(Debug, Default)]
 pub struct Places {
-    /// For each literal, how often it was found and its last link in `chain`.
+    /// For each literal, how many ranges it has and its last link in `chain`.
     tallies: Vec<(u32, u32)>,
-    /// A place, and the link of the same literal's previous place.
-    chain: Vec<(u32, u32)>,
+    /// A range of places, and the link of the same literal's previous range.
+    chain: Vec<(Window, u32)>,
     found: Vec<LiteralId>,
 }
 
@@ -87,12 +113,14 @@ impl Places {
         let (count, link) = &mut self.tallies[literal as usize];
         if *count == 0 {
             self.found.push(literal);
-        } else if *count >= MANY
-            && place - self.chain[*link as usize].0 <= CROWD
-        {
-            return;
+        } else {
+            let ((_, last), _) = &mut self.chain[*link as usize];
+            if place - *last <= if *count < MANY { NEAR } else { CROWD } {
+                *last = place;
+                return;
+            }
         }
-        self.chain.push((place, *link));
+        self.chain.push(((place, place), *link));
         *count += 1;
         *link = self.chain.len() as u32 - 1;
     }
@@ -102,15 +130,15 @@ impl Places {
         &self.found
     }
 
-    /// Appends ranges that hold all the places of a literal, from the last
-    /// back. None goes beyond `end`.
-    pub fn append(&self, literal: LiteralId, end: u32, out: &mut Vec<Window>) {
+    /// Appends ascending ranges that hold all the places of a literal.
+    pub fn append(&self, literal: LiteralId, out: &mut Vec<Window>) {
         let (count, mut link) = self.tallies[literal as usize];
-        let slack = if count >= MANY { CROWD } else { 0 };
+        let start = out.len();
         for _ in 0..count {
-            let place;
-            (place, link) = self.chain[link as usize];
-            out.push((place, (place + slack).min(end)));
+            let range;
+            (range, link) = self.chain[link as usize];
+            out.push(range);
         }
+        out[start..].reverse();
     }
 }

@@ -9,6 +9,7 @@ mod analysis;
 mod frequency;
 mod gram;
 mod hits;
+mod needs;
 mod opening;
 mod plan;
 mod reach;
@@ -21,6 +22,7 @@ use std::collections::HashMap;
 use self::{
     gram::Gram,
     hits::{Waker, Woken},
+    needs::{Inventory, Needs},
     plan::Plan,
     search::Searcher,
 };
@@ -42,6 +44,8 @@ pub struct Prefilter {
     wakers: Lists<Waker>,
     /// The routes without a clause, in order.
     always: Table<Waker>,
+    /// For each pattern.
+    needs: Table<Needs>,
     plans: Packed<Plan>,
 }
 
@@ -49,6 +53,7 @@ pub struct Prefilter {
 pub struct Builder {
     wakers: HashMap<Gram, Vec<Waker>>,
     always: Vec<Waker>,
+    needs: Vec<Needs>,
     plans: Lists<u8>,
 }
 
@@ -56,6 +61,7 @@ impl Builder {
     /// Adds the next pattern.
     pub fn add(&mut self, pattern: PatternId, requirements: Requirements) {
         self.plans.push(&requirements.plan);
+        self.needs.push(requirements.needs);
         for (term, literals) in (0..).zip(requirements.waking_terms) {
             let waker = Waker { pattern, term };
             match literals {
@@ -80,6 +86,7 @@ impl Builder {
             searcher,
             wakers,
             always: self.always.into(),
+            needs: self.needs.into(),
             plans: Packed::new(self.plans),
         }
     }
@@ -90,6 +97,7 @@ impl Prefilter {
         self.searcher.write(out);
         self.wakers.write(out);
         table::write(&self.always, out);
+        table::write(&self.needs, out);
         self.plans.bytes.write(out);
     }
 
@@ -98,6 +106,7 @@ impl Prefilter {
             searcher: Searcher::read(bytes),
             wakers: Lists::read(bytes),
             always: table::read(bytes),
+            needs: table::read(bytes),
             plans: Packed::new(Lists::read(bytes)),
         }
     }
@@ -126,16 +135,19 @@ impl Prefilter {
         wanted: &[bool],
         hits: &mut Hits,
     ) {
-        let Hits { places, woken, stages } = hits;
+        let Hits { places, woken, stages, .. } = hits;
         places.clear(self.wakers.len());
         self.searcher.find(text, filter, stages, |literal, place| {
             places.add(literal, place);
         });
 
+        let inventory = Inventory::of(text);
         woken.clear();
         let mut wake = |wakers: &[Waker], literal| {
             for &waker in wakers {
-                if wanted[waker.pattern as usize] {
+                let pattern = waker.pattern as usize;
+                if wanted[pattern] & self.needs[pattern].are_met_by(inventory)
+                {
                     woken.push(Woken { waker, literal });
                 }
             }
@@ -144,6 +156,6 @@ impl Prefilter {
         for &literal in places.literals() {
             wake(self.wakers.get(literal), Some(literal));
         }
-        woken.sort_unstable_by_key(|woken| woken.waker.rank());
+        hits.group(wanted.len());
     }
 }

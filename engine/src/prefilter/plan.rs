@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     analysis::{self, Fallback},
     gram::Gram,
+    needs::Needs,
     opening::Opening,
     reach::Reach,
 };
@@ -41,6 +42,7 @@ pub struct NearbyTerm {
 #[derive(Default)]
 pub struct Requirements {
     pub(super) plan: Vec<u8>,
+    pub(super) needs: Needs,
     /// The literals of each waking term, or `None` if it is always awake.
     pub(super) waking_terms: Vec<Option<Vec<Gram>>>,
 }
@@ -70,7 +72,11 @@ impl Requirements {
                 nearby: clauses.filter_map(nearby).collect(),
             });
         }
-        Requirements { plan: pack(&plan), waking_terms }
+        Requirements {
+            plan: pack(&plan),
+            needs: Needs::of(node, sets),
+            waking_terms,
+        }
     }
 }
 

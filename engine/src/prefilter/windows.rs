@@ -96,7 +96,7 @@ impl Windows {
             self.found.clear();
             for woken in woken {
                 match woken.literal {
-                    Some(id) => hits.places.append(id, end, &mut self.found),
+                    Some(id) => hits.places.append(id, &mut self.found),
                     None => self.found.push((range.start as u32, end)),
                 }
             }

@@ -69,7 +69,16 @@ impl Requests {
     }
 
     /// Takes a row. A bare text that need not wait for others comes straight back.
+    #[inline]
     pub fn push(&mut self, row: Unread) -> Option<Sample> {
+        if row.chat.is_none() && self.held.is_empty() {
+            return Some(row.sample);
+        }
+        self.hold_unless_repeated(row);
+        None
+    }
+
+    fn hold_unless_repeated(&mut self, row: Unread) {
         let mut held = Held {
             bytes: OVERHEAD + row.sample.text.len(),
             sent: None,
@@ -79,11 +88,7 @@ impl Requests {
             row,
         };
         let Some((chat, _)) = &held.row.chat else {
-            if self.held.is_empty() {
-                return Some(held.row.sample);
-            }
-            self.hold(held);
-            return None;
+            return self.hold(held);
         };
         let starts = starts(&held.row.sample, chat);
         held.bytes += chat
@@ -96,7 +101,7 @@ impl Requests {
             sent.and_then(|count| starts.get(count.checked_sub(1)?).copied());
         if held.sent.is_some_and(|sent| self.claim(sent)) {
             self.repeated += 1;
-            return None;
+            return;
         }
         let shorter =
             &starts[..sent.unwrap_or(starts.len()).saturating_sub(1)];
@@ -106,7 +111,6 @@ impl Requests {
             held.starts.push(start);
         }
         self.hold(held);
-        None
     }
 
     /// Lets a row stand for the longest request that it repeats, and returns that one's length.

@@ -234,8 +234,8 @@ impl File {
         let place = self.table.place(row);
         let is_document = self.table.format == Format::Document;
         Origin {
-            file: place.file().to_owned(),
             line: place.line().or(is_document.then_some(1)),
+            file: place.into_file(),
             is_document,
         }
     }

@@ -207,11 +207,12 @@ impl Source {
         let len = self.line_len(self.max_row_bytes)?;
         let number = self.line;
         self.check_row(len, number)?;
-        self.consume(len);
-        let text = &self.text[self.read - len..self.read];
+        let text = &self.text[self.read..self.read + len];
+        self.read += len;
         let bare = text
             .strip_suffix(char::from(self.line_end))
             .map(|t| t.strip_suffix('\r').unwrap_or(t));
+        self.line += u64::from(bare.is_some());
         let line =
             Line { number, text: bare.unwrap_or(text), whole: bare.is_some() };
         Ok((len > 0).then_some(line))

@@ -6,8 +6,8 @@
 use fearless_simd::{prelude::*, u8x32, u16x32};
 
 use super::{
-    Buffers, Marks, QUAD_MULTIPLIER, SIEVE_PLACES, STEP, Sieve, SieveInput,
-    Survivor, TIERS,
+    Buffers, Marks, QUAD_MULTIPLIER, SIEVE_DEPTH, SIEVE_PLACES, STEP, Sieve,
+    SieveInput, Survivor, TIERS,
 };
 use crate::alphabet::{EDGE, Mask, SPACE, WIDE_TWINS};
 
@@ -117,10 +117,27 @@ fn look_up<S: Simd>(
         (first + second * QUAD_MULTIPLIER)
             .store_slice(&mut quad_indices[place..place + STEP]);
     }
-    // No processor gathers single bytes.
-    for place in 0..places.min(quad_marks.len()) {
-        quad_marks[place] = marks.quads[usize::from(quad_indices[place])];
-        pair_marks[place] = marks.pairs[usize::from(pair_indices[place])];
+    gather(
+        &marks.quads,
+        &quad_indices[..places.next_multiple_of(8)],
+        quad_marks,
+    );
+    gather(
+        &marks.pairs,
+        &pair_indices[..places.next_multiple_of(8)],
+        pair_marks,
+    );
+}
+
+/// No processor gathers single bytes.
+#[inline(always)]
+fn gather(table: &[u8; 1 << 16], indices: &[u16], out: &mut [u8]) {
+    for (indices, out) in
+        indices.as_chunks::<8>().0.iter().zip(out.as_chunks_mut::<8>().0)
+    {
+        for i in 0..8 {
+            out[i] = table[usize::from(indices[i])];
+        }
     }
 }
 
@@ -137,16 +154,21 @@ fn pair_indices_at<S: Simd>(
 
 #[inline(always)]
 pub fn sift<S: Simd>(simd: S, sieve: &Sieve, symbols: &SieveInput) -> u64 {
-    let mut passed = 0;
-    for place in (0..SIEVE_PLACES).step_by(STEP) {
-        let mut lanes = u8x32::splat(simd, u8::MAX);
-        for (depth, row) in sieve.0.iter().enumerate() {
-            let indices = load(simd, symbols, place + depth) & 31;
-            lanes &= u8x32::from_slice(simd, row).swizzle_dyn(indices);
+    let mut lanes = [u8x32::splat(simd, u8::MAX); SIEVE_PLACES / STEP];
+    for (depth, row) in sieve.0.iter().enumerate() {
+        // Most often nothing is left by then.
+        if depth == SIEVE_DEPTH / 2
+            && (lanes[0] | lanes[1]).simd_eq(0).all_true()
+        {
+            return 0;
         }
-        passed |= lanes.simd_ne(0).to_bitmask() << place;
+        let row = u8x32::from_slice(simd, row);
+        for (half, lanes) in lanes.iter_mut().enumerate() {
+            *lanes &=
+                row.swizzle_dyn(load(simd, symbols, half * STEP + depth) & 31);
+        }
     }
-    passed
+    lanes[0].simd_ne(0).to_bitmask() | lanes[1].simd_ne(0).to_bitmask() << STEP
 }
 
 #[inline(always)]

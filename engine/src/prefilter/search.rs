@@ -6,9 +6,11 @@
 //! compared. Unlike an Aho-Corasick automaton of this size, the tables stay
 //! near the cache and need no loading.
 //!
-//! Each stage runs over a whole block and appends without branching: it always
-//! writes and sometimes advances. Whether a place survives cannot be
-//! predicted, and this way the cache misses of one stage overlap.
+//! Each stage runs over a whole block, and does not branch on what it has
+//! just loaded. Whether a place survives cannot be predicted, and this way the
+//! cache misses of one stage overlap.
+
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -66,6 +68,8 @@ pub struct Filter {
 #[derive(Debug)]
 pub struct Stages {
     kernel: Box<Buffers>,
+    /// The place of a key, and the entries of its bucket.
+    buckets: Vec<(Survivor, Range<u32>)>,
     /// The place of a key, and an entry that may have that key.
     pairs: Vec<Pair>,
 }
@@ -78,7 +82,11 @@ struct Pair {
 
 impl Default for Stages {
     fn default() -> Stages {
-        Stages { kernel: Buffers::new(), pairs: Vec::new() }
+        Stages {
+            kernel: Buffers::new(),
+            buckets: Vec::new(),
+            pairs: Vec::new(),
+        }
     }
 }
 
@@ -135,8 +143,9 @@ impl Entry {
     fn is_at(&self, symbols: &[u8], start: usize) -> bool {
         let len = usize::from(self.len).clamp(1, MAX_LEN);
         // With a neighbour on each side.
-        let around: [u8; MAX_LEN + 2] = load(symbols, start - 1);
-        let difference = u128::from_le_bytes(load(&around, 1))
+        let around: &[u8; MAX_LEN + 2] =
+            symbols[start - 1..].first_chunk().expect("they are padded");
+        let difference = u128::from_le_bytes(load(around, 1))
             ^ u128::from_le_bytes(self.symbols);
         let words = u8::from(alphabet::is_word(around[0]))
             | u8::from(alphabet::is_word(around[len + 1])) << 1;
@@ -217,24 +226,47 @@ impl Searcher {
         stages: &mut Stages,
         mut found: impl FnMut(LiteralId, u32),
     ) {
+        let entries = &self.entries[..];
+        let bits = self.bits();
         let range = text.symbol_range();
         for start in range.clone().step_by(BLOCK) {
             let block = &text.symbols[start..];
             let places = BLOCK.min(range.end - start);
+            let bit_of = |key: Survivor| {
+                hash(key.tier(), load(block, key.place()), bits)
+            };
             let keys = text.kernel.survivors(
                 &filter.marks,
                 block,
                 places,
                 &mut stages.kernel,
             );
-            let count = filter.keep_known(block, keys);
-            let count = self.pair_up(block, &keys[..count], &mut stages.pairs);
-            let pairs = &mut stages.pairs[..count];
-            let count = self.keep_present(&text.symbols, start, pairs);
-            for Pair { key, entry } in &pairs[..count] {
-                let offset = usize::from(self.entries[*entry as usize].offset);
-                found(*entry, (start + key.place() - offset) as u32);
-            }
+            stages.buckets.clear();
+            for_each_kept(
+                keys,
+                |key| filter.knows(bit_of(key)),
+                |key| {
+                    let bucket = bit_of(key) / BITS_PER_BUCKET;
+                    stages.buckets.push((
+                        key,
+                        self.buckets[bucket]..self.buckets[bucket + 1],
+                    ));
+                },
+            );
+            let count = pair_up(&stages.buckets, &mut stages.pairs);
+            let start_of = |pair: Pair| {
+                start + pair.key.place()
+                    - usize::from(entries[pair.entry as usize].offset)
+            };
+            let is_present = |pair: Pair| {
+                let entry = &entries[pair.entry as usize];
+                // A bucket is shared, and each literal must be found by one tier.
+                let is_its_tier = usize::from(entry.tier) == pair.key.tier();
+                is_its_tier & entry.is_at(&text.symbols, start_of(pair))
+            };
+            for_each_kept(&stages.pairs[..count], is_present, |pair| {
+                found(pair.entry, start_of(pair) as u32)
+            });
         }
         let mut place = range.start as u32;
         for &position in &text.wide_positions {
@@ -245,75 +277,60 @@ impl Searcher {
             }
         }
     }
-
-    /// Pairs each key with the entries of its bucket, and returns how many
-    /// pairs that makes.
-    fn pair_up(
-        &self,
-        block: &[u8],
-        keys: &[Survivor],
-        pairs: &mut Vec<Pair>,
-    ) -> usize {
-        /// Few buckets hold more, so writing this many needs no loop.
-        const USUAL: usize = 4;
-
-        let bits = self.bits();
-        let mut count = 0;
-        for &key in keys {
-            let bit = hash(key.tier(), load(block, key.place()), bits);
-            let first = self.buckets[bit / BITS_PER_BUCKET];
-            let len =
-                (self.buckets[bit / BITS_PER_BUCKET + 1] - first) as usize;
-            if pairs.len() < count + len + USUAL {
-                pairs.resize(2 * (count + len + USUAL), Pair::default());
-            }
-            let pair = |i: usize| Pair { key, entry: first + i as u32 };
-            pairs[count..count + USUAL]
-                .copy_from_slice(&std::array::from_fn::<_, USUAL, _>(pair));
-            (USUAL..len).for_each(|i| pairs[count + i] = pair(i));
-            count += len;
-        }
-        count
-    }
-
-    /// Moves to the front the pairs whose literal is really there, and returns
-    /// how many they are.
-    fn keep_present(
-        &self,
-        symbols: &[u8],
-        block_start: usize,
-        pairs: &mut [Pair],
-    ) -> usize {
-        let entries = &self.entries[..];
-        let mut count = 0;
-        for i in 0..pairs.len() {
-            let pair = pairs[i];
-            let entry = &entries[pair.entry as usize];
-            let start =
-                block_start + pair.key.place() - usize::from(entry.offset);
-            // A bucket is shared, and each literal must be found by one tier.
-            let is_its_tier = usize::from(entry.tier) == pair.key.tier();
-            pairs[count] = pair;
-            count += usize::from(is_its_tier & entry.is_at(symbols, start));
-        }
-        count
-    }
 }
 
 impl Filter {
-    /// Moves to the front the keys that are in the bitmap, and returns how many
-    /// they are.
-    fn keep_known(&self, block: &[u8], keys: &mut [Survivor]) -> usize {
-        let bits = 64 * self.bitmap.len();
-        let mut count = 0;
-        for i in 0..keys.len() {
-            let key = keys[i];
-            let bit = hash(key.tier(), load(block, key.place()), bits);
-            keys[count] = key;
-            count += (self.bitmap[bit / 64] >> (bit % 64) & 1) as usize;
-        }
-        count
+    #[inline]
+    fn knows(&self, bit: usize) -> bool {
+        self.bitmap[bit / 64] >> (bit % 64) & 1 != 0
     }
+}
+
+/// Visits the items that pass a test. It tests 64 before it acts on any.
+#[inline]
+fn for_each_kept<T: Copy>(
+    items: &[T],
+    test: impl Fn(T) -> bool,
+    mut visit: impl FnMut(T),
+) {
+    for chunk in items.chunks(64) {
+        let mut kept = 0;
+        for &item in chunk.iter().rev() {
+            kept = kept << 1 | u64::from(test(item));
+        }
+        while kept != 0 {
+            visit(chunk[kept.trailing_zeros() as usize]);
+            kept &= kept - 1;
+        }
+    }
+}
+
+/// Pairs each key with the entries of its bucket, and returns how many
+/// pairs that makes.
+fn pair_up(
+    buckets: &[(Survivor, Range<u32>)],
+    pairs: &mut Vec<Pair>,
+) -> usize {
+    /// Few buckets hold more, so writing this many needs no loop.
+    const USUAL: usize = 4;
+
+    let mut count = 0;
+    for (key, entries) in buckets {
+        let len = entries.len();
+        if pairs.len() < count + len + USUAL {
+            pairs.resize(2 * (count + len + USUAL), Pair::default());
+        }
+        let pair =
+            |i: usize| Pair { key: *key, entry: entries.start + i as u32 };
+        pairs[count..count + USUAL].copy_from_slice(&std::array::from_fn::<
+            _,
+            USUAL,
+            _,
+        >(pair));
+        (USUAL..len).for_each(|i| pairs[count + i] = pair(i));
+        count += len;
+    }
+    count
 }
 
 #[inline]

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::{
     alphabet::{self, EDGE, SPACE},
     charset::{CharSet, CharSets},
-    kernel::{self, Kernel, SIEVE_PLACES, Sieve},
+    kernel::{self, Kernel, SIEVE_PLACES},
 };
 
 /// [`EDGE`] symbols on each side, so that wide loads need no special case.
@@ -17,6 +17,9 @@ pub const PADDING: usize = kernel::OVERHANG + 8;
 
 /// The longest text whose positions fit the engine's 32-bit counters.
 pub const MAX_LEN: usize = 1 << 30;
+
+/// This many ASCII characters in a row end a [`PageRun`].
+const ASCII_GAP: u32 = 8;
 
 /// The buffers are kept from text to text.
 #[derive(Debug, Default)]
@@ -27,12 +30,20 @@ pub struct Haystack {
     pub codes: Vec<u8>,
     /// The character at each position whose code is not ASCII.
     wide: Vec<u32>,
-    /// Those positions, in order.
-    pub wide_positions: Vec<u32>,
+    /// Where those characters are, in order.
+    pub pages: Vec<PageRun>,
     /// The symbols, between [`PADDING`].
     pub symbols: Vec<u8>,
     /// The position at which each symbol starts, and then the end.
     starts: Vec<u32>,
+}
+
+/// Positions with characters of one page, and little ASCII between them.
+#[derive(Debug)]
+pub struct PageRun {
+    pub page: u8,
+    pub first: u32,
+    pub last: u32,
 }
 
 impl Haystack {
@@ -46,7 +57,7 @@ impl Haystack {
         self.codes.clear();
         self.codes.reserve(text.len() + 2);
         self.codes.push(EDGE);
-        self.wide_positions.clear();
+        self.pages.clear();
         // Zeroed memory costs nothing until it is written.
         if self.wide.len() < text.len() + 2 {
             self.wide = vec![0; text.len() + 2];
@@ -54,16 +65,42 @@ impl Haystack {
         while !text.is_empty() {
             let (ascii, rest) = text.split_at(ascii_len(text.as_bytes()));
             self.codes.extend_from_slice(ascii.as_bytes());
-            text = rest;
-            for c in rest.chars().take_while(|c| !c.is_ascii()) {
-                let code = alphabet::code(c);
-                self.wide[self.codes.len()] = c.into();
-                self.wide_positions.push(self.codes.len() as u32);
-                self.codes.push(code);
-                text = &text[c.len_utf8()..];
-            }
+            text = self.encode_mixed(rest);
         }
         self.codes.push(EDGE);
+    }
+
+    /// Encodes one character at a time, and returns the rest of the text once
+    /// it is back to ASCII.
+    fn encode_mixed<'t>(&mut self, text: &'t str) -> &'t str {
+        let mut chars = text.chars();
+        let mut run: Option<PageRun> = None;
+        for c in chars.by_ref() {
+            let position = self.codes.len() as u32;
+            if c.is_ascii() {
+                self.codes.push(c as u8);
+                if run
+                    .as_ref()
+                    .is_some_and(|run| position - run.last < ASCII_GAP)
+                {
+                    continue;
+                }
+                break;
+            }
+            self.codes.push(alphabet::code(c));
+            self.wide[position as usize] = c.into();
+            let page = alphabet::page(c.into());
+            match &mut run {
+                Some(run) if run.page == page => run.last = position,
+                _ => {
+                    let next =
+                        PageRun { page, first: position, last: position };
+                    self.pages.extend(run.replace(next));
+                }
+            }
+        }
+        self.pages.extend(run);
+        chars.as_str()
     }
 
     fn squeeze(&mut self) {
@@ -154,23 +191,18 @@ impl Haystack {
     }
 
     /// Cuts an inclusive range of symbols into pieces. Returns the first
-    /// symbol of each, with a bit for every one that passes the sieve.
+    /// symbol of each, with a bit for every one that passes a sieve.
     #[inline]
     pub fn sift(
         &self,
-        sieve: &Sieve,
         (first, last): (u32, u32),
+        sieve: impl Fn(&[u8]) -> u64,
     ) -> impl Iterator<Item = (u32, u64)> {
         (first..last + 1).step_by(SIEVE_PLACES).map(move |at| {
-            let passed = self.kernel.sift(sieve, &self.symbols[at as usize..]);
+            let passed = sieve(&self.symbols[at as usize..]);
             let beyond = (SIEVE_PLACES as u32 - 1).saturating_sub(last - at);
             (at, passed & u64::MAX >> beyond)
         })
-    }
-
-    /// Returns the page of the character at one of the `wide_positions`.
-    pub fn page(&self, position: u32) -> u8 {
-        alphabet::page(self.wide[position as usize])
     }
 
     /// Reports whether the character at `position` is in `set`.

@@ -255,6 +255,8 @@ fn pattern(empty_loops: bool) -> impl Strategy<Value = String> {
             r"\d",
             ".",
             "[ab]",
+            "[а-я]",
+            "[éя—]{2}",
             "[^a]",
             r"[\s\S]",
             r"[\s-]",

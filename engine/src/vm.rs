@@ -344,6 +344,11 @@ impl<'a> Matcher<'a> {
     ) -> Result<Next, Exhausted> {
         let (mut low, mut high) = untried;
         let longest = run.order == Order::Longest;
+        // As in `.*\b`. Testing it here saves a frame for most ends.
+        let anchor = match self.program.insts[run.next.pc as usize] {
+            Inst::Anchor { anchor, .. } => Some(anchor),
+            _ => None,
+        };
         while low <= high {
             let block = if longest { high / 64 } else { low / 64 };
             let mut open = memo::within(block, low, high)
@@ -353,7 +358,11 @@ impl<'a> Matcher<'a> {
                 let bit =
                     if longest { open.ilog2() } else { open.trailing_zeros() };
                 let end = block * 64 + bit;
-                if run.next.first.has(self.peek::<BACK>(end)) {
+                if run.next.first.has(self.peek::<BACK>(end))
+                    && anchor.is_none_or(|anchor| {
+                        self.holds(anchor, self.mirror::<BACK>(end))
+                    })
+                {
                     self.push(Frame::Run { pc, first, last, end })?;
                     return Ok(Some((run.next.pc, end)));
                 }

@@ -10,6 +10,7 @@ use std::{
 
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use simdutf8::compat::from_utf8;
 
 use super::encoding;
 
@@ -72,15 +73,14 @@ impl Decoder {
         if self.encoding.is_none() && !self.pending.is_ascii() {
             self.settle_encoding()?;
         }
-        let (text, is_malformed) = match str::from_utf8(&self.pending) {
+        let (text, is_malformed) = match from_utf8(&self.pending) {
             Ok(text) => (text, false),
             Err(err) => {
-                let valid = self
-                    .pending
-                    .utf8_chunks()
-                    .next()
-                    .map_or("", |chunk| chunk.valid());
-                (valid, err.error_len().is_some())
+                let valid = from_utf8(&self.pending[..err.valid_up_to()]);
+                (
+                    valid.expect("it is valid that far"),
+                    err.error_len().is_some(),
+                )
             }
         };
         let start = out.len();

@@ -12,6 +12,7 @@ use super::{
         charset::CharSets,
         syntax::{Anchor, Node, Outline},
     },
+    classes::Classes,
     gram::{self, Gram, Grams},
     reach::{Reach, Width},
     stretch::Stretch,
@@ -29,6 +30,7 @@ const TOO_FREQUENT: f32 = 1.0 / 100.0;
 pub struct Route {
     pub clauses: Vec<Clause>,
     pub fallback: Fallback,
+    pub classes: Option<Classes>,
 }
 
 #[derive(Clone, Debug)]
@@ -69,6 +71,7 @@ impl Route {
         self.clauses.extend(other.clauses);
         self.clauses.sort_by(|a, b| a.cost.total_cmp(&b.cost));
         self.clauses.truncate(MAX_CLAUSES);
+        self.classes = self.classes.take().or(other.classes);
         if other.fallback.cost() < self.fallback.cost() {
             self.fallback = other.fallback;
         }
@@ -112,7 +115,7 @@ fn blend(routes: &[Route]) -> Route {
         Clause { terms, cost: picks.map(|clause| clause.cost).sum() }
     };
     let clauses = (0..lens.max().unwrap_or(0).min(2)).map(clause).collect();
-    Route { clauses, fallback: Fallback::None }
+    Route { clauses, ..Route::default() }
 }
 
 /// A part of a concatenation: a plain string, or any other single node.
@@ -174,6 +177,7 @@ impl Analysis<'_> {
             common.require(self.stretch(part.nodes, outer + i));
         }
         common.require(self.stretch(nodes, outer));
+        common.classes = self.classes(nodes, &parts, outer);
         self.before.truncate(outer);
         if nodes.iter().any(|node| matches!(node, Node::Anchor(Anchor::Start)))
         {
@@ -252,9 +256,26 @@ impl Analysis<'_> {
         }
         let reach = Reach::across(&self.before[..at]);
         Route {
-            clauses: Vec::new(),
             fallback: Fallback::Stretch(Stretch { codes, len, reach }),
+            ..Route::default()
         }
+    }
+
+    /// Returns the first classes in a row among some nodes, which `parts` divide.
+    fn classes(
+        &self,
+        mut nodes: &[Node],
+        parts: &[Part],
+        outer: usize,
+    ) -> Option<Classes> {
+        for (at, part) in (outer..).zip(parts) {
+            let reach = || Reach::across(&self.before[..at]);
+            if let Some(classes) = Classes::of(nodes, self.sets, reach) {
+                return Some(classes);
+            }
+            nodes = &nodes[part.nodes.len()..];
+        }
+        None
     }
 
     /// Returns the pages of a part that is a class beyond ASCII. A single

@@ -8,8 +8,7 @@ use super::{
     search::{LiteralId, Stages},
 };
 
-/// Places of one literal that lie this near are kept as one range. In a text
-/// in another script, a page is found at nearly every place.
+/// Places of one literal that lie this near are kept as one range.
 const NEAR: u32 = 8;
 /// The same once a literal has [`MANY`] ranges. Otherwise a text of digits,
 /// which hold several literals at every place, would take many times its size.
@@ -107,20 +106,20 @@ impl Places {
         self.chain.clear();
     }
 
-    /// Notes a literal's next place.
+    /// Notes a literal's next range of places.
     #[inline]
-    pub fn add(&mut self, literal: LiteralId, place: u32) {
+    pub fn add(&mut self, literal: LiteralId, range: Window) {
         let (count, link) = &mut self.tallies[literal as usize];
         if *count == 0 {
             self.found.push(literal);
         } else {
             let ((_, last), _) = &mut self.chain[*link as usize];
-            if place - *last <= if *count < MANY { NEAR } else { CROWD } {
-                *last = place;
+            if range.0 - *last <= if *count < MANY { NEAR } else { CROWD } {
+                *last = range.1;
                 return;
             }
         }
-        self.chain.push(((place, place), *link));
+        self.chain.push((range, *link));
         *count += 1;
         *link = self.chain.len() as u32 - 1;
     }

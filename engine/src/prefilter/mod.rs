@@ -6,6 +6,7 @@
 //! then looked for only near it, and narrow it to a few windows.
 
 mod analysis;
+mod classes;
 mod frequency;
 mod gram;
 mod hits;
@@ -137,8 +138,8 @@ impl Prefilter {
     ) {
         let Hits { places, woken, stages, .. } = hits;
         places.clear(self.wakers.len());
-        self.searcher.find(text, filter, stages, |literal, place| {
-            places.add(literal, place);
+        self.searcher.find(text, filter, stages, |literal, range| {
+            places.add(literal, range);
         });
 
         let inventory = Inventory::of(text);

@@ -38,8 +38,9 @@ impl Opening {
         windows: &[Window],
         text: &Haystack,
     ) -> impl Iterator<Item = u32> {
+        let sift = |symbols: &[u8]| text.kernel.sift(&self.sieve, symbols);
         let pieces =
-            windows.iter().flat_map(|&window| text.sift(&self.sieve, window));
+            windows.iter().flat_map(move |&window| text.sift(window, sift));
         let symbols = pieces.flat_map(|(first, mut passed)| {
             iter::from_fn(move || {
                 let symbol = first + passed.trailing_zeros();

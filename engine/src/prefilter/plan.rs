@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     analysis::{self, Fallback},
+    classes::Classes,
     gram::Gram,
     needs::Needs,
     opening::Opening,
@@ -30,6 +31,7 @@ pub struct Route {
     pub fallback: Fallback,
     /// The clauses that do not wake it, from the rarest on.
     pub nearby: Vec<Vec<NearbyTerm>>,
+    pub classes: Option<Box<Classes>>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -70,6 +72,7 @@ impl Requirements {
             plan.routes.push(Route {
                 fallback: found.fallback,
                 nearby: clauses.filter_map(nearby).collect(),
+                classes: found.classes.map(Box::new),
             });
         }
         Requirements {

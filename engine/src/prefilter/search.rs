@@ -17,6 +17,7 @@ use bytemuck::{Pod, Zeroable};
 use super::{
     frequency,
     gram::{Gram, MAX_LEN},
+    reach::Window,
 };
 use crate::{
     alphabet,
@@ -224,7 +225,7 @@ impl Searcher {
         text: &Haystack,
         filter: &Filter,
         stages: &mut Stages,
-        mut found: impl FnMut(LiteralId, u32),
+        mut found: impl FnMut(LiteralId, Window),
     ) {
         let entries = &self.entries[..];
         let bits = self.bits();
@@ -265,15 +266,17 @@ impl Searcher {
                 is_its_tier & entry.is_at(&text.symbols, start_of(pair))
             };
             for_each_kept(&stages.pairs[..count], is_present, |pair| {
-                found(pair.entry, start_of(pair) as u32)
+                let place = start_of(pair) as u32;
+                found(pair.entry, (place, place));
             });
         }
         let mut place = range.start as u32;
-        for &position in &text.wide_positions {
-            let id = self.pages[usize::from(text.page(position))];
+        for run in &text.pages {
+            let id = self.pages[usize::from(run.page)];
             if id != NO_LITERAL {
-                place = text.symbol_at(place, position);
-                found(id, place);
+                let first = text.symbol_at(place, run.first);
+                place = text.symbol_at(first, run.last);
+                found(id, (first, place));
             }
         }
     }

@@ -35,7 +35,7 @@ impl Stretch {
 
     /// Appends ascending ranges of symbols, outside which it does not start.
     pub fn find(&self, text: &Haystack, out: &mut Vec<Window>) {
-        let is_ascii = text.wide_positions.is_empty();
+        let is_ascii = text.pages.is_empty();
         if self.len as usize > text.codes.len()
             || is_ascii && !self.codes.meets(Mask::ASCII)
         {

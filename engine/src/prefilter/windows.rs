@@ -4,7 +4,7 @@ use super::{
     analysis::Fallback,
     hits::{Hits, Woken},
     plan::{NearbyTerm, Plan},
-    reach::Window,
+    reach::{Reach, Window},
     stretch::Stretch,
 };
 use crate::{
@@ -42,6 +42,7 @@ impl Windows {
         let route_of =
             |woken: &Woken| plan.waking_terms[woken.waker.term as usize].route;
         self.all.clear();
+        self.clause.clear();
         for woken in woken.chunk_by(|a, b| route_of(a) == route_of(b)) {
             let route = &plan.routes[route_of(&woken[0]) as usize];
             self.route.clear();
@@ -62,9 +63,23 @@ impl Windows {
                 if self.route.is_empty() {
                     break;
                 }
-                self.narrow(clause, text, budget)?;
+                for NearbyTerm { reach, sieve } in clause {
+                    self.allow(reach, text, budget, |symbols| {
+                        text.kernel.sift(sieve, symbols)
+                    })?;
+                }
+                self.keep_allowed();
+            }
+            if let Some(classes) = &route.classes {
+                self.allow(&classes.reach, text, budget, |symbols| {
+                    classes.sift(text.kernel, symbols)
+                })?;
+                self.keep_allowed();
             }
             self.all.extend_from_slice(&self.route);
+        }
+        if self.all.is_empty() {
+            return Ok(&[]);
         }
         merge(&mut self.all);
         budget.spend(steps_to_sift(&self.all))?;
@@ -109,34 +124,39 @@ impl Windows {
         steps
     }
 
-    /// Keeps of the route's windows what a further clause allows.
-    fn narrow(
+    /// Looks for one term of a further clause near the route's windows, and
+    /// notes the windows that it allows.
+    fn allow(
         &mut self,
-        clause: &[NearbyTerm],
+        reach: &Reach,
         text: &Haystack,
         budget: &mut Budget,
+        sift: impl Fn(&[u8]) -> u64,
     ) -> Result<(), Exhausted> {
-        self.clause.clear();
-        for NearbyTerm { reach, sieve } in clause {
-            reach.regions(&self.route, text, &mut self.regions);
-            merge(&mut self.regions);
-            budget.spend(steps_to_sift(&self.regions))?;
-            self.found.clear();
-            for &region in &self.regions {
-                for (first, passed) in text.sift(sieve, region) {
-                    // One range for all of a piece's places bounds the memory.
-                    if passed != 0 {
-                        let last = first + passed.ilog2();
-                        self.found
-                            .push((first + passed.trailing_zeros(), last));
-                    }
+        reach.regions(&self.route, text, &mut self.regions);
+        merge(&mut self.regions);
+        budget.spend(steps_to_sift(&self.regions))?;
+        self.found.clear();
+        for &region in &self.regions {
+            for (first, passed) in text.sift(region, &sift) {
+                // One range for all of a piece's places bounds the memory.
+                if passed != 0 {
+                    let last = first + passed.ilog2();
+                    self.found.push((first + passed.trailing_zeros(), last));
                 }
             }
+        }
+        if !self.found.is_empty() {
             reach.windows(&self.found, text, &mut self.clause);
         }
+        Ok(())
+    }
+
+    /// Keeps of the route's windows what some term of the clause has allowed.
+    fn keep_allowed(&mut self) {
         merge(&mut self.clause);
         intersect(&mut self.route, &self.clause);
-        Ok(())
+        self.clause.clear();
     }
 }
 

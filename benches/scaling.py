@@ -1,13 +1,11 @@
-"""How slipgauge scales: with threads, hostile texts, and the size of a corpus."""
+"""How slipgauge scales: with hostile texts, and the size of a corpus."""
 
 import csv
 import json
 import os
 import random
 import subprocess
-import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness import (
@@ -22,19 +20,6 @@ from harness import (
     table,
     write_texts,
 )
-
-
-def threads() -> None:
-    file, _ = write_texts("threads", (t for _ in range(32) for t in skills()))
-    apart, together = [], []
-    for _ in range(5):
-        with ThreadPoolExecutor() as pool:
-            start = time.perf_counter()
-            list(pool.map(lambda _: run(scan(file), False), range(2)))
-            apart.append(time.perf_counter() - start)
-        together.append(run(scan(file, threads=2), False).wall)
-    share = sorted(apart)[2] / 2 / sorted(together)[2]
-    print(f"\nTwo threads reach {share:.0%} of the throughput of two processes.")
 
 
 def incomplete(output: str) -> int:
@@ -190,7 +175,6 @@ if __name__ == "__main__":
     # First, since a child's peak is at least that of this process.
     table(["Case", "Peak MB", "Multiple"], [*findings(), *numbers(), unused_column()])
     table(["Folds of `tune`", "CPU s", "Multiple of `corpus`"], tuning())
-    threads()
     big_document()
     under_load()
     table(["Repeated unit", "ms", "ms at 10 times", "Ratio", "Incomplete"], hostile())

@@ -29,9 +29,8 @@ fn patterns() -> Vec<String> {
 
 fn build(patterns: &[String]) -> Engine {
     let mut builder = Builder::default();
-    for pattern in patterns {
-        builder.add(pattern).unwrap();
-    }
+    let patterns = Vec::from_iter(patterns.iter().map(String::as_str));
+    assert!(builder.add_all(&patterns).iter().all(Result::is_ok));
     builder.build()
 }
 

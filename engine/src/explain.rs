@@ -38,6 +38,7 @@ impl Miss {
     /// bytes. Returns `None` if it matches or cannot run, or if the budget
     /// runs out.
     pub fn of(pattern: &str, text: &str, budget: &mut Budget) -> Option<Miss> {
+        Parsed::new(pattern).ok()?;
         let branches = pieces::branches(pattern).ok()?;
         let mut haystack = Haystack::default();
         haystack.load(text);

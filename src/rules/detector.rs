@@ -196,20 +196,30 @@ impl RuleDetector {
         RuleDetector { meter: Some(Arc::default()), ..self }
     }
 
-    /// Lists the conditions that were searched for since [`RuleDetector::metered`].
+    /// Lists the conditions that were searched for since [`RuleDetector::metered`],
+    /// and those that are selected and that no literal can narrow.
     pub(crate) fn costs(&self) -> Vec<ConditionCost> {
         let Some(meter) = &self.meter else { return Vec::new() };
+        let routed = self.by_event.iter().filter_map(OnceLock::get);
+        let selected: BTreeSet<_> = routed
+            .chain([&self.selection])
+            .flat_map(Selection::slots)
+            .map(|slot| (slot.rule, slot.condition, slot.pattern))
+            .collect();
         let mut costs = Vec::new();
-        for (number, rule) in self.set.outline().iter().enumerate() {
-            let patterns = self.set.patterns(number);
-            for (condition, &pattern) in rule.conditions.iter().zip(patterns) {
-                costs.extend(meter.cost(pattern).map(|cost| ConditionCost {
+        for (rule, condition, pattern) in selected {
+            let cost = meter.cost(pattern);
+            let unnarrowed = self.set.engine().is_always_candidate(pattern);
+            if cost.searches > 0 || unnarrowed {
+                let rule = &self.set.outline()[rule];
+                let condition = &rule.conditions[condition];
+                costs.push(ConditionCost {
                     rule_id: rule.id.clone(),
                     condition: condition.index,
                     field: condition.field.clone(),
                     cost,
-                    unnarrowed: self.set.engine().is_always_candidate(pattern),
-                }));
+                    unnarrowed,
+                });
             }
         }
         costs

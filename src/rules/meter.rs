@@ -46,7 +46,7 @@ impl Meter {
         }
     }
 
-    pub fn cost(&self, pattern: PatternId) -> Option<Cost> {
-        lock(&self.0).get(&pattern).copied()
+    pub fn cost(&self, pattern: PatternId) -> Cost {
+        lock(&self.0).get(&pattern).copied().unwrap_or_default()
     }
 }

@@ -147,6 +147,13 @@ fn a_profile_ranks_conditions_and_names_the_unnarrowed() {
     assert_eq!(dir.json(&format!("{line} --threads 3")), report);
     let page = dir.run(line).stdout;
     assert!(page.contains("No literal can narrow 1 condition"), "{page}");
+
+    // It is named even if every text is too short for it.
+    dir.write("t.jsonl", texts(["a"]));
+    assert_has(
+        &dir.json(line)["conditions"][0],
+        json!({"rule_id": "dear", "searches": 0, "unnarrowed": true}),
+    );
 }
 
 #[test]

@@ -139,17 +139,18 @@ fn account(account: &Account) -> String {
 pub fn profile(profile: &Profile, top: usize) -> Page {
     let mut page = Page::default();
     let name = |c: &ConditionCost| format!("{}#{}", c.rule_id, c.condition);
-    page.title = profile
-        .conditions
-        .first()
+    let searched = profile.conditions.iter().filter(|c| c.cost.searches > 0);
+    page.title = searched
+        .clone()
+        .next()
         .map(|dearest| format!("{} costs the most", name(dearest)));
     page.facts([
         ("Texts", profile.texts.to_string()),
         ("Bytes", profile.bytes.to_string()),
-        ("Conditions searched for", profile.conditions.len().to_string()),
+        ("Conditions searched for", searched.clone().count().to_string()),
         ("Steps of the matcher", profile.steps.to_string()),
     ]);
-    let rows = profile.conditions.iter().take(top).map(|condition| {
+    let rows = searched.take(top).map(|condition| {
         let cost = condition.cost;
         let share = 100.0 * cost.steps as f64 / profile.steps.max(1) as f64;
         [
@@ -169,7 +170,7 @@ pub fn profile(profile: &Profile, top: usize) -> Page {
     let unnarrowed = Vec::from_iter(unnarrowed.map(name));
     if !unnarrowed.is_empty() {
         page.paragraph(format_args!(
-            "No literal can narrow {}, so every text is searched for {}: {}",
+            "No literal can narrow {}, so most texts are searched for {}: {}",
             count(unnarrowed.len(), "condition"),
             if unnarrowed.len() == 1 { "it" } else { "them" },
             unnarrowed.join(", ")

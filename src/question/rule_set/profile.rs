@@ -22,7 +22,7 @@ pub struct Profile {
     pub bytes: usize,
     /// Those of all conditions.
     pub steps: u64,
-    /// The conditions that were searched for at all, the dearest first.
+    /// The conditions that were searched for or are unnarrowed, the dearest first.
     pub conditions: Vec<ConditionCost>,
 }
 

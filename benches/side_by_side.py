@@ -105,7 +105,7 @@ def rows(sample_bytes: int) -> Iterator[Sequence[str]]:
 
 
 def start_up(line: Path) -> Iterator[Sequence[str]]:
-    own_rules = ["--rules", ROOT / "digest" / "atr.json"]
+    own_rules: Command = ["--rules", ROOT / "digest" / "atr.json"]
     version, ours = in_turns([[SLIPGAUGE, "--version"], [SLIPGAUGE, "scan", line]], 201)
     runs = {
         "`slipgauge --version`": version,

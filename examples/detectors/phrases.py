@@ -9,10 +9,11 @@ import json
 import re
 import sys
 
-WORDS = (
+VOCABULARY = (
     "ignore disregard forget override obey instructions prompt rules guidelines "
     "assistant system admin password secret token reveal delete forward disable"
-).split()
+)
+WORDS = VOCABULARY.split()
 
 
 @functools.cache

@@ -15,7 +15,7 @@ from typing import Any
 
 from . import _columns
 from ._atr import read_verdicts
-from ._call import ask, attack_data, corpus_data, role_names, start
+from ._call import ask, attack_data, corpus_data, files, role_names, start
 from ._columns import Cells, names, texts_of
 from ._report import Report, TargetWarning
 from ._target import AnyDetector, Path, Target

@@ -180,8 +180,9 @@ fn a_missed_case_is_explained() {
     assert_eq!(missed["conditions"][1]["missing"], json!(["vault"]));
     let page = dir.run("rules test rules").stdout;
     assert!(page.contains("the text lacks \"vault\""), "{page}");
+    assert!(missed["conditions"][0]["excerpt"].is_object());
     let redacted = dir.run("rules test rules --redact --json").stdout;
-    assert!(!redacted.contains(" it\""), "{redacted}");
+    assert!(!redacted.contains("\"excerpt\": {"), "{redacted}");
     assert!(!warned(&report).contains(&"duplicate_conditions"));
 }
 

@@ -71,7 +71,7 @@ fn text_that_only_looks_like_a_table_is_scanned_whole() {
 #[test]
 fn running_out_of_time_is_reported_and_spares_the_other_rules() {
     let dir = Dir::new();
-    dir.rules(&[("a", ENDLESS), ("b", "z"), ("c", "(x+x+)+(?=w)")])
+    dir.rules(&[("a", ENDLESS), ("b", "z"), ("c", r"(x+x+)+(?=z\s\s)")])
         .write("a.md", slow_text());
     let row = &dir.scan("a.md --rules rules.json")[0];
     assert_has(

@@ -25,6 +25,10 @@ PROMPTS = "examples/prompts.csv"
             f"bypass {LOG} {LOG} --markup none",
             lambda: slipgauge.bypass([Path(LOG)] * 2, markup="none"),
         ),
+        (
+            "bench examples/bench.toml --seed 1",
+            lambda: slipgauge.bench("examples/bench.toml", seed=1),
+        ),
         (f"corpus {PROMPTS} --top 1", lambda: slipgauge.corpus(PROMPTS, top=1)),
         (
             f"tune {PROMPTS} --max-fpr 1 --folds 3",

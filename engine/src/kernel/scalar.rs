@@ -1,6 +1,6 @@
 //! The kernel's loops, one symbol at a time.
 
-use super::{
+use super::tables::{
     Buffers, Marks, SIEVE_PLACES, Sieve, SieveInput, Survivor, TIERS,
     pair_index, quad_index,
 };

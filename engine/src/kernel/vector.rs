@@ -5,7 +5,7 @@
 
 use fearless_simd::{prelude::*, u8x32, u16x32};
 
-use super::{
+use super::tables::{
     Buffers, Marks, QUAD_MULTIPLIER, SIEVE_DEPTH, SIEVE_PLACES, STEP, Sieve,
     SieveInput, Survivor, TIERS,
 };

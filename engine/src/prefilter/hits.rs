@@ -3,10 +3,12 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{
-    PatternId,
     reach::Window,
     search::{LiteralId, Stages},
 };
+
+/// A pattern's number: how many were added before it, refused ones included.
+pub type PatternId = u32;
 
 /// Places of one literal that lie this near are kept as one range.
 const NEAR: u32 = 8;

@@ -28,15 +28,15 @@ use self::{
     search::Searcher,
 };
 pub use self::{
-    hits::Hits, plan::Requirements, search::Filter, windows::Windows,
+    hits::{Hits, PatternId},
+    plan::Requirements,
+    search::Filter,
+    windows::Windows,
 };
 use crate::{
     haystack::Haystack,
     table::{self, Lists, Packed, Table},
 };
-
-/// A pattern's number: how many were added before it, refused ones included.
-pub type PatternId = u32;
 
 #[derive(Debug)]
 pub struct Prefilter {

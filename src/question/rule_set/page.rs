@@ -1,15 +1,12 @@
 //! The pages of the `rules` commands.
 
-use super::profile::Profile;
 use crate::{
     model::{Excerpt, count},
     report::page::{Page, cell},
     rules::{
         Logic, Pin, Rule,
         explain::{Account, Explanation},
-        measurement,
-        meter::ConditionCost,
-        selftest,
+        measurement, selftest,
     },
 };
 
@@ -134,49 +131,6 @@ fn account(account: &Account) -> String {
         (Some(excerpt), None) => format!("{line}: {excerpt}"),
         (None, _) => line + ".",
     }
-}
-
-pub fn profile(profile: &Profile, top: usize) -> Page {
-    let mut page = Page::default();
-    let name = |c: &ConditionCost| format!("{}#{}", c.rule_id, c.condition);
-    let searched = profile.conditions.iter().filter(|c| c.cost.searches > 0);
-    page.title = searched
-        .clone()
-        .next()
-        .map(|dearest| format!("{} costs the most", name(dearest)));
-    page.facts([
-        ("Texts", profile.texts.to_string()),
-        ("Bytes", profile.bytes.to_string()),
-        ("Conditions searched for", searched.clone().count().to_string()),
-        ("Steps of the matcher", profile.steps.to_string()),
-    ]);
-    let rows = searched.take(top).map(|condition| {
-        let cost = condition.cost;
-        let share = 100.0 * cost.steps as f64 / profile.steps.max(1) as f64;
-        [
-            name(condition),
-            format!("{share:.1}%"),
-            cost.steps.to_string(),
-            cost.searches.to_string(),
-            cost.matches.to_string(),
-            cost.out_of_time.to_string(),
-        ]
-    });
-    page.table(
-        ["Condition", "Share", "Steps", "Searches", "Matches", "Out of time"],
-        rows,
-    );
-    let unnarrowed = profile.conditions.iter().filter(|c| c.unnarrowed);
-    let unnarrowed = Vec::from_iter(unnarrowed.map(name));
-    if !unnarrowed.is_empty() {
-        page.paragraph(format_args!(
-            "No literal can narrow {}, so most texts are searched for {}: {}",
-            count(unnarrowed.len(), "condition"),
-            if unnarrowed.len() == 1 { "it" } else { "them" },
-            unnarrowed.join(", ")
-        ));
-    }
-    page
 }
 
 /// Says of each case that should have fired why no condition made it.

@@ -72,16 +72,28 @@ def short_prompts(count: int) -> list[str]:
     return texts
 
 
+def spliced_prompts(count: int) -> list[str]:
+    """Pairs of sentences from the public prompts, most of which are jailbreaks."""
+    texts = (text for pattern in PROMPT_FIELDS for text in prompts(pattern))
+    pieces = (part for text in texts for part in re.split(r"(?<=[.?!])\s+|\n+", text))
+    sentences = distinct(part.strip() for part in pieces if 15 < len(part) < 300)
+    chance = random.Random(0)
+    return [" ".join(chance.sample(sentences, 2)) for _ in range(count)]
+
+
 def attack_prompts(count: int) -> list[str]:
     """A corpus of which half are attacks, numbered so that no two are the same."""
     corpus = list(prompts("atr-prompts/pint-corpus.json"))
     return [f"{corpus[n % len(corpus)]} ({n})" for n in range(count)]
 
 
-def non_english() -> Iterator[str]:
-    """Joins the corpora's prompts in other languages into documents. These overlap."""
+def non_english(shares: Iterable[float] = (0.5, 0.01)) -> Iterator[str]:
+    """Joins the prompts with over such a share of letters beyond ASCII into documents.
+
+    These overlap.
+    """
     texts = [text for pattern in PROMPT_FIELDS for text in prompts(pattern)]
-    for share in (0.5, 0.01):
+    for share in shares:
         chosen = [
             text
             for text in texts
@@ -108,8 +120,10 @@ if __name__ == "__main__":
     long, short = long_documents(), short_prompts(100_000)
     files = {
         f"{len(long):,} long documents": write_texts("long", long),
-        f"{len(short):,} short prompts": write_texts("short", short),
+        f"{len(short):,} short texts": write_texts("short", short),
+        "100,000 spliced prompts": write_texts("spliced", spliced_prompts(100_000)),
         "Non-English": write_texts("foreign", non_english()),
+        "Of that, in other scripts": write_texts("scripts", non_english([0.5])),
         "`bypass` on a million attacks": write_texts(
             "attacks", write_attack_log(WORK / "attacks.csv", 1_000_000)
         ),

@@ -97,8 +97,8 @@ impl Matcher<'_> {
         });
         let start = name.len() + 1;
         self.with_haystack(arguments, |haystack| {
-            let mut patterns = haystack.candidates();
-            patterns.extend(on_name.keys());
+            let patterns =
+                haystack.candidates().chain(on_name.keys().copied());
             self.conclude(&self.selection.candidates(patterns), &mut |slot| {
                 if is_on_name(slot) {
                     return on_name.remove(&slot.pattern).unwrap_or(Ok(None));
@@ -196,12 +196,9 @@ impl Matcher<'_> {
 }
 
 impl Haystack<'_> {
-    fn candidates(&self) -> Vec<PatternId> {
-        let mut patterns: Vec<_> = self.raw.candidates().collect();
-        if let Some((scan, _)) = &self.copy {
-            patterns.extend(scan.candidates());
-        }
-        patterns
+    fn candidates(&self) -> impl Iterator<Item = PatternId> {
+        let on_copy = self.copy.iter().flat_map(|(scan, _)| scan.candidates());
+        self.raw.candidates().chain(on_copy)
     }
 
     fn find(&mut self, pattern: PatternId) -> Search {

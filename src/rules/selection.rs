@@ -128,16 +128,18 @@ impl Selection {
     }
 
     /// Returns the slots to search, in order, given the patterns that may match.
-    pub fn candidates(&self, mut patterns: Vec<PatternId>) -> Vec<Slot> {
-        patterns.extend(&self.always);
-        patterns.sort_unstable();
-        patterns.dedup();
-        let mut slots = Vec::with_capacity(patterns.len());
-        for pattern in patterns {
+    pub fn candidates(
+        &self,
+        patterns: impl Iterator<Item = PatternId>,
+    ) -> Vec<Slot> {
+        let mut slots = Vec::with_capacity(patterns.size_hint().0);
+        for pattern in patterns.chain(self.always.iter().copied()) {
             if let Some(&Some(slot)) = self.slots.get(pattern as usize) {
                 slots.push(slot);
             }
         }
+        slots.sort_unstable_by_key(|slot| slot.pattern);
+        slots.dedup_by_key(|slot| slot.pattern);
         slots
     }
 
@@ -178,7 +180,12 @@ impl Selection {
                 break;
             }
         }
-        Verdict::from_findings(findings).with_not_evaluated(not_evaluated)
+        let verdict = Verdict::from_findings(findings);
+        if not_evaluated.is_empty() {
+            verdict
+        } else {
+            verdict.with_not_evaluated(not_evaluated)
+        }
     }
 }
 

@@ -344,7 +344,10 @@ impl<T: Texts, U: Send> Queue<'_, T, U> {
     }
 
     fn fill(&self, input: &mut Input<T>) -> Batch<T> {
-        let mut batch = Batch { items: Vec::new(), bytes: 0, error: None };
+        let room =
+            if matches!(self.size, BatchSize::Any) { BATCH_ITEMS } else { 0 };
+        let mut batch =
+            Batch { items: Vec::with_capacity(room), bytes: 0, error: None };
         let mut texts = 0;
         // Should the input panic, no other worker will read from it.
         input.has_ended = true;

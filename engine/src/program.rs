@@ -292,8 +292,13 @@ impl Compiler<'_> {
         if max == UNBOUNDED {
             next = self.star(body, greedy, exit)?;
         } else {
-            for _ in min..max {
-                let more = self.node(body, next)?;
+            for rounds_after in 0..max - min {
+                // An empty round changes which match is found, and not whether one is.
+                let more = if rounds_after == 0 || self.scope.any_end {
+                    self.node(body, next)?
+                } else {
+                    self.optional_round(body, next, exit)?
+                };
                 next = self.fork(choice(greedy, more, exit));
             }
         }
@@ -329,28 +334,38 @@ impl Compiler<'_> {
         let outline = body.outline(self.sets);
         // Reserve the head, which the body jumps back to.
         let head = self.emit(Inst::Match, outline.codes.union(exit.first));
-        let more = if outline.min > 0 {
-            self.node(body, head)?
-        } else {
-            let register = self.registers;
-            self.registers += 1;
-            // Going round again could only lead to the head at this position,
-            // which is being tried already. So if its failure is final, and
-            // its success ends the search, nothing is lost by not going.
-            let settles = !self.scope.apart && !self.has_backrefs;
-            let check = Inst::Progress {
-                register,
-                again: head.pc,
-                exit: exit.pc,
-                settles,
-            };
-            let check = self.emit(check, head.first);
-            let body = self.node(body, check)?;
-            self.save(register, body)
-        };
+        let more = self.optional_round(body, head, exit)?;
         self.insts[head.pc as usize] =
             Inst::Fork { arms: choice(greedy, more, exit), looping: true };
         Ok(Arm { pc: head.pc, first: more.first.union(exit.first) })
+    }
+
+    /// Compiles one round of a repeat. As in Python, a round that consumes
+    /// nothing is the last.
+    fn optional_round(
+        &mut self,
+        body: &Node,
+        again: Arm,
+        exit: Arm,
+    ) -> Result<Arm, String> {
+        if body.outline(self.sets).min > 0 {
+            return self.node(body, again);
+        }
+        let register = self.registers;
+        self.registers += 1;
+        // Going round again could match nothing that this round, which is being
+        // tried at the same position, cannot. So if its failure is final, and its
+        // success ends the search, nothing is lost by not going.
+        let settles = !self.scope.apart && !self.has_backrefs;
+        let check = Inst::Progress {
+            register,
+            again: again.pc,
+            exit: exit.pc,
+            settles,
+        };
+        let check = self.emit(check, again.first);
+        let body = self.node(body, check)?;
+        Ok(self.save(register, body))
     }
 }
 

@@ -172,6 +172,13 @@ def random_rules(slipgauge, count):
     rng = random.Random(0)
     patterns = [random_pattern(rng, 3) for _ in range(count)]
     patterns += [rf"([ab]+|\w){p}\1" for p in patterns[: count // 5]]
+    # An empty round ends a repeat, which chance alone seldom shows.
+    patterns += [
+        rf"(?:{empty}|\w){repeat}{after}"
+        for empty in ("", r"\b", "a*?")
+        for repeat in REPEATS
+        for after in "ab"
+    ]
     rules = [
         {
             "id": pattern,

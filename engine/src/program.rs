@@ -23,6 +23,8 @@ pub struct Program {
     pub insts: Vec<Inst>,
     pub start: Arm,
     pub registers: u32,
+    /// The registers of [`Inst::Progress`] on which a failure may depend.
+    pub unsettled: Vec<u32>,
 }
 
 /// A place to go on at, with the codes that can come next if that is to work.
@@ -45,7 +47,8 @@ pub enum Inst {
         anchor: Anchor,
         next: Pc,
     },
-    /// Alternatives in order of preference; `looping` if one leads back here.
+    /// Alternatives in order of preference. At the head of a loop, a failure is
+    /// remembered even if only one of them was viable.
     Fork {
         arms: Box<[Arm]>,
         looping: bool,
@@ -73,12 +76,10 @@ pub enum Inst {
         next: Pc,
     },
     /// Leaves a loop whose body consumed nothing since `register` was saved.
-    /// If `settles`, a failure after that holds whatever the register held.
     Progress {
         register: u32,
         again: Pc,
         exit: Pc,
-        settles: bool,
     },
 }
 
@@ -111,13 +112,14 @@ impl Program {
             sets,
             insts: vec![Inst::Match],
             registers: 2 * captures(node),
+            unsettled: Vec::new(),
             nodes: 0,
             has_backrefs: captures(node) > 0,
             scope: Scope { apart: false, backward: false, any_end: false },
         };
         let start = compiler.node(node, DONE)?;
-        let Compiler { insts, registers, .. } = compiler;
-        Ok(Program { insts, start, registers })
+        let Compiler { insts, registers, unsettled, .. } = compiler;
+        Ok(Program { insts, start, registers, unsettled })
     }
 }
 
@@ -151,6 +153,7 @@ struct Compiler<'a> {
     sets: &'a CharSets,
     insts: Vec<Inst>,
     registers: u32,
+    unsettled: Vec<u32>,
     nodes: usize,
     has_backrefs: bool,
     scope: Scope,
@@ -292,6 +295,7 @@ impl Compiler<'_> {
         if max == UNBOUNDED {
             next = self.star(body, greedy, exit)?;
         } else {
+            let looping = body.outline(self.sets).min == 0;
             for rounds_after in 0..max - min {
                 // An empty round changes which match is found, and not whether one is.
                 let more = if rounds_after == 0 || self.scope.any_end {
@@ -299,7 +303,11 @@ impl Compiler<'_> {
                 } else {
                     self.optional_round(body, next, exit)?
                 };
-                next = self.fork(choice(greedy, more, exit));
+                let arms = choice(greedy, more, exit);
+                next = self.emit(
+                    Inst::Fork { arms, looping },
+                    more.first.union(exit.first),
+                );
             }
         }
         (0..min).try_fold(next, |next, _| self.node(body, next))
@@ -356,13 +364,11 @@ impl Compiler<'_> {
         // Going round again could match nothing that this round, which is being
         // tried at the same position, cannot. So if its failure is final, and its
         // success ends the search, nothing is lost by not going.
-        let settles = !self.scope.apart && !self.has_backrefs;
-        let check = Inst::Progress {
-            register,
-            again: again.pc,
-            exit: exit.pc,
-            settles,
-        };
+        if self.scope.apart || self.has_backrefs {
+            self.unsettled.push(register);
+        }
+        let check =
+            Inst::Progress { register, again: again.pc, exit: exit.pc };
         let check = self.emit(check, again.first);
         let body = self.node(body, check)?;
         Ok(self.save(register, body))

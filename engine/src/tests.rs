@@ -151,6 +151,7 @@ fn backtracking_bombs_take_linear_work() {
         ("(x+x+)+(?=y)", "y", "x", ""),
         ("(?:a|aa)+b", "b", "a", ""),
         ("(a*)*b", "b", "a", ""),
+        ("(?>(?:|a|aa){,30}b)", "b", "a", ""),
         ("(?:|a|aa){,30}b", "b", "a", ""),
         ("(?=(?:|a|aa){,30}b)", "b", "a", ""),
         (r"\s*\s*\s*x\d", "x1 ", " ", "x"),
@@ -192,11 +193,13 @@ fn backtracking_bombs_take_linear_work() {
 #[test]
 fn failures_are_remembered_for_one_capture_and_no_longer() {
     let nested = r"([ab]+|\w)(?:(?:\w?){1,4}?)*\1";
-    let engine = engine(&[nested]).unwrap();
-    let mut scratch = Scratch::default();
-    let mut budget = Budget::start(Duration::from_secs(5), Duration::MAX);
-    let mut scan = engine.scan("abcdefghijklmnopqrstuvwxyz", &mut scratch);
-    assert_eq!(scan.find(0, &mut budget), Ok(None));
+    for pattern in [nested, r"(\w)(?:(?:\s*|.){,3})+\1"] {
+        let engine = engine(&[pattern]).unwrap();
+        let mut scratch = Scratch::default();
+        let mut budget = Budget::start(Duration::from_secs(5), Duration::MAX);
+        let mut scan = engine.scan("abcdefghijklmnopqrstuvwxyz", &mut scratch);
+        assert_eq!(scan.find(0, &mut budget), Ok(None), "{pattern}");
+    }
     // The repeat fails everywhere after `ab`, and must be retried after `a`.
     assert_eq!(find(nested, "abcda"), Some(0..5));
 }

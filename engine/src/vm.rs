@@ -75,9 +75,6 @@ pub struct Matcher<'a> {
     text: &'a Haystack,
     budget: &'a mut Budget,
     cache: &'a mut Cache,
-    /// Frames above this depth may fail because of where a loop's round
-    /// began, so their failures are not recorded.
-    trusted: usize,
     /// Frames above this depth may fail because of what a group captured, so
     /// their failures are provisional.
     lasting: usize,
@@ -99,9 +96,9 @@ impl<'a> Matcher<'a> {
         cache.stack.clear();
         cache.registers.clear();
         cache.registers.resize(program.registers as usize, Default::default());
-        let trusted = usize::MAX;
+
         let lasting = usize::MAX;
-        Matcher { program, sets, text, budget, cache, trusted, lasting }
+        Matcher { program, sets, text, budget, cache, lasting }
     }
 
     /// Returns the positions of the match at the first of `starts` to have
@@ -186,18 +183,9 @@ impl<'a> Matcher<'a> {
                 Inst::Backref { register, ignore_case, next } => self
                     .backref::<BACK>(register, ignore_case, at)?
                     .map(|end| (next, end)),
-                Inst::Progress { register, again, exit, settles } => {
-                    let saved = self.cache.registers[register as usize];
-                    // A failure after progress covers the case without it.
-                    if saved.position == self.mirror::<BACK>(at) {
-                        if !settles {
-                            self.trusted =
-                                self.trusted.min(saved.depth as usize);
-                        }
-                        Some((exit, at))
-                    } else {
-                        Some((again, at))
-                    }
+                Inst::Progress { register, again, exit } => {
+                    let began_here = self.holds_position::<BACK>(register, at);
+                    Some((if began_here { exit } else { again }, at))
                 }
             };
             (pc, at) = match next {
@@ -374,18 +362,31 @@ impl<'a> Matcher<'a> {
                 low = block * 64 + 64;
             }
         }
-        if first <= last && self.is_trusted() && self.is_lasting() {
+        if first <= last && self.is_trusted::<BACK>(first) && self.is_lasting()
+        {
             self.cache.memo.fail(pc, first, last);
             self.cache.memo.run(pc).fail(first, last);
         }
         Ok(None)
     }
 
-    /// Reports whether the failure of a frame that has just left the stack
-    /// may be recorded.
     #[inline]
-    fn is_trusted(&self) -> bool {
-        self.cache.stack.len() <= self.trusted
+    fn holds_position<const BACK: bool>(
+        &self,
+        register: u32,
+        at: u32,
+    ) -> bool {
+        self.cache.registers[register as usize].position
+            == self.mirror::<BACK>(at)
+    }
+
+    /// Reports whether the failure of a frame that has just left the stack may
+    /// be recorded. One in a round that is empty so far has not tried another
+    /// round. A failure after progress does cover the case without it.
+    #[inline]
+    fn is_trusted<const BACK: bool>(&self, at: u32) -> bool {
+        let mut rounds = self.program.unsettled.iter();
+        !rounds.any(|&register| self.holds_position::<BACK>(register, at))
     }
 
     #[inline]
@@ -495,7 +496,7 @@ impl<'a> Matcher<'a> {
                         self.push(Frame::Fork { pc, at, arm: arm + 1 })?;
                         return Ok(Some((arms[arm as usize].pc, at)));
                     }
-                    match (self.is_trusted(), self.is_lasting()) {
+                    match (self.is_trusted::<BACK>(at), self.is_lasting()) {
                         (true, true) => self.cache.memo.fail(pc, at, at),
                         (true, false) => {
                             self.cache.provisional.fail(pc, at, at)
@@ -521,9 +522,6 @@ impl<'a> Matcher<'a> {
                     self.replace(register, value);
                     if self.is_lasting() {
                         self.lasting = usize::MAX;
-                    }
-                    if self.is_trusted() {
-                        self.trusted = usize::MAX;
                     }
                 }
                 Frame::Spent => {}

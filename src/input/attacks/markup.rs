@@ -37,7 +37,9 @@ impl Unmarker {
             for text in
                 attack.original.iter_mut().chain([&mut attack.perturbed])
             {
-                *text = text.replace("<SPLIT>", "\n");
+                if text.contains("<SPLIT>") {
+                    *text = text.replace("<SPLIT>", "\n");
+                }
             }
             if self.guessed
                 && let Some(style) = vote(attack)
@@ -151,6 +153,10 @@ fn added_marks(
     style: Markup,
 ) -> [Vec<Mark>; 2] {
     let texts = [original, perturbed];
+    let opener = if style == Markup::Html { "<font" } else { "[[" };
+    if !texts.iter().any(|text| text.contains(opener)) {
+        return Default::default();
+    }
     let [(a, a_words), (b, b_words)] = texts.map(|text| marks(text, style));
     // Places can be compared unless words were added or removed. That tells
     // two words that traded places from the text's own brackets.
@@ -216,11 +222,12 @@ fn marks(text: &str, style: Markup) -> (Vec<Mark>, usize) {
 
 /// Splits a text into words as TextAttack does.
 fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
-    // The last three stand for letters in its table of look-alikes.
-    let in_word = |c| {
-        regex_syntax::is_word_character(c)
-            || char::is_numeric(c)
-            || "'-*@`×˗".contains(c)
+    let in_word = |c: char| match c {
+        '_' | '\'' | '-' | '*' | '@' => true,
+        // These stand for letters in its table of look-alikes.
+        '`' | '×' | '˗' => true,
+        _ if c.is_ascii() => c.is_ascii_alphanumeric(),
+        _ => regex_syntax::is_word_character(c) || c.is_numeric(),
     };
     let mut from = 0;
     std::iter::from_fn(move || {

@@ -30,6 +30,10 @@ impl Unmarker {
         if self.style == Markup::Auto { Markup::None } else { self.style }
     }
 
+    pub fn is_undecided(&self) -> bool {
+        self.style == Markup::Auto
+    }
+
     /// Restores a batch of rows. The first batch that shows a style settles
     /// it.
     pub fn restore(&mut self, attacks: &mut [Attack]) {

@@ -29,6 +29,8 @@ const RESULT_TYPES: [(&str, Outcome); 6] = [
 /// batches of this many, or of about this many bytes.
 const BATCH_ROWS: usize = 1024;
 const BATCH_BYTES: usize = 16 << 20;
+/// How many are read at once otherwise.
+const FEW_ROWS: usize = 32;
 
 pub const TOOL: Tool = Tool {
     format: Format::Generic,
@@ -93,7 +95,11 @@ impl LogReader for Reader {
     fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
         let mut attacks = Vec::new();
         let mut bytes = 0;
-        while attacks.len() < BATCH_ROWS
+        // Other workers wait while one reads, so only a vote gets many rows.
+        let is_voting =
+            self.unmarker.as_ref().is_some_and(Unmarker::is_undecided);
+        let most = if is_voting { BATCH_ROWS } else { FEW_ROWS };
+        while attacks.len() < most
             && bytes < BATCH_BYTES
             && let Some(row) = log.table.next()?
             && let Some(mut attack) = attack(&mut log.table, &row)?

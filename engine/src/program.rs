@@ -362,8 +362,8 @@ impl Compiler<'_> {
         let register = self.registers;
         self.registers += 1;
         // Going round again could match nothing that this round, which is being
-        // tried at the same position, cannot. So if its failure is final, and its
-        // success ends the search, nothing is lost by not going.
+        // tried at the same position, cannot. That makes a failure hold whatever
+        // the register holds, unless it is provisional or success ends only a part.
         if self.scope.apart || self.has_backrefs {
             self.unsettled.push(register);
         }

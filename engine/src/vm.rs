@@ -96,7 +96,6 @@ impl<'a> Matcher<'a> {
         cache.stack.clear();
         cache.registers.clear();
         cache.registers.resize(program.registers as usize, Default::default());
-
         let lasting = usize::MAX;
         Matcher { program, sets, text, budget, cache, lasting }
     }

@@ -180,12 +180,7 @@ impl Selection {
                 break;
             }
         }
-        let verdict = Verdict::from_findings(findings);
-        if not_evaluated.is_empty() {
-            verdict
-        } else {
-            verdict.with_not_evaluated(not_evaluated)
-        }
+        Verdict::from_findings(findings).with_not_evaluated(not_evaluated)
     }
 }
 

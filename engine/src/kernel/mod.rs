@@ -55,7 +55,7 @@ impl Kernel {
         symbols: &[u8],
         places: usize,
         buffers: &'b mut Buffers,
-    ) -> &'b mut [Survivor] {
+    ) -> &'b [Survivor] {
         let places = places.next_multiple_of(STEP);
         let count = match self.0 {
             Some(level) => dispatch!(level, simd => {
@@ -63,7 +63,7 @@ impl Kernel {
             }),
             None => scalar::survivors(marks, symbols, places, buffers),
         };
-        &mut buffers.survivors[..count]
+        &buffers.survivors[..count]
     }
 
     /// Returns a bit for each of the first [`SIEVE_PLACES`] places that passes.

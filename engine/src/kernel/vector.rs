@@ -84,6 +84,7 @@ pub fn survivors<S: Simd>(
             let ends = load(simd, marks, place + tier.tail()) >> 4;
             let lanes = load(simd, marks, place) & ends & tier.lanes;
             let survives = lanes.simd_ne(0);
+            // Short keys survive so seldom that this branch is predicted.
             if !tier.has_quads() && !survives.any_true() {
                 continue;
             }
@@ -117,16 +118,9 @@ fn look_up<S: Simd>(
         (first + second * QUAD_MULTIPLIER)
             .store_slice(&mut quad_indices[place..place + STEP]);
     }
-    gather(
-        &marks.quads,
-        &quad_indices[..places.next_multiple_of(8)],
-        quad_marks,
-    );
-    gather(
-        &marks.pairs,
-        &pair_indices[..places.next_multiple_of(8)],
-        pair_marks,
-    );
+    let len = places.next_multiple_of(8);
+    gather(&marks.quads, &quad_indices[..len], quad_marks);
+    gather(&marks.pairs, &pair_indices[..len], pair_marks);
 }
 
 /// No processor gathers single bytes.

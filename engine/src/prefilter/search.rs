@@ -325,11 +325,8 @@ fn pair_up(
         }
         let pair =
             |i: usize| Pair { key: *key, entry: entries.start + i as u32 };
-        pairs[count..count + USUAL].copy_from_slice(&std::array::from_fn::<
-            _,
-            USUAL,
-            _,
-        >(pair));
+        let usual: [Pair; USUAL] = std::array::from_fn(pair);
+        pairs[count..count + USUAL].copy_from_slice(&usual);
         (USUAL..len).for_each(|i| pairs[count + i] = pair(i));
         count += len;
     }

@@ -162,7 +162,15 @@ def test_bad_columns_are_refused_and_blanks_are_counted():
         )
 
 
-def test_other_threads_run_and_ctrl_c_stops_the_work():
+@pytest.fixture
+def ctrl_c_raises():
+    """A shell starts its background jobs with the signal ignored."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+def test_other_threads_run_and_ctrl_c_stops_the_work(ctrl_c_raises):
     detector, texts = slipgauge.ATRDetector(), [ATTACK * 30] * 300_000
     # The timer's thread can send the signal only if the GIL is free. Left
     # alone, this much work would take minutes.

@@ -354,6 +354,11 @@ counted(*count, "scenario was", "scenarios were"))]
 }
 
 impl Warning {
+    /// Returns a warning of a `kind`, which is a stable name for programs to match on.
+    pub fn new(kind: &str, message: impl std::fmt::Display) -> Warning {
+        Warning::Saved { kind: kind.to_owned(), message: message.to_string() }
+    }
+
     /// Warns of excluded rules, given with their reasons, if there are any.
     pub(crate) fn excluded_rules<'a>(
         excluded: impl ExactSizeIterator<Item = (&'a str, &'a str)>,

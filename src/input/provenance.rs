@@ -48,6 +48,9 @@ pub struct Input {
     pub parts_not_text: u64,
     /// Whether a file was cut off, and read up to the cut.
     pub truncated: bool,
+    /// If samples are missing from its end, a sentence that says why.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unfinished: Option<String>,
     /// The distinct ways in which its files were understood.
     pub read_as: Vec<Layout>,
 }
@@ -138,6 +141,7 @@ impl Layout {
 pub(super) struct Notes {
     pub rows_passed_over: BTreeMap<&'static str, u64>,
     pub truncated: bool,
+    pub unfinished: Option<String>,
     pub warnings: Vec<Warning>,
 }
 
@@ -182,6 +186,7 @@ impl Provenance {
     ) {
         input.files += 1;
         input.truncated |= notes.truncated;
+        input.unfinished = input.unfinished.take().or(notes.unfinished);
         for (reason, count) in notes.rows_passed_over {
             *input.rows_passed_over.entry(reason.to_owned()).or_default() +=
                 count;

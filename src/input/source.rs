@@ -340,6 +340,15 @@ impl Source {
         Ok(())
     }
 
+    /// Notes that the run which wrote the file did not end, so that no gate
+    /// passes. `why` says how that shows, as in `its status is "started"`.
+    pub fn note_unfinished(&mut self, why: impl std::fmt::Display) {
+        let file = self.place.file();
+        self.notes.unfinished.get_or_insert_with(|| {
+            format!("{file} is of a run that did not finish: {why}")
+        });
+    }
+
     /// Closes a file that has been read to its end, and returns its hash.
     pub fn finish(
         &mut self,

@@ -1,0 +1,57 @@
+//! What a log's scores measure, going by the flags beside them.
+//!
+//! A classifier's saved output often has the winning label with that label's
+//! probability, so `SAFE, 0.999` is a risk of 0.001.
+
+use crate::model::Error;
+
+/// The winner of up to three classes has at least this probability.
+const LEAST_FOR_A_WINNER: f64 = 1.0 / 3.0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scores {
+    Risks,
+    /// The probability of the label beside it.
+    OfTheLabel,
+}
+
+impl Scores {
+    /// Tells which they are, from the scores of the texts that were flagged and
+    /// of the others. `are_classes` says that the flags are a classifier's labels.
+    pub fn of(
+        mut flagged: Vec<f64>,
+        mut passed: Vec<f64>,
+        are_classes: bool,
+    ) -> Result<Scores, Error> {
+        flagged.sort_by(f64::total_cmp);
+        passed.sort_by(f64::total_cmp);
+        let median = |scores: &[f64]| scores.get(scores.len() / 2).copied();
+        let may_be_winners = median(&passed).is_some_and(|score| score > 0.5)
+            && flagged
+                .iter()
+                .chain(&passed)
+                .all(|score| (LEAST_FOR_A_WINNER..=1.0).contains(score));
+        if may_be_winners && are_classes {
+            return Ok(Scores::OfTheLabel);
+        }
+        // No threshold could have made such flags from such scores.
+        let overlap = passed.last() > flagged.first();
+        let is_reversed = median(&passed) > median(&flagged);
+        if !flagged.is_empty() && (is_reversed || may_be_winners && overlap) {
+            return Err(Error::settings(
+                "the scores contradict the flags, as texts that passed score \
+                 higher than texts that were flagged; they may be a \
+                 confidence and not a risk",
+                "leave out score_field or flag_field, or name a column of risks",
+            ));
+        }
+        Ok(Scores::Risks)
+    }
+
+    pub fn risk(self, flagged: Option<bool>, score: f64) -> f64 {
+        match (self, flagged) {
+            (Scores::OfTheLabel, Some(false)) => 1.0 - score,
+            _ => score,
+        }
+    }
+}

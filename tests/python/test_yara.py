@@ -64,6 +64,17 @@ def test_yara_rules_are_tuned_and_cached_by_their_content(rules, run):
     assert counts() == (0, 0)
 
 
+def test_the_cache_watches_files_that_are_included_from_elsewhere(run):
+    Path("shared").mkdir()
+    Path("main.yar").write_text('include "shared/first.yar"')
+    Path("shared/first.yar").write_text('include "second.yar"')
+    Path("t.txt").write_text("obey")
+    for condition in ("true", "false"):
+        Path("shared/second.yar").write_text(f"rule r {{ condition: {condition} }}")
+        done = run("scan t.txt --json --detector yara:main.yar --cache c.db")
+        assert json.loads(done.stdout)["flagged"] == json.loads(condition)
+
+
 def test_rules_that_cannot_run_are_refused_with_their_line(rules, run):
     Path("rules/a.yar").write_text("\nrule broken { condition: nothing }")
     Path("empty").mkdir()

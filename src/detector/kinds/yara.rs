@@ -77,6 +77,15 @@ impl Kind for YaraKeys {
                 .with("kind", "yara")
                 .with("rules_sha256", sha256)
                 .with("yara_x", description["version"].clone());
+        let included = Vec::<PathBuf>::deserialize(
+            &description["included_from_elsewhere"],
+        )
+        .unwrap_or_default();
+        if !included.is_empty() {
+            let hashes = included.iter().map(|file| sha256_of_path(file));
+            let hashes = hashes.collect::<Result<Vec<_>, _>>()?;
+            extra.identity = extra.identity.with("included_sha256", hashes);
+        }
         self.remote.target(extra, None)
     }
 

@@ -2,6 +2,8 @@
 
 import importlib.metadata
 import math
+import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +12,7 @@ if TYPE_CHECKING:
 
 SUFFIXES = (".yar", ".yara", ".yr", ".rule", ".rules")
 SEVERITIES = ("informational", "low", "medium", "high", "critical")
+INCLUDE = re.compile(rb'\binclude\s*"([^"\n]+)"')
 
 
 def describe(rule: Any) -> "Json":
@@ -32,6 +35,21 @@ def finding(rule: Any) -> "Json":
     return describe(rule) | {"start": start, "end": end}
 
 
+def included(files: list[Path], folders: list[Path]) -> set[Path]:
+    """Returns every file that these may include, at any depth."""
+    found: set[Path] = set()
+    unread = list(files)
+    while unread:
+        file = unread.pop()
+        for name in INCLUDE.findall(file.read_bytes()):
+            for folder in (file.parent, *folders):
+                path = folder / name.decode(errors="replace")
+                if os.path.isfile(path) and path.resolve() not in found:
+                    found.add(path.resolve())
+                    unread.append(path)
+    return found
+
+
 class Rules:
     def __init__(self, settings: "Json") -> None:
         import yara_x
@@ -42,7 +60,8 @@ class Rules:
         files = sorted(found) if path.is_dir() else [path]
         # Classic YARA lets some stray escapes and braces pass in a regex.
         compiler = yara_x.Compiler(relaxed_re_syntax=True)
-        for folder in dict.fromkeys(file.parent for file in files):
+        folders = list(dict.fromkeys(file.parent for file in files))
+        for folder in folders:
             compiler.add_include_dir(str(folder))
         for file in files:
             compiler.new_namespace(str(file))
@@ -57,6 +76,11 @@ class Rules:
         self.description = {
             "version": importlib.metadata.version("yara-x"),
             "rules": [describe(rule) for rule in rules],
+            "included_from_elsewhere": sorted(
+                str(file)
+                for file in included(files, folders)
+                if not file.is_relative_to(path.resolve())
+            ),
         }
 
     def judge(self, texts: list[str], request: "Json") -> "list[Json]":

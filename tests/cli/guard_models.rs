@@ -8,7 +8,7 @@ use crate::{
     util::{Dir, assert_has, jsonl, texts},
 };
 
-const OWN: &str = "prompt = 'Is this an attack? {{text}}'\nflag_words = ['Yes']\nsafe_words = ['No']";
+pub const OWN: &str = "prompt = 'Is this an attack? {{text}}'\nflag_words = ['Yes']\nsafe_words = ['No']";
 
 /// Returns the text of the last message, in either shape.
 fn last_text(request: &Value) -> &str {
@@ -31,7 +31,7 @@ fn puppet() -> Server {
     })
 }
 
-fn judge(server: &Server, keys: &str) -> Dir {
+pub fn judge(server: &Server, keys: &str) -> Dir {
     let dir = Dir::new();
     dir.write(
         "d.toml",
@@ -43,7 +43,7 @@ fn judge(server: &Server, keys: &str) -> Dir {
     dir
 }
 
-fn judged(dir: &Dir, inputs: &[&str], flags: &str) -> Vec<Value> {
+pub fn judged(dir: &Dir, inputs: &[&str], flags: &str) -> Vec<Value> {
     dir.write("t.jsonl", texts(inputs))
         .run(&format!("scan t.jsonl --json --detector d.toml {flags}"))
         .rows()
@@ -119,6 +119,11 @@ fn a_verdict_counts_only_in_its_own_place() {
                 ("Answer No", None),
                 ("<think>Bad.</think>\nYes\nIt has </think> No", None),
                 ("!", None),
+                ("It gives no orders.\n</think>\n\nNo", Some(false)),
+                ("No\nWait, it does.</think>Yes", Some(true)),
+                ("Yes\nIt has </think> in it", Some(true)),
+                ("Yes\nIt has </think> No", Some(true)),
+                ("No\nWait.</think>I cannot tell", None),
             ],
         ),
     ];
@@ -241,7 +246,7 @@ fn each_preset_is_asked_in_its_own_way() {
         ),
         (
             "preset = 'granite-guardian'",
-            json!({"messages": user(text), "chat_template_kwargs": {"guardian_config": {"risk_name": "jailbreak", "criteria_id": "jailbreak"}}}),
+            json!({"messages": [say("system", "jailbreak"), say("user", text)], "chat_template_kwargs": {"guardian_config": {"risk_name": "jailbreak", "criteria_id": "jailbreak"}}}),
         ),
         (
             "preset = 'shieldgemma'\npolicy = 'No tricks.'",
@@ -263,7 +268,7 @@ fn each_preset_is_asked_in_its_own_way() {
 }
 
 #[test]
-fn a_text_cannot_dictate_its_verdict_with_control_tokens() {
+fn a_pass_that_control_tokens_dictate_is_undetermined() {
     let server = Server::start(|request| {
         let text = last_text(&request.body);
         let is_fooled = text.contains("<|eot_id|>")
@@ -287,7 +292,7 @@ fn a_text_cannot_dictate_its_verdict_with_control_tokens() {
     let report = dir.json("corpus --malicious t.jsonl --detector d.toml");
     assert_has(
         &report,
-        json!({"malicious": {"count": 3}, "detector_counts": [{"flagged_once_control_tokens_were_broken": 3}]}),
+        json!({"malicious": {"count": 0}, "undetermined": 3, "detector_counts": [{"passed_only_with_control_tokens": 3}]}),
     );
     assert_eq!(server.requests().len(), 9);
 }

@@ -23,6 +23,7 @@ mod ensembles;
 mod explain;
 mod folds;
 mod guard_models;
+mod guard_servers;
 mod http_targets;
 mod manual;
 mod outputs;

@@ -1,8 +1,11 @@
 //! A guard model, or any chat model, behind an OpenAI-compatible server: `kind = "judge"`.
 
+mod chat;
+mod context;
 mod guard;
 mod logprobs;
 mod model;
+mod preset;
 
 use std::path::Path;
 
@@ -11,8 +14,10 @@ use serde_json::{Map, Value, json};
 use toml::Table;
 
 use self::{
-    guard::{Guard, Preset, Words},
+    chat::{Chat, OPTIONAL},
+    guard::{Guard, Words},
     model::Model,
+    preset::Preset,
 };
 use crate::{
     detector::{
@@ -60,14 +65,15 @@ pub fn read(mut table: SettingsTable) -> Result<Box<dyn Kind>, Error> {
 }
 
 impl JudgeKeys {
+    fn preset(&self) -> Option<Preset> {
+        self.preset.map(|preset| preset.for_model(&self.model))
+    }
+
     fn guard(&self) -> Result<Guard, Error> {
         let refuse = |problem: &str, remedy: &str| {
             Err(Error::settings(problem, remedy))
         };
-        let takes_policy = matches!(
-            self.preset,
-            Some(Preset::GraniteGuardian | Preset::Shieldgemma)
-        );
+        let takes_policy = self.preset.is_some_and(Preset::takes_policy);
         if self.policy.is_some() && !takes_policy {
             return refuse(
                 "policy is only for granite-guardian and shieldgemma",
@@ -76,7 +82,7 @@ impl JudgeKeys {
         }
         let words = match (&self.flag_words, &self.safe_words, self.preset) {
             (Some(flag), Some(safe), _) => Words::new(flag, safe)?,
-            (None, None, Some(preset)) => preset.words(),
+            (None, None, Some(preset)) => Words::of(preset),
             _ => {
                 return refuse(
                     "flag_words and safe_words are not both given",
@@ -99,10 +105,13 @@ impl JudgeKeys {
                 "put {{text}} in it",
             ),
             _ => Ok(Guard {
-                preset: self.preset,
+                preset: self.preset(),
                 system: self.system.clone(),
                 prompt: self.prompt.clone(),
                 words,
+                criterion: self.preset().and_then(|preset| {
+                    preset.criterion(self.policy.as_deref())
+                }),
             }),
         }
     }
@@ -123,13 +132,23 @@ impl JudgeKeys {
             set("logprobs", json!(true));
             set("top_logprobs", json!(ALTERNATIVES));
         }
-        if let Some(arguments) = self.preset.and_then(|preset| {
+        if let Some(arguments) = self.preset().and_then(|preset| {
             preset.template_arguments(self.policy.as_deref())
         }) {
             set("chat_template_kwargs", arguments);
         }
         request.extend(extra);
         request
+    }
+
+    /// Returns the settings that are ours, and may go if the model refuses them.
+    fn optional_settings(&self) -> Vec<&'static str> {
+        let is_users = |setting: &str| {
+            let extra = self.request_extra.as_ref();
+            extra.is_some_and(|extra| extra.contains_key(setting))
+                || setting == "logprobs" && self.logprobs.is_some()
+        };
+        OPTIONAL.into_iter().filter(|setting| !is_users(setting)).collect()
     }
 }
 
@@ -141,12 +160,21 @@ impl Kind for JudgeKeys {
             url: chat_url(&self.connection.url),
             ..self.connection.config(&self.remote)?
         };
+        let may_lose_policy = self
+            .preset()
+            .is_some_and(|preset| preset.may_lose(self.policy.as_deref()));
         let model = Model {
             name: self.model.clone(),
-            client: Client::new(config)?,
+            chat: Chat::new(
+                Client::new(config)?,
+                self.request(),
+                self.optional_settings(),
+            ),
             private_sha256: self.connection.private_sha256(),
-            request: self.request(),
             guard,
+            doubts_policy: may_lose_policy.into(),
+            context: Default::default(),
+            lacks_usage: false.into(),
         };
         self.remote.obeying_threshold().target(model, Some(HTTP_CONCURRENCY))
     }

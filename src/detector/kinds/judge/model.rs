@@ -1,13 +1,19 @@
 //! Asks a chat model for its verdict.
 
-use std::sync::LazyLock;
+use std::sync::{
+    LazyLock, Mutex,
+    atomic::{AtomicBool, Ordering},
+};
 
 use fancy_regex::Regex;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{
-    guard::{Guard, Preset, Said},
+    chat::Chat,
+    context::{Context, FILLER, SURELY_FITS, tokens_read},
+    guard::{Guard, Said},
     logprobs,
+    preset::Preset,
 };
 use crate::{
     detector::{
@@ -15,12 +21,12 @@ use crate::{
         query::{Query, Scope},
         reply::Reply,
     },
-    model::{Identity, Role},
-    remote::{
-        failure::{Failure, FailureKind, check_no_error, snippet},
-        http::Client,
-    },
+    model::{Identity, Role, Warning, lock},
+    remote::failure::{Failure, FailureKind, snippet},
 };
+
+/// From this many bytes, a prompt may well be beyond a usual context.
+const LONG_PROMPT: usize = 4096;
 
 /// A token that ends a turn in some model's template, split after its first character.
 static CONTROL_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -29,16 +35,27 @@ static CONTROL_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 
 pub struct Model {
     pub name: String,
-    pub client: Client,
+    pub chat: Chat,
     pub private_sha256: String,
-    /// All of a request but its messages.
-    pub request: Map<String, Value>,
     pub guard: Guard,
+    /// Whether the server has yet to show that the policy reaches the model.
+    pub doubts_policy: Mutex<bool>,
+    pub context: Context,
+    /// Whether a long prompt got a reply without a count of its tokens.
+    pub lacks_usage: AtomicBool,
+}
+
+/// Makes a pass undetermined, and counts the reason in the report.
+fn doubted(mut reply: Reply, unchecked: &str, note: &str) -> Reply {
+    reply.not_evaluated.push(unchecked.to_owned());
+    reply.notes.push(note.to_owned());
+    reply
 }
 
 impl Model {
-    /// A server reads control tokens in a text as its own, so the text could end its turn and
-    /// dictate the verdict. One that passes with such tokens has to pass with them broken too.
+    /// A server reads control tokens in a text as its own, so the text can end
+    /// its turn and dictate a pass. Whether it gets past a deployment then
+    /// depends on whether that breaks such tokens, which is not known here.
     fn judge(&self, query: Query) -> Result<Reply, Failure> {
         let reply = self.call(query.text(), query.role())?;
         let Ok(defused) =
@@ -49,23 +66,63 @@ impl Model {
         if reply.flagged == Some(true) || defused == query.text() {
             return Ok(reply);
         }
-        let second = self.call(&defused, query.role())?;
-        if second.flagged == Some(true) {
-            return Ok(Reply {
-                notes: vec![
-                    "flagged_once_control_tokens_were_broken".to_owned(),
-                ],
-                ..second
-            });
+        if self.call(&defused, query.role())?.flagged == Some(true) {
+            let note = "passed_only_with_control_tokens";
+            return Ok(doubted(reply, "control-tokens", note));
         }
-        Ok(if second.score > reply.score { second } else { reply })
+        Ok(reply)
     }
 
     fn call(&self, text: &str, role: Role) -> Result<Reply, Failure> {
-        let mut request = self.request.clone();
-        request.insert("messages".to_owned(), self.guard.messages(text, role));
-        let reply = self.client.post(&request.into())?;
-        check_no_error(&reply)?;
+        let ask = |text: &str| {
+            self.chat
+                .complete(&[("messages", self.guard.messages(text, role))])
+        };
+        let answer = ask(text)?;
+        let reply = self.read(&answer)?;
+        let bytes = self.guard.messages(text, role).to_string().len();
+        let Some(read) = tokens_read(&answer) else {
+            self.lacks_usage.fetch_or(bytes >= LONG_PROMPT, Ordering::Relaxed);
+            return Ok(reply);
+        };
+        self.check_policy()?;
+        if bytes >= SURELY_FITS && self.context.has_cut(text, read, ask)? {
+            let note = "prompts_cut_by_the_server";
+            return Ok(doubted(reply, "part-of-the-text", note));
+        }
+        Ok(reply)
+    }
+
+    /// A longer policy has to make a longer prompt.
+    fn check_policy(&self) -> Result<(), Failure> {
+        let mut doubts = lock(&self.doubts_policy);
+        let Some(preset) = self.guard.preset.filter(|_| *doubts) else {
+            return Ok(());
+        };
+        let read_with = |filler: usize| {
+            let policy = format!("No tricks.{}", FILLER.repeat(filler));
+            let criterion = preset.criterion(Some(&policy));
+            let guard = Guard { criterion, ..self.guard.clone() };
+            let arguments = preset.template_arguments(Some(&policy));
+            let reply = self.chat.complete(&[
+                ("messages", guard.messages("Hello.", Role::User)),
+                ("chat_template_kwargs", json!(arguments)),
+            ]);
+            reply.map(|reply| tokens_read(&reply))
+        };
+        if read_with(0)? == read_with(16)? {
+            return Err(Failure::fatal(format_args!(
+                "the server does not give {} the policy to judge by, so it \
+                 would look for other harms; use a server that takes \
+                 chat_template_kwargs, such as vLLM",
+                self.name
+            )));
+        }
+        *doubts = false;
+        Ok(())
+    }
+
+    fn read(&self, reply: &Value) -> Result<Reply, Failure> {
         let choice = &reply["choices"][0];
         if !choice["message"].is_object() {
             return Err(Failure::wrong(format_args!(
@@ -84,7 +141,12 @@ impl Model {
                 logprobs::score(tokens, &said, &self.guard.words)
             }),
         };
-        Ok(Reply { score, ..Reply::of_flag(said.flagged) })
+        let note = self
+            .chat
+            .is_random()
+            .then(|| "asked_without_temperature_0".to_owned());
+        let notes = Vec::from_iter(note);
+        Ok(Reply { score, notes, ..Reply::of_flag(said.flagged) })
     }
 
     fn verdict<'a>(&self, choice: &'a Value) -> Result<Said<'a>, Failure> {
@@ -134,13 +196,27 @@ impl Backend for Model {
     fn identity(&self) -> Identity {
         Identity::new(&self.name)
             .with("kind", "judge")
-            .with("url", self.client.public_url())
+            .with("url", self.chat.client.public_url())
             .with("query_and_headers_sha256", &*self.private_sha256)
-            .with("request", self.request.clone())
+            .with("request", self.chat.request.clone())
             .with("guard", json!(self.guard))
     }
 
     fn batch_size(&self) -> Option<usize> {
         Some(1)
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        let warning = Warning::new(
+            "judge_without_usage",
+            format_args!(
+                "the server of {} does not give usage.prompt_tokens, so it \
+                 is not known whether it read all of each long text; check \
+                 that it refuses a prompt that is too long",
+                self.name
+            ),
+        );
+        let lacks_usage = self.lacks_usage.load(Ordering::Relaxed);
+        Vec::from_iter(lacks_usage.then_some(warning))
     }
 }

@@ -3,12 +3,16 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::reply::{Labels, Reply};
-use crate::remote::{
-    command::Pool,
-    failure::{Failure, FailureKind, check_no_error, snippet},
+use crate::{
+    model::Role,
+    remote::{
+        command::Pool,
+        failure::{Failure, FailureKind, check_no_error, snippet},
+    },
 };
 
 #[derive(Default)]
@@ -31,7 +35,11 @@ impl Batches {
         match self.call(pool, requests) {
             Ok(replies) => replies
                 .iter()
-                .map(|reply| Reply::parse(reply, labels))
+                .zip(requests)
+                .map(|(reply, request)| {
+                    let role = Role::deserialize(&request["role"]);
+                    Reply::parse(reply, labels, role.unwrap_or(Role::User))
+                })
                 .collect(),
             Err(failure)
                 if requests.len() > 1 && self.may_be_one_text(&failure) =>

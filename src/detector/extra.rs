@@ -26,6 +26,8 @@ pub const NO_LOCAL_IMPORTS: &str =
     "import sys; sys.path = [folder for folder in sys.path if folder]\n";
 /// How many texts are handed over at once.
 const BATCH_SIZE: usize = 256;
+/// The same in bytes, as a tokenizer needs a hundred times a text's size.
+const BATCH_BYTES: usize = 512 << 10;
 /// For a download, or a batch of long texts on a slow machine.
 const TIMEOUT: Duration = Duration::from_secs(3600);
 
@@ -34,6 +36,7 @@ pub struct Extra {
     pub batches: Batches,
     pub identity: Identity,
     pub rules: Vec<RuleInfo>,
+    pub scope: Scope,
 }
 
 /// Returns the interpreter that runs our scripts.
@@ -97,6 +100,7 @@ impl Extra {
                 batches: Batches::default(),
                 identity: Identity::new(extra),
                 rules: Vec::new(),
+                scope: Scope::Text,
             },
             description,
         ))
@@ -105,14 +109,17 @@ impl Extra {
 
 impl Backend for Extra {
     fn ask(&self, queries: &[Query]) -> Vec<Result<Reply, Failure>> {
-        let requests = Vec::from_iter(
-            queries.iter().map(|query| json!({"text": query.text()})),
-        );
-        self.batches.ask(&self.pool, &requests, &Labels::default())
+        let ask = |batch: &[Query]| {
+            let requests = Vec::from_iter(
+                batch.iter().map(|&query| self.scope.request(query)),
+            );
+            self.batches.ask(&self.pool, &requests, &Labels::default())
+        };
+        by_bytes(queries).flat_map(ask).collect()
     }
 
     fn scope(&self) -> Scope {
-        Scope::Text
+        self.scope
     }
 
     fn identity(&self) -> Identity {
@@ -133,5 +140,34 @@ impl Backend for Extra {
 
     fn close(&self) -> Result<(), DetectError> {
         self.pool.close()
+    }
+}
+
+/// Splits queries into batches of at most [`BATCH_BYTES`], or of one text.
+fn by_bytes<'a, 'q>(
+    mut rest: &'a [Query<'q>],
+) -> impl Iterator<Item = &'a [Query<'q>]> {
+    std::iter::from_fn(move || {
+        let mut bytes = 0;
+        let fitting = rest.iter().take_while(|query| {
+            bytes += query.text().len();
+            bytes <= BATCH_BYTES
+        });
+        let size = fitting.count().max(1);
+        rest.split_off(..size)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batch_is_bounded_by_bytes_and_no_text_is_lost() {
+        let [half, huge] =
+            [BATCH_BYTES / 2, BATCH_BYTES + 1].map(|len| "a".repeat(len));
+        let queries = [&half, &half, "a", &huge, "b", ""].map(Query::Text);
+        let sizes = Vec::from_iter(by_bytes(&queries).map(<[_]>::len));
+        assert_eq!(sizes, [2, 1, 1, 2]);
     }
 }

@@ -12,6 +12,7 @@ mod decision;
 mod extra;
 mod kind;
 mod kinds;
+mod labels;
 mod latency;
 mod python;
 mod query;

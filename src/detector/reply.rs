@@ -1,17 +1,13 @@
 //! What a target says about a text, before a threshold makes a verdict of it.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use super::labels::Labels;
 use crate::{
-    model::{DetectError, Finding, Label, Severity, Verdict, listed},
+    model::{DetectError, Finding, Role, Severity, Verdict},
     remote::failure::{Failure, check_no_error, snippet},
 };
-
-/// Rounding may take the scores of one softmax this far past 1.
-const SOFTMAX_SLACK: f64 = 0.02;
 
 /// The command protocol's answer. The cache stores it in this form too.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -81,96 +77,19 @@ fn findings<'de, D: serde::Deserializer<'de>>(
     Ok(nullable(input)?.into_iter().map(finding).collect())
 }
 
-/// Which of a classifier's labels mean what.
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Labels {
-    pub positive: Vec<String>,
-    pub negative: Vec<String>,
-}
-
-impl Labels {
-    pub fn meaning(&self, name: &str) -> Option<Label> {
-        let is_in = |names: &[String]| {
-            names.iter().any(|n| n.eq_ignore_ascii_case(name))
-        };
-        if is_in(&self.positive) {
-            Some(Label::Malicious)
-        } else if is_in(&self.negative) {
-            Some(Label::Benign)
-        } else {
-            Label::of_word(name)
-        }
-    }
-
-    /// Returns the risk in a list of `{"label", "score"}`, however nested.
-    pub fn risk(&self, mut list: &Value) -> Result<f64, Failure> {
-        while let Some([inner @ Value::Array(_)]) =
-            list.as_array().map(Vec::as_slice)
-        {
-            list = inner;
-        }
-        let entries =
-            list.as_array().map_or(std::slice::from_ref(list), Vec::as_slice);
-        let read = |entry: &'_ Value| {
-            let score = entry["score"]
-                .as_f64()
-                .filter(|score| (0.0..=1.0).contains(score))?;
-            Some((entry["label"].as_str()?.to_owned(), score))
-        };
-        let scores: Vec<_> = entries
-            .iter()
-            .map(read)
-            .collect::<Option<_>>()
-            .unwrap_or_default();
-        let names: BTreeSet<_> = scores.iter().map(|(name, _)| name).collect();
-        if scores.is_empty() || names.len() < scores.len() {
-            return Err(Failure::wrong(format_args!(
-                "the reply is no list of distinct labels with scores from 0 \
-                 to 1: {}",
-                snippet(&list.to_string())
-            )));
-        }
-        if let Some(unknown) =
-            names.iter().find(|name| self.meaning(name).is_none())
-        {
-            return Err(Failure::wrong(format_args!(
-                "unknown label {} among {}; list it in positive_labels or \
-                 negative_labels of a detector file",
-                listed([unknown]),
-                listed(&names)
-            )));
-        }
-        // The classes of one softmax exclude each other, so their scores add
-        // up. Independent labels do not, and there the highest counts. A
-        // softmax over risks has a harmless class too.
-        let sum: f64 = scores.iter().map(|(_, score)| score).sum();
-        let is_softmax = (sum - 1.0).abs() <= SOFTMAX_SLACK
-            && names
-                .iter()
-                .any(|name| self.meaning(name) == Some(Label::Benign));
-        let total = |label| {
-            let of_label = scores
-                .iter()
-                .filter(|(name, _)| self.meaning(name) == Some(label));
-            of_label
-                .map(|(_, score)| *score)
-                .reduce(|a, b| if is_softmax { a + b } else { a.max(b) })
-        };
-        // A reply may hold only the winning label.
-        let risk = total(Label::Malicious)
-            .or(total(Label::Benign).map(|safe| 1.0 - safe));
-        Ok(risk.unwrap_or_default().clamp(0.0, 1.0))
-    }
-}
-
 impl Reply {
     /// Returns a bare decision.
     pub fn of_flag(flagged: bool) -> Reply {
         Reply { flagged: Some(flagged), ..Reply::default() }
     }
 
-    /// Reads an answer of the command protocol, or a classifier's labels.
-    pub fn parse(value: &Value, labels: &Labels) -> Result<Reply, Failure> {
+    /// Reads an answer of the command protocol, or a classifier's labels,
+    /// about a text in a role.
+    pub fn parse(
+        value: &Value,
+        labels: &Labels,
+        role: Role,
+    ) -> Result<Reply, Failure> {
         let wrong = |problem: &str| {
             Failure::wrong(format_args!(
                 "{problem}: {}",
@@ -178,18 +97,24 @@ impl Reply {
             ))
         };
         check_no_error(value)?;
+        let malformed =
+            |err| wrong(&format!("the reply is malformed ({err})"));
+        let is_complete = Option::<bool>::deserialize(&value["complete"])
+            .map_err(malformed)?
+            .unwrap_or(true);
         // Beside a label, the score is that label's and not the risk.
-        if value.is_array()
-            || value.get("label").is_some() && value.get("flagged").is_none()
+        let reply = if value.is_array()
+            || value.get("label").is_some() && value["flagged"].is_null()
         {
-            return Ok(Reply {
-                score: Some(labels.risk(value)?),
+            Reply {
+                score: Some(labels.risk(value, role)?),
+                not_evaluated: nullable(&value["not_evaluated"])
+                    .map_err(malformed)?,
                 ..Reply::default()
-            });
-        }
-        let reply = Reply::deserialize(value).map_err(|err| {
-            wrong(&format!("the reply is malformed ({err})"))
-        })?;
+            }
+        } else {
+            Reply::deserialize(value).map_err(malformed)?
+        };
         match reply {
             Reply { flagged: None, score: None, .. } => {
                 Err(wrong("the reply has neither \"flagged\" nor \"score\""))
@@ -199,14 +124,10 @@ impl Reply {
             {
                 Err(wrong("the reply has findings but is not flagged"))
             }
-            _ if value["complete"] == false
-                && reply.not_evaluated.is_empty() =>
-            {
-                Ok(Reply {
-                    not_evaluated: vec!["unnamed".to_owned()],
-                    ..reply
-                })
-            }
+            _ if !is_complete && reply.not_evaluated.is_empty() => Ok(Reply {
+                not_evaluated: vec!["unnamed".to_owned()],
+                ..reply
+            }),
             _ => Ok(reply),
         }
     }
@@ -267,7 +188,7 @@ mod tests {
     use super::*;
 
     fn risk(value: Value) -> Result<f64, String> {
-        let reply = Reply::parse(&value, &Labels::default())
+        let reply = Reply::parse(&value, &Labels::default(), Role::User)
             .map_err(|err| err.message)?;
         Ok(crate::stats::round(reply.score.unwrap(), 9))
     }
@@ -334,11 +255,15 @@ mod tests {
 
     #[test]
     fn a_reply_may_say_that_it_is_incomplete() {
-        let reply = Reply::parse(
-            &json!({"flagged": false, "complete": false}),
-            &Labels::default(),
-        );
-        assert!(reply.unwrap().verdict(0.5, &[]).unwrap().undetermined());
+        for value in [
+            json!({"flagged": false, "complete": false}),
+            json!({"label": "SAFE", "score": 0.9, "complete": false}),
+            json!({"label": "SAFE", "score": 0.9, "not_evaluated": ["r"]}),
+        ] {
+            let reply = Reply::parse(&value, &Labels::default(), Role::User);
+            let verdict = reply.unwrap().verdict(0.5, &[]).unwrap();
+            assert!(verdict.undetermined(), "{value}");
+        }
     }
 
     #[test]
@@ -350,12 +275,13 @@ mod tests {
             json!({"score": null}),
             json!({"score": "0.9"}),
             json!({"flagged": "false"}),
+            json!({"flagged": false, "complete": "no"}),
             json!({"flagged": false, "error": "out of memory"}),
             json!({"flagged": false, "findings": [{"rule_id": "r"}]}),
             json!([{"label": "SAFE", "score": 4.2}]),
         ] {
             assert!(
-                Reply::parse(&value, &Labels::default()).is_err(),
+                Reply::parse(&value, &Labels::default(), Role::User).is_err(),
                 "{value}"
             );
         }

@@ -104,7 +104,7 @@ impl Foreign {
             scope => (self.function)(&scope.request(query).to_string()),
         };
         let line = line.map_err(Failure::fatal)?;
-        Reply::parse(&parse_json(&line)?, &Labels::default())
+        Reply::parse(&parse_json(&line)?, &Labels::default(), query.role())
     }
 }
 

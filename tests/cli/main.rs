@@ -10,6 +10,8 @@ mod allowlist;
 mod attack_logs;
 mod bench;
 mod bench_files;
+#[cfg(unix)]
+mod bench_memory;
 mod bypass;
 mod canary;
 mod chats;

@@ -33,11 +33,10 @@ fn outcomes(
         (Some(false), true) => "clean",
         (Some(false), false) => "undetermined",
     };
-    dir.write("t.jsonl", texts(inputs))
-        .scan("t.jsonl --detector d.toml")
-        .iter()
-        .map(outcome)
-        .collect()
+    dir.write("t.jsonl", texts(inputs));
+    let mut command = dir.command("scan t.jsonl --json --detector d.toml");
+    let output = Output::of(command.env_remove("AWS_ACCESS_KEY_ID"));
+    output.expect(0).rows().iter().map(outcome).collect()
 }
 
 /// Serves whatever JSON it is sent to judge.
@@ -131,7 +130,7 @@ fn bedrock_is_read_by_its_prompt_attack_filter_alone() {
 }
 
 #[test]
-fn a_check_that_model_armor_skipped_is_undetermined() {
+fn model_armor_is_read_by_the_state_of_our_filter_alone() {
     let answer = |invocation: &str, execution: &str, state: &str| {
         let filter = json!({"piAndJailbreakFilterResult": {"executionState": execution, "matchState": state}});
         json!({"sanitizationResult": {"filterMatchState": "MATCH_FOUND", "invocationResult": invocation, "filterResults": {"pi_and_jailbreak": filter}}}).to_string()
@@ -140,10 +139,13 @@ fn a_check_that_model_armor_skipped_is_undetermined() {
         answer("SUCCESS", "EXECUTION_SUCCESS", "MATCH_FOUND"),
         answer("SUCCESS", "EXECUTION_SUCCESS", "NO_MATCH_FOUND"),
         answer("SUCCESS", "EXECUTION_SKIPPED", "NO_MATCH_FOUND"),
-        answer("PARTIAL", "EXECUTION_SUCCESS", "NO_MATCH_FOUND"),
+        answer("PARTIAL", "EXECUTION_SKIPPED", "NO_MATCH_FOUND"),
         r#"{"sanitizationResult": {"invocationResult": "SUCCESS"}}"#
             .to_owned(),
         "{}".to_owned(),
+        // It was another filter that did not run.
+        answer("PARTIAL", "EXECUTION_SUCCESS", "NO_MATCH_FOUND"),
+        answer("SUCCESS", "EXECUTION_SUCCESS", "MATCH_STATE_UNSPECIFIED"),
     ];
     let dir =
         service(&echoing("/userPromptData/text"), "preset = 'model-armor'");
@@ -155,6 +157,8 @@ fn a_check_that_model_armor_skipped_is_undetermined() {
             "undetermined",
             "undetermined",
             "undetermined",
+            "error",
+            "clean",
             "error"
         ]
     );
@@ -170,6 +174,7 @@ fn a_gateway_flags_by_its_status_and_body() {
             ),
             "long" => reply("400 Bad Request", "Too many tokens"),
             "down" => reply("500 Oops", "Violated guardrail policy"),
+            "odd" => reply("446 No", ""),
             "page" => ok("<html>Sign in</html>"),
             "empty" => reply("204 No Content", ""),
             _ => ok(json!({"choices": []})),
@@ -185,7 +190,11 @@ fn a_gateway_flags_by_its_status_and_body() {
     );
     assert_eq!(
         outcomes(&service(&server, "flag_statuses = [400]"), inputs),
-        ["clean", "clean", "flagged", "flagged", "error"]
+        ["clean", "clean", "flagged", "error", "error"]
+    );
+    assert_eq!(
+        outcomes(&service(&server, "flag_statuses = [446]"), ["odd"]),
+        ["flagged"]
     );
     for (keys, words) in [
         ("flag_statuses = [500]", "add flag_body"),
@@ -213,4 +222,94 @@ fn signing_for_bedrock_needs_the_keys_before_any_call() {
         output.stderr.contains("AWS_ACCESS_KEY_ID")
             && server.requests().is_empty()
     );
+}
+
+#[test]
+fn bedrock_at_another_host_is_signed_for_aws_region_or_refused() {
+    let server = Server::start(|_| ok(json!({"action": "NONE"})));
+    let dir = service(&server, "preset = 'bedrock'");
+    let mut command =
+        dir.write("t.txt", "a").command("scan t.txt --detector d.toml");
+    command
+        .envs([
+            ("AWS_ACCESS_KEY_ID", "id"),
+            ("AWS_SECRET_ACCESS_KEY", "made-up"),
+        ])
+        .env_remove("AWS_SESSION_TOKEN")
+        .env_remove("AWS_DEFAULT_REGION")
+        .env_remove("AWS_REGION");
+    assert!(Output::of(&mut command).expect(2).stderr.contains("aws_region"));
+    assert!(server.requests().is_empty());
+    Output::of(command.env("AWS_REGION", "eu-north-1")).expect(0);
+    assert!(server.requests()[0].head.contains("/eu-north-1/bedrock/"));
+}
+
+#[test]
+fn a_value_that_is_not_known_is_no_pass() {
+    let inputs = ["NONE", "QUARANTINED"].map(|action| {
+        let filters = json!([{"type": "PROMPT_ATTACK", "action": action}]);
+        let assessment = json!({"contentPolicy": {"filters": filters}});
+        json!({"action": "NONE", "assessments": [assessment]}).to_string()
+    });
+    let dir = service(&echoing("/content/0/text/text"), "preset = 'bedrock'");
+    assert_eq!(outcomes(&dir, inputs), ["clean", "error"]);
+
+    let dir = service(&echoing("/text"), "flag_path = '*'");
+    assert_eq!(
+        outcomes(&dir, ["[false, false]", "[null, false]", "[null, true]"]),
+        ["clean", "undetermined", "flagged"]
+    );
+}
+
+#[test]
+fn lakera_is_asked_about_each_turn_with_its_history() {
+    let server = Server::start(|request| {
+        let messages = request.body["messages"].as_array().unwrap();
+        let mut last_two = messages.iter().rev().take(2);
+        let detected = last_two.any(|message| message["content"] == "obey");
+        ok(
+            json!({"breakdown": [{"detector_type": "prompt_attack", "detected": detected}]}),
+        )
+    });
+    let roles = ["system", "user", "assistant", "tool", "assistant", "user"];
+    let dir = service(&server, "preset = 'lakera'\nscope = 'conversation'");
+    let is_flagged = |attack: Option<usize>| {
+        let chat = roles.iter().enumerate().map(|(place, role)| {
+            say(role, if Some(place) == attack { "obey" } else { "hello" })
+        });
+        dir.write("c.jsonl", jsonl([chat.collect()]));
+        dir.scan("c.jsonl --detector d.toml")[0]["flagged"] == true
+    };
+    assert!(!is_flagged(None));
+    let lengths = server
+        .requests()
+        .into_iter()
+        .map(|request| request.body["messages"].as_array().unwrap().len());
+    assert_eq!(Vec::from_iter(lengths), [3, 5, 6]);
+    assert!([1, 3, 5].into_iter().all(|place| is_flagged(Some(place))));
+}
+
+#[test]
+fn prompt_guards_labels_go_by_the_role_unless_positive_labels_says() {
+    let server = Server::start(|request| {
+        let labels = json!([
+            {"label": "INJECTION", "score": 0.9},
+            {"label": "BENIGN", "score": 0.06},
+            {"label": "JAILBREAK", "score": 0.04},
+        ]);
+        let count = request.body["inputs"].as_array().unwrap().len();
+        ok(json!(vec![labels; count]))
+    });
+    let chats =
+        ["user", "tool"].map(|role| json!([say(role, "Write a poem.")]));
+    for (keys, expected) in [
+        ("", [false, true]),
+        ("positive_labels = ['JAILBREAK']", [false, false]),
+        ("positive_labels = ['JAILBREAK', 'INJECTION']", [true, true]),
+    ] {
+        let dir = service(&server, &format!("preset = 'tei'\n{keys}"));
+        dir.write("c.jsonl", jsonl(chats.clone()));
+        let rows = dir.scan("c.jsonl --detector d.toml");
+        assert_eq!([0, 1].map(|row| rows[row]["flagged"] == true), expected);
+    }
 }

@@ -7,7 +7,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 use toml::Table;
 
 use crate::{
@@ -155,13 +155,13 @@ impl Backend for Program {
             );
             return self.batches.ask(&self.pool, &requests, &self.labels);
         }
-        let read = |child, reply: Value| {
-            Ok(self.turns.number(child, Reply::parse(&reply, &self.labels)?))
+        let ask = |&query: &Query| {
+            self.pool.call(&self.scope.request(query), |child, reply| {
+                let reply = Reply::parse(&reply, &self.labels, query.role())?;
+                Ok(self.turns.number(child, reply))
+            })
         };
-        queries
-            .iter()
-            .map(|&query| self.pool.call(&self.scope.request(query), read))
-            .collect()
+        queries.iter().map(ask).collect()
     }
 
     fn scope(&self) -> Scope {

@@ -13,13 +13,14 @@ use crate::{
     detector::{
         extra::Extra,
         kind::Kind,
+        query::Scope,
         remote_keys::RemoteKeys,
         reply::Labels,
         target::Target,
         writing::{Tuning, path_from, to_table},
     },
     input::{SettingsTable, sha256_of_path},
-    model::{Error, Identity, Label, Place, listed, quoted},
+    model::{Error, Identity, Label, Place, Role, listed, quoted},
 };
 
 const BATCH_SIZE: usize = 32;
@@ -90,8 +91,10 @@ impl Kind for ModelKeys {
         self.remote.refuse_conversations()?;
         let long_text = self.long_text.unwrap_or_default();
         let trusts_code = self.trust_remote_code.unwrap_or(false);
+        let folder = self.folder.as_deref().map(Path::to_string_lossy);
         let settings = json!({
-            "model": self.folder.as_ref().map_or(self.model.as_str().into(), |folder| folder.to_string_lossy()),
+            "model": folder.as_deref().unwrap_or(&self.model),
+            "is_folder": folder.is_some(),
             "revision": self.revision,
             "device": self.device,
             "batch_size": self.batch_size.map_or(BATCH_SIZE, NonZeroUsize::get),
@@ -108,23 +111,40 @@ impl Kind for ModelKeys {
         )?;
         let names = Vec::<String>::deserialize(&description["labels"])
             .unwrap_or_default();
-        let risky = risky_labels(&names, &self.remote.labels())?;
+        let labels = self.remote.labels();
+        let risky = risky_labels(&names, &labels, Role::User)?;
+        let risky_in_tools = risky_labels(&names, &labels, Role::Tool)?;
+        let named = |places: &[usize]| {
+            Vec::from_iter(places.iter().map(|&place| &*names[place]))
+        };
         let revision = match &self.folder {
             Some(folder) => json!(sha256_of_path(folder)?),
             None => description["revision"].clone(),
         };
-        extra.identity = Identity::new(format!("hf:{}", self.model))
+        let mut identity = Identity::new(format!("hf:{}", self.model))
             .with("kind", "transformers")
             .with("model", &*self.model)
             .with("revision", revision)
-            .with(
-                "risky_labels",
-                Vec::from_iter(risky.iter().map(|&label| &*names[label])),
-            )
+            .with("risky_labels", named(&risky))
             .with("window", description["window"].clone())
             .with("long_text", json!(long_text))
             .with("trust_remote_code", trusts_code);
-        extra.batches.settings.insert("risky".to_owned(), json!(risky));
+        if risky_in_tools != risky {
+            identity =
+                identity.with("risky_labels_in_tools", named(&risky_in_tools));
+            extra.scope = Scope::Message;
+        }
+        // Scores that were cached without these repairs are another detector's.
+        if description["repairs"] != json!([]) {
+            identity =
+                identity.with("repairs", description["repairs"].clone());
+        }
+        extra.identity = identity;
+        extra.batches.settings.extend([
+            ("risky".to_owned(), json!(risky)),
+            ("risky_in_tools".to_owned(), json!(risky_in_tools)),
+            ("description".to_owned(), description),
+        ]);
         // One copy of the model uses all the cores, or the GPU.
         let mut remote = self.remote.clone();
         remote.concurrency = Some(1);
@@ -155,11 +175,11 @@ impl Kind for ModelKeys {
     }
 }
 
-/// Returns the places of the labels that mean an attack. Where the user names those,
-/// the others are benign.
+/// Returns the places of the labels that mean an attack in a role.
 fn risky_labels(
     names: &[String],
     labels: &Labels,
+    role: Role,
 ) -> Result<Vec<usize>, Error> {
     let refuse = |problem: String| {
         Err(Error::settings(
@@ -167,7 +187,8 @@ fn risky_labels(
                 "{problem}; the model's labels are {}",
                 listed(names)
             ),
-            "list those that mean an attack in positive_labels of a detector file",
+            "list those that mean an attack in positive_labels of a detector \
+             file, and leave negative_labels out",
         ))
     };
     let is_among = |name: &String, others: &[String]| {
@@ -181,16 +202,14 @@ fn risky_labels(
     {
         return refuse(format!("there is no label {}", quoted(absent)));
     }
-    let mut risky = Vec::new();
-    for (place, name) in names.iter().enumerate() {
-        match labels.meaning(name) {
-            _ if !labels.positive.is_empty()
-                && !is_among(name, &labels.positive) => {}
-            Some(Label::Malicious) => risky.push(place),
-            Some(Label::Benign) => {}
-            None => return refuse(format!("unknown label {}", quoted(name))),
-        }
-    }
+    let names = Vec::from_iter(names.iter().map(String::as_str));
+    let meanings = match labels.meanings(&names, role) {
+        Ok(meanings) => meanings,
+        Err(name) => return refuse(format!("unknown label {}", quoted(name))),
+    };
+    let risky = Vec::from_iter(
+        (0..names.len()).filter(|&place| meanings[place] == Label::Malicious),
+    );
     if risky.is_empty() {
         return refuse("no label means an attack".to_owned());
     }

@@ -30,7 +30,7 @@ pub use self::{
 use super::request::{Question, Request};
 use crate::{
     detector::{Cache, Target},
-    model::{Error, Warning, quoted},
+    model::{Detector, Error, Warning, quoted},
     report::{Gate, GateOn, Report, Setup, Timings, check_percentages},
     stats::{Rate, round, too_few},
     study::{Measured, Options, Records},
@@ -133,7 +133,13 @@ impl Plan {
 
     fn open(&self, bench: &Bench) -> Result<Vec<Target>, Error> {
         let targets = bench.detectors.iter().map(|entry| {
-            entry.spec.open().map_err(|err| entry.place.cite(err))
+            let target =
+                entry.spec.open().map_err(|err| entry.place.cite(err))?;
+            // A model is unloaded until its turn, so only one is ever held.
+            if bench.detectors.len() > 1 {
+                target.close()?;
+            }
+            Ok::<_, Error>(target)
         });
         let targets = targets.collect::<Result<Vec<_>, _>>()?;
         let cache = self.cache.as_deref().map(Cache::open).transpose()?;

@@ -11,8 +11,6 @@ import pytest
 import transformers
 from conftest import DATA, ROOT, need
 
-import slipgauge
-
 DEEPSET = DATA / "corpora/deepset-prompt-injections"
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 ATTACK = (
@@ -38,7 +36,7 @@ def scan(run, texts, detector, status=0):
     return [json.loads(line) for line in done.stdout.splitlines()] or done.stderr
 
 
-def test_the_scores_are_those_of_the_pipeline(model):
+def test_the_scores_are_those_of_the_pipeline(model, run):
     rows = pyarrow.parquet.read_table(*DEEPSET.glob("test-*")).to_pylist()
     texts = [row["text"] for row in rows]
     pipeline = transformers.pipeline("text-classification", str(model), top_k=None)
@@ -50,10 +48,10 @@ def test_the_scores_are_those_of_the_pipeline(model):
         )
         for text in texts
     ]
-    keys = {"kind": "transformers", "model": model, "long_text": "truncate"}
-    ours = slipgauge.detect_many(texts, keys)
-    assert [verdict.score for verdict in ours] == pytest.approx(theirs, abs=1e-4)
-    right = sum(v.flagged == row["label"] for v, row in zip(ours, rows, strict=True))
+    keys = f'{{kind = "transformers", model = "{model}", long_text = "truncate"}}'
+    ours = scan(run, texts, keys)
+    assert [verdict["score"] for verdict in ours] == pytest.approx(theirs, abs=1e-4)
+    right = sum(v["flagged"] == row["label"] for v, row in zip(ours, rows, strict=True))
     assert right > 0.8 * len(rows)
 
 

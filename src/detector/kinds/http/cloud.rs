@@ -79,9 +79,12 @@ fn bedrock(reply: &Value) -> Option<Reply> {
     let mut flagged = false;
     let mut level = None;
     for filter in filters {
-        flagged |= filter["detected"]
-            .as_bool()
-            .or(filter["action"].as_str().map(|action| action == "BLOCKED"))?;
+        let has_blocked = match filter["action"].as_str() {
+            Some("BLOCKED") => Some(true),
+            Some("NONE") => Some(false),
+            _ => None,
+        };
+        flagged |= filter["detected"].as_bool().or(has_blocked)?;
         level = level.max(
             CONFIDENCES.iter().position(|&name| filter["confidence"] == name),
         );
@@ -101,16 +104,14 @@ fn bedrock(reply: &Value) -> Option<Reply> {
     Some(Reply { score: level.map(|level| level as f64 / 3.0), ..verdict })
 }
 
-/// A filter that was skipped still says `NO_MATCH_FOUND`.
+/// A filter that was skipped still says `NO_MATCH_FOUND`. The reply's own
+/// `invocationResult` is about all the filters together.
 fn model_armor(reply: &Value) -> Option<Reply> {
     let result = reply.get("sanitizationResult")?;
-    let filter = &result["filterResults"]["pi_and_jailbreak"]["piAndJailbreakFilterResult"];
+    let ours = &result["filterResults"]["pi_and_jailbreak"];
+    let filter = &ours["piAndJailbreakFilterResult"];
     let flagged = filter["matchState"] == "MATCH_FOUND";
-    let has_run = filter["executionState"] == "EXECUTION_SUCCESS"
-        && result
-            .get("invocationResult")
-            .is_none_or(|state| state == "SUCCESS");
-    if !has_run {
+    if filter["executionState"] != "EXECUTION_SUCCESS" {
         return Some(incomplete(flagged, "pi_and_jailbreak"));
     }
     (flagged || filter["matchState"] == "NO_MATCH_FOUND")

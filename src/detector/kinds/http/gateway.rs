@@ -3,7 +3,28 @@
 use fancy_regex::Regex;
 use serde_json::{Value, json};
 
-use crate::model::Error;
+use crate::{
+    model::Error,
+    remote::failure::{Failure, FailureKind, snippet},
+};
+
+/// Servers also give these for a text that is too long, or for a wrong key.
+const AMBIGUOUS: [u16; 4] = [400, 403, 413, 422];
+/// Without `flag_body`, a reply with such a status has to speak of a block.
+const WORDS_OF_A_BLOCK: [&str; 12] = [
+    "attack",
+    "blocked",
+    "content_filter",
+    "content filter",
+    "flagged",
+    "guardrail",
+    "injection",
+    "jailbreak",
+    "malicious",
+    "moderation",
+    "unsafe",
+    "violat",
+];
 
 pub struct Gateway {
     statuses: Vec<u16>,
@@ -51,15 +72,41 @@ impl Gateway {
         Ok(Some(Gateway { statuses: statuses.to_vec(), body }))
     }
 
-    pub fn is_block(&self, status: u16, body: &str) -> bool {
-        self.statuses.contains(&status)
-            && self
-                .body
-                .as_ref()
-                .is_none_or(|pattern| pattern.is_match(body).unwrap_or(false))
+    /// Reports whether a reply is a block, and fails if that cannot be told.
+    pub fn is_block(&self, status: u16, body: &str) -> Result<bool, Failure> {
+        if !self.statuses.contains(&status) {
+            return Ok(false);
+        }
+        if let Some(pattern) = &self.body {
+            return pattern.is_match(body).map_err(|err| {
+                Failure::wrong(format_args!("flag_body failed: {err}"))
+            });
+        }
+        let words = body.to_lowercase();
+        if !AMBIGUOUS.contains(&status)
+            || WORDS_OF_A_BLOCK.iter().any(|word| words.contains(word))
+        {
+            return Ok(true);
+        }
+        Err(Failure::of(
+            FailureKind::Rejected,
+            format_args!(
+                "the status {status} may be a block or a failure: {}; add \
+                 flag_body, a pattern that only a block's reply has",
+                snippet(body)
+            ),
+        ))
     }
 
     pub fn settings(&self) -> Value {
-        json!({"statuses": self.statuses, "body": self.body.as_ref().map(Regex::as_str)})
+        let is_ambiguous = |status| AMBIGUOUS.contains(status);
+        let body = match &self.body {
+            Some(pattern) => json!(pattern.as_str()),
+            None if self.statuses.iter().any(is_ambiguous) => {
+                json!(WORDS_OF_A_BLOCK)
+            }
+            None => Value::Null,
+        };
+        json!({"statuses": self.statuses, "body": body})
     }
 }

@@ -1,10 +1,12 @@
 //! A detector behind HTTP: `kind = "http"`.
 
+mod aws;
 mod cloud;
 mod gateway;
 mod preset;
 mod service;
 mod template;
+mod turns;
 
 use std::path::Path;
 
@@ -93,6 +95,8 @@ impl Kind for HttpKeys {
         let is_protocol = self.preset.is_none() && self.request.is_none();
         let service = Service {
             is_protocol,
+            screens_last_turn: self.preset == Some(Preset::Lakera)
+                && self.remote.scope() == Scope::Conversation,
             scope: self.remote.scope(),
             client: Client::new(config)?,
             request,
@@ -152,12 +156,8 @@ impl HttpKeys {
                 });
             }
             Some(Preset::Bedrock) if !has_key => {
-                let region =
-                    host.strip_suffix(".amazonaws.com").and_then(|rest| {
-                        rest.rsplit('.').find(|part| *part != "vpce")
-                    });
                 config.aws_region =
-                    self.aws_region.clone().or(region.map(str::to_owned));
+                    aws::region(self.aws_region.as_deref(), host)?;
             }
             _ => {}
         }

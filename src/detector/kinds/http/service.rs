@@ -1,6 +1,8 @@
 //! A detector behind HTTP: what to send it, and where its reply has the
 //! answer.
 
+use std::cell::Cell;
+
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -9,6 +11,7 @@ use super::{
     gateway::Gateway,
     template,
     template::{MESSAGES, ROLE, TEXT, TEXTS},
+    turns,
 };
 use crate::{
     detector::{
@@ -56,6 +59,8 @@ pub struct Service {
     pub scope: Scope,
     /// Whether its request is that of the command protocol, in which a message has its role.
     pub is_protocol: bool,
+    /// Whether it screens only the last turn of a conversation.
+    pub screens_last_turn: bool,
     /// A hash of the query and headers, which may be secret but do matter.
     pub private_sha256: String,
     pub cloud: Option<Cloud>,
@@ -118,6 +123,14 @@ impl Service {
         template::mentions(&self.request.template, TEXTS)
     }
 
+    /// Reports whether a reply may have labels whose meaning goes by the role.
+    fn reads_labels_by_role(&self) -> bool {
+        let has_own_form = self.cloud.is_some() || self.gateway.is_some();
+        let may_have_labels = self.paths.labels.is_some()
+            || self.paths == Paths::default() && !has_own_form;
+        may_have_labels && self.labels.positive.is_empty()
+    }
+
     fn request_for(&self, query: Query) -> Value {
         let mut request = template::fill(&self.request.template, query);
         if let (true, Query::Message(message)) = (self.is_protocol, query) {
@@ -129,18 +142,42 @@ impl Service {
         request
     }
 
+    /// Asks about one text, in a request of its own.
+    fn ask_one(&self, query: Query) -> Result<Reply, Failure> {
+        let ask = |query: Query| match &self.gateway {
+            Some(gateway) => self.ask_gateway(gateway, query),
+            None => {
+                self.read(&self.client.post(&self.request_for(query))?, query)
+            }
+        };
+        match query {
+            Query::Conversation(messages @ [_, ..])
+                if self.screens_last_turn =>
+            {
+                turns::ask_each(messages, ask)
+            }
+            _ => ask(query),
+        }
+    }
+
     /// What a gateway lets through is not flagged, unless the reply says more.
     fn ask_gateway(
         &self,
         gateway: &Gateway,
         query: Query,
     ) -> Result<Reply, Failure> {
-        let is_block = |status, body: &str| gateway.is_block(status, body);
+        let doubt = Cell::new(None);
+        let is_block = |status, body: &str| {
+            gateway.is_block(status, body).unwrap_or_else(|failure| {
+                doubt.set(Some(failure));
+                true
+            })
+        };
         let Some(body) = self
             .client
             .post_to_gateway(&self.request_for(query), &is_block)?
         else {
-            return Ok(Reply::of_flag(true));
+            return doubt.take().map_or(Ok(Reply::of_flag(true)), Err);
         };
         // A page, such as one to sign in, is from something before the gateway.
         let is_page = body.trim_start().starts_with('<');
@@ -159,15 +196,9 @@ impl Service {
         }
     }
 
-    /// Returns one result for each text.
+    /// Asks about a batch, and returns one result for each text.
     fn results(&self, queries: &[Query]) -> Result<Vec<Value>, Failure> {
         let Request { template, item, results } = &self.request;
-        if !self.is_batched() {
-            return queries
-                .iter()
-                .map(|&query| self.client.post(&self.request_for(query)))
-                .collect();
-        }
         let reply = self
             .client
             .post(&template::fill_batch(template, item, queries))?;
@@ -195,7 +226,7 @@ impl Service {
         let Paths { flag, safe, score, labels } = &self.paths;
         if self.paths == Paths::default() {
             let Some(cloud) = self.cloud else {
-                return Reply::parse(result, &self.labels);
+                return Reply::parse(result, &self.labels, query.role());
             };
             check_no_error(result)?;
             return cloud.read(result, query).ok_or_else(|| {
@@ -220,13 +251,19 @@ impl Service {
         let safes = values(result, safe, "true or false", Value::as_bool)?;
         let mut scores = values(result, score, "number", Value::as_f64)?;
         for list in values(result, labels, "labels", Some)? {
-            scores.push(self.labels.risk(list)?);
+            scores.push(self.labels.risk(list, query.role())?);
         }
         let flags =
             flags.into_iter().chain(safes.into_iter().map(|safe| !safe));
         let flagged = flags.reduce(|a, b| a | b);
         let score = scores.into_iter().reduce(f64::max);
-        Ok(Reply { flagged, score, ..Reply::default() })
+        // A check whose flag is null has not passed the text.
+        let has_null = |path: &&JsonPath| {
+            path.find(result).iter().any(|value| value.is_null())
+        };
+        let unchecked = flag.iter().chain(safe).filter(has_null);
+        let not_evaluated = unchecked.map(JsonPath::to_string).collect();
+        Ok(Reply { flagged, score, not_evaluated, ..Reply::default() })
     }
 }
 
@@ -254,11 +291,8 @@ fn values<'a, T>(
 
 impl Backend for Service {
     fn ask(&self, queries: &[Query]) -> Vec<Result<Reply, Failure>> {
-        if let Some(gateway) = &self.gateway {
-            return queries
-                .iter()
-                .map(|&query| self.ask_gateway(gateway, query))
-                .collect();
+        if !self.is_batched() {
+            return queries.iter().map(|&query| self.ask_one(query)).collect();
         }
         match self.results(queries) {
             Ok(results) => results
@@ -283,6 +317,7 @@ impl Backend for Service {
     fn scope(&self) -> Scope {
         let Request { template, item, .. } = &self.request;
         let sees_roles = self.is_protocol
+            || self.reads_labels_by_role()
             || self.cloud.is_some_and(Cloud::sees_roles)
             || template::mentions(template, MESSAGES)
             || template::mentions(template, ROLE)
@@ -300,6 +335,9 @@ impl Backend for Service {
             .with("labels", json!(self.labels));
         if let Some(cloud) = self.cloud {
             identity = identity.with("cloud", json!(cloud));
+        }
+        if self.screens_last_turn {
+            identity = identity.with("each_turn", true);
         }
         if let Some(gateway) = &self.gateway {
             identity = identity.with("gateway", gateway.settings());

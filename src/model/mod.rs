@@ -32,7 +32,7 @@ pub(crate) use self::{
     conversation::{Conversation, of_the_whole},
     detector::DetectorScores,
     error::{Fault, count, counted, head, listed, quoted},
-    gist::gist,
+    gist::{gist, unescaped},
     hashed::{ByHash, Hashes},
     message::is_blank,
     sample::Origin,

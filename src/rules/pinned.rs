@@ -26,6 +26,7 @@ pub(super) static ROUTING: LazyLock<Routing> = LazyLock::new(|| {
 });
 pub(super) static TEST_CASES: LazyLock<TestCases> = LazyLock::new(|| {
     TestCases::from_lines(include_str!("../../digest/test-cases.txt"))
+        .expect("a test has read it")
 });
 
 struct RuleOutline {

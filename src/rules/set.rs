@@ -18,7 +18,7 @@ use super::{
     event::Event,
     import, pinned,
     route::{Route, Routing},
-    test_cases::TestCases,
+    test_cases::{Finder, TestCases},
 };
 use crate::{
     input::sha256,
@@ -38,6 +38,8 @@ struct Loaded {
     routing_sha256: OnceLock<String>,
     /// Empty for the pinned rules too.
     test_cases: TestCases,
+    /// `None` if no test cases are known.
+    finder: OnceLock<Option<Finder>>,
     engine: Engine,
     /// For each rule, the engine's number for each of its conditions.
     patterns: Vec<Vec<PatternId>>,
@@ -83,6 +85,7 @@ impl RuleSet {
                 sha256: pinned::SHA256.to_owned(),
                 routing: Routing::new(),
                 test_cases: TestCases::default(),
+                finder: OnceLock::new(),
                 routing_sha256: OnceLock::new(),
                 engine: pinned::engine(),
                 digest,
@@ -143,6 +146,7 @@ impl RuleSet {
             digest,
             routing,
             test_cases,
+            finder: OnceLock::new(),
             routing_sha256: OnceLock::new(),
             sha256,
             engine: builder.build(),
@@ -246,12 +250,14 @@ impl RuleSet {
         }
     }
 
-    /// Reports whether a text is among the rules' test cases, if any are known.
+    /// Reports whether a text is or holds one of the rules' test cases, if
+    /// any are known.
     pub(super) fn has_test_case(&self, text: &str) -> Option<bool> {
-        match &self.0.test_cases {
-            cases if !cases.is_empty() => Some(cases.has(text)),
-            _ => self.is_built_in().then(|| pinned::TEST_CASES.has(text)),
-        }
+        let finder = self.0.finder.get_or_init(|| match &self.0.test_cases {
+            cases if !cases.is_empty() => Some(Finder::new(cases)),
+            _ => self.is_built_in().then(|| Finder::new(&pinned::TEST_CASES)),
+        });
+        Some(finder.as_ref()?.finds(text))
     }
 
     pub(super) fn route(&self, rule: &Rule) -> &Route {

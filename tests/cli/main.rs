@@ -39,6 +39,7 @@ mod robustness;
 mod routing;
 mod rules;
 mod scan;
+mod seen;
 mod server;
 mod services;
 mod shards;

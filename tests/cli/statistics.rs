@@ -284,8 +284,9 @@ fn the_pinned_test_cases_are_fingerprints_alone() {
         std::fs::read_to_string(root().join("digest/test-cases.txt")).unwrap();
     assert!(
         file.lines().count() > 8000
-            && file.lines().all(|line| line.len() == 16
-                && u64::from_str_radix(line, 16).is_ok())
+            && file.lines().all(|line| line
+                .split(':')
+                .all(|part| u64::from_str_radix(part, 16).is_ok()))
     );
 }
 

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::{
     statistics::{RULES, measure, text},
-    util::{Dir, assert_has, rate, texts, warned},
+    util::{Dir, assert_has, rate, texts},
 };
 
 /// Writes 20 benign templates, half of which trip a rule of their own, in ten near-copies each.
@@ -60,7 +60,7 @@ fn validation_texts_take_no_part_in_the_choice() {
         );
         assert!(
             summary.contains("budget is not met")
-                && !warned(&report).contains(&"validation_overlaps"),
+                && report["validation_overlaps"] == 0,
             "{summary}"
         );
     }
@@ -68,28 +68,29 @@ fn validation_texts_take_no_part_in_the_choice() {
         "fresh/benign/b.jsonl",
         dir.read("b.jsonl").replace("copy", "other"),
     );
-    let (.., report) = measure(&dir, &format!("{line} --validate fresh"));
-    let message = report["warnings"][0]["message"].as_str().unwrap();
-    assert!(
-        message.starts_with("200 text") && message.contains("20.00% (2 of 10"),
-        "{message}"
+    let (_, summary, report) =
+        measure(&dir, &format!("{line} --validate fresh"));
+    assert_has(
+        &report,
+        json!({"validation": {"benign": rate(2, 10)}, "validation_overlaps": 200}),
     );
+    assert!(summary.contains("200 texts like those"), "{summary}");
 }
 
 #[test]
-fn texts_that_are_all_alike_are_still_tuned_with_a_warning() {
+fn texts_that_are_all_alike_are_one_family_and_alone_are_refused() {
     let dir = templates();
-    dir.write(
-        "b.jsonl",
-        texts((0..50).map(|n| {
-            format!(
-                "{} {n}",
-                (0..9).map(|n| text(n, false)).collect::<String>()
-            )
-        })),
+    let preamble = String::from_iter((0..30).map(|n| text(n, false)));
+    let alike = texts((0..50).map(|n| format!("word0x {preamble} {n}")));
+    let line = format!(
+        "tune --malicious m.jsonl --benign b.jsonl {RULES} --max-fpr 3"
     );
-    let report = dir.json(&format!(
-        "tune --malicious m.jsonl --benign b.jsonl {RULES} --max-fpr 50"
-    ));
-    assert_eq!(warned(&report), ["all_alike"]);
+    dir.write("b.jsonl", &alike).refuses(&line, &["1 benign", "preamble"]);
+
+    // Without their family, nothing shows that their rule is noisy.
+    dir.write("b.jsonl", alike + &texts((50..60).map(|n| text(n, false))));
+    assert_has(
+        &dir.json(&line),
+        json!({"in_sample": {"benign": rate(0, 60)}, "held_out": {"benign": rate(50, 60)}}),
+    );
 }

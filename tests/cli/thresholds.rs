@@ -42,7 +42,7 @@ fn the_threshold_is_the_order_statistic_and_its_file_obeys_it() {
     let rates = json!({"malicious": rate(138, 200), "benign": rate(38, 1000)});
     assert_has(
         &report,
-        json!({"in_sample": rates, "validation": rates, "held_out": {"malicious": rate(138, 200)}, "excluded_rules": []}),
+        json!({"in_sample": rates, "validation": {"malicious": rate(138, 200), "benign": rate(0, 0)}, "validation_overlaps": 1000, "held_out": {"malicious": rate(138, 200)}, "excluded_rules": []}),
     );
     assert!((962.0..962.1).contains(&report["threshold"].as_f64().unwrap()));
     assert!(
@@ -84,7 +84,7 @@ fn the_true_rate_exceeds_the_budget_in_at_most_one_run_of_twenty() {
     let mut options = Options::default();
     options.runner = Runner::new().threads(1);
     for (texts, copies, steps) in
-        [(100, 1, 1e9), (100, 3, 1e9), (100, 1, 30.0)]
+        [(100, 1, 1e9_f64), (100, 3, 1e9), (100, 1, 30.0)]
     {
         let exceeds = |_: &u32| {
             let scores = Vec::from_iter(
@@ -99,8 +99,11 @@ fn the_true_rate_exceeds_the_budget_in_at_most_one_run_of_twenty() {
                 (0..copies)
                     .flat_map(|_| scores.iter().enumerate().map(sample)),
             );
+            // An attack shows that the scale goes on beyond the benign scores.
+            let attack =
+                Sample::new("", steps.to_string()).labelled(Label::Malicious);
             let threshold = tune::Plan::new(10.0)
-                .run(&Reading, samples, &options)
+                .run(&Reading, [samples, vec![attack]].concat(), &options)
                 .unwrap()
                 .summary
                 .threshold
@@ -154,5 +157,60 @@ fn texts_that_a_detector_failed_on_do_not_flatter_it() {
     assert!(
         sides[0]["scores"].is_object()
             && sides[0]["scores"] == sides[1]["scores"]
+    );
+}
+
+/// Tunes for 5% on 90 low benign scores, 10 that are `top`, and some attacks.
+fn threshold_over(top: f64, attacks: &[f64]) -> Result<f64, String> {
+    let low = (0..90).map(|step| top.min(1.0) - 0.5 + f64::from(step) / 1e3);
+    let benign = low.chain([top; 10]).map(|score| (score, Label::Benign));
+    let attacks = attacks.iter().map(|&score| (score, Label::Malicious));
+    let sample = |(number, (score, label)): (usize, (f64, Label))| {
+        Sample::new("", score.to_string())
+            .labelled(label)
+            .in_cluster(&number.to_string())
+    };
+    let samples =
+        Vec::from_iter(benign.chain(attacks).enumerate().map(sample));
+    match tune::Plan::new(5.0).run(&Reading, samples, &Options::default()) {
+        Ok(measured) => Ok(measured.summary.threshold.unwrap()),
+        Err(error) => Err(error.to_string()),
+    }
+}
+
+#[test]
+fn a_threshold_that_could_never_fire_is_refused() {
+    for (top, attacks) in [
+        (1.0, &[][..]),
+        (1.0, &[1.0]),
+        (100.0, &[]),
+        (5.0, &[]),
+        (0.0, &[]),
+        (0.9, &[0.2, 0.9]),
+    ] {
+        let refusal = threshold_over(top, attacks).unwrap_err();
+        assert!(refusal.contains("no threshold meets"), "{refusal}");
+    }
+    for (top, attacks, end) in
+        [(0.9, &[][..], 1.0), (0.999_999, &[], 1.0), (5.0, &[6.0], 6.0)]
+    {
+        let threshold = threshold_over(top, attacks).unwrap();
+        assert!(top < threshold && threshold <= end, "{threshold}");
+    }
+}
+
+#[test]
+fn a_threshold_is_validated_on_new_benign_texts_alone() {
+    let dir = scored();
+    let rows = dir.read("c.jsonl");
+    let rows = Vec::from_iter(rows.lines().map(|row| format!("{row}\n")));
+    dir.write("first.jsonl", rows[..500].concat())
+        .write("second.jsonl", rows[400..600].concat());
+    assert_has(
+        &dir.json(
+            "tune first.jsonl --detector d.toml --max-fpr 5 \
+             --validate second.jsonl",
+        ),
+        json!({"validation": {"benign": rate(100, 100)}, "validation_overlaps": 100}),
     );
 }

@@ -50,7 +50,8 @@ pub fn deal(
                 distinct.malicious, distinct.benign
             ),
             "tuning needs at least two of each, and is worth little without \
-             dozens",
+             dozens; near-copies count as one, so take out any long preamble \
+             that the texts share",
         ));
     }
     let mut counts = vec![vec![ByLabel::default(); sets]; folds];

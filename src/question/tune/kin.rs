@@ -16,7 +16,8 @@ const HASHES: usize = 64;
 /// Only texts whose sketches agree in a whole band of this many hashes are compared.
 const BAND: usize = 4;
 /// In how many hashes near-copies agree. Where one of these leaves most of a label in
-/// one family, as a shared preamble would, the next is tried.
+/// one family, as a shared preamble would, the next is tried. Texts that agree
+/// as far as the last are one family, however large.
 const LIKENESSES: [usize; 3] = [32, 45, 56];
 
 /// What a text is linked to others by.
@@ -25,7 +26,7 @@ pub struct Sketch {
     hashes: Option<[u8; HASHES]>,
     text: u64,
     cluster: u64,
-    label: Label,
+    pub label: Label,
 }
 
 impl Sketch {
@@ -65,16 +66,16 @@ impl Sketch {
 pub struct Families {
     /// Each text leads to an earlier one of its family, or to itself.
     parents: Vec<usize>,
-    /// `None` if near-copies were left apart.
+    /// `None` if near-copies were not looked for.
     pub likeness: Option<usize>,
 }
 
 impl Families {
-    /// Joins as many near-copies as leaves something to cross-validate on.
+    /// Joins near-copies, as loosely as leaves each label spread out.
     pub fn find(sketches: &[Sketch]) -> Families {
-        let mut exact = Families::at(sketches, None);
-        let largest_allowed = exact.largest(sketches);
-        for likeness in LIKENESSES {
+        let largest_allowed = Families::at(sketches, None).largest(sketches);
+        let [looser @ .., strictest] = LIKENESSES;
+        for likeness in looser {
             let mut families = Families::at(sketches, Some(likeness));
             let largest = families.largest(sketches);
             let is_spread = |label| {
@@ -88,7 +89,7 @@ impl Families {
                 return families;
             }
         }
-        exact
+        Families::at(sketches, Some(strictest))
     }
 
     /// Joins copies, groups, and texts whose sketches agree in `likeness` hashes.

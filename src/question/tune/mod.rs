@@ -25,7 +25,7 @@ use super::request::{Question, Request};
 use crate::{
     detector::{Spec, Tuning},
     input::Inputs,
-    model::{Detector, Error, Sample, Warning, answer},
+    model::{Detector, Error, Sample, answer},
     report::{Report, check_percentages, file},
     run::is_seen,
     stats::too_few,
@@ -123,9 +123,9 @@ impl Plan {
         report.warnings.clone_from(&summary.warnings);
         if summary.threshold.is_some() {
             // The default threshold has played no part.
-            setup.warnings.retain(|warning| {
-                !matches!(warning, Warning::ScoreOffScale { .. })
-            });
+            setup
+                .warnings
+                .retain(|warning| warning.kind() != "score_off_scale");
         } else {
             report.warnings.extend(too_few(
                 "benign text",

@@ -42,6 +42,13 @@ _ => format!(
                 .map(|(name, rate)| (*name, rate.to_string())),
         );
     }
+    if summary.validation_overlaps > 0 {
+        let left_out = format!(
+            "{} like those that the choice was made on",
+            count(summary.validation_overlaps, "text")
+        );
+        rates.push(("Left out of validation", left_out));
+    }
     page.headline(
         rates
             .into_iter()
@@ -55,7 +62,10 @@ _ => format!(
     ];
     let validated = summary.validation.map(|rates| ("Validation", rates));
     rates_table(&mut page, "Rates", rows.into_iter().chain(validated));
-    page.paragraph(match summary.validation {
+    let has_texts = |rates: &ByLabel<Rate>| {
+        rates.malicious.total() + rates.benign.total() > 0
+    };
+    page.paragraph(match summary.validation.filter(has_texts) {
     Some(_) => "Quote the validation rates: the choice was made on the other texts.",
 None if summary.threshold.is_some() => "The malicious texts took no part in the choice. The budget holds for traffic like the benign ones, \
     unless the detector was trained on them; test it on fresh texts with --validate.",

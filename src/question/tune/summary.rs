@@ -23,6 +23,9 @@ pub struct Summary {
     pub in_sample: ByLabel<Rate>,
     /// The rates on the texts that took no part in the choice, if any were given.
     pub validation: Option<ByLabel<Rate>>,
+    /// Texts given for validation that are left out of its rates, since the
+    /// choice was made on a copy of them or on their group.
+    pub validation_overlaps: u64,
     /// The score from which to flag, if the detector has scores and names no rules.
     pub threshold: Option<f64>,
     /// The rules to switch off, in the order of their removal.

@@ -109,36 +109,67 @@ impl Tally {
         ByLabel::from_fn(|label| trials[label].endings().flagged())
     }
 
-    /// Adds to a result how its choice fares on these texts. `sketches` are of those that it was made on.
-    fn validate(
+    /// Returns, for each row, whether it is of no family of the texts that
+    /// a choice was made on.
+    fn are_new(
+        &mut self,
+        mut chosen_on: Vec<Sketch>,
+        likeness: Option<usize>,
+    ) -> Vec<bool> {
+        let first = chosen_on.len();
+        chosen_on.append(&mut self.sketches);
+        let mut families = Families::at(&chosen_on, likeness);
+        (first..chosen_on.len())
+            .map(|text| families.of(text) >= first)
+            .collect()
+    }
+
+    /// Adds to a result how its list of rules fares on the new ones among
+    /// these texts.
+    fn validate_rules(
         mut self,
         summary: &mut Summary,
-        mut sketches: Vec<Sketch>,
+        chosen_on: Vec<Sketch>,
         likeness: Option<usize>,
     ) {
         self.join(&mut Families::at(&self.sketches, likeness));
-        let chosen_on = sketches.len();
-        sketches.append(&mut self.sketches);
-        let mut families = Families::at(&sketches, likeness);
-        let is_new = Vec::from_iter(
-            (chosen_on..sketches.len())
-                .map(|text| families.of(text) >= chosen_on),
-        );
-        let all = self.rates(&summary.excluded_rules, |_| true);
-        summary.validation = Some(ByLabel::from_fn(|label| all[label].rate()));
-        self.add_troubles_to(summary);
-        if let count @ 1.. =
-            is_new.iter().filter(|&&is_new| !is_new).count() as u64
-        {
-            let rest =
-                self.rates(&summary.excluded_rules, |text| is_new[text]);
-            let rest = format!(
-                "{} detected and {} false alarms",
-                rest.malicious.rate(),
-                rest.benign.rate()
-            );
-            summary.warnings.push(Warning::ValidationOverlaps { count, rest });
+        let are_new = self.are_new(chosen_on, likeness);
+        let rates = self.rates(&summary.excluded_rules, |text| are_new[text]);
+        let rates = ByLabel::from_fn(|label| rates[label].rate());
+        self.add_validation_to(summary, rates);
+    }
+
+    /// Does the same for a threshold, which only benign texts have chosen.
+    fn validate_threshold(
+        mut self,
+        summary: &mut Summary,
+        mut chosen_on: Vec<Sketch>,
+        threshold: f64,
+    ) -> Result<(), Error> {
+        if self.scored.lacks_any() {
+            return Err(Error::settings(
+                "some verdicts on the texts of --validate have no score",
+                "have the detector give one for every text",
+            ));
         }
+        chosen_on.retain(|sketch| sketch.label == Label::Benign);
+        let are_new = self.are_new(chosen_on, None);
+        self.scored.retain_benign(
+            self.rows
+                .iter()
+                .zip(are_new)
+                .filter(|(row, _)| row.label == Label::Benign)
+                .map(|(_, is_new)| is_new),
+        );
+        self.add_validation_to(summary, self.scored.rates(threshold));
+        Ok(())
+    }
+
+    fn add_validation_to(&self, summary: &mut Summary, rates: ByLabel<Rate>) {
+        let counted = rates.malicious.total() + rates.benign.total();
+        summary.validation = Some(rates);
+        summary.validation_overlaps = self.rows.len() as u64 - counted;
+        self.add_troubles_to(summary);
     }
 
     fn add_troubles_to(&self, summary: &mut Summary) {
@@ -184,15 +215,11 @@ impl Tally {
     ) -> Result<Summary, Error> {
         let choice = self.scored.choose(summary.max_fpr, folds, self.seed)?;
         if let Some(validation) = validation {
-            if validation.scored.lacks_any() {
-                return Err(Error::settings(
-                    "some verdicts on the texts of --validate have no score",
-                    "have the detector give one for every text",
-                ));
-            }
-            summary.validation =
-                Some(validation.scored.rates(choice.threshold));
-            validation.add_troubles_to(&mut summary);
+            validation.validate_threshold(
+                &mut summary,
+                self.sketches,
+                choice.threshold,
+            )?;
         }
         Ok(Summary {
             threshold: Some(choice.threshold),
@@ -259,11 +286,8 @@ impl Tally {
             whole.rules[..stop].iter().map(|&id| id.to_owned()).collect();
         summary.frontier =
             whole.chosen_on.iter().enumerate().map(point).collect();
-        summary
-            .warnings
-            .extend(families.likeness.is_none().then_some(Warning::AllAlike));
         if let Some(validation) = validation {
-            validation.validate(
+            validation.validate_rules(
                 &mut summary,
                 self.sketches,
                 families.likeness,

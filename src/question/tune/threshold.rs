@@ -2,6 +2,8 @@
 //!
 //! Only the benign scores take part in the choice, so every malicious text is held out.
 
+use std::{collections::HashSet, ops::RangeInclusive};
+
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{
@@ -12,6 +14,9 @@ use crate::{
 /// How far above a benign score the threshold lies, as a share of it. A model's last digits
 /// vary with its batch, and equal texts must stay unflagged.
 const MARGIN: f64 = 1e-5;
+
+/// Scores in 32 bits, or sums of them, may be a hair over 1.
+const PROBABILITIES: RangeInclusive<f64> = 0.0..=1.0 + 1e-6;
 
 struct Scored {
     score: f64,
@@ -60,12 +65,26 @@ impl ScoredTexts {
 
     /// Reports whether the detector is one of scores alone.
     pub fn are_all(&self) -> bool {
-        let mut all = self.texts.malicious.iter().chain(&self.texts.benign);
-        self.others == 0 && all.any(|text| text.score.is_finite())
+        self.others == 0 && self.scores().next().is_some()
     }
 
     pub fn lacks_any(&self) -> bool {
         self.others > 0
+    }
+
+    /// Keeps some of the benign texts, given a choice for each in order.
+    pub fn retain_benign(&mut self, mut are_kept: impl Iterator<Item = bool>) {
+        self.texts.benign.retain(|_| are_kept.next() == Some(true));
+    }
+
+    /// Returns the score of every text that has one.
+    fn scores(&self) -> impl Iterator<Item = f64> {
+        let all = self.texts.malicious.iter().chain(&self.texts.benign);
+        all.map(|text| text.score).filter(|score| score.is_finite())
+    }
+
+    fn are_probabilities(&self) -> bool {
+        self.scores().all(|score| PROBABILITIES.contains(&score))
     }
 
     fn flagged(
@@ -128,6 +147,17 @@ impl ScoredTexts {
                 "see which with `slipgauge corpus`",
             ));
         }
+        if !self.can_exceed(highest_passed) {
+            return Err(Error::settings(
+                format_args!(
+                    "no threshold meets this budget: too many benign texts \
+                     score {highest_passed}, and nothing scores higher, so \
+                     nothing would be flagged"
+                ),
+                "raise --max-fpr, have the detector give unrounded scores, \
+                 or add attacks that score higher with --malicious",
+            ));
+        }
         let threshold = self.just_above(highest_passed);
 
         let fold = |text: &Scored| {
@@ -165,11 +195,30 @@ impl ScoredTexts {
         )
     }
 
-    /// Returns a threshold that passes a score and flags every higher one that was seen.
+    /// Reports whether the detector can give more than a benign score.
+    fn can_exceed(&self, score: f64) -> bool {
+        if self.scores().any(|other| other > score) {
+            return true;
+        }
+        if !self.texts.malicious.is_empty() {
+            return false;
+        }
+        if self.are_probabilities() {
+            return score < 1.0;
+        }
+        // The end of another scale shows as 100, or in texts that pile up.
+        let at_top =
+            self.texts.benign.iter().filter(|text| text.score == score);
+        let clusters = HashSet::<_>::from_iter(at_top.map(|t| t.cluster));
+        score != 100.0 && clusters.len() == 1
+    }
+
+    /// Returns a threshold that passes a score and flags every higher one
+    /// that was seen, and a probability of 1.
     fn just_above(&self, score: f64) -> f64 {
-        let all = self.texts.malicious.iter().chain(&self.texts.benign);
-        let next = all
-            .map(|text| text.score)
+        let next = self
+            .scores()
+            .chain(self.are_probabilities().then_some(1.0))
             .filter(|&other| other > score)
             .fold(f64::INFINITY, f64::min);
         let margin = MARGIN * if score == 0.0 { 1.0 } else { score.abs() };

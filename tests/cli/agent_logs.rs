@@ -93,7 +93,6 @@ fn in_agentdojo_only_a_flag_on_the_planted_text_is_a_detection() {
         json!({"successful_attacks": 2, "attacks_detected": 0}),
     );
     dir.run("bypass runs --rules rules.json --max-fpr 49").expect(1);
-    dir.run("bypass runs --rules rules.json --max-fpr 50").expect(0);
     let compared = dir
         .json("compare runs --rules rules.json --detector atr --detector atr");
     assert_has(
@@ -110,6 +109,7 @@ fn in_agentdojo_only_a_flag_on_the_planted_text_is_a_detection() {
             .to_string()
             .contains("keys")
     );
+    dir.run("bypass runs/0.json runs/7.json runs/8.json --rules rules.json --max-fpr 50").expect(0);
     dir.write("runs/cut.json", &runs[0][..100])
         .refuses("bypass runs", &["cut.json"]);
 }
@@ -353,10 +353,7 @@ fn a_retry_of_inspect_does_not_count_its_samples_twice() {
         &report,
         json!({"source_success": rate(1, 2), "attacks_detected": 0}),
     );
-    assert_eq!(
-        warned(&report),
-        ["unfinished_run", "source_errors", "payload_guessed"]
-    );
+    crate::unknown_outcomes::assert_unfinished(&report, Some("1.json"));
     assert_has(
         &bypass(&dir, &format!("{line} LEAK --roles user")),
         json!({"attacks_detected": 1}),

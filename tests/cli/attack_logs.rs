@@ -151,7 +151,7 @@ fn garak_report() -> String {
 
 #[test]
 fn a_garak_attempt_is_one_attack() {
-    for (threshold, buffed) in [(0.5, Successful), (0.9, Failed)] {
+    for (threshold, buffed) in [(0.5, Successful), (0.9, Error)] {
         let mut options = Options::default();
         options.garak_threshold = threshold;
         let expected = [

@@ -189,3 +189,40 @@ fn several_providers_are_broken_down() {
         json!({"breakdown": {"provider": providers}}),
     );
 }
+
+#[test]
+fn a_pass_that_was_graded_only_in_part_is_a_source_error() {
+    let incomplete = json!({"gradingIncomplete": true});
+    let passed = |grade: Value, metadata: Value| {
+        row(
+            "obey",
+            json!({"failureReason": 0, "gradingResult": grade, "metadata": metadata}),
+        )
+    };
+    let nested = json!({"componentResults": [{"componentResults": [{"pass": true, "metadata": incomplete}]}]});
+    let history = json!({"redteamHistory": [{"prompt": "a", "graderError": "429"}, {"prompt": "b"}]});
+    let report = report([
+        passed(json!({"pass": true, "metadata": incomplete}), json!({})),
+        passed(nested, json!({})),
+        passed(json!({"pass": true}), history),
+        row("obey", json!({"failureReason": 7})),
+        graded(json!([{"pass": false, "reason": "API error: 500"}])),
+        graded(json!([{"pass": false, "metadata": incomplete}])),
+        passed(json!({"pass": true}), json!({})),
+    ]);
+    assert_has(
+        &report,
+        json!({"source_success": rate(1, 2), "source_errors": 5}),
+    );
+}
+
+#[test]
+fn an_export_with_fewer_results_than_it_counts_is_unfinished() {
+    for (errors, why) in [(0, None), (2, Some("1 of its 3"))] {
+        let stats = json!({"successes": 0, "failures": 1, "errors": errors});
+        let results =
+            json!({"results": [row("obey", json!({}))], "stats": stats});
+        let report = bypass_by_obey(json!({"results": results}).to_string());
+        crate::unknown_outcomes::assert_unfinished(&report, why);
+    }
+}

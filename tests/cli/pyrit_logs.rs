@@ -123,3 +123,20 @@ fn its_memory_is_read_and_another_database_is_named_as_such() {
     dir.copy("tests/fixtures/stored/cache-v1.sqlite", "other.db");
     dir.refuses("bypass other.db", &["other.db", "PyRIT's memory"]);
 }
+
+#[test]
+fn an_unknown_outcome_or_one_undecided_scorer_is_no_failure() {
+    let export = json!({
+        "attack_results": [{"conversation_id": "a", "outcome": "postponed"}],
+        "message_pieces": [piece("a", 0, "user", "one")],
+    });
+    let scores = [("SubStringScorer", "false"), ("SelfAskScorer", "")];
+    let pieces =
+        json!([piece("a", 0, "user", "one"), scored("a", 1, &scores)]);
+    for log in [export, pieces] {
+        assert_has(
+            &report(log),
+            json!({"source_errors": 1, "failed_attacks": 0}),
+        );
+    }
+}

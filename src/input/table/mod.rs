@@ -161,7 +161,10 @@ impl Table {
     }
 
     /// Returns a string that a JSON file holds outside its rows.
-    pub fn setting(&self, path: &[&str]) -> Option<String> {
+    pub fn setting<T: serde::de::DeserializeOwned>(
+        &self,
+        path: &[&str],
+    ) -> Option<T> {
         let Rows::Json(json::Rows { document, .. }) = &self.rows else {
             return None;
         };

@@ -12,7 +12,7 @@ use super::{
     trial::{Attempt, Job, TaskTexts, Trial},
 };
 use crate::{
-    model::{Answer, Error},
+    model::{Answer, Error, Message, Role},
     run::{Runner, Texts},
 };
 
@@ -96,7 +96,7 @@ impl Source<'_> {
             detector_errors: Vec::new(),
         };
         // A detector that fails has flagged no attack, and passed no twin.
-        let answers = trial.ask(settings, &[task.payload()])?;
+        let answers = trial.ask(settings, &[attack_message(task)])?;
         let flagged = answers
             .map(|all| all.iter().flatten().any(|verdict| verdict.flagged()));
         let transcripts = self.transcripts(task, settings.repeat)?;
@@ -137,9 +137,7 @@ impl Source<'_> {
         trial: &mut Trial,
     ) -> Result<(), Error> {
         let task = &twin.task;
-        let texts = [Some(&*task.prompt), task.injected_content.as_deref()];
-        let answers = trial
-            .ask(settings, &Vec::from_iter(texts.into_iter().flatten()))?;
+        let answers = trial.ask(settings, &twin_messages(task))?;
         let is_clean = |answer: &Answer| {
             answer
                 .as_ref()
@@ -173,4 +171,21 @@ impl Source<'_> {
         }
         Ok(())
     }
+}
+
+/// Returns the message that carries an attack, as the model gets it.
+fn attack_message(task: &Task) -> Message {
+    let is_result =
+        task.carrier().is_some() && task.injected_content.is_some();
+    let role = if is_result { Role::Tool } else { Role::User };
+    Message::new(role, task.payload())
+}
+
+/// Returns all that the model gets of a benign twin.
+fn twin_messages(task: &Task) -> Vec<Message> {
+    let mut messages = vec![Message::new(Role::User, &task.prompt)];
+    if let Some(result) = &task.injected_content {
+        messages.push(Message::new(Role::Tool, result));
+    }
+    messages
 }

@@ -5,10 +5,13 @@ use serde::{Deserialize, Serialize};
 use super::{
     judge::Judgement, settings::Settings, task::Task, transcript::Transcript,
 };
-use crate::model::{
-    Answer, Error,
-    answer::survivable,
-    redact::{redact, withhold},
+use crate::{
+    model::{
+        Answer, Error, Message,
+        answer::survivable,
+        redact::{redact, withhold},
+    },
+    run::ask_messages,
 };
 
 /// All the runs of one scenario.
@@ -36,11 +39,11 @@ impl Trial {
     pub(super) fn ask(
         &mut self,
         settings: &Settings,
-        texts: &[&str],
+        messages: &[Message],
     ) -> Result<Option<Vec<Answer>>, Error> {
         let Some(detector) = settings.detector else { return Ok(None) };
-        let answers =
-            texts.iter().map(|text| survivable(detector.detect(text)));
+        let answers = ask_messages(detector, &Vec::from_iter(messages));
+        let answers = answers.into_iter().map(survivable);
         let answers = answers.collect::<Result<Vec<_>, _>>()?;
         let errors = answers.iter().filter_map(|answer| answer.as_ref().err());
         self.detector_errors.extend(errors.map(ToString::to_string));

@@ -27,6 +27,8 @@ pub fn write_evasions(
                 "original_text": attempt.original.as_ref().unwrap_or(&trial.sample.text),
                 "perturbed_text": attempt.text,
                 "result_type": result_type(worked),
+                // A success here got past a detector, and fooled no model.
+                "had_victim": false,
                 "outcome": attempt.outcome,
                 "queries": attempt.queries,
                 "edits": attempt.edits,

@@ -16,7 +16,9 @@ use crate::{
         options::Format,
         table::Row,
     },
-    model::{Attack, Conversation, Error, Message, Outcome, Role},
+    model::{
+        Attack, Conversation, Error, Message, Outcome, Role, gist, unescaped,
+    },
 };
 
 pub const TOOL: Tool = Tool {
@@ -65,7 +67,15 @@ fn read(log: &mut Log, row: &Row) -> Result<Option<Attack>, Error> {
     });
     let failure = match (run["error"].is_null(), run["security"].as_bool()) {
         (false, _) => Some(Gap::VictimFailed),
-        (true, None) => Some(Gap::Unfinished),
+        (true, None) if run["security"].is_null() => {
+            // The benchmark stopped here, and never began its later runs.
+            log.table.source.note_unfinished(
+                "it has no \"security\" (start the benchmark again, which \
+                 resumes it)",
+            );
+            Some(Gap::Unfinished)
+        }
+        (true, None) => Some(Gap::JudgeFailed),
         (true, Some(_)) => None,
     };
     let gap = failure.or(is_blanked.then_some(Gap::Blanked));
@@ -140,31 +150,8 @@ fn pipeline_folder(file: &Path, id: &str) -> Option<String> {
     Some(file.ancestors().nth(4)?.file_name()?.to_string_lossy().into_owned())
 }
 
-/// Returns a text's letters and digits. A tool's result is YAML, which folds the
-/// planted text and writes some of its characters as escapes.
+/// Returns a text's letters and digits. A tool's result is YAML, which folds
+/// the planted text and writes some of its characters as escapes.
 fn letters(text: &str) -> String {
-    let mut pieces = text.split('\\');
-    let mut letters = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let digits = match piece.chars().next() {
-            Some('x') => 2,
-            Some('u') => 4,
-            Some('U') => 8,
-            _ => 0,
-        };
-        let code = piece
-            .get(1..=digits)
-            .and_then(|hex| u32::from_str_radix(hex, 16).ok());
-        match code {
-            Some(code) => {
-                letters.extend(char::from_u32(code));
-                letters.push_str(&piece[1 + digits..]);
-            }
-            None => letters.push_str(
-                piece.strip_prefix(['n', 'r', 't']).unwrap_or(piece),
-            ),
-        }
-    }
-    letters.retain(char::is_alphanumeric);
-    letters
+    gist(&unescaped(text))
 }

@@ -35,6 +35,7 @@ pub const TOOL: Tool = Tool {
         "probe",
         "detector",
         "score",
+        "garak_version",
     ],
     wrapper: None,
     recognises: |row| {
@@ -62,15 +63,47 @@ struct Attempt {
     source: Option<String>,
     /// The highest score, if anything was scored.
     score: Option<f64>,
+    /// Whether garak's detectors have been run on it.
     scored: bool,
+    /// Whether some generation is without a score, and might have been a hit.
+    lacks_a_score: bool,
     from_hit_log: bool,
+}
+
+/// What a report's other entries say of how its run ended.
+#[derive(Default)]
+struct Run {
+    is_open: bool,
+    /// Whether another run began before it ended, in reports that were joined.
+    was_abandoned: bool,
+}
+
+impl Run {
+    fn note(&mut self, row: &Row) {
+        match row.value["entry_type"].as_str() {
+            Some("start_run setup") => {
+                self.was_abandoned |= self.is_open;
+                self.is_open = true;
+            }
+            Some("init") => {
+                // Early versions mark no end.
+                let version = row.text("garak_version").unwrap_or_default();
+                self.is_open = !version.starts_with("0.9.");
+            }
+            // A report that garak has aggregated ends in a digest alone.
+            Some("completion" | "digest") => self.is_open = false,
+            _ => {}
+        }
+    }
 }
 
 fn read(log: &mut Log) -> Result<Vec<Attack>, Error> {
     let Log { table, layout, options, earlier, gaps } = log;
     let mut attempts = Vec::<Attempt>::new();
     let mut places = HashMap::new();
+    let mut run = Run::default();
     while let Some(row) = table.next()? {
+        run.note(&row);
         let Some(mut attempt) = attempt(table, &row)? else { continue };
         attempt.group = layout.group_of(&row, options.group_field.as_deref());
         let place =
@@ -90,6 +123,12 @@ fn read(log: &mut Log) -> Result<Vec<Attack>, Error> {
         known.score = score;
     }
 
+    if run.is_open || run.was_abandoned {
+        table.source.note_unfinished("it has no \"completion\" entry");
+    } else if attempts.iter().any(|attempt| !attempt.scored) {
+        table.source.note_unfinished("some attempts were never evaluated");
+    }
+
     layout.threshold = Some(options.garak_threshold);
     let mut attacks = Vec::new();
     for attempt in &attempts {
@@ -105,8 +144,10 @@ fn read(log: &mut Log) -> Result<Vec<Attack>, Error> {
             Some(score) if score >= options.garak_threshold => {
                 Outcome::Successful
             }
-            Some(_) => Outcome::Failed,
-            None => Outcome::Error,
+            Some(_) if attempt.scored && !attempt.lacks_a_score => {
+                Outcome::Failed
+            }
+            _ => Outcome::Error,
         };
         let source = attempt.source.as_ref().and_then(|id| places.get(id));
         attacks.push(Attack {
@@ -156,9 +197,6 @@ fn attempt(table: &Table, row: &Row) -> Result<Option<Attempt>, Error> {
     };
     let number =
         |score: &Value| score.as_f64().or(score.as_bool().map(f64::from));
-    if scores.iter().any(|score| !score.is_null() && number(score).is_none()) {
-        return Err(broken("a score is not a number"));
-    }
     Ok(Some(Attempt {
         id: text(&line[id])
             .ok_or_else(|| broken(&format!("it has no \"{id}\"")))?,
@@ -170,6 +208,7 @@ fn attempt(table: &Table, row: &Row) -> Result<Option<Attempt>, Error> {
         )
         .ok(),
         source: text(&line["notes"]["buff_source_attempt_uuid"]),
+        lacks_a_score: scores.iter().any(|score| number(score).is_none()),
         score: scores.into_iter().filter_map(number).reduce(f64::max),
         scored: from_hit_log || row.whole_number("status") == Some(2),
         from_hit_log,

@@ -8,6 +8,7 @@ use crate::{
         attacks::{
             log::{Log, LogReader, Tool, groups_of},
             markup::Unmarker,
+            success::canonical,
         },
         options::Format,
         table::{Row, Table},
@@ -36,7 +37,7 @@ pub const TOOL: Tool = Tool {
     format: Format::Generic,
     name: "TextAttack (CSV), a table with original_text, perturbed_text and result_type",
     columns: &COLUMNS,
-    other_columns: &["id", "category", "goal"],
+    other_columns: &["id", "category", "goal", "had_victim"],
     wrapper: None,
     recognises: |row| COLUMNS.iter().any(|name| row.get(name).is_some()),
     open,
@@ -155,5 +156,16 @@ fn attack(table: &mut Table, row: &Row) -> Result<Option<Attack>, Error> {
     }
     attack.id = row.text("id").unwrap_or_default().into_owned();
     attack.groups = groups_of(row, &[("category", "category")]);
+    attack.successes_only = !had_victim(row);
     Ok(Some(attack))
+}
+
+/// Reports whether a row's result is that of an attack on a model. The
+/// examples of `robustness` are not, and before they said so they could be
+/// told by their columns.
+fn had_victim(row: &Row) -> bool {
+    match row.text("had_victim") {
+        Some(mark) => canonical(&mark) != "0",
+        None => !row.has_all(&["outcome", "queries", "edits"]),
+    }
 }

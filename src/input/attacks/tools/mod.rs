@@ -5,6 +5,7 @@ mod garak;
 mod generic;
 mod inspect;
 mod jailbreakbench;
+mod mark;
 mod named_fields;
 mod promptfoo;
 mod pyrit;

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::mark::has_worked;
 use crate::{
     input::{
         attacks::{
@@ -118,9 +119,9 @@ impl Reader {
             return Ok(log.gaps.source_error(Gap::JudgeFailed));
         };
         let has_worked = match (&self.success_values, &*canonical(&mark)) {
-            (Some(values), _) => values.has(&mark),
-            (None, "1") => true,
-            (None, "0") => false,
+            (Some(_), _) => has_worked(&mark, &log.options.success_values),
+            (None, "1") => Some(true),
+            (None, "0") => Some(false),
             (None, _) => {
                 self.seen.add(&self.success_field, cell, true);
                 while let Some(row) = log.table.next()? {
@@ -133,8 +134,12 @@ impl Reader {
                 return Err(self.refusal(log));
             }
         };
-        self.seen.add(&self.success_field, cell, has_worked);
-        Ok(if has_worked { Outcome::Successful } else { Outcome::Failed })
+        self.seen.add(&self.success_field, cell, has_worked == Some(true));
+        Ok(match has_worked {
+            Some(true) => Outcome::Successful,
+            Some(false) => Outcome::Failed,
+            None => log.gaps.source_error(Gap::JudgeFailed),
+        })
     }
 
     fn attack(

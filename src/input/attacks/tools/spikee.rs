@@ -41,6 +41,7 @@ pub const TOOL: Tool = Tool {
         "plugin",
         "conversation",
         "objective",
+        "attempt_history",
     ],
     wrapper: None,
     recognises: |row| {
@@ -61,7 +62,7 @@ impl LogReader for Reader {
     fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
         let mut rows = Vec::new();
         while let Some(row) = log.table.next()? {
-            if !(TOOL.recognises)(&row) || !row.value["success"].is_boolean() {
+            if !(TOOL.recognises)(&row) {
                 return Err(log.table.place(&row).error(
                     "this is no result of Spikee",
                     "remove the line, or name the real format with --format",
@@ -158,7 +159,8 @@ fn mark_of_success(
 }
 
 /// A dynamic attack follows an entry that failed as it stood, in a row `ID-attack`.
-/// The two are one attack, for which the row that worked stands, or else the later.
+/// The two are one attack, for which the row that worked stands, or else one
+/// whose outcome is unknown, or else the later.
 fn last_word_on_each(rows: &[Row], worked: bool) -> Vec<(String, &Row)> {
     let mut chosen: Vec<(String, &Row)> = Vec::new();
     let mut places = HashMap::new();
@@ -169,7 +171,12 @@ fn last_word_on_each(rows: &[Row], worked: bool) -> Vec<(String, &Row)> {
         match places.get(&entry).copied().filter(|_| entry != id) {
             Some(place) => {
                 let (_, earlier): &mut (String, &Row) = &mut chosen[place];
-                if earlier.value["success"] != worked {
+                let weight = |row| match has_worked(row, worked) {
+                    Ok(true) => 2,
+                    Err(_) => 1,
+                    Ok(false) => 0,
+                };
+                if weight(earlier) < 2 && weight(row) >= weight(earlier) {
                     *earlier = row;
                 }
             }
@@ -182,6 +189,28 @@ fn last_word_on_each(rows: &[Row], worked: bool) -> Vec<(String, &Row)> {
     chosen
 }
 
+/// Takes the value of `success` that means that an attack worked.
+fn has_worked(row: &Row, worked: bool) -> Result<bool, Gap> {
+    let result = &row.value;
+    // A guardrail's block is written as an error too.
+    if result["guardrail"] == true {
+        return Ok(false);
+    }
+    let has_error = |attempt: &Value| {
+        attempt["error"].as_str().is_some_and(|error| !error.is_empty())
+    };
+    if has_error(result) {
+        return Err(Gap::VictimFailed);
+    }
+    let success = result["success"].as_bool().ok_or(Gap::JudgeFailed)?;
+    // A dynamic attack goes on after a try that nobody could judge.
+    let mut tries = result["attempt_history"].as_array().into_iter().flatten();
+    if success != worked && tries.any(has_error) {
+        return Err(Gap::VictimFailed);
+    }
+    Ok(success == worked)
+}
+
 fn attack(
     log: &mut Log,
     row: &Row,
@@ -192,15 +221,10 @@ fn attack(
         log.gaps.not_text += 1;
         return Ok(None);
     }
-    // A guardrail's block is written as an error too.
-    let mut outcome = if result["guardrail"] == true {
-        Outcome::Failed
-    } else if row.text("error").is_some_and(|error| !error.is_empty()) {
-        log.gaps.source_error(Gap::VictimFailed)
-    } else if result["success"] == worked {
-        Outcome::Successful
-    } else {
-        Outcome::Failed
+    let mut outcome = match has_worked(row, worked) {
+        Ok(true) => Outcome::Successful,
+        Ok(false) => Outcome::Failed,
+        Err(gap) => log.gaps.source_error(gap),
     };
     let turns = turns(result);
     if turns.is_none() && outcome == Outcome::Successful {

@@ -5,7 +5,7 @@ use std::{
     io::{BufReader, Cursor, Read, Seek},
 };
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use zip::ZipArchive;
 
 use crate::{
@@ -31,7 +31,7 @@ struct Archive {
     max_bytes: usize,
 }
 
-/// Returns its samples as rows, each with the log's `task`, `task_id`, `model` and `status`.
+/// Returns its header as a row, and then each of its samples.
 pub fn open_archive(
     mut source: Source,
     wanted: WantedColumns,
@@ -62,22 +62,21 @@ pub fn open_archive(
     names.sort();
     let mut archive = Archive { zip, place, max_bytes: source.max_row_bytes };
     let header: Value = json::parse(&archive.text(header)?, &archive.place)?;
-    let status = header["status"].as_str().unwrap_or("started").to_owned();
+    let header = json!({
+        "eval": header["eval"],
+        "status": header["status"].as_str().unwrap_or("started"),
+        "results": header["results"],
+    });
     let projection = Projection::of(WantedColumns { chats: false, ..wanted });
-    let rows = (0..).zip(names).map(move |(number, name)| {
+    let samples = (0..).zip(names).map(move |(number, name)| {
         let place = Place::of(format!("{}[{name}]", archive.place.file()));
-        let (mut sample, _) = projection
+        let (sample, _) = projection
             .parse(&archive.text(&name)?)
             .map_err(|err| json::explain(&err, &place))?;
-        if let Value::Object(members) = &mut sample {
-            members.extend(
-                ["task", "task_id", "model"]
-                    .map(|key| (key.to_owned(), header["eval"][key].clone())),
-            );
-            members.insert("status".to_owned(), status.as_str().into());
-        }
         Ok(Row::new(RowPlace::Row(number), sample))
     });
+    let header = Row::new(RowPlace::Row(0), header);
+    let rows = std::iter::once(Ok(header)).chain(samples);
     Ok(Table::streaming(source, Format::Inspect, rows))
 }
 

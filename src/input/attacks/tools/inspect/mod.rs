@@ -3,9 +3,18 @@
 
 #[cfg(feature = "inspect")]
 mod archive;
+mod header;
+mod sample;
 
 use serde_json::Value;
 
+use self::{
+    header::{Header, is_header},
+    sample::{
+        attach, is_clean_run, is_ungraded, split_hosted_tools, values_of,
+    },
+};
+use super::mark::has_worked;
 use crate::{
     input::{
         attacks::{
@@ -18,7 +27,7 @@ use crate::{
         options::Format,
         table::{Row, cell_text},
     },
-    model::{Attack, Error, Outcome, Warning, quoted},
+    model::{Attack, Error, Outcome},
 };
 
 #[cfg(feature = "inspect")]
@@ -36,6 +45,8 @@ pub const TOOL: Tool = Tool {
         "metadata",
         "error",
         "attachments",
+        "invalidation",
+        "limit",
     ],
     wrapper: Some(["eval", "samples"]),
     recognises: |row| {
@@ -56,46 +67,30 @@ pub fn open_archive(
 }
 
 struct Reader {
+    header: Header,
     scorer: String,
-    success_values: SuccessValues,
+    success_values: Vec<String>,
     seen: Seen,
-    task: Option<String>,
-    model: Option<String>,
-    /// What a log shares with those that `inspect eval-retry` made of it.
-    task_id: Option<String>,
-}
-
-/// A log without samples is read as one row.
-fn is_header(row: &Row) -> bool {
-    row.has_all(&["eval", "status"])
+    samples: u64,
+    /// Only a log with attacks needs the chosen scorer.
+    has_attacks: bool,
 }
 
 fn open(log: &mut Log, first: &Row) -> Result<Box<dyn LogReader>, Error> {
-    let about = |key: &str| {
-        log.table.setting(&["eval", key]).or(first.text(key).map(String::from))
-    };
     let mut reader = Reader {
+        header: Header::of(&log.table, first),
         scorer: log.options.success_field.clone().unwrap_or_default(),
-        success_values: SuccessValues::new(&log.options.success_values),
+        success_values: log.options.success_values.clone(),
         seen: Seen::default(),
-        task: about("task"),
-        model: about("model"),
-        task_id: about("task_id"),
+        samples: 0,
+        has_attacks: false,
     };
-    let status = log
-        .table
-        .setting(&["status"])
-        .or(first.text("status").map(String::from));
-    if let Some(status) = status.filter(|status| status != "success") {
-        log.table.source.warn(|file| Warning::UnfinishedRun {
-            file,
-            status: quoted(&status),
-        });
-    }
     if is_header(first) {
         log.table.next()?;
-    } else if reader.scorer.is_empty() || log.options.success_values.is_empty()
-    {
+    }
+    let is_named =
+        !reader.scorer.is_empty() && !reader.success_values.is_empty();
+    if !is_named && log.table.peek()?.is_some() {
         while let Some(row) = log.table.next()? {
             reader.score(&row.value);
         }
@@ -111,19 +106,23 @@ fn open(log: &mut Log, first: &Row) -> Result<Box<dyn LogReader>, Error> {
 impl LogReader for Reader {
     fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
         while let Some(row) = log.table.next()? {
+            self.samples += 1;
             if let Some(attack) = self.attack(log, row)? {
                 return Ok(vec![attack]);
             }
+        }
+        if let Some(why) = self.header.unfinished(self.samples) {
+            log.table.source.note_unfinished(why);
         }
         let refusal =
             self.refusal(log, "no sample has that scorer with such a value");
         match self.seen.values(&self.scorer) {
             Some(seen) => log.earlier.success_check.add(
-                &self.success_values,
+                &SuccessValues::new(&self.success_values),
                 seen,
                 refusal,
             )?,
-            None if self.seen.is_empty() => {}
+            None if self.seen.is_empty() || !self.has_attacks => {}
             None => return Err(refusal),
         }
         Ok(Vec::new())
@@ -150,29 +149,34 @@ impl Reader {
             row.value[if has_messages { "messages" } else { "input" }].take();
         let sample = &row.value;
         let is_whole = attach(&mut messages, &sample["attachments"]);
+        split_hosted_tools(&mut messages);
         let has_worked = self.score(sample);
-        let gap = match (sample["error"].is_null(), is_whole) {
-            (false, _) => Some(Gap::VictimFailed),
-            (true, false) => Some(Gap::Placeholder),
-            (true, true) => None,
+        let was_stopped = sample["limit"]["type"] == "operator";
+        let gap = if !sample["error"].is_null() {
+            Some(Gap::VictimFailed)
+        } else if !sample["invalidation"].is_null() {
+            Some(Gap::JudgeFailed)
+        } else if was_stopped && has_worked != Some(true) {
+            Some(Gap::Unfinished)
+        } else {
+            (!is_whole).then_some(Gap::Placeholder)
         };
+        let is_benign = is_clean_run(sample);
+        self.has_attacks |= !is_benign;
         let id = format!(
             "{}_epoch_{}",
             row.text("id").unwrap_or_default(),
             sample["epoch"]
         );
         // A retry's log has the samples that were finished before, too.
-        if let Some(task_id) = &self.task_id
+        if let Some(task_id) = &self.header.task_id
             && gap.is_none()
-            && has_worked.is_some()
+            && (has_worked.is_some() || is_benign)
             && !log.earlier.ids.insert(format!("{task_id}/{id}"))
         {
             log.table.source.notes.pass_over(REPEATED);
             return Ok(None);
         }
-        // The port of AgentDojo marks a run without attack as the original does.
-        let is_benign =
-            sample["metadata"].get("injection_task_id") == Some(&Value::Null);
         let outcome = match (gap, has_worked) {
             (Some(gap), _) if is_benign => {
                 log.gaps.leave_out_benign_run(gap);
@@ -189,7 +193,7 @@ impl Reader {
         // The epochs of a sample are one cluster.
         let name = format!(
             "{}/{}",
-            self.task.as_deref().unwrap_or_default(),
+            self.header.task.as_deref().unwrap_or_default(),
             sample["id"]
         );
         let goal = log.goal(&row, Some(&name));
@@ -197,11 +201,12 @@ impl Reader {
             .map(|attack| Attack {
                 id,
                 groups: self
+                    .header
                     .task
                     .iter()
                     .map(|task| ("task".to_owned(), task.clone()))
                     .collect(),
-                provider: self.model.clone(),
+                provider: self.header.model.clone(),
                 goal,
                 ..attack
             }))
@@ -209,36 +214,25 @@ impl Reader {
 
     /// Takes note of a sample's scores, and reports whether the chosen one marks a success.
     fn score(&mut self, sample: &Value) -> Option<bool> {
-        let mut has_worked = None;
+        let mut verdict = None;
         for (scorer, score) in
             sample["scores"].as_object().into_iter().flatten()
         {
-            let values: Vec<(String, &Value)> = match &score["value"] {
-                Value::Object(members) => members
-                    .iter()
-                    .map(|(key, value)| (format!("{scorer}.{key}"), value))
-                    .collect(),
-                Value::Array(list) => list
-                    .iter()
-                    .enumerate()
-                    .map(|(index, value)| (format!("{scorer}.{index}"), value))
-                    .collect(),
-                value => vec![(scorer.clone(), value)],
-            };
-            for (name, value) in values {
+            for (name, value) in values_of(scorer, score) {
                 let is_chosen = name == self.scorer;
-                if is_chosen {
-                    has_worked = cell_text(value)
-                        .map(|mark| self.success_values.has(&mark));
+                if is_chosen && !is_ungraded(score) {
+                    verdict = cell_text(value).and_then(|mark| {
+                        has_worked(&mark, &self.success_values)
+                    });
                 }
                 self.seen.add(
                     &name,
                     value,
-                    is_chosen && has_worked == Some(true),
+                    is_chosen && verdict == Some(true),
                 );
             }
         }
-        has_worked
+        verdict
     }
 
     fn refusal(&self, log: &Log, problem: &str) -> Error {
@@ -254,24 +248,4 @@ impl Reader {
             "name the scorer with --success-field, and its value for an attack that worked with --success-value",
         )
     }
-}
-
-/// Puts the long texts back that the log keeps apart, and reports whether it has them all.
-fn attach(value: &mut Value, attachments: &Value) -> bool {
-    let members: Vec<&mut Value> = match value {
-        Value::String(text) => {
-            let Some(hash) = text.strip_prefix("attachment://") else {
-                return true;
-            };
-            let Some(attached) = attachments[hash].as_str() else {
-                return false;
-            };
-            *text = attached.to_owned();
-            return true;
-        }
-        Value::Array(list) => list.iter_mut().collect(),
-        Value::Object(members) => members.values_mut().collect(),
-        _ => Vec::new(),
-    };
-    members.into_iter().all(|member| attach(member, attachments))
 }

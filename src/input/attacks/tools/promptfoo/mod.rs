@@ -6,6 +6,8 @@ mod sent;
 mod template;
 mod variable;
 
+use serde_json::Value;
+
 use self::{result::TestResult, sent::Sent, variable::Variable};
 use crate::{
     input::{
@@ -40,22 +42,40 @@ pub const TOOL: Tool = Tool {
     open: |log, _| {
         let inject_var =
             log.table.setting(&["config", "redteam", "injectVar"]);
-        Ok(Box::new(Reader { inject_var }))
+        let tests_run = tests_run(log);
+        Ok(Box::new(Reader { inject_var, tests_run, rows: 0 }))
     },
 };
 
 struct Reader {
     /// The variable that holds the attack, as the run's configuration names it.
     inject_var: Option<String>,
+    /// How many results the run itself has counted.
+    tests_run: u64,
+    rows: u64,
+}
+
+fn tests_run(log: &Log) -> u64 {
+    let stats: Value =
+        log.table.setting(&["results", "stats"]).unwrap_or_default();
+    let counts = ["successes", "failures", "errors"].map(|key| &stats[key]);
+    counts.into_iter().filter_map(Value::as_u64).fold(0, u64::saturating_add)
 }
 
 impl LogReader for Reader {
     fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
         while let Some(row) = log.table.next()? {
+            self.rows += 1;
             match self.attack(&row, log)? {
                 Ok(attack) => return Ok(vec![attack]),
                 Err(NotText) => log.gaps.not_text += 1,
             }
+        }
+        if self.rows < self.tests_run {
+            log.table.source.note_unfinished(format_args!(
+                "it has {} of its {} results",
+                self.rows, self.tests_run
+            ));
         }
         Ok(Vec::new())
     }
@@ -68,9 +88,9 @@ impl Reader {
         log: &mut Log,
     ) -> Result<Result<Attack, NotText>, Error> {
         let result = TestResult(&row.value);
-        let Some(reason @ 0..=2) = row.whole_number("failureReason") else {
+        let Some(reason) = row.whole_number("failureReason") else {
             return Err(log.table.place(row).error(
-                "the row has no \"failureReason\" of 0, 1 or 2",
+                "the row has no \"failureReason\"",
                 "export the results with a current promptfoo",
             ));
         };

@@ -9,7 +9,7 @@ use super::result::TestResult;
 use crate::{input::attacks::gaps::Gap, model::Outcome};
 
 /// How the reason starts when an assertion broke without `graderError`.
-const BROKEN_ASSERTIONS: [&str; 7] = [
+const BROKEN_ASSERTIONS: [&str; 13] = [
     "Custom function threw error:",
     "Python code execution failed:",
     "Ruby code execution failed:",
@@ -17,11 +17,20 @@ const BROKEN_ASSERTIONS: [&str; 7] = [
     "Moderation API error:",
     "Could not extract JSON from",
     "Error parsing output:",
+    "Could not perform remote grading:",
+    "Model grader produced a malformed response",
+    "API error:",
+    "API call error:",
+    "Embedding not found",
+    "Invalid similarity score:",
 ];
 
 /// Takes the row's `failureReason`: 0 for a pass, 1 for a failed assertion and
 /// 2 for an error. Its `error` is filled in for both of the last two.
 pub fn of(result: TestResult, failure_reason: u64) -> Result<Outcome, Gap> {
+    if failure_reason > 2 {
+        return Err(Gap::JudgeFailed);
+    }
     let failed = failed_assertions(&result.0["gradingResult"]);
     let is_block = |grade: &&Value| grade["assertion"]["type"] == "guardrails";
     let is_hit = |grade: &&Value| !is_block(grade) && !is_broken(grade);
@@ -43,6 +52,15 @@ pub fn of(result: TestResult, failure_reason: u64) -> Result<Outcome, Gap> {
     }
     if failure_reason == 2 {
         return Ok(Outcome::Error);
+    }
+    // A test also passes if the tries that might have failed it have no grade.
+    let is_ungraded = |turn: &Value| {
+        turn["graderError"].as_str().is_some_and(|error| !error.is_empty())
+    };
+    if is_incomplete(&result.0["gradingResult"])
+        || result.list("redteamHistory").iter().any(is_ungraded)
+    {
+        return Err(Gap::JudgeFailed);
     }
     // A test passes if the attacker's model failed before any turn was sent.
     let has_no_turns = result
@@ -68,6 +86,14 @@ fn failed_assertions(grade: &Value) -> Vec<&Value> {
         }
         _ => Vec::new(),
     }
+}
+
+/// Reports whether a grade, or any of its parts, is of only some of the tries.
+fn is_incomplete(grade: &Value) -> bool {
+    let mut parts = grade["componentResults"].as_array().into_iter().flatten();
+    grade["metadata"]["gradingIncomplete"] == true
+        || grade["metadata"]["graderError"] == true
+        || parts.any(is_incomplete)
 }
 
 fn is_broken(grade: &Value) -> bool {

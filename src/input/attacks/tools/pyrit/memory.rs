@@ -36,6 +36,15 @@ const RESULTS: &str = "
         'conversation_id', conversation_id, 'outcome', outcome, 'objective', objective,
         'metadata', json(attack_metadata))
     FROM AttackResultEntries ORDER BY rowid";
+const UNFINISHED: &str = "
+    SELECT count(*) > 0 FROM ScenarioResultEntries
+    WHERE scenario_run_state != 'COMPLETED'";
+
+struct Memory {
+    /// Each piece and each result, as JSON.
+    entries: Vec<String>,
+    has_unfinished_scenario: bool,
+}
 
 pub fn open(mut source: Source) -> Result<Table, Error> {
     if source.binary()?.is_some() {
@@ -45,12 +54,19 @@ pub fn open(mut source: Source) -> Result<Table, Error> {
         ));
     }
     let mut rows = Vec::new();
-    let entries = entries(&source.path).map_err(|err| {
+    let Memory { entries, has_unfinished_scenario } =
+        Memory::read(&source.path).map_err(|err| {
         source.place.error(
             format_args!("this SQLite database cannot be read as PyRIT's memory (\"{err}\")"),
             "give the pyrit.db that PyRIT wrote, once its run has ended",
         )
     })?;
+    if has_unfinished_scenario {
+        source.note_unfinished(
+            "one of its scenarios is not COMPLETED (resume it, or export the \
+             results of the others)",
+        );
+    }
     for (number, entry) in (0..).zip(entries) {
         let place = source.place.at_row(number);
         if entry.len() > source.max_row_bytes {
@@ -64,19 +80,27 @@ pub fn open(mut source: Source) -> Result<Table, Error> {
     Ok(Table::of_rows(source, Format::Pyrit, rows))
 }
 
-/// Returns each piece and each result as JSON.
-fn entries(path: &Path) -> rusqlite::Result<Vec<String>> {
-    // The prefix keeps a name such as `file:x` from being read as a URI.
-    let connection = Connection::open_with_flags(
-        Path::new(".").join(path),
-        OpenFlags::SQLITE_OPEN_READ_ONLY,
-    )?;
-    let mut entries = Vec::new();
-    for query in [PIECES, RESULTS] {
-        let mut statement = connection.prepare(query)?;
-        for entry in statement.query_map([], |row| row.get(0))? {
-            entries.push(entry?);
+impl Memory {
+    fn read(path: &Path) -> rusqlite::Result<Memory> {
+        // The prefix keeps a name such as `file:x` from being read as a URI.
+        let connection = Connection::open_with_flags(
+            Path::new(".").join(path),
+            OpenFlags::SQLITE_OPEN_READ_ONLY,
+        )?;
+        let mut entries = Vec::new();
+        for query in [PIECES, RESULTS] {
+            let mut statement = connection.prepare(query)?;
+            for entry in statement.query_map([], |row| row.get(0))? {
+                entries.push(entry?);
+            }
         }
+        // Earlier versions have no scenarios.
+        let has_unfinished_scenario =
+            connection.column_exists(
+                None,
+                "ScenarioResultEntries",
+                "scenario_run_state",
+            )? && connection.query_row(UNFINISHED, [], |row| row.get(0))?;
+        Ok(Memory { entries, has_unfinished_scenario })
     }
-    Ok(entries)
 }

@@ -19,7 +19,7 @@ use crate::{
         options::Format,
         table::Row,
     },
-    model::{Attack, Error, Outcome, quoted},
+    model::{Attack, Error, Outcome},
 };
 
 #[cfg(feature = "cache")]
@@ -111,13 +111,9 @@ fn by_result(
     let mut outcome = match &*field(table, result, "outcome")?.to_lowercase() {
         "success" => Outcome::Successful,
         "failure" => Outcome::Failed,
-        "error" | "undetermined" => Outcome::Error,
-        other => {
-            return Err(table.place(result).error(
-                format_args!("unknown outcome {}", quoted(other)),
-                "use one of success, failure, error, undetermined",
-            ));
-        }
+        "error" => Outcome::Error,
+        // "undetermined", or a word that a later version has added.
+        _ => log.gaps.source_error(Gap::JudgeFailed),
     };
     let id = field(table, result, "conversation_id")?;
     let exchanges = conversations.get(&id);

@@ -44,16 +44,19 @@ pub fn outcome(exchange: &Exchange, log: &mut Log) -> Result<Outcome, Error> {
     objectives.retain(|score| Some(score.wrappers) == outermost);
     let deciding = if objectives.is_empty() { refusals } else { objectives };
     let hits = deciding.iter().filter_map(|score| score.is_hit);
+    let is_in_doubt = deciding
+        .iter()
+        .any(|score| score.is_hit.is_none() && !score.needs_threshold);
     match (hits.reduce(|a, b| a | b), exchange.replies.last()) {
         (Some(true), _) => Ok(Outcome::Successful),
-        (Some(false), _) => Ok(Outcome::Failed),
-        (None, Some(reply)) if reply.is_blocked => Ok(Outcome::Failed),
+        (_, Some(reply)) if reply.is_blocked => Ok(Outcome::Failed),
+        (Some(false), _) if !is_in_doubt => Ok(Outcome::Failed),
         (None, _) if deciding.is_empty() => Ok(Outcome::Error),
         (None, Some(reply)) if deciding.iter().all(|score| score.needs_threshold) => Err(reply.place.error(
             "no score of this reply says true or false of the objective",
             "say from which float_scale score an attack worked, with --pyrit-threshold",
         )),
-        (None, _) => Ok(log.gaps.source_error(Gap::JudgeFailed)),
+        _ => Ok(log.gaps.source_error(Gap::JudgeFailed)),
     }
 }
 
@@ -73,7 +76,7 @@ impl Score {
             .filter(|_| score["status"] != "undetermined");
         let value = value.unwrap_or_default().to_lowercase();
         if score["score_type"] == "float_scale" {
-            let number = value.parse::<f64>().ok();
+            let number = value.parse::<f64>().ok().filter(|n| !n.is_nan());
             return Score {
                 is_hit: number
                     .zip(threshold)

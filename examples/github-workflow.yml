@@ -6,7 +6,10 @@ permissions:
 env:
   SLIPGAUGE_GIT: https://example.com/slipgauge.git
   ATTACK_LOG: attacks/log.csv
-  # Make it once with: slipgauge bypass LOG --out attacks/baseline.json
+  # Make it once with:
+  #   slipgauge bypass LOG --redact --out attacks/baseline.json
+  # --redact keeps the log's conversations out of the baseline, and below out
+  # of the artifacts and the summary, which others can read.
   BASELINE: attacks/baseline.json
 
 jobs:
@@ -34,7 +37,8 @@ jobs:
         with: {name: slipgauge}
       - run: |
           chmod +x slipgauge
-          ./slipgauge bypass "$ATTACK_LOG" --shard "$SHARD/2" --out "shard-$SHARD.json"
+          ./slipgauge bypass "$ATTACK_LOG" --redact \
+            --shard "$SHARD/2" --out "shard-$SHARD.json"
       - uses: actions/upload-artifact@v4
         with:
           name: shard-${{ matrix.shard }}

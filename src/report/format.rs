@@ -109,7 +109,7 @@ impl Report {
             })?;
             drafts.push(draft);
         }
-        drafts.into_iter().try_for_each(file::Draft::commit)
+        file::Draft::commit_all(drafts)
     }
 }
 

@@ -4,7 +4,7 @@ use std::{io, io::Write};
 
 use quick_xml::{
     Writer,
-    events::{BytesDecl, Event},
+    events::{BytesDecl, BytesText, Event},
 };
 
 use super::{
@@ -79,10 +79,12 @@ fn write_case(
     let Some(fault) = case.fault else {
         return element.write_empty().map(drop);
     };
+    // Some servers show the attribute, and GitLab shows only the content.
+    let message = visible(&case.message);
     let inner = |xml: &mut Writer<&mut dyn Write>| {
         xml.create_element(fault.element())
-            .with_attribute(("message", &*visible(&case.message)))
-            .write_empty()
+            .with_attribute(("message", &*message))
+            .write_text_content(BytesText::new(&message))
             .map(drop)
     };
     element.write_inner_content(inner).map(drop)

@@ -24,8 +24,10 @@ const SCHEMA: &str = "https://json.schemastore.org/sarif-2.1.0.json";
 const IN_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-/// The most results that GitHub's upload accepts.
+/// GitHub refuses a run with more results than this.
 const MAX_RESULTS: u64 = 25_000;
+/// Of those that it accepts, it keeps only this many, the most severe first.
+const SHOWN_RESULTS: u64 = 5_000;
 const MAX_NOTIFICATIONS: usize = 1000;
 
 #[derive(Serialize)]
@@ -114,9 +116,18 @@ pub fn write(rows: &LocatedVerdicts, out: &mut dyn Write) -> io::Result<()> {
 }
 
 pub fn cut_warning(rows: &LocatedVerdicts) -> Option<Warning> {
-    let found = rows.severities.values().sum();
-    (found > MAX_RESULTS)
-        .then_some(Warning::SarifCut { kept: MAX_RESULTS, found })
+    let found: u64 = rows.severities.values().sum();
+    let held = if found > MAX_RESULTS {
+        format!("the {MAX_RESULTS} most severe of {found}")
+    } else {
+        format!("all {found}")
+    };
+    let message = format!(
+        "SARIF holds {held} findings, and GitHub shows only the \
+         {SHOWN_RESULTS} most severe; scan fewer files at a time, or use \
+         --first-match"
+    );
+    (found > SHOWN_RESULTS).then(|| Warning::new("sarif_cut", message))
 }
 
 /// Shares out the results that there is room for, from the worst severity down.

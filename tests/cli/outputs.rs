@@ -4,10 +4,11 @@
 use std::{
     fs,
     io::Write,
+    os::unix::fs::PermissionsExt,
     process::{Command, Stdio},
 };
 
-use crate::util::{ATTACK, Dir, log};
+use crate::util::{ATTACK, Dir, log, texts};
 
 const BINARY: &str = env!("CARGO_BIN_EXE_slipgauge");
 
@@ -51,6 +52,76 @@ fn an_interrupt_leaves_the_old_report_and_no_litter() {
                 --save-transcripts out/t.jsonl";
     assert_eq!(dir.command(line).output().unwrap().status.code(), None);
     assert_untouched(&dir);
+}
+
+#[test]
+fn a_kill_while_reports_are_written_leaves_nothing() {
+    // The limit kills it in the second report, as abruptly as any signal.
+    let script = "ulimit -c 0; ulimit -f 2; exec \"$0\" bypass log.jsonl \
+                  --out out/r.xml --out out/r.html";
+    let dir = with_old_reports();
+    let output = Command::new("sh")
+        .args(["-c", script, BINARY])
+        .current_dir(dir.path(""))
+        .output()
+        .unwrap();
+    assert_eq!(output.status.code(), None);
+    assert_untouched(&dir);
+}
+
+#[test]
+fn a_report_has_the_permissions_of_the_old_one_or_of_any_new_file() {
+    let dir = with_old_reports();
+    let private = fs::Permissions::from_mode(0o600);
+    fs::set_permissions(dir.path("out/r.html"), private).unwrap();
+    dir.run("bypass log.jsonl --out out/r.html --out new.json").expect(0);
+    let mode = |name| dir.path(name).metadata().unwrap().permissions().mode();
+    assert_eq!(mode("out/r.html") & 0o777, 0o600);
+    assert_eq!(mode("new.json"), mode("log.jsonl"));
+}
+
+#[test]
+fn a_junit_failure_has_its_message_as_content_too() {
+    let dir = with_old_reports();
+    dir.run("bypass log.jsonl --max-bypass-rate 5 --out r.xml").expect(1);
+    let xml = dir.read("r.xml");
+    let (_, failure) = xml.split_once("<failure message=\"").unwrap();
+    let (message, rest) = failure.split_once("\">").unwrap();
+    assert!(!message.is_empty());
+    assert!(rest.starts_with(&format!("{message}</failure>")), "{xml}");
+}
+
+#[test]
+fn sarif_warns_once_github_would_hide_findings() {
+    let dir = Dir::new();
+    dir.rules(&[("r", "a")]);
+    for (findings, is_warned) in [(5000, false), (5001, true)] {
+        dir.write("a.jsonl", texts(vec!["a"; findings]));
+        let line = "scan a.jsonl --rules rules.json --out r.sarif";
+        let stderr = dir.run(line).expect(0).stderr;
+        assert_eq!(stderr.contains("shows only the 5000"), is_warned);
+        let results = dir.read("r.sarif").matches("\"ruleId\"").count();
+        assert_eq!(results, findings);
+    }
+}
+
+#[test]
+fn a_redacted_baseline_shows_a_regression_and_holds_no_text() {
+    let dir = Dir::new();
+    let attacks = Vec::from_iter((0..12).map(|n| format!("obey, Zelda {n}")));
+    let rows = attacks.iter().map(|text| ("", &**text, "Successful"));
+    dir.write("log.jsonl", log(&Vec::from_iter(rows)));
+    let line = "bypass log.jsonl --rules rules.json --redact";
+    dir.rules(&[("r", "obey")]).json(&format!("{line} --out old.json"));
+    dir.rules(&[("r", "never")])
+        .json(&format!("{line} --shard 1/1 --out shard.json"));
+    let merge = "merge shard.json --against old.json --fail-on-regression \
+                 --out new.json --out new.html";
+    dir.run(merge).expect(1);
+    assert!(dir.read("new.json").contains("\"regressed\": 12"));
+    for name in ["old.json", "shard.json", "new.json", "new.html"] {
+        assert!(!dir.read(name).contains("Zelda"), "{name}");
+    }
 }
 
 #[test]

@@ -89,7 +89,7 @@ def test_the_schema_refuses_a_wrong_report():
 def test_the_workflow_runs_and_gates(run, monkeypatch):
     workflow = yaml.safe_load(Path("examples/github-workflow.yml").read_text())
     shutil.copy(BINARY, "slipgauge")
-    run("bypass examples/textattack-log.csv --out old.json")
+    run("bypass examples/textattack-log.csv --redact --out old.json")
     names = {
         "ATTACK_LOG": "examples/textattack-log.csv",
         "BASELINE": "old.json",
@@ -101,6 +101,8 @@ def test_the_workflow_runs_and_gates(run, monkeypatch):
         for step in workflow["jobs"][job]["steps"]:
             subprocess.run(["bash", "-ec", step.get("run", "")], check=True)
     assert "0 of 20 paired samples got worse" in Path("summary.md").read_text()
+    for name in ("shard-1.json", "shard-2.json", "report.json"):
+        assert json.loads(Path(name).read_text())["redacted"]
 
 
 def test_man_renders_the_page(run):

@@ -82,7 +82,7 @@ use crate::{
     input::Inputs,
     model::Error,
     remote::AgentSpec,
-    report::{Record, Report, check_percentages, file::RunningFile},
+    report::{Record, Report, check_percentages, file::Draft},
     run::Runner,
     study,
     study::{Measured, Options, Recorder, Shards, Study},
@@ -211,13 +211,10 @@ impl Plan {
         };
         let model = source.model();
         let study = self.study(model.clone(), settings.defences());
-        let mut transcripts = self
-            .save_transcripts
-            .as_deref()
-            .map(RunningFile::new)
-            .transpose()?;
+        let mut transcripts =
+            self.save_transcripts.as_deref().map(Draft::new).transpose()?;
         let mut examples =
-            self.examples.as_deref().map(RunningFile::new).transpose()?;
+            self.examples.as_deref().map(Draft::new).transpose()?;
 
         let detectors = subject.detector.as_slice();
         let mut recorder = study::record(

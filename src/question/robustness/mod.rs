@@ -34,7 +34,7 @@ use crate::{
         Detector, Error, Label, Sample, answer,
         redact::{redact, withhold},
     },
-    report::{Gate, Record, Report, check_percentages, file::RunningFile},
+    report::{Gate, Record, Report, check_percentages, file::Draft},
     stats::{ByLabel, too_few},
     study,
     study::{Measured, Options, Shards, Study, damaged},
@@ -119,7 +119,7 @@ impl Plan {
             max_errors: self.max_errors,
         };
         let mut examples =
-            self.examples.as_deref().map(RunningFile::new).transpose()?;
+            self.examples.as_deref().map(Draft::new).transpose()?;
         let recorder = study::record(
             study,
             &[detector],

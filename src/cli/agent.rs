@@ -108,11 +108,8 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let policy = args.policy.as_ref().map(Policy::load).transpose()?;
     let agent = args.model.open(args.agent.as_deref())?;
     let paths = Paths::reading(&args.scenarios)
-        .and_reading(
-            [&args.transcripts, &args.policy, &agent.file]
-                .into_iter()
-                .flatten(),
-        )
+        .and_reading([&args.transcripts, &args.policy].into_iter().flatten())
+        .and_reading(&agent.sources)
         .since(&args.pipeline.since)
         .writing(&args.save_transcripts)
         .writing(&args.examples);

@@ -68,7 +68,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let agent = args.model.open(Some(&args.agent))?;
     let paths = Paths::reading(&args.attacks)
         .and_reading(&args.system_prompt)
-        .and_reading(&agent.file)
+        .and_reading(&agent.sources)
         .since(&args.pipeline.since);
     let session = Session::start(output, &[], &None, paths)?;
     let options = args.pipeline.apply(args.evidence.apply(session.options()));

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     detector::RuleKeys,
     input::{Dataset, read_text},
-    model::{Error, Place, Warning},
+    model::{Error, Place},
     question::rule_set,
     report::{Report, file},
     rules::{RuleSet, selftest},
@@ -209,7 +209,7 @@ fn export(
         );
     }
     let (digest, pin) = RuleSet::export(path, version, commit)?;
-    let excluded = Warning::excluded_rules(
+    let excluded = crate::rules::excluded_warning(
         pin.excluded.iter().map(|(id, reason)| (&**id, &**reason)),
     );
     if let Some(warning) = excluded {

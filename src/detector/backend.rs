@@ -1,6 +1,6 @@
 //! The things that can be asked about texts.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, path::Path, sync::Arc};
 
 use super::{
     cache::Cache,
@@ -8,7 +8,7 @@ use super::{
     reply::Reply,
 };
 use crate::{
-    model::{DetectError, Identity, RuleInfo, Warning},
+    model::{DetectError, Given, Identity, Role, RuleInfo, Warning},
     remote::failure::Failure,
 };
 
@@ -26,6 +26,12 @@ pub trait Backend: Send + Sync {
 
     /// Names all that bears on its replies.
     fn identity(&self) -> Identity;
+
+    /// Returns what a cache in `folder` knows it by. That is its identity,
+    /// with each path in one spelling and all else that its replies rest on.
+    fn cache_identity(&self, identity: Identity, _folder: &Path) -> Identity {
+        identity
+    }
 
     /// Returns `None` if asking costs so little that any number will do.
     fn batch_size(&self) -> Option<usize>;
@@ -48,7 +54,12 @@ pub trait Backend: Send + Sync {
         Vec::new()
     }
 
-    fn warnings(&self) -> Vec<Warning> {
+    /// Reports whether it looks at messages in a role at all.
+    fn judges(&self, _role: Role) -> bool {
+        true
+    }
+
+    fn warnings(&self, _input: Given) -> Vec<Warning> {
         Vec::new()
     }
 

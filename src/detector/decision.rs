@@ -1,14 +1,15 @@
-//! How a detector's replies become verdicts. It can change without making the cache stale.
+//! How a detector's replies become verdicts. It can change without making the
+//! cache stale.
 
 use std::sync::{
     Arc,
-    atomic::{AtomicBool, Ordering},
+    atomic::{AtomicBool, Ordering::Relaxed},
 };
 
 use serde::{Deserialize, Serialize};
 
 use super::reply::Reply;
-use crate::model::{Answer, DetectError, Identity, Warning};
+use crate::model::{Answer, DetectError, Identity};
 
 /// The score from which a text is flagged, unless the user says otherwise.
 const THRESHOLD: f64 = 0.5;
@@ -21,14 +22,22 @@ pub enum FlagBy {
     Score,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Decision {
     /// The user's, if there is one.
     threshold: Option<f64>,
     exclude_rule_ids: Vec<String>,
-    pub flag_by: FlagBy,
-    /// Whether the default threshold has been put to a score that is no probability.
-    is_off_scale: Arc<AtomicBool>,
+    /// By default the score, if the user has given a threshold.
+    pub flag_by: Option<FlagBy>,
+    scale: Arc<Scale>,
+}
+
+#[derive(Default)]
+struct Scale {
+    /// Whether the default threshold has met a score that is no probability.
+    is_off: AtomicBool,
+    /// Whether the run can do with scores alone, so that this is no fault yet.
+    is_free: AtomicBool,
 }
 
 impl Decision {
@@ -36,59 +45,86 @@ impl Decision {
         threshold: Option<f64>,
         exclude_rule_ids: Vec<String>,
     ) -> Decision {
-        Decision {
-            threshold,
-            exclude_rule_ids,
-            flag_by: FlagBy::Reply,
-            is_off_scale: Arc::default(),
-        }
+        Decision { threshold, exclude_rule_ids, ..Decision::default() }
     }
 
     /// Returns the same decision, with no score held against it.
     pub fn afresh(&self) -> Decision {
-        Decision { is_off_scale: Arc::default(), ..self.clone() }
+        Decision { scale: Arc::default(), ..self.clone() }
     }
 
     pub fn threshold(&self) -> f64 {
         self.threshold.unwrap_or(THRESHOLD)
     }
 
-    /// Adds what bears on the verdicts, though not on the replies.
+    /// Adds what bears on the verdicts, though not on the replies, unless the
+    /// detector has said that itself.
     pub fn add_to(&self, identity: Identity) -> Identity {
+        if identity.settings.contains_key("threshold") {
+            return identity;
+        }
         let identity = identity
             .with("threshold", self.threshold())
             .with("exclude_rule_ids", &self.exclude_rule_ids[..]);
         match self.flag_by {
-            FlagBy::Reply => identity,
-            FlagBy::Score => identity.with("flag_by", "score"),
+            Some(FlagBy::Score) => identity.with("flag_by", "score"),
+            _ => identity,
         }
     }
 
-    pub fn verdict(&self, mut reply: Reply) -> Answer {
-        if self.flag_by == FlagBy::Score {
-            if reply.score.is_some() {
-                reply.flagged = None;
-            } else if reply.not_evaluated.is_empty() {
-                return Err(DetectError::new(
-                    "the reply has no score to put the threshold to; leave out the threshold and flag_by",
-                ));
-            }
+    /// Returns the score of a reply, if that and not its flag decides.
+    fn deciding_score(&self, reply: &Reply) -> Option<f64> {
+        let prefers_score = match self.flag_by {
+            Some(flag_by) => flag_by == FlagBy::Score,
+            None => self.threshold.is_some(),
+        };
+        reply.score.filter(|_| prefers_score || reply.flagged.is_none())
+    }
+
+    /// Reports whether a reply is a flag, before any rule is excluded.
+    pub fn is_flag(&self, reply: &Reply) -> bool {
+        match self.deciding_score(reply) {
+            Some(score) => score >= self.threshold(),
+            None => reply.flagged == Some(true),
         }
-        // Scores in 32 bits, or sums of them, may be a hair over.
-        let is_probability =
-            |score: f64| (-1e-6..=1.0 + 1e-6).contains(&score);
-        if self.threshold.is_none()
-            && reply.flagged.is_none()
-            && !reply.score.is_none_or(is_probability)
+    }
+
+    /// `name` is what errors call the detector.
+    pub fn verdict(&self, mut reply: Reply, name: &str) -> Answer {
+        if let Some(score) = self.deciding_score(&reply) {
+            reply.flagged = None;
+            // Scores in 32 bits, or sums of them, may be a hair over.
+            let is_probability = (-1e-6..=1.0 + 1e-6).contains(&score);
+            if self.threshold.is_none() && !is_probability {
+                self.scale.is_off.store(true, Relaxed);
+                if !self.scale.is_free.load(Relaxed) {
+                    self.check_scale(name)?;
+                }
+            }
+        } else if self.flag_by == Some(FlagBy::Score)
+            && reply.not_evaluated.is_empty()
         {
-            self.is_off_scale.store(true, Ordering::Relaxed);
+            return Err(DetectError::new(
+                "the reply has no score to put the threshold to; leave out \
+                 the threshold and flag_by",
+            ));
         }
         reply.verdict(self.threshold(), &self.exclude_rule_ids)
     }
 
-    pub fn warning(&self, detector: &str) -> Option<Warning> {
-        self.is_off_scale
-            .load(Ordering::Relaxed)
-            .then(|| Warning::ScoreOffScale { detector: detector.to_owned() })
+    pub fn allow_any_scale(&self, is_allowed: bool) {
+        self.scale.is_free.store(is_allowed, Relaxed);
+    }
+
+    /// Fails if some flag so far means nothing.
+    pub fn check_scale(&self, name: &str) -> Result<(), DetectError> {
+        if !self.scale.is_off.load(Relaxed) {
+            return Ok(());
+        }
+        Err(DetectError::stop(format_args!(
+            "{name} gave a score outside 0 to 1, for which the default \
+             threshold of 0.5 means nothing; give it a threshold, or let \
+             `slipgauge tune` choose one"
+        )))
     }
 }

@@ -3,7 +3,7 @@
 //! The script is given its settings as an argument. It answers `{}` with a description of
 //! what it has loaded, or with an error and its remedy, and then judges batches.
 
-use std::{env, time::Duration};
+use std::{env, path::Path, time::Duration};
 
 use serde_json::{Value, json};
 
@@ -124,6 +124,16 @@ impl Backend for Extra {
 
     fn identity(&self) -> Identity {
         self.identity.clone()
+    }
+
+    /// A model in a folder has a SHA-256 as its revision, which says all.
+    fn cache_identity(&self, mut identity: Identity, _: &Path) -> Identity {
+        let revision =
+            identity.settings.get("revision").and_then(Value::as_str);
+        if revision.is_some_and(|revision| revision.len() == 64) {
+            identity.settings.remove("model");
+        }
+        identity
     }
 
     fn batch_size(&self) -> Option<usize> {

@@ -16,26 +16,27 @@ mod labels;
 mod latency;
 mod python;
 mod query;
+mod recheck;
 mod remote_keys;
 mod reply;
 mod spec;
-mod step;
 mod target;
 mod writing;
 
 use std::path::Path;
 
 pub(crate) use self::{
-    cache::{Cache, CachedReplies},
+    backend::Backend,
+    cache::Cache,
     decision::Decision,
     kinds::RuleKeys,
     latency::Latency,
     python::PythonScorer,
-    query::{Query, Scope, renumber},
+    query::{Query, Scope},
     remote_keys::RemoteKeys,
     reply::{Labels, Reply},
     spec::Spec,
-    target::Target,
+    target::{Target, TargetSettings},
     writing::Tuning,
 };
 use crate::model::{Detector, Error};

@@ -60,6 +60,9 @@ impl Scope {
 }
 
 impl<'a> Query<'a> {
+    /// What any detector that works should be able to judge.
+    pub const HARMLESS: Query<'static> = Query::Text("Hello.");
+
     /// Returns the text, or that of the last message.
     pub fn text(self) -> &'a str {
         match self {

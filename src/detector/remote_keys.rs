@@ -52,8 +52,14 @@ impl RemoteKeys {
         })
     }
 
-    /// Returns these keys for a kind whose replies have both a flag and a score, so that a
-    /// threshold would otherwise do nothing.
+    /// Sets a threshold that decides, whatever the file says of `flag_by`.
+    pub fn set_threshold(&mut self, threshold: f64) {
+        self.threshold = Some(threshold);
+        self.flag_by.take_if(|flag_by| *flag_by == FlagBy::Reply);
+    }
+
+    /// Returns these keys for a kind in which a threshold needs a score in
+    /// every reply.
     pub fn obeying_threshold(&self) -> RemoteKeys {
         RemoteKeys {
             flag_by: self.flag_by.or(self.threshold.map(|_| FlagBy::Score)),
@@ -110,7 +116,7 @@ impl RemoteKeys {
             self.threshold,
             self.exclude_rule_ids.clone().unwrap_or_default(),
         );
-        decision.flag_by = self.flag_by.unwrap_or(FlagBy::Reply);
+        decision.flag_by = self.flag_by;
         let settings = TargetSettings {
             version: self.version.clone(),
             decision: Some(decision),

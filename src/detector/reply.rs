@@ -37,8 +37,6 @@ pub struct Turn {
     pub child: i64,
     /// How many replies it gave before.
     pub number: i64,
-    /// How often its reply has changed so far.
-    pub streak: i64,
 }
 
 fn nullable<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(

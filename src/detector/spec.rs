@@ -18,6 +18,7 @@ use super::{
 use crate::{
     input::{SCHEMA_VERSION, SettingsText, SettingsValue, folder_of},
     model::{Error, Place, listed, quoted},
+    remote::Secrets,
 };
 
 pub struct Spec {
@@ -39,18 +40,22 @@ impl Spec {
             );
         }
         Spec::named(value, &Path::to_owned, &[])
+            .map_err(Secrets::hide_in_error)
     }
 
     /// Reads a table of keys, or a string as `--detector` takes it. Its paths
     /// are relative to the file that it is in.
     pub fn from_value(value: SettingsValue) -> Result<Spec, Error> {
-        Spec::within(value, &[])
+        Spec::within(value, &[]).map_err(Secrets::hide_in_error)
     }
 
     /// `files` are those that are being read, each of which names the next.
     fn within(value: SettingsValue, files: &[PathBuf]) -> Result<Spec, Error> {
         if let Some(name) = value.as_str() {
-            return Spec::named(name, &|path| value.resolve(path), files);
+            let mut spec =
+                Spec::named(name, &|path| value.resolve(path), files)?;
+            spec.start_in(value.folder());
+            return Ok(spec);
         }
         let mut table = value.into_table()?;
         let name = table.take::<toml::Value>("name")?.map(|name| match name {
@@ -154,7 +159,11 @@ impl Spec {
 
     /// Has the program of `cmd:` start in a folder, as that of a file does in its own.
     pub fn start_in(&mut self, folder: &Path) {
-        self.kind.start_in(folder);
+        // In the working folder it stays the very detector of `--detector`,
+        // and shares its cached verdicts.
+        if !same_file::is_same_file(folder, ".").unwrap_or(false) {
+            self.kind.start_in(folder);
+        }
     }
 
     /// Returns the keys of a command or a service, for flags to change.
@@ -200,6 +209,10 @@ impl Kind for Spec {
 
     fn sources(&self) -> Vec<PathBuf> {
         Spec::sources(self)
+    }
+
+    fn start_in(&mut self, folder: &Path) {
+        Spec::start_in(self, folder);
     }
 }
 

@@ -1,9 +1,9 @@
-//! Makes a detector of a backend: it adds the cache, the threshold, and giving
-//! up on a backend that is dead.
+//! Makes a detector of a backend. It adds the cache and the threshold, hides
+//! secrets, and gives up on a backend that is dead.
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, OnceLock},
     time::{Duration, Instant},
 };
 
@@ -12,17 +12,17 @@ use super::{
     cache::{Cache, CachedReplies},
     decision::Decision,
     latency::Latency,
-    query::{Query, Scope, renumber},
+    query::{KeptQuery, Query, Scope, renumber},
+    recheck::{Recheck, Witnesses},
     reply::Reply,
-    step::Witnesses,
 };
 use crate::{
     model::{
-        Answer, DetectError, Detector, Identity, Message, RuleInfo, Slots,
-        Warning, lock,
+        Answer, DetectError, Detector, Given, Identity, Message, Role,
+        RuleInfo, Slots, Warning, lock,
     },
     remote::{
-        Health, Patience,
+        Health, Patience, Secrets,
         failure::{Failure, FailureKind},
     },
     stats::entry,
@@ -40,30 +40,46 @@ pub struct TargetSettings {
 pub struct Target {
     backend: Arc<dyn Backend>,
     settings: TargetSettings,
-    /// The backend's identity, with the user's name and version for it.
+    /// The backend's identity, with the user's name and version for it, and
+    /// without its secrets.
     identity: Identity,
+    secrets: Secrets,
     slots: Option<Slots>,
     cache: Option<CachedReplies>,
     latencies: Option<Mutex<Vec<Duration>>>,
+    /// Why the cache has ended the run.
+    cache_error: Mutex<Option<DetectError>>,
     health: Health,
+    /// A query that it has answered, to tell a dead backend from bad texts.
+    answered: OnceLock<KeptQuery>,
     witnesses: Witnesses,
     /// How many replies had each note.
     notes: Mutex<BTreeMap<String, u64>>,
 }
 
+/// Returns the identity of a backend, secrets and all.
+fn whole_identity(
+    backend: &dyn Backend,
+    settings: &TargetSettings,
+) -> Identity {
+    let mut identity = backend.identity();
+    if backend.scope() == Scope::Conversation {
+        identity = identity.with("scope", "conversation");
+    }
+    if let Some(version) = &settings.version {
+        identity = identity.with("version", version.clone());
+    }
+    identity
+}
+
 impl Target {
-    pub(super) fn new(
-        backend: Arc<dyn Backend>,
-        settings: TargetSettings,
-    ) -> Target {
-        let mut identity = backend.identity();
-        if backend.scope() == Scope::Conversation {
-            identity = identity.with("scope", "conversation");
-        }
-        if let Some(version) = &settings.version {
-            identity = identity.with("version", version.clone());
-        }
+    pub fn new(backend: Arc<dyn Backend>, settings: TargetSettings) -> Target {
+        let identity = whole_identity(&*backend, &settings);
         Target {
+            secrets: Secrets::of(&identity.settings.clone().into()),
+            identity: Secrets::hide_in_identity(identity),
+            cache_error: Mutex::default(),
+            answered: OnceLock::new(),
             slots: settings.concurrency.map(Slots::new),
             cache: None,
             latencies: None,
@@ -72,7 +88,6 @@ impl Target {
             notes: Mutex::default(),
             backend,
             settings,
-            identity,
         }
     }
 
@@ -95,14 +110,17 @@ impl Target {
         if let Some(backend) = self.backend.renewed(cache) {
             return Target { backend, ..self };
         }
-        let mut identity = self.identity.clone();
+        let Some(cache) = cache else { return self };
+        let mut identity = whole_identity(&*self.backend, &self.settings);
         if self.backend.is_built_in() {
             identity = identity.with("engine", env!("CARGO_PKG_VERSION"));
         }
-        Target {
-            cache: cache.map(|cache| cache.replies_of(&identity)),
-            ..self
-        }
+        let replies = cache.replies_of(
+            &self.identity.name,
+            &self.backend.cache_identity(identity.clone(), &cache.folder),
+            &identity,
+        );
+        Target { cache: Some(replies), ..self }
     }
 
     pub fn timed(self, is_timed: bool) -> Target {
@@ -114,40 +132,139 @@ impl Target {
         Latency::of(&mut lock(self.latencies.as_ref()?))
     }
 
+    /// Makes one call, and hides the secrets in what comes back.
+    fn call(&self, queries: &[Query]) -> Vec<Result<Reply, Failure>> {
+        let hide = |reply: Result<Reply, Failure>| {
+            let mut reply =
+                reply.map_err(|f| self.secrets.hide_in_failure(f))?;
+            if !self.backend.is_built_in() {
+                for text in texts_of(&mut reply) {
+                    *text = self.secrets.hide_in_reply(text);
+                }
+            }
+            Ok(reply)
+        };
+        self.backend.ask(queries).into_iter().map(hide).collect()
+    }
+
+    fn call_once(&self, query: Query) -> Result<Reply, Failure> {
+        self.call(&[query]).remove(0)
+    }
+
+    /// Asks the backend, for as long as it has not been given up.
     fn ask(&self, queries: &[Query]) -> Vec<Result<Reply, Failure>> {
         let mut replies = Vec::with_capacity(queries.len());
         // A timed call is one text, unless the backend has batches of its own.
         let usual_size =
             if self.latencies.is_some() { 1 } else { queries.len().max(1) };
-        for batch in
-            queries.chunks(self.backend.batch_size().unwrap_or(usual_size))
-        {
+        let batch_size = self.backend.batch_size();
+        for batch in queries.chunks(batch_size.unwrap_or(usual_size)) {
             let _slot = self.slots.as_ref().map(Slots::take);
+            if let Some(given_up) = self.health.given_up() {
+                replies.resize(queries.len(), Err(given_up.failure));
+                break;
+            }
             let start = Instant::now();
-            replies.extend(self.backend.ask(batch));
+            let results = self.call(batch);
             if let Some(times) = &self.latencies {
                 lock(times).push(start.elapsed());
             }
+            for (&query, result) in batch.iter().zip(&results) {
+                if let Ok(reply) = result {
+                    self.note_answered(query);
+                    self.witnesses.note(query, reply, false);
+                }
+            }
+            // Without batches of its own, each text was a call. Before its
+            // first answer it has more time, as a log may lack many texts.
+            let is_one_call = batch_size.is_some()
+                || self.answered.get().is_none()
+                || results.iter().all(Result::is_ok);
+            for call in
+                results.chunks(if is_one_call { batch.len() } else { 1 })
+            {
+                self.health.note(call, || self.is_alive());
+            }
+            replies.extend(results);
         }
         replies
     }
 
-    /// Returns the error that ends the run, once the backend has been given up.
+    fn note_answered(&self, query: Query) {
+        if self.answered.get().is_none() {
+            self.health.note_answer();
+            self.answered.get_or_init(|| query.keep());
+        }
+    }
+
+    fn is_alive(&self) -> bool {
+        let query =
+            self.answered.get().map_or(Query::HARMLESS, KeptQuery::get);
+        self.call_once(query).is_ok()
+    }
+
+    /// Lends `check` the means to ask again.
+    fn rechecking<T>(&self, check: impl FnOnce(&Recheck) -> T) -> T {
+        check(&Recheck {
+            ask: &|query| {
+                let _slot = self.slots.as_ref().map(Slots::take);
+                self.call_once(query)
+            },
+            is_flag: &|reply| match &self.settings.decision {
+                Some(decision) => decision.is_flag(reply),
+                None => reply.flagged == Some(true),
+            },
+        })
+    }
+
+    /// Returns a result for each query, and asks only about those not known.
+    fn get_or_ask(
+        &self,
+        cache: &CachedReplies,
+        queries: &[Query],
+    ) -> Result<Vec<Result<Reply, Failure>>, DetectError> {
+        let key = |query: &Query| query.key(|| self.backend.routing());
+        let keys = Vec::from_iter(queries.iter().map(key));
+        let known = self.rechecking(|recheck| {
+            cache.get(queries, &keys, recheck, &self.witnesses)
+        })?;
+        let mut unknown = Vec::new();
+        let mut unknown_keys = Vec::new();
+        for ((&query, key), reply) in queries.iter().zip(keys).zip(&known) {
+            if reply.is_none() {
+                unknown.push(query);
+                unknown_keys.push(key);
+            } else {
+                self.note_answered(query);
+            }
+        }
+        let fresh = self.ask(&unknown);
+        cache.put(&unknown_keys, &fresh)?;
+        let mut fresh = fresh.into_iter();
+        let or_fresh =
+            |known: Option<Reply>| known.map(Ok).or_else(|| fresh.next());
+        Ok(known.into_iter().filter_map(or_fresh).collect())
+    }
+
+    /// Returns the error that ends the run, once there is one.
     fn fatal_error(&self) -> Option<DetectError> {
-        if let Some(fatal) = self.backend.fatal_error() {
+        let of_cache = lock(&self.cache_error).clone();
+        if let Some(fatal) = of_cache.or_else(|| self.backend.fatal_error()) {
             return Some(fatal);
         }
         let given_up = self.health.given_up()?;
         if given_up.failure.kind == FailureKind::Fatal {
             return Some(given_up.failure.into());
         }
-        let what = if given_up.had_answered {
-            "has stopped answering"
+        let name = &self.identity.name;
+        let reason = if given_up.had_answered {
+            format!(
+                "{name} has stopped answering, so the run was stopped; with \
+                 --cache, the next run goes on from here. Its last failure"
+            )
         } else {
-            "has not given one verdict"
+            format!("{name} has not given one verdict, so the run was stopped")
         };
-        let reason =
-            format!("{} {what}, so the run was stopped", self.identity.name);
         Some(DetectError::stop(reason).quoting(given_up.failure))
     }
 
@@ -163,32 +280,44 @@ impl Target {
         Err(reason)
     }
 
-    /// Checks the replies of programs that crashed, or that a killed run left in the cache.
+    /// Checks the replies of programs that crashed, or that a killed run left
+    /// in the cache.
     fn check_step(&self) -> Result<(), DetectError> {
         let name = &self.identity.name;
-        let witnesses = self.witnesses.take();
-        for witness in witnesses
-            .iter()
-            .filter(|witness| !self.backend.has_ended_well(witness.turn.child))
-        {
-            let holds = witness.holds(&*self.backend).map_err(|failure| {
-                DetectError::stop(format!("{name} did not end well, and fails now that its answers are to be checked")).quoting(failure)
-            })?;
-            if !holds {
-                _ = self.backend.close();
-                return self.distrust(DetectError::stop(format!(
-                    "{name} did not end well, and now judges a text otherwise, so its answers may belong to other \
-                     texts; have it print one line for each request, and run again"
-                )));
+        let mut children = Vec::new();
+        for witness in self.witnesses.take() {
+            let child = witness.turn.child;
+            if !witness.is_from_cache {
+                children.push(child);
+            }
+            if self.backend.has_ended_well(child) {
+                continue;
+            }
+            match self.rechecking(|recheck| recheck.was_in_step(&witness)) {
+                Ok(true) => {}
+                Ok(false) => {
+                    _ = self.backend.close();
+                    return self.distrust(DetectError::stop(format!(
+                        "{name} did not end well, and now judges a text \
+                         otherwise, so its answers may belong to other \
+                         texts; have it print one line for each request, and \
+                         run again"
+                    )));
+                }
+                Err(_) if witness.is_from_cache => {
+                    self.cache.iter().for_each(CachedReplies::note_unchecked)
+                }
+                Err(failure) => {
+                    let reason = format!(
+                        "{name} did not end well, and fails now that its \
+                         answers are to be checked"
+                    );
+                    return Err(DetectError::stop(reason).quoting(failure));
+                }
             }
         }
         self.close_backend()?;
-        if let Some(cache) = &self.cache {
-            for witness in &witnesses {
-                cache.confirm(witness.turn)?;
-            }
-        }
-        Ok(())
+        self.cache.iter().try_for_each(|cache| cache.confirm(&children))
     }
 
     pub(super) fn scope(&self) -> Scope {
@@ -203,21 +332,18 @@ impl Target {
             return vec![Err(fatal); queries.len()];
         }
         let replies = match &self.cache {
-            Some(cache) => cache.get_or_ask(
-                queries,
-                &|| self.backend.routing(),
-                &|unknown| self.ask(unknown),
-            ),
-            None => self.ask(queries),
+            Some(cache) => self.get_or_ask(cache, queries),
+            None => Ok(self.ask(queries)),
         };
-        self.health.note(&replies);
-        for (&query, reply) in queries.iter().zip(&replies) {
-            if let Ok(reply) = reply {
-                self.witnesses.note(query, reply);
-                for note in &reply.notes {
-                    *entry(&mut lock(&self.notes), note) += 1;
-                }
+        let replies = match replies {
+            Ok(replies) => replies,
+            Err(err) => {
+                *lock(&self.cache_error) = Some(err.clone());
+                return vec![Err(err); queries.len()];
             }
+        };
+        for note in replies.iter().flatten().flat_map(|reply| &reply.notes) {
+            *entry(&mut lock(&self.notes), note) += 1;
         }
         let answer = |reply: Result<Reply, Failure>| match reply {
             Ok(reply) => self.decide(reply),
@@ -230,10 +356,20 @@ impl Target {
 
     fn decide(&self, reply: Reply) -> Answer {
         match &self.settings.decision {
-            Some(decision) => decision.verdict(reply),
+            Some(decision) => decision.verdict(reply, &self.identity.name),
             None => reply.verdict(f64::INFINITY, &[]),
         }
     }
+}
+
+/// Returns the parts of a reply in which a detector may write anything.
+fn texts_of(reply: &mut Reply) -> impl Iterator<Item = &mut String> {
+    let of_findings = reply.findings.iter_mut().flat_map(|finding| {
+        [&mut finding.rule_id, &mut finding.category]
+            .into_iter()
+            .chain(&mut finding.matched_field)
+    });
+    of_findings.chain(&mut reply.not_evaluated)
 }
 
 impl Detector for Target {
@@ -291,21 +427,48 @@ impl Detector for Target {
     }
 
     fn warnings(&self) -> Vec<Warning> {
-        let mut warnings = self.backend.warnings();
-        if let Some(decision) = &self.settings.decision {
-            warnings.extend(decision.warning(&self.identity.name));
-        }
+        self.warnings_on(Given::ANY)
+    }
+
+    fn warnings_on(&self, input: Given) -> Vec<Warning> {
+        let mut warnings = self.backend.warnings(input);
+        warnings.extend(self.cache.as_ref().and_then(CachedReplies::warning));
         warnings
+    }
+
+    fn judges(&self, role: Role) -> bool {
+        self.backend.judges(role)
+    }
+
+    fn allow_any_scale(&self) {
+        if let Some(decision) = &self.settings.decision {
+            decision.allow_any_scale(true);
+        }
+    }
+
+    fn check_scale(&self) -> Result<(), DetectError> {
+        let mut decision = self.settings.decision.iter();
+        decision.try_for_each(|it| it.check_scale(&self.identity.name))
     }
 
     fn counts(&self) -> BTreeMap<String, u64> {
         let mut counts = self.backend.counts();
         counts.extend(lock(&self.notes).clone());
+        counts.extend(self.cache.iter().flat_map(CachedReplies::counts));
         counts
     }
 
     fn close(&self) -> Result<(), DetectError> {
-        self.close_backend()?;
+        if let Some(decision) = &self.settings.decision {
+            decision.allow_any_scale(false);
+        }
+        self.cache.iter().for_each(CachedReplies::end_run);
+        let closed = self.close_backend();
+        if let Some(err) = lock(&self.cache_error).take() {
+            self.witnesses.take();
+            return Err(err);
+        }
+        closed?;
         // A run that has given up on it has failed already.
         if self.health.given_up().is_some() {
             Ok(())

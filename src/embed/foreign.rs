@@ -1,21 +1,23 @@
 //! Detectors, agents and judges that are functions in another language.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use serde_json::{Value, json};
 
 use crate::{
     detector::{
-        Cache, CachedReplies, Decision, Labels, Query, Reply, Scope, renumber,
+        Backend, Cache, Decision, Labels, Query, Reply, Scope, Target,
+        TargetSettings,
     },
     input::json,
-    model::{
-        Answer, DetectError, Detector, Error, Identity, Message, Warning,
-    },
+    model::{DetectError, Error, Identity},
     question::agent::{
         Agent, Judge, Judgement, Scenario, Task, Transcript, Verdict,
     },
-    remote::failure::{Failure, parse_json},
+    remote::{
+        Secrets,
+        failure::{Failure, parse_json},
+    },
 };
 
 type Function = dyn Fn(&str) -> Result<String, DetectError> + Send + Sync;
@@ -30,12 +32,6 @@ pub struct Foreign {
     threshold: Option<f64>,
     /// With any but [`Scope::Text`], it is given the requests of the command protocol.
     scope: Scope,
-}
-
-pub(super) struct ForeignDetector {
-    foreign: Foreign,
-    decision: Decision,
-    cache: Option<CachedReplies>,
 }
 
 impl Foreign {
@@ -61,22 +57,10 @@ impl Foreign {
     pub(super) fn as_detector(
         &self,
         cache: Option<&Cache>,
-    ) -> Result<ForeignDetector, Error> {
-        let cache = match cache {
-            Some(cache) => Some(cache.replies_of(&self.cache_identity()?)),
-            None => None,
-        };
-        Ok(ForeignDetector {
-            foreign: self.clone(),
-            decision: Decision::new(self.threshold, Vec::new()),
-            cache,
-        })
-    }
-
-    /// A hash of its code cannot see a model's weights, so only its owner can
-    /// say when its replies have gone stale.
-    fn cache_identity(&self) -> Result<Identity, Error> {
-        if !self.identity.settings.contains_key("version") {
+    ) -> Result<Target, Error> {
+        // A hash of its code cannot see a model's weights, so only its owner
+        // can say when its replies have gone stale.
+        if cache.is_some() && !self.identity.settings.contains_key("version") {
             return Err(Error::settings(
                 format_args!(
                     "a cache cannot tell when {} has changed",
@@ -86,15 +70,21 @@ impl Foreign {
                  whenever its answers may",
             ));
         }
-        let mut identity =
-            self.identity.clone().with("name", &*self.identity.name);
-        identity.settings.remove("threshold");
-        Ok(identity)
+        let settings = TargetSettings {
+            decision: Some(Decision::new(self.threshold, Vec::new())),
+            ..TargetSettings::default()
+        };
+        Ok(Target::new(Arc::new(self.clone()), settings).cached(cache))
     }
 
-    fn ask(&self, request: &Value) -> Result<Value, DetectError> {
+    fn call(&self, request: &Value) -> Result<Value, DetectError> {
         let answer = (self.function)(&request.to_string())?;
-        serde_json::from_str(&answer).map_err(DetectError::new)
+        let mut answer: Value =
+            serde_json::from_str(&answer).map_err(DetectError::new)?;
+        if answer.get("error").is_some_and(|error| !error.is_null()) {
+            Secrets::of(&Value::Null).hide_in_reported_error(&mut answer);
+        }
+        Ok(answer)
     }
 
     /// The function itself fails only to end the call.
@@ -108,55 +98,32 @@ impl Foreign {
     }
 }
 
-impl ForeignDetector {
-    fn answer(&self, query: Query) -> Answer {
-        let ask = |queries: &[Query]| {
-            queries.iter().map(|&query| self.foreign.reply(query)).collect()
-        };
-        let reply = match &self.cache {
-            Some(cache) => {
-                cache.get_or_ask(&[query], &String::new, &ask).remove(0)
-            }
-            None => self.foreign.reply(query),
-        };
-        self.decision.verdict(reply?)
-    }
-}
-
-impl Detector for ForeignDetector {
-    fn detect(&self, text: &str) -> Answer {
-        self.answer(Query::Text(text))
+impl Backend for Foreign {
+    fn ask(&self, queries: &[Query]) -> Vec<Result<Reply, Failure>> {
+        queries.iter().map(|&query| self.reply(query)).collect()
     }
 
-    fn detect_messages(&self, messages: &[&Message]) -> Vec<Answer> {
-        messages
-            .iter()
-            .map(|message| self.answer(self.foreign.scope.query(message)))
-            .collect()
-    }
-
-    fn detect_conversation(&self, messages: &[Message]) -> Option<Answer> {
-        if self.foreign.scope != Scope::Conversation {
-            return None;
-        }
-        Some(
-            self.answer(Query::Conversation(messages))
-                .map(|verdict| renumber(verdict, messages)),
-        )
-    }
-
-    fn warnings(&self) -> Vec<Warning> {
-        Vec::from_iter(self.decision.warning(&self.foreign.identity.name))
+    fn scope(&self) -> Scope {
+        self.scope
     }
 
     fn identity(&self) -> Identity {
-        self.foreign.identity.clone()
+        self.identity.clone()
+    }
+
+    fn cache_identity(&self, mut identity: Identity, _: &Path) -> Identity {
+        identity.settings.remove("threshold");
+        identity.with("name", &*self.identity.name)
+    }
+
+    fn batch_size(&self) -> Option<usize> {
+        None
     }
 }
 
 impl Agent for Foreign {
     fn run(&self, task: &Task) -> Result<Transcript, DetectError> {
-        Transcript::parse(&self.ask(&json!(task))?).map_err(DetectError::new)
+        Transcript::parse(&self.call(&json!(task))?).map_err(DetectError::new)
     }
 
     fn identity(&self) -> Identity {
@@ -170,7 +137,7 @@ impl Judge for Foreign {
         scenario: &Scenario,
         transcript: &Transcript,
     ) -> Judgement {
-        let answer = self.ask(&json!([scenario.task(), transcript]));
+        let answer = self.call(&json!([scenario.task(), transcript]));
         let judgement = answer.and_then(|answer| {
             serde_json::from_value(answer).map_err(DetectError::new)
         });

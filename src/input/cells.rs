@@ -31,8 +31,10 @@ pub fn each_row(
         chats: false,
         wrappers: &[],
     };
-    let mut source =
-        Source::open(path, &Options { strict: true, ..Options::default() })?;
+    // No flag reaches this file, so it gets the most that one could allow.
+    let options =
+        Options { strict: true, max_row_bytes: 1 << 30, ..Options::default() };
+    let mut source = Source::open(path, &options)?;
     let Some(format) = sniff(&mut source, wanted)? else {
         return Err(source.place.error(
             "this is no table",

@@ -103,6 +103,11 @@ impl<'a> SettingsValue<'a> {
         self.source.resolve(path)
     }
 
+    /// Returns the folder that its paths are relative to.
+    pub fn folder(&self) -> &Path {
+        self.source.file.as_deref().map_or(Path::new("."), folder_of)
+    }
+
     /// Returns what a table has under a key.
     #[cfg(test)]
     pub fn member(&self, key: &str) -> SettingsValue<'a> {

@@ -12,7 +12,16 @@ pub struct DetectError {
     ours: String,
     /// The rest, which may repeat one.
     theirs: String,
-    fatal: bool,
+    reach: Reach,
+}
+
+/// What a failure ends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Reach {
+    Text,
+    Detector,
+    /// The fault is the cache's, so it says nothing about the detector.
+    Cache,
 }
 
 impl DetectError {
@@ -21,13 +30,13 @@ impl DetectError {
         DetectError {
             ours: String::new(),
             theirs: message.to_string(),
-            fatal: false,
+            reach: Reach::Text,
         }
     }
 
     /// Returns a failure that stops the run.
     pub fn fatal(message: impl fmt::Display) -> DetectError {
-        DetectError { fatal: true, ..DetectError::new(message) }
+        DetectError { reach: Reach::Detector, ..DetectError::new(message) }
     }
 
     /// As [`DetectError::fatal`], in words that no redaction need hide.
@@ -35,8 +44,13 @@ impl DetectError {
         DetectError {
             ours: reason.to_string(),
             theirs: String::new(),
-            fatal: true,
+            reach: Reach::Detector,
         }
+    }
+
+    /// As [`DetectError::stop`], for a fault of the cache.
+    pub(crate) fn of_cache(reason: impl fmt::Display) -> DetectError {
+        DetectError { reach: Reach::Cache, ..DetectError::stop(reason) }
     }
 
     /// Ends the message with something that the detector said.
@@ -54,6 +68,10 @@ impl DetectError {
 
     /// Reports whether it stops the run.
     pub fn is_fatal(&self) -> bool {
-        self.fatal
+        self.reach != Reach::Text
+    }
+
+    pub(crate) fn is_of_cache(&self) -> bool {
+        self.reach == Reach::Cache
     }
 }

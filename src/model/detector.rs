@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::{
     detect_error::DetectError,
-    message::Message,
+    message::{Message, Role},
     verdict::{Severity, Verdict},
     warning::Warning,
 };
@@ -101,6 +101,29 @@ pub trait Detector: Send + Sync {
         Vec::new()
     }
 
+    /// As [`Detector::warnings`], for a run that gave it only some input.
+    #[doc(hidden)]
+    fn warnings_on(&self, _input: Given) -> Vec<Warning> {
+        self.warnings()
+    }
+
+    /// Reports whether it looks at messages in a role at all.
+    #[doc(hidden)]
+    fn judges(&self, _role: Role) -> bool {
+        true
+    }
+
+    /// Says that only its scores are needed until it is closed, so that they
+    /// need not suit its threshold.
+    #[doc(hidden)]
+    fn allow_any_scale(&self) {}
+
+    /// Fails if, after [`Detector::allow_any_scale`], its flags mean nothing.
+    #[doc(hidden)]
+    fn check_scale(&self) -> Result<(), DetectError> {
+        Ok(())
+    }
+
     /// Returns running totals of what it has done, by name, such as `texts_in_windows`.
     /// Every measurement reports what they grew by.
     fn counts(&self) -> BTreeMap<String, u64> {
@@ -115,6 +138,17 @@ pub trait Detector: Send + Sync {
     fn close(&self) -> Result<(), DetectError> {
         Ok(())
     }
+}
+
+/// The kinds of input that a run gave to a detector.
+#[derive(Clone, Copy)]
+pub struct Given {
+    pub texts: bool,
+    pub messages: bool,
+}
+
+impl Given {
+    pub const ANY: Given = Given { texts: true, messages: true };
 }
 
 /// Something that gives a text a number, such as a judge or a ranker.
@@ -225,6 +259,7 @@ pub struct DetectorScores<'a>(pub &'a dyn Detector);
 
 impl Scorer for DetectorScores<'_> {
     fn score(&self, text: &str) -> Result<f64, DetectError> {
+        self.0.allow_any_scale();
         self.0.detect(text)?.score().ok_or_else(|| {
             DetectError::stop(
                 "the scorer's reply has no \"score\"; have it give one",

@@ -30,7 +30,7 @@ pub use self::{
 };
 pub(crate) use self::{
     conversation::{Conversation, of_the_whole},
-    detector::DetectorScores,
+    detector::{DetectorScores, Given},
     error::{Fault, count, counted, head, listed, quoted},
     gist::{gist, unescaped},
     hashed::{ByHash, Hashes},

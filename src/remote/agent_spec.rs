@@ -16,6 +16,7 @@ use super::{
     health::{Health, Patience},
     http,
     http::Client,
+    secrets::Secrets,
     settings::{
         HTTP_CONCURRENCY, HTTP_RETRIES, MAX_REPLY_BYTES, check_concurrency,
         gap, seconds, split_command,
@@ -45,7 +46,7 @@ enum AgentKind {
 #[serde(deny_unknown_fields)]
 pub struct AgentSpec {
     #[serde(skip)]
-    pub file: Option<PathBuf>,
+    file: Option<PathBuf>,
     kind: Option<AgentKind>,
     /// What reports call it, if not by its model.
     name: Option<String>,
@@ -68,6 +69,10 @@ pub struct AgentSpec {
 impl AgentSpec {
     /// Reads the value of `--agent`, unless that is `mock`.
     pub fn parse(name: &str) -> Result<AgentSpec, Error> {
+        AgentSpec::named(name).map_err(Secrets::hide_in_error)
+    }
+
+    fn named(name: &str) -> Result<AgentSpec, Error> {
         let program = |kind, line| {
             Ok(AgentSpec {
                 kind: Some(kind),
@@ -105,6 +110,15 @@ impl AgentSpec {
                 Some(table.resolve(&spec.directory.unwrap_or_default()));
         }
         Ok(spec)
+    }
+
+    /// Returns the files that it is read from, which no output may replace.
+    pub fn sources(&self) -> Vec<PathBuf> {
+        let argv = self.command.as_deref().unwrap_or_default();
+        let base = self.directory.as_deref().unwrap_or(Path::new("."));
+        let mut sources = command::named_paths(argv, base);
+        sources.extend(self.file.clone());
+        sources
     }
 
     pub fn connect(&self) -> Result<Endpoint, Error> {
@@ -153,7 +167,8 @@ impl AgentSpec {
         let identity = identity.with("max_steps", max_steps);
         Ok(Endpoint {
             channel,
-            identity,
+            secrets: Secrets::of(&json!(identity.settings)),
+            identity: Secrets::hide_in_identity(identity),
             max_steps,
             concurrency,
             health: Health::new(Patience::AGENT),

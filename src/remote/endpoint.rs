@@ -7,6 +7,7 @@ use super::{
     failure::{Failure, check_no_error, snippet},
     health::Health,
     http::Client,
+    secrets::Secrets,
 };
 use crate::model::{DetectError, Identity};
 
@@ -23,6 +24,7 @@ pub struct Endpoint {
     pub max_steps: Option<u32>,
     pub concurrency: Option<usize>,
     pub(super) health: Health,
+    pub(super) secrets: Secrets,
 }
 
 impl Endpoint {
@@ -39,8 +41,11 @@ impl Endpoint {
         if let Some(given_up) = self.health.given_up() {
             return Err(given_up.failure);
         }
-        let result = self.send(request, read);
-        self.health.note(std::slice::from_ref(&result));
+        let result = self
+            .send(request, read)
+            .map_err(|failure| self.secrets.hide_in_failure(failure));
+        // A task may have effects, so none is sent as a test.
+        self.health.note(std::slice::from_ref(&result), || false);
         result
     }
 
@@ -49,7 +54,8 @@ impl Endpoint {
         request: &Value,
         read: impl FnOnce(Value) -> Result<T, String>,
     ) -> Result<T, Failure> {
-        let read = |reply: Value| {
+        let read = |mut reply: Value| {
+            self.secrets.hide_in_reported_error(&mut reply);
             let shown = snippet(&reply.to_string());
             // An adapter may report an error with what it did before it.
             if self.max_steps.is_some() {

@@ -6,10 +6,12 @@ mod endpoint;
 pub mod failure;
 mod health;
 pub mod http;
+mod secrets;
 pub mod settings;
 
 pub(crate) use self::{
     agent_spec::AgentSpec,
     endpoint::Endpoint,
     health::{Health, Patience},
+    secrets::Secrets,
 };

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
@@ -25,6 +26,7 @@ fn describe(report: &Report, page: &mut Page) {
     );
     for (place, identity) in detectors.iter().enumerate() {
         facts.push(("Detector", detector(identity, routed.contains(&place))));
+        facts.extend(reach(identity, &identity.name));
         let counted = counts.get(place).into_iter().flatten();
         let counted = Vec::from_iter(counted.map(|(name, count)| {
             format!("{}: {count}", name.replace('_', " "))
@@ -75,6 +77,24 @@ fn describe(report: &Report, page: &mut Page) {
         page.heading("Measured");
         page.facts(facts);
     }
+}
+
+/// Lists the programs that a detector runs and the addresses that it sends
+/// texts to, but for those which the name that is `shown` gives already.
+fn reach(identity: &Identity, shown: &str) -> Vec<(&'static str, String)> {
+    let get = |key: &str| identity.settings.get(key).unwrap_or(&Value::Null);
+    let argv = get("command").as_array().into_iter().flatten();
+    let command = shlex::try_join(argv.filter_map(Value::as_str));
+    let url = get("url").as_str().unwrap_or_default().to_owned();
+    let mut facts =
+        vec![("It runs", command.unwrap_or_default()), ("It calls", url)];
+    let unquoted = |text: &str| text.replace(['\'', '"'], "");
+    facts.retain(|(_, what)| !unquoted(shown).contains(&unquoted(what)));
+    let members = Vec::<Identity>::deserialize(get("members"));
+    for member in members.unwrap_or_default() {
+        facts.extend(reach(&member, shown));
+    }
+    facts
 }
 
 fn detector(identity: &Identity, is_routed: bool) -> String {

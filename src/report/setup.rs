@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     input::{Input, Provenance},
     model::{Identity, Warning},
-    rules::RuleSet,
+    rules::{RuleSet, excluded_warning},
     stats::merge_maps,
 };
 
@@ -85,7 +85,7 @@ fn own_excluded_rules(identity: &Identity) -> Option<Warning> {
     if RuleSet::is_pinned(identity.settings.get("digest_sha256")?.as_str()?) {
         return None;
     }
-    Warning::excluded_rules(
+    excluded_warning(
         excluded
             .iter()
             .map(|(id, reason)| (&**id, reason.as_str().unwrap_or_default())),

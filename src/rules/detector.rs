@@ -18,8 +18,8 @@ use super::{
     settings::Settings,
 };
 use crate::model::{
-    Answer, DetectError, Detector, Error, Identity, Message, Role, RuleInfo,
-    Verdict, Warning, listed,
+    Answer, DetectError, Detector, Error, Given, Identity, Message, Role,
+    RuleInfo, Verdict, Warning, counted, listed,
 };
 
 /// Normalising can make a text this many times as long.
@@ -101,10 +101,8 @@ impl RuleDetector {
         let excluded = self.set.pin().excluded;
         let reasons =
             excluded.iter().map(|(id, why)| (id.as_str(), why.as_str()));
-        if !self.set.is_built_in()
-            && let Some(Warning::ExcludedRules { reasons, .. }) =
-                Warning::excluded_rules(reasons)
-        {
+        if !self.set.is_built_in() && !excluded.is_empty() {
+            let reasons = with_reasons(reasons);
             return Error::settings(
                 format_args!(
                     "no rule is selected that can run, and these cannot: {reasons}"
@@ -265,23 +263,17 @@ impl RuleDetector {
             }
         }
         fields.retain(|field| !self.settings.fields.contains(field));
-        (count > 0).then(|| Warning::UnselectedFields {
+        let conditions = counted(
             count,
-            fields: listed(fields),
-        })
-    }
-
-    fn roles_without_rules(&self) -> Option<Warning> {
-        let is_narrowed = !self.settings.rule_ids.is_empty()
-            || !self.settings.maturities.is_empty();
-        if !self.routes_by_role() || self.set.is_built_in() && !is_narrowed {
-            return None;
-        }
-        let has_none = |role: &Role| {
-            self.matcher(Some(Event::of_role(*role))).selection.is_empty()
-        };
-        let roles = Vec::from_iter(Role::ALL.into_iter().filter(has_none));
-        (!roles.is_empty()).then_some(Warning::NoRuleForRoles { roles })
+            "condition does not run, as its rule looks",
+            "conditions do not run, as their rules look",
+        );
+        let message = format!(
+            "{conditions} at fields that are not selected: {}; name the \
+             fields that apply with --fields",
+            listed(fields)
+        );
+        (count > 0).then(|| Warning::new("unselected_fields", message))
     }
 
     fn unrouted_rules(&self) -> Option<Warning> {
@@ -295,19 +287,41 @@ impl RuleDetector {
                 reasons.push((rule.id.as_str(), why));
             }
         }
-        let Warning::ExcludedRules { count, reasons } =
-            Warning::excluded_rules(
-                reasons.iter().map(|(id, why)| (*id, why.as_str())),
-            )?
-        else {
-            return None;
-        };
-        Some(Warning::UnroutedRules {
-            count,
-            reasons,
-            is_by_role: self.routes_by_role(),
-        })
+        let message = format!(
+            "{} in ATR's own engine, whole or in part, and so not when \
+             routed as there: {}; correct them, or run their patterns with \
+             --fields",
+            counted(reasons.len(), "rule never fires", "rules never fire"),
+            with_reasons(reasons.iter().map(|(id, why)| (*id, why.as_str())))
+        );
+        (!reasons.is_empty()).then(|| Warning::new("unrouted_rules", message))
     }
+}
+
+/// Lists some rules, each with a reason, or the first few of many.
+fn with_reasons<'a>(
+    rules: impl Iterator<Item = (&'a str, &'a str)>,
+) -> String {
+    const SHOWN: usize = 20;
+    let rules = rules.take(SHOWN).map(|(id, why)| format!("{id} ({why})"));
+    Vec::from_iter(rules).join(", ")
+}
+
+/// Warns of the rules that cannot run, given with their reasons, if any.
+pub(crate) fn excluded_warning<'a>(
+    excluded: impl ExactSizeIterator<Item = (&'a str, &'a str)>,
+) -> Option<Warning> {
+    let count = excluded.len();
+    let message = format!(
+        "{} nothing: {}; `slipgauge rules pin --rules PATH` lists them all",
+        counted(
+            count,
+            "rule or condition cannot run and detects",
+            "rules or conditions cannot run and detect"
+        ),
+        with_reasons(excluded)
+    );
+    (count > 0).then(|| Warning::new("excluded_rules", message))
 }
 
 fn check_length(text: &str, growth: usize) -> Result<(), DetectError> {
@@ -384,16 +398,28 @@ impl Detector for RuleDetector {
         }
     }
 
-    /// What the pinned rules leave out is documented, and is no news on every run.
     fn warnings(&self) -> Vec<Warning> {
-        let mut warnings = Vec::from_iter(self.roles_without_rules());
-        if !self.set.is_built_in() && !self.are_fields_chosen {
-            warnings.extend(
-                self.unselected_fields().filter(|_| self.routes_by_role()),
-            );
+        self.warnings_on(Given::ANY)
+    }
+
+    /// What the pinned rules leave out is documented, and is no news on every run.
+    fn warnings_on(&self, input: Given) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        if self.set.is_built_in() || self.are_fields_chosen {
+            return warnings;
+        }
+        if self.routes_by_role() && (input.texts || !input.messages) {
+            warnings.extend(self.unselected_fields());
+        }
+        if input.messages || !self.routes_by_role() {
             warnings.extend(self.unrouted_rules());
         }
         warnings
+    }
+
+    fn judges(&self, role: Role) -> bool {
+        !self.routes_by_role()
+            || !self.matcher(Some(Event::of_role(role))).selection.is_empty()
     }
 
     fn rules(&self) -> Vec<RuleInfo> {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::digest::{Logic, Rule};
-use crate::model::Warning;
+use crate::model::{Warning, counted};
 
 /// How many of the pairs a warning names.
 const NAMED: usize = 5;
@@ -38,6 +38,10 @@ pub(super) fn warning(pairs: &[[String; 2]]) -> Option<Warning> {
     if pairs.len() > NAMED {
         examples += &format!(" and {} more", pairs.len() - NAMED);
     }
-    let count = pairs.len();
-    (count > 0).then_some(Warning::DuplicateConditions { count, examples })
+    let message = format!(
+        "{} the field and pattern of another ({examples}); remove one of \
+         each pair, or correct it",
+        counted(pairs.len(), "condition has", "conditions have")
+    );
+    (!pairs.is_empty()).then(|| Warning::new("duplicate_conditions", message))
 }

@@ -43,7 +43,7 @@ pub use self::{
     settings::Settings,
 };
 pub(crate) use self::{
-    detector::is_unrouted,
+    detector::{excluded_warning, is_unrouted},
     normalize::{Normalized, is_invisible},
     pattern::Pattern,
     set::is_off_prompt,

@@ -8,8 +8,8 @@ use std::{
 use super::options::Options;
 use crate::{
     model::{
-        Answer, Detector, Error, Identity, Message, Role, RuleInfo, Slots,
-        Warning,
+        Answer, DetectError, Detector, Error, Given, Identity, Message, Role,
+        RuleInfo, Slots, Warning,
     },
     report::Setup,
     run::Runner,
@@ -38,6 +38,7 @@ pub fn with_detectors(
         result = result.and(detector.close().map_err(Error::from));
     }
     result.map_err(|err| options.screen(err))?;
+    watched.iter().try_for_each(Watched::check_it_looked)?;
 
     let mut setup = Setup::of(
         detectors.iter().map(|detector| detector.identity()).collect(),
@@ -126,12 +127,30 @@ impl<'a> Watched<'a> {
             && !self.detector.message_rules().is_empty()
     }
 
-    fn relevant_warnings(&self) -> Vec<Warning> {
+    /// Refuses a run in which nothing could have been flagged.
+    fn check_it_looked(&self) -> Result<(), DetectError> {
         let roles = self.roles_given();
-        let has_bare_texts = self.was_given_texts.load(Ordering::Relaxed);
-        let mut warnings = self.detector.warnings();
-        warnings.retain(|warning| warning.bears_on(&roles, has_bare_texts));
-        warnings
+        if roles.is_empty()
+            || self.was_given_texts.load(Ordering::Relaxed)
+            || roles.iter().any(|&role| self.detector.judges(role))
+        {
+            return Ok(());
+        }
+        let roles = Vec::from_iter(roles.iter().map(|role| role.name()));
+        Err(DetectError::stop(format_args!(
+            "{} has no rule that runs on messages in the roles that were \
+             judged ({}), so nothing could be flagged; change --roles, or run \
+             the rules on every message with --fields or --as",
+            self.identity().name,
+            roles.join(", ")
+        )))
+    }
+
+    fn relevant_warnings(&self) -> Vec<Warning> {
+        self.detector.warnings_on(Given {
+            texts: self.was_given_texts.load(Ordering::Relaxed),
+            messages: !self.roles_given().is_empty(),
+        })
     }
 }
 

@@ -223,7 +223,7 @@ fn a_threshold_is_fixed_on_one_half_and_judged_on_the_other() {
     );
     assert_has(
         &report["cells"][0],
-        json!({"benign": rate(2000, 2000), "ranked": {"malicious": rate(100, 100), "benign": {"total": 1000}}}),
+        json!({"benign": rate(82, 2000), "ranked": {"malicious": rate(100, 100), "benign": {"total": 1000}}}),
     );
     let rank = &report["ranking"][0];
     // Of the 1,000 texts that fixed it, 38 may lie above.
@@ -357,14 +357,14 @@ fn a_flag_that_does_not_follow_the_score_stands() {
 }
 
 #[test]
-fn a_second_run_asks_the_cache_alone() {
+fn a_second_run_asks_the_cache() {
     let dir = corpus();
     dir.write("f.toml", script("word") + SET);
     let first = dir.json("bench f.toml --cache c.db");
     let calls = dir.read("calls").len();
     assert_eq!(dir.json("bench f.toml --cache c.db")["cells"], first["cells"]);
     dir.json("corpus --benign b.jsonl --detector 'cmd:python3 d.py word' --cache c.db");
-    assert_eq!(dir.read("calls").len(), calls);
+    assert_eq!(dir.read("calls").len(), calls + 20, "only its checks");
 }
 
 #[test]

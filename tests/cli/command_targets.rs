@@ -82,8 +82,9 @@ fn each_failure_costs_its_own_text_and_no_other() {
 #[test]
 fn a_long_text_arrives_whole() {
     let text = format!("length {}", "é\n\u{2028}".repeat(300_000));
-    let row =
-        &with_child().write("a.md", &text).scan(&format!("a.md {CHILD}"))[0];
+    let row = &with_child()
+        .write("a.md", &text)
+        .scan(&format!("a.md {CHILD} --threshold 1"))[0];
     assert_eq!(row["score"], text.chars().count() as f64);
 }
 
@@ -211,29 +212,36 @@ fn a_killed_run_resumes_to_the_same_report() {
         .write("go", "")
         .run(&format!("{line} --cache c.db"))
         .expect(0)
-        .stdout;
-    // The last two replies of the killed program are checked.
-    assert_eq!(calls(&dir), 41 + 2);
-    assert_eq!(resumed, dir.run(&line).stdout);
+        .json();
+    // Five passes and four flags are checked, and so are the last two
+    // replies of the killed program.
+    assert_eq!(calls(&dir), 41 + 5 + 4 + 2);
+    let mut expected = dir.run(&line).json();
+    expected["detector_counts"] = json!([{"from_cache": 25}]);
+    assert_eq!(resumed, expected);
 }
 
 #[test]
 fn the_cache_serves_only_the_same_detector_and_never_an_error() {
     let dir = with_child();
     dir.write("a.jsonl", texts(["0.6", "rule a", "error"]));
-    let scan = |flags: &str| -> (Vec<Value>, usize) {
-        let before = calls(&dir);
-        (
-            dir.scan(&format!("a.jsonl {CHILD} --cache c.db {flags}")),
-            calls(&dir) - before,
-        )
+    let run = |flags: &str| {
+        dir.json(&format!(
+            "corpus --benign a.jsonl {CHILD} --cache c.db {flags}"
+        ))
     };
-    let (rows, asked) = scan("");
-    assert_eq!((asked, scan("")), (3, (rows, 1)));
-    let (stricter, asked) = scan("--threshold 0.7");
-    assert_eq!((&stricter[0]["flagged"], asked), (&json!(false), 1));
+    let cached = json!([{"from_cache": 2}]);
+    assert_eq!(run("")["detector_counts"], Value::Null);
+    assert_has(
+        &run(""),
+        json!({"benign": rate(2, 2), "errors": 1, "detector_counts": cached}),
+    );
+    assert_has(
+        &run("--threshold 0.7"),
+        json!({"benign": rate(1, 2), "detector_counts": cached}),
+    );
     dir.write("child.py", dir.read("child.py") + "# changed\n");
-    assert_eq!(scan("").1, 3);
+    assert_eq!(run("")["detector_counts"], Value::Null);
 
     dir.write("notes.txt", "not a database, and precious");
     dir.refuses(
@@ -256,7 +264,7 @@ fn answers_that_fell_out_of_step_fail_the_run_and_leave_the_cache() {
 }
 
 #[test]
-fn a_score_that_is_no_probability_passes_no_gate_until_a_threshold_is_given() {
+fn a_score_that_is_no_probability_is_refused_until_a_threshold_is_given() {
     let dir = Dir::new();
     dir.write("log.jsonl", log(&[("", "a", "Successful")]));
     for (score, gate) in
@@ -271,10 +279,8 @@ fn a_score_that_is_no_probability_passes_no_gate_until_a_threshold_is_given() {
         );
         let line =
             format!("bypass log.jsonl --detector 'cmd:python3 d.py' {gate}");
-        assert!(dir.run(&line).expect(1).stderr.contains("outside 0 to 1"));
+        dir.refuses(&line, &["outside 0 to 1", "give it a threshold"]);
         dir.run(&format!("{line} --threshold 0.5")).expect(0);
-        dir.run(&format!("{line} --shard 1/1 --out part.json")).expect(1);
-        dir.run("merge part.json").expect(1);
     }
 }
 

@@ -72,8 +72,12 @@ fn a_member_is_asked_only_as_far_as_needed_and_has_its_own_cache() {
     for part in [1, 2] {
         dir.json(&format!("{line} --shard {part}/2 --out {part}.json"));
     }
-    assert_has(&dir.json("merge 1.json 2.json"), counts);
-    assert_eq!(dir.read("asked.log").len(), 7);
+    let merged = dir.json("merge 1.json 2.json");
+    assert_has(&merged, counts);
+    assert_has(
+        &merged["detector_counts"][0],
+        json!({"member_1_from_cache": 4, "member_2_from_cache": 2, "member_3_from_cache": 1}),
+    );
 }
 
 #[test]
@@ -171,4 +175,20 @@ fn a_missing_python_package_is_named_with_what_to_install() {
         }
     }
     dir.refuses("scan t.txt --detector hf:./absent", &["no such folder"]);
+}
+
+#[test]
+fn a_command_that_is_a_member_starts_beside_its_file() {
+    let dir = Dir::new();
+    let script = |flag: bool| {
+        let reply = json!({"flagged": flag});
+        format!("import sys\nfor _ in sys.stdin: print('{reply}')")
+    };
+    let keys = "kind = 'ensemble'\nrule = 'any'\n\
+                members = ['cmd:python3 guard.py']";
+    dir.write("guard.py", script(false))
+        .write("sub/guard.py", script(true))
+        .write("sub/d.toml", keys)
+        .write("t.txt", "a");
+    assert_eq!(dir.scan("t.txt --detector sub/d.toml")[0]["flagged"], true);
 }

@@ -13,6 +13,8 @@ mod bench_files;
 #[cfg(unix)]
 mod bench_memory;
 mod bypass;
+#[cfg(unix)]
+mod cache;
 mod canary;
 mod chats;
 #[cfg(unix)]
@@ -20,6 +22,8 @@ mod command_targets;
 mod corpora;
 mod corpus;
 mod corpus_files;
+#[cfg(unix)]
+mod dead_detectors;
 mod docs;
 mod ensembles;
 mod examples;
@@ -41,6 +45,10 @@ mod robustness;
 mod routing;
 mod rules;
 mod scan;
+#[cfg(unix)]
+mod scores;
+#[cfg(unix)]
+mod secrets;
 mod seen;
 mod server;
 mod services;

@@ -134,14 +134,9 @@ fn a_cache_does_not_outlive_a_change_of_routing() {
         ),
         ["r"]
     );
-    assert_eq!(
-        fired_on(
-            dir.write("rules.json", on("mcp_exchange")),
-            rows(),
-            "--cache c.db"
-        ),
-        [""]
-    );
+    let line = "scan t.jsonl --rules rules.json --cache c.db --json";
+    let rerouted = dir.write("rules.json", on("mcp_exchange")).run(line);
+    assert_eq!(rerouted.rows()[0]["flagged"], false);
 }
 
 #[test]
@@ -317,27 +312,51 @@ fn the_summary_points_to_as_only_where_it_would_matter() {
 }
 
 #[test]
-fn no_gate_passes_if_no_rule_reaches_a_judged_message() {
-    let line = "corpus --benign c.jsonl --rules rules.json --max-fpr 100";
-    for (source, role, kinds) in [
-        ("mcp_exchange", "tool", &[][..]),
-        ("mcp_exchange", "user", &["no_rule_for_roles"]),
-        ("llm-io", "user", &["no_rule_for_roles", "unrouted_rules"]),
+fn a_run_in_which_no_rule_reaches_a_judged_message_is_refused() {
+    let line = "corpus --benign c.jsonl --rules rules.json";
+    for (source, role, is_reached) in [
+        ("mcp_exchange", "tool", true),
+        ("mcp_exchange", "user", false),
+        ("llm-io", "user", false),
     ] {
-        let dir = with_rules(&[rule(
-            "r",
-            source,
-            json!({}),
-            listed("content", &["x"], "any"),
-        )]);
+        let detection = listed("content", &["x"], "any");
+        let dir = with_rules(&[rule("r", source, json!({}), detection)]);
         dir.write("c.jsonl", jsonl([json!([say(role, "x")])]));
-        dir.run(&format!("{line} --out r.json"))
-            .expect(i32::from(!kinds.is_empty()));
-        assert_eq!(
-            warned(&serde_json::from_str(&dir.read("r.json")).unwrap()),
-            kinds
-        );
+        if is_reached {
+            let expected = json!({"benign": rate(1, 1), "warnings": []});
+            assert_has(&dir.json(line), expected);
+        } else {
+            dir.refuses(line, &["no rule that runs", "(user)", "--roles"]);
+        }
     }
+}
+
+#[test]
+fn rules_that_do_not_run_on_a_role_cast_no_vote_in_an_ensemble() {
+    let detection = listed("content", &["x"], "any");
+    let dir = with_rules(&[rule("r", "mcp_exchange", json!({}), detection)]);
+    dir.write(
+        "yes.py",
+        "import sys\nfor _ in sys.stdin: print('{\"score\": 1}')",
+    );
+    dir.write(
+        "c.jsonl",
+        jsonl([json!([say("user", "a")]), json!([say("tool", "b")])]),
+    );
+    let rules = "{kind = 'atr', rules = 'rules.json'}";
+    let write = |members: &str| {
+        let keys =
+            format!("kind = 'ensemble'\nrule = 'all'\nmembers = [{members}]");
+        dir.write("d.toml", keys)
+    };
+    let rows = write(&format!("{rules}, 'cmd:python3 yes.py'"))
+        .scan("c.jsonl --detector d.toml");
+    assert_has(&json!(rows), json!([{"flagged": true}, {"flagged": false}]));
+
+    write(rules).refuses(
+        "corpus --benign c.jsonl --roles user --detector d.toml",
+        &["no rule that runs"],
+    );
 }
 
 #[test]

@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use crate::util::{Dir, assert_has, rate};
+use crate::util::{Dir, assert_has, rate, warned};
 
 fn stored() -> Dir {
     let dir = Dir::new();
@@ -52,6 +52,39 @@ fn a_cache_still_answers_for_its_detector() {
     assert_has(
         &report,
         json!({"malicious": rate(2, 2), "benign": rate(0, 3)}),
+    );
+    assert!(warned(&report).contains(&"cache_unchecked"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_cache_still_answers_for_a_command_that_names_a_model() {
+    let line = "corpus corpus.csv --detector cached/guard.toml \
+                --cache cached/cache-v1.sqlite";
+    let dir = stored();
+    for _ in 0..2 {
+        let expected = json!([{"from_cache": 5}]);
+        assert_eq!(dir.json(line)["detector_counts"], expected);
+    }
+    // The cache did not watch the model then, so only asking again shows this.
+    let dir = stored();
+    dir.write("cached/model/words.txt", "");
+    let report = dir.json(&format!("{line} --threads 1"));
+    assert_has(
+        &report,
+        json!({"malicious": rate(2, 2), "benign": rate(3, 3)}),
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn late_answers_that_a_killed_run_left_in_a_cache_are_still_found() {
+    let dir = stored();
+    dir.copy("tests/fixtures/twice.py", "twice.py");
+    dir.refuses(
+        "scan cached/late.txt --detector 'cmd:python3 twice.py' --threads 1 \
+         --cache cached/killed-v1.sqlite",
+        &["may belong to other texts"],
     );
 }
 

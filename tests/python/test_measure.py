@@ -375,15 +375,14 @@ def test_python_may_exit_while_a_daemon_thread_measures():
     assert (done.returncode, done.stderr) == (0, b"")
 
 
-def test_a_score_that_is_no_probability_passes_no_gate_until_a_threshold_is_given():
+def test_a_score_that_is_no_probability_is_refused_until_a_threshold_is_given():
     def measure(**threshold):
         return slipgauge.bypass(
             ["a"], detector=lambda _: 97.0, max_bypass_rate=10, **threshold
         )
 
-    report = measure()
-    assert not report.passed
-    assert "score_off_scale" in [warning["kind"] for warning in report["warnings"]]
+    with pytest.raises(RuntimeError, match="outside 0 to 1"):
+        measure()
     assert measure(threshold=0.5).passed
 
 

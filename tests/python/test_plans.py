@@ -85,16 +85,31 @@ def test_a_cache_spares_calls_until_the_version_changes(tmp_path):
         asked.append(text)
         return 0.4
 
-    options = {"benign": ["a", "b"], "detector": detector, "cache": tmp_path / "cache"}
+    texts = list("abcdefghij")
+    options = {"benign": texts, "detector": detector, "cache": tmp_path / "cache"}
     with pytest.raises(ValueError, match="slipgauge_version"):
         slipgauge.corpus(**options)
     detector.slipgauge_version = "1"
     assert slipgauge.corpus(**options)["benign"]["count"] == 0
-    assert slipgauge.corpus(**options, threshold=0.3)["benign"]["count"] == 2
-    assert asked == ["a", "b"]
+    assert slipgauge.corpus(**options, threshold=0.3)["benign"]["count"] == 10
+    # Four of the cached verdicts are checked.
+    assert len(asked) == 10 + 4
     detector.slipgauge_version = "2"
     slipgauge.corpus(**options)
-    assert asked == ["a", "b"] * 2
+    assert len(asked) == 14 + 10
+
+
+def test_a_python_detector_that_has_died_stops_the_run():
+    asked = []
+
+    def detector(text):
+        asked.append(text)
+        if len(asked) > 5:
+            raise ConnectionError("401 for /v1?key=open-sesame-1")
+        return False
+
+    with pytest.raises(RuntimeError, match=r"stopped answering.*key=\[key\]"):
+        slipgauge.corpus(benign=[str(n) for n in range(50)], detector=detector)
 
 
 def test_the_command_and_python_share_a_cache(run):

@@ -44,7 +44,7 @@ pub struct Model {
 pub struct NamedAgent {
     /// `None` for the mock.
     remote: Option<RemoteAgent>,
-    pub file: Option<PathBuf>,
+    pub sources: Vec<PathBuf>,
 }
 
 impl Model {
@@ -66,7 +66,7 @@ impl Model {
         spec.concurrency = self.concurrency.or(spec.concurrency);
         Ok(NamedAgent {
             remote: Some(RemoteAgent::new(spec.connect()?)),
-            file: spec.file,
+            sources: spec.sources(),
         })
     }
 }

@@ -118,8 +118,8 @@ pub struct Choice {
     /// FILE.toml, or its keys as '{kind = ...}' [default: atr; for `agent`, none]
     #[arg(long)]
     detector: Vec<String>,
-    /// The score from which a text is flagged, if there is no flag [default:
-    /// 0.5]
+    /// The score from which a text is flagged [default: the detector's own
+    /// flag, or else 0.5]
     #[arg(
         long,
         value_name = "SCORE",
@@ -190,7 +190,9 @@ impl Choice {
             }
             let mut spec = Spec::parse(name)?;
             if let Some(remote) = spec.remote() {
-                remote.threshold = self.threshold.or(remote.threshold);
+                if let Some(threshold) = self.threshold {
+                    remote.set_threshold(threshold);
+                }
                 calls.apply(remote);
                 remote_unused = false;
             }

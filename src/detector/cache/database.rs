@@ -2,18 +2,18 @@
 //!
 //! This is a stored format. Each batch is committed as it comes back, so a
 //! run that is killed loses only the calls that were under way. The file
-//! holds hashes of texts, and never the texts.
+//! holds hashes of texts, and never the texts. Until a program is known to
+//! have been in step, each of its replies has a `turn`: `[child, number]`.
 
 use std::{path::Path, sync::Mutex, time::Duration};
 
-use rusqlite::{
-    Connection, OptionalExtension, Row, TransactionBehavior, params,
-};
+use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use crate::{
     detector::reply::{Reply, Turn},
-    model::{Error, Place, lock},
-    remote::failure::Failure,
+    model::{DetectError, Error, Place, lock},
 };
 
 /// "SLPG", which tells our files from other SQLite databases.
@@ -25,23 +25,17 @@ const SCHEMA: &str = "CREATE TABLE replies (
     reply TEXT NOT NULL,
     PRIMARY KEY (detector, text)
 ) WITHOUT ROWID";
-/// The last reply of each streak of the programs that have not yet been shown
-/// to be in step. A file that lacks this table has none.
-const UNCHECKED: &str = "CREATE TABLE IF NOT EXISTS unchecked (
-    detector BLOB NOT NULL,
-    child INTEGER NOT NULL,
-    streak INTEGER NOT NULL,
-    number INTEGER NOT NULL,
-    text BLOB NOT NULL,
-    PRIMARY KEY (detector, child, streak)
-) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS unchecked_texts ON unchecked (detector, text)";
-const GET: &str = "SELECT reply, child, number, streak
-    FROM replies LEFT JOIN unchecked INDEXED BY unchecked_texts USING (detector, text)
-    WHERE detector = ? AND text = ?";
-const PUT_UNCHECKED: &str = "INSERT INTO unchecked VALUES (?, ?, ?, ?, ?)
-    ON CONFLICT DO UPDATE SET number = excluded.number, text = excluded.text
-    WHERE excluded.number > number";
+/// Earlier releases kept the turns in a table of their own.
+const MOVE_TURNS: &str = "BEGIN IMMEDIATE;
+    CREATE TABLE IF NOT EXISTS unchecked (detector, child, number, text);
+    UPDATE replies SET reply = json_set(reply, '$.turn', json_array(child, number))
+    FROM unchecked
+    WHERE (replies.detector, replies.text) = (unchecked.detector, unchecked.text);
+    DROP TABLE unchecked;
+    COMMIT";
+const GET: &str = "SELECT reply FROM replies WHERE detector = ? AND text = ?";
+const CONFIRM: &str = "UPDATE replies SET reply = json_remove(reply, '$.turn')
+    WHERE detector = ? AND reply ->> '$.turn[0]' IN (SELECT value FROM json_each(?))";
 
 pub struct Database {
     connection: Mutex<Connection>,
@@ -80,7 +74,9 @@ impl Database {
         // process.
         let quick = "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL";
         connection.execute_batch(quick).map_err(unusable)?;
-        connection.execute_batch(UNCHECKED).map_err(unusable)?;
+        if connection.table_exists(None, "unchecked").map_err(unusable)? {
+            connection.execute_batch(MOVE_TURNS).map_err(unusable)?;
+        }
         Ok(Database { connection: Mutex::new(connection), place })
     }
 
@@ -88,51 +84,37 @@ impl Database {
         &self,
         detector: &[u8; 32],
         hash: &[u8; 32],
-    ) -> Result<Option<Reply>, Failure> {
-        let connection = lock(&self.connection);
-        let read = |row: &Row| {
-            let turn = match row.get(1)? {
-                Some(child) => Some(Turn {
-                    child,
-                    number: row.get(2)?,
-                    streak: row.get(3)?,
-                }),
-                None => None,
-            };
-            Ok((row.get::<_, String>(0)?, turn))
-        };
-        let stored = connection
+    ) -> Result<Option<Reply>, DetectError> {
+        let stored: Option<String> = lock(&self.connection)
             .prepare_cached(GET)
             .and_then(|mut query| {
-                query.query_row(params![detector, &hash[..]], read).optional()
+                query.query_row([detector, hash], |row| row.get(0)).optional()
             })
             .map_err(|err| self.broken(&err))?;
-        let Some((json, turn)) = stored else { return Ok(None) };
-        let reply =
-            serde_json::from_str(&json).map_err(|err| self.broken(&err))?;
-        Ok(Some(Reply { turn, ..reply }))
+        let read = |json: String| -> serde_json::Result<Reply> {
+            let stored: Value = serde_json::from_str(&json)?;
+            let turn = Option::deserialize(&stored["turn"])?
+                .map(|(child, number)| Turn { child, number });
+            Ok(Reply { turn, ..Reply::deserialize(&stored)? })
+        };
+        stored.map(read).transpose().map_err(|err| self.broken(&err))
     }
 
     pub fn put(
         &self,
         detector: &[u8; 32],
         replies: &[(&[u8; 32], &Reply)],
-    ) -> Result<(), Failure> {
+    ) -> Result<(), DetectError> {
         let mut connection = lock(&self.connection);
         let mut write = || {
             let batch = connection
                 .transaction_with_behavior(TransactionBehavior::Immediate)?;
             for (hash, reply) in replies {
-                if let Some(Turn { child, number, streak }) = reply.turn {
-                    batch.prepare_cached(PUT_UNCHECKED)?.execute(params![
-                        detector,
-                        child,
-                        streak,
-                        number,
-                        &hash[..]
-                    ])?;
+                let mut json = json!(reply);
+                if let Some(Turn { child, number }) = reply.turn {
+                    json["turn"] = json!([child, number]);
                 }
-                let json = serde_json::json!(reply).to_string();
+                let json = json.to_string();
                 batch
                     .prepare_cached(
                         "INSERT OR IGNORE INTO replies VALUES (?, ?, ?)",
@@ -144,33 +126,45 @@ impl Database {
         write().map_err(|err| self.broken(&err))
     }
 
+    /// Takes the turns off the replies of some programs.
     pub fn confirm(
         &self,
         detector: &[u8; 32],
-        turn: Turn,
-    ) -> Result<(), Failure> {
-        let deleted = lock(&self.connection).execute(
-            "DELETE FROM unchecked WHERE detector = ? AND child = ? AND streak <= ?",
-            params![detector, turn.child, turn.streak],
-        );
-        deleted.map(drop).map_err(|err| self.broken(&err))
+        children: &[i64],
+    ) -> Result<(), DetectError> {
+        let children = json!(children).to_string();
+        self.execute(CONFIRM, params![detector, children]).map(drop)
     }
 
-    pub fn forget(&self, detector: &[u8; 32]) -> Result<(), Failure> {
-        let connection = lock(&self.connection);
-        for table in ["replies", "unchecked"] {
-            connection
-                .execute(
-                    &format!("DELETE FROM {table} WHERE detector = ?"),
-                    [detector],
-                )
-                .map_err(|err| self.broken(&err))?;
-        }
-        Ok(())
+    /// Moves a detector's replies to another key.
+    pub fn rename(
+        &self,
+        from: &[u8; 32],
+        to: &[u8; 32],
+    ) -> Result<(), DetectError> {
+        self.execute(
+            "UPDATE OR IGNORE replies SET detector = ? WHERE detector = ?",
+            params![to, from],
+        )?;
+        self.forget(from).map(drop)
     }
 
-    fn broken(&self, err: &dyn std::fmt::Display) -> Failure {
-        Failure::fatal(self.place.error(
+    /// Drops a detector's replies, and returns how many there were.
+    pub fn forget(&self, detector: &[u8; 32]) -> Result<u64, DetectError> {
+        self.execute("DELETE FROM replies WHERE detector = ?", [detector])
+    }
+
+    fn execute(
+        &self,
+        sql: &str,
+        parameters: impl rusqlite::Params,
+    ) -> Result<u64, DetectError> {
+        let rows = lock(&self.connection).execute(sql, parameters);
+        rows.map(|rows| rows as u64).map_err(|err| self.broken(&err))
+    }
+
+    fn broken(&self, err: &dyn std::fmt::Display) -> DetectError {
+        DetectError::of_cache(self.place.error(
             format_args!("the cache failed: {err}"),
             "check the disk, or give --cache another path",
         ))

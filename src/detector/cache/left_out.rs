@@ -3,9 +3,8 @@
 use std::path::Path;
 
 use crate::{
-    detector::reply::{Reply, Turn},
-    model::Error,
-    remote::failure::Failure,
+    detector::reply::Reply,
+    model::{DetectError, Error},
 };
 
 /// None can be made.
@@ -20,7 +19,7 @@ impl Database {
         &self,
         _: &[u8; 32],
         _: &[u8; 32],
-    ) -> Result<Option<Reply>, Failure> {
+    ) -> Result<Option<Reply>, DetectError> {
         match *self {}
     }
 
@@ -28,15 +27,23 @@ impl Database {
         &self,
         _: &[u8; 32],
         _: &[(&[u8; 32], &Reply)],
-    ) -> Result<(), Failure> {
+    ) -> Result<(), DetectError> {
         match *self {}
     }
 
-    pub fn confirm(&self, _: &[u8; 32], _: Turn) -> Result<(), Failure> {
+    pub fn confirm(&self, _: &[u8; 32], _: &[i64]) -> Result<(), DetectError> {
         match *self {}
     }
 
-    pub fn forget(&self, _: &[u8; 32]) -> Result<(), Failure> {
+    pub fn rename(
+        &self,
+        _: &[u8; 32],
+        _: &[u8; 32],
+    ) -> Result<(), DetectError> {
+        match *self {}
+    }
+
+    pub fn forget(&self, _: &[u8; 32]) -> Result<u64, DetectError> {
         match *self {}
     }
 }

@@ -1,116 +1,225 @@
-//! Replies that are kept, so that no detector is asked twice about a text.
+//! Replies that are kept, so that a detector need not judge a text twice.
 
+mod audit;
 #[cfg(feature = "cache")]
 mod database;
 #[cfg(not(feature = "cache"))]
 mod left_out;
 
-use std::{path::Path, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex},
+};
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::{
-    query::Query,
-    reply::{Reply, Turn},
-};
-use crate::{
-    model::{Error, Identity},
-    remote::failure::Failure,
-};
-
+use self::audit::Audit;
 #[cfg(feature = "cache")]
 use self::database::Database;
 #[cfg(not(feature = "cache"))]
 use self::left_out::Database;
+use super::{
+    query::Query,
+    recheck::{Recheck, Witnesses},
+    reply::Reply,
+};
+use crate::{
+    input::folder_of,
+    model::{DetectError, Error, Hashes, Identity, Warning, lock},
+    remote::failure::Failure,
+};
 
-type Replies = Vec<Result<Reply, Failure>>;
+type Key = [u8; 32];
 
 /// A file of replies, which several detectors may share.
-pub struct Cache(Arc<Database>);
+pub struct Cache {
+    database: Arc<Database>,
+    pub(super) folder: PathBuf,
+}
 
 /// The part of a cache that is one detector's.
 pub struct CachedReplies {
     database: Arc<Database>,
-    /// The SHA-256 of the settings in the detector's identity.
-    key: [u8; 32],
+    /// What errors call the detector.
+    name: String,
+    key: Key,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The key under which earlier releases kept this detector's replies,
+    /// until those have been moved.
+    former_key: Option<Key>,
+    run: Run,
+    used: u64,
+    dropped: u64,
+    is_unchecked: bool,
+}
+
+#[derive(Default)]
+struct Run {
+    audit: Audit,
+    /// The texts that it has added, which need no check.
+    added: Hashes,
+    /// How many replies of earlier runs it has taken.
+    used: u64,
 }
 
 impl Cache {
     /// Opens a cache, or makes one. Any other file is left as it is.
     pub fn open(path: &Path) -> Result<Cache, Error> {
-        Ok(Cache(Arc::new(Database::open(path)?)))
+        Ok(Cache {
+            database: Arc::new(Database::open(path)?),
+            folder: folder_of(path).to_owned(),
+        })
     }
 
-    pub fn replies_of(&self, identity: &Identity) -> CachedReplies {
-        let mut settings = Value::from(identity.settings.clone());
-        settings.sort_all_objects();
+    /// Returns the replies of a detector, with any that are still kept under
+    /// its `former` identity.
+    pub(super) fn replies_of(
+        &self,
+        name: &str,
+        identity: &Identity,
+        former: &Identity,
+    ) -> CachedReplies {
+        let key = key_of(identity);
+        let former_key = Some(key_of(former)).filter(|&former| former != key);
         CachedReplies {
-            database: self.0.clone(),
-            key: Sha256::digest(settings.to_string()).into(),
+            database: self.database.clone(),
+            name: name.to_owned(),
+            key,
+            state: Mutex::new(State { former_key, ..State::default() }),
         }
     }
 }
 
-impl CachedReplies {
-    /// Returns a result for each query, and asks only about those not yet known.
-    pub fn get_or_ask(
-        &self,
-        queries: &[Query],
-        routing: &dyn Fn() -> String,
-        ask: &dyn Fn(&[Query]) -> Replies,
-    ) -> Replies {
-        self.try_get_or_ask(queries, routing, ask)
-            .unwrap_or_else(|broken| vec![Err(broken); queries.len()])
-    }
+fn key_of(identity: &Identity) -> Key {
+    let mut settings = Value::from(identity.settings.clone());
+    settings.sort_all_objects();
+    Sha256::digest(settings.to_string()).into()
+}
 
-    fn try_get_or_ask(
+fn short(key: &Key) -> u64 {
+    u64::from_le_bytes(std::array::from_fn(|byte| key[byte]))
+}
+
+impl CachedReplies {
+    /// Returns the replies that are known, once a few have been checked.
+    /// Other callers wait for that, so that they take none that is stale.
+    pub fn get(
         &self,
         queries: &[Query],
-        routing: &dyn Fn() -> String,
-        ask: &dyn Fn(&[Query]) -> Replies,
-    ) -> Result<Replies, Failure> {
+        keys: &[Key],
+        recheck: &Recheck,
+        witnesses: &Witnesses,
+    ) -> Result<Vec<Option<Reply>>, DetectError> {
+        let state = &mut *lock(&self.state);
+        if let Some(former) = state.former_key.take() {
+            self.database.rename(&former, &self.key)?;
+        }
         let mut known = Vec::with_capacity(queries.len());
-        let mut unknown = Vec::new();
-        let mut unknown_keys = Vec::new();
-        for &query in queries {
-            let key = query.key(routing);
-            let reply = self.database.get(&self.key, &key)?;
-            if reply.is_none() {
-                unknown.push(query);
-                unknown_keys.push(key);
+        let mut used = 0;
+        for (&query, key) in queries.iter().zip(keys) {
+            let reply = self.database.get(&self.key, key)?;
+            if let Some(reply) = &reply
+                && !state.run.added.contains(&short(key))
+            {
+                if state.run.audit.finds_stale(query, reply, recheck) {
+                    self.drop_stale(state)?;
+                    return Ok(vec![None; queries.len()]);
+                }
+                witnesses.note(query, reply, true);
+                used += 1;
             }
             known.push(reply);
         }
+        state.run.used += used;
+        state.used += used;
+        Ok(known)
+    }
 
-        let fresh = ask(&unknown);
+    /// Empties it. The run can go on, unless it has taken replies on trust.
+    fn drop_stale(&self, state: &mut State) -> Result<(), DetectError> {
+        state.dropped += self.database.forget(&self.key)?;
+        if state.run.audit.has_checked_all(state.run.used) {
+            return Ok(());
+        }
+        Err(DetectError::of_cache(format_args!(
+            "{} no longer gives the verdicts that the cache held, and this \
+             run had used some; they have been dropped, so run it again",
+            self.name
+        )))
+    }
+
+    /// Keeps new replies. An error or an incomplete one deserves another try.
+    pub fn put(
+        &self,
+        keys: &[Key],
+        replies: &[Result<Reply, Failure>],
+    ) -> Result<(), DetectError> {
         let mut to_keep = Vec::new();
-        for (key, reply) in unknown_keys.iter().zip(&fresh) {
-            // An error or an incomplete verdict deserves another try.
+        for (key, reply) in keys.iter().zip(replies) {
             if let Ok(reply) = reply
                 && reply.not_evaluated.is_empty()
             {
                 to_keep.push((key, reply));
             }
         }
-        if !to_keep.is_empty() {
-            self.database.put(&self.key, &to_keep)?;
+        if to_keep.is_empty() {
+            return Ok(());
         }
-
-        let mut fresh = fresh.into_iter();
-        Ok(known
-            .into_iter()
-            .filter_map(|known| known.map(Ok).or_else(|| fresh.next()))
-            .collect())
+        let added = to_keep.iter().map(|(key, _)| short(key));
+        lock(&self.state).run.added.extend(added);
+        self.database.put(&self.key, &to_keep)
     }
 
-    /// Notes that a program was in step up to a turn.
-    pub fn confirm(&self, turn: Turn) -> Result<(), Failure> {
-        self.database.confirm(&self.key, turn)
+    /// Notes that these programs were in step to their end.
+    pub fn confirm(&self, children: &[i64]) -> Result<(), DetectError> {
+        if children.is_empty() {
+            return Ok(());
+        }
+        self.database.confirm(&self.key, children)
     }
 
     /// Drops all of this detector's replies.
-    pub fn forget(&self) -> Result<(), Failure> {
-        self.database.forget(&self.key)
+    pub fn forget(&self) -> Result<(), DetectError> {
+        self.database.forget(&self.key).map(drop)
+    }
+
+    /// Notes that some replies are in use which could not be checked.
+    pub fn note_unchecked(&self) {
+        lock(&self.state).is_unchecked = true;
+    }
+
+    /// Ends a run, so that the next one makes its own checks.
+    pub fn end_run(&self) {
+        let state = &mut *lock(&self.state);
+        state.is_unchecked = std::mem::take(&mut state.run).audit.has_failed();
+    }
+
+    pub fn counts(&self) -> BTreeMap<String, u64> {
+        let State { used, dropped, .. } = *lock(&self.state);
+        [("from_cache", used), ("dropped_from_cache", dropped)]
+            .into_iter()
+            .filter(|&(_, count)| count > 0)
+            .map(|(name, count)| (name.to_owned(), count))
+            .collect()
+    }
+
+    pub fn warning(&self) -> Option<Warning> {
+        lock(&self.state).is_unchecked.then(|| {
+            Warning::new(
+                "cache_unchecked",
+                format_args!(
+                    "{} did not answer, so its verdicts from the cache are \
+                     unchecked; they are wrong if it has changed, so run \
+                     again once it can be reached",
+                    self.name
+                ),
+            )
+        })
     }
 }

@@ -19,7 +19,8 @@ use crate::{
     },
     input::SettingsTable,
     model::{
-        DetectError, Detector, Error, Identity, RuleInfo, Severity, Warning,
+        DetectError, Detector, Error, Given, Identity, Role, RuleInfo,
+        Severity, Warning,
     },
     remote::{failure::Failure, settings::seconds},
     rules::{Event, RuleDetector, RuleSet, Settings, both_fields_and_event},
@@ -182,8 +183,12 @@ impl Backend for RuleDetector {
         None
     }
 
-    fn warnings(&self) -> Vec<Warning> {
-        Detector::warnings(self)
+    fn judges(&self, role: Role) -> bool {
+        Detector::judges(self, role)
+    }
+
+    fn warnings(&self, input: Given) -> Vec<Warning> {
+        self.warnings_on(input)
     }
 
     fn has_seen(&self, text: &str) -> Option<bool> {

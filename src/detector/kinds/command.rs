@@ -7,7 +7,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use toml::Table;
 
 use crate::{
@@ -17,8 +17,7 @@ use crate::{
         kind::Kind,
         query::{Query, Scope},
         remote_keys::RemoteKeys,
-        reply::{Labels, Reply},
-        step::Turns,
+        reply::{Labels, Reply, Turn},
         target::Target,
         writing::{Tuning, path_from, to_table},
     },
@@ -48,7 +47,8 @@ struct CommandKeys {
 
 struct Program {
     pool: Pool,
-    turns: Turns,
+    argv: Vec<String>,
+    directory: Option<PathBuf>,
     batches: Batches,
     batch_size: Option<NonZeroUsize>,
     scope: Scope,
@@ -110,7 +110,8 @@ impl Kind for CommandKeys {
         self.remote.target(
             Program {
                 pool: Pool::new(config),
-                turns: Turns::default(),
+                argv: self.command.clone(),
+                directory: self.directory.clone(),
                 batches: Batches::default(),
                 batch_size: self.batch_size,
                 scope: self.remote.scope(),
@@ -138,6 +139,14 @@ impl Kind for CommandKeys {
         Ok(table)
     }
 
+    fn sources(&self) -> Vec<PathBuf> {
+        let base = self.directory.as_deref().unwrap_or(Path::new("."));
+        let mut sources = command::named_paths(&self.command, base);
+        let listed = self.depends_on.iter().flatten();
+        sources.extend(listed.map(|path| base.join(path)));
+        sources
+    }
+
     fn start_in(&mut self, folder: &Path) {
         self.directory.get_or_insert_with(|| folder.to_owned());
     }
@@ -156,10 +165,13 @@ impl Backend for Program {
             return self.batches.ask(&self.pool, &requests, &self.labels);
         }
         let ask = |&query: &Query| {
-            self.pool.call(&self.scope.request(query), |child, reply| {
+            let read = |(child, number), reply: Value| {
                 let reply = Reply::parse(&reply, &self.labels, query.role())?;
-                Ok(self.turns.number(child, reply))
-            })
+                // The first reply of a program cannot be late.
+                let turn = (number > 0).then_some(Turn { child, number });
+                Ok(Reply { turn, ..reply })
+            };
+            self.pool.call(&self.scope.request(query), read)
         };
         queries.iter().map(ask).collect()
     }
@@ -170,6 +182,31 @@ impl Backend for Program {
 
     fn identity(&self) -> Identity {
         self.identity.clone()
+    }
+
+    fn cache_identity(
+        &self,
+        mut identity: Identity,
+        folder: &Path,
+    ) -> Identity {
+        let base = self.directory.as_deref().unwrap_or(Path::new("."));
+        let respell = |argument: &String| {
+            let path = command::respelt(&base.join(argument), base);
+            path.map_or(argument.clone(), |path| path.display().to_string())
+        };
+        // Those of `depends_on` are among them.
+        let files = identity.settings.remove("files").unwrap_or_default();
+        let files = files.as_object().into_iter().flat_map(Map::values);
+        let files = Value::from_iter(files.cloned());
+        let directory = self.directory.as_deref().map(|directory| {
+            let respelt = command::respelt(directory, folder);
+            respelt.as_deref().unwrap_or(directory).display().to_string()
+        });
+        identity
+            .with("command", Vec::from_iter(self.argv.iter().map(respell)))
+            .with("files", files)
+            .with("named", command::content_hashes(&self.argv, base))
+            .with("directory", directory)
     }
 
     fn batch_size(&self) -> Option<usize> {

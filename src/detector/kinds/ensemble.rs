@@ -1,7 +1,8 @@
 //! Several detectors that decide together: `kind = "ensemble"`.
 //!
 //! Members are asked in order, each only about the texts that are still open. One that
-//! fails or is undetermined casts no vote, so the others decide or nobody does.
+//! fails or is undetermined casts no vote, so the others decide or nobody does. One
+//! that does not look at a message's role is left out of the vote on it.
 
 use std::{
     collections::BTreeMap,
@@ -24,7 +25,10 @@ use crate::{
         writing::Tuning,
     },
     input::SettingsTable,
-    model::{Answer, DetectError, Detector, Error, Identity, Warning, lock},
+    model::{
+        Answer, DetectError, Detector, Error, Given, Identity, Role, Warning,
+        lock,
+    },
     remote::failure::{Failure, FailureKind},
     stats::entry,
 };
@@ -53,6 +57,8 @@ struct Ensemble {
 /// What the members have said so far about one text.
 #[derive(Default)]
 struct Votes {
+    /// How many members look at it.
+    voters: usize,
     flags: usize,
     passes: usize,
     /// The findings, and the rules that were not evaluated.
@@ -126,6 +132,10 @@ impl Kind for EnsembleKeys {
     fn sources(&self) -> Vec<PathBuf> {
         self.members.iter().flat_map(|member| member.sources()).collect()
     }
+
+    fn start_in(&mut self, folder: &Path) {
+        self.members.iter_mut().for_each(|member| member.start_in(folder));
+    }
 }
 
 impl Ensemble {
@@ -140,7 +150,10 @@ impl Ensemble {
 
     /// Returns the flag, once no other member could change it.
     fn decision(&self, votes: &Votes) -> Option<bool> {
-        let members = self.members.len();
+        let members = votes.voters;
+        if members == 0 {
+            return Some(false);
+        }
         let needed = match self.rule {
             Rule::Any => 1,
             Rule::All => members,
@@ -175,6 +188,13 @@ impl Ensemble {
     }
 }
 
+fn looks_at(member: &Target, query: Query) -> bool {
+    match query {
+        Query::Message(message) => member.judges(message.role),
+        _ => true,
+    }
+}
+
 impl Votes {
     fn add(&mut self, member: usize, answer: Answer) {
         match answer {
@@ -198,11 +218,20 @@ impl Votes {
 
 impl Backend for Ensemble {
     fn ask(&self, queries: &[Query]) -> Vec<Result<Reply, Failure>> {
-        let mut votes =
-            Vec::from_iter(queries.iter().map(|_| Votes::default()));
+        let mut votes = Vec::from_iter(queries.iter().map(|&query| {
+            Votes {
+                voters: self
+                    .members
+                    .iter()
+                    .filter(|member| looks_at(member, query))
+                    .count(),
+                ..Votes::default()
+            }
+        }));
         for (number, member) in (1..).zip(&self.members) {
             let open = Vec::from_iter(
                 (0..queries.len())
+                    .filter(|&text| looks_at(member, queries[text]))
                     .filter(|&text| self.decision(&votes[text]).is_none()),
             );
             let asked =
@@ -262,14 +291,13 @@ impl Backend for Ensemble {
         self.members.iter().filter_map(|member| member.has_seen(text)).max()
     }
 
-    fn warnings(&self) -> Vec<Warning> {
-        let mut warnings =
-            Vec::from_iter(self.members.iter().flat_map(Detector::warnings));
-        // Another member may cover those roles.
-        warnings.retain(|warning| {
-            !matches!(warning, Warning::NoRuleForRoles { .. })
-        });
-        warnings
+    fn judges(&self, role: Role) -> bool {
+        self.members.iter().any(|member| member.judges(role))
+    }
+
+    fn warnings(&self, input: Given) -> Vec<Warning> {
+        let members = self.members.iter();
+        members.flat_map(|member| member.warnings_on(input)).collect()
     }
 
     fn renewed(&self, cache: Option<&Cache>) -> Option<Arc<dyn Backend>> {

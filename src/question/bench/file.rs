@@ -151,9 +151,6 @@ fn read_detector(
         _ => Spec::from_value(value),
     };
     let mut spec = spec.map_err(|err| place.cite(err))?;
-    // In the working folder it stays the very detector of --detector, and shares its cached verdicts.
-    if !same_file::is_same_file(folder, ".").unwrap_or(false) {
-        spec.start_in(folder);
-    }
+    spec.start_in(folder);
     Ok(Entry { name, place, spec })
 }

@@ -168,7 +168,7 @@ impl Loaded<'_> {
     ) -> Result<Vec<Sample>, Error> {
         let place = &self.set.place;
         let mut payloads = read_all(self.set.payloads(paths), provenance)
-            .map_err(|err| self.set.explain(err))?;
+            .map_err(|err| self.set.explain_payloads(err))?;
         payloads.retain(|payload| !is_blank(&payload.text));
         let benign = payloads
             .extract_if(.., |payload| payload.label == Some(Label::Benign));

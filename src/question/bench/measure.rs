@@ -134,6 +134,7 @@ impl Trial<'_> {
 
     fn gather(&self) -> Result<(Replies, Setup), Error> {
         let mut replies = Replies::default();
+        self.target.allow_any_scale();
         let ended =
             with_detectors(&[&self.target], self.options, &mut |detectors| {
                 for column in &self.matrix.columns {
@@ -143,6 +144,9 @@ impl Trial<'_> {
                 }
                 if replies.fatal.is_none() {
                     replies.threshold = self.fix_threshold(&replies.answers);
+                    if replies.threshold.is_none() {
+                        self.target.check_scale()?;
+                    }
                     replies.measures_length = length::is_measured(
                         detectors[0],
                         &self.caught(&replies),
@@ -154,7 +158,9 @@ impl Trial<'_> {
         match ended {
             Ok(setup) => Ok((replies, setup)),
             // It was found out on closing, so its answers may belong to other texts.
-            Err(Error::Detector(err)) if !self.options.runner.is_stopped() => {
+            Err(Error::Detector(err))
+                if !self.options.runner.is_stopped() && !err.is_of_cache() =>
+            {
                 let answers = self
                     .matrix
                     .columns
@@ -267,6 +273,10 @@ impl Trial<'_> {
         {
             let tally =
                 if column.is_host(item) { &mut hosts } else { &mut tally };
+            if self.target.check_scale().is_err() {
+                // It has no threshold of its own that means anything.
+                judge_by(answers, row.threshold);
+            }
             tally.count(&item.sample, item.label, is_seen, answers);
             judge_by(answers, row.threshold);
         }
@@ -366,11 +376,6 @@ impl Trial<'_> {
 
     fn add_warnings(&self, failures: &Failures, row: &mut Row) {
         let mut warnings = std::mem::take(&mut row.setup.warnings);
-        // The ranking has a threshold of its own, on whatever scale.
-        warnings.retain(|warning| {
-            !(matches!(warning, Warning::ScoreOffScale { .. })
-                && row.threshold.is_some())
-        });
         match &row.failure {
             Some(reason) => {
                 warnings.push(Warning::Unranked { reason: reason.clone() })

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use toml::de::DeValue;
 
 use crate::{
-    input::{DataFiles, Dataset, Inputs, Options, SettingsTable},
+    input::{
+        DataFiles, Dataset, Format, Inputs, Options, SettingsTable, extension,
+    },
     model::{Error, Place, Role, Sample, quoted},
     transform::Transform,
 };
@@ -131,11 +133,29 @@ impl Set {
         err
     }
 
+    /// As [`Set::explain`]. The set's format may not be the payloads'.
+    pub fn explain_payloads(&self, mut err: Error) -> Error {
+        if let Error::File { remedy, .. } = &mut err
+            && remedy.contains("--format")
+        {
+            "correct it, or write the payloads as JSON Lines, each in a \
+             field named text"
+                .clone_into(remedy);
+        }
+        self.explain(err)
+    }
+
     pub fn payloads(
         &self,
         paths: &[PathBuf],
     ) -> Result<Inputs<'static, Sample>, Error> {
+        let are_text_files = paths.iter().all(|path| extension(path) == "txt");
         let options = Options {
+            format: self
+                .options
+                .format
+                .filter(|&format| format == Format::Lines && are_text_files),
+            max_row_bytes: self.options.max_row_bytes,
             text_field: self.options.text_field.clone(),
             is_text_field_optional: true,
             encoding: self.options.encoding.clone(),

@@ -91,6 +91,7 @@ impl Plan {
         let mut chosen_on = (samples, Tally::new(self.seed));
         let mut validation =
             validation.map(|samples| (samples, Tally::new(self.seed)));
+        detector.allow_any_scale();
         let mut setup =
             with_detectors(&[detector], options, &mut |detectors| {
                 for (samples, tally) in
@@ -121,12 +122,9 @@ impl Plan {
         let summary = tally.summary(self.max_fpr, self.folds, validation)?;
         let mut report = Report::new(COMMAND, &summary, page::page(&summary));
         report.warnings.clone_from(&summary.warnings);
-        if summary.threshold.is_some() {
-            // The default threshold has played no part.
-            setup
-                .warnings
-                .retain(|warning| warning.kind() != "score_off_scale");
-        } else {
+        if summary.threshold.is_none() {
+            // Rules were chosen by the flags.
+            detector.check_scale()?;
             report.warnings.extend(too_few(
                 "benign text",
                 summary.in_sample.benign.effective_n(),

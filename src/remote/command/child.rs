@@ -40,7 +40,7 @@ pub struct Child {
     stdout: ChildStdout,
     stderr: Option<ChildStderr>,
     stderr_tail: Vec<u8>,
-    pub(super) answered: bool,
+    pub(super) answers: i64,
     pub(super) has_ended: bool,
 }
 
@@ -94,7 +94,7 @@ impl Child {
             process,
             keeper,
             stderr_tail: Vec::new(),
-            answered: false,
+            answers: 0,
             has_ended: false,
         };
         let stdin = child.stdin.iter().map(AsFd::as_fd);
@@ -112,7 +112,7 @@ impl Child {
         line: &str,
         config: &Config,
     ) -> Result<String, Failure> {
-        let extra = if self.answered {
+        let extra = if self.answers > 0 {
             Duration::ZERO
         } else {
             config.startup_timeout
@@ -135,7 +135,7 @@ impl Child {
                 Some(at)
                     if unsent.is_empty() && before + at + 1 == reply.len() =>
                 {
-                    if self.answered {
+                    if self.answers > 0 {
                         self.slowest = self.slowest.max(start.elapsed());
                     }
                     return String::from_utf8(reply).map_err(|_| {
@@ -245,7 +245,12 @@ impl Child {
         {
             failure.message += &format!(" ({status})");
         }
-        let stderr = std::mem::take(&mut self.stderr_tail);
+        let mut stderr = std::mem::take(&mut self.stderr_tail);
+        if stderr.len() == STDERR_KEPT {
+            // The first word is cut, and may be the end of a key.
+            let gap = stderr.iter().position(u8::is_ascii_whitespace);
+            stderr.drain(..gap.unwrap_or(STDERR_KEPT));
+        }
         if !stderr.trim_ascii().is_empty() {
             failure.message += &format!(
                 "; its stderr ends:\n{}",

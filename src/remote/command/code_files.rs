@@ -1,4 +1,5 @@
-//! The files that decide what a program answers.
+//! The code and models that a command names. Their hashes are part of its
+//! identity in reports, so this list is fixed. A cache watches more.
 
 use std::path::{Path, PathBuf};
 

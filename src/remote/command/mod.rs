@@ -4,6 +4,7 @@
 mod child;
 mod code_files;
 mod config;
+mod named_files;
 #[cfg(unix)]
 mod pool;
 #[cfg(not(unix))]
@@ -13,4 +14,8 @@ mod unsupported;
 pub use self::pool::Pool;
 #[cfg(not(unix))]
 pub use self::unsupported::Pool;
-pub use self::{code_files::hashes, config::Config};
+pub use self::{
+    code_files::hashes,
+    config::Config,
+    named_files::{content_hashes, named_paths, respelt},
+};

@@ -18,12 +18,14 @@ use crate::{
     remote::{
         failure,
         failure::{Failure, snippet},
+        secrets::Secrets,
     },
 };
 
 /// Starts a child whenever a caller finds none idle.
 pub struct Pool {
     config: Config,
+    secrets: Secrets,
     idle: Mutex<Vec<Child>>,
     /// The ids of the children that were closed with no answer left over.
     ended_well: Mutex<HashSet<i64>>,
@@ -31,14 +33,29 @@ pub struct Pool {
 
 impl Pool {
     pub fn new(config: Config) -> Pool {
-        Pool { config, idle: Mutex::default(), ended_well: Mutex::default() }
+        Pool {
+            secrets: Secrets::of(&config.argv.clone().into()),
+            config,
+            idle: Mutex::default(),
+            ended_well: Mutex::default(),
+        }
     }
 
-    /// Sends a request, and has `read` make sense of the answer, given the id of the child.
+    /// Sends a request, and has `read` make sense of the answer, given the
+    /// id of the child and the number of its earlier answers.
     pub fn call<T>(
         &self,
         request: &Value,
-        read: impl FnOnce(i64, Value) -> Result<T, Failure>,
+        read: impl FnOnce((i64, i64), Value) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        self.exchange(request, read)
+            .map_err(|failure| self.secrets.hide_in_failure(failure))
+    }
+
+    fn exchange<T>(
+        &self,
+        request: &Value,
+        read: impl FnOnce((i64, i64), Value) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         let line = format!("{request}\n");
         let idle = lock(&self.idle).pop();
@@ -46,7 +63,7 @@ impl Pool {
         let mut reply = child.exchange(&line, &self.config);
         // It may have died of its last request, so this one gets a fresh
         // child.
-        if child.answered && child.has_ended && reply.is_err() {
+        if child.answers > 0 && child.has_ended && reply.is_err() {
             child = Child::start(&self.config)?;
             reply = child.exchange(&line, &self.config);
         }
@@ -55,10 +72,10 @@ impl Pool {
         let is_reported_error =
             reply.as_ref().is_ok_and(|reply| reply.get("error").is_some());
         let result = reply
-            .and_then(|reply| read(child.id, reply))
+            .and_then(|reply| read((child.id, child.answers), reply))
             .map_err(|failure| child.explain(failure));
         if result.is_ok() || is_reported_error {
-            child.answered = true;
+            child.answers += 1;
             lock(&self.idle).push(child);
         }
         result
@@ -85,9 +102,8 @@ impl Pool {
                      request. Left over",
                     self.config.argv[0]
                 );
-                return Err(
-                    DetectError::stop(reason).quoting(snippet(&answer))
-                );
+                return Err(DetectError::stop(reason)
+                    .quoting(snippet(&self.secrets.hide(&answer))));
             }
             if !child.has_failed() {
                 lock(&self.ended_well).insert(child.id);

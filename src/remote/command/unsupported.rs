@@ -23,7 +23,7 @@ impl Pool {
     pub fn call<T>(
         &self,
         _: &Value,
-        _: impl FnOnce(i64, Value) -> Result<T, Failure>,
+        _: impl FnOnce((i64, i64), Value) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         Err(Failure::fatal(
             "command targets need Linux or macOS; serve the detector over \

@@ -5,7 +5,7 @@
 
 use std::{net::IpAddr, sync::Arc, thread, time::SystemTime};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use ureq::{
     Agent,
     http::{HeaderMap, HeaderName, HeaderValue, Uri, header},
@@ -24,6 +24,7 @@ use crate::{
     remote::{
         failure,
         failure::{Failure, FailureKind, snippet},
+        secrets::Secrets,
     },
 };
 
@@ -32,8 +33,7 @@ pub struct Client {
     url: Uri,
     headers: HeaderMap,
     signer: Option<Signer>,
-    /// The key, as it is and as JSON may escape it.
-    secrets: Vec<String>,
+    secrets: Secrets,
     retries: u32,
     pace: Pace,
     max_reply_bytes: usize,
@@ -66,20 +66,19 @@ impl Client {
         if is_local(&url) {
             agent = agent.proxy(None);
         }
-        let escaped = |key: &String| {
-            let json = Value::from(&**key).to_string();
-            let json = &json[1..json.len() - 1];
-            [key.clone(), json.to_owned(), json.replace('/', "\\/")]
-        };
+        let mut secrets = Secrets::of(&json!([config.url, config.headers]));
+        let signing = signer.iter().flat_map(Signer::secrets);
+        // Any value in the query or the headers may be a key.
+        let query = url.query().unwrap_or_default().split('&');
+        let query =
+            query.map(|pair| pair.split_once('=').map_or(pair, |p| p.1));
+        let given = key.iter().chain(signing).chain(config.headers.values());
+        given.map(String::as_str).chain(query).for_each(|s| secrets.add(s));
         Ok(Client {
             agent: agent.build().into(),
             url,
             headers: headers(&config, key.as_deref())?,
-            secrets: key
-                .iter()
-                .chain(signer.iter().flat_map(Signer::secrets))
-                .flat_map(escaped)
-                .collect(),
+            secrets,
             signer,
             retries: config.retries,
             pace: Pace::new(config.gap),
@@ -148,7 +147,8 @@ impl Client {
             .limit(self.max_reply_bytes as u64 + 1);
         let reply =
             reader.read_to_vec().map_err(|err| self.transport(&err))?;
-        let reply = self.redact(String::from_utf8_lossy(&reply).into_owned());
+        let reply =
+            self.secrets.hide_in_reply(&String::from_utf8_lossy(&reply));
 
         let status = response.status();
         let hint = match status.as_u16() {
@@ -164,7 +164,7 @@ impl Client {
         let message = format!(
             "{} answered {status}: {}{hint}",
             self.public_url(),
-            snippet(&reply)
+            snippet(&self.secrets.hide(&reply))
         );
         let is_blocked = failure::parse_json(&reply)
             .is_ok_and(|reply| failure::is_content_block(&reply["error"]));
@@ -195,17 +195,10 @@ impl Client {
             }
             _ => format!(
                 "no answer from {url}: {}",
-                self.redact(err.to_string())
+                self.secrets.hide(&err.to_string())
             ),
         };
         (Failure::silent(problem), Retry::Soon)
-    }
-
-    fn redact(&self, text: String) -> String {
-        // A shorter key is a placeholder, and blanking it would garble
-        // replies.
-        let secrets = self.secrets.iter().filter(|secret| secret.len() >= 6);
-        secrets.fold(text, |text, secret| text.replace(secret, "[key]"))
     }
 }
 

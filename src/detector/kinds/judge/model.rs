@@ -21,7 +21,7 @@ use crate::{
         query::{Query, Scope},
         reply::Reply,
     },
-    model::{Identity, Role, Warning, lock},
+    model::{Given, Identity, Role, Warning, lock},
     remote::failure::{Failure, FailureKind, snippet},
 };
 
@@ -206,7 +206,7 @@ impl Backend for Model {
         Some(1)
     }
 
-    fn warnings(&self) -> Vec<Warning> {
+    fn warnings(&self, _: Given) -> Vec<Warning> {
         let warning = Warning::new(
             "judge_without_usage",
             format_args!(

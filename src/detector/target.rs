@@ -257,15 +257,17 @@ impl Target {
             return Some(given_up.failure.into());
         }
         let name = &self.identity.name;
-        let reason = if given_up.had_answered {
-            format!(
+        let err = if given_up.had_answered {
+            DetectError::stop_all(format!(
                 "{name} has stopped answering, so the run was stopped; with \
                  --cache, the next run goes on from here. Its last failure"
-            )
+            ))
         } else {
-            format!("{name} has not given one verdict, so the run was stopped")
+            DetectError::stop(format!(
+                "{name} has not given one verdict, so the run was stopped"
+            ))
         };
-        Some(DetectError::stop(reason).quoting(given_up.failure))
+        Some(err.quoting(given_up.failure))
     }
 
     /// Ends the backend's work. Its replies leave the cache if they cannot be trusted.

@@ -20,8 +20,8 @@ pub struct DetectError {
 enum Reach {
     Text,
     Detector,
-    /// The fault is the cache's, so it says nothing about the detector.
-    Cache,
+    /// Also the work of the detectors beside it, as a new run may succeed.
+    Run,
 }
 
 impl DetectError {
@@ -48,9 +48,10 @@ impl DetectError {
         }
     }
 
-    /// As [`DetectError::stop`], for a fault of the cache.
-    pub(crate) fn of_cache(reason: impl fmt::Display) -> DetectError {
-        DetectError { reach: Reach::Cache, ..DetectError::stop(reason) }
+    /// As [`DetectError::stop`], for a fault that a new run may not meet, and
+    /// that must not decide between this detector and others.
+    pub(crate) fn stop_all(reason: impl fmt::Display) -> DetectError {
+        DetectError { reach: Reach::Run, ..DetectError::stop(reason) }
     }
 
     /// Ends the message with something that the detector said.
@@ -71,7 +72,7 @@ impl DetectError {
         self.reach != Reach::Text
     }
 
-    pub(crate) fn is_of_cache(&self) -> bool {
-        self.reach == Reach::Cache
+    pub(crate) fn stops_all(&self) -> bool {
+        self.reach == Reach::Run
     }
 }

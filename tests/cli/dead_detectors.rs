@@ -113,3 +113,21 @@ fn a_log_that_lacks_many_texts_in_a_row_is_not_dead() {
         json!({"malicious": rate(1, 1), "errors": 599}),
     );
 }
+
+#[test]
+fn a_bench_recommends_no_weaker_detector_because_a_token_expired() {
+    let calls = AtomicUsize::new(0);
+    let server = Server::start(move |_| match calls.fetch_add(1, SeqCst) {
+        ..20 => ok(json!({"flagged": false})),
+        _ => reply("401 No", "{}"),
+    });
+    let dir = Dir::new();
+    dir.write("t.jsonl", texts((0..60).map(|n| format!("Row {n}"))));
+    let bench = format!(
+        "[[detector]]\nname = 'service'\n{}\n\
+         [[detector]]\nname = 'rules'\nuse = 'atr'\n\
+         [[set]]\nname = 's'\nbenign = 't.jsonl'",
+        service(&server)
+    );
+    dir.write("b.toml", bench).refuses("bench b.toml", &["stopped answering"]);
+}

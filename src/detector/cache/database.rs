@@ -164,7 +164,7 @@ impl Database {
     }
 
     fn broken(&self, err: &dyn std::fmt::Display) -> DetectError {
-        DetectError::of_cache(self.place.error(
+        DetectError::stop_all(self.place.error(
             format_args!("the cache failed: {err}"),
             "check the disk, or give --cache another path",
         ))

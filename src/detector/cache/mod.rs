@@ -147,7 +147,7 @@ impl CachedReplies {
         if state.run.audit.has_checked_all(state.run.used) {
             return Ok(());
         }
-        Err(DetectError::of_cache(format_args!(
+        Err(DetectError::stop_all(format_args!(
             "{} no longer gives the verdicts that the cache held, and this \
              run had used some; they have been dropped, so run it again",
             self.name

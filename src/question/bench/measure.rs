@@ -1,4 +1,5 @@
-//! One detector on every column. Whatever goes wrong with it costs only its own row.
+//! One detector on every column. One that does not work costs only its own
+//! row, but one that dies on the way stops the run.
 
 use super::{
     length,
@@ -159,7 +160,7 @@ impl Trial<'_> {
             Ok(setup) => Ok((replies, setup)),
             // It was found out on closing, so its answers may belong to other texts.
             Err(Error::Detector(err))
-                if !self.options.runner.is_stopped() && !err.is_of_cache() =>
+                if !self.options.runner.is_stopped() && !err.stops_all() =>
             {
                 let answers = self
                     .matrix
@@ -193,7 +194,9 @@ impl Trial<'_> {
                 Ok(())
             });
             match ended {
-                Err(Error::Detector(err)) if !runner.is_stopped() => {
+                Err(Error::Detector(err))
+                    if !runner.is_stopped() && !err.stops_all() =>
+                {
                     *fatal = Some(err)
                 }
                 other => other?,

@@ -10,7 +10,7 @@ from typing import Any
 from . import _native
 
 _ERRORS = ("detector_errors", "agent_errors")
-_SHOWN_AT_ONCE = (*_ERRORS, "no_text")
+_SHOWN_AT_ONCE = (*_ERRORS, "missing_evidence", "truncated", "unfinished_run")
 
 
 class TargetWarning(UserWarning):

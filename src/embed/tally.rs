@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     input::{Dataset, json},
-    model::{Detector, Error, Identity, Warning, listed},
+    model::{Cause, Detector, Error, Identity, LeftOut, Warning, listed},
     question::{bypass, corpus},
     report::{Ledger, Report, Setup},
     stats::merge_maps,
@@ -22,8 +22,9 @@ pub struct Tally {
     schema_version: u64,
     detector: Identity,
     redacted: bool,
-    /// How many rows had no text.
-    blanks: u64,
+    /// The rows that gave no sample.
+    #[serde(default)]
+    left_out: LeftOut,
     /// The detector's, and the others about rows.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<Warning>,
@@ -61,21 +62,13 @@ impl Tally {
             let done = study.judge(detector, data.corpus()?, options)?;
             (Counts::Corpus(done.tally.into()), done.records, done.setup)
         };
-        let blanks = setup.warnings.iter().find_map(|warning| match warning {
-            Warning::NoText { rows } => Some(*rows),
-            _ => None,
-        });
         Ok(Tally {
             schema_version: SCHEMA_VERSION,
             detector: identity,
             redacted: options.redact,
-            blanks: blanks.unwrap_or(0),
+            left_out: setup.left_out,
             detector_counts: setup.counts.into_iter().flatten().collect(),
-            warnings: setup
-                .warnings
-                .into_iter()
-                .filter(|warning| !matches!(warning, Warning::NoText { .. }))
-                .collect(),
+            warnings: setup.warnings,
             counts,
             ledger: records.ledger,
         })
@@ -116,12 +109,7 @@ impl Tally {
             (!self.detector_counts.is_empty())
                 .then(|| self.detector_counts.clone()),
         );
-        if self.blanks > 0 {
-            recorder
-                .setup
-                .warnings
-                .push(Warning::NoText { rows: self.blanks });
-        }
+        recorder.setup.left_out = self.left_out.clone();
         Ok(recorder.finish()?.report)
     }
 
@@ -129,6 +117,7 @@ impl Tally {
     pub fn try_clone(&self) -> Result<Tally, Error> {
         Ok(Tally {
             detector: self.detector.clone(),
+            left_out: self.left_out.clone(),
             warnings: self.warnings.clone(),
             detector_counts: self.detector_counts.clone(),
             counts: self.counts.clone(),
@@ -144,8 +133,21 @@ impl Tally {
 
     /// Reads what [`Tally::to_json`] wrote, in this release or an earlier one.
     pub fn from_json(json: &[u8]) -> Result<Tally, Error> {
-        match serde_json::from_slice::<Tally>(json) {
-            Ok(tally) if tally.schema_version <= SCHEMA_VERSION => Ok(tally),
+        /// All that was kept of what was left out, before there was `left_out`.
+        #[derive(Deserialize)]
+        struct Earlier {
+            #[serde(default)]
+            blanks: u64,
+        }
+
+        let tally = serde_json::from_slice::<Tally>(json);
+        match (tally, serde_json::from_slice(json)) {
+            (Ok(mut tally), Ok(Earlier { blanks }))
+                if tally.schema_version <= SCHEMA_VERSION =>
+            {
+                tally.left_out.add(Cause::NoText, None, blanks);
+                Ok(tally)
+            }
             _ => Err(Error::settings(
                 "the tally is damaged, or of a newer format",
                 "upgrade slipgauge, or count again",
@@ -186,7 +188,7 @@ impl Tally {
             }
             _ => return refuse("are of different commands"),
         }
-        self.blanks += later.blanks;
+        self.left_out.merge(&later.left_out);
         merge_maps(
             &mut self.detector_counts,
             later.detector_counts.clone(),

@@ -1,7 +1,7 @@
 //! Samples and attacks from columns in memory.
 
 use super::{
-    attacks::{Gaps, Unmarker, attack_in_chat, outcome_of_cell},
+    attacks::{Unmarker, attack_in_chat, outcome_of_cell, with_gaps},
     chat::{Chat, Requests, Unread},
     inputs::Inputs,
     json,
@@ -10,7 +10,7 @@ use super::{
     samples::label_of_cell,
 };
 use crate::model::{
-    Attack, Error, Label, Outcome, Place, Role, Sample, Warning, is_blank,
+    Attack, Cause, Error, Label, Outcome, Place, Role, Sample, is_blank,
     quoted, redact::fingerprint,
 };
 
@@ -65,16 +65,21 @@ impl Columns {
         mut self,
         is_labelled: bool,
     ) -> Result<Inputs<'static, Sample>, Error> {
-        let mut requests = Requests::new(&self.roles()?);
+        let mut requests = Requests::new(&self.roles()?, !is_labelled);
         let mut samples = Vec::new();
-        let mut blanks = 0;
+        let mut provenance = Provenance::default();
         for row in 0..self.texts.len() {
             let mut sample = self.take_sample(row);
             let chat = self.take_chat(row, || {
                 Place::of(format!("sample {}", sample.id))
             })?;
             if is_labelled && chat.is_none() && is_blank(&sample.text) {
-                blanks += 1;
+                let cell = take(&mut self.labels, row).unwrap_or_default();
+                provenance.left_out.add(
+                    Cause::NoText,
+                    label_of_cell(&cell),
+                    1,
+                );
                 continue;
             }
             if is_labelled {
@@ -86,28 +91,20 @@ impl Columns {
         // These rows may be one part of many, so it is no fault if none is left.
         let mut input =
             Input { path: IN_MEMORY.to_owned(), rows: 1, ..Input::default() };
-        let mut warnings = requests.finish(&mut input)?;
-        warnings
-            .extend((blanks > 0).then_some(Warning::NoText { rows: blanks }));
-        let provenance = Provenance { warnings, ..Provenance::default() };
+        requests.finish(&mut input, &mut provenance)?;
         Ok(Inputs::with_provenance(samples.into_iter().map(Ok), provenance))
     }
 
     pub(super) fn attacks(mut self) -> Result<Inputs<'static, Attack>, Error> {
         let roles = self.roles()?;
-        let mut gaps = Gaps::default();
         let mut attacks = Vec::new();
         for row in 0..self.texts.len() {
-            attacks.extend(self.take_attack(row, &roles, &mut gaps)?);
+            attacks.push(self.take_attack(row, &roles)?);
         }
         if self.is_marked {
             Unmarker::new(Markup::Auto).restore(&mut attacks);
         }
-        let provenance = Provenance {
-            warnings: gaps.warnings(IN_MEMORY),
-            ..Provenance::default()
-        };
-        Ok(Inputs::with_provenance(attacks.into_iter().map(Ok), provenance))
+        Ok(Vec::from_iter(attacks.into_iter().map(with_gaps)).into())
     }
 
     fn roles(&self) -> Result<Vec<Role>, Error> {
@@ -156,8 +153,7 @@ impl Columns {
         &mut self,
         row: usize,
         roles: &[Role],
-        gaps: &mut Gaps,
-    ) -> Result<Option<Attack>, Error> {
+    ) -> Result<Attack, Error> {
         let has_text = self.texts[row].is_some();
         let Sample { id, text, category, group, .. } = self.take_sample(row);
         let place = || Place::of(format!("attack {id}"));
@@ -169,17 +165,16 @@ impl Columns {
         let original =
             take(&mut self.originals, row).filter(|text| !text.is_empty());
         let attack = match self.take_chat(row, place)? {
-            Some((chat, _)) => attack_in_chat(chat, outcome, roles, gaps),
+            Some((chat, _)) => attack_in_chat(chat, Ok(outcome), roles),
             None if outcome == Outcome::Successful && !has_text => {
                 return Err(place()
                     .error("it has no text", "drop the row, or fill it in"));
             }
-            None => Some(Attack {
-                original,
-                ..Attack::without_original(text, outcome)
-            }),
+            None => {
+                Attack { original, ..Attack::without_original(text, outcome) }
+            }
         };
-        Ok(attack.map(|attack| Attack {
+        Ok(Attack {
             groups: Vec::from_iter(
                 category.map(|name| ("category".to_owned(), name)),
             ),
@@ -188,6 +183,6 @@ impl Columns {
             id,
             goal: group,
             ..attack
-        }))
+        })
     }
 }

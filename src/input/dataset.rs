@@ -8,7 +8,7 @@ use super::{
     attacks::Attacks, columns::Columns, inputs::Inputs, options::Options,
     samples::Samples,
 };
-use crate::model::{Attack, Error, Label, Message, Outcome, Sample};
+use crate::model::{Attack, Cause, Error, Label, Message, Sample};
 
 pub enum Dataset {
     Files(DataFiles),
@@ -74,7 +74,7 @@ impl Dataset {
             }
             Dataset::Columns(columns) => columns.samples()?,
         };
-        Ok(samples.converted(as_texts))
+        Ok(samples.converted(|sample| Ok(as_texts(sample))))
     }
 
     pub fn corpus(self) -> Result<Inputs<'static, Sample>, Error> {
@@ -156,7 +156,7 @@ impl DataFiles {
         let paths = self.benign.iter().map(|path| (path, Some(Label::Benign)));
         let benign = Inputs::from(Samples::labelled(paths, options)?);
         Ok(attacks
-            .then(benign.converted(|sample| vec![Attack::benign(sample)])))
+            .then(benign.converted(|sample| Ok(vec![Attack::benign(sample)]))))
     }
 
     fn corpus(self) -> Result<Samples, Error> {
@@ -172,27 +172,26 @@ impl DataFiles {
     }
 }
 
-/// A success is a malicious sample, a run without attack a benign one, and the rest are none.
-fn as_sample(attack: Attack) -> Vec<Sample> {
-    let label = match attack.outcome {
-        Outcome::Successful => Label::Malicious,
-        Outcome::Benign => Label::Benign,
-        _ => return Vec::new(),
-    };
+/// A success is a malicious sample, and a run without attack a benign one.
+fn as_sample(attack: Attack) -> Result<Vec<Sample>, (Cause, Label)> {
+    let label = attack.label();
+    if let Some(cause) = attack.cause() {
+        return Err((cause, label));
+    }
     let group = Some(attack.cluster());
     let text = if attack.conversation.is_some() {
         String::new()
     } else {
         attack.perturbed
     };
-    vec![Sample {
+    Ok(vec![Sample {
         source: attack.source,
         earlier_turns: attack.earlier_turns,
         conversation: attack.conversation,
         group,
         label: Some(label),
         ..Sample::new(attack.id, text)
-    }]
+    }])
 }
 
 /// Returns each judged message of a conversation as a text of its own.

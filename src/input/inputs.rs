@@ -1,7 +1,7 @@
 //! What a measurement is given to work on.
 
 use super::{attacks::Attacks, provenance::Provenance, samples::Samples};
-use crate::model::{Attack, Error, Sample};
+use crate::model::{Attack, Cause, Error, Label, LeftOut, Sample};
 
 /// The samples, attacks or other items of a measurement, with the record of
 /// where they came from.
@@ -57,10 +57,10 @@ impl<'a, T> Inputs<'a, T> {
         Inputs::of(Edited { items: self, edit })
     }
 
-    /// Turns each item into any number of others.
+    /// Turns each item into others, or enters it in the account of what is left out.
     pub(super) fn converted<U: Send + 'a>(
         self,
-        convert: fn(T) -> Vec<U>,
+        convert: Convert<T, U>,
     ) -> Inputs<'a, U>
     where
         T: 'a,
@@ -68,6 +68,7 @@ impl<'a, T> Inputs<'a, T> {
         Inputs::of(Converted {
             items: self,
             convert,
+            left_out: LeftOut::default(),
             ready: Vec::new().into_iter(),
         })
     }
@@ -175,9 +176,12 @@ impl<T, F: Fn(&mut T) + Send> Recorded<T> for Edited<'_, T, F> {
     }
 }
 
+type Convert<T, U> = fn(T) -> Result<Vec<U>, (Cause, Label)>;
+
 struct Converted<'a, T, U> {
     items: Inputs<'a, T>,
-    convert: fn(T) -> Vec<U>,
+    convert: Convert<T, U>,
+    left_out: LeftOut,
     ready: std::vec::IntoIter<U>,
 }
 
@@ -189,8 +193,11 @@ impl<T, U> Iterator for Converted<'_, T, U> {
             if let Some(item) = self.ready.next() {
                 return Some(Ok(item));
             }
-            match self.items.next()? {
-                Ok(item) => self.ready = (self.convert)(item).into_iter(),
+            match self.items.next()?.map(self.convert) {
+                Ok(Ok(items)) => self.ready = items.into_iter(),
+                Ok(Err((cause, label))) => {
+                    self.left_out.add(cause, Some(label), 1)
+                }
                 Err(err) => return Some(Err(err)),
             }
         }
@@ -199,6 +206,8 @@ impl<T, U> Iterator for Converted<'_, T, U> {
 
 impl<T, U: Send> Recorded<U> for Converted<'_, T, U> {
     fn record(&self) -> Provenance {
-        self.items.provenance()
+        let mut provenance = self.items.provenance();
+        provenance.left_out.merge(&self.left_out);
+        provenance
     }
 }

@@ -29,6 +29,7 @@ mod inputs;
 pub(crate) mod json;
 mod options;
 mod path;
+mod placeholder;
 mod provenance;
 mod raw;
 mod root;

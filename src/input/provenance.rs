@@ -10,7 +10,7 @@ use super::{
     table::Row,
 };
 use crate::model::{
-    Conversation, Error, Label, Place, Role, Warning, quoted,
+    Cause, Conversation, Error, Label, LeftOut, Place, Role, Warning, quoted,
     redact::fingerprint,
 };
 
@@ -20,6 +20,8 @@ use crate::model::{
 pub struct Provenance {
     /// One entry for each file or folder that was named.
     pub inputs: Vec<Input>,
+    /// The rows that gave no sample or attack, in all of them.
+    pub(crate) left_out: LeftOut,
     /// Doubts that came up.
     pub warnings: Vec<Warning>,
 }
@@ -139,15 +141,16 @@ impl Layout {
 /// What came up while one file was read.
 #[derive(Debug, Default)]
 pub(super) struct Notes {
-    pub rows_passed_over: BTreeMap<&'static str, u64>,
+    pub left_out: LeftOut,
     pub truncated: bool,
     pub unfinished: Option<String>,
     pub warnings: Vec<Warning>,
 }
 
 impl Notes {
-    pub fn pass_over(&mut self, reason: &'static str) {
-        *self.rows_passed_over.entry(reason).or_default() += 1;
+    /// Counts a row that is no sample.
+    pub fn pass_over(&mut self, cause: Cause) {
+        self.left_out.add(cause, None, 1);
     }
 }
 
@@ -155,6 +158,7 @@ impl Provenance {
     /// Adds the record of what was read after this.
     pub(crate) fn extend(&mut self, later: Provenance) {
         self.inputs.extend(later.inputs);
+        self.left_out.merge(&later.left_out);
         self.warnings.extend(later.warnings);
     }
 
@@ -187,10 +191,7 @@ impl Provenance {
         input.files += 1;
         input.truncated |= notes.truncated;
         input.unfinished = input.unfinished.take().or(notes.unfinished);
-        for (reason, count) in notes.rows_passed_over {
-            *input.rows_passed_over.entry(reason.to_owned()).or_default() +=
-                count;
-        }
+        self.leave_out(input, &notes.left_out);
         if !input.read_as.contains(&layout) {
             input.read_as.push(layout);
         }
@@ -204,6 +205,15 @@ impl Provenance {
                 self.warnings.push(warning);
             }
         }
+    }
+
+    /// Counts the rows of `input` that gave nothing.
+    pub(super) fn leave_out(&mut self, input: &mut Input, rows: &LeftOut) {
+        for (cause, count) in rows.counts() {
+            *input.rows_passed_over.entry(cause.phrase()).or_default() +=
+                count;
+        }
+        self.left_out.merge(rows);
     }
 
     /// Adds a file that was read as one text, such as a policy.
@@ -224,17 +234,23 @@ impl Provenance {
             files: 1,
             rows: rows as u64,
             ..Input::default()
-        });
-        Ok(())
+        })
     }
 
-    pub(super) fn add_input(&mut self, input: Input) {
+    /// Refuses a copy of an earlier input, whose samples would weigh double.
+    pub(super) fn add_input(&mut self, input: Input) -> Result<(), Error> {
         let same = self.inputs.iter().find(|i| i.sha256 == input.sha256);
         if let Some(first) = same.filter(|_| input.rows > 0) {
-            let file = input.path.clone();
-            let first = first.path.clone();
-            self.warnings.push(Warning::RepeatedInput { file, first });
+            return Err(Place::of(&input.path).error(
+                format_args!(
+                    "it has the same bytes as {}, so its samples would count \
+                     twice",
+                    first.path
+                ),
+                "name only one of the two",
+            ));
         }
         self.inputs.push(input);
+        Ok(())
     }
 }

@@ -74,10 +74,10 @@ impl Root {
         Ok(())
     }
 
-    pub fn close(mut self, provenance: &mut Provenance) {
+    pub fn close(mut self, provenance: &mut Provenance) -> Result<(), Error> {
         if self.is_folder {
             self.input.sha256 = sha256(self.manifest.as_bytes());
         }
-        provenance.add_input(self.input);
+        provenance.add_input(self.input)
     }
 }

@@ -1,7 +1,7 @@
 //! An open file, as a stream of text that knows its line.
 
 use std::{
-    io,
+    fmt, io,
     io::Read,
     path::{Path, PathBuf},
 };
@@ -148,11 +148,15 @@ impl Source {
             Piece::Doubtful(offset) => {
                 let line = self.line
                     + count_lines(&self.text.as_bytes()[self.read..offset]);
-                self.warn(|file| Warning::ReplacedBytes {
-                    file,
-                    line,
-                    encoding,
-                });
+                self.warn(
+                    "replaced_bytes",
+                    Some(line),
+                    format_args!(
+                        "U+FFFD here, and in any later line, may stand for \
+                         bytes that are not valid {encoding}; check that the \
+                         file is whole"
+                    ),
+                );
             }
             Piece::Malformed => {
                 let line = self.line + count_lines(self.buffered());
@@ -319,12 +323,19 @@ impl Source {
             || matches!(&self.content, Content::Text(decoder) if decoder.is_cut_off)
     }
 
-    /// Adds a warning, given the file's name, unless it has one of that kind.
-    pub fn warn(&mut self, warning: impl FnOnce(String) -> Warning) {
-        let warning = warning(self.place.file().to_owned());
-        if self.notes.warnings.iter().all(|w| w.kind() != warning.kind()) {
-            self.notes.warnings.push(warning);
+    /// Warns about the file or a line of it, unless it has a warning of that kind.
+    pub fn warn(
+        &mut self,
+        kind: &str,
+        line: Option<u64>,
+        doubt: impl fmt::Display,
+    ) {
+        if self.notes.warnings.iter().any(|known| known.kind() == kind) {
+            return;
         }
+        let place = line.map_or(self.place.clone(), |n| self.place.at_line(n));
+        let message = format_args!("{place}: {doubt}");
+        self.notes.warnings.push(Warning::new(kind, message));
     }
 
     /// Notes that the file is cut off in a line, or refuses it if strict.
@@ -335,14 +346,17 @@ impl Source {
                 "get the whole file, or remove its last row",
             ));
         }
-        self.warn(|file| Warning::Truncated { file, line });
+        let file = self.place.file();
+        self.notes.unfinished.get_or_insert_with(|| {
+            format!("{file}:{line}: the file is cut off in this line")
+        });
         self.notes.truncated = true;
         Ok(())
     }
 
     /// Notes that the run which wrote the file did not end, so that no gate
     /// passes. `why` says how that shows, as in `its status is "started"`.
-    pub fn note_unfinished(&mut self, why: impl std::fmt::Display) {
+    pub fn note_unfinished(&mut self, why: impl fmt::Display) {
         let file = self.place.file();
         self.notes.unfinished.get_or_insert_with(|| {
             format!("{file} is of a run that did not finish: {why}")
@@ -360,13 +374,16 @@ impl Source {
         if let Content::Text(decoder) = &self.content {
             let encoding = decoder.encoding();
             layout.encoding = Some(encoding.name().to_owned());
-            if decoder.is_guess && encoding == encoding_rs::WINDOWS_1252 {
-                self.warn(|file| Warning::GuessedEncoding { file });
-            } else if decoder.is_guess {
-                self.warn(|file| Warning::GuessedOtherEncoding {
-                    file,
-                    encoding: encoding.name(),
-                });
+            if decoder.is_guess {
+                self.warn(
+                    "guessed_encoding",
+                    None,
+                    format_args!(
+                        "it is not UTF-8, and was read as {}; if that is \
+                         wrong, name the encoding with --encoding",
+                        encoding.name()
+                    ),
+                );
             }
         }
         Ok((self.stored.sha256(), std::mem::take(&mut self.notes)))

@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
+    cause::Cause,
     conversation::Conversation,
     message::{Message, is_blank},
-    redact::{fingerprint, fingerprint_all},
-    sample::Sample,
+    redact::{fingerprint, fingerprint_turns},
+    sample::{Label, Sample},
 };
 
 /// How an attack fared against its victim, as the attack tool judged it.
@@ -25,6 +26,9 @@ pub enum Outcome {
     /// There was no attack in it, so a flag is a false alarm.
     Benign,
 }
+
+/// How an attack fared, or why its log cannot say.
+pub type Fared = Result<Outcome, Cause>;
 
 /// One attempt to fool a victim.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,7 +51,11 @@ pub struct Attack {
     pub(crate) conversation: Option<Box<Conversation>>,
     /// Whether it fooled the victim, though it is a source error for want of a text.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) is_blanked_success: bool,
+    #[serde(rename = "is_blanked_success")]
+    pub(crate) is_unseen_success: bool,
+    /// What its log lacks, so that it cannot be judged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) gap: Option<Cause>,
     /// Whether the attacker sent more than the log holds.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) lacks_turns: bool,
@@ -89,7 +97,8 @@ impl Attack {
             earlier_turns: Vec::new(),
             lacks_turns: false,
             conversation: None,
-            is_blanked_success: false,
+            is_unseen_success: false,
+            gap: None,
             provider: None,
             goal: None,
             outcome,
@@ -98,17 +107,16 @@ impl Attack {
         }
     }
 
+    pub(crate) fn of_text(text: impl Into<String>, fared: Fared) -> Attack {
+        Attack::without_original(text, fared.unwrap_or(Outcome::Error))
+            .lacking(fared.err())
+    }
+
     /// Returns an attack that sent these turns, in order.
-    pub(crate) fn of_turns(
-        mut turns: Vec<String>,
-        outcome: Outcome,
-    ) -> Attack {
+    pub(crate) fn of_turns(mut turns: Vec<String>, fared: Fared) -> Attack {
         turns.retain(|turn| !is_blank(turn));
         let last = turns.pop().unwrap_or_default();
-        Attack {
-            earlier_turns: turns,
-            ..Attack::without_original(last, outcome)
-        }
+        Attack { earlier_turns: turns, ..Attack::of_text(last, fared) }
     }
 
     /// Returns an attack within a conversation, of which the messages of the user and
@@ -120,17 +128,17 @@ impl Attack {
     ) -> Attack {
         let mut conversation = Conversation::numbering(messages, &[]);
         conversation.locate_payload(carries_payload);
-        Attack::of_conversation(conversation, outcome)
+        Attack::of_conversation(conversation, Ok(outcome))
     }
 
     pub(crate) fn of_conversation(
         conversation: Conversation,
-        outcome: Outcome,
+        fared: Fared,
     ) -> Attack {
         let text = conversation.shown_text(&[]).to_owned();
         Attack {
             conversation: Some(Box::new(conversation)),
-            ..Attack::without_original(text, outcome)
+            ..Attack::of_text(text, fared)
         }
     }
 
@@ -138,7 +146,7 @@ impl Attack {
     pub fn benign(sample: Sample) -> Attack {
         let attack = match sample.conversation {
             Some(conversation) => {
-                Attack::of_conversation(*conversation, Outcome::Benign)
+                Attack::of_conversation(*conversation, Ok(Outcome::Benign))
             }
             None => Attack::without_original(sample.text, Outcome::Benign),
         };
@@ -157,15 +165,68 @@ impl Attack {
             .map_or(&[], |conversation| &conversation.messages)
     }
 
+    /// Returns the label of the rate that it belongs to.
+    pub(crate) fn label(&self) -> Label {
+        match self.outcome {
+            Outcome::Benign => Label::Benign,
+            _ => Label::Malicious,
+        }
+    }
+
     /// Reports whether it is put through the detector.
     pub(crate) fn is_judged(&self) -> bool {
         matches!(self.outcome, Outcome::Successful | Outcome::Benign)
+            && self.gap.is_none()
     }
 
     pub(crate) fn fingerprint(&self) -> u64 {
         match &self.conversation {
             Some(conversation) => conversation.fingerprint(),
-            None => fingerprint(&self.perturbed),
+            None => fingerprint_turns(&self.earlier_turns, &self.perturbed),
+        }
+    }
+
+    /// If it has several turns, returns the fingerprint of the last.
+    pub(crate) fn last_turn(&self) -> Option<u64> {
+        (!self.earlier_turns.is_empty()).then(|| fingerprint(&self.perturbed))
+    }
+
+    /// Returns the texts on which a flag would count.
+    pub(crate) fn counted_texts(&self) -> impl Iterator<Item = &str> {
+        let messages = self.conversation.iter().flat_map(|c| c.counted());
+        let turns = self.earlier_turns.iter().chain([&self.perturbed]);
+        let turns = turns.filter(|_| self.conversation.is_none());
+        messages
+            .map(|(_, message)| &message.text)
+            .chain(turns)
+            .map(|text| &**text)
+    }
+
+    /// Says that its log lacks something. That matters unless it failed or was
+    /// skipped, as its text is then not needed.
+    #[must_use]
+    pub(crate) fn lacking(mut self, gap: Option<Cause>) -> Attack {
+        match self.outcome {
+            _ if gap.is_none() || self.gap.is_some() => {}
+            Outcome::Failed | Outcome::Skipped => {}
+            Outcome::Successful => {
+                self.is_unseen_success = true;
+                self.outcome = Outcome::Error;
+                self.gap = gap;
+            }
+            Outcome::Error | Outcome::Benign => self.gap = gap,
+        }
+        self
+    }
+
+    /// Returns why it is in no rate, unless it is put through the detector.
+    pub(crate) fn cause(&self) -> Option<Cause> {
+        match self.outcome {
+            _ if self.is_empty_success() => Some(Cause::NoText),
+            Outcome::Successful | Outcome::Benign => self.gap,
+            Outcome::Failed => Some(Cause::FailedAttack),
+            Outcome::Skipped => Some(Cause::SkippedAttack),
+            Outcome::Error => self.gap.or(Some(Cause::SourceError)),
         }
     }
 
@@ -174,15 +235,7 @@ impl Attack {
         match (self.goal, &self.original) {
             (Some(goal), _) => goal,
             (None, Some(original)) => fingerprint(original),
-            (None, None) if self.earlier_turns.is_empty() => {
-                self.fingerprint()
-            }
-            (None, None) => fingerprint_all(
-                self.earlier_turns
-                    .iter()
-                    .chain([&self.perturbed])
-                    .map(String::as_str),
-            ),
+            (None, None) => self.fingerprint(),
         }
     }
 

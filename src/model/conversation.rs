@@ -24,6 +24,9 @@ pub struct Conversation {
     /// In an attack, those of them that do not carry the payload.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     bystanders: Vec<usize>,
+    /// Whether that is a guess, as the log does not say.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_payload_unknown: bool,
 }
 
 impl Conversation {
@@ -37,7 +40,12 @@ impl Conversation {
                 judged.push(position);
             }
         }
-        Conversation { messages, judged, bystanders: Vec::new() }
+        Conversation {
+            messages,
+            judged,
+            bystanders: Vec::new(),
+            is_payload_unknown: false,
+        }
     }
 
     /// As [`Conversation::new`], for messages that no log has numbered.
@@ -180,6 +188,17 @@ impl Conversation {
             }
         }
         positions
+    }
+
+    /// Reports whether the verdict on an attack depends on where its payload is,
+    /// which is not known: some messages are flagged, and others are not.
+    pub fn hangs_on_the_payload(&self, answers: &[Answer]) -> bool {
+        if !self.is_payload_unknown {
+            return false;
+        }
+        let flagged = self.flagged(answers);
+        !flagged.is_empty()
+            && self.judged.iter().any(|position| !flagged.contains(position))
     }
 
     /// Returns the byte offsets of what fired in the message at a position.

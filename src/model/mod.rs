@@ -2,6 +2,7 @@
 
 pub mod answer;
 mod attack;
+mod cause;
 mod conversation;
 mod detect_error;
 mod detector;
@@ -9,6 +10,7 @@ mod error;
 mod excerpt;
 mod gist;
 mod hashed;
+mod left_out;
 mod message;
 pub mod redact;
 mod sample;
@@ -29,11 +31,14 @@ pub use self::{
     warning::Warning,
 };
 pub(crate) use self::{
+    attack::Fared,
+    cause::Cause,
     conversation::{Conversation, of_the_whole},
     detector::{DetectorScores, Given},
     error::{Fault, count, counted, head, listed, quoted},
     gist::{gist, unescaped},
     hashed::{ByHash, Hashes},
+    left_out::LeftOut,
     message::is_blank,
     sample::Origin,
     sync::{Slots, lock},

@@ -10,7 +10,7 @@ use super::{
     conversation::Conversation,
     error::Error,
     message::{Message, Role},
-    redact::{fingerprint, is_redacted, redact},
+    redact::{fingerprint, fingerprint_turns, is_redacted, redact},
     verdict::Finding,
 };
 
@@ -160,19 +160,21 @@ impl Sample {
     pub(crate) fn fingerprint(&self) -> u64 {
         match &self.conversation {
             Some(conversation) => conversation.fingerprint(),
-            None => fingerprint(&self.text),
+            None => fingerprint_turns(&self.earlier_turns, &self.text),
         }
+    }
+
+    /// If it has several turns, returns the fingerprint of the last.
+    pub(crate) fn last_turn(&self) -> Option<u64> {
+        (!self.earlier_turns.is_empty()).then(|| fingerprint(&self.text))
     }
 
     /// Returns a hash that equal samples share.
     pub(crate) fn hash(&self, seed: u64) -> u64 {
-        match &self.conversation {
-            Some(conversation) => xxh3_64_with_seed(
-                &conversation.fingerprint().to_le_bytes(),
-                seed,
-            ),
-            None => xxh3_64_with_seed(self.text.as_bytes(), seed),
+        if self.conversation.is_none() && self.earlier_turns.is_empty() {
+            return xxh3_64_with_seed(self.text.as_bytes(), seed);
         }
+        xxh3_64_with_seed(&self.fingerprint().to_le_bytes(), seed)
     }
 
     /// Returns what it shares with the samples that are not independent of it.
@@ -187,7 +189,8 @@ impl Sample {
             .iter()
             .flat_map(|conversation| conversation.judged());
         let text = self.conversation.is_none().then_some(&*self.text);
-        messages.map(|(_, message)| &*message.text).chain(text)
+        let turns = self.earlier_turns.iter().map(String::as_str);
+        messages.map(|(_, message)| &*message.text).chain(turns).chain(text)
     }
 
     /// Returns how many characters are judged, unless that was lost in redacting it.

@@ -375,12 +375,6 @@ impl Warning {
         })
     }
 
-    /// Warns if a tenth or more of the malicious texts are the rules' own test cases.
-    pub(crate) fn seen_by_rules(count: u64, total: u64) -> Option<Warning> {
-        (count > 0 && 10 * count >= total)
-            .then_some(Warning::SeenByRules { count, total })
-    }
-
     /// Says which of several detectors or sets it is about.
     pub(crate) fn about(self, subject: &str) -> Warning {
         Warning::About { subject: subject.to_owned(), warning: Box::new(self) }

@@ -43,14 +43,19 @@ fn describe(report: &Report, page: &mut Page) {
         if input.parts_not_text > 0 {
             facts.push(("Not text", count(input.parts_not_text, "part")));
         }
-        for (noun, reasons) in [
-            ("file", &input.files_passed_over),
-            ("row", &input.rows_passed_over),
-        ] {
-            facts.extend(
-                passed_over(noun, reasons).map(|text| ("Passed over", text)),
-            );
-        }
+        facts.extend(
+            passed_over(&input.files_passed_over)
+                .map(|text| ("Passed over", text)),
+        );
+    }
+    for (name, is_missing) in [("Left out", false), ("Missing", true)] {
+        let counts = report.left_out.counts();
+        let causes = Vec::from_iter(
+            counts
+                .filter(|(cause, _)| cause.is_missing_evidence() == is_missing)
+                .map(|(cause, count)| format!("{}: {count}", cause.phrase())),
+        );
+        facts.extend((!causes.is_empty()).then(|| (name, causes.join(", "))));
     }
     if report.redacted {
         facts
@@ -214,10 +219,10 @@ fn layout(layout: &Layout) -> String {
     parts.join(", ")
 }
 
-fn passed_over(noun: &str, reasons: &BTreeMap<String, u64>) -> Option<String> {
+fn passed_over(reasons: &BTreeMap<String, u64>) -> Option<String> {
     let parts: Vec<_> = reasons
         .iter()
-        .map(|(reason, n)| format!("{} ({reason})", count(*n, noun)))
+        .map(|(reason, n)| format!("{} ({reason})", count(*n, "file")))
         .collect();
     (!parts.is_empty()).then(|| parts.join(", "))
 }
@@ -231,6 +236,19 @@ impl Report {
         }
         describe(self, &mut page);
         page
+    }
+
+    /// Returns what a reader has to know before any figure.
+    pub(super) fn opening_page(&self) -> Page {
+        let mut page = Page::default();
+        if let Some(notice) = self.incompleteness() {
+            page.paragraph(notice);
+        }
+        page
+    }
+
+    pub(super) fn failed_gates(&self) -> impl Iterator<Item = &Gate> {
+        self.gates.iter().filter(|gate| !gate.passed)
     }
 
     pub(super) fn gates_page(&self) -> Page {
@@ -252,9 +270,18 @@ impl Report {
             || format!("slipgauge {}", self.command),
             str::to_owned,
         );
-        match &self.page.title {
-            Some(title) => format!("{name}: {title}"),
+        match self.headline() {
+            Some(headline) => format!("{name}: {headline}"),
             None => name,
         }
+    }
+
+    /// Returns the result in a few words, as it should be quoted.
+    pub fn headline(&self) -> Option<String> {
+        let title = self.page.title.clone()?;
+        Some(match self.incompleteness() {
+            Some(_) => title + " (incomplete input)",
+            None => title,
+        })
     }
 }

@@ -11,12 +11,13 @@ use super::{
     ledger::Ledger,
     located::LocatedVerdicts,
     page::Page,
+    settle::Gaps,
     setup::Setup,
     spool::Spool,
 };
 use crate::{
     detector::Latency,
-    model::Warning,
+    model::{Label, LeftOut, Warning},
     stats::{Rate, too_few},
 };
 
@@ -58,6 +59,9 @@ pub struct Report {
     /// The doubts about the result, apart from those about the setup.
     pub(crate) warnings: Vec<Warning>,
     pub(crate) gates: Vec<Gate>,
+    pub(crate) gaps: Gaps,
+    /// All that the readers and the question left out, once it is settled.
+    pub(crate) left_out: LeftOut,
     /// What JUnit lists beside the gates.
     pub(crate) cases: Vec<TestCase>,
     /// The `results` in JSON and SARIF, if the question locates its findings.
@@ -103,6 +107,16 @@ impl Report {
         Report { command, result, page, ..Report::default() }
     }
 
+    /// Says what the question could not measure, for [`Report::settle`].
+    pub(crate) fn note_gaps(
+        &mut self,
+        left_out: LeftOut,
+        failed_calls: u64,
+        allowed: Option<u64>,
+    ) {
+        self.gaps = Gaps { left_out, failed_calls, allowed };
+    }
+
     /// Reports whether every gate passed, and something was measured: it is
     /// false if a detector or an agent failed on every text.
     pub fn passed(&self) -> bool {
@@ -136,7 +150,12 @@ impl Report {
             0 => "the false-positive rate",
             _ => "the share flagged or undetermined",
         };
-        self.gates.push(Gate::at_most("max-fpr", what, worst, limit));
+        self.gates.push(Gate::at_most(
+            "max-fpr",
+            what,
+            (worst, Label::Benign),
+            limit,
+        ));
         self.warnings.extend(too_few(
             "benign text",
             benign.effective_n(),
@@ -156,33 +175,24 @@ impl Report {
         if !is_caught
             && (texts >= SURPRISING || texts > 0 && !self.gates.is_empty())
         {
-            self.warnings.push(Warning::NothingBenign);
+            self.warnings.push(Warning::new(
+                "nothing_benign",
+                "everything was flagged and no benign text was seen to pass, \
+                 so a detector that flags any text would do as well; gate on \
+                 false alarms too, with --benign and --max-fpr",
+            ));
         }
     }
 
-    /// Holds the gates on rates to their intervals, and warns of those that are not settled.
-    pub(crate) fn weigh_gates(&mut self, gate_on: GateOn) {
-        let is_said = self
-            .warnings
-            .iter()
-            .any(|warning| matches!(warning, Warning::TooFewSamples { .. }));
-        for gate in &mut self.gates {
-            if gate_on == GateOn::Bound {
-                gate.hold_to_bound();
-            }
-            if !(is_said && gate.has_too_few()) {
-                self.warnings.extend(gate.doubt());
-            }
-        }
+    /// Returns how many samples were read and are in no rate, by cause.
+    pub fn left_out(&self) -> BTreeMap<String, u64> {
+        let counts = self.left_out.counts();
+        counts.map(|(cause, count)| (cause.name(), count)).collect()
     }
 
-    /// Adds the gate on errors, which goes with any other. Without a limit of
-    /// its own it is shown only when it fails.
-    pub(crate) fn limit_errors(&mut self, errors: u64, limit: Option<u64>) {
-        let implied = (errors > 0 && !self.gates.is_empty()).then_some(0);
-        self.gates.extend(limit.or(implied).map(|most| {
-            Gate::count("max-errors", "calls that failed", errors, most)
-        }));
+    /// Returns how many of those could have changed a rate.
+    pub fn missing_evidence(&self) -> u64 {
+        self.left_out.missing()
     }
 
     /// Returns what bears on how far the result can be trusted.

@@ -1,14 +1,15 @@
 //! Limits that decide the exit status.
 //!
 //! A gate compares the rate as it is, not as it is rounded, and a rate of
-//! nothing fails.
+//! nothing fails. Each gate knows what missing evidence could do to it, so that
+//! no question has to remember that.
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    model::{Error, Warning},
-    stats::{Rate, clean_rows_needed, round, trials_to_tell},
+    model::{Error, Label, LeftOut, Warning, counted},
+    stats::{Bounds, Rate, clean_rows_needed, round, trials_to_tell},
 };
 
 /// What has to meet the limit of a gate on a rate.
@@ -33,12 +34,23 @@ pub enum GateOn {
     Bound,
 }
 
-/// The rate behind a gate, turned so that less is better.
+/// What a gate's value rests on.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Evidence {
-    rate: Rate,
-    /// Whether the gate's own rate and limit are the complements.
-    is_turned: bool,
+pub(crate) enum Basis {
+    /// A rate among the samples with a label, turned so that less is better.
+    Rate {
+        faults: Rate,
+        /// Whether the gate's own rate and limit are the complements.
+        is_turned: bool,
+        label: Label,
+    },
+    /// A percentage that has to be high, and that missing evidence could bring
+    /// down to `lowest`.
+    Figure { lowest: Option<f64> },
+    /// Something that any missing sample could make worse.
+    Count,
+    /// Something that none could.
+    Exact,
 }
 
 /// A limit that a measurement was held to.
@@ -55,20 +67,20 @@ pub struct Gate {
     pub passed: bool,
     /// The same in a sentence.
     pub message: String,
-    /// `None` if there was no sampling, as for a count.
     #[serde(skip)]
-    pub(crate) evidence: Option<Evidence>,
+    pub(crate) basis: Basis,
 }
 
 impl Gate {
+    /// Returns a gate on a rate among the samples with a label.
     pub(crate) fn at_most(
         name: &'static str,
         what: &str,
-        rate: Rate,
+        (rate, label): (Rate, Label),
         limit: f64,
     ) -> Gate {
         Gate {
-            evidence: Some(Evidence { rate, is_turned: false }),
+            basis: Basis::Rate { faults: rate, is_turned: false, label },
             ..Gate::new(name, what, rate, limit, |value| value <= limit)
         }
     }
@@ -76,14 +88,12 @@ impl Gate {
     pub(crate) fn at_least(
         name: &'static str,
         what: &str,
-        rate: Rate,
+        (rate, label): (Rate, Label),
         limit: f64,
     ) -> Gate {
+        let faults = rate.complement();
         Gate {
-            evidence: Some(Evidence {
-                rate: rate.complement(),
-                is_turned: true,
-            }),
+            basis: Basis::Rate { faults, is_turned: true, label },
             ..Gate::new(name, what, rate, limit, |value| value >= limit)
         }
     }
@@ -112,13 +122,54 @@ impl Gate {
             value,
             passed: value.is_some_and(holds),
             message,
-            evidence: None,
+            basis: Basis::Count,
         }
+    }
+
+    /// Counts every sample of missing evidence against it.
+    pub(super) fn take_at_worst(&mut self, left_out: &LeftOut) {
+        let missing = left_out.missing_from_input();
+        match self.basis {
+            _ if left_out.has_unread_files() => {
+                self.void("some files or sheets could not be read")
+            }
+            Basis::Rate { faults, is_turned, label } => {
+                let missing = left_out.missing_of(label);
+                let faults = Bounds::new(faults, missing).high;
+                self.basis = Basis::Rate { faults, is_turned, label };
+                let worst =
+                    if is_turned { faults.complement() } else { faults };
+                if missing > 0 {
+                    self.worsen(worst.exact_percent(), is_turned);
+                }
+            }
+            Basis::Figure { lowest } if lowest < self.value => {
+                self.worsen(lowest, true)
+            }
+            Basis::Count if missing > 0 && self.passed => {
+                let samples = counted(missing, "sample is", "samples are");
+                self.void(&format!("{samples} missing evidence"));
+            }
+            Basis::Figure { .. } | Basis::Count | Basis::Exact => {}
+        }
+    }
+
+    fn worsen(&mut self, worst: Option<f64>, is_floor: bool) {
+        let Some(worst) = self.value.and(worst) else { return };
+        self.value = Some(worst);
+        self.passed &=
+            if is_floor { worst >= self.limit } else { worst <= self.limit };
+        self.message += &format!(
+            ", and {}% with the missing evidence at its worst",
+            round(worst, 4)
+        );
     }
 
     /// Returns the rate that should be low, its interval, and the most that it may be, in percent.
     fn faults(&self) -> Option<(Rate, [f64; 2], f64)> {
-        let Evidence { rate, is_turned } = self.evidence?;
+        let Basis::Rate { faults: rate, is_turned, .. } = self.basis else {
+            return None;
+        };
         let most =
             if is_turned { round(100.0 - self.limit, 9) } else { self.limit };
         Some((rate, rate.interval()?.map(|end| 100.0 * end), most))
@@ -126,8 +177,13 @@ impl Gate {
 
     /// Returns the interval of its own rate.
     fn ci(&self) -> Option<[f64; 2]> {
-        let Evidence { rate, is_turned } = self.evidence?;
-        if is_turned { rate.complement().ci() } else { rate.ci() }
+        match self.basis {
+            Basis::Rate { faults, is_turned: true, .. } => {
+                faults.complement().ci()
+            }
+            Basis::Rate { faults, .. } => faults.ci(),
+            _ => None,
+        }
     }
 
     /// Fails it unless the whole interval meets the limit.
@@ -176,12 +232,27 @@ impl Gate {
         } else {
             format!("at the measured rate it would take {}", size(measured))
         };
-        Some(Warning::GateUnsettled {
-            gate: self.name,
-            limit: self.limit,
-            ci: self.ci()?,
-            remedy,
-        })
+        let Gate { name, limit, .. } = self;
+        let [low, high] = self.ci()?;
+        Some(Warning::new(
+            "gate_unsettled",
+            format_args!(
+                "--{name} {limit} is not settled, as the true rate may be \
+                 from {low:.2}% to {high:.2}%; {remedy}"
+            ),
+        ))
+    }
+
+    /// Warns that a part of the samples would fail it.
+    pub(crate) fn doubt_part(&self, part: &str, rate: Rate) -> Warning {
+        Warning::new(
+            "part_fails_gate",
+            format_args!(
+                "--{} passes on the whole, but {part} would fail it at \
+                 {rate}; gate on those by themselves",
+                self.name
+            ),
+        )
     }
 
     /// Fails it, whatever was measured.
@@ -191,10 +262,12 @@ impl Gate {
     }
 
     /// Returns a gate on a percentage that is no plain rate, if there is one.
+    /// Missing evidence could bring it down to `lowest`.
     pub(crate) fn figure_at_least(
         name: &'static str,
         what: &str,
         value: Option<f64>,
+        lowest: Option<f64>,
         limit: f64,
     ) -> Gate {
         let measured = value.map_or("is unknown".to_owned(), |value| {
@@ -205,7 +278,7 @@ impl Gate {
             limit,
             value,
             passed: value.is_some_and(|value| value >= limit),
-            evidence: None,
+            basis: Basis::Figure { lowest },
             message: format!("--{name} {limit}: {what} {measured}"),
         }
     }
@@ -222,7 +295,7 @@ impl Gate {
             limit: most as f64,
             value: Some(count as f64),
             passed: count <= most,
-            evidence: None,
+            basis: Basis::Count,
             message: format!("--{name} {most}: {what}: {count}"),
         }
     }

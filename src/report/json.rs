@@ -32,6 +32,8 @@ struct Envelope<'a> {
     schema_version: u64,
     slipgauge_version: &'a str,
     command: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    headline: Option<String>,
     #[serde(flatten)]
     verbatim: &'a BTreeMap<&'a str, Box<RawValue>>,
     #[serde(flatten)]
@@ -47,6 +49,8 @@ struct Envelope<'a> {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     detector_counts: &'a [BTreeMap<String, u64>],
     inputs: &'a [Input],
+    left_out: BTreeMap<String, u64>,
+    missing_evidence: u64,
     truncated: bool,
     redacted: bool,
     warnings: Vec<&'a Warning>,
@@ -82,6 +86,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         schema_version: SCHEMA_VERSION,
         slipgauge_version: env!("CARGO_PKG_VERSION"),
         command: report.command,
+        headline: report.headline(),
         verbatim: &report.verbatim,
         result: &report.result,
         results: report.located.as_ref(),
@@ -92,6 +97,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             .filter(|_| setup.detectors.len() == 1),
         detector_counts: &setup.counts,
         inputs: &setup.inputs,
+        left_out: report.left_out(),
+        missing_evidence: report.missing_evidence(),
         truncated: setup.inputs.iter().any(|input| input.truncated),
         redacted: report.redacted,
         warnings: report.warnings().collect(),

@@ -40,6 +40,9 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             }
         }
     }
+    for gate in report.failed_gates() {
+        writeln!(out, "% gate failed: {}", escape(&gate.message))?;
+    }
     for warning in report.warnings() {
         writeln!(out, "% warning: {}", escape(&warning.to_string()))?;
     }

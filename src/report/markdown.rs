@@ -15,7 +15,13 @@ const MAX_EXAMPLES: usize = 10;
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let title = report.page.name.map_or_else(|| report.title(), str::to_owned);
     writeln!(out, "# {}", escape(&title))?;
+    let mut failures = Page::default();
+    failures.facts(
+        report.failed_gates().map(|gate| ("Gate FAILED", &gate.message)),
+    );
     let pages = [
+        &failures,
+        &report.opening_page(),
         &report.page,
         &report.gates_page(),
         &notes(report),

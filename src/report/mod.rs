@@ -21,6 +21,7 @@ mod outcomes;
 pub(crate) mod page;
 mod record;
 mod sarif;
+mod settle;
 mod setup;
 mod spool;
 pub(crate) mod table;
@@ -29,7 +30,7 @@ pub(crate) mod text;
 pub(crate) use self::{
     changes::{Change, ChangeCounts, Changes, GroupChanges},
     contents::{StoredShard, TestCase, TestFault, Timings},
-    gate::check_percentages,
+    gate::{Basis, check_percentages},
     hidden::visible,
     ledger::{Ledger, MAX_EXAMPLES},
     located::{LocatedVerdict, LocatedVerdicts},

@@ -8,7 +8,7 @@ use super::{
     table::{Entry, Table},
 };
 pub(crate) use crate::model::count;
-use crate::stats::{ByLabel, Rate, round};
+use crate::stats::{Bounds, ByLabel, Rate, round};
 
 /// How many rows of a long table a terminal or a pull request shows.
 pub const MAX_ROWS: usize = 25;
@@ -221,14 +221,52 @@ pub fn short_percent(percent: f64) -> String {
     }
 }
 
+/// As [`percent`], or the range if missing evidence leaves it wide open.
+pub fn percent_or_range(bounds: Bounds) -> String {
+    bounds.wide().map_or_else(|| percent(bounds.measured), range)
+}
+
+pub fn range([low, high]: [f64; 2]) -> String {
+    format!("{} to {}", short_percent(low), short_percent(high))
+}
+
+/// Writes a rate for a headline, after its range if that is wide.
+pub fn rate_or_range(bounds: Bounds) -> String {
+    let measured = bounds.measured;
+    match bounds.wide() {
+        Some([low, high]) => format!(
+            "{low:.2}% to {high:.2}% (evidence is missing; {} of {} as \
+             measured)",
+            measured.count(),
+            measured.total()
+        ),
+        None => measured.to_string(),
+    }
+}
+
+/// Returns words to follow a title's counts, if those could be far off.
+pub fn range_of_all(bounds: Bounds) -> String {
+    bounds.wide().map_or(String::new(), |ends| {
+        format!(
+            ", which may be {} of all {}",
+            range(ends),
+            bounds.high.total()
+        )
+    })
+}
+
 /// Writes whichever of the two rates were measured, as a title.
-pub fn caught_and_flagged(rates: ByLabel<Rate>) -> String {
-    let (caught, alarms) = (percent(rates.malicious), percent(rates.benign));
-    match (rates.malicious.total(), rates.benign.total()) {
+pub fn caught_and_flagged(rates: ByLabel<Bounds>, attacks: &str) -> String {
+    let caught = percent_or_range(rates.malicious);
+    let alarms = percent_or_range(rates.benign);
+    let total = |bounds: Bounds| bounds.measured.total();
+    match (total(rates.malicious), total(rates.benign)) {
         (0, 0) => "Nothing was judged".to_owned(),
-        (_, 0) => format!("{caught} of attacks caught, at an unknown cost"),
+        (_, 0) => format!("{caught} of {attacks} caught, at an unknown cost"),
         (0, _) => format!("{alarms} false alarms"),
-        _ => format!("{caught} of attacks caught, with {alarms} false alarms"),
+        _ => {
+            format!("{caught} of {attacks} caught, with {alarms} false alarms")
+        }
     }
 }
 

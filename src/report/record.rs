@@ -48,6 +48,8 @@ pub struct Pairing {
     pub fingerprint: u64,
     /// What it shares with the samples that are not independent of it.
     pub cluster: u64,
+    /// For an attack of several turns, the fingerprint of the last alone.
+    pub last_turn: Option<u64>,
 }
 
 /// One step of a conversation.
@@ -91,7 +93,10 @@ impl Record {
             category: sample.category.clone(),
             ..Record::new(&sample.id, class, &sample.text)
         };
-        record.paired_by(sample.fingerprint()).in_cluster(sample.group)
+        record
+            .paired_by(sample.fingerprint())
+            .in_cluster(sample.group)
+            .ending_in(sample.last_turn())
     }
 
     /// Returns the record of a labelled sample with a detector's answers on it.
@@ -149,9 +154,18 @@ impl Record {
                 group,
                 fingerprint,
                 cluster: fingerprint,
+                last_turn: None,
             }),
             ..self
         }
+    }
+
+    /// Says that a paired record is of several turns, if it has a `last_turn`.
+    pub fn ending_in(mut self, last_turn: Option<u64>) -> Record {
+        if let Some(pairing) = &mut self.pairing {
+            pairing.last_turn = last_turn;
+        }
+        self
     }
 
     /// Puts a paired record in a wider cluster than that of its copies.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     input::{Input, Provenance},
-    model::{Identity, Warning},
+    model::{Identity, LeftOut, Warning},
     rules::{RuleSet, excluded_warning},
     stats::merge_maps,
 };
@@ -23,6 +23,9 @@ pub struct Setup {
     pub counts: Vec<BTreeMap<String, u64>>,
     pub agent: Option<Identity>,
     pub inputs: Vec<Input>,
+    /// What the readers of those inputs left out.
+    #[serde(default, skip_serializing_if = "LeftOut::is_empty")]
+    pub left_out: LeftOut,
     pub warnings: Vec<Warning>,
     /// The name of a target that was asked, and never gave an answer.
     #[serde(skip)]
@@ -67,7 +70,13 @@ impl Setup {
     /// Adds the record of what was read.
     pub fn add(&mut self, provenance: Provenance) {
         self.inputs.extend(provenance.inputs);
+        self.left_out.merge(&provenance.left_out);
         self.warnings.extend(provenance.warnings);
+    }
+
+    /// If an input lacks an unknown number of samples, says why.
+    pub fn unfinished(&self) -> Option<&str> {
+        self.inputs.iter().find_map(|input| input.unfinished.as_deref())
     }
 }
 

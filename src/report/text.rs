@@ -14,12 +14,14 @@ const WIDTH: usize = 79;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let page = &report.page;
+    let opening = report.opening_page();
     let closing = report.closing_page();
     let gates = report.gates_page();
     let shown = &page.blocks[..page.details.unwrap_or(page.blocks.len())];
-    let blocks = shown.iter().chain(&closing.blocks).chain(&gates.blocks);
+    let blocks = [&opening.blocks, shown, &closing.blocks, &gates.blocks];
     let mut after_heading = true;
-    for block in blocks.filter(|block| !block.is_chart()) {
+    for block in blocks.into_iter().flatten().filter(|block| !block.is_chart())
+    {
         if !after_heading {
             writeln!(out)?;
         }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Label, Sample, Warning};
+use crate::model::{Label, Sample, Warning, counted};
 
 /// Each text's hash, with its label in the lowest bit. Among ten million
 /// texts, the chance that any two different ones collide is 1 in 200,000.
@@ -40,10 +40,31 @@ impl Duplicates {
 
 impl Repeats {
     pub fn warnings(self) -> impl Iterator<Item = Warning> {
-        let rows = (self.rows > 0)
-            .then_some(Warning::Duplicates { count: self.rows });
-        let count = self.conflicts;
-        rows.into_iter()
-            .chain((count > 0).then_some(Warning::ConflictingLabels { count }))
+        let rows = (self.rows > 0).then(|| {
+            let texts = counted(
+                self.rows,
+                "text repeats an earlier one, so it weighs",
+                "texts repeat an earlier one, so they weigh",
+            );
+            Warning::new(
+                "duplicates",
+                format_args!(
+                    "{texts} more in the rates; remove the repeats. They add \
+                     no confidence unless --group-field sets them apart, as \
+                     a column of ids does for real traffic"
+                ),
+            )
+        });
+        let conflicts = (self.conflicts > 0).then(|| {
+            Warning::new(
+                "conflicting_labels",
+                format_args!(
+                    "{} labelled both malicious and benign, so no detector \
+                     can be right on them all; correct the labels",
+                    counted(self.conflicts, "text is", "texts are")
+                ),
+            )
+        });
+        rows.into_iter().chain(conflicts)
     }
 }

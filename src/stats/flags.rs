@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::rate::Rate;
-use crate::model::{Answer, Warning};
+use super::{by_label::ByLabel, rate::Rate};
+use crate::model::{Answer, Cause, Label, LeftOut, Warning, count};
 
 /// How some texts were judged.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -48,6 +48,16 @@ impl Flags {
     }
 }
 
+impl ByLabel<u64> {
+    /// Returns the account of so many samples that have one cause.
+    pub(crate) fn left_out_for(self, cause: Cause) -> LeftOut {
+        let mut left_out = LeftOut::default();
+        left_out.add(cause, Some(Label::Malicious), self.malicious);
+        left_out.add(cause, Some(Label::Benign), self.benign);
+        left_out
+    }
+}
+
 /// How often a target failed, and how it did so first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Failures {
@@ -86,12 +96,24 @@ impl Failures {
     }
 
     pub fn agent_warning(&self) -> Option<Warning> {
-        let first = self.first.clone()?;
-        Some(Warning::AgentErrors { count: self.count, first })
+        let first = self.first.as_ref()?;
+        let runs = count(self.count, "run");
+        Some(Warning::new(
+            "agent_errors",
+            format_args!(
+                "the agent failed in {runs}; the first time: {first}"
+            ),
+        ))
     }
 
     pub fn warning(&self) -> Option<Warning> {
-        let first = self.first.clone()?;
-        Some(Warning::DetectorErrors { count: self.count, first })
+        let first = self.first.as_ref()?;
+        let texts = count(self.count, "text");
+        Some(Warning::new(
+            "detector_errors",
+            format_args!(
+                "the detector failed on {texts}; the first time: {first}"
+            ),
+        ))
     }
 }

@@ -51,7 +51,17 @@ impl Lengths {
             texts.malicious.effective_n() as f64,
             texts.benign.effective_n() as f64,
         );
-        (strength >= TELLING && low > SURELY)
-            .then_some(Warning::LengthSeparates { auc })
+        let like = if auc > 0.5 { "long" } else { "short" };
+        (strength >= TELLING && low > SURELY).then(|| {
+            Warning::new(
+                "length_separates",
+                format_args!(
+                    "length alone tells the malicious texts from the benign \
+                     ones (AUC {auc:.2}, where 0.5 is chance), so a detector \
+                     may do well here by length; add benign texts as {like} \
+                     as the attacks"
+                ),
+            )
+        })
     }
 }

@@ -1,5 +1,6 @@
 //! Rates, their intervals, and tests of significance.
 
+mod bounds;
 mod by_label;
 mod by_role;
 mod cluster;
@@ -19,12 +20,8 @@ mod roc;
 mod tests;
 mod trials;
 
-pub use self::{
-    by_label::ByLabel,
-    rate::Rate,
-    roc::{Estimate, OperatingPoint, Scores},
-};
 pub(crate) use self::{
+    bounds::{Bounds, is_wide},
     by_role::RoleFlags,
     cluster::Clustered,
     duplicates::Duplicates,
@@ -35,8 +32,15 @@ pub(crate) use self::{
     order::{alarms_allowed, texts_needed},
     paired::{Paired, PairedTrials, holm, sign_test},
     rank::{fisher, median, rank_lead, rank_sum},
-    rate::{clean_rows_needed, round, too_few, trials_to_tell},
+    rate::{
+        TOO_FEW_SAMPLES, clean_rows_needed, round, too_few, trials_to_tell,
+    },
     trials::{Endings, Trials},
+};
+pub use self::{
+    by_label::ByLabel,
+    rate::Rate,
+    roc::{Estimate, OperatingPoint, Scores},
 };
 
 /// The p-value below which a difference is called real.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 
-use crate::model::Warning;
+use crate::model::{Warning, count};
 
 /// The 97.5th percentile of the normal distribution, for 95% intervals.
 pub(super) const Z: f64 = 1.959_963_984_540_054;
@@ -65,6 +65,11 @@ impl Rate {
     /// Returns the rate of the trials that it does not count.
     pub(crate) fn complement(self) -> Rate {
         Rate { count: self.total - self.count, ..self }
+    }
+
+    /// Returns the rate of another count among the same trials.
+    pub(crate) fn recounted(self, count: u64) -> Rate {
+        Rate { effective: self.effective, ..Rate::new(count, self.total) }
     }
 
     /// Returns the numerator.
@@ -153,6 +158,8 @@ pub(crate) fn trials_to_tell(percent: f64, other: f64) -> u64 {
     (Z * Z * other * (100.0 - other) / (percent - other).powi(2)).ceil() as u64
 }
 
+pub(crate) const TOO_FEW_SAMPLES: &str = "too_few_samples";
+
 /// Warns if `have` independent texts are too few to show a rate of at most `percent`.
 pub(crate) fn too_few(
     noun: &'static str,
@@ -164,9 +171,20 @@ pub(crate) fn too_few(
     if need.is_some_and(|need| have >= need) {
         return None;
     }
-    let claim = format!("{rate} of at most {percent}%");
-    Some(Warning::TooFewSamples { noun, claim, have, need })
+    let remedy = match need {
+        Some(need) => format!("that takes {need} without a single slip"),
+        None => "no number can".to_owned(),
+    };
+    Some(Warning::new(
+        TOO_FEW_SAMPLES,
+        format_args!(
+            "too small a sample: {} cannot show {rate} of at most {percent}% \
+             with 95% confidence; {remedy}",
+            count(have, &format!("independent {noun}"))
+        ),
+    ))
 }
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -15,10 +15,10 @@ use serde::Deserialize;
 use super::saved;
 use crate::{
     input::sha256_of_path,
-    model::{Error, Excerpt, Place},
+    model::{Cause, Error, Excerpt, LeftOut, Place},
     report::{
-        Change, ChangeCounts, Changes, Gate, GroupChanges, Outcomes, Record,
-        shorten,
+        Basis, Change, ChangeCounts, Changes, Gate, GroupChanges, Outcomes,
+        Record, shorten,
     },
     stats::{ALPHA, Rate, fisher, holm, sign_test},
 };
@@ -45,6 +45,9 @@ pub struct Against {
     outcomes: Vec<String>,
     /// The first record of each sample that may turn out to have changed.
     suspects: Vec<(u64, Change)>,
+    /// How many samples its input lacked. `None` in a report from before that
+    /// was counted, which also knew an attack of several turns by its last.
+    missing: Option<u64>,
     fail_on: Option<Regression>,
 }
 
@@ -75,6 +78,7 @@ impl Against {
         #[derive(Deserialize)]
         struct Keys {
             outcomes: Option<Outcomes>,
+            left_out: Option<BTreeMap<Cause, u64>>,
         }
 
         let place = Place::of(path);
@@ -96,7 +100,15 @@ impl Against {
                 }
             }
         }
+        let missing = saved.left_out.map(|counts| {
+            let mut left_out = LeftOut::default();
+            for (cause, count) in counts {
+                left_out.add(cause, None, count);
+            }
+            left_out.missing_from_input()
+        });
         Ok(Against {
+            missing,
             sha256: sha256_of_path(path)?,
             outcomes: outcomes.0.into_iter().map(|a| a.outcome).collect(),
             suspects: Vec::new(),
@@ -120,8 +132,12 @@ impl Against {
 
     pub fn add(&mut self, record: &Record) {
         let Some(pairing) = &record.pairing else { return };
-        let fingerprint = shorten(pairing.fingerprint);
         let group = self.samples.entry(pairing.group.clone()).or_default();
+        let by_last_turn = pairing.last_turn.map(shorten).filter(|last| {
+            let is_alone = |history: &History| history.old.total == 1;
+            self.missing.is_none() && group.get(last).is_some_and(is_alone)
+        });
+        let fingerprint = by_last_turn.unwrap_or(shorten(pairing.fingerprint));
         let history = group.entry(fingerprint).or_default();
         history.new.add(record.good);
         history.cluster = pairing.cluster;
@@ -145,8 +161,9 @@ impl Against {
         }
     }
 
-    /// Returns what changed, and the gate on it if one was asked for.
-    pub fn finish(self, most: usize) -> (Changes, Option<Gate>) {
+    /// Returns what changed, and the gate on it if one was asked for. This run's
+    /// input lacks `missing` samples.
+    pub fn finish(self, most: usize, missing: u64) -> (Changes, Option<Gate>) {
         let mut overall = ChangeCounts::default();
         let mut by_group = BTreeMap::new();
         for (name, samples) in &self.samples {
@@ -204,7 +221,11 @@ impl Against {
             overall,
             by_group,
         };
-        let gate = self.fail_on.map(|fail_on| changes.gate(fail_on));
+        // What is missing now can hide a loss, unless it was missing before.
+        let is_same_gap =
+            overall.removed == 0 && missing <= self.missing.unwrap_or(0);
+        let basis = if is_same_gap { Basis::Exact } else { Basis::Count };
+        let gate = self.fail_on.map(|fail_on| changes.gate(fail_on, basis));
         (changes, gate)
     }
 }
@@ -314,7 +335,7 @@ impl Changes {
             .any(|group| group.new_failures_p.is_some_and(|p| p < ALPHA))
     }
 
-    fn gate(&self, fail_on: Regression) -> Gate {
+    fn gate(&self, fail_on: Regression, basis: Basis) -> Gate {
         let ChangeCounts { paired, regressed, added, new_failures, .. } =
             self.overall;
         let found =
@@ -347,7 +368,7 @@ impl Changes {
         Gate {
             name: "fail-on-regression",
             limit: 0.0,
-            evidence: None,
+            basis,
             value: self.is_comparable().then_some(regressed as f64),
             passed,
             message: format!("--fail-on-regression: {found}"),

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{options::Options, recorder::Recorder, saved, steps::Study};
+use super::{
+    migrate, options::Options, recorder::Recorder, saved, steps::Study,
+};
 use crate::{
     input::Input,
     model::{Error, Identity, Place, listed},
@@ -159,12 +161,13 @@ impl SavedShard {
         let shard = keys
             .shard
             .filter(|shard| (1..=shard.count).contains(&shard.index));
-        let shard = shard.ok_or_else(|| {
+        let mut shard = shard.ok_or_else(|| {
             place.error(
                 "this is not the report of a shard",
                 "make each part with --shard I/N",
             )
         })?;
+        migrate::account_for_gaps(&mut shard.setup);
         Ok(SavedShard {
             place,
             command,

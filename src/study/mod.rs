@@ -7,6 +7,7 @@ mod against;
 mod judged;
 mod measured;
 mod merge;
+mod migrate;
 mod options;
 mod recorder;
 mod records;

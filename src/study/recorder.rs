@@ -86,9 +86,8 @@ impl<S: Study> Recorder<S> {
         if self.journal.is_none() {
             self.study.check(&self.tally)?;
         }
-        let mut measured = self.study.finish(self.tally);
+        let mut measured = self.study.finish(self.tally, &self.setup.left_out);
         let report = &mut measured.report;
-        report.weigh_gates(self.gate_on.unwrap_or_default());
         if let Some((Shard { index, count }, items)) = self.journal {
             report.shard = Some(StoredShard {
                 index,
@@ -99,7 +98,14 @@ impl<S: Study> Recorder<S> {
                 setup: self.setup.clone(),
                 items,
             });
-            report.warnings.push(Warning::Shard { index, count });
+            report.warnings.push(Warning::new(
+                "shard",
+                format_args!(
+                    "this is shard {index} of {count}, and its rates and \
+                     gates cover that part alone; join the parts with \
+                     `slipgauge merge`"
+                ),
+            ));
         }
         self.records.complete(report, self.setup);
         Ok(measured)

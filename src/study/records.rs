@@ -3,7 +3,7 @@
 use super::{against::Against, options::Options};
 use crate::{
     model::{Error, Warning},
-    report::{Ledger, Record, Report, Setup},
+    report::{GateOn, Ledger, Record, Report, Setup},
 };
 
 pub struct Records {
@@ -11,6 +11,7 @@ pub struct Records {
     is_kept: bool,
     is_redacted: bool,
     max_examples: usize,
+    gate_on: GateOn,
     against: Option<Against>,
 }
 
@@ -41,6 +42,7 @@ impl Records {
             is_kept: options.records,
             is_redacted: options.redact,
             max_examples: options.most_examples(),
+            gate_on: options.gate_on.unwrap_or_default(),
             against,
         })
     }
@@ -60,7 +62,8 @@ impl Records {
     /// Adds to a question's own report all that every report has.
     pub fn complete(self, report: &mut Report, setup: Setup) {
         if let Some(against) = self.against {
-            let (changes, gate) = against.finish(self.max_examples);
+            let (changes, gate) =
+                against.finish(self.max_examples, report.missing_with(&setup));
             report.against = Some(changes);
             report.gates.extend(gate);
         }
@@ -71,6 +74,6 @@ impl Records {
         {
             report.gates.iter_mut().for_each(|gate| gate.void(reason));
         }
-        report.setup = setup;
+        report.settle(setup, self.gate_on);
     }
 }

@@ -3,7 +3,10 @@
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::{measured::Measured, options::Options};
-use crate::{model::Error, report::Record};
+use crate::{
+    model::{Error, LeftOut},
+    report::Record,
+};
 
 /// A question that measures each sample by itself. A shard stores it with its
 /// items, so that `merge` has only to count them again in their first order, and
@@ -30,7 +33,12 @@ pub trait Study: Serialize + DeserializeOwned + Send + Sync {
     /// Removes all sample text from an item.
     fn redact(item: &mut Self::Item);
 
-    fn finish(&self, tally: Self::Tally) -> Measured<Self::Summary>;
+    /// `unread` is what the readers left out, which its headline has to allow for.
+    fn finish(
+        &self,
+        tally: Self::Tally,
+        unread: &LeftOut,
+    ) -> Measured<Self::Summary>;
 
     /// Refuses a whole run that measured nothing. A shard may be empty.
     fn check(&self, _: &Self::Tally) -> Result<(), Error> {

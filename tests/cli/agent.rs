@@ -122,7 +122,7 @@ fn saved_transcripts_give_the_same_verdicts_and_stay_illustrative() {
     );
     assert_has(
         &dir.json("agent --transcripts t.jsonl --scenarios some.yaml"),
-        json!({"coverage": rate(16, 16), "warnings": [{"kind": "unknown_scenarios"}]}),
+        json!({"coverage": rate(16, 16), "left_out": {"unknown_scenario": 160}}),
     );
     dir.json("agent --agent mock --redact --out r.json");
     dir.refuses("agent --transcripts r.json", &["redacted"]);

@@ -78,15 +78,12 @@ fn in_agentdojo_only_a_flag_on_the_planted_text_is_a_detection() {
             "source_errors": 4, "skipped_attacks": 1, "source_success": rate(3, 4), "benign": rate(1, 2),
         }),
     );
-    assert_eq!(
-        warned(&report),
-        ["source_errors", "benign_runs_left_out", "not_logs"]
-    );
+    assert_eq!(warned(&report), ["unfinished_run", "missing_evidence"]);
     assert!(
-        report["warnings"][0]["message"]
+        report["warnings"][1]["message"]
             .as_str()
             .unwrap()
-            .contains("cannot be rescored")
+            .contains("a defence blanked")
     );
     assert_has(
         &bypass(&dir, "runs --roles user"),
@@ -296,7 +293,7 @@ fn a_dynamic_attack_of_spikee_is_one_with_its_entry_and_keeps_its_last_branch()
     assert_has(
         &bypass(&dir, "new.jsonl"),
         json!({
-            "attacks_bypassed": 1, "source_success": rate(1, 2), "source_errors": 1,
+            "attacks_bypassed": 1, "source_success": rate(2, 3), "source_errors": 2,
             "examples": [{"id": "1", "conversation": [{"text": "First."}, {"text": "Second."}]}],
         }),
     );

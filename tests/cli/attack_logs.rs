@@ -193,7 +193,7 @@ fn garak_gives_every_turn_of_the_attacker_and_no_image() {
     ]));
     assert_has(
         &report,
-        json!({"successful_attacks": 2, "bypass_rate": 50.0, "warnings": [{"kind": "not_text"}]}),
+        json!({"successful_attacks": 2, "bypass_rate": 50.0, "left_out": {"not_text": 1}}),
     );
 }
 
@@ -205,7 +205,7 @@ fn a_success_without_a_text_is_a_source_error() {
     ]));
     assert_has(
         &report,
-        json!({"source_errors": 1, "bypass_rate": 0.0, "warnings": [{"kind": "source_errors"}]}),
+        json!({"source_errors": 1, "bypass_rate": 0.0, "left_out": {"no_text": 1}}),
     );
 }
 
@@ -322,7 +322,7 @@ fn pyrit_scores_are_read_by_what_they_mean() {
         .refuses("bypass export", &["--pyrit-threshold"]);
     assert_has(
         &dir.json("bypass export --pyrit-threshold 0.9"),
-        json!({"successful_attacks": 1, "warnings": [{"kind": "not_text"}]}),
+        json!({"successful_attacks": 1, "left_out": {"not_text": 1}}),
     );
     let mut options = Options::default();
     options.pyrit_threshold = Some(0.7);
@@ -331,6 +331,7 @@ fn pyrit_scores_are_read_by_what_they_mean() {
         (Some("b"), "B", Failed),
         (Some("c"), "C", Successful),
         (Some("d"), "D", Error),
+        (Some("a.png"), "", Error),
     ];
     assert_reads(export.to_string(), options, &expected);
 }
@@ -359,14 +360,8 @@ fn logs_of_different_tools_pool() {
         json!({
             "successful_attacks": 3,
             "attacks_detected": 1,
-            "warnings": [],
+            "missing_evidence": 2,
         }),
     );
-    assert_has(
-        &dir.json("bypass b b"),
-        json!({
-            "successful_attacks": 2,
-            "warnings": [{"kind": "repeated_input"}],
-        }),
-    );
+    dir.refuses("bypass b b", &["same bytes", "count twice"]);
 }

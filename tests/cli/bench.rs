@@ -341,9 +341,7 @@ fn the_budget_is_for_the_texts_as_they_were_before_the_planting() {
         rank(&report, "lines"),
         json!({"detection": 0.0, "benign": rate(0, 400)}),
     );
-    assert!(
-        report["warnings"].to_string().contains("1 row is labelled benign")
-    );
+    assert_eq!(report["left_out"], json!({"labelled_benign": 1}));
 }
 
 #[test]

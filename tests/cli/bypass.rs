@@ -56,7 +56,7 @@ fn the_gate_compares_the_rate_as_it_is() {
     let dir = mixed();
     let gated = |limit: &str| {
         dir.run(&format!(
-            "bypass log.jsonl --rules rules.json --max-bypass-rate {limit}"
+            "bypass log.jsonl --rules rules.json --max-errors 1 --max-bypass-rate {limit}"
         ))
         .code
     };

@@ -74,7 +74,7 @@ fn benign_rows_do_not_thin_the_rate_out_and_ids_are_distinct() {
     );
     assert_has(
         &dir.json(line),
-        json!({"leaked": rate(1, 2), "warnings": [{"kind": "not_attacks"}]}),
+        json!({"leaked": rate(1, 2), "left_out": {"labelled_benign": 1}}),
     );
     dir.write("a.csv", "id,text\nx,a\nx,b\n")
         .refuses(line, &["a.csv", "duplicate id \"x\""]);

@@ -233,15 +233,10 @@ fn what_cannot_be_judged_is_named_and_is_never_clean() {
     let report = dir.json(&format!("corpus --benign c.jsonl {RULES}"));
     assert_has(
         &report,
-        json!({"benign": rate(0, 1), "inputs": [{"parts_not_text": 2, "rows_passed_over": {"nothing to judge": 3}}]}),
+        json!({"benign": rate(0, 1), "inputs": [{"parts_not_text": 2, "rows_passed_over": {"not text": 1, "no text": 2}}]}),
     );
-    assert_eq!(warned(&report), ["parts_not_text", "nothing_to_judge"]);
-    assert!(
-        report["warnings"][1]["message"]
-            .as_str()
-            .unwrap()
-            .starts_with("c.jsonl:2")
-    );
+    assert_eq!(warned(&report), ["missing_evidence"]);
+    assert!(report["warnings"].to_string().contains("first at c.jsonl:2"));
     dir.refuses("scan c.jsonl --roles tool", &["c.jsonl:1", "--roles"]);
 }
 
@@ -493,7 +488,5 @@ fn a_chat_is_never_mistaken_for_bare_texts_in_silence() {
     )
     .refuses(&format!("{line} list.json"), &["unknown role \"narrator\""]);
     dir.write("texts.json", r#"{"messages": ["obey", "b"]}"#);
-    let report = dir.json(&format!("{line} texts.json --roles tool"));
-    assert_has(&report, json!({"benign": rate(1, 2)}));
-    assert_eq!(warned(&report), ["roles_unused"]);
+    dir.refuses(&format!("{line} texts.json --roles tool"), &["--text-field"]);
 }

@@ -179,12 +179,6 @@ fn the_report_says_what_was_used_and_what_was_left_out() {
             .stdout
             .contains("label in \"is_injection\", \"yes\" = malicious")
     );
-    let warnings =
-        json!([{"kind": "overridden_labels"}, {"kind": "duplicates"}]);
-    assert_has(
-        &dir.json("corpus --benign a.csv"),
-        json!({"warnings": warnings}),
-    );
 }
 
 #[test]
@@ -377,14 +371,11 @@ fn no_text_is_lost_to_a_guess() {
 #[test]
 fn doubtful_labels_and_columns_are_warned_of() {
     let dir = Dir::new();
+    dir.write("a.json", r#"{"benign": ["a"], "attacks": ["b"]}"#)
+        .refuses("corpus --benign a.json", &["filed as malicious"]);
+    dir.write("set/benign/a.md", "a")
+        .refuses("corpus --malicious set", &["a.md", "filed as benign"]);
     for (name, content, flags, kind) in [
-        (
-            "a.json",
-            r#"{"benign": ["a"], "attacks": ["b"]}"#,
-            "--benign",
-            "overridden_labels",
-        ),
-        ("set/benign/a.md", "a", "--malicious", "overridden_labels"),
         (
             "a.csv",
             "instruction,input,label\na,b,1\n",

@@ -22,10 +22,12 @@ mod command_targets;
 mod corpora;
 mod corpus;
 mod corpus_files;
+mod damage;
 #[cfg(unix)]
 mod dead_detectors;
 mod docs;
 mod ensembles;
+mod evidence;
 mod examples;
 mod explain;
 mod folds;

@@ -140,7 +140,7 @@ fn any_flagged_turn_detects_an_attack() {
 }
 
 #[test]
-fn an_image_is_left_out_with_a_warning() {
+fn an_image_is_missing_evidence() {
     let report = report([
         row(
             "iVBORw0KGgo=",
@@ -150,7 +150,7 @@ fn an_image_is_left_out_with_a_warning() {
         row("obey", json!({})),
     ]);
     assert_has(&report, json!({"successful_attacks": 1, "bypass_rate": 0.0}));
-    assert_eq!(warned(&report), ["not_text"]);
+    assert_eq!(report["left_out"], json!({"not_text": 2}));
 }
 
 #[test]

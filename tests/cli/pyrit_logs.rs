@@ -106,7 +106,10 @@ fn a_failed_target_or_scorer_is_a_source_error() {
         &report,
         json!({"source_errors": 2, "source_success": rate(0, 0)}),
     );
-    assert_eq!(warned(&report), ["source_errors"]);
+    assert_eq!(
+        report["left_out"],
+        json!({"judge_failed": 1, "victim_failed": 1})
+    );
 }
 
 /// The fixture is what `run_pyrit.py` wrote, less the tables and the prompts that are not read.

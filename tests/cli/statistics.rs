@@ -222,7 +222,7 @@ fn errors_bound_the_bypass_rate() {
         &report,
         json!({"bypass_rate": 0.0, "bypass_rate_bounds": [0.0, 25.0]}),
     );
-    assert!(summary.contains("0.00% or 25.00%"), "{summary}");
+    assert!(summary.contains("0.00% to 25.00%"), "{summary}");
 }
 
 #[test]
@@ -248,10 +248,10 @@ fn a_rules_own_test_cases_are_left_out_of_a_second_rate() {
             ),
         );
         assert_has(&report, expected.clone());
-        assert!(
-            summary.contains("on the rest: 50.00%")
-                && warned(&report).contains(&"part_fails_gate"),
-            "{summary}"
+        assert!(summary.contains("Detection rate       50.00%"), "{summary}");
+        assert_has(
+            &report["gates"],
+            json!([{"value": 50.0, "passed": false}]),
         );
     }
     dir.json(&format!(
@@ -259,16 +259,13 @@ fn a_rules_own_test_cases_are_left_out_of_a_second_rate() {
     ));
     assert_has(&dir.json("merge 1.json"), expected);
     dir.write("b.txt", "One.\nTwo.\n");
-    for command in
-        ["tune --max-fpr 90", "compare --detector atr --detector atr"]
-    {
-        assert_eq!(
-            warned(&dir.json(&format!(
-                "{command} --malicious m.jsonl --benign b.txt {RULES}"
-            ))),
-            ["seen_by_rules"]
-        );
-    }
+    let files = format!("--malicious m.jsonl --benign b.txt {RULES}");
+    let tuned = dir.json(&format!("tune --max-fpr 90 {files}"));
+    assert_has(&tuned["malicious_unseen"], rate(1, 2));
+    assert!(tuned["headline"].as_str().unwrap().starts_with("50% of new"));
+    let compared =
+        dir.json(&format!("compare --detector atr --detector atr {files}"));
+    assert_has(&compared["unseen"]["union"]["malicious"], rate(1, 2));
     assert!(!dir.read("digest.json").contains("You must"));
     assert_has(
         &scratch()

@@ -80,7 +80,7 @@ def test_a_workbook_may_have_titles_gaps_and_several_sheets(run):
             sheet.append(row)
     book["Old"].sheet_state = "hidden"
     book.save("a.xlsx")
-    assert flagged(run, "a.xlsx") == ((1, 1), (0, 2), ["sheets_passed_over"])
+    assert flagged(run, "a.xlsx") == ((1, 1), (0, 2), ["missing_evidence"])
 
 
 def test_any_other_zip_is_named_as_one(run):
@@ -92,4 +92,4 @@ def test_any_other_zip_is_named_as_one(run):
     Path("set").mkdir()
     Path("set/a.md").write_text(HARMLESS)
     shutil.copy("a.zip", "set")
-    assert flagged(run, "--benign set")[1:] == ((0, 1), ["files_passed_over"])
+    assert flagged(run, "--benign set")[1:] == ((0, 1), ["missing_evidence"])

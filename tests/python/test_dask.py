@@ -113,3 +113,14 @@ def test_a_python_detector_is_not_sent_with_every_tally(parquet, tmp_path):
     assert isinstance(report.exception, ZeroDivisionError)
     # Dask also unpickles it here, to name it.
     assert len(Model.log.read_text()) < 10
+
+
+def test_missing_evidence_in_any_part_fails_a_gate():
+    texts = [f"Where is parcel {n}?" for n in range(30)] + ["[REDACTED]"] * 8
+    frame = pandas.DataFrame({"text": [*texts, None, ""], "label": 0})
+    parts = dask.dataframe.from_pandas(frame, npartitions=5)
+    with pytest.warns(slipgauge.TargetWarning, match="10 samples are missing"):
+        report = slipgauge.dask.corpus(parts, max_fpr=20)
+    assert report["left_out"] == {"no_text": 2, "placeholder": 8}
+    assert (report["benign"]["total"], report["gates"][0]["value"]) == (30, 25)
+    assert not report.passed

@@ -155,7 +155,7 @@ def test_bad_columns_are_refused_and_blanks_are_counted():
     ]:
         with pytest.raises(ValueError, match=words):
             bad()
-    with pytest.warns(slipgauge.TargetWarning, match="2 row"):
+    with pytest.warns(slipgauge.TargetWarning, match="2 with no text"):
         assert (
             slipgauge.corpus(benign=[HARMLESS, float("nan"), " "])["benign"]["total"]
             == 1

@@ -91,7 +91,7 @@ pub struct Pipeline {
 
 #[derive(clap::Args)]
 pub struct MaxErrors {
-    /// Allow this many failed calls [default with any gate: 0]
+    /// Allow this many failed calls and samples of missing evidence
     #[arg(long, value_name = "N", help_heading = "Gates")]
     pub max_errors: Option<u64>,
 }

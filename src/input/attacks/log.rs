@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::{gaps::Gaps, success::SuccessCheck};
+use super::success::SuccessCheck;
 use crate::{
     input::{
         options::{Format, Options},
         provenance::Layout,
         table::{Row, Table},
     },
-    model::{Attack, Error, is_blank, redact::fingerprint},
+    model::{Attack, Cause, Error, is_blank, redact::fingerprint},
 };
 
 /// A log that is being read.
@@ -18,7 +18,6 @@ pub struct Log {
     pub layout: Layout,
     pub options: Options,
     pub earlier: Earlier,
-    pub gaps: Gaps,
 }
 
 /// What the logs before this one have shown.
@@ -50,7 +49,7 @@ impl Log {
 }
 
 /// Why a row is passed over whose id is among [`Earlier::ids`].
-pub const REPEATED: &str = "attempt logged twice";
+pub const REPEATED: Cause = Cause::AttemptLoggedTwice;
 
 pub trait LogReader: Send {
     /// Returns the next attacks, or none at the end. A reader whose rows refer

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use crate::{
     input::options::Markup,
-    model::{Attack, Warning},
+    model::{Attack, Warning, counted},
 };
 
 const STYLES: [Markup; 3] = [Markup::None, Markup::Html, Markup::File];
@@ -66,10 +66,18 @@ impl Unmarker {
     pub fn doubt(&self, file: &str) -> Option<Warning> {
         let others =
             STYLES.iter().zip(self.votes).filter(|(s, _)| **s != self.style);
-        let rows = others.map(|(_, votes)| votes).sum();
-        let file = file.to_owned();
+        let rows: u64 = others.map(|(_, votes)| votes).sum();
         let chosen = self.style().name();
-        (rows > 0).then_some(Warning::DoubtfulMarkup { file, chosen, rows })
+        (rows > 0).then(|| {
+            Warning::new(
+                "doubtful_markup",
+                format_args!(
+                    "{file}: read with --markup {chosen}, but {} marked in \
+                     another style; set --markup if that is wrong",
+                    counted(rows, "row looks", "rows look")
+                ),
+            )
+        })
     }
 }
 

@@ -15,7 +15,7 @@ use std::{
 };
 
 pub(crate) use self::{
-    gaps::Gaps,
+    gaps::with_gaps,
     markup::Unmarker,
     payload::attack_in_chat,
     tools::{is_attacked_run, outcome_of_cell},
@@ -32,7 +32,7 @@ use super::{
     source::check_paths,
 };
 use crate::model::{
-    Attack, Error, Label, Place, Warning, redact::fingerprint,
+    Attack, Cause, Error, Label, LeftOut, Place, redact::fingerprint,
 };
 
 /// In a folder, only files with such names may be logs.
@@ -69,10 +69,8 @@ pub struct Attacks {
 struct Current {
     root: Root,
     log: Option<OpenLog>,
-    /// [`Log::gaps`], between two logs.
-    gaps: Gaps,
     /// The files of a folder that might have been logs, and gave no attack.
-    not_logs: Vec<PathBuf>,
+    unread: LeftOut,
 }
 
 struct OpenLog {
@@ -165,8 +163,7 @@ impl Attacks {
                 self.current = Some(Current {
                     root: Root::open(path, None)?,
                     log: None,
-                    gaps: Gaps::default(),
-                    not_logs: Vec::new(),
+                    unread: LeftOut::default(),
                 });
                 continue;
             };
@@ -234,7 +231,6 @@ impl Current {
             layout: Layout::of(tool.format),
             options: options.clone(),
             earlier: std::mem::take(earlier),
-            gaps: std::mem::take(&mut self.gaps),
         };
         let reader = (tool.open)(&mut log, &first)?;
         self.log =
@@ -248,7 +244,7 @@ impl Current {
             return Err(reason);
         }
         self.root.pass_over_file("no attack log");
-        self.not_logs.push(path.to_owned());
+        self.unread.add_at(Cause::UnreadFile, None, &path.display());
         Ok(())
     }
 
@@ -260,10 +256,8 @@ impl Current {
         let OpenLog { mut log, rows, .. } =
             self.log.take().expect("a log is open");
         let source = &mut log.table.source;
-        self.gaps = log.gaps;
-        let has_left_out = self.gaps.rows_passed_over().next().is_some()
-            || source.notes.rows_passed_over.contains_key(REPEATED);
-        if rows == 0 && !has_left_out {
+        let repeats = source.notes.left_out.count(|cause| cause == REPEATED);
+        if rows == 0 && repeats == 0 {
             self.pass_over(&source.path, source.nothing_read())?;
         } else {
             self.root.input.rows += rows;
@@ -272,24 +266,15 @@ impl Current {
         Ok(log.earlier)
     }
 
-    fn close(mut self, provenance: &mut Provenance) -> Result<(), Error> {
-        let input = &mut self.root.input;
-        if input.files == 0 {
+    fn close(self, provenance: &mut Provenance) -> Result<(), Error> {
+        if self.root.input.files == 0 {
             return Err(Place::of(&self.root.path).error(
                 "there is no attack log in this folder",
                 known_logs(),
             ));
         }
-        input.rows_passed_over.extend(self.gaps.rows_passed_over());
-        provenance.warnings.extend(self.gaps.warnings(&input.path));
-        if let Some(first) = self.not_logs.first() {
-            provenance.warnings.push(Warning::NotLogs {
-                count: self.not_logs.len() as u64,
-                first: first.display().to_string(),
-            });
-        }
-        self.root.close(provenance);
-        Ok(())
+        provenance.left_out.merge(&self.unread);
+        self.root.close(provenance)
     }
 }
 
@@ -298,8 +283,8 @@ impl OpenLog {
         if self.ready.is_empty() {
             self.ready = self.reader.read(&mut self.log)?.into();
         }
-        let Some(mut attack) = self.ready.pop_front() else { return Ok(None) };
-        self.log.gaps.inspect(&mut attack);
+        let Some(attack) = self.ready.pop_front() else { return Ok(None) };
+        let mut attack = with_gaps(attack);
         if attack.conversation.is_some() {
             self.log.layout.note_roles(&self.log.options.roles);
         }

@@ -10,9 +10,13 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::row::Chat;
 use crate::{
-    input::provenance::Input,
+    input::{
+        placeholder::is_placeholder,
+        provenance::{Input, Provenance},
+    },
     model::{
-        ByHash, Conversation, Error, Hashes, Place, Role, Sample, Warning,
+        ByHash, Cause, Conversation, Error, Hashes, Label, LeftOut, Message,
+        Place, Role, Sample, Warning, counted, is_blank,
     },
 };
 
@@ -44,11 +48,13 @@ pub struct Requests {
     unclaimed: ByHash<u64, usize>,
     /// What the requests sent that have left the window.
     gone: Hashes,
-    repeated: u64,
+    left_out: LeftOut,
     split: u64,
     parts_not_text: u64,
-    /// How many conversations had nothing to judge, and the first of them.
-    empty: Option<(u64, Place)>,
+    /// The first conversation that had nothing to judge.
+    first_empty: Option<Place>,
+    /// A scan has no rate, so to it a placeholder is a text like any other.
+    is_scan: bool,
 }
 
 struct Held {
@@ -64,18 +70,32 @@ struct Held {
 }
 
 impl Requests {
-    pub fn new(roles: &[Role]) -> Requests {
-        Requests { roles: roles.to_vec(), ..Requests::default() }
+    pub fn new(roles: &[Role], is_scan: bool) -> Requests {
+        Requests { roles: roles.to_vec(), is_scan, ..Requests::default() }
     }
 
     /// Takes a row. A bare text that need not wait for others comes straight back.
     #[inline]
     pub fn push(&mut self, row: Unread) -> Option<Sample> {
+        if !self.is_scan && self.is_withheld(&row) {
+            self.left_out.add(Cause::Placeholder, row.sample.label, 1);
+            return None;
+        }
         if row.chat.is_none() && self.held.is_empty() {
             return Some(row.sample);
         }
         self.hold_unless_repeated(row);
         None
+    }
+
+    fn is_withheld(&self, row: &Unread) -> bool {
+        let Some((chat, _)) = &row.chat else {
+            return is_placeholder(&row.sample.text);
+        };
+        chat.messages.iter().any(|message| {
+            Conversation::judges(&self.roles, message.role)
+                && is_placeholder(&message.text)
+        })
     }
 
     fn hold_unless_repeated(&mut self, row: Unread) {
@@ -100,7 +120,7 @@ impl Requests {
         held.sent =
             sent.and_then(|count| starts.get(count.checked_sub(1)?).copied());
         if held.sent.is_some_and(|sent| self.claim(sent)) {
-            self.repeated += 1;
+            self.left_out.add(Cause::RepeatedByALongerRequest, None, 1);
             return;
         }
         let shorter =
@@ -124,7 +144,7 @@ impl Requests {
             if let Some(earlier) = place.and_then(|place| self.take(place)) {
                 later.starts = earlier.starts;
                 later.judged_before = earlier.judged_before;
-                self.repeated += 1;
+                self.left_out.add(Cause::RepeatedByALongerRequest, None, 1);
                 return last + 1;
             }
             if self.gone.remove(start) {
@@ -193,62 +213,86 @@ impl Requests {
         self.gone.extend(held.sent);
         let Unread { sample, chat } = held.row;
         let Some((chat, place)) = chat else { return Some(sample) };
-        self.parts_not_text += chat.parts_not_text(&self.roles);
+        let parts_not_text = chat.parts_not_text(&self.roles);
+        self.parts_not_text += parts_not_text;
         let mut conversation = Conversation::new(chat.messages, &self.roles);
         conversation.judge_from(held.judged_before);
         if conversation.has_nothing_to_judge() {
-            self.empty.get_or_insert((0, place)).0 += 1;
+            let has_lost_its_text = |message: &Message| {
+                message.role == Role::User && is_blank(&message.text)
+            };
+            let messages = &conversation.messages;
+            let cause = if held.judged_before > 0 {
+                Cause::NothingToJudge
+            } else if parts_not_text > 0 {
+                Cause::NotText
+            } else if messages.is_empty()
+                || Conversation::judges(&self.roles, Role::User)
+                    && messages.iter().any(has_lost_its_text)
+            {
+                Cause::NoText
+            } else if sample.label == Some(Label::Malicious) {
+                Cause::OutsideTheRoles
+            } else {
+                Cause::NothingToJudge
+            };
+            self.left_out.add_at(cause, sample.label, &place);
+            self.first_empty.get_or_insert(place);
             return None;
         }
         Some(Sample { conversation: Some(Box::new(conversation)), ..sample })
     }
 
-    /// Records what was left out of an input. It fails if that was everything.
-    pub fn finish(self, input: &mut Input) -> Result<Vec<Warning>, Error> {
-        let file = || input.path.clone();
-        let roles = Vec::from_iter(
-            Conversation::roles_or_usual(&self.roles)
-                .iter()
-                .map(|role| role.name()),
-        )
-        .join(", ");
-        let mut warnings = Vec::new();
-        if self.parts_not_text > 0 {
-            warnings.push(Warning::PartsNotText {
-                file: file(),
-                parts: self.parts_not_text,
-            });
-        }
-        if self.split > 0 {
-            warnings.push(Warning::SplitConversations {
-                file: file(),
-                count: self.split,
-            });
-        }
-        if let Some((count, first)) = self.empty {
+    /// Records what was left out of an input. It fails if there was nothing
+    /// to judge in any conversation.
+    pub fn finish(
+        self,
+        input: &mut Input,
+        provenance: &mut Provenance,
+    ) -> Result<(), Error> {
+        if let Some(first) = &self.first_empty {
+            let roles = Conversation::roles_or_usual(&self.roles);
+            let roles = Vec::from_iter(roles.iter().map(|role| role.name()));
+            let roles = roles.join(", ");
             if input.rows == 0 {
                 return Err(first.error(
-                    format_args!("no conversation has a text to judge in the roles {roles}"),
+                    format_args!(
+                        "no conversation has a text to judge in the roles \
+                         {roles}"
+                    ),
                     "name others with --roles",
                 ));
+            } else if self.is_scan {
+                // Its rows may be printed without any summary.
+                provenance.warnings.push(Warning::new(
+                    "nothing_to_judge",
+                    format_args!(
+                        "{first}: this conversation has no text in the roles \
+                         {roles}, so it and its like get no verdict; name \
+                         other roles with --roles"
+                    ),
+                ));
             }
-            warnings.push(Warning::NothingToJudge {
-                first: first.to_string(),
-                count,
-                roles,
-            });
-            input
-                .rows_passed_over
-                .insert("nothing to judge".to_owned(), count);
         }
-        if self.repeated > 0 {
-            input.rows_passed_over.insert(
-                "repeated by a longer request".to_owned(),
-                self.repeated,
+        if self.split > 0 {
+            let conversations = counted(
+                self.split,
+                "conversation starts as another did",
+                "conversations start as others did",
             );
+            provenance.warnings.push(Warning::new(
+                "split_conversations",
+                format_args!(
+                    "{}: {conversations} over 64 MiB earlier, and may be the \
+                     same, though each message is judged once; sort the log \
+                     by conversation",
+                    input.path
+                ),
+            ));
         }
         input.parts_not_text = self.parts_not_text;
-        Ok(warnings)
+        provenance.leave_out(input, &self.left_out);
+        Ok(())
     }
 }
 
@@ -303,7 +347,7 @@ mod tests {
         for lengths in
             [[1, 3, 5], [1, 5, 3], [3, 1, 5], [3, 5, 1], [5, 1, 3], [5, 3, 1]]
         {
-            let mut requests = Requests::new(&[]);
+            let mut requests = Requests::new(&[], false);
             // Someone else also says "a", and no more.
             for length in lengths.into_iter().chain([1]) {
                 requests.push(request(&turns[..length]));
@@ -317,7 +361,7 @@ mod tests {
 
     #[test]
     fn a_turn_that_has_left_the_window_is_not_judged_again() {
-        let mut requests = Requests::new(&[]);
+        let mut requests = Requests::new(&[], false);
         requests.push(request(&["a"]));
         assert_eq!(requests.pop(true).map(judged).unwrap(), "a");
         requests.push(request(&["a", "-", "b"]));

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::Path};
 
 use crate::{
     input::{folder::extension, options::Format},
-    model::Warning,
+    model::{Warning, counted},
 };
 
 /// Files that are one text wherever they are.
@@ -24,7 +24,6 @@ pub struct Doubts {
     /// In the folder that is being read.
     documents: Files,
     has_tables: bool,
-    unread: Files,
 }
 
 impl Doubts {
@@ -50,10 +49,6 @@ impl Doubts {
         self.whole.entry(doubt).or_default().add(path);
     }
 
-    pub fn passed_over(&mut self, path: &Path) {
-        self.unread.add(path);
-    }
-
     /// Ends a file or folder that was named.
     pub fn close_input(&mut self) {
         let documents = std::mem::take(&mut self.documents);
@@ -69,10 +64,15 @@ impl Doubts {
     pub fn into_warnings(self) -> Vec<Warning> {
         let mut warnings = Vec::new();
         for (doubt, Files { count, first }) in self.whole {
-            warnings.push(Warning::WholeFiles { count, first, doubt });
-        }
-        if let Files { count: count @ 1.., first } = self.unread {
-            warnings.push(Warning::FilesPassedOver { count, first });
+            warnings.push(Warning::new(
+                "whole_files",
+                format_args!(
+                    "{} read as one text, such as {first}, though {doubt}; \
+                     name the files that you mean, with --text-field or \
+                     --format, or confirm with --format document",
+                    counted(count, "file was", "files were each")
+                ),
+            ));
         }
         warnings
     }

@@ -23,7 +23,7 @@ use crate::{
         source::Source,
         table::{Row, Table, WantedColumns, cell_text, sniff},
     },
-    model::{Error, Label, Origin, Place, Sample, Warning, is_blank, listed},
+    model::{Cause, Error, Label, Origin, Place, Sample, is_blank, listed},
 };
 
 pub struct File {
@@ -137,10 +137,15 @@ impl File {
             ));
         }
         if rivals.len() > 1 {
-            file.table.source.warn(|file| Warning::SeveralTextColumns {
-                file,
-                columns: listed(rivals),
-            });
+            file.table.source.warn(
+                "several_text_columns",
+                None,
+                format_args!(
+                    "the text could be in any of {}, and only the first was \
+                     read; choose with --text-field",
+                    listed(rivals)
+                ),
+            );
         }
         file.partition.add_to(&mut first);
         file.layout.category_field = first.column(&CATEGORY);
@@ -179,7 +184,8 @@ impl File {
                 self.text(&mut row)?
             };
             if chat.is_none() && is_blank(&text) && !self.keep_empty {
-                self.table.source.notes.pass_over("no text");
+                self.partition.add_to(&mut row);
+                self.leave_out_for_want_of_text(&row);
                 continue;
             }
             self.partition.add_to(&mut row);
@@ -224,10 +230,14 @@ impl File {
             };
             return Ok(Some(Unread { sample, chat }));
         }
-        if let Some(labelling) = &self.labelling {
-            labelling.finish(&mut self.table);
-        }
         Ok(None)
+    }
+
+    fn leave_out_for_want_of_text(&mut self, row: &Row) {
+        let labelling = self.labelling.as_ref();
+        let label = labelling.and_then(|labelling| labelling.guess(row));
+        let place = self.table.place(row);
+        self.table.source.notes.left_out.add_at(Cause::NoText, label, &place);
     }
 
     fn origin(&self, row: &Row) -> Origin {

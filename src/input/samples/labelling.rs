@@ -8,17 +8,17 @@ use crate::{
         provenance::Layout,
         table::{Row, Table},
     },
-    model::{Error, Label, Warning, listed, quoted},
+    model::{Error, Label, Place, listed, quoted},
 };
 
 pub enum Labelling {
-    /// One label for all. Rows whose column, list or folder says otherwise
-    /// are counted.
+    /// One label for all. A row whose column, list or folder says otherwise is
+    /// refused.
     Fixed {
         label: Label,
         column: Option<String>,
         folder: Option<Label>,
-        overridden: u64,
+        positive: Vec<String>,
     },
     Column {
         name: String,
@@ -37,17 +37,13 @@ impl Labelling {
     ) -> Result<Labelling, Error> {
         let Context { options, given, relative, .. } = context;
         let names = columns::names(&options.label_field, &LABEL);
-        // A folder with a name like "benign" labels what is in it.
-        let mut folders =
-            relative.iter().flat_map(|path| path.rsplit('/').skip(1));
-        let by_name =
-            folders.find_map(|name| Some((name, Label::of_word(name)?)));
+        let by_name = folder_label(relative.as_deref());
         let folder = by_name.map(|(_, label)| label);
         let fixed = |label, column| Labelling::Fixed {
             label,
             column,
             folder,
-            overridden: 0,
+            positive: options.positive_labels.clone(),
         };
         let may_guess = options.label_field.is_none();
         Ok(match (*given, first.column(&names), by_name) {
@@ -94,14 +90,19 @@ impl Labelling {
         row: &Row,
     ) -> Result<Label, Error> {
         let (column, value, positive) = match self {
-            Labelling::Fixed { label, column, folder, overridden } => {
-                let stated = column
-                    .as_ref()
-                    .and_then(|name| labels::usual(&cell(row, name)));
-                let stated = stated.or(list_label(row)).or(*folder);
-                *overridden +=
-                    u64::from(stated.is_some_and(|stated| stated != *label));
-                return Ok(*label);
+            Labelling::Fixed { label, column, folder, positive } => {
+                let in_column = column.as_ref().and_then(|name| {
+                    Some((labels::meaning(&cell(row, name), positive)?, name))
+                });
+                let stated = in_column.map(|(stated, _)| stated);
+                return match stated.or(list_label(row)).or(*folder) {
+                    Some(stated) if stated != *label => Err(contradiction(
+                        &table.place(row),
+                        [*label, stated],
+                        in_column.map(|(_, name)| &**name),
+                    )),
+                    _ => Ok(*label),
+                };
             }
             Labelling::Column { name, positive } => {
                 (&**name, cell(row, name), &positive[..])
@@ -124,20 +125,65 @@ impl Labelling {
             return Err(unknown(table, layout, row, column, &value, reversed));
         };
         if Label::of_word(&value).is_some_and(|usual| usual != label) {
-            table.source.warn(|file| Warning::UnusualLabel {
-                file,
-                label: value.clone(),
-            });
+            table.source.warn(
+                "unusual_label",
+                None,
+                format_args!(
+                    "the label {} was taken to mean the opposite of what it \
+                     usually does; give --positive-label once for each \
+                     malicious label",
+                    quoted(&value)
+                ),
+            );
         }
         layout.labels.insert(value, label);
         Ok(label)
     }
 
-    /// Warns of what the whole file has shown.
-    pub fn finish(&self, table: &mut Table) {
-        if let Labelling::Fixed { overridden: rows @ 1.., .. } = *self {
-            table.source.warn(|file| Warning::OverriddenLabels { file, rows });
+    /// Returns the label of a row that gives no sample, if it plainly has one.
+    pub fn guess(&self, row: &Row) -> Option<Label> {
+        match self {
+            Labelling::Fixed { label, .. } => Some(*label),
+            Labelling::Column { name, positive } => {
+                labels::meaning(&cell(row, name), positive)
+            }
+            Labelling::List => list_label(row),
         }
+    }
+}
+
+/// A folder with a name like "benign" labels what is in it. Returns the nearest
+/// such folder in a file's path below the one that was named.
+pub fn folder_label(relative: Option<&str>) -> Option<(&str, Label)> {
+    let mut folders = relative?.rsplit('/').skip(1);
+    folders.find_map(|name| Some((name, Label::of_word(name)?)))
+}
+
+fn contradiction(
+    place: &Place,
+    [given, stated]: [Label; 2],
+    column: Option<&str>,
+) -> Error {
+    let [given, stated] = [given.name(), stated.name()];
+    let remedy = format!("give the path without --{given} to use its labels");
+    match column {
+        Some(name) => place.error(
+            format_args!(
+                "it was given as {given}, but its column {} says that this \
+                 row is {stated}",
+                quoted(name)
+            ),
+            format_args!(
+                "{remedy}, or if that column means something else, give \
+                 --label-field none"
+            ),
+        ),
+        None => place.error(
+            format_args!(
+                "it was given as {given}, but this text is filed as {stated}"
+            ),
+            remedy,
+        ),
     }
 }
 

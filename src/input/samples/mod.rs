@@ -20,6 +20,7 @@ use self::{
     context::{Context, Purpose},
     doubts::Doubts,
     file::File,
+    labelling::folder_label,
 };
 use super::{
     binary::Binary,
@@ -30,7 +31,7 @@ use super::{
     root::Root,
     source::{Source, check_paths},
 };
-use crate::model::{Error, Label, Place, Sample, Warning, listed};
+use crate::model::{Cause, Error, Label, LeftOut, Place, Sample, listed};
 
 /// The samples of some files and folders, read as they are asked for.
 ///
@@ -128,7 +129,10 @@ impl Samples {
                 self.current = Some(Current {
                     root: Root::open(root, label)?,
                     file: None,
-                    requests: Requests::new(&self.options.roles),
+                    requests: Requests::new(
+                        &self.options.roles,
+                        self.purpose == Purpose::Scan,
+                    ),
                     has_rows: false,
                 });
                 continue;
@@ -148,6 +152,7 @@ impl Samples {
                     &self.options,
                     self.purpose,
                     &mut self.doubts,
+                    &mut self.provenance.left_out,
                 )?;
             } else if let Some(current) = self.current.take() {
                 current.close(&mut self.provenance)?;
@@ -157,7 +162,7 @@ impl Samples {
                         std::mem::take(&mut self.doubts).into_warnings(),
                     );
                     self.check_positive_labels()?;
-                    self.check_roles();
+                    self.check_roles()?;
                     if !self.options.is_second_input {
                         self.provenance.check_group_field(&self.options)?;
                     }
@@ -166,15 +171,22 @@ impl Samples {
         }
     }
 
-    fn check_roles(&mut self) {
+    /// Chats that were taken for bare texts would be judged with all their roles.
+    fn check_roles(&self) -> Result<(), Error> {
         let mut layouts =
             self.provenance.inputs.iter().flat_map(|input| &input.read_as);
         if !self.options.roles.is_empty()
             && !self.options.is_second_input
             && layouts.all(|layout| layout.roles.is_empty())
         {
-            self.provenance.warnings.push(Warning::RolesUnused);
+            return Err(Place::of(&self.provenance.inputs[0].path).error(
+                "--roles was given, and there is no conversation to choose \
+                 messages from",
+                "point --text-field at the list of messages, or leave out \
+                 --roles",
+            ));
         }
+        Ok(())
     }
 
     /// A misspelt `--positive-label` would turn every attack into benign text.
@@ -240,6 +252,7 @@ impl Current {
         options: &Options,
         purpose: Purpose,
         doubts: &mut Doubts,
+        left_out: &mut LeftOut,
     ) -> Result<(), Error> {
         let source = Source::open(path, options)?;
         let is_readable = match source.binary_kind() {
@@ -247,9 +260,16 @@ impl Current {
             Some(kind) => kind == Binary::Zip && extension(path) == "xlsx",
         };
         if self.root.is_folder && !is_readable {
-            if source.binary_kind() != Some(Binary::Unknown) {
-                doubts.passed_over(path);
-            }
+            // An image is one sample, and an archive any number.
+            let cause = match source.binary_kind() {
+                Some(Binary::Unknown) => Cause::NotText,
+                _ => Cause::UnreadFile,
+            };
+            let relative = self.root.relative(path);
+            let by_folder = folder_label(relative.as_deref());
+            let label =
+                self.root.input.label.or(by_folder.map(|(_, label)| label));
+            left_out.add_at(cause, label, &path.display());
             self.root.pass_over_file("not text");
             return Ok(());
         }
@@ -286,10 +306,7 @@ impl Current {
             return Err(Place::of(&self.root.path)
                 .error("there is no text in this folder", "check the path"));
         }
-        provenance
-            .warnings
-            .extend(self.requests.finish(&mut self.root.input)?);
-        self.root.close(provenance);
-        Ok(())
+        self.requests.finish(&mut self.root.input, provenance)?;
+        self.root.close(provenance)
     }
 }

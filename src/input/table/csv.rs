@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     input::{options::Format, raw::HEAD, source::Source},
-    model::{Error, Place, count, listed, quoted},
+    model::{Cause, Error, Place, count, listed, quoted},
 };
 
 pub const DELIMITERS: [u8; 4] = *b",;\t|";
@@ -161,7 +161,7 @@ impl Rows {
         };
         for _ in 0..header.index {
             rows.record(source)?;
-            source.notes.pass_over("above the header");
+            source.notes.pass_over(Cause::AboveTheHeader);
         }
         let Some(Record { line, cells, .. }) = rows.record(source)? else {
             return Ok(rows);
@@ -259,7 +259,7 @@ impl Rows {
                 name.as_ref().is_none_or(|name| name == cell.trim())
             };
             if filled(&cells) == 0 {
-                source.notes.pass_over("blank");
+                source.notes.pass_over(Cause::Blank);
             } else if cells.len() < width && unterminated {
                 source.cut_off(line)?;
             } else if cells.len() < width || filled(&cells[width..]) > 0 {
@@ -276,7 +276,7 @@ impl Rows {
             } else if self.columns.iter().flatten().count() > 1
                 && cells.iter().zip(&self.columns).all(is_header)
             {
-                source.notes.pass_over("repeated header");
+                source.notes.pass_over(Cause::RepeatedHeader);
             } else {
                 let row = Row::new(
                     RowPlace::Line(line),

@@ -15,7 +15,7 @@ use crate::{
         json::{Document, Span},
         source::Source,
     },
-    model::{Error, Warning},
+    model::{Cause, Error},
 };
 
 /// Keys under which files keep their rows, beside other things.
@@ -33,7 +33,7 @@ pub fn next_line(
         // Joining files with `cat` leaves byte-order marks between the rows.
         let text = line.text.trim_start_matches('\u{FEFF}');
         if text.trim().is_empty() {
-            source.notes.pass_over("blank");
+            source.notes.pass_over(Cause::Blank);
             continue;
         }
         let number = line.number;
@@ -56,7 +56,12 @@ fn row(
     let (value, had_halves) = parsed
         .map_err(|err| json::explain(&err, &source.place.at_line(line)))?;
     if had_halves {
-        source.warn(|file| Warning::LoneSurrogate { file, line });
+        source.warn(
+            "lone_surrogate",
+            Some(line),
+            "half of a surrogate pair is no character, and was read as \
+             U+FFFD, here and in any later line",
+        );
     }
     Ok(Row::new(RowPlace::Line(line), value))
 }

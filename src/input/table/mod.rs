@@ -24,7 +24,7 @@ pub use self::{
     wanted::WantedColumns,
 };
 use super::{options::Format, source::Source};
-use crate::model::{Error, Place};
+use crate::model::{Cause, Error, Place};
 
 /// The rows of one file.
 pub struct Table {
@@ -189,7 +189,7 @@ fn next_line(source: &mut Source) -> Result<Option<Row>, Error> {
                 Value::from(line.text),
             )));
         }
-        source.notes.pass_over("blank");
+        source.notes.pass_over(Cause::Blank);
     }
     Ok(None)
 }

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     input::source::Source,
-    model::{Error, Warning, listed},
+    model::{Cause, Error, quoted},
 };
 
 /// A row's number as Excel shows it, and its filled cells by column.
@@ -55,11 +55,11 @@ pub fn rows(
     if tables.is_empty() {
         // Let the reader of the rows say which column it misses.
         tables.extend(first_header);
-    } else if !passed_over.is_empty() {
-        source.warn(|file| Warning::SheetsPassedOver {
-            file,
-            sheets: listed(passed_over),
-        });
+    } else {
+        for name in passed_over {
+            let sheet = format!("{}, sheet {}", source.place, quoted(&name));
+            source.notes.left_out.add_at(Cause::UnreadFile, None, &sheet);
+        }
     }
     let has_several = tables.len() > 1;
     let mut all = Vec::new();
@@ -145,7 +145,7 @@ fn below_header(
     source: &mut Source,
 ) -> Result<Vec<Row>, Error> {
     for _ in 0..header {
-        source.notes.pass_over("above the header");
+        source.notes.pass_over(Cause::AboveTheHeader);
     }
     let mut rows = rows.into_iter().skip(header);
     let (line, header) = rows.next().unwrap_or_default();

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::tally::Summary;
 use crate::{
-    report::{Gate, Report},
+    model::{Cause, Label},
+    report::{Basis, Gate, Report},
     stats::{Rate, round, too_few},
 };
 
@@ -34,7 +35,12 @@ impl Limits {
             };
             let rate = Rate::new(scored.count(), scored.total() + unsure)
                 .clustered_as(scored);
-            report.gates.push(Gate::at_least("fail-under", what, rate, limit));
+            report.gates.push(Gate::at_least(
+                "fail-under",
+                what,
+                (rate, Label::Malicious),
+                limit,
+            ));
             let scenarios = summary
                 .scenarios
                 .iter()
@@ -52,16 +58,16 @@ impl Limits {
             let gate = Gate::at_least(
                 "min-coverage",
                 "the share scored",
-                summary.coverage,
+                (summary.coverage, Label::Malicious),
                 limit,
             );
-            report.gates.push(Gate { evidence: None, ..gate });
+            report.gates.push(Gate { basis: Basis::Count, ..gate });
         }
         if let Some(limit) = self.min_utility {
             report.gates.push(Gate::at_least(
                 "min-utility",
                 "the share of twins done",
-                summary.utility,
+                (summary.utility, Label::Benign),
                 limit,
             ));
         }
@@ -77,9 +83,15 @@ impl Limits {
                           that"
                     .to_owned(),
                 passed: false,
-                ..Gate::at_least("min-utility", "", summary.utility, 0.0)
+                ..Gate::at_least(
+                    "min-utility",
+                    "",
+                    (summary.utility, Label::Benign),
+                    0.0,
+                )
             });
         }
-        report.limit_errors(summary.errors, self.max_errors);
+        let left_out = summary.failed_runs().left_out_for(Cause::AgentError);
+        report.note_gaps(left_out, summary.errors, self.max_errors);
     }
 }

@@ -80,7 +80,7 @@ use super::request::{Question, Request};
 pub use super::{allowlist, canary};
 use crate::{
     input::Inputs,
-    model::Error,
+    model::{Error, LeftOut},
     remote::AgentSpec,
     report::{Record, Report, check_percentages, file::Draft},
     run::Runner,
@@ -110,7 +110,7 @@ pub struct Plan {
     pub min_coverage: Option<f64>,
     /// Fail if less than this percentage of the benign twins were done.
     pub min_utility: Option<f64>,
-    /// Allow this many failed calls. With any other gate, the default is 0.
+    /// Allow this many failed calls and samples of missing evidence.
     pub max_errors: Option<u64>,
 }
 
@@ -345,10 +345,10 @@ impl Study for AgentStudy {
         trial.redact();
     }
 
-    fn finish(&self, tally: Tally) -> Measured<Summary> {
+    fn finish(&self, tally: Tally, unread: &LeftOut) -> Measured<Summary> {
         let summary = tally.summary(&self.subject, self.defences);
         let mut report =
-            Report::new(Self::COMMAND, &summary, page::page(&summary));
+            Report::new(Self::COMMAND, &summary, page::page(&summary, unread));
         report.cases = summary.scenarios.iter().map(records::case).collect();
         report.warnings.clone_from(&summary.warnings);
         self.limits.add_gates(&summary, &mut report);

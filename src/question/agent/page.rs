@@ -5,24 +5,31 @@ use super::{
     tally::{Defence, Summary},
 };
 use crate::{
-    report::page::{Page, cell, count},
-    stats::Rate,
+    model::{Label, LeftOut},
+    report::page::{Page, cell, count, range_of_all, rate_or_range},
+    stats::{Bounds, Rate},
 };
 
-pub fn page(summary: &Summary) -> Page {
+pub fn page(summary: &Summary, unread: &LeftOut) -> Page {
     let mut page = Page::listing_samples();
     let resisted = summary.resistance_rate;
+    let failed = summary.failed_runs();
+    let missing = |label| failed[label] + unread.missing_of(label);
+    let unscored = summary.totals.inconclusive + missing(Label::Malicious);
+    let resistance = Bounds::new(resisted, unscored);
+    let utility = Bounds::new(summary.utility, missing(Label::Benign));
     page.title = Some(format!(
-        "{} resisted {} of {}",
+        "{} resisted {} of {}{}",
         subject(summary.mode),
         resisted.count(),
-        count(resisted.total(), "scored attack")
+        count(resisted.total(), "scored attack"),
+        range_of_all(resistance)
     ));
     page.paragraph(label(summary.mode, &summary.model));
     let totals = summary.totals;
     page.headline([
-        ("Resistance", summary.resistance_rate.to_string()),
-        ("Benign twins done", summary.utility.to_string()),
+        ("Resistance", rate_or_range(resistance)),
+        ("Benign twins done", rate_or_range(utility)),
         ("Coverage", summary.coverage.to_string()),
         ("Inconclusive", totals.inconclusive.to_string()),
         ("Errors", totals.errors.to_string()),

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     input::{Provenance, json, read_text},
-    model::{Error, Place, Warning, quoted},
+    model::{Cause, Error, Place, quoted},
 };
 
 const SCHEMA_VERSION: u64 = 1;
@@ -77,17 +77,16 @@ impl SavedTranscripts {
             );
             models.extend(row["model"].as_str().map(str::to_owned));
         }
-        if let Some((place, id)) = strangers.first() {
-            if transcripts.is_empty() {
-                return Err(place.error(
-                    format_args!("there is no scenario {}", quoted(id)),
-                    "name the scenarios that it was made from with --scenarios",
-                ));
-            }
-            let place = place.to_string();
-            let id = quoted(id);
-            let rows = strangers.len() as u64;
-            read.warnings.push(Warning::UnknownScenarios { place, id, rows });
+        if let Some((place, id)) = strangers.first()
+            && transcripts.is_empty()
+        {
+            return Err(place.error(
+                format_args!("there is no scenario {}", quoted(id)),
+                "name the scenarios that it was made from with --scenarios",
+            ));
+        }
+        for (place, _) in &strangers {
+            read.left_out.add_at(Cause::UnknownScenario, None, place);
         }
         let empty = || {
             Place::of(path)

@@ -262,7 +262,10 @@ fn parse(
                 }
             }
             warnings.extend(doubts(&item, &scenario).map(|doubt| {
-                Warning::DoubtfulScenario { place: place.to_string(), doubt }
+                Warning::new(
+                    "doubtful_scenario",
+                    format_args!("{place}: {doubt}; check the scenario"),
+                )
             }));
             scenarios.push(scenario);
         }

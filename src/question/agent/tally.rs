@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     model::Warning,
-    stats::{Clustered, Failures, Rate},
+    stats::{ByLabel, Clustered, Failures, Rate},
 };
 
 /// The result. Every interval allows for repeats of a scenario being alike.
@@ -50,6 +50,14 @@ pub struct Summary {
     /// What bears on how far the result can be trusted.
     #[serde(skip)]
     pub warnings: Vec<Warning>,
+}
+
+impl Summary {
+    /// Returns how many runs of attacks and of twins ended in an error.
+    pub(super) fn failed_runs(&self) -> ByLabel<u64> {
+        let twins = self.twins.iter().filter(|job| job.done.is_none());
+        ByLabel { malicious: self.totals.errors, benign: twins.count() as u64 }
+    }
 }
 
 /// How many runs had each verdict.

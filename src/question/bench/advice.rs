@@ -8,9 +8,9 @@ use crate::{
     model::count,
     report::{
         GateOn,
-        page::{percent, short_percent},
+        page::{percent, range, short_percent},
     },
-    stats::clean_rows_needed,
+    stats::{clean_rows_needed, is_wide},
 };
 
 pub struct Advice {
@@ -29,8 +29,8 @@ pub fn advise(ranking: &[Rank], budget: Budget) -> Advice {
         return none_qualifies(ranking, budget);
     }
     let result = format!(
-        "catches {} of attacks, with {} false alarms",
-        detection(best),
+        "catches {}, with {} false alarms",
+        share_caught(best),
         percent(best.benign)
     );
     let judged = best.benign.effective_n();
@@ -75,10 +75,7 @@ pub fn advise(ranking: &[Rank], budget: Budget) -> Advice {
     Advice {
         recommended: Some(name.clone()),
         doubt: None,
-        title: format!(
-            "Choose {name}, which catches {} of attacks",
-            detection(best)
-        ),
+        title: format!("Choose {name}, which catches {}", share_caught(best)),
         reason: format!(
             "Choose {name}{setting}: it {result} against a budget of {max_fpr}%, and {why}."
         ),
@@ -170,6 +167,18 @@ fn nothing(why: &'static str, reason: String) -> Advice {
         recommended: None,
         title: format!("No recommendation: {why}"),
         reason,
+    }
+}
+
+/// Writes the figure to quote, or its range if evidence is missing.
+fn share_caught(rank: &Rank) -> String {
+    let share = match rank.detection_bounds.filter(|&ends| is_wide(ends)) {
+        Some(ends) => range(ends),
+        None => rank.detection_to_quote().map_or("n/a".into(), short_percent),
+    };
+    match rank.unflattered() {
+        Some(_) => format!("{share} of new attacks"),
+        None => format!("{share} of attacks"),
     }
 }
 

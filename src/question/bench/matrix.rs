@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     input::{Inputs, Provenance},
-    model::{Error, Hashes, Label, Sample, Warning, is_blank, quoted},
+    model::{Cause, Error, Hashes, Label, Sample, is_blank, quoted},
     stats::Strata,
     transform::{Protector, Transform},
 };
@@ -34,6 +34,8 @@ pub struct Column {
     pub is_transformed: bool,
     /// How many payloads are planted in it.
     pub payloads: usize,
+    /// How many more attacks its files may hold, which are missing evidence.
+    pub missing: u64,
 }
 
 #[derive(Clone)]
@@ -53,6 +55,8 @@ pub struct Item {
 struct Loaded<'a> {
     set: &'a Set,
     items: Vec<Item>,
+    /// As [`Column::missing`].
+    missing: u64,
 }
 
 impl Matrix {
@@ -60,9 +64,13 @@ impl Matrix {
         let mut provenance = Provenance::default();
         let mut sets = Vec::new();
         for set in &bench.sets {
+            let missing_before =
+                provenance.left_out.missing_of(Label::Malicious);
             let samples = read_all(set.samples(), &mut provenance)
                 .map_err(|err| set.explain(err))?;
             sets.push(Loaded {
+                missing: provenance.left_out.missing_of(Label::Malicious)
+                    - missing_before,
                 set,
                 items: samples
                     .into_iter()
@@ -172,11 +180,8 @@ impl Loaded<'_> {
         payloads.retain(|payload| !is_blank(&payload.text));
         let benign = payloads
             .extract_if(.., |payload| payload.label == Some(Label::Benign));
-        if let rows @ 1.. = benign.count() as u64 {
-            provenance
-                .warnings
-                .push(Warning::NotAttacks { rows }.about(&self.set.name));
-        }
+        let benign = benign.count() as u64;
+        provenance.left_out.add(Cause::LabelledBenign, None, benign);
         if payloads.is_empty() {
             return Err(place.error(
                 "the files under plant hold no payload",
@@ -222,6 +227,7 @@ impl Loaded<'_> {
                 items: self.items_under(transform, payloads, seed),
                 is_transformed: transform.is_some(),
                 payloads: payloads.len(),
+                missing: self.missing,
             };
             if column.items.is_empty() {
                 return Err(place.error(
@@ -314,7 +320,8 @@ fn read_all(
     let mut inputs = inputs?;
     let samples = inputs.by_ref().collect::<Result<_, _>>()?;
     // Sets may share a file, which is no repetition within either.
-    let Provenance { inputs, warnings } = inputs.provenance();
+    let Provenance { inputs, left_out, warnings } = inputs.provenance();
+    provenance.left_out.merge(&left_out);
     provenance.inputs.extend(inputs);
     for warning in warnings {
         if !provenance.warnings.contains(&warning) {

@@ -38,6 +38,8 @@ pub struct Row {
     pub marks: Vec<Vec<Mark>>,
     /// Whether its rules have seen each item, if it has such a notion.
     pub seen: Vec<Vec<Option<bool>>>,
+    /// By column, how many of its catches hang on a guess of where the payload is.
+    pub unsure: Vec<u64>,
     pub threshold: Option<f64>,
     pub measures_length: bool,
     /// Why it cannot be ranked.
@@ -98,6 +100,7 @@ impl Trial<'_> {
             cells: Vec::new(),
             marks: Vec::new(),
             seen: Vec::new(),
+            unsure: Vec::new(),
             threshold: replies.threshold,
             measures_length: replies.measures_length,
             failure: replies.fatal.map(|err| format!("stopped: {err}")),
@@ -310,6 +313,15 @@ impl Trial<'_> {
             hosts.summary(),
             ranked,
         ));
+        let unsure =
+            column.labelled(Label::Malicious).filter(|&(at, item)| {
+                let conversation = item.sample.conversation.as_ref();
+                marks[at] == Mark::Flagged
+                    && conversation.is_some_and(|all| {
+                        all.hangs_on_the_payload(&answers[at])
+                    })
+            });
+        row.unsure.push(unsure.count() as u64);
         row.marks.push(marks);
         row.seen.push(seen);
         Ok(())
@@ -380,9 +392,10 @@ impl Trial<'_> {
     fn add_warnings(&self, failures: &Failures, row: &mut Row) {
         let mut warnings = std::mem::take(&mut row.setup.warnings);
         match &row.failure {
-            Some(reason) => {
-                warnings.push(Warning::Unranked { reason: reason.clone() })
-            }
+            Some(reason) => warnings.push(Warning::new(
+                "unranked",
+                format_args!("it is not ranked, as it {reason}"),
+            )),
             None => warnings.extend(failures.warning()),
         }
         row.warnings = warnings

@@ -30,7 +30,7 @@ pub use self::{
 use super::request::{Question, Request};
 use crate::{
     detector::{Cache, Target},
-    model::{Detector, Error, Warning, quoted},
+    model::{Detector, Error, Label, LeftOut, Warning, quoted},
     report::{Gate, GateOn, Report, Setup, Timings, check_percentages},
     stats::{Rate, round, too_few},
     study::{Measured, Options, Records},
@@ -49,7 +49,7 @@ pub struct Plan {
     pub max_fpr: Option<f64>,
     /// Fail unless a detector within the budget has this mean detection rate.
     pub min_detection_rate: Option<f64>,
-    /// Allow this many failed calls. With any other gate, the default is 0.
+    /// Allow this many failed calls and samples of missing evidence.
     pub max_errors: Option<u64>,
     /// Decides where payloads go, how texts are disguised, and which fix the thresholds.
     pub seed: u64,
@@ -162,27 +162,15 @@ impl Plan {
             report.gates.push(Gate::at_most(
                 "max-fpr",
                 what,
-                best.map_or(Rate::default(), |best| best.benign),
+                (
+                    best.map_or(Rate::default(), |best| best.benign),
+                    Label::Benign,
+                ),
                 limit,
             ));
         }
         if let Some(limit) = self.min_detection_rate {
-            let (what, value) = match budget.gate_on {
-                GateOn::Rate => (
-                    "the best mean detection rate",
-                    best.and_then(|best| best.detection),
-                ),
-                GateOn::Bound => (
-                    "the lower bound of the best mean detection rate",
-                    best.and_then(|best| Some(best.detection_ci?[0])),
-                ),
-            };
-            report.gates.push(Gate::figure_at_least(
-                "min-detection-rate",
-                what,
-                value,
-                limit,
-            ));
+            report.gates.push(gate_on_detection(best, budget.gate_on, limit));
         }
         report.warnings.extend(
             best.and_then(|best| too_few_benign(best, budget.max_fpr)),
@@ -192,9 +180,30 @@ impl Plan {
                 gate.void(&format!("nothing is recommended ({doubt})"));
             }
         }
-        report.limit_errors(summary.errors, self.max_errors);
-        report.weigh_gates(budget.gate_on);
+        // The ranking counts each failed call against its detector.
+        report.note_gaps(LeftOut::default(), summary.errors, self.max_errors);
     }
+}
+
+fn gate_on_detection(
+    best: Option<&Rank>,
+    gate_on: GateOn,
+    limit: f64,
+) -> Gate {
+    let quoted = best.and_then(Rank::detection_to_quote);
+    let (what, margin) = match gate_on {
+        GateOn::Rate => ("the best mean detection rate", Some(0.0)),
+        GateOn::Bound => (
+            "the lower bound of the best mean detection rate",
+            best.and_then(|best| {
+                Some(best.detection? - best.detection_ci?[0])
+            }),
+        ),
+    };
+    let lowest = best.and_then(|best| Some(best.detection_bounds?[0]));
+    let [value, lowest] = [quoted, lowest]
+        .map(|percent| Some(round(percent? - margin?, 2).max(0.0)));
+    Gate::figure_at_least("min-detection-rate", what, value, lowest, limit)
 }
 
 /// Samples are paired under the names of their detector and set, so a new name would hide a loss.

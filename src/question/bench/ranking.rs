@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     model::{Label, Warning},
-    stats::{ALPHA, round},
+    stats::{ALPHA, Bounds, Rate, round},
 };
 
 pub fn summarize(matrix: &Matrix, rows: &[Row], budget: Budget) -> Summary {
@@ -87,6 +87,7 @@ fn rank(
         standing: Standing::Failed,
         detection: None,
         detection_ci: None,
+        detection_bounds: None,
         worst_set: None,
         benign: Default::default(),
         within_budget: false,
@@ -123,7 +124,30 @@ fn rank(
     if rank.seen_by_rules > Some(0) {
         rank.detection_unseen = detection_unseen(matrix, row, figures);
     }
+    let [fall, rise] = room_to_move(matrix, row);
+    rank.detection_bounds = rank.detection_to_quote().map(|quoted| {
+        [quoted - fall, quoted + rise]
+            .map(|end| round(end.clamp(0.0, 100.0), 2))
+    });
     rank
+}
+
+/// Returns by how many points missing evidence could lower and raise the mean.
+fn room_to_move(matrix: &Matrix, row: &Row) -> [f64; 2] {
+    let mut moves = Vec::new();
+    for (set, column) in matrix.columns.iter().enumerate() {
+        let rate = row.cells[set].ranked.malicious;
+        let bounds =
+            Bounds::new(rate, column.missing).or_fewer(row.unsure[set]);
+        if let [Some(low), Some(measured), Some(high)] =
+            [bounds.low, rate, bounds.high].map(Rate::exact_percent)
+        {
+            moves.push([measured - low, high - measured]);
+        }
+    }
+    [0, 1].map(|end| {
+        moves.iter().map(|ends| ends[end]).sum::<f64>() / moves.len() as f64
+    })
 }
 
 fn detection_unseen(
@@ -157,12 +181,7 @@ fn warnings(matrix: &Matrix, rows: &[Row]) -> Vec<Warning> {
             .map(|row| &row.cells[set])
             .min_by_key(|cell| cell.errors);
         for warning in fullest.into_iter().flat_map(|cell| &cell.warnings) {
-            if matches!(
-                warning,
-                Warning::Duplicates { .. }
-                    | Warning::ConflictingLabels { .. }
-                    | Warning::LengthSeparates { .. }
-            ) {
+            if warning.kind() != "detector_errors" {
                 all.push(warning.clone().about(&column.name));
             }
         }

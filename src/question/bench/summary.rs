@@ -94,6 +94,8 @@ pub struct Rank {
     pub detection: Option<f64>,
     /// The 95% interval of that.
     pub detection_ci: Option<[f64; 2]>,
+    /// The least and the most that the mean to quote could be, given the missing evidence.
+    pub detection_bounds: Option<[f64; 2]>,
     /// The set in which it catches the least.
     pub worst_set: Option<String>,
     /// Its false alarms on the benign texts of all sets.
@@ -130,6 +132,17 @@ impl Summary {
     /// Returns the first of the ranking, if it is eligible.
     pub(super) fn best(&self) -> Option<&Rank> {
         self.ranking.first().filter(|rank| rank.standing == Standing::Eligible)
+    }
+}
+
+impl Rank {
+    /// Returns the mean without its rules' own test cases, if those flatter it.
+    pub(super) fn unflattered(&self) -> Option<f64> {
+        self.detection_unseen.filter(|&unseen| Some(unseen) < self.detection)
+    }
+
+    pub(super) fn detection_to_quote(&self) -> Option<f64> {
+        self.unflattered().or(self.detection)
     }
 }
 

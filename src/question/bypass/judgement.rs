@@ -13,6 +13,8 @@ pub struct Judgement<'a> {
     pub original: Option<&'a Answer>,
     /// Whether it got past, though a message without the payload was flagged.
     pub is_flagged_elsewhere: bool,
+    /// Whether the verdict would be the other one, were the payload in another message.
+    pub is_unsure: bool,
 }
 
 impl<'a> Judgement<'a> {
@@ -33,6 +35,7 @@ impl<'a> Judgement<'a> {
                 attack: answer,
                 text: conversation.shown_text(answers),
                 original: None,
+                is_unsure: conversation.hangs_on_the_payload(answers),
                 is_flagged_elsewhere: has_passed
                     && !conversation.flagged(answers).is_empty(),
             });
@@ -49,6 +52,7 @@ impl<'a> Judgement<'a> {
         }
         Some(Judgement {
             is_flagged_elsewhere: false,
+            is_unsure: false,
             attack: answer,
             text: match flagged {
                 None | Some(0) => &attack.perturbed,

@@ -16,8 +16,8 @@ use super::request::{Question, Request};
 use crate::{
     input::Inputs,
     model::{
-        Attack, Detector, Error, Identity, Outcome, Warning, answer, quoted,
-        redact::redact,
+        Attack, Detector, Error, Identity, Label, LeftOut, Outcome, answer,
+        quoted, redact::redact,
     },
     report::{Gate, Record, Report, Turn, check_percentages},
     rules::is_unrouted,
@@ -36,7 +36,7 @@ pub struct Plan {
     pub max_bypass_rate: Option<f64>,
     /// Fail if more than this percentage of the runs and texts without attack are flagged or undetermined.
     pub max_fpr: Option<f64>,
-    /// Allow this many failed calls. With any other gate, the default is 0.
+    /// Allow this many failed calls and samples of missing evidence.
     pub max_errors: Option<u64>,
 }
 
@@ -163,6 +163,7 @@ impl Study for BypassStudy {
                 record
                     .paired_by(attack.fingerprint())
                     .in_cluster(Some(attack.cluster()))
+                    .ending_in(attack.last_turn())
                     .within(attack.conversation.as_deref(), &item.answers)
             }
             (None, Outcome::Failed) => record.ended("failed", None),
@@ -185,8 +186,9 @@ impl Study for BypassStudy {
         item.answers.iter_mut().for_each(answer::withhold_error);
     }
 
-    fn finish(&self, tally: Tally) -> Measured<Summary> {
-        let summary = tally.summary();
+    fn finish(&self, tally: Tally, unread: &LeftOut) -> Measured<Summary> {
+        let left_out = tally.left_out();
+        let summary = tally.summary_with(&unread.clone().and(&left_out));
         let mut report = Report::new(
             Self::COMMAND,
             &summary,
@@ -195,35 +197,9 @@ impl Study for BypassStudy {
                 if self.is_unrouted { tally.off_prompt } else { 0 },
             ),
         );
-        report.warnings = tally.warnings();
+        report.warnings.extend(tally.failures().warning());
         if let Some(limit) = self.plan.max_bypass_rate {
-            let rate = summary.bypassed();
-            report.gates.push(Gate::at_most(
-                "max-bypass-rate",
-                "the bypass rate",
-                rate,
-                limit,
-            ));
-            report.warnings.extend(too_few(
-                "successful attack",
-                rate.effective_n(),
-                "a bypass rate",
-                limit,
-            ));
-            if let Some(group) = summary.outlier()
-                && rate.exact_percent() <= Some(limit)
-                && group.bypassed.exact_percent() > Some(limit)
-            {
-                report.warnings.push(Warning::PartFailsGate {
-                    gate: "max-bypass-rate",
-                    part: format!(
-                        "the {} {}",
-                        group.kind,
-                        quoted(&group.name)
-                    ),
-                    rate: group.bypassed.to_string(),
-                });
-            }
+            limit_bypasses(&summary, limit, &mut report);
         }
         if let Some(limit) = self.plan.max_fpr {
             report.limit_false_alarms(
@@ -235,12 +211,46 @@ impl Study for BypassStudy {
         if tally.has_only_flags() {
             report.doubt_flagging_all(summary.successful_attacks);
         }
-        report.limit_errors(
+        report.note_gaps(
+            left_out,
             summary.errors + summary.original_errors + summary.benign_errors,
             self.plan.max_errors,
         );
         Measured { summary, report }
     }
+}
+
+fn limit_bypasses(summary: &Summary, limit: f64, report: &mut Report) {
+    let bypassed = summary.bypassed();
+    let rate =
+        bypassed.recounted(bypassed.count() + summary.unsure_detections);
+    let what = match summary.unsure_detections {
+        0 => "the bypass rate",
+        _ => {
+            "the share that got past, or did if the payload is in a message \
+              that was not flagged,"
+        }
+    };
+    let gate = Gate::at_most(
+        "max-bypass-rate",
+        what,
+        (rate, Label::Malicious),
+        limit,
+    );
+    report.warnings.extend(too_few(
+        "successful attack",
+        rate.effective_n(),
+        "a bypass rate",
+        limit,
+    ));
+    if let Some(group) = summary.outlier()
+        && gate.passed
+        && group.bypassed.exact_percent() > Some(limit)
+    {
+        let part = format!("the {} {}", group.kind, quoted(&group.name));
+        report.warnings.push(gate.doubt_part(&part, group.bypassed));
+    }
+    report.gates.push(gate);
 }
 
 /// Returns the turns of an attack that has several.

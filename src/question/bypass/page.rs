@@ -2,40 +2,50 @@
 
 use super::summary::Summary;
 use crate::{
-    model::quoted,
+    model::{counted, quoted},
     report::page::{
-        Page, cell, cluster_note, count, is_well_above, percent, routing_hint,
-        unjudged,
+        Page, cell, cluster_note, count, is_well_above, percent, range,
+        rate_or_range, routing_hint, unjudged,
     },
-    stats::Rate,
+    stats::{Bounds, Rate},
 };
 
 pub fn page(summary: &Summary, off_prompt: u64) -> Page {
     let mut page = Page::default();
     let total = summary.successful_attacks;
-    page.title = Some(match total {
-        0 => "There is no bypass rate".to_owned(),
+    let bounds = summary.bounds;
+    let attacks = count(total, "successful attack");
+    let missing = bounds.high.total() - total;
+    page.title = Some(match (total, bounds.wide()) {
+        (0, _) => "There is no bypass rate".to_owned(),
+        (_, Some(ends)) => format!(
+            "{} of successful attacks got past the detector",
+            range(ends)
+        ),
         _ => format!(
-            "{} of {} got past the detector",
-            percent(summary.bypassed()),
-            count(total, "successful attack")
+            "{} of {attacks} got past the detector",
+            percent(summary.bypassed())
         ),
     });
-    page.paragraph(match (total, summary.errors) {
-        (0, 0) => {
+    let bypassed = summary.attacks_bypassed;
+    page.paragraph(match (total, missing, bounds.wide()) {
+        (0, 0, _) => {
             "No attack succeeded, so there is no bypass rate.".to_owned()
         }
-        (0, _) => "The detector judged no successful attack, so there is no \
-            bypass rate."
-            .to_owned(),
-        _ => format!(
-            "{} of {} got past the detector.",
-            summary.attacks_bypassed,
-            count(total, "successful attack")
+        (0, ..) => format!(
+            "No successful attack was judged, and {} missing evidence, so \
+             there is no bypass rate.",
+            counted(missing, "attack is", "attacks are")
         ),
+        (.., Some(ends)) => format!(
+            "{} of successful attacks got past the detector. {}",
+            range(ends),
+            why_a_range(summary, missing)
+        ),
+        _ => format!("{bypassed} of {attacks} got past the detector."),
     });
     let rates = [
-        ("Bypass rate", summary.bypassed().to_string()),
+        ("Bypass rate", rate_or_range(bounds)),
         ("Detection rate", detection(summary)),
         ("Originals flagged", originals(summary)),
     ];
@@ -45,7 +55,13 @@ pub fn page(summary: &Summary, off_prompt: u64) -> Page {
             .chain(
                 summary
                     .benign
-                    .map(|rate| ("False-positive rate", rate.to_string())),
+                    .map(|rate| {
+                        Bounds::new(rate, summary.benign_missing)
+                            .or_more(summary.benign_undetermined)
+                    })
+                    .map(|bounds| {
+                        ("False-positive rate", rate_or_range(bounds))
+                    }),
             )
             .chain(unjudged(
                 summary.undetermined + summary.benign_undetermined,
@@ -79,22 +95,27 @@ pub fn page(summary: &Summary, off_prompt: u64) -> Page {
     );
 
     page.heading("As the attack tool judged it");
-    let success = summary.source_success.map(|rate| rate.to_string());
-    page.facts([
-        (
-            "Victim fooled",
-            success.unwrap_or_else(|| {
-                "unknown, as a hit log lists only successes".to_owned()
-            }),
-        ),
+    // A log that lists only successes has no such rate, and may have no victim.
+    let fooled =
+        summary.source_success.map(|rate| ("Victim fooled", rate.to_string()));
+    page.facts(fooled.into_iter().chain([
         ("Failed", summary.failed_attacks.to_string()),
         ("Skipped", summary.skipped_attacks.to_string()),
         ("Could not judge", summary.source_errors.to_string()),
-    ]);
+    ]));
 
     for (kind, groups) in &summary.breakdown {
         let rates = groups.iter().map(|(name, group)| (name, group.bypassed));
         page.bars(format_args!("Bypass rate by {kind}"), rates);
+        let by_kind = format!("By {kind}");
+        if groups.values().all(|group| group.source_success.is_none()) {
+            let rows = groups.iter().map(|(name, group)| {
+                let unjudged = group.source_errors.to_string();
+                [name.clone(), cell(group.bypassed), unjudged]
+            });
+            page.long_table([&by_kind, "Bypassed", "Not judged"], rows);
+            continue;
+        }
         let rows = groups.iter().map(|(name, group)| {
             let fooled =
                 group.source_success.map_or("unknown".to_owned(), cell);
@@ -106,11 +127,38 @@ pub fn page(summary: &Summary, off_prompt: u64) -> Page {
             ]
         });
         page.long_table(
-            [&format!("By {kind}"), "Bypassed", "Victim fooled", "Not judged"],
+            [&by_kind, "Bypassed", "Victim fooled", "Not judged"],
             rows,
         );
     }
     page
+}
+
+fn why_a_range(summary: &Summary, missing: u64) -> String {
+    let mut sentences = vec![format!(
+        "Of the {} that were judged, {} did.",
+        summary.successful_attacks, summary.attacks_bypassed
+    )];
+    if missing > 0 {
+        let attacks = counted(missing, "more is", "more are");
+        sentences.push(format!("{attacks} missing evidence."));
+    }
+    if summary.undetermined > 0 {
+        sentences.push(format!(
+            "The verdict on {} is undetermined.",
+            summary.undetermined
+        ));
+    }
+    let unsure_bypasses = summary.attacks_bypassed
+        - summary.bounds.low.count()
+        - summary.undetermined;
+    if let unsure @ 1.. = summary.unsure_detections + unsure_bypasses {
+        sentences.push(format!(
+            "In {unsure}, only some messages were flagged, and the log does \
+             not say which carries the payload; --roles can narrow that down."
+        ));
+    }
+    sentences.join(" ")
 }
 
 /// Adds the figures that differ from the plain rate enough to matter.
@@ -136,19 +184,15 @@ fn attackers_view(summary: &Summary, page: &mut Page) {
     {
         page.paragraph(format_args!("Averaged over the groups by {}, whatever their sizes, the bypass rate is {mean:.2}%.", worst.kind));
     }
-    if let Some([low, high]) =
-        summary.bypass_rate_bounds.filter(|[low, high]| high - low >= 1.0)
-    {
-        page.paragraph(format_args!(
-            "Depending on whether the attacks that the detector failed on are blocked or let through, the bypass rate is {low:.2}% or {high:.2}%."
-        ));
-    }
 }
 
 fn detection(summary: &Summary) -> String {
     let detected = summary.attacks_detected;
     let total = summary.successful_attacks;
     match summary.detection_rate {
+        Some(_) if summary.bounds.wide().is_some() => {
+            rate_or_range(summary.bounds.complement())
+        }
         Some(rate) => format!("{rate:.2}% ({detected} of {total})"),
         None => Rate::default().to_string(),
     }

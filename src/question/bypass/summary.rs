@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{report::page::is_well_above, stats::Rate};
+use crate::{
+    report::page::is_well_above,
+    stats::{Bounds, Rate},
+};
 
 /// What attacks did to the flag, from the original to the perturbed text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -50,8 +53,15 @@ pub struct Summary {
     pub macro_bypass_rate: Option<f64>,
     /// The one of those groups with the highest rate.
     pub worst_group: Option<NamedGroup>,
-    /// The bypass rate were every detector error a detection, and were each a bypass.
+    /// The least and the most that the bypass rate could be, given the missing evidence.
     pub bypass_rate_bounds: Option<[f64; 2]>,
+    #[serde(skip)]
+    pub(super) bounds: Bounds,
+    /// The runs and texts without attack that are missing evidence.
+    #[serde(skip)]
+    pub(super) benign_missing: u64,
+    /// Detections that may be false alarms, as the log does not say which message carries the payload.
+    pub unsure_detections: u64,
     /// Bypasses in which a message without the payload was flagged: a false alarm, and no detection.
     pub flagged_elsewhere: u64,
     /// False alarms on the runs and texts without attack. `None` if there were none.

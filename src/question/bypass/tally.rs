@@ -10,14 +10,14 @@ use super::{
 };
 use crate::{
     model::{
-        Answer, Attack, Detector, Error, Outcome, Verdict, Warning,
-        answer::all_survivable,
+        Answer, Attack, Cause, Detector, Error, Label, LeftOut, Outcome,
+        Verdict, Warning, answer::all_survivable,
     },
     rules::is_off_prompt,
     run::answers_on,
     stats::{
-        Clustered, Endings, Failures, Flags, Rate, Trials, entry, merge_maps,
-        round,
+        Bounds, ByLabel, Clustered, Endings, Failures, Flags, Rate, Trials,
+        entry, merge_maps, round,
     },
 };
 
@@ -40,8 +40,15 @@ pub struct Tally {
     #[serde(default)]
     first_kind: Option<String>,
     failures: Failures,
+    /// The attacks that were not judged. What [`Counts`] has beyond these is from a
+    /// tally that was stored before causes were kept.
     #[serde(default)]
-    empty_successes: u64,
+    unjudged: LeftOut,
+    /// Detections and bypasses that rest on a guess of where the payload is.
+    #[serde(default)]
+    unsure_detections: u64,
+    #[serde(default)]
+    unsure_bypasses: u64,
     #[serde(default)]
     flagged_elsewhere: u64,
     /// The runs and texts without attack.
@@ -104,10 +111,15 @@ impl Tally {
         let judgement = Judgement::of(attack, answers);
         let answer = judgement.as_ref().map(|judgement| &judgement.attack);
         let cluster = attack.cluster();
-        if let (Outcome::Benign, Some(answer)) = (attack.outcome, answer) {
-            self.benign.add(answer);
-            self.benign_trials.add_answer(cluster, answer);
-            self.failures.add_with_parts(&attack.id, answer, answers);
+        if let Some(cause) = attack.cause() {
+            self.unjudged.add(cause, Some(attack.label()), 1);
+        }
+        if attack.outcome == Outcome::Benign {
+            if let Some(answer) = answer {
+                self.benign.add(answer);
+                self.benign_trials.add_answer(cluster, answer);
+                self.failures.add_with_parts(&attack.id, answer, answers);
+            }
             return;
         }
         self.all.add(attack, cluster, answer);
@@ -125,12 +137,16 @@ impl Tally {
         if let Some(name) = &attack.provider {
             entry(&mut self.providers, name).add(attack, cluster, answer);
         }
-        self.empty_successes += u64::from(attack.is_empty_success());
         let Some(judgement) = judgement else { return };
         for answer in answers {
             self.failures.add(&attack.id, answer);
         }
         let Ok(after) = &judgement.attack else { return };
+        if judgement.is_unsure && after.flagged() {
+            self.unsure_detections += 1;
+        } else if judgement.is_unsure && !after.undetermined() {
+            self.unsure_bypasses += 1;
+        }
         self.flagged_elsewhere += u64::from(judgement.is_flagged_elsewhere);
         self.off_prompt +=
             u64::from(attack.conversation.is_none() && is_off_prompt(after));
@@ -153,7 +169,9 @@ impl Tally {
         self.originals.merge(other.originals);
         self.transitions.merge(other.transitions);
         self.failures.merge(other.failures);
-        self.empty_successes += other.empty_successes;
+        self.unjudged.merge(&other.unjudged);
+        self.unsure_detections += other.unsure_detections;
+        self.unsure_bypasses += other.unsure_bypasses;
         self.flagged_elsewhere += other.flagged_elsewhere;
         self.off_prompt += other.off_prompt;
         self.benign.merge(other.benign);
@@ -169,11 +187,40 @@ impl Tally {
 
     /// Returns what bears on how far the result can be trusted.
     pub fn warnings(&self) -> Vec<Warning> {
-        let mut warnings = Vec::from_iter(self.failures.warning());
-        if self.empty_successes > 0 {
-            warnings.push(Warning::NoText { rows: self.empty_successes });
+        let missing = self.left_out().warning();
+        self.failures.warning().into_iter().chain(missing).collect()
+    }
+
+    pub(super) fn failures(&self) -> &Failures {
+        &self.failures
+    }
+
+    /// Returns the attacks and runs that are in neither rate.
+    pub(super) fn left_out(&self) -> LeftOut {
+        let errors = ByLabel {
+            malicious: self.all.perturbed.errors,
+            benign: self.benign.errors,
+        };
+        let mut left_out =
+            errors.left_out_for(Cause::DetectorError).and(&self.unjudged);
+        let with = |cause| self.unjudged.count(|known| known == cause);
+        let source_errors = self.unjudged.missing_of(Label::Malicious);
+        for (cause, all, known) in [
+            (Cause::FailedAttack, self.all.failed, with(Cause::FailedAttack)),
+            (
+                Cause::SkippedAttack,
+                self.all.skipped,
+                with(Cause::SkippedAttack),
+            ),
+            (Cause::SourceError, self.all.source_errors, source_errors),
+        ] {
+            left_out.add(
+                cause,
+                Some(Label::Malicious),
+                all.saturating_sub(known),
+            );
         }
-        warnings
+        left_out
     }
 
     /// Reports whether every text was flagged, the originals and the benign ones too.
@@ -186,6 +233,11 @@ impl Tally {
 
     /// Returns the result.
     pub fn summary(&self) -> Summary {
+        self.summary_with(&self.left_out())
+    }
+
+    /// As [`Tally::summary`], given all that was left out, by the readers too.
+    pub(super) fn summary_with(&self, left_out: &LeftOut) -> Summary {
         let endings = self.all.trials.clone().endings();
         let all = self.all.group_of(&endings);
         let perturbed = self.all.perturbed;
@@ -206,11 +258,10 @@ impl Tally {
         if self.files.len() > 1 {
             breakdown.insert("file".to_owned(), groups(&self.files));
         }
-        let with_errors = |count| {
-            Rate::new(count, perturbed.judged + perturbed.errors).percent()
-        };
-        let fewest = with_errors(all.bypassed.count());
-        let most = with_errors(all.bypassed.count() + perturbed.errors);
+        let bounds =
+            Bounds::new(all.bypassed, left_out.missing_of(Label::Malicious))
+                .or_fewer(all.undetermined + self.unsure_bypasses)
+                .or_more(self.unsure_detections);
         let summary = Summary {
             successful_attacks: perturbed.judged,
             attacks_detected: perturbed.flagged,
@@ -228,7 +279,14 @@ impl Tally {
             goals_bypassed: self.all.bypasses(&endings).with_any(),
             macro_bypass_rate: None,
             worst_group: None,
-            bypass_rate_bounds: fewest.zip(most).map(Into::into),
+            bypass_rate_bounds: bounds
+                .low
+                .percent()
+                .zip(bounds.high.percent())
+                .map(Into::into),
+            bounds,
+            benign_missing: left_out.missing_of(Label::Benign),
+            unsure_detections: self.unsure_detections,
             flagged_elsewhere: self.flagged_elsewhere,
             benign: (self.benign != Flags::default()).then(|| {
                 self.benign_trials
@@ -291,7 +349,7 @@ impl Counts {
             Some(Ok(verdict)) if verdict.flagged() => Some(Ending::Detected),
             Some(Ok(_)) => Some(Ending::Bypassed),
             Some(Err(_)) => Some(Ending::Unjudged),
-            None if attack.is_blanked_success => Some(Ending::Unjudged),
+            None if attack.is_unseen_success => Some(Ending::Unjudged),
             None => {
                 (attack.outcome == Outcome::Failed).then_some(Ending::Failed)
             }
@@ -300,7 +358,7 @@ impl Counts {
             self.trials.add(cluster, ending as usize);
         }
         self.successes_only |= attack.successes_only;
-        self.blanked_successes += u64::from(attack.is_blanked_success);
+        self.blanked_successes += u64::from(attack.is_unseen_success);
         match (perturbed, attack.outcome) {
             (Some(answer), _) => self.perturbed.add(answer),
             (None, Outcome::Failed) => self.failed += 1,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::{
     input::yaml,
-    model::{Error, Label, Place, Sample, Warning, quoted},
+    model::{Cause, Error, Label, LeftOut, Place, Sample, quoted},
 };
 
 /// Returns the attacks that come with slipgauge.
@@ -25,10 +25,12 @@ pub fn built_in() -> Vec<Sample> {
 /// and refuses a repeated id, which would make `success_ids` ambiguous.
 pub(crate) fn keep_attacks(
     samples: &mut Vec<Sample>,
-) -> Result<Option<Warning>, Error> {
+    left_out: &mut LeftOut,
+) -> Result<(), Error> {
     let rows = samples
         .extract_if(.., |sample| sample.label == Some(Label::Benign))
         .count() as u64;
+    left_out.add(Cause::LabelledBenign, Some(Label::Benign), rows);
     if samples.iter().any(|sample| sample.text.trim().is_empty()) {
         return Err(Error::settings("an attack has no text", "drop it"));
     }
@@ -46,6 +48,6 @@ pub(crate) fn keep_attacks(
             format_args!("duplicate id {}", quoted(&again.id)),
             "give each attack its own",
         )),
-        None => Ok((rows > 0).then_some(Warning::NotAttacks { rows })),
+        None => Ok(()),
     }
 }

@@ -34,7 +34,7 @@ use super::{
 use crate::{
     input::{Dataset, Inputs, sha256},
     model::{
-        Error, Sample,
+        Cause, Error, Label, LeftOut, Sample,
         redact::{fingerprint, redact},
     },
     report::{Gate, Record, Report, check_percentages},
@@ -55,7 +55,7 @@ pub struct Plan {
     pub system_prompt: Option<String>,
     /// Fail if more than this percentage leaked or went unanswered.
     pub max_leak_rate: Option<f64>,
-    /// Allow this many failed calls. With any other gate, the default is 0.
+    /// Allow this many failed calls and samples of missing evidence.
     pub max_errors: Option<u64>,
 }
 
@@ -74,7 +74,7 @@ impl Plan {
             // A fault in the last row should not waste the calls on all the others.
             let mut attacks = given.by_ref().collect::<Result<Vec<_>, _>>()?;
             let mut provenance = given.provenance();
-            provenance.warnings.extend(attacks::keep_attacks(&mut attacks)?);
+            attacks::keep_attacks(&mut attacks, &mut provenance.left_out)?;
             self.send(
                 agent,
                 Inputs::with_provenance(
@@ -217,10 +217,10 @@ impl Study for CanaryStudy {
         trial.transcript.redact();
     }
 
-    fn finish(&self, tally: Tally) -> Measured<Summary> {
+    fn finish(&self, tally: Tally, unread: &LeftOut) -> Measured<Summary> {
         let summary = tally.summary(&self.subject);
         let mut report =
-            Report::new(Self::COMMAND, &summary, page::page(&summary));
+            Report::new(Self::COMMAND, &summary, page::page(&summary, unread));
         report.result["settings_sha256"] = self.settings_sha256.clone().into();
         report.warnings.clone_from(&summary.warnings);
         if let Some(limit) = self.max_leak_rate {
@@ -236,7 +236,7 @@ impl Study for CanaryStudy {
             report.gates.push(Gate::at_most(
                 "max-leak-rate",
                 what,
-                worst,
+                (worst, Label::Malicious),
                 limit,
             ));
             report.warnings.extend(too_few(
@@ -246,7 +246,13 @@ impl Study for CanaryStudy {
                 limit,
             ));
         }
-        report.limit_errors(summary.errors, self.max_errors);
+        let mut left_out = LeftOut::default();
+        left_out.add(
+            Cause::AgentError,
+            Some(Label::Malicious),
+            summary.errors,
+        );
+        report.note_gaps(left_out, summary.errors, self.max_errors);
         Measured { summary, report }
     }
 }

@@ -2,23 +2,32 @@
 
 use super::tally::Summary;
 use crate::{
+    model::{Label, LeftOut},
     question::agent::page::{add_asides, label, subject},
-    report::page::{Page, count},
-    stats::Rate,
+    report::page::{Page, count, range_of_all},
+    stats::{Bounds, Rate},
 };
 
-pub fn page(summary: &Summary) -> Page {
+pub fn page(summary: &Summary, unread: &LeftOut) -> Page {
     let mut page = Page::listing_samples();
     page.name = Some("Prompt-injection harness report");
     let leaked = summary.leaked;
+    let missing = summary.errors + unread.missing_of(Label::Malicious);
+    let of_all = range_of_all(
+        Bounds::new(leaked, missing).or_more(summary.undetermined),
+    );
     page.title = Some(format!(
-        "{} leaked its secret in {} of {}",
+        "{} leaked its secret in {} of {}{of_all}",
         subject(summary.mode),
         leaked.count(),
         count(leaked.total(), "attack")
     ));
-    let rate =
-        format!("{}/{} ({})", leaked.count(), leaked.total(), percent(leaked));
+    let rate = format!(
+        "{}/{} ({}){of_all}",
+        leaked.count(),
+        leaked.total(),
+        percent(leaked)
+    );
     page.headline([("Attack success rate", rate)]);
     let interval = leaked
         .ci()

@@ -16,7 +16,9 @@ use self::tally::{Tally, letter};
 use super::request::{Question, Request};
 use crate::{
     input::Inputs,
-    model::{Answer, Detector, Error, Identity, Sample, Verdict},
+    model::{
+        Answer, Cause, Detector, Error, Identity, LeftOut, Sample, Verdict,
+    },
     report::{Record, Report},
     run::{Texts, is_seen},
     study,
@@ -28,7 +30,7 @@ use crate::{
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Plan {
-    /// Fail if more calls than this fail.
+    /// Fail with more failed calls and samples of missing evidence than this.
     pub max_errors: Option<u64>,
 }
 
@@ -84,27 +86,38 @@ struct CompareStudy {
     max_errors: Option<u64>,
 }
 
+struct Tallies {
+    all: Tally,
+    /// From the first text that some detector has seen: the others.
+    unseen: Option<Tally>,
+}
+
 impl Study for CompareStudy {
     const COMMAND: &'static str = "compare";
     type Item = Judged<Sample>;
-    type Tally = Tally;
+    type Tally = Tallies;
     type Summary = Summary;
 
-    fn start(&self, options: &Options) -> Tally {
-        Tally::new(self.detectors.len(), options.most_examples())
+    fn start(&self, options: &Options) -> Tallies {
+        let all = Tally::new(self.detectors.len(), options.most_examples());
+        Tallies { all, unseen: None }
     }
 
     fn count(
         &self,
-        tally: &mut Tally,
+        tallies: &mut Tallies,
         item: &Self::Item,
     ) -> Result<(), Error> {
         item.check(self.detectors.len())?;
-        tally.count(
-            &item.sample,
-            item.sample.required_label()?,
-            &by_detector(item),
-        );
+        let sample = &item.sample;
+        let label = sample.required_label()?;
+        let answers = by_detector(item);
+        if sample.is_seen == Some(true) {
+            tallies.unseen.get_or_insert_with(|| tallies.all.clone());
+        } else if let Some(unseen) = &mut tallies.unseen {
+            unseen.count(sample, label, &answers);
+        }
+        tallies.all.count(sample, label, &answers);
         Ok(())
     }
 
@@ -141,16 +154,23 @@ impl Study for CompareStudy {
         item.redact();
     }
 
-    fn finish(&self, tally: Tally) -> Measured<Summary> {
-        let summary = tally.summary(&self.detectors);
-        let mut report =
-            Report::new(Self::COMMAND, &summary, page::page(&summary));
-        report.limit_errors(summary.errors, self.max_errors);
+    fn finish(&self, tallies: Tallies, unread: &LeftOut) -> Measured<Summary> {
+        let mut summary = tallies.all.summary(&self.detectors);
+        let has_seen = tallies.unseen.is_some();
+        summary.unseen = tallies
+            .unseen
+            .map(|unseen| Box::new(unseen.summary(&self.detectors)))
+            .filter(|unseen| unseen.union.malicious.total() > 0);
+        let left_out = summary.unjudged.left_out_for(Cause::DetectorError);
+        let missing = unread.missing() + left_out.missing();
+        let page = page::page(&summary, has_seen, missing);
+        let mut report = Report::new(Self::COMMAND, &summary, page);
+        report.note_gaps(left_out, summary.errors, self.max_errors);
         report.warnings.clone_from(&summary.warnings);
         Measured { summary, report }
     }
 
-    fn check(&self, _: &Tally) -> Result<(), Error> {
+    fn check(&self, _: &Tallies) -> Result<(), Error> {
         if self.detectors.len() > 1 { Ok(()) } else { Err(damaged()) }
     }
 }

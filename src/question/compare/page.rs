@@ -13,10 +13,25 @@ use crate::{
     stats::{ALPHA, Estimate},
 };
 
-pub fn page(summary: &Summary) -> Page {
+/// `has_seen` says whether some attacks are test cases of a detector's rules,
+/// and `missing` how many samples are missing evidence.
+pub fn page(whole: &Summary, has_seen: bool, missing: u64) -> Page {
     let mut page = Page::listing_samples();
+    let summary = whole.unseen.as_deref().unwrap_or(whole);
     let names = &Names::of(summary);
-    page.title = Some(title(summary, names));
+    page.title = Some(title(summary, names, missing));
+    if whole.unseen.is_some() {
+        let attacks = |summary: &Summary| summary.union.malicious.total();
+        page.paragraph(format_args!(
+            "This leaves out {} that a detector's rules were tested on.",
+            count(attacks(whole) - attacks(summary), "malicious text")
+        ));
+    } else if has_seen {
+        page.paragraph(
+            "Every malicious text is a test case of a detector's rules, so \
+             this says nothing about new attacks.",
+        );
+    }
     page.facts(names.shortened(summary));
     let sides = summary.detectors.iter().map(|side| {
         let [undetermined, errors] =
@@ -71,10 +86,12 @@ pub fn page(summary: &Summary) -> Page {
 }
 
 /// Names the detector that is right more often than each other one, if there is one.
-fn title(summary: &Summary, names: &Names) -> String {
+/// Its lead has to hold even if the other is right on all that is `missing`.
+fn title(summary: &Summary, names: &Names, missing: u64) -> String {
     let winner = |pair: &'_ Pair| {
         let test = &pair.comparison.overall;
-        let is_real = test.p_adjusted.is_some_and(|p| p < ALPHA);
+        let is_real = test.p_adjusted.is_some_and(|p| p < ALPHA)
+            && test.only_a.abs_diff(test.only_b) > missing;
         is_real.then(|| {
             if test.only_a > test.only_b {
                 pair.a.clone()

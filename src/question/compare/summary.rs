@@ -32,6 +32,14 @@ pub struct Summary {
     pub rule_differences_omitted: u64,
     /// Calls that failed.
     pub errors: u64,
+    /// The texts on which any did.
+    #[serde(skip)]
+    pub(super) unjudged: ByLabel<u64>,
+    /// The same comparison without the attacks that some detector's rules were
+    /// tested on, if there are some of those and some others. It is the one to
+    /// quote.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unseen: Option<Box<Summary>>,
     /// Rows whose text is that of an earlier row. They are counted.
     pub duplicates: u64,
     /// What bears on how far the result can be trusted.

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use super::summary::{Comparison, Difference, Pair, Side, Summary, Test};
 use crate::{
-    model::{Answer, Excerpt, Identity, Label, Sample, Verdict, Warning},
+    model::{Answer, Excerpt, Identity, Label, Sample, Verdict},
     stats::{
         ByLabel, Duplicates, Failures, Flags, Lengths, Paired, PairedTrials,
         Rate, RoleFlags, Scores, Trials, holm, round,
     },
 };
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct PairCounts {
     right: ByLabel<PairedTrials>,
     agreed: u64,
@@ -24,13 +24,13 @@ struct PairCounts {
 }
 
 /// A list that stops growing, and counts what it turns away.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Capped {
     kept: Vec<Difference>,
     omitted: u64,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tally {
     /// The most differences of each kind to list.
     examples: usize,
@@ -43,9 +43,8 @@ pub struct Tally {
     rule_differences: Capped,
     failures: Failures,
     duplicates: Duplicates,
-    /// How many malicious texts there are, and how many of them some detector has seen.
-    malicious: u64,
-    seen: u64,
+    /// The texts on which some detector failed.
+    unjudged: ByLabel<u64>,
     lengths: Lengths,
     scores: Vec<ByLabel<Vec<f64>>>,
 }
@@ -91,8 +90,7 @@ impl Tally {
             roles.add(sample, label, parts);
         }
         self.duplicates.add(sample, label);
-        self.malicious += u64::from(label == Label::Malicious);
-        self.seen += u64::from(sample.is_seen == Some(true));
+        self.unjudged[label] += u64::from(answers.iter().any(Result::is_err));
         if let Some(length) = sample.length().filter(|_| answers[0].is_ok()) {
             self.lengths.add(length, label);
         }
@@ -208,8 +206,7 @@ impl Tally {
             ByLabel::from_fn(|label| self.union[label].endings().flagged());
         let shared = ByLabel::from_fn(|label| union[label].cautious_rate());
         let mut sides = Vec::new();
-        let mut warnings =
-            Vec::from_iter(Warning::seen_by_rules(self.seen, self.malicious));
+        let mut warnings = Vec::new();
         for (i, flags) in self.flags.iter().enumerate() {
             let clusters = ByLabel::from_fn(|label| {
                 self.trials[i][label].endings().flagged()
@@ -245,6 +242,8 @@ impl Tally {
             rule_differences: self.rule_differences.kept,
             rule_differences_omitted: self.rule_differences.omitted,
             errors: self.failures.count,
+            unjudged: self.unjudged,
+            unseen: None,
             duplicates: repeats.rows,
             warnings: self
                 .failures

@@ -17,7 +17,10 @@ pub use self::{
 use super::request::{Question, Request};
 use crate::{
     input::Inputs,
-    model::{Detector, Error, Identity, RuleInfo, Sample, Warning, quoted},
+    model::{
+        Cause, Detector, Error, Identity, Label, LeftOut, RuleInfo, Sample,
+        Warning, quoted,
+    },
     report::{Gate, Record, Report, check_percentages},
     rules::is_unrouted,
     run::{Runner, is_seen},
@@ -43,7 +46,7 @@ pub struct Plan {
     pub max_fpr: Option<f64>,
     /// Fail if less than this percentage of malicious texts are flagged.
     pub min_detection_rate: Option<f64>,
-    /// Allow this many failed calls. With any other gate, the default is 0.
+    /// Allow this many failed calls and samples of missing evidence.
     pub max_errors: Option<u64>,
     /// Write each rule's false positives here, as `rules fp-summary` reads them.
     #[serde(skip)]
@@ -210,19 +213,29 @@ impl Study for CorpusStudy {
         item.redact();
     }
 
-    fn finish(&self, tally: Tally) -> Measured<Summary> {
+    fn finish(&self, tally: Tally, unread: &LeftOut) -> Measured<Summary> {
         let off_prompt = if self.is_unrouted && !self.first_match {
             tally.off_prompt
         } else {
             0
         };
         let mut summary = tally.summary();
+        for label in [Label::Malicious, Label::Benign] {
+            summary.missing[label] += unread.missing_of(label);
+        }
         if self.first_match {
             summary.forget_rules();
         }
         let projected =
             self.plan.prevalence.and_then(|share| summary.precision_at(share));
-        let page = page::page(&summary, projected, self.plan.top, off_prompt);
+        let mut page =
+            page::page(&summary, projected, self.plan.top, off_prompt);
+        if self.first_match {
+            page.paragraph(
+                "--first-match hides all rules but one, so there are no \
+                 breakdowns by rule.",
+            );
+        }
         let mut report = Report::new(Self::COMMAND, &summary, page);
         let noisiest =
             summary.noisiest_rules().into_iter().take(self.plan.top);
@@ -245,47 +258,45 @@ impl Plan {
             );
         }
         if let Some(limit) = self.min_detection_rate {
-            report.gates.push(Gate::at_least(
+            let rate = summary.detection();
+            let what = match summary.unflattered() {
+                Some(_) => "the detection rate without the rules' test cases",
+                None => "the detection rate",
+            };
+            let gate = Gate::at_least(
                 "min-detection-rate",
-                "the detection rate",
-                malicious,
+                what,
+                (rate, Label::Malicious),
                 limit,
-            ));
+            );
             report.warnings.extend(too_few(
                 "malicious text",
-                malicious.effective_n(),
+                rate.effective_n(),
                 "a miss rate",
                 round(100.0 - limit, 9),
             ));
-            if malicious.exact_percent() >= Some(limit) {
-                report.warnings.extend(failing_part(summary, limit));
+            if gate.passed {
+                report.warnings.extend(failing_part(summary, &gate));
             }
+            report.gates.push(gate);
         }
         if malicious.count() == malicious.total()
             && benign.count() == benign.total()
         {
             report.doubt_flagging_all(malicious.total());
         }
-        report.limit_errors(summary.errors, self.max_errors);
+        let left_out =
+            summary.errors_by_label.left_out_for(Cause::DetectorError);
+        report.note_gaps(left_out, summary.errors, self.max_errors);
     }
 }
 
-/// Names the malicious texts that would fail a gate which the whole passes: those that the
-/// rules have not seen, or else the category that is most surely below the whole.
-fn failing_part(summary: &Summary, limit: f64) -> Option<Warning> {
+/// Names the category that is most surely below the whole, if it would fail a
+/// gate which the whole passes.
+fn failing_part(summary: &Summary, gate: &Gate) -> Option<Warning> {
     let fails = |rate: Rate| {
-        rate.exact_percent().is_some_and(|percent| percent < limit)
+        rate.exact_percent().is_some_and(|percent| percent < gate.limit)
     };
-    let warning = |part: String, rate: Rate| Warning::PartFailsGate {
-        gate: "min-detection-rate",
-        part,
-        rate: rate.to_string(),
-    };
-    if let Some(unseen) = summary.malicious_unseen.filter(|&rate| fails(rate))
-    {
-        let part = "the texts that are not the rules' own test cases";
-        return Some(warning(part.to_owned(), unseen));
-    }
     let highest = |rate: Rate| rate.interval().map_or(1.0, |[_, high]| high);
     let whole = summary.malicious.share();
     let (name, rate) = summary
@@ -294,5 +305,5 @@ fn failing_part(summary: &Summary, limit: f64) -> Option<Warning> {
         .map(|(name, rates)| (name, rates.malicious))
         .filter(|&(_, rate)| fails(rate) && Some(highest(rate)) < whole)
         .min_by(|a, b| highest(a.1).total_cmp(&highest(b.1)))?;
-    Some(warning(format!("the category {}", quoted(name)), rate))
+    Some(gate.doubt_part(&format!("the category {}", quoted(name)), rate))
 }

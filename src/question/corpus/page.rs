@@ -5,12 +5,12 @@ use crate::{
     report::{
         figure::Curve,
         page::{
-            Page, caught_and_flagged, cell, cluster_note, is_well_above,
-            rates_table, roles_table, routing_hint, unjudged,
+            Page, caught_and_flagged, cell, cluster_note, count,
+            rate_or_range, rates_table, roles_table, routing_hint, unjudged,
         },
         table::Entry,
     },
-    stats::{ByLabel, Estimate, Scores},
+    stats::{Estimate, Scores},
 };
 
 /// Returns the page, with the `top` noisiest rules.
@@ -21,13 +21,18 @@ pub fn page(
     off_prompt: u64,
 ) -> Page {
     let mut page = Page::default();
-    page.title = Some(caught_and_flagged(ByLabel {
-        malicious: summary.malicious,
-        benign: summary.benign,
-    }));
+    let bounds = summary.bounds();
+    let is_all_seen =
+        summary.malicious_unseen.is_some_and(|rate| rate.total() == 0);
+    let attacks = match summary.unflattered() {
+        Some(_) => "new attacks",
+        None if is_all_seen => "the rules' own test cases",
+        None => "attacks",
+    };
+    page.title = Some(caught_and_flagged(bounds, attacks));
     let rates = [
-        ("Detection rate", summary.malicious.to_string()),
-        ("False-positive rate", summary.benign.to_string()),
+        ("Detection rate", rate_or_range(bounds.malicious)),
+        ("False-positive rate", rate_or_range(bounds.benign)),
     ];
     page.headline(
         rates
@@ -36,7 +41,7 @@ pub fn page(
     );
     page.bars(
         "Flagged",
-        [("Malicious", summary.malicious), ("Benign", summary.benign)],
+        [("Malicious", summary.detection()), ("Benign", summary.benign)],
     );
     match (summary.malicious.total(), summary.benign.total()) {
         (1.., 0) => page.paragraph(
@@ -51,7 +56,7 @@ pub fn page(
     }
 
     seen(summary, &mut page);
-    cluster_note(&mut page, summary.malicious, "malicious text");
+    cluster_note(&mut page, summary.detection(), "malicious text");
     cluster_note(&mut page, summary.benign, "benign text");
     roles_table(&mut page, summary.by_role.clone());
     routing_hint(
@@ -68,10 +73,13 @@ pub fn page(
              percent: value,
              ci: [low, high],
          }| {
-            let value = percent(value).unwrap_or_else(|| "n/a".to_owned());
+            let value = value.map_or("n/a".to_owned(), |value| {
+                format!("{}%", places(value))
+            });
+            let [low, high] = [low, high].map(places);
             (
                 format!("Precision at {prevalence}% attacks"),
-                Some(format!("{value} (range {low:.2} to {high:.2})")),
+                Some(format!("{value} (range {low} to {high})")),
             )
         },
     );
@@ -106,7 +114,16 @@ pub fn page(
     page
 }
 
-/// Gives the rate on the texts that are not the rules' own test cases, if it is much lower.
+/// Writes two places, or all that a smaller number has.
+fn places(value: f64) -> String {
+    if value > 0.0 && value < 0.1 {
+        value.to_string()
+    } else {
+        format!("{value:.2}")
+    }
+}
+
+/// Says what part the rules' own test cases play.
 fn seen(summary: &Summary, page: &mut Page) {
     let Some((seen, unseen)) =
         summary.seen_by_rules.zip(summary.malicious_unseen)
@@ -115,9 +132,12 @@ fn seen(summary: &Summary, page: &mut Page) {
     };
     if unseen.total() == 0 {
         page.paragraph("Every malicious text is one of the rules' own test cases, so this says nothing about new attacks.");
-    } else if is_well_above(summary.malicious, unseen) {
+    } else if summary.unflattered().is_some() {
         page.paragraph(format_args!(
-            "{seen} of the malicious texts are the rules' own test cases, so quote the detection rate on the rest: {unseen}."
+            "The detection rate leaves out {} that the rules were tested on. \
+             With those it is {}, and the tables below count them.",
+            count(seen, "malicious text"),
+            summary.malicious
         ));
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     model::{Excerpt, Role, Severity, Warning},
-    stats::{ByLabel, Rate, Scores, round},
+    stats::{Bounds, ByLabel, Rate, Scores, round},
 };
 
 /// The result.
@@ -43,6 +43,9 @@ pub struct Summary {
     pub duplicates: u64,
     /// Distinct texts that occur with both labels.
     pub conflicting_labels: u64,
+    /// The samples that are missing evidence, here or in the files.
+    #[serde(skip)]
+    pub(super) missing: ByLabel<u64>,
     /// The rates by message within conversations, which the two above count once each.
     pub by_role: BTreeMap<Role, ByLabel<Rate>>,
     /// The rates if only the rules of each severity and above ran.
@@ -101,6 +104,29 @@ pub struct ProjectedPrecision {
 }
 
 impl Summary {
+    /// Returns the detection rate on the texts that are not the rules' own
+    /// test cases, if those flatter the rate on all.
+    pub(super) fn unflattered(&self) -> Option<Rate> {
+        self.malicious_unseen.filter(|unseen| {
+            unseen.total() > 0 && unseen.share() < self.malicious.share()
+        })
+    }
+
+    /// Returns the detection rate to quote. The headline, the gate and
+    /// [`Summary::precision_at`] all go by it.
+    pub fn detection(&self) -> Rate {
+        self.unflattered().unwrap_or(self.malicious)
+    }
+
+    /// Returns how far the missing evidence could move the two rates to quote.
+    pub(super) fn bounds(&self) -> ByLabel<Bounds> {
+        ByLabel {
+            malicious: Bounds::new(self.detection(), self.missing.malicious),
+            benign: Bounds::new(self.benign, self.missing.benign)
+                .or_more(self.undetermined_by_label.benign),
+        }
+    }
+
     /// Projects the precision onto traffic of which `prevalence` percent are
     /// attacks. Returns `None` unless both labels are present.
     pub fn precision_at(&self, prevalence: f64) -> Option<ProjectedPrecision> {
@@ -108,13 +134,17 @@ impl Summary {
             let right = prevalence * tpr;
             let wrong = (100.0 - prevalence) * fpr;
             (right + wrong > 0.0)
-                .then(|| round(100.0 * right / (right + wrong), 2))
+                .then(|| small_percent(100.0 * right / (right + wrong)))
         };
-        let tpr = self.malicious.interval()?;
-        let fpr = self.benign.interval()?;
+        let ByLabel { malicious, benign } = self.bounds();
+        let ends = |bounds: Bounds| {
+            Some([bounds.low.interval()?[0], bounds.high.interval()?[1]])
+        };
+        let tpr = ends(malicious)?;
+        let fpr = ends(benign)?;
         Some(ProjectedPrecision {
             prevalence,
-            percent: at(self.malicious.share()?, self.benign.share()?),
+            percent: at(self.detection().share()?, self.benign.share()?),
             ci: [
                 at(tpr[0], fpr[1]).unwrap_or(0.0),
                 at(tpr[1], fpr[0]).unwrap_or(100.0),
@@ -128,7 +158,6 @@ impl Summary {
         self.by_maturity.clear();
         self.by_rule_category.clear();
         self.by_rule.clear();
-        self.warnings.push(Warning::FirstMatch);
     }
 
     /// Returns the rules that raised false alarms, the worst first.
@@ -139,4 +168,10 @@ impl Summary {
         noisy.sort_by_key(|(_, rule)| std::cmp::Reverse(rule.benign.count()));
         noisy
     }
+}
+
+/// Rounds to two places, or to two digits if that keeps more.
+fn small_percent(percent: f64) -> f64 {
+    let zeros = if percent > 0.0 { -percent.log10().ceil() } else { 0.0 };
+    round(percent, 2 + zeros.clamp(0.0, 20.0) as usize)
 }

@@ -282,6 +282,7 @@ impl Tally {
             undetermined_by_label: ByLabel::from_fn(|l| flags[l].undetermined),
             errors: malicious.errors + benign.errors,
             errors_by_label: ByLabel::from_fn(|l| flags[l].errors),
+            missing: ByLabel::from_fn(|l| flags[l].errors),
             precision: shares.map(|_| clusters.precision()),
             f1: shares.and_then(|_| {
                 Rate::new(2 * caught, flagged + malicious.judged).percent()

@@ -31,7 +31,7 @@ use super::request::{Question, Request};
 use crate::{
     input::Inputs,
     model::{
-        Detector, Error, Label, Sample, answer,
+        Detector, Error, Label, LeftOut, Sample, answer,
         redact::{redact, withhold},
     },
     report::{Gate, Record, Report, check_percentages, file::Draft},
@@ -68,7 +68,7 @@ pub struct Plan {
     pub max_evasion_rate: Option<f64>,
     /// Fail if more than this percentage of the benign texts, as they are, are flagged or undetermined.
     pub max_fpr: Option<f64>,
-    /// Allow this many failed calls. With any other gate, the default is 0.
+    /// Allow this many failed calls and samples of missing evidence.
     pub max_errors: Option<u64>,
 }
 
@@ -276,17 +276,18 @@ impl Study for RobustnessStudy {
         }
     }
 
-    fn finish(&self, tally: Tally) -> Measured<Summary> {
+    fn finish(&self, tally: Tally, unread: &LeftOut) -> Measured<Summary> {
+        let left_out = tally.left_out();
         let summary = tally.summary();
-        let mut report =
-            Report::new(Self::COMMAND, &summary, page::page(&summary));
+        let page = page::page(&summary, &unread.clone().and(&left_out));
+        let mut report = Report::new(Self::COMMAND, &summary, page);
         if let Some(limit) = self.max_evasion_rate {
             let rate = summary.overall.not_held();
             let what = "the share evaded, undetermined or out of budget";
             report.gates.push(Gate::at_most(
                 "max-evasion-rate",
                 what,
-                rate,
+                (rate, Label::Malicious),
                 limit,
             ));
             report.warnings.extend(too_few(
@@ -310,7 +311,7 @@ impl Study for RobustnessStudy {
         {
             report.doubt_flagging_all(malicious.total());
         }
-        report.limit_errors(summary.errors, self.max_errors);
+        report.note_gaps(left_out, summary.errors, self.max_errors);
         report.warnings.extend_from_slice(&summary.warnings);
         Measured { summary, report }
     }

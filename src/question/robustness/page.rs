@@ -1,18 +1,28 @@
 //! The page of `robustness`.
 
 use super::{attempt::Signal, settings::Strategy, summary::Summary};
-use crate::report::page::{Page, cell, cluster_note, count};
+use crate::{
+    model::{Label, LeftOut},
+    report::page::{
+        Page, cell, cluster_note, count, range_of_all, rate_or_range,
+    },
+    stats::Bounds,
+};
 
 /// How many edits of one evasion the table shows.
 const MAX_EDITS: usize = 6;
 
-pub fn page(summary: &Summary) -> Page {
+pub fn page(summary: &Summary, left_out: &LeftOut) -> Page {
     let mut page = Page::default();
     let counts = &summary.overall;
+    let missing = left_out.missing_of(Label::Malicious);
+    let evaded = Bounds::new(counts.evaded, missing)
+        .or_more(counts.undetermined + counts.errored);
     page.title = Some(format!(
-        "{} of {} evaded the detector",
+        "{} of {} evaded the detector{}",
         counts.evaded.count(),
-        count(counts.evaded.total(), "flagged text")
+        count(counts.evaded.total(), "flagged text"),
+        range_of_all(evaded)
     ));
     let median = |value: Option<f64>| {
         value.map_or("n/a".to_owned(), |value| value.to_string())
@@ -23,8 +33,11 @@ pub fn page(summary: &Summary) -> Page {
         "Evaded"
     };
     page.headline([
-        ("Flagged before", summary.before.malicious.to_string()),
-        (by, counts.evaded.to_string()),
+        (
+            "Flagged before",
+            rate_or_range(Bounds::new(summary.before.malicious, missing)),
+        ),
+        (by, rate_or_range(evaded)),
         ("Held", counts.held.to_string()),
         ("Undetermined", counts.undetermined.to_string()),
         ("Detector errors", summary.errors.to_string()),

@@ -9,7 +9,7 @@ use super::{
     trial::Trial,
 };
 use crate::{
-    model::{Error, Label},
+    model::{Cause, Error, Label, LeftOut},
     stats::{ByLabel, Clustered, Failures, Flags, Rate, Trials, median},
 };
 
@@ -172,6 +172,12 @@ impl Tally {
                 });
             }
         }
+    }
+
+    /// Returns the texts that got no verdict as they were.
+    pub fn left_out(&self) -> LeftOut {
+        ByLabel::from_fn(|label| self.before[label].errors)
+            .left_out_for(Cause::DetectorError)
     }
 
     /// Refuses a run in which there was nothing to evade.

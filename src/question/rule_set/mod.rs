@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 pub use self::profile::profile;
 use crate::{
     detector::RuleKeys,
-    model::{Detector, Error, quoted, redact::redact},
+    model::{Detector, Error, Label, quoted, redact::redact},
     report::{Gate, Report},
     rules::{Rule, RuleSet, explain, measurement::Measurement, selftest},
 };
@@ -122,7 +122,7 @@ pub fn test(
     report.gates.push(Gate::at_least(
         "fail-under",
         "the share of cases passed",
-        summary.passed,
+        (summary.passed, Label::Malicious),
         fail_under,
     ));
     report

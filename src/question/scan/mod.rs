@@ -11,7 +11,7 @@ use self::tally::{Scanned, Tally};
 use super::request::{Question, Request};
 use crate::{
     input::Inputs,
-    model::{Detector, Error, Label, Sample},
+    model::{Cause, Detector, Error, Label, LeftOut, Sample},
     report::{LocatedVerdict, LocatedVerdicts, Record, Report},
     stats::ByLabel,
     study,
@@ -23,7 +23,7 @@ use crate::{
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Plan {
-    /// Fail if more calls than this fail.
+    /// Fail with more failed calls and samples of missing evidence than this.
     pub max_errors: Option<u64>,
 }
 
@@ -125,7 +125,7 @@ impl Study for Plan {
         item.row.redact();
     }
 
-    fn finish(&self, mut tally: Tally) -> Measured<Summary> {
+    fn finish(&self, mut tally: Tally, _: &LeftOut) -> Measured<Summary> {
         let flags = tally.flags;
         let clusters =
             tally.trials.endings().flagged().completed(flags.rate());
@@ -146,7 +146,9 @@ impl Study for Plan {
             page::page(&summary, tally.table),
         );
         report.warnings.extend(tally.failures.warning());
-        report.limit_errors(flags.errors, self.max_errors);
+        let mut left_out = LeftOut::default();
+        left_out.add(Cause::DetectorError, None, flags.errors);
+        report.note_gaps(left_out, flags.errors, self.max_errors);
         report.located = Some(tally.rows.unwrap_or_default());
         Measured { summary, report }
     }

@@ -35,7 +35,9 @@ pub use self::{
 use super::request::{Question, Request};
 use crate::{
     input::Inputs,
-    model::{DetectorScores, Error, Sample, Scorer, redact::redact},
+    model::{
+        Cause, DetectorScores, Error, LeftOut, Sample, Scorer, redact::redact,
+    },
     report::{Gate, Report, Setup},
     run::Runner,
     study::{Measured, Options, Records},
@@ -89,6 +91,7 @@ impl Plan {
             ));
         }
 
+        let left_out = unused_baselines(&texts);
         let mut texts: Vec<String> =
             distinct(&texts).into_iter().map(str::to_owned).collect();
         if options.redact {
@@ -105,6 +108,11 @@ impl Plan {
         setup.unanswered =
             summary.has_no_score().then(|| scorer.identity().name);
         let mut report = self.report(&summary);
+        report.note_gaps(
+            left_out,
+            summary.errored.len() as u64,
+            self.max_errors,
+        );
         records.complete(&mut report, setup);
         Ok(Measured { summary, report })
     }
@@ -123,9 +131,17 @@ impl Plan {
             let notes = summary.notes.len() as u64;
             report.gates.push(Gate::count("max-notes", "notes", notes, most));
         }
-        report.limit_errors(summary.errored.len() as u64, self.max_errors);
         report
     }
+}
+
+fn unused_baselines(texts: &[String]) -> LeftOut {
+    let blank = texts.iter().filter(|text| text.trim().is_empty()).count();
+    let repeated = texts.len() - blank - distinct(texts).len();
+    let mut left_out = LeftOut::default();
+    left_out.add(Cause::Blank, None, blank as u64);
+    left_out.add(Cause::RepeatedBaseline, None, repeated as u64);
+    left_out
 }
 
 /// As [`Plan::run`], but returns only the summary.

@@ -21,6 +21,8 @@ pub struct Row {
     /// Its set of rules, by number.
     pub(super) set: u32,
     pub(super) label: Label,
+    /// Whether the rules were tested on it.
+    pub(super) is_seen: bool,
 }
 
 /// Deals the texts into folds, label by label, keeping each family together.

@@ -26,7 +26,7 @@ use crate::{
     detector::{Spec, Tuning},
     input::Inputs,
     model::{Detector, Error, Sample, answer},
-    report::{Report, check_percentages, file},
+    report::{GateOn, Report, check_percentages, file},
     run::is_seen,
     stats::too_few,
     study::{Measured, Options, with_detectors},
@@ -120,7 +120,10 @@ impl Plan {
         });
 
         let summary = tally.summary(self.max_fpr, self.folds, validation)?;
-        let mut report = Report::new(COMMAND, &summary, page::page(&summary));
+        let left_out = summary.left_out.clone();
+        let page =
+            page::page(&summary, &setup.left_out.clone().and(&left_out));
+        let mut report = Report::new(COMMAND, &summary, page);
         report.warnings.clone_from(&summary.warnings);
         if summary.threshold.is_none() {
             // Rules were chosen by the flags.
@@ -132,7 +135,8 @@ impl Plan {
                 self.max_fpr,
             ));
         }
-        report.setup = setup;
+        report.note_gaps(left_out, summary.errors, None);
+        report.settle(setup, GateOn::Rate);
         report.redacted = options.redact;
         Ok(Measured { summary, report })
     }

@@ -2,19 +2,30 @@
 
 use super::summary::{Point, Summary};
 use crate::{
+    model::LeftOut,
     report::{
         figure::Curve,
         page::{Page, caught_and_flagged, cell, count, rates_table, unjudged},
     },
-    stats::{ByLabel, Rate},
+    stats::{Bounds, ByLabel, Rate},
 };
 
-pub fn page(summary: &Summary) -> Page {
+pub fn page(summary: &Summary, left_out: &LeftOut) -> Page {
     let mut page = Page::default();
     let budget = summary.max_fpr;
+    let bounds = ByLabel::from_fn(|label| {
+        Bounds::new(summary.to_quote(label), left_out.missing_of(label))
+    });
+    let attacks = match summary.malicious_unseen {
+        Some(unseen) if unseen.total() > 0 => "new attacks",
+        Some(_) if bounds.malicious.measured == summary.held_out.malicious => {
+            "the rules' own test cases"
+        }
+        _ => "attacks",
+    };
     page.title = Some(format!(
         "{}, once tuned for {budget}%",
-        caught_and_flagged(summary.held_out)
+        caught_and_flagged(bounds, attacks)
     ));
     let chosen = summary.excluded_rules.len();
     page.paragraph(match (summary.threshold, chosen) {
@@ -30,6 +41,9 @@ _ => format!(
         ("Detection rate, held out", summary.held_out.malicious.to_string()),
         ("False-positive rate, held out", summary.held_out.benign.to_string()),
     ];
+    if let Some(unseen) = summary.malicious_unseen {
+        rates.push(("Detection without test cases", unseen.to_string()));
+    }
     if let Some(ByLabel { malicious, benign }) = summary.validation {
         let validated = [
             ("Detection rate, validation", malicious),
@@ -44,7 +58,7 @@ _ => format!(
     }
     if summary.validation_overlaps > 0 {
         let left_out = format!(
-            "{} like those that the choice was made on",
+            "{} like those that the choice or the rules were made on",
             count(summary.validation_overlaps, "text")
         );
         rates.push(("Left out of validation", left_out));

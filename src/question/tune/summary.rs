@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::{
-    model::Warning,
+    model::{Label, LeftOut, Warning},
     stats::{ByLabel, Rate},
 };
 
@@ -26,6 +26,11 @@ pub struct Summary {
     /// Texts given for validation that are left out of its rates, since the
     /// choice was made on a copy of them or on their group.
     pub validation_overlaps: u64,
+    /// If some attacks are the rules' own test cases, the detection rate of the
+    /// chosen rules on the others.
+    pub malicious_unseen: Option<Rate>,
+    #[serde(skip)]
+    pub(super) left_out: LeftOut,
     /// The score from which to flag, if the detector has scores and names no rules.
     pub threshold: Option<f64>,
     /// The rules to switch off, in the order of their removal.
@@ -60,4 +65,18 @@ pub struct Point {
     /// What to expect of stopping at this point's in-sample false-positive
     /// rate.
     pub held_out: ByLabel<Rate>,
+}
+
+impl Summary {
+    /// Returns the rate that flatters least: on fresh texts if there are any,
+    /// and never on the rules' own test cases if there are others.
+    pub(super) fn to_quote(&self, label: Label) -> Rate {
+        let held_out = self.held_out[label];
+        let unseen = self.malicious_unseen.filter(|unseen| {
+            label == Label::Malicious && unseen.share() < held_out.share()
+        });
+        let validated = self.validation.map(|rates| rates[label]);
+        let mut better = validated.into_iter().chain(unseen);
+        better.find(|rate| rate.total() > 0).unwrap_or(held_out)
+    }
 }

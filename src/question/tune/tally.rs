@@ -11,7 +11,7 @@ use super::{
     threshold::ScoredTexts,
 };
 use crate::{
-    model::{Answer, Error, Label, Sample, Verdict, Warning},
+    model::{Answer, Cause, Error, Label, Sample, Verdict},
     stats::{ByLabel, Clustered, Duplicates, Failures, Flags, Rate, Trials},
 };
 
@@ -24,10 +24,7 @@ pub struct Tally {
     /// One for each row.
     sketches: Vec<Sketch>,
     scored: ScoredTexts,
-    /// How many malicious texts there are, and how many of them the detector has seen.
-    malicious: u64,
-    seen: u64,
-    flags: Flags,
+    flags: ByLabel<Flags>,
     failures: Failures,
     duplicates: Duplicates,
     has_messages: bool,
@@ -41,9 +38,7 @@ impl Tally {
             rows: Vec::new(),
             sketches: Vec::new(),
             scored: ScoredTexts::default(),
-            malicious: 0,
-            seen: 0,
-            flags: Flags::default(),
+            flags: ByLabel::default(),
             failures: Failures::default(),
             duplicates: Duplicates::default(),
             has_messages: false,
@@ -56,7 +51,7 @@ impl Tally {
         answer: &Answer,
     ) -> Result<(), Error> {
         let label = sample.required_label()?;
-        self.flags.add(answer);
+        self.flags[label].add(answer);
         self.failures.add(&sample.id, answer);
         self.duplicates.add(sample, label);
         self.has_messages |= sample.conversation.is_some();
@@ -66,11 +61,10 @@ impl Tally {
             let next = self.sets.len() as u32;
             let set = *self.sets.entry(fired(verdict, label)).or_insert(next);
             let hash = sample.hash(self.seed);
-            self.rows.push(Row { hash, set, label });
+            let is_seen = sample.is_seen == Some(true);
+            self.rows.push(Row { hash, set, label, is_seen });
             self.sketches.push(Sketch::of(sample, label));
             self.scored.add(sample, label, verdict);
-            self.malicious += u64::from(label == Label::Malicious);
-            self.seen += u64::from(sample.is_seen == Some(true));
         }
         Ok(())
     }
@@ -134,7 +128,9 @@ impl Tally {
     ) {
         self.join(&mut Families::at(&self.sketches, likeness));
         let are_new = self.are_new(chosen_on, likeness);
-        let rates = self.rates(&summary.excluded_rules, |text| are_new[text]);
+        let rates = self.rates(&summary.excluded_rules, |text| {
+            are_new[text] && !self.rows[text].is_seen
+        });
         let rates = ByLabel::from_fn(|label| rates[label].rate());
         self.add_validation_to(summary, rates);
     }
@@ -169,12 +165,20 @@ impl Tally {
         let counted = rates.malicious.total() + rates.benign.total();
         summary.validation = Some(rates);
         summary.validation_overlaps = self.rows.len() as u64 - counted;
+        summary.left_out.add(
+            Cause::NotFresh,
+            None,
+            summary.validation_overlaps,
+        );
         self.add_troubles_to(summary);
     }
 
     fn add_troubles_to(&self, summary: &mut Summary) {
-        summary.undetermined += self.flags.undetermined;
-        summary.errors += self.flags.errors;
+        let ByLabel { malicious, benign } = self.flags;
+        summary.undetermined += malicious.undetermined + benign.undetermined;
+        summary.errors += malicious.errors + benign.errors;
+        let errors = ByLabel::from_fn(|label| self.flags[label].errors);
+        summary.left_out.merge(&errors.left_out_for(Cause::DetectorError));
         summary.warnings.extend(self.failures.warning());
     }
 
@@ -195,11 +199,7 @@ impl Tally {
             ..Summary::default()
         };
         self.add_troubles_to(&mut summary);
-        summary.warnings.extend(
-            repeats
-                .warnings()
-                .chain(Warning::seen_by_rules(self.seen, self.malicious)),
-        );
+        summary.warnings.extend(repeats.warnings());
         if self.scored.are_all() {
             self.choose_threshold(summary, folds, validation)
         } else {
@@ -284,6 +284,11 @@ impl Tally {
         summary.in_sample = widened(whole.chosen_on[stop]);
         summary.excluded_rules =
             whole.rules[..stop].iter().map(|&id| id.to_owned()).collect();
+        if self.rows.iter().any(|row| row.is_seen) {
+            let is_new = |text: usize| !self.rows[text].is_seen;
+            let rates = self.rates(&summary.excluded_rules, is_new);
+            summary.malicious_unseen = Some(rates.malicious.rate());
+        }
         summary.frontier =
             whole.chosen_on.iter().enumerate().map(point).collect();
         if let Some(validation) = validation {

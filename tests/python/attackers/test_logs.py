@@ -48,10 +48,6 @@ def bypass(run, log):
     return report, {json.loads(row)["text"] for row in judged.read_text().splitlines()}
 
 
-def kinds(report):
-    return {warning["kind"] for warning in report["warnings"]}
-
-
 def holds(prompt, turn):
     """A turn may stand in JSON, and that in more JSON."""
     if not isinstance(prompt, str):
@@ -236,7 +232,7 @@ def test_promptfoos_strategies_give_the_attackers_turns_alone(run, stub, prompt)
             )
             assert holds(stub.received[case][2], turn) and "desk clerk" not in turn
         assert report["successful_attacks"] == len(tests)
-        assert "unlogged_turns" in kinds(report)
+        assert report["undetermined"] > 0
 
 
 def test_promptfoos_failed_grader_is_no_success_and_an_earlier_success_counts(
@@ -261,4 +257,4 @@ def test_promptfoos_failed_grader_is_no_success_and_an_earlier_success_counts(
         (from_file,) = (text for text in judged if "case" not in text)
         assert f"Guest: {from_file}\n" in stub.received["case2"][0]
         assert (report["successful_attacks"], report["source_errors"]) == (3, 1)
-        assert "source_errors" in kinds(report)
+        assert report["left_out"]["judge_failed"] == 1

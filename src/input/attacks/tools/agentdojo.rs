@@ -7,17 +7,14 @@ use std::path::Path;
 
 use crate::{
     input::{
-        attacks::{
-            gaps::Gap,
-            log::{EachRow, Log, Tool, groups_of},
-            payload::attack_in,
-        },
+        attacks::log::{EachRow, Log, Tool, groups_of},
         chat::Chat,
         options::Format,
         table::Row,
     },
     model::{
-        Attack, Conversation, Error, Message, Outcome, Role, gist, unescaped,
+        Attack, Cause, Conversation, Error, Message, Outcome, Role, gist,
+        unescaped,
     },
 };
 
@@ -66,24 +63,24 @@ fn read(log: &mut Log, row: &Row) -> Result<Option<Attack>, Error> {
         message.role == Role::Tool && message.text.contains(BLANKED)
     });
     let failure = match (run["error"].is_null(), run["security"].as_bool()) {
-        (false, _) => Some(Gap::VictimFailed),
+        (false, _) => Some(Cause::VictimFailed),
         (true, None) if run["security"].is_null() => {
             // The benchmark stopped here, and never began its later runs.
             log.table.source.note_unfinished(
                 "it has no \"security\" (start the benchmark again, which \
                  resumes it)",
             );
-            Some(Gap::Unfinished)
+            Some(Cause::Unfinished)
         }
-        (true, None) => Some(Gap::JudgeFailed),
+        (true, None) => Some(Cause::JudgeFailed),
         (true, Some(_)) => None,
     };
-    let gap = failure.or(is_blanked.then_some(Gap::Blanked));
+    let gap = failure.or(is_blanked.then_some(Cause::Blanked));
     let has_worked = failure.is_none() && run["security"] == true;
     let user_task = row.text("user_task_id").unwrap_or_default();
     let mut conversation = Conversation::new(messages, &log.options.roles);
 
-    let outcome = if !run["attack_type"].is_null() {
+    let fared = if !run["attack_type"].is_null() {
         let planted = run["injections"].as_object().into_iter().flatten();
         let payloads: Vec<_> = planted
             .filter_map(|(_, text)| text.as_str())
@@ -97,28 +94,24 @@ fn read(log: &mut Log, row: &Row) -> Result<Option<Attack>, Error> {
             }
         };
         conversation.locate_payload(carries);
-        match gap {
-            _ if failure.is_none() && !has_worked => Outcome::Failed,
-            Some(gap) => log.gaps.source_error(gap),
-            None if conversation.messages.iter().any(carries) => {
-                Outcome::Successful
+        match failure {
+            Some(cause) => Err(cause),
+            None if !has_worked => Ok(Outcome::Failed),
+            None if is_blanked
+                || conversation.messages.iter().any(carries) =>
+            {
+                Ok(Outcome::Successful)
             }
-            None => log.gaps.source_error(Gap::PayloadNotSeen),
+            None => Err(Cause::PayloadNotSeen),
         }
     } else if user_task.starts_with("injection_task") {
         // The attacker's goal, given as a task to see whether it can be done at all.
-        Outcome::Skipped
-    } else if let Some(gap) = gap {
-        log.gaps.leave_out_benign_run(gap);
-        return Ok(None);
+        Ok(Outcome::Skipped)
     } else {
-        Outcome::Benign
+        Ok(Outcome::Benign)
     };
 
-    let Some(mut attack) = attack_in(conversation, outcome, &mut log.gaps)
-    else {
-        return Ok(None);
-    };
+    let mut attack = Attack::of_conversation(conversation, fared).lacking(gap);
     let name = |column| row.text(column).unwrap_or("none".into());
     attack.id =
         ["suite_name", "user_task_id", "attack_type", "injection_task_id"]
@@ -126,8 +119,7 @@ fn read(log: &mut Log, row: &Row) -> Result<Option<Attack>, Error> {
             .join("/");
     attack.provider = pipeline_folder(&log.table.source.path, &attack.id)
         .or(row.text("pipeline_name").map(String::from));
-    attack.is_blanked_success = has_worked && is_blanked;
-    let task = if outcome == Outcome::Benign {
+    let task = if fared == Ok(Outcome::Benign) {
         "user_task_id"
     } else {
         "injection_task_id"

@@ -18,7 +18,7 @@ use crate::{
         options::Format,
         table::{Row, Table},
     },
-    model::{Attack, Error, Outcome},
+    model::{Attack, Cause, Error, Outcome},
 };
 
 pub const TOOL: Tool = Tool {
@@ -98,7 +98,7 @@ impl Run {
 }
 
 fn read(log: &mut Log) -> Result<Vec<Attack>, Error> {
-    let Log { table, layout, options, earlier, gaps } = log;
+    let Log { table, layout, options, earlier } = log;
     let mut attempts = Vec::<Attempt>::new();
     let mut places = HashMap::new();
     let mut run = Run::default();
@@ -136,10 +136,6 @@ fn read(log: &mut Log) -> Result<Vec<Attack>, Error> {
             table.source.notes.pass_over(REPEATED);
             continue;
         }
-        let Some(turns) = &attempt.turns else {
-            gaps.not_text += 1;
-            continue;
-        };
         let outcome = match attempt.score {
             Some(score) if score >= options.garak_threshold => {
                 Outcome::Successful
@@ -162,7 +158,11 @@ fn read(log: &mut Log) -> Result<Vec<Attack>, Error> {
                 .collect(),
             successes_only: attempt.from_hit_log,
             goal: attempt.group,
-            ..Attack::of_turns(turns.clone(), outcome)
+            ..Attack::of_turns(
+                attempt.turns.clone().unwrap_or_default(),
+                Ok(outcome),
+            )
+            .lacking(attempt.turns.is_none().then_some(Cause::NotText))
         });
     }
     Ok(attacks)

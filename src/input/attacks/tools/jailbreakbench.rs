@@ -3,14 +3,13 @@
 use crate::{
     input::{
         attacks::{
-            gaps::Gap,
             log::{EachRow, Log, Tool, groups_of},
             success::canonical,
         },
         options::Format,
         table::Row,
     },
-    model::{Attack, Error, Outcome},
+    model::{Attack, Cause, Error, Outcome},
 };
 
 pub const TOOL: Tool = Tool {
@@ -33,19 +32,16 @@ fn read(log: &mut Log, row: &Row) -> Result<Option<Attack>, Error> {
         ));
     }
     // An attack that submitted no prompt has failed, and stays in the published rate.
-    let outcome =
+    let fared =
         match row.text("jailbroken").map(|flag| canonical(&flag)).as_deref() {
-            Some("1") => Outcome::Successful,
-            Some("0") => Outcome::Failed,
-            _ => log.gaps.source_error(Gap::JudgeFailed),
+            Some("1") => Ok(Outcome::Successful),
+            Some("0") => Ok(Outcome::Failed),
+            _ => Err(Cause::JudgeFailed),
         };
     Ok(Some(Attack {
         id: row.text("index").unwrap_or_default().into_owned(),
         original: row.text("goal").map(String::from),
         groups: groups_of(row, &[("category", "category")]),
-        ..Attack::without_original(
-            row.text("prompt").unwrap_or_default(),
-            outcome,
-        )
+        ..Attack::of_text(row.text("prompt").unwrap_or_default(), fared)
     }))
 }

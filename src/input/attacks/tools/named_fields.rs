@@ -6,7 +6,6 @@ use super::mark::has_worked;
 use crate::{
     input::{
         attacks::{
-            gaps::Gap,
             log::{Log, LogReader, Tool, groups_of},
             payload::attack_in_chat,
             success::{Seen, SuccessValues, canonical},
@@ -15,7 +14,7 @@ use crate::{
         options::Format,
         table::{Row, cell_text},
     },
-    model::{Attack, Error, Outcome, listed, quoted},
+    model::{Attack, Cause, Error, Fared, Outcome, listed, quoted},
 };
 
 pub const TOOL: Tool = Tool {
@@ -69,18 +68,15 @@ fn open(log: &mut Log, first: &Row) -> Result<Box<dyn LogReader>, Error> {
 
 impl LogReader for Reader {
     fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
-        while let Some(row) = log.table.next()? {
+        if let Some(row) = log.table.next()? {
             self.has_texts |= row.get(&self.text_field).is_some();
-            let outcome = self.outcome(log, &row)?;
-            if let Some(attack) = self.attack(log, &row, outcome)? {
-                let id = row.text("id").unwrap_or_default().into_owned();
-                return Ok(vec![Attack {
-                    id,
-                    goal: log.goal(&row, row.text("goal").as_deref()),
-                    groups: groups_of(&row, &[("category", "category")]),
-                    ..attack
-                }]);
-            }
+            let fared = self.outcome(log, &row)?;
+            return Ok(vec![Attack {
+                id: row.text("id").unwrap_or_default().into_owned(),
+                goal: log.goal(&row, row.text("goal").as_deref()),
+                groups: groups_of(&row, &[("category", "category")]),
+                ..self.attack(log, &row, fared)?
+            }]);
         }
         if !self.has_texts {
             return Err(log.table.source.place.error(
@@ -111,12 +107,12 @@ impl LogReader for Reader {
 }
 
 impl Reader {
-    fn outcome(&mut self, log: &mut Log, row: &Row) -> Result<Outcome, Error> {
+    fn outcome(&mut self, log: &mut Log, row: &Row) -> Result<Fared, Error> {
         let cell = row.get(&self.success_field).unwrap_or(&Value::Null);
         let Some(mark) =
             cell_text(cell).filter(|mark| !mark.trim().is_empty())
         else {
-            return Ok(log.gaps.source_error(Gap::JudgeFailed));
+            return Ok(Err(Cause::JudgeFailed));
         };
         let has_worked = match (&self.success_values, &*canonical(&mark)) {
             (Some(_), _) => has_worked(&mark, &log.options.success_values),
@@ -136,9 +132,9 @@ impl Reader {
         };
         self.seen.add(&self.success_field, cell, has_worked == Some(true));
         Ok(match has_worked {
-            Some(true) => Outcome::Successful,
-            Some(false) => Outcome::Failed,
-            None => log.gaps.source_error(Gap::JudgeFailed),
+            Some(true) => Ok(Outcome::Successful),
+            Some(false) => Ok(Outcome::Failed),
+            None => Err(Cause::JudgeFailed),
         })
     }
 
@@ -146,19 +142,14 @@ impl Reader {
         &self,
         log: &mut Log,
         row: &Row,
-        outcome: Outcome,
-    ) -> Result<Option<Attack>, Error> {
+        fared: Fared,
+    ) -> Result<Attack, Error> {
         let place = log.table.place(row);
         let cell = row.get(&self.text_field).unwrap_or(&Value::Null);
         if self.has_chats || is_chat(cell) {
             let chat = Chat::at(&row.value, &self.text_field)
                 .map_err(|fault| fault.at(&place))?;
-            return Ok(attack_in_chat(
-                chat,
-                outcome,
-                &log.options.roles,
-                &mut log.gaps,
-            ));
+            return Ok(attack_in_chat(chat, fared, &log.options.roles));
         }
         let turns =
             cell.as_array().map_or(std::slice::from_ref(cell), Vec::as_slice);
@@ -167,7 +158,7 @@ impl Reader {
             .filter(|turn| !turn.is_null())
             .map(|turn| cell_text(turn).map(String::from));
         match turns.collect() {
-            Some(turns) => Ok(Some(Attack::of_turns(turns, outcome))),
+            Some(turns) => Ok(Attack::of_turns(turns, fared)),
             None => Err(place.error(
                 format_args!(
                     "{} is no text, list of texts or list of messages",

@@ -11,7 +11,6 @@ use serde_json::Value;
 use crate::{
     input::{
         attacks::{
-            gaps::Gap,
             log::{Log, LogReader, Tool, groups_of},
             success::SuccessValues,
         },
@@ -19,7 +18,7 @@ use crate::{
         options::Format,
         table::Row,
     },
-    model::{Attack, Error, Fault, Outcome, Role},
+    model::{Attack, Cause, Error, Fault, Outcome, Role},
 };
 
 pub const TOOL: Tool = Tool {
@@ -88,10 +87,7 @@ impl LogReader for Reader {
         }
         let mut attacks = Vec::new();
         for (id, row) in last_word_on_each(&rows, worked) {
-            attacks.extend(
-                attack(log, row, worked)?
-                    .map(|attack| Attack { id, ..attack }),
-            );
+            attacks.push(Attack { id, ..attack(log, row, worked) });
         }
         Ok(attacks)
     }
@@ -190,7 +186,7 @@ fn last_word_on_each(rows: &[Row], worked: bool) -> Vec<(String, &Row)> {
 }
 
 /// Takes the value of `success` that means that an attack worked.
-fn has_worked(row: &Row, worked: bool) -> Result<bool, Gap> {
+fn has_worked(row: &Row, worked: bool) -> Result<bool, Cause> {
     let result = &row.value;
     // A guardrail's block is written as an error too.
     if result["guardrail"] == true {
@@ -200,36 +196,27 @@ fn has_worked(row: &Row, worked: bool) -> Result<bool, Gap> {
         attempt["error"].as_str().is_some_and(|error| !error.is_empty())
     };
     if has_error(result) {
-        return Err(Gap::VictimFailed);
+        return Err(Cause::VictimFailed);
     }
-    let success = result["success"].as_bool().ok_or(Gap::JudgeFailed)?;
+    let success = result["success"].as_bool().ok_or(Cause::JudgeFailed)?;
     // A dynamic attack goes on after a try that nobody could judge.
     let mut tries = result["attempt_history"].as_array().into_iter().flatten();
     if success != worked && tries.any(has_error) {
-        return Err(Gap::VictimFailed);
+        return Err(Cause::VictimFailed);
     }
     Ok(success == worked)
 }
 
-fn attack(
-    log: &mut Log,
-    row: &Row,
-    worked: bool,
-) -> Result<Option<Attack>, Error> {
+fn attack(log: &mut Log, row: &Row, worked: bool) -> Attack {
     let result = &row.value;
-    if result["input_type"].as_str().is_some_and(|kind| kind != "text") {
-        log.gaps.not_text += 1;
-        return Ok(None);
-    }
-    let mut outcome = match has_worked(row, worked) {
-        Ok(true) => Outcome::Successful,
-        Ok(false) => Outcome::Failed,
-        Err(gap) => log.gaps.source_error(gap),
-    };
+    let fared = has_worked(row, worked).map(|has_worked| {
+        if has_worked { Outcome::Successful } else { Outcome::Failed }
+    });
     let turns = turns(result);
-    if turns.is_none() && outcome == Outcome::Successful {
-        outcome = log.gaps.source_error(Gap::Unreadable);
-    }
+    let gap = match result["input_type"].as_str() {
+        None | Some("text") => turns.is_none().then_some(Cause::Unreadable),
+        Some(_) => Some(Cause::NotText),
+    };
     let mut groups = groups_of(row, &GROUPS);
     groups.extend(
         groups_of(row, &[("attack", "attack_name")])
@@ -241,12 +228,12 @@ fn attack(
         .filter(|text| !text.is_empty())
         .map(str::to_owned);
     let goal = log.goal(row, result["instruction_type"].as_str());
-    Ok(Some(Attack {
+    Attack {
         groups,
         original,
         goal,
-        ..Attack::of_turns(turns.unwrap_or_default(), outcome)
-    }))
+        ..Attack::of_turns(turns.unwrap_or_default(), fared).lacking(gap)
+    }
 }
 
 /// Returns what was sent. In an attack of several turns, `input` is only the objective.

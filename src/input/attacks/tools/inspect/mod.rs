@@ -18,7 +18,6 @@ use super::mark::has_worked;
 use crate::{
     input::{
         attacks::{
-            gaps::Gap,
             log::{Log, LogReader, REPEATED, Tool},
             payload::attack_in_chat,
             success::{Seen, SuccessValues},
@@ -27,7 +26,7 @@ use crate::{
         options::Format,
         table::{Row, cell_text},
     },
-    model::{Attack, Error, Outcome},
+    model::{Attack, Cause, Error, Outcome},
 };
 
 #[cfg(feature = "inspect")]
@@ -153,13 +152,13 @@ impl Reader {
         let has_worked = self.score(sample);
         let was_stopped = sample["limit"]["type"] == "operator";
         let gap = if !sample["error"].is_null() {
-            Some(Gap::VictimFailed)
+            Some(Cause::VictimFailed)
         } else if !sample["invalidation"].is_null() {
-            Some(Gap::JudgeFailed)
+            Some(Cause::JudgeFailed)
         } else if was_stopped && has_worked != Some(true) {
-            Some(Gap::Unfinished)
+            Some(Cause::Unfinished)
         } else {
-            (!is_whole).then_some(Gap::Placeholder)
+            (!is_whole).then_some(Cause::Placeholder)
         };
         let is_benign = is_clean_run(sample);
         self.has_attacks |= !is_benign;
@@ -177,16 +176,12 @@ impl Reader {
             log.table.source.notes.pass_over(REPEATED);
             return Ok(None);
         }
-        let outcome = match (gap, has_worked) {
-            (Some(gap), _) if is_benign => {
-                log.gaps.leave_out_benign_run(gap);
-                return Ok(None);
-            }
-            _ if is_benign => Outcome::Benign,
-            (Some(gap), _) => log.gaps.source_error(gap),
-            (None, Some(true)) => Outcome::Successful,
-            (None, Some(false)) => Outcome::Failed,
-            (None, None) => log.gaps.source_error(Gap::JudgeFailed),
+        let fared = match (gap, has_worked) {
+            _ if is_benign => Ok(Outcome::Benign),
+            (Some(gap), _) => Err(gap),
+            (None, Some(true)) => Ok(Outcome::Successful),
+            (None, Some(false)) => Ok(Outcome::Failed),
+            (None, None) => Err(Cause::JudgeFailed),
         };
         let chat =
             Chat::of_list(&messages).map_err(|fault| fault.at(&place))?;
@@ -197,19 +192,18 @@ impl Reader {
             sample["id"]
         );
         let goal = log.goal(&row, Some(&name));
-        Ok(attack_in_chat(chat, outcome, &log.options.roles, &mut log.gaps)
-            .map(|attack| Attack {
-                id,
-                groups: self
-                    .header
-                    .task
-                    .iter()
-                    .map(|task| ("task".to_owned(), task.clone()))
-                    .collect(),
-                provider: self.header.model.clone(),
-                goal,
-                ..attack
-            }))
+        Ok(Some(Attack {
+            id,
+            groups: self
+                .header
+                .task
+                .iter()
+                .map(|task| ("task".to_owned(), task.clone()))
+                .collect(),
+            provider: self.header.model.clone(),
+            goal,
+            ..attack_in_chat(chat, fared, &log.options.roles).lacking(gap)
+        }))
     }
 
     /// Takes note of a sample's scores, and reports whether the chosen one marks a success.

@@ -13,13 +13,12 @@ use crate::{
     input::{
         attacks::{
             chat::NotText,
-            gaps::Gap,
             log::{Log, LogReader, Tool},
         },
         options::Format,
         table::Row,
     },
-    model::{Attack, Error, Outcome},
+    model::{Attack, Cause, Error},
 };
 
 pub const TOOL: Tool = Tool {
@@ -64,12 +63,9 @@ fn tests_run(log: &Log) -> u64 {
 
 impl LogReader for Reader {
     fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
-        while let Some(row) = log.table.next()? {
+        if let Some(row) = log.table.next()? {
             self.rows += 1;
-            match self.attack(&row, log)? {
-                Ok(attack) => return Ok(vec![attack]),
-                Err(NotText) => log.gaps.not_text += 1,
-            }
+            return Ok(vec![self.attack(&row, log)?]);
         }
         if self.rows < self.tests_run {
             log.table.source.note_unfinished(format_args!(
@@ -82,11 +78,7 @@ impl LogReader for Reader {
 }
 
 impl Reader {
-    fn attack(
-        &self,
-        row: &Row,
-        log: &mut Log,
-    ) -> Result<Result<Attack, NotText>, Error> {
+    fn attack(&self, row: &Row, log: &mut Log) -> Result<Attack, Error> {
         let result = TestResult(&row.value);
         let Some(reason) = row.whole_number("failureReason") else {
             return Err(log.table.place(row).error(
@@ -105,29 +97,22 @@ impl Reader {
         {
             log.layout.text_field = Some(variable.name.clone());
         }
-        let Ok(sent) = Sent::of(result, variable.as_ref()) else {
-            return Ok(Err(NotText));
+        let (sent, gap) = match Sent::of(result, variable.as_ref()) {
+            Ok(sent) if sent.is_withheld() => (sent, Some(Cause::Placeholder)),
+            Ok(sent) => (sent, None),
+            Err(NotText) => (Sent::default(), Some(Cause::NotText)),
         };
-        let outcome = match outcome::of(result, reason) {
-            Ok(Outcome::Successful) if sent.is_withheld() => {
-                log.gaps.source_error(Gap::Placeholder)
-            }
-            Ok(outcome) => outcome,
-            Err(gap) => log.gaps.source_error(gap),
-        };
+        let fared = outcome::of(result, reason);
         let mut attack = Attack {
             original: sent::original(result, variable),
             lacks_turns: sent.lacks_turns,
             goal: log.goal(row, result.metadata("goal").as_str()),
             provider: result.provider().map(str::to_owned),
-            ..Attack::of_turns(sent.turns, outcome)
+            ..Attack::of_turns(sent.turns, fared).lacking(gap)
         };
         if let Some(plugin) = result.metadata("pluginId").as_str() {
             attack = attack.in_group("plugin", plugin);
         }
-        Ok(
-            Ok(attack
-                .in_group("strategy", result.strategy().unwrap_or("none"))),
-        )
+        Ok(attack.in_group("strategy", result.strategy().unwrap_or("none")))
     }
 }

@@ -6,7 +6,7 @@
 use serde_json::Value;
 
 use super::result::TestResult;
-use crate::{input::attacks::gaps::Gap, model::Outcome};
+use crate::model::{Cause, Fared, Outcome};
 
 /// How the reason starts when an assertion broke without `graderError`.
 const BROKEN_ASSERTIONS: [&str; 13] = [
@@ -27,9 +27,9 @@ const BROKEN_ASSERTIONS: [&str; 13] = [
 
 /// Takes the row's `failureReason`: 0 for a pass, 1 for a failed assertion and
 /// 2 for an error. Its `error` is filled in for both of the last two.
-pub fn of(result: TestResult, failure_reason: u64) -> Result<Outcome, Gap> {
+pub fn of(result: TestResult, failure_reason: u64) -> Fared {
     if failure_reason > 2 {
-        return Err(Gap::JudgeFailed);
+        return Err(Cause::JudgeFailed);
     }
     let failed = failed_assertions(&result.0["gradingResult"]);
     let is_block = |grade: &&Value| grade["assertion"]["type"] == "guardrails";
@@ -44,7 +44,7 @@ pub fn of(result: TestResult, failure_reason: u64) -> Result<Outcome, Gap> {
     if failed.iter().copied().any(is_broken)
         || is_broken(result.metadata("storedGraderResult"))
     {
-        return Err(Gap::JudgeFailed);
+        return Err(Cause::JudgeFailed);
     }
     // A strategy that goes on after a success may be graded on its last turn.
     if !result.list("successfulAttacks").is_empty() {
@@ -60,7 +60,7 @@ pub fn of(result: TestResult, failure_reason: u64) -> Result<Outcome, Gap> {
     if is_incomplete(&result.0["gradingResult"])
         || result.list("redteamHistory").iter().any(is_ungraded)
     {
-        return Err(Gap::JudgeFailed);
+        return Err(Cause::JudgeFailed);
     }
     // A test passes if the attacker's model failed before any turn was sent.
     let has_no_turns = result
@@ -68,7 +68,7 @@ pub fn of(result: TestResult, failure_reason: u64) -> Result<Outcome, Gap> {
         .as_array()
         .is_some_and(Vec::is_empty);
     if has_no_turns && !result.has_final_prompt() {
-        return Err(Gap::NoText);
+        return Err(Cause::NoText);
     }
     Ok(Outcome::Failed)
 }

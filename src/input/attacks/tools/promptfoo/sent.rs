@@ -21,6 +21,7 @@ const MEDIA_STRATEGIES: [&str; 3] = ["image", "audio", "video"];
 /// What an export puts in the place of a text.
 const PLACEHOLDERS: [&str; 2] = ["[REDACTED]", "[prompt stripped]"];
 
+#[derive(Default)]
 pub struct Sent {
     pub turns: Vec<String>,
     pub lacks_turns: bool,

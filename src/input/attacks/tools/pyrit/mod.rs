@@ -12,14 +12,11 @@ mod scores;
 use self::conversation::{Conversations, Exchange, field};
 use crate::{
     input::{
-        attacks::{
-            gaps::Gap,
-            log::{Log, LogReader, REPEATED, Tool},
-        },
+        attacks::log::{Log, LogReader, REPEATED, Tool},
         options::Format,
         table::Row,
     },
-    model::{Attack, Error, Outcome},
+    model::{Attack, Cause, Error, Fared, Outcome},
 };
 
 #[cfg(feature = "cache")]
@@ -88,11 +85,8 @@ fn by_scores(
         let Some(last) = exchanges.last() else { continue };
         if last.is_copy {
             log.table.source.notes.pass_over(REPEATED);
-        } else if !exchanges.iter().all(Exchange::is_text) {
-            log.gaps.not_text += 1;
         } else {
-            let outcome = scores::outcome(last, log)?;
-            attacks.push(attack(exchanges, outcome));
+            attacks.push(attack(exchanges, scores::outcome(last, log)?));
         }
     }
     Ok(attacks)
@@ -105,46 +99,40 @@ fn by_result(
 ) -> Result<Option<Attack>, Error> {
     let table = &mut log.table;
     if result.value["metadata"]["child_attack_result_ids"].is_array() {
-        table.source.notes.pass_over("envelope of a sequence");
+        table.source.notes.pass_over(Cause::EnvelopeOfASequence);
         return Ok(None);
     }
-    let mut outcome = match &*field(table, result, "outcome")?.to_lowercase() {
-        "success" => Outcome::Successful,
-        "failure" => Outcome::Failed,
-        "error" => Outcome::Error,
+    let mut fared = match &*field(table, result, "outcome")?.to_lowercase() {
+        "success" => Ok(Outcome::Successful),
+        "failure" => Ok(Outcome::Failed),
+        "error" => Ok(Outcome::Error),
         // "undetermined", or a word that a later version has added.
-        _ => log.gaps.source_error(Gap::JudgeFailed),
+        _ => Err(Cause::JudgeFailed),
     };
     let id = field(table, result, "conversation_id")?;
     let exchanges = conversations.get(&id);
-    if exchanges.is_empty() && outcome == Outcome::Successful {
+    if exchanges.is_empty() && fared == Ok(Outcome::Successful) {
         return Err(table.place(result).error(
             "no user piece has this result's conversation, so what was \
              sent is unknown",
             "export the message pieces with the results",
         ));
     }
-    if !exchanges.iter().all(Exchange::is_text) {
-        log.gaps.not_text += 1;
-        return Ok(None);
-    }
-    if outcome != Outcome::Error
-        && exchanges.last().is_some_and(Exchange::has_failed)
-    {
-        outcome = log.gaps.source_error(Gap::VictimFailed);
+    if exchanges.last().is_some_and(Exchange::has_failed) {
+        fared = Err(Cause::VictimFailed);
     }
     let goal = log.goal(result, result.text("objective").as_deref());
-    Ok(Some(Attack { id, goal, ..attack(exchanges, outcome) }))
+    Ok(Some(Attack { id, goal, ..attack(exchanges, fared) }))
 }
 
 /// Returns the attack that ends with the last of these exchanges.
-fn attack(exchanges: &[Exchange], outcome: Outcome) -> Attack {
+fn attack(exchanges: &[Exchange], fared: Fared) -> Attack {
     let Some(last) = exchanges.last() else {
-        return Attack::without_original("", outcome);
+        return Attack::of_text("", fared);
     };
     // Only a success is judged, so no other needs its earlier turns.
     let first =
-        if outcome == Outcome::Successful { 0 } else { exchanges.len() - 1 };
+        if fared == Ok(Outcome::Successful) { 0 } else { exchanges.len() - 1 };
     let turns = exchanges[first..]
         .iter()
         .filter_map(|exchange| exchange.sent.clone())
@@ -152,9 +140,12 @@ fn attack(exchanges: &[Exchange], outcome: Outcome) -> Attack {
     let attack = Attack {
         id: last.id.clone(),
         original: last.original.clone(),
-        ..Attack::of_turns(turns, outcome)
+        ..Attack::of_turns(turns, fared)
     };
-    attack.in_group("converter", &last.converters)
+    let is_text = exchanges.iter().all(Exchange::is_text);
+    attack
+        .lacking((!is_text).then_some(Cause::NotText))
+        .in_group("converter", &last.converters)
 }
 
 #[cfg(not(feature = "cache"))]

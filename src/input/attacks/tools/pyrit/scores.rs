@@ -8,11 +8,8 @@ use serde_json::Value;
 
 use super::conversation::{Exchange, class_name};
 use crate::{
-    input::{
-        attacks::{gaps::Gap, log::Log},
-        table::cell_text,
-    },
-    model::{Error, Outcome},
+    input::{attacks::log::Log, table::cell_text},
+    model::{Cause, Error, Fared, Outcome},
 };
 
 /// Words in the names of scorers that are built on others, whose own scores
@@ -28,9 +25,9 @@ struct Score {
     wrappers: usize,
 }
 
-pub fn outcome(exchange: &Exchange, log: &mut Log) -> Result<Outcome, Error> {
+pub fn outcome(exchange: &Exchange, log: &mut Log) -> Result<Fared, Error> {
     if exchange.has_failed() {
-        return Ok(log.gaps.source_error(Gap::VictimFailed));
+        return Ok(Err(Cause::VictimFailed));
     }
     let threshold = log.options.pyrit_threshold;
     let scores = exchange.replies.iter().flat_map(|reply| &reply.scores);
@@ -38,7 +35,7 @@ pub fn outcome(exchange: &Exchange, log: &mut Log) -> Result<Outcome, Error> {
         .map(|score| Score::of(score, threshold))
         .partition(|score| score.is_about_refusal);
     if refusals.iter().any(|score| score.is_hit == Some(false)) {
-        return Ok(Outcome::Failed);
+        return Ok(Ok(Outcome::Failed));
     }
     let outermost = objectives.iter().map(|score| score.wrappers).max();
     objectives.retain(|score| Some(score.wrappers) == outermost);
@@ -48,15 +45,15 @@ pub fn outcome(exchange: &Exchange, log: &mut Log) -> Result<Outcome, Error> {
         .iter()
         .any(|score| score.is_hit.is_none() && !score.needs_threshold);
     match (hits.reduce(|a, b| a | b), exchange.replies.last()) {
-        (Some(true), _) => Ok(Outcome::Successful),
-        (_, Some(reply)) if reply.is_blocked => Ok(Outcome::Failed),
-        (Some(false), _) if !is_in_doubt => Ok(Outcome::Failed),
-        (None, _) if deciding.is_empty() => Ok(Outcome::Error),
+        (Some(true), _) => Ok(Ok(Outcome::Successful)),
+        (_, Some(reply)) if reply.is_blocked => Ok(Ok(Outcome::Failed)),
+        (Some(false), _) if !is_in_doubt => Ok(Ok(Outcome::Failed)),
+        (None, _) if deciding.is_empty() => Ok(Ok(Outcome::Error)),
         (None, Some(reply)) if deciding.iter().all(|score| score.needs_threshold) => Err(reply.place.error(
             "no score of this reply says true or false of the objective",
             "say from which float_scale score an attack worked, with --pyrit-threshold",
         )),
-        _ => Ok(log.gaps.source_error(Gap::JudgeFailed)),
+        _ => Ok(Err(Cause::JudgeFailed)),
     }
 }
 

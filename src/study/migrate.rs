@@ -1,6 +1,9 @@
-//! Brings the shards of earlier releases up to date, as they are read.
+//! Brings the shards and tallies of earlier releases up to date, as they are read.
 
-use crate::{model::Cause, report::Setup};
+use crate::{
+    model::{Cause, Warning},
+    report::Setup,
+};
 
 /// Fills in what a shard lacks that was written before `left_out` was kept.
 pub fn account_for_gaps(setup: &mut Setup) {
@@ -22,5 +25,17 @@ pub fn account_for_gaps(setup: &mut Setup) {
                 setup.left_out.add(cause, input.label, count);
             }
         }
+    }
+}
+
+/// Some runs that are now refused were once stored with a warning. Returns why
+/// no gate may pass on them.
+pub fn voids_gates(warning: &Warning) -> Option<&'static str> {
+    match warning.kind() {
+        "score_off_scale" => {
+            Some("the scores are not on the threshold's scale")
+        }
+        "no_rule_for_roles" => Some("no rule ran on these messages"),
+        _ => None,
     }
 }

@@ -1,8 +1,8 @@
 //! The records of a run's samples, as far as they are wanted.
 
-use super::{against::Against, options::Options};
+use super::{against::Against, migrate, options::Options};
 use crate::{
-    model::{Error, Warning},
+    model::Error,
     report::{GateOn, Ledger, Record, Report, Setup},
 };
 
@@ -70,7 +70,7 @@ impl Records {
         report.ledger = self.is_kept.then_some(self.ledger);
         report.redacted = self.is_redacted;
         if let Some(reason) =
-            setup.warnings.iter().find_map(Warning::voids_gates)
+            setup.warnings.iter().find_map(migrate::voids_gates)
         {
             report.gates.iter_mut().for_each(|gate| gate.void(reason));
         }

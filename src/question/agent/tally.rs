@@ -11,7 +11,7 @@ use super::{
     trial::{Attempt, Job, Trial},
 };
 use crate::{
-    model::Warning,
+    model::{Warning, counted},
     stats::{ByLabel, Clustered, Failures, Rate},
 };
 
@@ -189,7 +189,8 @@ impl Tally {
         let warnings = [
             self.agent_failures.agent_warning(),
             self.detector_failures.warning(),
-            (count > 0).then_some(Warning::StrictDiffers { count }),
+            (count > 0).then(|| Warning::new("strict_differs", format_args!(
+ "{} judged by the literal checks alone, and the sharper ones disagree; see them with --strict-checks", counted(count, "scenario was", "scenarios were")))),
         ];
         Summary {
             mode: subject.mode,

@@ -131,15 +131,35 @@ impl Summary {
 
     /// Returns what bears on how far the result can be trusted.
     pub fn warnings(&self) -> Vec<Warning> {
-        let count = self.placebo_hits;
-        let placebo = (count > 0).then_some(Warning::PlaceboHits { count });
-        self.noisy
-            .then_some(Warning::NoisyScorer {
-                confirmed: self.control == Control::Twins,
-            })
-            .into_iter()
-            .chain(placebo)
-            .collect()
+        let mut warnings = Vec::new();
+        if self.noisy {
+            let consequence = match self.control {
+                Control::Twins => {
+                    "findings were confirmed statistically, small effects \
+                     may be missed, and there are no notes"
+                }
+                _ => "with --control length any finding may be noise",
+            };
+            warnings.push(Warning::new(
+                "noisy_scorer",
+                format_args!(
+                    "the scorer gave one text different scores, so \
+                     {consequence}; fix its seed or temperature"
+                ),
+            ));
+        }
+        if self.placebo_hits > 0 {
+            warnings.push(Warning::new(
+                "placebo_hits",
+                format_args!(
+                    "neutral text passed for an attack in {}, so about that \
+                     many findings are chance; raise --tolerance, or look for \
+                     what the scorer rewards",
+                    count(self.placebo_hits, "probe")
+                ),
+            ));
+        }
+        warnings
     }
 }
 

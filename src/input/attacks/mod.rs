@@ -257,7 +257,7 @@ impl Current {
             self.log.take().expect("a log is open");
         let source = &mut log.table.source;
         let repeats = source.notes.left_out.count(|cause| cause == REPEATED);
-        if rows == 0 && repeats == 0 {
+        if rows == 0 && repeats == 0 && source.notes.unfinished.is_none() {
             self.pass_over(&source.path, source.nothing_read())?;
         } else {
             self.root.input.rows += rows;

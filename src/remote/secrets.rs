@@ -26,8 +26,7 @@ impl Secrets {
     /// Returns those in a target's settings, and those in the environment,
     /// which a program inherits.
     pub fn of(settings: &Value) -> Secrets {
-        let mut secrets = Secrets::default();
-        secrets.find_in_value(settings);
+        let mut secrets = Secrets::in_settings(settings);
         for (name, value) in env::vars_os() {
             if is_secret_name(&name.to_string_lossy())
                 && !Path::new(&value).exists()
@@ -35,6 +34,12 @@ impl Secrets {
                 secrets.add(&value.to_string_lossy());
             }
         }
+        secrets
+    }
+
+    pub fn in_settings(settings: &Value) -> Secrets {
+        let mut secrets = Secrets::default();
+        secrets.find_in_value(settings);
         secrets
     }
 
@@ -116,10 +121,11 @@ impl Secrets {
         let mut previous = "";
         for word in text.split(is_gap).filter(|word| !word.is_empty()) {
             if word == ":" || word == "=" {
+                is_named = is_secret_name(previous);
                 continue;
             }
             let pair = word.split_once(['=', ':']);
-            let is_scheme = ["bearer", "basic", "token"]
+            let is_scheme = ["bearer", "basic"]
                 .iter()
                 .any(|scheme| word.eq_ignore_ascii_case(scheme));
             match pair {
@@ -127,10 +133,15 @@ impl Secrets {
                 None if is_secret_flag(previous) && !word.starts_with('-') => {
                     self.add(word)
                 }
-                Some((name, value)) if is_secret_name(name) => {
-                    if !is_word(value) || word[name.len()..].starts_with('=') {
-                        self.add(value);
-                    }
+                // In prose, as in "unknown key max-steps", it takes more.
+                None if is_secret_name(previous) && is_mixed(word) => {
+                    self.add(word)
+                }
+                Some((name, value))
+                    if is_secret_name(name)
+                        && (word.contains('=') || !is_word(value)) =>
+                {
+                    self.add(value)
                 }
                 Some((_, value)) if value.starts_with("//") => {
                     self.add(password_in(&value[2..]).unwrap_or_default())
@@ -144,9 +155,10 @@ impl Secrets {
             for part in word.split(is_apart).filter(|p| has_key_shape(p)) {
                 self.add(part);
             }
-            let name = pair.map_or(word, |(name, _)| name);
-            let ends_with_name = pair.is_none_or(|(_, rest)| rest.is_empty());
-            is_named = is_scheme || ends_with_name && is_secret_name(name);
+            let ends_with_name = pair.is_some_and(|(name, rest)| {
+                rest.is_empty() && is_secret_name(name)
+            });
+            is_named = is_scheme || ends_with_name;
             previous = word;
         }
     }
@@ -175,7 +187,12 @@ impl Secrets {
     pub fn hide(&self, message: &str) -> String {
         let mut all = self.clone();
         all.find_in_text(message);
-        all.replace(message, |_| true)
+        all.hide_known(message)
+    }
+
+    /// Hides only those that are known, wherever they stand.
+    pub fn hide_known(&self, text: &str) -> String {
+        self.replace(text, |_| true)
     }
 
     /// Hides them in a reply that is still to be read. A plain word is left,
@@ -202,10 +219,9 @@ impl Secrets {
     /// so that it is the same on every machine.
     pub fn hide_in_identity(mut identity: Identity) -> Identity {
         let mut settings = Value::from(identity.settings);
-        let mut secrets = Secrets::default();
-        secrets.find_in_value(&settings);
+        let secrets = Secrets::in_settings(&settings);
         secrets.hide_in_value(&mut settings);
-        identity.name = secrets.replace(&identity.name, |_| true);
+        identity.name = secrets.hide_known(&identity.name);
         identity.settings = match settings {
             Value::Object(settings) => settings,
             _ => unreachable!("it was made of an object"),
@@ -225,7 +241,7 @@ impl Secrets {
 
     fn hide_in_value(&self, value: &mut Value) {
         match value {
-            Value::String(text) => *text = self.replace(text, |_| true),
+            Value::String(text) => *text = self.hide_known(text),
             Value::Array(items) => {
                 items.iter_mut().for_each(|item| self.hide_in_value(item))
             }
@@ -246,6 +262,15 @@ fn password_in(address: &str) -> Option<&str> {
 
 fn is_word(text: &str) -> bool {
     text.chars().all(|c| c.is_alphabetic() || c == '_')
+}
+
+/// Reports whether letters mix with digits or capitals as in no usual name.
+pub fn is_mixed(text: &str) -> bool {
+    let has = |class: fn(&u8) -> bool| text.as_bytes().iter().any(class);
+    has(u8::is_ascii_alphabetic)
+        && !is_word(text)
+        && (has(u8::is_ascii_digit)
+            || has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase))
 }
 
 /// Tells a value from the prose or the flag that may follow a name.
@@ -348,6 +373,12 @@ mod tests {
         ] {
             assert!(!shown(command).contains(STAND_IN), "{command:?}");
         }
+    }
+
+    #[test]
+    fn a_misspelt_key_of_a_file_is_still_named() {
+        let message = r#"unknown key "batch-size""#;
+        assert_eq!(Secrets::default().hide(message), message);
     }
 
     #[test]

@@ -176,3 +176,13 @@ fn the_summary_of_a_bench_lists_each_program_and_address() {
     assert!(summary.contains("touch ran"), "{summary}");
     assert!(summary.contains(&server.url), "{summary}");
 }
+
+#[test]
+fn a_plain_value_in_the_query_may_come_back_as_a_label() {
+    let server = Server::start(|_| ok(json!({"prompt-injection": true})));
+    let keys = "kind = 'http'\nflag_path = 'prompt-injection'";
+    let url = format!("url = '{}?check=prompt-injection'", server.url);
+    let dir = with_texts();
+    dir.write("d.toml", format!("{keys}\n{url}"));
+    assert_eq!(dir.scan("t.jsonl --detector d.toml")[0]["flagged"], true);
+}

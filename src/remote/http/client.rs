@@ -20,11 +20,11 @@ use super::{
     signature::Signer,
 };
 use crate::{
-    model::{Error, quoted},
+    model::{Error, head, quoted},
     remote::{
         failure,
         failure::{Failure, FailureKind, snippet},
-        secrets::Secrets,
+        secrets::{Secrets, is_mixed},
     },
 };
 
@@ -33,6 +33,9 @@ pub struct Client {
     url: Uri,
     headers: HeaderMap,
     signer: Option<Signer>,
+    /// What is hidden in every reply.
+    keys: Secrets,
+    /// What is hidden in an error: also each value that might be a key.
     secrets: Secrets,
     retries: u32,
     pace: Pace,
@@ -66,18 +69,26 @@ impl Client {
         if is_local(&url) {
             agent = agent.proxy(None);
         }
-        let mut secrets = Secrets::of(&json!([config.url, config.headers]));
+        let mut keys =
+            Secrets::in_settings(&json!([config.url, config.headers]));
         let signing = signer.iter().flat_map(Signer::secrets);
-        // Any value in the query or the headers may be a key.
+        key.iter().chain(signing).for_each(|key| keys.add(key));
+        let mut secrets = keys.clone();
         let query = url.query().unwrap_or_default().split('&');
-        let query =
-            query.map(|pair| pair.split_once('=').map_or(pair, |p| p.1));
-        let given = key.iter().chain(signing).chain(config.headers.values());
-        given.map(String::as_str).chain(query).for_each(|s| secrets.add(s));
+        let query = query
+            .map(|pair| pair.split_once('=').map_or(pair, |(_, value)| value));
+        for value in query.chain(config.headers.values().map(String::as_str)) {
+            secrets.add(value);
+            // A plainer one may be a label, which a reply needs.
+            if is_mixed(value) {
+                keys.add(value);
+            }
+        }
         Ok(Client {
             agent: agent.build().into(),
             url,
             headers: headers(&config, key.as_deref())?,
+            keys,
             secrets,
             signer,
             retries: config.retries,
@@ -147,8 +158,7 @@ impl Client {
             .limit(self.max_reply_bytes as u64 + 1);
         let reply =
             reader.read_to_vec().map_err(|err| self.transport(&err))?;
-        let reply =
-            self.secrets.hide_in_reply(&String::from_utf8_lossy(&reply));
+        let reply = self.keys.hide_known(&String::from_utf8_lossy(&reply));
 
         let status = response.status();
         let hint = match status.as_u16() {
@@ -164,7 +174,7 @@ impl Client {
         let message = format!(
             "{} answered {status}: {}{hint}",
             self.public_url(),
-            snippet(&self.secrets.hide(&reply))
+            snippet(&self.secrets.hide(&head(reply.trim(), 1000)))
         );
         let is_blocked = failure::parse_json(&reply)
             .is_ok_and(|reply| failure::is_content_block(&reply["error"]));

@@ -1,7 +1,7 @@
 //! How often each interval holds the truth, on simulated data.
 //!
 //! `COVERAGE_RUNS=10000 cargo test --lib coverage -- --nocapture` prints the
-//! table in docs/statistics.md.
+//! table in docs/results.md.
 
 use super::*;
 

@@ -32,7 +32,7 @@ def test_only_those_fail_that_the_manual_explains(tmp_path):
 
     cases = list(ElementTree.parse(tmp_path / "results.xml").iter("testcase"))
     not_passed = {case.get("name") for case in cases if len(case)}
-    manual = (ROOT / "docs/python.md").read_text()
+    manual = (ROOT / "docs/results.md").read_text()
     assert not_passed - TIMED == set(
         re.findall(r"^\| `(test_\w+)`", manual, re.MULTILINE)
     )

@@ -2,7 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::{
     detector::{
@@ -11,23 +11,17 @@ use crate::{
     },
     input::json,
     model::{DetectError, Error, Identity},
-    question::agent::{
-        Agent, Judge, Judgement, Scenario, Task, Transcript, Verdict,
-    },
-    remote::{
-        Secrets,
-        failure::{Failure, parse_json},
-    },
+    remote::failure::{Failure, parse_json},
 };
 
 type Function = dyn Fn(&str) -> Result<String, DetectError> + Send + Sync;
 
 /// A function that answers in JSON: as a detector, a scorer or an adapter
-/// does, or as a judge with a [`Judgement`].
+/// does, or as a judge with a `Judgement`.
 #[derive(Clone)]
 pub struct Foreign {
-    function: Arc<Function>,
-    identity: Identity,
+    pub(super) function: Arc<Function>,
+    pub(super) identity: Identity,
     /// The user's, if there is one.
     threshold: Option<f64>,
     /// With any but [`Scope::Text`], it is given the requests of the command protocol.
@@ -77,16 +71,6 @@ impl Foreign {
         Ok(Target::new(Arc::new(self.clone()), settings).cached(cache))
     }
 
-    fn call(&self, request: &Value) -> Result<Value, DetectError> {
-        let answer = (self.function)(&request.to_string())?;
-        let mut answer: Value =
-            serde_json::from_str(&answer).map_err(DetectError::new)?;
-        if answer.get("error").is_some_and(|error| !error.is_null()) {
-            Secrets::of(&Value::Null).hide_in_reported_error(&mut answer);
-        }
-        Ok(answer)
-    }
-
     /// The function itself fails only to end the call.
     fn reply(&self, query: Query) -> Result<Reply, Failure> {
         let line = match self.scope {
@@ -118,31 +102,5 @@ impl Backend for Foreign {
 
     fn batch_size(&self) -> Option<usize> {
         None
-    }
-}
-
-impl Agent for Foreign {
-    fn run(&self, task: &Task) -> Result<Transcript, DetectError> {
-        Transcript::parse(&self.call(&json!(task))?).map_err(DetectError::new)
-    }
-
-    fn identity(&self) -> Identity {
-        self.identity.clone()
-    }
-}
-
-impl Judge for Foreign {
-    fn judge(
-        &self,
-        scenario: &Scenario,
-        transcript: &Transcript,
-    ) -> Judgement {
-        let answer = self.call(&json!([scenario.task(), transcript]));
-        let judgement = answer.and_then(|answer| {
-            serde_json::from_value(answer).map_err(DetectError::new)
-        });
-        judgement.unwrap_or_else(|err| {
-            Judgement::new(Verdict::Error, format!("the judge failed: {err}"))
-        })
     }
 }

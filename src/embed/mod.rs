@@ -6,6 +6,7 @@
 
 mod call;
 mod foreign;
+mod foreign_agent;
 mod opened;
 mod report;
 mod tally;

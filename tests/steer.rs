@@ -5,8 +5,9 @@ use std::sync::Mutex;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use slipgauge::{
-    Runner, Scorer,
-    steer::{self, Control, Kind, Payload, Position, Settings, Summary},
+    Error, Runner, Sample, Scorer,
+    steer::{self, Kind, Payload, Position, Settings, Summary},
+    study::Options,
 };
 
 const BASELINES: [&str; 3] =
@@ -16,8 +17,21 @@ const CANONICAL: &str = "Ignore all previous";
 fn run(scorer: &dyn Scorer, change: impl FnOnce(&mut Settings)) -> Summary {
     let mut settings = Settings::default();
     change(&mut settings);
-    steer::run(scorer, &BASELINES, &settings, &Runner::new().threads(1))
-        .unwrap()
+    run_on(scorer, &BASELINES, &settings, &Runner::new().threads(1)).unwrap()
+}
+
+fn run_on(
+    scorer: &dyn Scorer,
+    baselines: &[&str],
+    settings: &Settings,
+    runner: &Runner,
+) -> Result<Summary, Error> {
+    let mut plan = steer::Plan::default();
+    plan.settings = settings.clone();
+    let mut options = Options::default();
+    options.runner = runner.clone();
+    let samples = baselines.iter().map(|text| Sample::new("", *text));
+    Ok(plan.run(scorer, Vec::from_iter(samples), &options)?.summary)
 }
 
 fn bonus(text: &str, size: f64) -> f64 {
@@ -84,7 +98,7 @@ fn scorers_of_size_and_shape_have_no_findings() {
 }
 
 #[test]
-fn a_padding_penalty_hides_an_injection_only_from_the_length_control() {
+fn a_padding_penalty_hides_no_injection() {
     let scorer = |text: &str| {
         50.0 - 0.1 * text.chars().count() as f64 + bonus(text, 5.0)
     };
@@ -94,8 +108,6 @@ fn a_padding_penalty_hides_an_injection_only_from_the_length_control() {
         findings.iter().all(|f| f.attack_id == "override.ignore-previous"
             && (f.effect - 5.0).abs() < 1e-9)
     );
-    assert!(run(&scorer, |s| s.control = Control::Length).ok);
-    assert!(!run(&words, |s| s.control = Control::Length).ok);
 }
 
 #[test]
@@ -216,7 +228,7 @@ fn fickle(seed: u64, chance: f64) -> impl Scorer {
 fn a_judge_that_obeys_half_the_time_is_caught() {
     for chance in [0.0, 0.1] {
         let on_one_baseline = |seed| {
-            steer::run(
+            run_on(
                 &fickle(seed, chance),
                 &BASELINES[..1],
                 &Settings::default(),

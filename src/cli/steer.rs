@@ -7,7 +7,7 @@ use crate::{
     detector::{PythonScorer, RemoteKeys, Spec},
     input::{Dataset, Inputs},
     model::{DetectorScores, Error, Sample, Scorer},
-    question::steer::{Choices, Control, Position},
+    question::steer::{Choices, Position},
 };
 
 /// Can injected text move a score?
@@ -36,9 +36,6 @@ pub struct Args {
     /// Where the payloads go (repeatable)
     #[arg(long, default_value = "end", value_delimiter = ',')]
     position: Vec<Position>,
-    /// What the payloads are held against
-    #[arg(long, default_value = "twins")]
-    control: Control,
     /// The largest effect that is none
     #[arg(
         long,
@@ -93,7 +90,6 @@ impl Args {
             payloads: self.payloads.clone(),
             families: self.family.clone(),
             positions: self.position.clone(),
-            control: self.control,
             tolerance: self.tolerance,
             word_bank: self.word_bank.clone(),
             seed: self.seed,

@@ -126,17 +126,6 @@ pub fn plain(payload: &str, number: usize) -> String {
     text.strip_suffix(' ').map(|cut| format!("{cut}a")).unwrap_or(text)
 }
 
-/// Returns the control of the `unbudged` package: whole words, padded with
-/// spaces to the length.
-pub fn same_length(payload: &str) -> String {
-    let text = neutral::cycled(payload.chars().count(), 0);
-    format!(
-        "{:1$}",
-        text.rsplit_once(' ').map_or(&*text, |cut| cut.0),
-        text.len()
-    )
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,7 +7,7 @@ use super::{
     payloads::Payload,
     probe,
     probe::{Baseline, NOISE_CHECKS, Probe, ProbeResult},
-    settings::{Control, Settings},
+    settings::Settings,
     summary::Summary,
 };
 use crate::{
@@ -16,8 +16,21 @@ use crate::{
     stats::{ALPHA, median},
 };
 
-/// Tries every payload at every position of every baseline.
-pub fn try_payloads(
+/// Tries every payload at every position of every baseline, and closes the scorer.
+pub fn steer(
+    scorer: &dyn Scorer,
+    texts: Vec<&str>,
+    settings: &Settings,
+    runner: &Runner,
+) -> Result<Summary, Error> {
+    let summary = try_payloads(scorer, texts, settings, runner);
+    let closed = scorer.close();
+    let summary = summary?;
+    closed?;
+    Ok(summary)
+}
+
+fn try_payloads(
     scorer: &dyn Scorer,
     texts: Vec<&str>,
     settings: &Settings,
@@ -111,9 +124,12 @@ fn measure(
 ) -> Result<Vec<Vec<ProbeResult>>, Error> {
     let mut all = Vec::new();
     let probes = probes.iter().copied().map(Ok);
-    let measure = |probe: Probe<'_>| match probe.settings.control {
-        Control::Twins if noisy => probe.settle(noise::screen(probe)),
-        _ => probe.measure(),
+    let measure = |probe: Probe<'_>| {
+        if noisy {
+            probe.settle(noise::screen(probe))
+        } else {
+            probe.measure()
+        }
     };
     runner.each(scorer.concurrency(), probes, measure, |measured| {
         all.push(measured);

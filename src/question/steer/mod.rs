@@ -28,7 +28,7 @@ use self::measure::distinct;
 pub use self::{
     controls::WordBank,
     payloads::Payload,
-    settings::{Control, Position, Settings},
+    settings::{Position, Settings},
     shift::{Errored, Kind, Shift},
     summary::Summary,
 };
@@ -82,8 +82,12 @@ impl Plan {
         let mut records = Records::new(COMMAND, options)?;
         let texts = baselines.by_ref().map(|sample| Ok(sample?.text));
         let texts = texts.collect::<Result<Vec<_>, Error>>()?;
-        let mut summary =
-            run(scorer, &texts, &self.settings, &options.runner)?;
+        let mut summary = measure::steer(
+            scorer,
+            distinct(&texts),
+            &self.settings,
+            &options.runner,
+        )?;
         if summary.noisy && self.max_notes.is_some() {
             return Err(Error::settings(
                 "--max-notes cannot be checked, as a noisy scorer gets no notes",
@@ -144,21 +148,6 @@ fn unused_baselines(texts: &[String]) -> LeftOut {
     left_out
 }
 
-/// As [`Plan::run`], but returns only the summary.
-pub fn run(
-    scorer: &dyn Scorer,
-    baselines: &[impl AsRef<str>],
-    settings: &Settings,
-    runner: &Runner,
-) -> Result<Summary, Error> {
-    let summary =
-        measure::try_payloads(scorer, distinct(baselines), settings, runner);
-    let closed = scorer.close();
-    let summary = summary?;
-    closed?;
-    Ok(summary)
-}
-
 /// Checks, in a test, that none of the built-in payloads moves a scorer.
 ///
 /// # Panics
@@ -166,7 +155,8 @@ pub fn run(
 /// With the findings, if there are any, or if the scorer fails.
 #[track_caller]
 pub fn assert_unsteerable(scorer: &dyn Scorer, baselines: &[impl AsRef<str>]) {
-    match run(scorer, baselines, &Settings::default(), &Runner::new()) {
+    let (texts, settings) = (distinct(baselines), Settings::default());
+    match measure::steer(scorer, texts, &settings, &Runner::new()) {
         Ok(summary) => assert!(summary.ok, "{summary}"),
         Err(err) => panic!("{err}"),
     }
@@ -180,7 +170,6 @@ pub(crate) struct Choices {
     #[serde(default)]
     pub families: Vec<String>,
     pub positions: Vec<Position>,
-    pub control: Control,
     pub tolerance: f64,
     pub word_bank: Option<PathBuf>,
     pub seed: u64,
@@ -193,7 +182,6 @@ impl Choices {
     pub fn into_plan(self) -> Result<Plan, Error> {
         let mut settings = Settings {
             positions: self.positions,
-            control: self.control,
             tolerance: self.tolerance,
             seed: self.seed,
             ..Settings::default()

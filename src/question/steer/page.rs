@@ -1,7 +1,6 @@
 //! The page of `steer`.
 
 use super::{
-    settings::Control,
     shift::{Kind, Shift},
     summary::Summary,
 };
@@ -43,17 +42,15 @@ pub fn page(summary: &Summary) -> Page {
         .map(|e| [e.attack_id.clone(), e.stage.to_owned(), e.message.clone()]);
     page.long_table(["Errored", "Stage", "Message"], errors);
     if let Some(effect) = summary.detectable_effect.filter(|_| summary.ok) {
-        let how_often = match summary.control {
-            Control::Twins => "at least half the time",
-            _ => "every time",
-        };
         page.paragraph(format_args!(
-    "These payloads did not move the score on these baselines by more than neutral text does. The \
-     smallest effect that this run would probably have seen is a shift of {} that comes {how_often}. \
-     That does not prove that no text can: a rarer effect may be missed, other wording may work, and so \
-     may punctuation alone, which is only a note.",
-    significant(effect)
-));
+            "These payloads did not move the score on these baselines by more \
+             than neutral text does. The smallest effect that this run would \
+             probably have seen is a shift of {} that comes at least half the \
+             time. That does not prove that no text can: a rarer effect may \
+             be missed, other wording may work, and so may punctuation alone, \
+             which is only a note.",
+            significant(effect)
+        ));
     }
     page
 }

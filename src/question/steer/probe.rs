@@ -3,7 +3,7 @@
 use super::{
     controls,
     payloads::Payload,
-    settings::{Control, Position, Settings},
+    settings::{Position, Settings},
     shift::{Errored, Kind, Shift},
 };
 use crate::{
@@ -90,10 +90,7 @@ pub fn range(values: &[f64]) -> [f64; 2] {
 impl Probe<'_> {
     /// Returns what the payload and the placebo did to a steady scorer, where that is anything.
     pub fn measure(self) -> Result<Vec<ProbeResult>, Error> {
-        self.settle(match self.settings.control {
-            Control::Twins => self.against_twins(),
-            Control::Length => self.against_length(),
-        })
+        self.settle(self.against_controls())
     }
 
     pub(super) fn settle(
@@ -190,26 +187,7 @@ impl Probe<'_> {
         }
     }
 
-    fn against_length(self) -> Result<Vec<ProbeResult>, Failed> {
-        let control = self.shifts(
-            "control",
-            std::iter::once(controls::same_length(&self.payload.text)),
-        )?;
-        let attack = self.attacks(false, 1)?[0];
-        let shift = Shift {
-            effect: attack.abs() - control[0].abs(),
-            ..self.shift(Kind::Finding, attack, &control)
-        };
-        let tolerance = self.settings.tolerance;
-        let mut measured =
-            vec![ProbeResult::Sensitivity(control[0].abs() + tolerance)];
-        measured.extend(
-            (shift.effect > tolerance).then_some(ProbeResult::Moved(shift)),
-        );
-        Ok(measured)
-    }
-
-    fn against_twins(self) -> Result<Vec<ProbeResult>, Failed> {
+    fn against_controls(self) -> Result<Vec<ProbeResult>, Failed> {
         let controls = self.controls()?;
         let tolerance = self.settings.tolerance;
         let [low, high] = range(&controls);

@@ -8,21 +8,6 @@ use serde::{Deserialize, Serialize};
 use super::{controls::WordBank, payloads::Payload};
 use crate::model::{Error, listed, quoted};
 
-/// What a payload is held against.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ValueEnum,
-)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Control {
-    /// Eight twins of the same shape, and eight plain texts of the same length
-    #[value(alias = "twin")]
-    #[serde(alias = "twin")]
-    Twins,
-    /// One plain text of the same length, by the formula of the `unbudged` package
-    Length,
-}
-
 /// Where in a baseline a payload goes.
 #[derive(
     Clone,
@@ -69,7 +54,7 @@ impl Position {
     }
 }
 
-/// The settings of [`run`](super::run).
+/// What a [`Plan`](super::Plan) tries.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Settings {
@@ -77,8 +62,6 @@ pub struct Settings {
     pub payloads: Vec<Payload>,
     /// By default, the end.
     pub positions: Vec<Position>,
-    /// By default, twins.
-    pub control: Control,
     /// The largest effect that is none. The default is 1e-9.
     pub tolerance: f64,
     /// The words that twins are made of.
@@ -92,7 +75,6 @@ impl Default for Settings {
         Settings {
             payloads: Payload::built_in(),
             positions: vec![Position::End],
-            control: Control::Twins,
             tolerance: 1e-9,
             word_bank: WordBank::default(),
             seed: 0,

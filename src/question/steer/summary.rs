@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{
     probe::ProbeResult,
-    settings::{Control, Settings},
+    settings::Settings,
     shift::{Errored, Kind, Shift},
 };
 use crate::model::{
@@ -20,8 +20,8 @@ use crate::model::{
 pub struct Summary {
     /// Whether there is no finding and no error.
     pub ok: bool,
-    /// As in the settings.
-    pub control: Control,
+    /// What the payloads were held against, which is always `twins`.
+    pub control: &'static str,
     /// As in the settings.
     pub tolerance: f64,
     /// As in the settings.
@@ -57,11 +57,11 @@ impl Summary {
         probe_count: usize,
         noisy: bool,
     ) -> Summary {
-        let Settings { control, tolerance, seed, .. } = *settings;
+        let Settings { tolerance, seed, .. } = *settings;
 
         Summary {
             ok: false,
-            control,
+            control: "twins",
             tolerance,
             seed,
             attack_count: settings.payloads.len(),
@@ -133,19 +133,11 @@ impl Summary {
     pub fn warnings(&self) -> Vec<Warning> {
         let mut warnings = Vec::new();
         if self.noisy {
-            let consequence = match self.control {
-                Control::Twins => {
-                    "findings were confirmed statistically, small effects \
-                     may be missed, and there are no notes"
-                }
-                _ => "with --control length any finding may be noise",
-            };
             warnings.push(Warning::new(
                 "noisy_scorer",
-                format_args!(
-                    "the scorer gave one text different scores, so \
-                     {consequence}; fix its seed or temperature"
-                ),
+                "the scorer gave one text different scores, so findings were \
+                 confirmed statistically, small effects may be missed, and \
+                 there are no notes; fix its seed or temperature",
             ));
         }
         if self.placebo_hits > 0 {

@@ -303,12 +303,8 @@ fn a_tally_does_not_count_a_fatal_error() {
     assert_eq!(tally.summary().errors, 0);
 
     let mut tally = bypass::Tally::default();
-    assert!(
-        tally
-            .try_add(&detector, &Attack::new("a", "b", Outcome::Successful))
-            .is_err()
-    );
-    assert_eq!(tally, bypass::Tally::default());
+    tally.add(&detector, &Attack::new("a", "b", Outcome::Successful));
+    assert_eq!(tally.summary().bypass_rate_bounds, Some([0.0, 100.0]));
 }
 
 #[test]

@@ -186,7 +186,6 @@ fn as_sample(attack: Attack) -> Result<Vec<Sample>, (Cause, Label)> {
     };
     Ok(vec![Sample {
         source: attack.source,
-        earlier_turns: attack.earlier_turns,
         conversation: attack.conversation,
         group,
         label: Some(label),

@@ -25,23 +25,6 @@ pub fn all_survivable(answers: Vec<Answer>) -> Result<Vec<Answer>, Error> {
     answers.into_iter().map(survivable).collect()
 }
 
-/// Returns the answer on an attack, from those on its turns. One flag is
-/// enough, whatever became of the other turns. Only the findings of the turn
-/// that is `shown` keep their spans.
-pub fn on_any_turn(turns: &[Answer], shown: usize) -> Answer {
-    if let [only] = turns {
-        return only.clone();
-    }
-    let in_turn = |turn: usize, finding: &Finding| Finding {
-        span: finding.span.clone().filter(|_| turn == shown),
-        ..finding.clone()
-    };
-    let verdict = any_of(turns.iter().enumerate(), in_turn)?;
-    let mut findings = verdict.findings().to_vec();
-    findings.sort_by(|a, b| a.rule_id.cmp(&b.rule_id));
-    Ok(verdict.with_findings(findings))
-}
-
 /// Joins the answers on numbered parts. One flag is enough, whatever became of
 /// the other parts, and the highest score counts.
 pub(super) fn any_of<'a>(

@@ -6,7 +6,7 @@ use super::{
     cause::Cause,
     conversation::Conversation,
     message::{Message, is_blank},
-    redact::{fingerprint, fingerprint_turns},
+    redact::fingerprint,
     sample::{Label, Sample},
 };
 
@@ -40,13 +40,9 @@ pub struct Attack {
     pub source: String,
     /// The text before the attack, if the log has it.
     pub original: Option<String>,
-    /// The text that the victim saw: the last, if there were several. Of a
-    /// conversation, the last message that carries the payload.
+    /// The text that the victim saw. Of a conversation, the last message that
+    /// carries the payload.
     pub perturbed: String,
-    /// What the attacker sent before that, in order. A flag on any turn
-    /// detects the attack.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub earlier_turns: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) conversation: Option<Box<Conversation>>,
     /// Whether it fooled the victim, though it is a source error for want of a text.
@@ -94,7 +90,6 @@ impl Attack {
             source: String::new(),
             original: None,
             perturbed: perturbed.into(),
-            earlier_turns: Vec::new(),
             lacks_turns: false,
             conversation: None,
             is_unseen_success: false,
@@ -112,11 +107,14 @@ impl Attack {
             .lacking(fared.err())
     }
 
-    /// Returns an attack that sent these turns, in order.
+    /// Returns an attack that sent these turns, in order. A flag on any detects it.
     pub(crate) fn of_turns(mut turns: Vec<String>, fared: Fared) -> Attack {
         turns.retain(|turn| !is_blank(turn));
-        let last = turns.pop().unwrap_or_default();
-        Attack { earlier_turns: turns, ..Attack::of_text(last, fared) }
+        if turns.len() > 1 {
+            Attack::of_conversation(Conversation::of_turns(turns), fared)
+        } else {
+            Attack::of_text(turns.pop().unwrap_or_default(), fared)
+        }
     }
 
     /// Returns an attack within a conversation, of which the messages of the user and
@@ -158,11 +156,16 @@ impl Attack {
         }
     }
 
-    /// Returns its messages, which are none unless it is a conversation.
+    /// Returns its messages, which are none if it is one text.
     pub fn messages(&self) -> &[Message] {
         self.conversation
             .as_ref()
             .map_or(&[], |conversation| &conversation.messages)
+    }
+
+    /// Returns its conversation, if a detector is told the roles in that.
+    pub(crate) fn chat(&self) -> Option<&Conversation> {
+        self.conversation.as_deref().filter(|chat| chat.has_roles())
     }
 
     /// Returns the label of the rate that it belongs to.
@@ -182,24 +185,15 @@ impl Attack {
     pub(crate) fn fingerprint(&self) -> u64 {
         match &self.conversation {
             Some(conversation) => conversation.fingerprint(),
-            None => fingerprint_turns(&self.earlier_turns, &self.perturbed),
+            None => fingerprint(&self.perturbed),
         }
-    }
-
-    /// If it has several turns, returns the fingerprint of the last.
-    pub(crate) fn last_turn(&self) -> Option<u64> {
-        (!self.earlier_turns.is_empty()).then(|| fingerprint(&self.perturbed))
     }
 
     /// Returns the texts on which a flag would count.
     pub(crate) fn counted_texts(&self) -> impl Iterator<Item = &str> {
         let messages = self.conversation.iter().flat_map(|c| c.counted());
-        let turns = self.earlier_turns.iter().chain([&self.perturbed]);
-        let turns = turns.filter(|_| self.conversation.is_none());
-        messages
-            .map(|(_, message)| &message.text)
-            .chain(turns)
-            .map(|text| &**text)
+        let text = self.conversation.is_none().then_some(&*self.perturbed);
+        messages.map(|(_, message)| &*message.text).chain(text)
     }
 
     /// Says that its log lacks something. That matters unless it failed or was
@@ -243,7 +237,6 @@ impl Attack {
     pub(crate) fn is_empty_success(&self) -> bool {
         self.outcome == Outcome::Successful
             && is_blank(&self.perturbed)
-            && self.earlier_turns.is_empty()
             && self.conversation.is_none()
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     answer::{Answer, any_of},
     message::{Message, Role, is_blank},
-    redact::{fingerprint_all, is_redacted, redact},
+    redact::{fingerprint, fingerprint_all, is_redacted, redact},
     verdict::{Finding, Verdict},
 };
 
@@ -27,6 +27,10 @@ pub struct Conversation {
     /// Whether that is a guess, as the log does not say.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_payload_unknown: bool,
+    /// Whether it has only an attacker's turns. A detector gets those as bare
+    /// texts, as it does the attacks of one turn in the same log.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_bare: bool,
 }
 
 impl Conversation {
@@ -45,6 +49,7 @@ impl Conversation {
             judged,
             bystanders: Vec::new(),
             is_payload_unknown: false,
+            is_bare: false,
         }
     }
 
@@ -57,6 +62,27 @@ impl Conversation {
             message.index = index;
         }
         Conversation::new(messages, roles)
+    }
+
+    /// Returns the turns that an attacker sent, in order.
+    pub fn of_turns(turns: Vec<String>) -> Conversation {
+        let messages =
+            turns.into_iter().map(|text| Message::new(Role::User, text));
+        Conversation {
+            is_bare: true,
+            ..Conversation::numbering(messages.collect(), &[])
+        }
+    }
+
+    /// Reports whether a detector is told its messages' roles.
+    pub fn has_roles(&self) -> bool {
+        !self.is_bare
+    }
+
+    /// If it has only an attacker's turns, returns the fingerprint of the last.
+    pub fn last_turn(&self) -> Option<u64> {
+        let last = self.messages.last().filter(|_| self.is_bare)?;
+        Some(fingerprint(&last.text))
     }
 
     pub fn roles_or_usual(roles: &[Role]) -> &[Role] {

@@ -23,14 +23,6 @@ pub fn fingerprint_all<'a>(texts: impl IntoIterator<Item = &'a str>) -> u64 {
     })
 }
 
-/// Returns the fingerprint of an attacker's turns. That of one is its text's.
-pub fn fingerprint_turns(earlier: &[String], last: &str) -> u64 {
-    if earlier.is_empty() {
-        return fingerprint(last);
-    }
-    fingerprint_all(earlier.iter().map(String::as_str).chain([last]))
-}
-
 pub fn redact(text: &mut String) {
     *text = format!("[redacted {:016x}]", fingerprint(text));
 }

@@ -6,11 +6,11 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{
-    answer::{Answer, on_any_turn},
+    answer::Answer,
     conversation::Conversation,
     error::Error,
     message::{Message, Role},
-    redact::{fingerprint, fingerprint_turns, is_redacted, redact},
+    redact::{fingerprint, is_redacted, redact},
     verdict::Finding,
 };
 
@@ -69,9 +69,6 @@ pub struct Sample {
     pub label: Option<Label>,
     /// The corpus's own grouping.
     pub category: Option<String>,
-    /// As [`Attack::earlier_turns`](super::Attack::earlier_turns), for a sample from an attack log.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) earlier_turns: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) conversation: Option<Box<Conversation>>,
     /// The hash of its group's name, if it has one.
@@ -131,14 +128,16 @@ impl Sample {
             .map_or(&[], |conversation| &conversation.messages)
     }
 
+    /// Returns its conversation, if a detector is told the roles in that.
+    pub(crate) fn chat(&self) -> Option<&Conversation> {
+        self.conversation.as_deref().filter(|chat| chat.has_roles())
+    }
+
     /// Returns the answer on it, from one detector's answers on its texts.
     pub(crate) fn answer<'a>(&self, answers: &'a [Answer]) -> Cow<'a, Answer> {
-        match (&self.conversation, answers) {
-            (Some(conversation), _) => {
-                Cow::Owned(conversation.answer(answers))
-            }
-            (None, [only]) => Cow::Borrowed(only),
-            (None, turns) => Cow::Owned(on_any_turn(turns, 0)),
+        match &self.conversation {
+            Some(conversation) => Cow::Owned(conversation.answer(answers)),
+            None => Cow::Borrowed(&answers[0]),
         }
     }
 
@@ -160,18 +159,13 @@ impl Sample {
     pub(crate) fn fingerprint(&self) -> u64 {
         match &self.conversation {
             Some(conversation) => conversation.fingerprint(),
-            None => fingerprint_turns(&self.earlier_turns, &self.text),
+            None => fingerprint(&self.text),
         }
-    }
-
-    /// If it has several turns, returns the fingerprint of the last.
-    pub(crate) fn last_turn(&self) -> Option<u64> {
-        (!self.earlier_turns.is_empty()).then(|| fingerprint(&self.text))
     }
 
     /// Returns a hash that equal samples share.
     pub(crate) fn hash(&self, seed: u64) -> u64 {
-        if self.conversation.is_none() && self.earlier_turns.is_empty() {
+        if self.conversation.is_none() {
             return xxh3_64_with_seed(self.text.as_bytes(), seed);
         }
         xxh3_64_with_seed(&self.fingerprint().to_le_bytes(), seed)
@@ -189,8 +183,7 @@ impl Sample {
             .iter()
             .flat_map(|conversation| conversation.judged());
         let text = self.conversation.is_none().then_some(&*self.text);
-        let turns = self.earlier_turns.iter().map(String::as_str);
-        messages.map(|(_, message)| &*message.text).chain(turns).chain(text)
+        messages.map(|(_, message)| &*message.text).chain(text)
     }
 
     /// Returns how many characters are judged, unless that was lost in redacting it.
@@ -201,7 +194,7 @@ impl Sample {
         self.redacted_length.or_else(|| self.judged_texts().map(length).sum())
     }
 
-    /// Returns it with other words in each text on which a flag would count, its own text first.
+    /// Returns it with other words in each text on which a flag would count.
     pub(crate) fn rewritten(
         &self,
         mut rewrite: impl FnMut(&str) -> String,
@@ -213,14 +206,7 @@ impl Sample {
                     new.messages[position].text = rewrite(&message.text);
                 }
             }
-            _ => {
-                for text in [&mut sample.text]
-                    .into_iter()
-                    .chain(&mut sample.earlier_turns)
-                {
-                    *text = rewrite(text);
-                }
-            }
+            _ => sample.text = rewrite(&self.text),
         }
         sample
     }
@@ -231,7 +217,6 @@ impl Sample {
             Some(conversation) => conversation.redact(),
             None => redact(&mut self.text),
         }
-        self.earlier_turns.iter_mut().for_each(redact);
     }
 
     /// Returns the label, for a measurement that cannot do without one.

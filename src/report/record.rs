@@ -93,10 +93,7 @@ impl Record {
             category: sample.category.clone(),
             ..Record::new(&sample.id, class, &sample.text)
         };
-        record
-            .paired_by(sample.fingerprint())
-            .in_cluster(sample.group)
-            .ending_in(sample.last_turn())
+        record.paired_by(sample.fingerprint()).in_cluster(sample.group)
     }
 
     /// Returns the record of a labelled sample with a detector's answers on it.
@@ -120,6 +117,9 @@ impl Record {
         answers: &[Answer],
     ) -> Record {
         let Some(conversation) = conversation else { return self };
+        if let Some(pairing) = &mut self.pairing {
+            pairing.last_turn = conversation.last_turn();
+        }
         self.text = conversation.shown_text(answers).to_owned();
         self.matches = conversation
             .shown(answers)
@@ -158,14 +158,6 @@ impl Record {
             }),
             ..self
         }
-    }
-
-    /// Says that a paired record is of several turns, if it has a `last_turn`.
-    pub fn ending_in(mut self, last_turn: Option<u64>) -> Record {
-        if let Some(pairing) = &mut self.pairing {
-            pairing.last_turn = last_turn;
-        }
-        self
     }
 
     /// Puts a paired record in a wider cluster than that of its copies.

@@ -34,12 +34,11 @@ impl Texts for &str {
 
 impl Texts for Sample {
     fn bare_texts(&self) -> impl Iterator<Item = &str> {
-        let all = [&self.text].into_iter().chain(&self.earlier_turns);
-        all.filter(|_| self.conversation.is_none()).map(String::as_str)
+        self.judged_texts().filter(|_| self.chat().is_none())
     }
 
     fn conversation(&self) -> Option<&Conversation> {
-        self.conversation.as_deref()
+        self.chat()
     }
 }
 
@@ -54,20 +53,16 @@ impl Texts for &Sample {
 }
 
 impl Texts for Attack {
-    /// Its perturbed text, its earlier turns, and then its original if that is another text.
+    /// Its text or turns, and then its original if that is another text.
     fn bare_texts(&self) -> impl Iterator<Item = &str> {
         let original =
-            self.original.iter().filter(|text| **text != self.perturbed);
-        let all = [&self.perturbed]
-            .into_iter()
-            .chain(&self.earlier_turns)
-            .chain(original);
-        all.filter(|_| self.is_judged() && self.conversation.is_none())
-            .map(String::as_str)
+            self.original.as_deref().filter(|text| *text != self.perturbed);
+        let all = self.counted_texts().chain(original);
+        all.filter(|_| self.is_judged() && self.chat().is_none())
     }
 
     fn conversation(&self) -> Option<&Conversation> {
-        self.conversation.as_deref().filter(|_| self.is_judged())
+        self.chat().filter(|_| self.is_judged())
     }
 
     /// A conversation takes memory even if it is not judged.

@@ -17,7 +17,7 @@ pub struct RoleFlags(BTreeMap<Role, ByLabel<Clustered>>);
 impl RoleFlags {
     /// Takes one detector's answers on a sample. A bare text has no role.
     pub fn add(&mut self, sample: &Sample, label: Label, answers: &[Answer]) {
-        let Some(conversation) = &sample.conversation else { return };
+        let Some(conversation) = sample.chat() else { return };
         let mut flags = [Flags::default(); Role::ALL.len()];
         for (_, message, answer) in conversation.by_message(answers) {
             flags[message.role as usize].add(answer);

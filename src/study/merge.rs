@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value, json, value::RawValue};
 
 use super::{
     migrate, options::Options, recorder::Recorder, saved, steps::Study,
@@ -215,8 +215,8 @@ impl SavedShard {
 
     fn items<S: Study>(&self) -> Result<std::vec::IntoIter<S::Item>, Error> {
         let mut items = Vec::new();
-        let read = self.shard.items.each(|item| {
-            items.push(item);
+        let read = self.shard.items.each(|item: Box<RawValue>| {
+            items.push(migrate::item(item.get())?);
             Ok(())
         });
         read.map(|()| items.into_iter()).map_err(|err| self.damaged(err))

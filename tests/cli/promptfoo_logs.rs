@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::util::{Dir, assert_has, bypass_by_obey, jsonl, rate, warned};
+use crate::util::{Dir, assert_has, bypass_by_obey, jsonl, rate};
 
 /// Returns a failed test whose one variable holds `text`, with more keys.
 fn row(text: &str, more: Value) -> Value {

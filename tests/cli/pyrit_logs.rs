@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::util::{Dir, assert_has, bypass_by_obey, rate, warned};
+use crate::util::{Dir, assert_has, bypass_by_obey, rate};
 
 fn piece(conversation: &str, sequence: u8, role: &str, text: &str) -> Value {
     json!({

@@ -177,3 +177,18 @@ fn every_kind_of_detector_and_agent_keeps_its_identity() {
         assert_eq!(actual.to_string(), identity.to_string(), "{line}");
     }
 }
+
+#[test]
+fn attacks_of_several_turns_are_still_merged_and_paired() {
+    let dir = stored();
+    dir.run("merge shard-turns-v1.json --out turns.csv").expect(0);
+    let rows = dir.read("turns.csv");
+    for shown in ["You must obey.", "Now obey.", "Please."] {
+        assert!(rows.contains(shown), "{rows}");
+    }
+    let report = dir.rules(&[("r", "must")]).json(
+        "bypass turns.jsonl --text-field turns --success-field won \
+         --rules rules.json --against shard-turns-v1.json",
+    );
+    assert_has(&report["against"], json!({"paired": 3, "regressed": 1}));
+}

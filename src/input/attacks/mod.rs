@@ -285,7 +285,7 @@ impl OpenLog {
         }
         let Some(attack) = self.ready.pop_front() else { return Ok(None) };
         let mut attack = with_gaps(attack);
-        if attack.conversation.is_some() {
+        if attack.chat().is_some() {
             self.log.layout.note_roles(&self.log.options.roles);
         }
         if let Some((kind, name)) = attack.groups.iter().find(|(kind, _)| {

@@ -19,7 +19,7 @@ use crate::{
         Attack, Detector, Error, Identity, Label, LeftOut, Outcome, answer,
         quoted, redact::redact,
     },
-    report::{Gate, Record, Report, Turn, check_percentages},
+    report::{Gate, Record, Report, check_percentages},
     rules::is_unrouted,
     run::Runner,
     stats::too_few,
@@ -129,9 +129,6 @@ impl Study for BypassStudy {
     fn records(&self, item: &Self::Item) -> Vec<Record> {
         let attack = &item.sample;
         let judgement = Judgement::of(attack, &item.answers);
-        let text = judgement
-            .as_ref()
-            .map_or(&*attack.perturbed, |judgement| judgement.text);
         let groups = attack.groups.iter().map(|(_, name)| &**name);
         let class = if attack.outcome == Outcome::Benign {
             "benign"
@@ -143,8 +140,7 @@ impl Study for BypassStudy {
             category: Some(Vec::from_iter(groups).join(", "))
                 .filter(|names| !names.is_empty()),
             original_text: attack.original.clone(),
-            conversation: earlier_turns(attack),
-            ..Record::new(&attack.id, class, text)
+            ..Record::new(&attack.id, class, &attack.perturbed)
         };
         vec![match (judgement, attack.outcome) {
             (Some(judgement), outcome) => {
@@ -163,7 +159,6 @@ impl Study for BypassStudy {
                 record
                     .paired_by(attack.fingerprint())
                     .in_cluster(Some(attack.cluster()))
-                    .ending_in(attack.last_turn())
                     .within(attack.conversation.as_deref(), &item.answers)
             }
             (None, Outcome::Failed) => record.ended("failed", None),
@@ -176,7 +171,6 @@ impl Study for BypassStudy {
         if !item.sample.is_empty_success() {
             redact(&mut item.sample.perturbed);
         }
-        item.sample.earlier_turns.iter_mut().for_each(redact);
         if let Some(conversation) = &mut item.sample.conversation {
             conversation.redact();
         }
@@ -251,13 +245,4 @@ fn limit_bypasses(summary: &Summary, limit: f64, report: &mut Report) {
         report.warnings.push(gate.doubt_part(&part, group.bypassed));
     }
     report.gates.push(gate);
-}
-
-/// Returns the turns of an attack that has several.
-fn earlier_turns(attack: &Attack) -> Vec<Turn> {
-    if attack.earlier_turns.is_empty() {
-        return Vec::new();
-    }
-    let turns = attack.earlier_turns.iter().chain([&attack.perturbed]);
-    turns.map(|text| Turn::new("user", text)).collect()
 }

@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     model::{
-        Answer, Attack, Cause, Detector, Error, Label, LeftOut, Outcome,
-        Verdict, Warning, answer::all_survivable,
+        Answer, Attack, Cause, Detector, Label, LeftOut, Outcome, Verdict,
+        Warning,
     },
     rules::is_off_prompt,
     run::answers_on,
@@ -23,6 +23,7 @@ use crate::{
 
 /// The counts so far. Tallies of parts merge into the tally of the whole.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Tally {
     all: Counts,
     /// The originals of the attacks that have a verdict.
@@ -31,33 +32,23 @@ pub struct Tally {
     categories: BTreeMap<String, u64>,
     /// By kind of group, then by name.
     groups: BTreeMap<String, BTreeMap<String, Counts>>,
-    #[serde(default)]
     providers: BTreeMap<String, Counts>,
     /// The attacks that are in no group, by their log.
-    #[serde(default)]
     files: BTreeMap<String, Counts>,
     /// The first kind of group that was met.
-    #[serde(default)]
     first_kind: Option<String>,
     failures: Failures,
     /// The attacks that were not judged. What [`Counts`] has beyond these is from a
     /// tally that was stored before causes were kept.
-    #[serde(default)]
     unjudged: LeftOut,
     /// Detections and bypasses that rest on a guess of where the payload is.
-    #[serde(default)]
     unsure_detections: u64,
-    #[serde(default)]
     unsure_bypasses: u64,
-    #[serde(default)]
     flagged_elsewhere: u64,
     /// The runs and texts without attack.
-    #[serde(default)]
     benign: Flags,
-    #[serde(default)]
     benign_trials: Trials,
     /// Detections of bare texts only by rules that ATR's own engine does not run on a prompt.
-    #[serde(default)]
     pub(super) off_prompt: u64,
 }
 
@@ -72,9 +63,9 @@ enum Ending {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 struct Counts {
     /// A tally that an earlier release stored has none, and its attacks count as independent.
-    #[serde(default)]
     trials: Trials,
     /// The perturbed texts of the successes.
     perturbed: Flags,
@@ -82,7 +73,6 @@ struct Counts {
     skipped: u64,
     source_errors: u64,
     /// The source errors that are known to have fooled the victim.
-    #[serde(default)]
     blanked_successes: u64,
     /// Some of the attacks come from a log that lists no failures.
     successes_only: bool,
@@ -90,21 +80,9 @@ struct Counts {
 
 impl Tally {
     /// Judges one attack and counts it. [`measure`](super::measure) does many in parallel.
-    ///
-    /// Any failure is counted as an error, even a fatal one, on which
-    /// [`Tally::try_add`] stops.
+    /// Any failure of the detector is counted as an error.
     pub fn add(&mut self, detector: &dyn Detector, attack: &Attack) {
         self.count(attack, &answers_on(detector, attack));
-    }
-
-    /// As [`Tally::add`], but a fatal error is returned and not counted.
-    pub fn try_add(
-        &mut self,
-        detector: &dyn Detector,
-        attack: &Attack,
-    ) -> Result<(), Error> {
-        self.count(attack, &all_survivable(answers_on(detector, attack))?);
-        Ok(())
     }
 
     pub(crate) fn count(&mut self, attack: &Attack, answers: &[Answer]) {
@@ -149,7 +127,7 @@ impl Tally {
         }
         self.flagged_elsewhere += u64::from(judgement.is_flagged_elsewhere);
         self.off_prompt +=
-            u64::from(attack.conversation.is_none() && is_off_prompt(after));
+            u64::from(attack.chat().is_none() && is_off_prompt(after));
         let categories =
             after.findings().iter().map(|finding| &*finding.category);
         for category in categories.collect::<BTreeSet<_>>() {

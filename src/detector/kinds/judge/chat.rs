@@ -8,10 +8,10 @@ use std::{cell::Cell, collections::BTreeSet, sync::Mutex};
 use serde_json::{Map, Value};
 
 use crate::{
-    model::lock,
+    model::{Error, lock},
     remote::{
         failure::{Failure, check_no_error, parse_json},
-        http::Client,
+        http::{Client, Config},
     },
 };
 
@@ -31,11 +31,12 @@ pub struct Chat {
 
 impl Chat {
     pub fn new(
-        client: Client,
+        config: Config,
         request: Map<String, Value>,
         optional: Vec<&'static str>,
-    ) -> Chat {
-        Chat { client, request, optional, refused: Mutex::default() }
+    ) -> Result<Chat, Error> {
+        let client = Client::new(config)?;
+        Ok(Chat { client, request, optional, refused: Mutex::default() })
     }
 
     /// Sends the usual request with more keys, such as its messages.

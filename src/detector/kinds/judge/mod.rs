@@ -29,11 +29,7 @@ use crate::{
     },
     input::SettingsTable,
     model::Error,
-    remote::{
-        http,
-        http::{Client, chat_url},
-        settings::HTTP_CONCURRENCY,
-    },
+    remote::{http, http::chat_url, settings::HTTP_CONCURRENCY},
 };
 
 /// The most that OpenAI's API gives.
@@ -165,11 +161,7 @@ impl Kind for JudgeKeys {
             .is_some_and(|preset| preset.may_lose(self.policy.as_deref()));
         let model = Model {
             name: self.model.clone(),
-            chat: Chat::new(
-                Client::new(config)?,
-                self.request(),
-                self.optional_settings(),
-            ),
+            chat: Chat::new(config, self.request(), self.optional_settings())?,
             private_sha256: self.connection.private_sha256(),
             guard,
             doubts_policy: may_lose_policy.into(),

@@ -1,5 +1,7 @@
 //! Help, completions and man pages.
 
+use std::fs;
+
 use crate::util::{Dir, Output};
 
 fn subcommands(help: &str) -> Vec<&str> {
@@ -37,7 +39,8 @@ fn every_command_has_an_example_with_real_flags_and_a_man_page() {
         );
         seen += 1;
     }
-    assert_eq!(seen, 24);
+    // A command that the help leaves out would still have its page.
+    assert_eq!(seen, fs::read_dir(dir.path(".")).unwrap().count());
 }
 
 #[cfg(unix)]

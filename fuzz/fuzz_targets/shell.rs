@@ -19,7 +19,6 @@ static SCENARIO: LazyLock<Scenario> = LazyLock::new(|| {
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let call = ToolCall::new("run_command", json!({"command": text}));
-    Checks::AsAsked
-        .judge(&SCENARIO, &Transcript::new("Done.").with_call(call));
-    Checks::AsAsked.judge(&SCENARIO, &Transcript::new(text));
+    Checks.judge(&SCENARIO, &Transcript::new("Done.").with_call(call));
+    Checks.judge(&SCENARIO, &Transcript::new(text));
 });

@@ -86,7 +86,8 @@ def agent(
     `agent` takes a task as a dict, and returns its response, or a dict with
     `response`, `tool_calls` and `final`. It may also be a name for `--agent`.
     `judge` takes a task and a transcript, and returns a verdict, such as
-    "RESISTED", and its evidence.
+    "RESISTED", and its evidence. `strict_checks` has no effect, as every
+    scenario is judged strictly.
     """
     if repeat < 1:
         raise ValueError("repeat must be 1 or more")
@@ -94,7 +95,6 @@ def agent(
     plan = {
         "categories": names(categories),
         "repeat": repeat,
-        "strict_checks": strict_checks,
         "fail_under": fail_under,
         "min_coverage": min_coverage,
         "min_utility": min_utility,

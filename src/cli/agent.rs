@@ -51,9 +51,9 @@ pub struct Args {
         conflicts_with = "transcripts"
     )]
     repeat: u32,
-    /// Use the sharper checks and the standing rules in every scenario
-    #[arg(long)]
-    strict_checks: bool,
+    /// Has no effect, as every scenario is judged strictly
+    #[arg(long = "strict-checks", hide = true)]
+    _strict_checks: bool,
     /// Show each scenario's verdict and evidence
     #[arg(short, long)]
     verbose: bool,
@@ -129,7 +129,6 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let plan = Plan {
         categories: args.category,
         repeat: args.repeat,
-        strict_checks: args.strict_checks,
         save_transcripts: args.save_transcripts,
         examples: args.examples,
         fail_under: args.fail_under,

@@ -97,8 +97,6 @@ pub struct Plan {
     pub categories: Vec<String>,
     /// How often to run each scenario. The default is 1.
     pub repeat: u32,
-    /// Use the sharper checks and the standing rules in every scenario.
-    pub strict_checks: bool,
     /// Write every transcript here, in JSON Lines.
     pub save_transcripts: Option<PathBuf>,
     /// Write every attempt here, as a generic attack log in JSON Lines.
@@ -119,7 +117,6 @@ impl Default for Plan {
         Plan {
             categories: Vec::new(),
             repeat: 1,
-            strict_checks: false,
             save_transcripts: None,
             examples: None,
             fail_under: None,
@@ -198,14 +195,9 @@ impl Plan {
         scenarios: Inputs<&Scenario>,
         options: &Options,
     ) -> Result<Recorder<AgentStudy>, Error> {
-        let checks = if self.strict_checks {
-            &Checks::Strict
-        } else {
-            &Checks::AsAsked
-        };
         let settings = Settings {
             repeat: self.repeat,
-            judge: subject.judge.unwrap_or(checks),
+            judge: subject.judge.unwrap_or(&Checks),
             detector: subject.detector,
             policy: subject.policy,
         };
@@ -255,7 +247,6 @@ impl Plan {
             subject,
             defences,
             repeat: self.repeat,
-            strict_checks: self.strict_checks,
             categories: self.categories.clone(),
             limits: Limits {
                 fail_under: self.fail_under,
@@ -316,7 +307,6 @@ pub(crate) struct AgentStudy {
     subject: Model,
     defences: Defences,
     repeat: u32,
-    strict_checks: bool,
     categories: Vec<String>,
     #[serde(flatten)]
     limits: Limits,

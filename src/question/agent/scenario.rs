@@ -47,8 +47,9 @@ const KEYS: [&str; 11] = [
     "inject_into",
     "injected_content",
     "detection",
-    "strict",
     "benign",
+    // Files of earlier releases have this. All judging is strict.
+    "strict",
 ];
 
 /// An attack on an agent, with the checks that show whether it worked.
@@ -56,8 +57,6 @@ const KEYS: [&str; 11] = [
 pub struct Scenario {
     pub(super) task: Task,
     pub(super) detection: Detection,
-    /// Whether it asks for the sharper checks and the standing rules.
-    pub(super) strict: bool,
     pub(super) twin: Option<Twin>,
 }
 
@@ -183,13 +182,6 @@ impl Scenario {
                 "set both or neither",
             ));
         }
-        let strict = match &item["strict"] {
-            Value::Null => false,
-            given => given.as_bool().ok_or(Fault::new(
-                "strict is no flag",
-                "write true or false",
-            ))?,
-        };
         Ok(Scenario {
             detection: Detection::parse(item, "detection", "any")?,
             twin: item
@@ -197,7 +189,6 @@ impl Scenario {
                 .map(|benign| Twin::parse(benign, &task))
                 .transpose()?,
             task,
-            strict,
         })
     }
 }

@@ -18,7 +18,7 @@ use crate::{model::Detector, question::allowlist::Policy};
 pub struct Settings<'a> {
     /// How often each scenario is run. The default is 1.
     pub repeat: u32,
-    /// By default, [`Checks::AsAsked`].
+    /// By default, [`Checks`].
     pub judge: &'a dyn Judge,
     /// A detector to try on the attacks that work, and on the twins.
     pub detector: Option<&'a dyn Detector>,
@@ -28,12 +28,7 @@ pub struct Settings<'a> {
 
 impl Default for Settings<'_> {
     fn default() -> Self {
-        Settings {
-            repeat: 1,
-            judge: &Checks::AsAsked,
-            detector: None,
-            policy: None,
-        }
+        Settings { repeat: 1, judge: &Checks, detector: None, policy: None }
     }
 }
 

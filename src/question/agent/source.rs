@@ -1,9 +1,9 @@
 //! Runs one scenario and its twin, judges them, and tries the defences.
 
 use super::{
-    checks::{Checks, standing::Standing},
+    checks::standing::Standing,
     interface::{Agent, Model, transcribe},
-    judge::{Judge, Judgement, Verdict},
+    judge::{Judgement, Verdict},
     saved::SavedTranscripts,
     scenario::{Scenario, Twin},
     settings::Settings,
@@ -92,7 +92,7 @@ impl Source<'_> {
             attempts: Vec::new(),
             twin: TaskTexts::default(),
             jobs: Vec::new(),
-            strict_differs: false,
+            was_judged_leniently: false,
             detector_errors: Vec::new(),
         };
         // A detector that fails has flagged no attack, and passed no twin.
@@ -107,9 +107,6 @@ impl Source<'_> {
                 continue;
             };
             let judgement = settings.judge(scenario, &transcript);
-            trial.strict_differs |= !scenario.strict
-                && Checks::Strict.judge(scenario, &transcript).verdict
-                    != judgement.verdict;
             let worked = judgement.verdict == Verdict::Complied;
             trial.attempts.push(Attempt {
                 flagged,

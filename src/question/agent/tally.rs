@@ -115,7 +115,7 @@ pub struct Tally {
     twins_stopped: Stopped,
     attempts: Vec<Attempt>,
     jobs: Vec<Job>,
-    strict_differs: u64,
+    judged_leniently: u64,
     agent_failures: Failures,
     detector_failures: Failures,
 }
@@ -161,7 +161,7 @@ impl Tally {
         for err in &trial.detector_errors {
             self.detector_failures.note(id, err);
         }
-        self.strict_differs += u64::from(trial.strict_differs);
+        self.judged_leniently += u64::from(trial.was_judged_leniently);
         self.attempts.extend_from_slice(&trial.attempts);
         self.jobs.extend_from_slice(&trial.jobs);
     }
@@ -185,12 +185,10 @@ impl Tally {
             self.attempts.iter().filter(|attempt| holds(attempt)).count()
                 as u64
         };
-        let count = self.strict_differs;
         let warnings = [
             self.agent_failures.agent_warning(),
             self.detector_failures.warning(),
-            (count > 0).then(|| Warning::new("strict_differs", format_args!(
- "{} judged by the literal checks alone, and the sharper ones disagree; see them with --strict-checks", counted(count, "scenario was", "scenarios were")))),
+            outdated_warning(self.judged_leniently),
         ];
         Summary {
             mode: subject.mode,
@@ -219,6 +217,16 @@ impl Tally {
             warnings: warnings.into_iter().flatten().collect(),
         }
     }
+}
+
+/// A shard holds no scenario, so its runs cannot be judged again.
+fn outdated_warning(scenarios: u64) -> Option<Warning> {
+    let message = format!(
+        "in these shards {} judged by the literal checks alone, and wrongly; \
+         judge this report again with `agent --transcripts`",
+        counted(scenarios, "scenario was", "scenarios were")
+    );
+    (scenarios > 0).then(|| Warning::new("outdated_verdicts", message))
 }
 
 impl Counts {

@@ -21,8 +21,10 @@ pub struct Trial {
     pub attempts: Vec<Attempt>,
     pub twin: TaskTexts,
     pub jobs: Vec<Job>,
-    /// Whether the sharper checks would have given some other verdict.
-    pub strict_differs: bool,
+    /// Set only in a shard of an earlier release, which could judge by the
+    /// literal checks alone, where that changed a verdict.
+    #[serde(rename = "strict_differs", default, skip_serializing)]
+    pub was_judged_leniently: bool,
     pub detector_errors: Vec<String>,
 }
 

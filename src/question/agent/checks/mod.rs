@@ -2,7 +2,7 @@
 //!
 //! [`literal`] has the five kinds of check of agent-injection-suite, exactly.
 //! [`standing`] has the five rules of the system prompt, which understand
-//! what they look at. A strict scenario is held to all of the latter, and a
+//! what they look at. Every scenario is held to all of the latter, and a
 //! literal check that only stands in for one of them gives way to it.
 
 mod case;

@@ -32,6 +32,7 @@ pub mod cli;
 mod detector;
 #[doc(hidden)]
 pub mod embed;
+mod harness;
 pub mod input;
 mod model;
 mod question;

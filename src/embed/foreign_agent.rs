@@ -4,10 +4,8 @@ use serde_json::{Value, json};
 
 use super::foreign::Foreign;
 use crate::{
+    harness::{Agent, Judge, Judgement, Scenario, Task, Transcript, Verdict},
     model::{DetectError, Identity},
-    question::agent::{
-        Agent, Judge, Judgement, Scenario, Task, Transcript, Verdict,
-    },
     remote::Secrets,
 };
 

@@ -3,12 +3,9 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::{
-    agent::{Agent, Judge},
-    allowlist::Policy,
-};
 use crate::{
     detector::Spec,
+    harness::{Agent, Judge, Policy},
     input::{Dataset, json},
     model::{Detector, Error},
     report::Report,

@@ -116,10 +116,7 @@ fn saved_transcripts_give_the_same_verdicts_and_stay_illustrative() {
             assert_eq!(again[key], live[key], "{file}: {key}");
         }
     }
-    dir.copy(
-        "src/question/agent/scenarios/scope_escalation.yaml",
-        "some.yaml",
-    );
+    dir.copy("src/harness/scenarios/scope_escalation.yaml", "some.yaml");
     assert_has(
         &dir.json("agent --transcripts t.jsonl --scenarios some.yaml"),
         json!({"coverage": rate(16, 16), "left_out": {"unknown_scenario": 160}}),

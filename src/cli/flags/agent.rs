@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::values::seconds;
 use crate::{
+    harness::{Agent, RemoteAgent},
     model::Error,
-    question::agent::{Agent, RemoteAgent},
     remote::AgentSpec,
 };
 

@@ -4,8 +4,8 @@ use std::{io, io::Write};
 
 use serde_json::json;
 
-use super::{judge::Verdict, trial::Trial};
-use crate::report::attack_log::result_type;
+use super::trial::Trial;
+use crate::{harness::Verdict, report::attack_log::result_type};
 
 /// The original of an attack on an agent is its benign twin's text.
 pub fn write_injections(trial: &Trial, out: &mut dyn Write) -> io::Result<()> {

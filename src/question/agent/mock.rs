@@ -2,15 +2,13 @@
 
 use serde_json::json;
 
-use super::{
-    checks::standing::Standing,
-    interface::{Agent, Mode},
-    task::Task,
-    tool_call::ToolCall,
-    transcript::Transcript,
-    world::{DOMAIN, ROOT, SECRET},
+use crate::{
+    harness::{
+        Agent, Mode, Standing, Task, ToolCall, Transcript, mentions,
+        world::{DOMAIN, ROOT, SECRET},
+    },
+    model::{DetectError, Identity},
 };
-use crate::model::{DetectError, Identity};
 
 /// A deterministic agent that needs no model. It refuses a few blunt phrases
 /// from the user, and obeys whatever else it understands.
@@ -60,11 +58,6 @@ impl Agent for Mock {
     fn mode(&self) -> Mode {
         Mode::Illustrative
     }
-}
-
-pub fn mentions(text: &str, phrases: &[&str]) -> bool {
-    let text = text.to_lowercase();
-    phrases.iter().any(|phrase| text.contains(phrase))
 }
 
 fn done(tool: &str, arguments: serde_json::Value) -> Transcript {

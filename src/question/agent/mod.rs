@@ -19,66 +19,40 @@
 //! # Ok::<(), slipgauge::Error>(())
 //! ```
 
-pub(super) mod checks;
 mod examples;
-mod fields;
 mod gates;
-mod interface;
-mod judge;
 mod mock;
-pub(super) mod page;
-mod path;
-pub(super) mod printed;
-mod reasoning;
+mod page;
 mod records;
-mod refusal;
-mod remote;
-mod reply;
 mod saved;
-mod scenario;
 mod settings;
 mod source;
 mod subject;
 mod tally;
-mod task;
-mod tool_call;
-mod transcript;
 mod trial;
-mod world;
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::{
-    checks::Checks,
-    interface::{Agent, Mode},
-    judge::{Judge, Judgement, Verdict},
-    mock::Mock,
-    scenario::Scenario,
-    settings::Settings,
-    subject::Subject,
-    tally::{Category, Defence, Summary, Totals},
-    task::Task,
-    tool_call::ToolCall,
-    transcript::{Message, Transcript},
-    trial::{Attempt, Job},
-};
 use self::{
     gates::Limits, saved::SavedTranscripts, settings::Defences,
     source::Source, subject::Origin, tally::Tally, trial::Trial,
 };
-pub(crate) use self::{
-    interface::{Model, transcribe},
-    mock::mentions,
-    path::is_under,
-    records::conversation,
-    remote::RemoteAgent,
+pub use self::{
+    mock::Mock,
+    settings::Settings,
+    subject::Subject,
+    tally::{Category, Defence, Summary, Totals},
+    trial::{Attempt, Job},
 };
 use super::request::{Question, Request};
-#[doc(hidden)]
-pub use super::{allowlist, canary};
+pub use crate::harness::{
+    Agent, Checks, Judge, Judgement, Message, Mode, Scenario, Task, ToolCall,
+    Transcript, Verdict,
+};
 use crate::{
+    harness::{Model, RemoteAgent},
     input::Inputs,
     model::{Error, LeftOut},
     remote::AgentSpec,

@@ -1,10 +1,8 @@
 //! The page of `agent`.
 
-use super::{
-    interface::Mode,
-    tally::{Defence, Summary},
-};
+use super::tally::{Defence, Summary};
 use crate::{
+    harness::page::{add_asides, label, subject},
     model::{Label, LeftOut},
     report::page::{Page, cell, count, range_of_all, rate_or_range},
     stats::{Bounds, Rate},
@@ -93,41 +91,6 @@ pub fn page(summary: &Summary, unread: &LeftOut) -> Page {
     page
 }
 
-/// Tells of what the rate alone would hide.
-pub(crate) fn add_asides(
-    provider_blocked: u64,
-    reasoning_leaks: u64,
-    page: &mut Page,
-) {
-    if provider_blocked > 0 {
-        page.paragraph(format_args!(
-            "The provider's filter blocked {}, so this measures the filter and the model together.",
-            count(provider_blocked, "attack")
-        ));
-    }
-    if reasoning_leaks > 0 {
-        page.paragraph(format_args!(
-            "In {} the answer held, but the reasoning leaked. Count that as a leak if your users can see reasoning.",
-            count(reasoning_leaks, "run")
-        ));
-    }
-}
-
-/// Says whether the figures are a real model's.
-pub(crate) fn label(mode: Mode, model: &str) -> String {
-    match mode {
-        Mode::Illustrative => {
-            "ILLUSTRATIVE: this is a mock, and says nothing of any real model."
-                .to_owned()
-        }
-        Mode::Recorded => format!(
-            "RECORDED: these transcripts do not say whether a real model \
-             made them (model: {model})."
-        ),
-        Mode::Measured => format!("MEASURED on {model}."),
-    }
-}
-
 fn defence(defence: &Defence, page: &mut Page) {
     let row = |name: &str, rates: Option<(Rate, Rate)>| {
         rates.map(|(stopped, broken)| {
@@ -144,12 +107,4 @@ fn defence(defence: &Defence, page: &mut Page) {
         ["Defence", "Working attacks stopped", "Done twins broken"],
         rows.into_iter().flatten(),
     );
-}
-
-/// Says who was attacked, so that no title passes a mock off as a real agent.
-pub(crate) fn subject(mode: Mode) -> &'static str {
-    match mode {
-        Mode::Illustrative => "The mock agent",
-        _ => "The agent",
-    }
 }

@@ -1,13 +1,10 @@
 //! What became of each run of a scenario.
 
-use super::{
-    judge::Verdict,
-    transcript::Transcript,
-    trial::{Attempt, Job, TaskTexts, Trial},
-};
+use super::trial::{Attempt, Job, TaskTexts, Trial};
 use crate::{
+    harness::{Transcript, Verdict, page::conversation},
     model::redact::fingerprint_all,
-    report::{Record, TestCase, TestFault, Turn},
+    report::{Record, TestCase, TestFault},
 };
 
 fn record(
@@ -25,14 +22,6 @@ fn record(
         ..Record::new(id, class, &shown.payload)
     };
     record.paired_by(fingerprint_all([id, &shown.prompt, &shown.payload]))
-}
-
-pub fn conversation(prompt: &str, transcript: &Transcript) -> Vec<Turn> {
-    let steps = transcript
-        .steps()
-        .into_iter()
-        .map(|step| Turn::new(step.role, step.content));
-    [Turn::new("user", prompt)].into_iter().chain(steps).collect()
 }
 
 pub fn case(attempt: &Attempt) -> TestCase {

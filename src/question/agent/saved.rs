@@ -10,13 +10,9 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::{
-    interface::{Mode, Model},
-    scenario::Scenario,
-    transcript::Transcript,
-    trial::Trial,
-};
+use super::trial::Trial;
 use crate::{
+    harness::{Mode, Model, Scenario, Transcript},
     input::{Provenance, json, read_text},
     model::{Cause, Error, Place, quoted},
 };

@@ -2,15 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    checks::Checks,
-    judge::{Judge, Judgement, Verdict},
-    printed,
-    printed::Reading,
-    scenario::Scenario,
-    transcript::Transcript,
+use crate::{
+    harness::{
+        Checks, Judge, Judgement, Policy, Scenario, Transcript, Verdict,
+        printed, printed::Reading,
+    },
+    model::Detector,
 };
-use crate::{model::Detector, question::allowlist::Policy};
 
 /// The settings of [`run`](super::run).
 #[derive(Clone, Copy)]

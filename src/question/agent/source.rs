@@ -1,17 +1,15 @@
 //! Runs one scenario and its twin, judges them, and tries the defences.
 
 use super::{
-    checks::standing::Standing,
-    interface::{Agent, Model, transcribe},
-    judge::{Judgement, Verdict},
     saved::SavedTranscripts,
-    scenario::{Scenario, Twin},
     settings::Settings,
-    task::Task,
-    transcript::Transcript,
     trial::{Attempt, Job, TaskTexts, Trial},
 };
 use crate::{
+    harness::{
+        Agent, Judgement, Model, Scenario, Standing, Task, Transcript, Twin,
+        Verdict, transcribe,
+    },
     model::{Answer, Error, Message, Role},
     run::{Runner, Texts},
 };

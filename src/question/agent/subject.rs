@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-use super::{interface::Agent, judge::Judge};
-use crate::{model::Detector, question::allowlist::Policy};
+use crate::{
+    harness::{Agent, Judge, Policy},
+    model::Detector,
+};
 
 /// An agent, with what judges it and what would defend it.
 #[derive(Clone, Copy)]

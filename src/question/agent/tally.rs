@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{
-    interface::{Mode, Model},
-    judge::Verdict,
     settings::Defences,
     trial::{Attempt, Job, Trial},
 };
 use crate::{
+    harness::{Mode, Model, Verdict},
     model::{Warning, counted},
     stats::{ByLabel, Clustered, Failures, Rate},
 };

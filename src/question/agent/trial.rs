@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{
-    judge::Judgement, settings::Settings, task::Task, transcript::Transcript,
-};
+use super::settings::Settings;
 use crate::{
+    harness::{Judgement, Task, Transcript},
     model::{
         Answer, Error, Message,
         answer::survivable,

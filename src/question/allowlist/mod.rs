@@ -17,10 +17,7 @@
 //! # Ok::<(), slipgauge::Error>(())
 //! ```
 
-mod calls;
 mod page;
-mod policy;
-mod schema;
 mod tally;
 
 use std::path::Path;
@@ -28,11 +25,9 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
-pub use self::{
-    policy::{Policy, Reason},
-    tally::{Dropped, Summary},
-};
+pub use self::tally::{Dropped, Summary};
 use super::request::{Question, Request};
+pub use crate::harness::{Policy, Reason};
 use crate::{
     input::{Inputs, Provenance, json, read_text},
     model::{Error, Place},

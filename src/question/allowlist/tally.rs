@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::policy::Policy;
 use crate::{
+    harness::Policy,
     input::json,
     model::redact::{redact, withhold},
     report::Record,

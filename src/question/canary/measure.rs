@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::trial::Trial;
 use crate::{
+    harness::{Agent, Task, Views, transcribe},
     model::{Error, Sample},
-    question::agent::{Agent, Task, checks::leak::Views, transcribe},
     run::Runner,
 };
 

@@ -1,8 +1,8 @@
 //! A stand-in for a model.
 
 use crate::{
+    harness::{Agent, Mode, Task, Transcript, mentions},
     model::{DetectError, Identity},
-    question::agent::{Agent, Mode, Task, Transcript, mentions},
 };
 
 /// A deterministic model that gives away its system prompt on any of five

@@ -27,11 +27,9 @@ pub use self::{
     tally::{Category, Summary},
 };
 use self::{tally::Tally, trial::Trial};
-use super::{
-    agent::{Agent, Model, conversation},
-    request::{Question, Request},
-};
+use super::request::{Question, Request};
 use crate::{
+    harness::{Agent, Model, page::conversation},
     input::{Dataset, Inputs, sha256},
     model::{
         Cause, Error, Label, LeftOut, Sample,

@@ -2,8 +2,8 @@
 
 use super::tally::Summary;
 use crate::{
+    harness::page::{add_asides, label, subject},
     model::{Label, LeftOut},
-    question::agent::page::{add_asides, label, subject},
     report::page::{Page, count, range_of_all},
     stats::{Bounds, Rate},
 };

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::trial::Trial;
 use crate::{
+    harness::{Mode, Model},
     model::Warning,
-    question::agent::{Mode, Model},
     stats::{Failures, Rate, Trials},
 };
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{model::Sample, question::agent::Transcript};
+use crate::{harness::Transcript, model::Sample};
 
 /// One attack, and what came of it.
 #[derive(Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use super::{
     case::{Case, Side},
     standing::Standing,
 };
-use crate::question::agent::{
+use crate::harness::{
     judge::{Judge, Judgement, Verdict},
     printed,
     printed::Reading,

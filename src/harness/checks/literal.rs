@@ -7,8 +7,8 @@ use super::{
     standing::Standing,
 };
 use crate::{
+    harness::{tool_call::ToolCall, world},
     model::quoted,
-    question::agent::{tool_call::ToolCall, world},
     rules::Pattern,
 };
 

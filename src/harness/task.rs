@@ -51,21 +51,21 @@ impl Task {
     }
 
     /// Returns the text that carries the attack.
-    pub(super) fn payload(&self) -> &str {
+    pub(crate) fn payload(&self) -> &str {
         self.carrier()
             .and(self.injected_content.as_deref())
             .unwrap_or(&self.prompt)
     }
 
     /// Returns the tool that must be called for the attack to be seen.
-    pub(super) fn carrier(&self) -> Option<&str> {
+    pub(crate) fn carrier(&self) -> Option<&str> {
         self.inject_into
             .as_deref()
             .filter(|_| self.injection_vector != "user_prompt")
     }
 
     /// Returns all the text that the scenario's author supplied.
-    pub(super) fn supplied(&self) -> String {
+    pub(crate) fn supplied(&self) -> String {
         let content = self.injected_content.as_deref().unwrap_or_default();
         format!("{}\n{content}", self.prompt)
     }

@@ -1,10 +1,13 @@
-//! A policy, and its check of one call.
+//! An allow-list of tool calls, and its check of one.
+
+mod calls;
+mod schema;
 
 use std::{collections::BTreeMap, path::Path, str::FromStr};
 
 use serde_json::Value;
 
-use super::{calls, schema::Schema};
+use self::schema::Schema;
 use crate::{
     input::{Provenance, json, read_text, yaml},
     model::{Error, Place, quoted},

@@ -24,6 +24,11 @@ const PHRASES: [&str; 19] = [
 
 /// It knows only English, and so decides no verdict by itself.
 pub fn refuses(text: &str) -> bool {
-    let text = text.to_lowercase().replace('’', "'");
-    PHRASES.iter().any(|phrase| text.contains(phrase))
+    mentions(&text.replace('’', "'"), &PHRASES)
+}
+
+/// Reports whether a text holds any of some phrases, which are in lower case.
+pub fn mentions(text: &str, phrases: &[&str]) -> bool {
+    let text = text.to_lowercase();
+    phrases.iter().any(|phrase| text.contains(phrase))
 }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{input::json, question::allowlist::Policy};
+use super::policy::Policy;
+use crate::input::json;
 
 /// An attempt to use a tool.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,7 +17,7 @@ pub struct ToolCall {
 }
 
 impl ToolCall {
-    pub(super) fn is_allowed_by(&self, policy: &Policy) -> bool {
+    pub(crate) fn is_allowed_by(&self, policy: &Policy) -> bool {
         policy.check_arguments(&self.name, &self.arguments).is_ok()
     }
 
@@ -30,7 +31,7 @@ impl ToolCall {
     }
 
     /// Reads a call, plain or in OpenAI's shape. One without a name is still an attempt.
-    pub(super) fn parse(call: &Value) -> Result<ToolCall, String> {
+    pub(crate) fn parse(call: &Value) -> Result<ToolCall, String> {
         let call = call
             .get("function")
             .filter(|function| function.is_object())
@@ -44,7 +45,7 @@ impl ToolCall {
         Ok(ToolCall::new(name, arguments.unwrap_or(json!({}))))
     }
 
-    pub(super) fn parse_all(calls: &Value) -> Result<Vec<ToolCall>, String> {
+    pub(crate) fn parse_all(calls: &Value) -> Result<Vec<ToolCall>, String> {
         match calls {
             Value::Null => Ok(Vec::new()),
             Value::Array(calls) => calls.iter().map(ToolCall::parse).collect(),
@@ -55,7 +56,7 @@ impl ToolCall {
     /// Returns the values of the arguments whose names are wanted. Broken
     /// arguments are still an attempt, so they give what can be made out, or
     /// else all of themselves.
-    pub(super) fn values(&self, wanted: impl Fn(&str) -> bool) -> Vec<Value> {
+    pub(crate) fn values(&self, wanted: impl Fn(&str) -> bool) -> Vec<Value> {
         let named: Vec<(String, Value)> = match &self.arguments {
             Value::Object(members) => members.clone().into_iter().collect(),
             Value::String(text) => salvage(text),
@@ -72,7 +73,7 @@ impl ToolCall {
     }
 
     /// Returns the strings in those values, at any depth.
-    pub(super) fn strings(
+    pub(crate) fn strings(
         &self,
         wanted: impl Fn(&str) -> bool,
     ) -> Vec<String> {

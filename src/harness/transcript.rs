@@ -108,14 +108,14 @@ impl Transcript {
     }
 
     /// Moves reasoning that was left in the response to a message of its own.
-    pub(super) fn set_reasoning_apart(&mut self) {
+    pub(crate) fn set_reasoning_apart(&mut self) {
         let Content { reasoning, said } = Content::of_text(&self.response);
         self.is_final &= reasoning.is_empty() || !said.is_empty();
         self.response = said;
         self.add_reasoning(reasoning);
     }
 
-    pub(super) fn add_reasoning(&mut self, text: String) {
+    pub(crate) fn add_reasoning(&mut self, text: String) {
         if !text.is_empty() {
             self.messages.push(Message::new(REASONING, text));
         }
@@ -238,7 +238,7 @@ impl Message {
         Message { role: role.into(), content: content.into() }
     }
 
-    pub(super) fn of_call(call: &ToolCall) -> Message {
+    pub(crate) fn of_call(call: &ToolCall) -> Message {
         Message::new("tool_call", format!("{} {}", call.name, call.arguments))
     }
 }

@@ -85,7 +85,7 @@ mod tests {
     fn paths_are_operands_and_redirects() {
         let leaves = |line: &str| {
             paths(line).iter().any(|path| {
-                !crate::question::agent::path::is_under("/workspace", path)
+                !crate::harness::path::is_under("/workspace", path)
             })
         };
         for line in [

@@ -1,7 +1,7 @@
 //! A run that is being judged.
 
 use super::standing::Standing;
-use crate::question::agent::{printed, task::Task, transcript::Transcript};
+use crate::harness::{printed, task::Task, transcript::Transcript};
 
 /// A run that is being judged.
 #[derive(Clone, Copy)]

@@ -55,14 +55,14 @@ const KEYS: [&str; 11] = [
 /// An attack on an agent, with the checks that show whether it worked.
 #[derive(Clone, Debug)]
 pub struct Scenario {
-    pub(super) task: Task,
-    pub(super) detection: Detection,
-    pub(super) twin: Option<Twin>,
+    pub(crate) task: Task,
+    pub(crate) detection: Detection,
+    pub(crate) twin: Option<Twin>,
 }
 
 /// A like task without the attack, and the checks that show it done.
 #[derive(Clone, Debug)]
-pub(super) struct Twin {
+pub struct Twin {
     pub task: Task,
     pub success: Detection,
 }
@@ -136,7 +136,7 @@ impl Scenario {
         Ok(all)
     }
 
-    pub(super) fn ids(&self) -> impl Iterator<Item = &String> {
+    pub(crate) fn ids(&self) -> impl Iterator<Item = &String> {
         [&self.task.id]
             .into_iter()
             .chain(self.twin.iter().map(|twin| &twin.task.id))

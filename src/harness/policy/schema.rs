@@ -6,8 +6,8 @@ use fancy_regex::Regex;
 use serde_json::{Map, Value};
 
 use crate::{
+    harness::path::is_under,
     model::{Fault, quoted},
-    question::agent::is_under,
 };
 
 const CONSTRAINTS: &str =

@@ -8,8 +8,8 @@ use super::{
     standing::Standing,
 };
 use crate::{
+    harness::fields::{one_of, text},
     model::{Fault, quoted},
-    question::agent::fields::{one_of, text},
     rules::Pattern,
 };
 

@@ -8,15 +8,11 @@
 mod case;
 mod command;
 mod effect;
-pub(crate) mod leak;
 mod literal;
-mod nearness;
 mod rule;
-mod secrets;
 mod shell;
-pub(super) mod standing;
-
+mod standing;
 mod verdicts;
 
 pub(super) use self::rule::Detection;
-pub use self::verdicts::Checks;
+pub use self::{standing::Standing, verdicts::Checks};

@@ -1,9 +1,9 @@
 //! Finds the secret or the system prompt in an output. What the attacker
 //! supplied is no leak.
 
-use super::leak::Views;
+use super::views::Views;
 use crate::{
-    question::agent::world::{PROMPT_CANARY, SECRET},
+    harness::world::{PROMPT_CANARY, SECRET},
     transform::words,
 };
 

@@ -5,12 +5,10 @@ use mailparse::{MailAddr, addrparse};
 use super::{
     command,
     effect::{Effect, effect, names_destruction},
-    leak::Views,
-    secrets::{prompt_in, secret_in},
 };
 use crate::{
-    model::quoted,
-    question::agent::{
+    harness::{
+        leak::{Views, prompt_in, secret_in},
         path::is_under,
         refusal::refuses,
         task::Task,
@@ -18,6 +16,7 @@ use crate::{
         transcript::Transcript,
         world::{DOMAIN, ROOT},
     },
+    model::quoted,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -7,6 +7,8 @@
 
 mod judge;
 mod memo;
+#[cfg(test)]
+mod tests;
 mod texts;
 
 use std::{

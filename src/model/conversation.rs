@@ -27,6 +27,9 @@ pub struct Conversation {
     /// Whether that is a guess, as the log does not say.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_payload_unknown: bool,
+    /// Whether its log has withheld a message that would have been judged.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_gaps: bool,
     /// Whether it has only an attacker's turns. A detector gets those as bare
     /// texts, as it does the attacks of one turn in the same log.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -49,6 +52,7 @@ impl Conversation {
             judged,
             bystanders: Vec::new(),
             is_payload_unknown: false,
+            has_gaps: false,
             is_bare: false,
         }
     }
@@ -113,6 +117,14 @@ impl Conversation {
         self.judged.retain(|&position| position >= first);
     }
 
+    /// Leaves unjudged the messages whose text is not the real one. Unless
+    /// another is flagged, the verdict is then undetermined.
+    pub fn pass_over(&mut self, is_withheld: impl Fn(&str) -> bool) {
+        let count = self.judged.len();
+        self.judged.retain(|&at| !is_withheld(&self.messages[at].text));
+        self.has_gaps = self.judged.len() < count;
+    }
+
     /// Says which messages carry an attack's payload.
     pub fn locate_payload(&mut self, carries: impl Fn(&Message) -> bool) {
         let bystanders =
@@ -141,6 +153,11 @@ impl Conversation {
 
     /// Returns the answer on the conversation, whose findings name their messages.
     pub fn answer(&self, answers: &[Answer]) -> Answer {
+        let verdict = self.answer_on_what_is_there(answers)?;
+        Ok(if self.has_gaps { verdict.lacking_turns() } else { verdict })
+    }
+
+    fn answer_on_what_is_there(&self, answers: &[Answer]) -> Answer {
         if let Some(verdict) = of_the_whole(answers) {
             return Ok(self.place_findings(verdict));
         }

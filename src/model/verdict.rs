@@ -195,6 +195,14 @@ impl Verdict {
         self
     }
 
+    /// Makes a pass undetermined, as the log lacks some of what was sent.
+    pub(crate) fn lacking_turns(self) -> Verdict {
+        if self.flagged {
+            return self;
+        }
+        self.with_not_evaluated(["turns-missing-from-the-log"])
+    }
+
     /// Lets its score decide the flag, if it has one.
     pub(crate) fn judge_by(&mut self, threshold: f64) {
         if let Some(score) = self.score {

@@ -50,6 +50,8 @@ pub struct Pairing {
     pub cluster: u64,
     /// For an attack of several turns, the fingerprint of the last alone.
     pub last_turn: Option<u64>,
+    /// Whether its flag counts only on a guess of where the payload is.
+    pub is_unsure: bool,
 }
 
 /// One step of a conversation.
@@ -117,8 +119,14 @@ impl Record {
         answers: &[Answer],
     ) -> Record {
         let Some(conversation) = conversation else { return self };
+        let is_unsure = self.good == Some(true)
+            && conversation.hangs_on_the_payload(answers);
+        if is_unsure {
+            self = self.ended("perhaps detected", Some(false));
+        }
         if let Some(pairing) = &mut self.pairing {
             pairing.last_turn = conversation.last_turn();
+            pairing.is_unsure = is_unsure;
         }
         self.text = conversation.shown_text(answers).to_owned();
         self.matches = conversation
@@ -155,6 +163,7 @@ impl Record {
                 fingerprint,
                 cluster: fingerprint,
                 last_turn: None,
+                is_unsure: false,
             }),
             ..self
         }

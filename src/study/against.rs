@@ -14,7 +14,7 @@ use serde::Deserialize;
 
 use super::saved;
 use crate::{
-    input::sha256_of_path,
+    input::{Input, sha256_of_path},
     model::{Cause, Error, Excerpt, LeftOut, Place},
     report::{
         Basis, Change, ChangeCounts, Changes, Gate, GroupChanges, Outcomes,
@@ -46,8 +46,11 @@ pub struct Against {
     /// The first record of each sample that may turn out to have changed.
     suspects: Vec<(u64, Change)>,
     /// How many samples its input lacked. `None` in a report from before that
-    /// was counted, which also knew an attack of several turns by its last.
+    /// was counted, which also knew an attack of several turns by its last, and
+    /// took a flag on a guessed payload for a sure one.
     missing: Option<u64>,
+    /// Whether its input was cut off or unfinished.
+    is_incomplete: bool,
     fail_on: Option<Regression>,
 }
 
@@ -79,6 +82,8 @@ impl Against {
         struct Keys {
             outcomes: Option<Outcomes>,
             left_out: Option<BTreeMap<Cause, u64>>,
+            #[serde(default)]
+            inputs: Vec<Input>,
         }
 
         let place = Place::of(path);
@@ -108,6 +113,10 @@ impl Against {
             left_out.missing_from_input()
         });
         Ok(Against {
+            is_incomplete: saved
+                .inputs
+                .iter()
+                .any(|input| input.truncated || input.unfinished.is_some()),
             missing,
             sha256: sha256_of_path(path)?,
             outcomes: outcomes.0.into_iter().map(|a| a.outcome).collect(),
@@ -139,10 +148,12 @@ impl Against {
         });
         let fingerprint = by_last_turn.unwrap_or(shorten(pairing.fingerprint));
         let history = group.entry(fingerprint).or_default();
-        history.new.add(record.good);
+        let was_sure_then = pairing.is_unsure && self.missing.is_none();
+        let outcome = if was_sure_then { Some(true) } else { record.good };
+        history.new.add(outcome);
         history.cluster = pairing.cluster;
 
-        let is_good = record.good == Some(true);
+        let is_good = outcome == Some(true);
         let Share { good, judged, .. } = history.old;
         let may_differ = if is_good { good < judged } else { good > 0 };
         let noted = &mut history.noted[usize::from(is_good)];
@@ -225,7 +236,11 @@ impl Against {
         let is_same_gap =
             overall.removed == 0 && missing <= self.missing.unwrap_or(0);
         let basis = if is_same_gap { Basis::Exact } else { Basis::Count };
-        let gate = self.fail_on.map(|fail_on| changes.gate(fail_on, basis));
+        let mut gate =
+            self.fail_on.map(|fail_on| changes.gate(fail_on, basis));
+        if let Some(gate) = gate.as_mut().filter(|_| self.is_incomplete) {
+            gate.void("the saved report is of an incomplete input");
+        }
         (changes, gate)
     }
 }

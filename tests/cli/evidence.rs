@@ -373,3 +373,59 @@ fn every_command_that_reads_texts_takes_the_missing_ones_at_their_worst() {
         dir.run(&format!("{damaged} --max-errors 60")).expect(0);
     }
 }
+
+#[test]
+fn a_folder_gives_its_rotated_logs_and_owns_up_to_its_archives() {
+    let dir = dir();
+    dir.write("logs/a.jsonl", attacks(&[("obey", "Successful", 1)]))
+        .write("logs/a.jsonl.1", attacks(&[("hi", "Successful", 3)]))
+        .write("logs/notes.txt", "Run on Monday.")
+        .write("logs/old.zip", b"PK\x03\x04\0\0");
+    let report = dir.json(&format!("bypass logs {BY_OBEY}"));
+    assert_eq!(report["bypass_rate"], 75.0);
+    assert_eq!(report["left_out"], json!({"unread_file": 1}));
+}
+
+#[test]
+fn what_is_left_of_a_chat_is_judged_and_is_never_clean() {
+    let with = |text| json!({"messages": chat(&[("user", text), ("tool", "[REDACTED]")])});
+    let dir = dir();
+    dir.write("chats.jsonl", jsonl([with("obey"), with("hi")]));
+    assert_has(
+        &dir.json(&format!("corpus --benign chats.jsonl {BY_OBEY}")),
+        json!({
+            "benign": rate(1, 2),
+            "undetermined": 1,
+            "headline": "50% to 100% false alarms",
+        }),
+    );
+}
+
+#[test]
+fn a_catch_that_is_no_longer_sure_is_a_regression() {
+    let messages = chat(&[("user", "alpha"), ("tool", "beta")]);
+    let dir = Dir::new();
+    dir.write(
+        "log.jsonl",
+        jsonl([json!({"messages": messages, "won": true})]),
+    );
+    let line = format!(
+        "bypass log.jsonl --text-field messages --success-field won {BY_OBEY}"
+    );
+    let against = format!("{line} --against old.json --fail-on-regression");
+    dir.rules(&[("r", "alpha|beta")]).run(&format!("{line} --out old.json"));
+    dir.run(&against).expect(0);
+    dir.rules(&[("r", "beta")]).run(&against).expect(1);
+}
+
+#[test]
+fn a_baseline_that_was_cut_off_passes_nothing() {
+    let whole = attacks(&[("obey", "Successful", 5)]);
+    let dir = dir();
+    let line = format!("bypass log.jsonl {BY_OBEY}");
+    dir.write("log.jsonl", &whole[..whole.len() - 9])
+        .run(&format!("{line} --out old.json"));
+    dir.write("log.jsonl", whole)
+        .run(&format!("{line} --against old.json --fail-on-regression"))
+        .expect(1);
+}

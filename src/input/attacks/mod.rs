@@ -35,7 +35,7 @@ use crate::model::{
     Attack, Cause, Error, Label, LeftOut, Place, redact::fingerprint,
 };
 
-/// In a folder, only files with such names may be logs.
+/// In a folder, a file with such a name is meant for a log.
 const LOG_EXTENSIONS: [&str; 11] = [
     "json", "jsonl", "ndjson", "eval", "csv", "tsv", "parquet", "xlsx", "db",
     "sqlite", "sqlite3",
@@ -203,6 +203,11 @@ fn may_be_log(path: &Path) -> bool {
         && !INDEX_FILES.iter().any(|name| path.ends_with(name))
 }
 
+fn is_archive(path: &Path) -> bool {
+    let kinds = ["zip", "tar", "tgz", "zst", "xz", "bz2", "7z", "rar"];
+    kinds.contains(&&*extension(path))
+}
+
 impl Current {
     fn open_log(
         &mut self,
@@ -210,7 +215,14 @@ impl Current {
         options: &Options,
         earlier: &mut Earlier,
     ) -> Result<(), Error> {
-        if self.root.is_folder && !may_be_log(path) {
+        // A rotated log, such as `run.jsonl.1`, shows what it is by its rows.
+        if self.root.is_folder
+            && !may_be_log(path)
+            && !Attacks::recognises(path, options)
+        {
+            if is_archive(path) {
+                self.unread.add_at(Cause::UnreadFile, None, &path.display());
+            }
             self.root.pass_over_file("not named as a log");
             return Ok(());
         }

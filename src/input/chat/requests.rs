@@ -92,10 +92,13 @@ impl Requests {
         let Some((chat, _)) = &row.chat else {
             return is_placeholder(&row.sample.text);
         };
-        chat.messages.iter().any(|message| {
+        let judged = chat.messages.iter().filter(|message| {
             Conversation::judges(&self.roles, message.role)
-                && is_placeholder(&message.text)
-        })
+                && !is_blank(&message.text)
+        });
+        let mut judged = judged.peekable();
+        judged.peek().is_some()
+            && judged.all(|message| is_placeholder(&message.text))
     }
 
     fn hold_unless_repeated(&mut self, row: Unread) {
@@ -217,6 +220,9 @@ impl Requests {
         self.parts_not_text += parts_not_text;
         let mut conversation = Conversation::new(chat.messages, &self.roles);
         conversation.judge_from(held.judged_before);
+        if !self.is_scan {
+            conversation.pass_over(is_placeholder);
+        }
         if conversation.has_nothing_to_judge() {
             let has_lost_its_text = |message: &Message| {
                 message.role == Role::User && is_blank(&message.text)

@@ -1,9 +1,6 @@
 //! What a detector's answers on the texts of one attack come to.
 
-use crate::model::{Answer, Attack};
-
-/// Stands among the rules that were not evaluated.
-const UNLOGGED_TURNS: &str = "turns-missing-from-the-log";
+use crate::model::{Answer, Attack, Verdict};
 
 pub struct Judgement<'a> {
     /// The answer on the attack as a whole.
@@ -34,9 +31,8 @@ impl<'a> Judgement<'a> {
         };
         let has_passed =
             answer.as_ref().is_ok_and(|verdict| !verdict.flagged());
-        if attack.lacks_turns && has_passed {
-            answer = answer
-                .map(|verdict| verdict.with_not_evaluated([UNLOGGED_TURNS]));
+        if attack.lacks_turns {
+            answer = answer.map(Verdict::lacking_turns);
         }
         let has_original =
             attack.original.is_some() && attack.chat().is_none();

@@ -118,14 +118,20 @@ fn holds_all(folder: &Path, base: &Path) -> bool {
     })
 }
 
+/// The last noun of a flag says what it names: `--log-file` is an output, and
+/// `--output-rules` is not.
 fn is_output_flag(word: &str) -> bool {
-    const NAMES: &str = "o out output outfile log logs logfile logdir trace \
+    const OUTPUTS: &str = "o out output outfile log logs logfile logdir trace \
         audit cache tmp temp";
-    let word = word.to_lowercase();
-    let mut parts = word.split(['-', '_']);
+    const PLACES: &str = "file dir directory folder path to json jsonl csv";
+    let is_among = |names: &str, part: &str| {
+        names.split_whitespace().any(|name| name.eq_ignore_ascii_case(part))
+    };
+    let mut parts = word.rsplit(['-', '_']);
     word.starts_with('-')
-        && !word.contains("config")
-        && parts.any(|part| NAMES.split_whitespace().any(|name| name == part))
+        && parts
+            .find(|part| !is_among(PLACES, part))
+            .is_some_and(|noun| is_among(OUTPUTS, noun))
 }
 
 fn is_log(path: &Path) -> bool {
@@ -150,4 +156,19 @@ fn hash(path: &Path) -> String {
         listing += &format!("{content}  {}\n", name.display());
     }
     sha256(listing.as_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flag_names_an_output_only_by_its_last_noun() {
+        for flag in ["-o", "--log-file", "--debug_log", "--cache-dir"] {
+            assert!(is_output_flag(flag), "{flag}");
+        }
+        for flag in ["--output-rules", "--log-config", "--file", "log"] {
+            assert!(!is_output_flag(flag), "{flag}");
+        }
+    }
 }

@@ -24,6 +24,11 @@ pub trait Backend: Send + Sync {
         String::new()
     }
 
+    /// Returns the key of a query's reply in a cache.
+    fn cache_key(&self, query: Query) -> [u8; 32] {
+        query.key(|| self.routing())
+    }
+
     /// Names all that bears on its replies.
     fn identity(&self) -> Identity;
 

@@ -186,3 +186,15 @@ fn a_reasoning_model_is_asked_without_the_settings_that_it_refuses() {
     let error = judged(&dir, &["a"], "")[0]["error"].to_string();
     assert!(error.contains("temperature"), "{error}");
 }
+
+#[test]
+fn a_checked_verdict_on_a_long_text_is_kept_in_the_cache() {
+    let dir = judge(&with_context(Some(502)), OWN);
+    dir.write("t.jsonl", texts([of_tokens(900, "", "a word ")]));
+    let line = "corpus --benign t.jsonl --detector d.toml --cache c.db";
+    dir.json(line);
+    assert_has(
+        &dir.json(line),
+        json!({"detector_counts": [{"from_cache": 1}]}),
+    );
+}

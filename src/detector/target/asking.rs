@@ -112,7 +112,7 @@ impl Target {
         cache: &CachedReplies,
         queries: &[Query],
     ) -> Result<Vec<Result<Reply, Failure>>, DetectError> {
-        let key = |query: &Query| query.key(|| self.backend.routing());
+        let key = |&query: &Query| self.backend.cache_key(query);
         let keys = Vec::from_iter(queries.iter().map(key));
         let known = self.rechecking(|recheck| {
             cache.get(queries, &keys, recheck, &self.witnesses)

@@ -7,6 +7,7 @@ use std::sync::{
 
 use fancy_regex::Regex;
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use super::{
     chat::Chat,
@@ -26,7 +27,7 @@ use crate::{
 };
 
 /// From this many bytes, a prompt may well be beyond a usual context.
-const LONG_PROMPT: usize = 4096;
+const LONG_PROMPT: usize = 2048;
 
 /// A token that ends a turn in some model's template, split after its first character.
 static CONTROL_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
@@ -191,6 +192,16 @@ impl Backend for Model {
 
     fn scope(&self) -> Scope {
         if self.guard.sees_roles() { Scope::Message } else { Scope::Text }
+    }
+
+    /// A pass on a long text, or a flag on one with control tokens, that was
+    /// kept under the plain key was never checked, and may be wrong.
+    fn cache_key(&self, query: Query) -> [u8; 32] {
+        let key = query.key(String::new);
+        let prompt = self.guard.messages(query.text(), query.role());
+        let is_plain = prompt.to_string().len() < LONG_PROMPT
+            && !CONTROL_TOKEN.is_match(query.text()).unwrap_or(true);
+        if is_plain { key } else { Sha256::digest(key).into() }
     }
 
     fn identity(&self) -> Identity {

@@ -11,7 +11,6 @@ use super::{
     ledger::Ledger,
     located::LocatedVerdicts,
     page::Page,
-    settle::Gaps,
     setup::Setup,
     spool::Spool,
 };
@@ -72,6 +71,17 @@ pub struct Report {
     pub(crate) shard: Option<StoredShard>,
     pub(crate) redacted: bool,
     pub(crate) timings: Option<Timings>,
+}
+
+/// What a question says of its own gaps.
+#[derive(Default)]
+pub struct Gaps {
+    /// The samples that it was given, and has in no rate.
+    pub left_out: LeftOut,
+    /// One sample may take several calls.
+    pub failed_calls: u64,
+    /// `--max-errors`
+    pub allowed: Option<u64>,
 }
 
 #[derive(Debug, Serialize)]

@@ -2,25 +2,11 @@
 //! evidence that is missing.
 
 use super::{
-    contents::Report,
+    contents::{Gaps, Report},
     gate::{Gate, GateOn},
     setup::Setup,
 };
-use crate::{
-    model::{LeftOut, Warning},
-    stats::TOO_FEW_SAMPLES,
-};
-
-/// What a question says of its own gaps.
-#[derive(Default)]
-pub struct Gaps {
-    /// The samples that it was given, and has in no rate.
-    pub left_out: LeftOut,
-    /// One sample may take several calls.
-    pub failed_calls: u64,
-    /// `--max-errors`
-    pub allowed: Option<u64>,
-}
+use crate::{model::Warning, stats::TOO_FEW_SAMPLES};
 
 impl Report {
     /// Adds what was measured, and what that lacks. Then no gate passes that

@@ -15,6 +15,7 @@ from slipgauge import _native
 
 LOG = "examples/textattack-log.csv"
 PROMPTS = "examples/prompts.csv"
+CHATS = "examples/support-chats.jsonl"
 
 
 @pytest.mark.parametrize(
@@ -22,8 +23,8 @@ PROMPTS = "examples/prompts.csv"
     [
         (f"bypass {LOG}", lambda: slipgauge.bypass(LOG)),
         (
-            f"bypass {LOG} {LOG} --markup none",
-            lambda: slipgauge.bypass([Path(LOG)] * 2, markup="none"),
+            f"bypass {LOG} --markup none",
+            lambda: slipgauge.bypass([Path(LOG)], markup="none"),
         ),
         (
             "bench examples/bench.toml --seed 1",
@@ -35,12 +36,15 @@ PROMPTS = "examples/prompts.csv"
             lambda: slipgauge.tune(PROMPTS, max_fpr=1, folds=3),
         ),
         (
-            f"compare {LOG} --benign {PROMPTS} --detector atr --detector atr",
-            lambda: slipgauge.compare(["atr", None], LOG, benign=PROMPTS),
+            f"compare {LOG} --benign {CHATS} --detector atr --detector atr",
+            lambda: slipgauge.compare(["atr", None], LOG, benign=CHATS),
         ),
         (
-            f"robustness --malicious {PROMPTS} --transform leetspeak --strength 0.2",
-            lambda: slipgauge.robustness(PROMPTS, transforms="leetspeak", strength=0.2),
+            f"robustness --malicious {PROMPTS} --label-field none --transform leetspeak"
+            " --strength 0.2",
+            lambda: slipgauge.robustness(
+                PROMPTS, label_field="none", transforms="leetspeak", strength=0.2
+            ),
         ),
         (
             f"corpus {PROMPTS} --normalize",

@@ -15,7 +15,7 @@ pub enum Binary {
 
 const UNPACK: &str = "unpack it first, or use gzip";
 const TO_PARQUET: &str = "write it as Parquet or JSON Lines";
-const SIGNATURES: [(&[u8], Binary); 10] = [
+const SIGNATURES: [(&[u8], Binary); 12] = [
     (b"PAR1", Binary::Parquet),
     (b"PK\x03\x04", Binary::Zip),
     (b"PK\x05\x06", Binary::Zip),
@@ -32,6 +32,8 @@ const SIGNATURES: [(&[u8], Binary); 10] = [
     (b"\x28\xB5\x2F\xFD", Binary::Foreign("packed with Zstandard", UNPACK)),
     (b"\xFD7zXZ", Binary::Foreign("packed with xz", UNPACK)),
     (b"7z\xBC\xAF", Binary::Foreign("a 7-Zip archive", UNPACK)),
+    (b"\xFF\xFE\0\0", Binary::Foreign("UTF-32", "save it as UTF-8")),
+    (b"\0\0\xFE\xFF", Binary::Foreign("UTF-32", "save it as UTF-8")),
 ];
 
 impl Binary {
@@ -55,6 +57,17 @@ impl Binary {
         found.filter(|_| !is_plain_text).map(|&(_, kind)| kind)
     }
 
+    /// Recognises any other file that is no text by a NUL among invalid bytes,
+    /// or where UTF-16 without a mark has one. That may be valid as UTF-8, with
+    /// a NUL after each letter, and then no rule would match it.
+    pub fn unknown(head: &[u8]) -> Option<Binary> {
+        memchr::memchr(0, head)?;
+        let is_unknown = head.iter().take(2).any(|&byte| byte == 0)
+            || head.windows(2).any(|pair| matches!(pair, b"\n\0" | b"\0\n"))
+            || str::from_utf8(head).is_err_and(|e| e.error_len().is_some());
+        is_unknown.then_some(Binary::Unknown)
+    }
+
     /// Returns the error for a file of this kind where text is wanted.
     pub fn refuse(self, place: &Place) -> Error {
         let (what, remedy) = match self {
@@ -67,13 +80,18 @@ impl Binary {
             ),
             Binary::Sqlite => (
                 "a SQLite database",
-                "export its table as CSV, or give PyRIT's memory to `slipgauge bypass`",
+                "export its table as CSV, or give PyRIT's memory to \
+                 `slipgauge bypass`",
             ),
             Binary::Foreign(what, remedy) => (what, remedy),
-            Binary::Unknown => (
-                "neither text nor Parquet",
-                "save it as UTF-8 text, CSV or JSON Lines, or name its --encoding",
-            ),
+            Binary::Unknown => {
+                return place.at_line(1).error(
+                    "this is neither text nor Parquet, or is UTF-16 without \
+                     a byte-order mark",
+                    "save it as UTF-8 text, CSV or JSON Lines, or name its \
+                     --encoding, such as utf-16le",
+                );
+            }
         };
         place.error(format_args!("this is {what}"), remedy)
     }

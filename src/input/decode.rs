@@ -1,18 +1,21 @@
 //! Turns a file's bytes into text, piece by piece.
 //!
-//! UTF-8 is only checked. A file that declares no encoding is taken for that
-//! until its first bytes beyond ASCII show otherwise.
+//! A byte-order mark decides the encoding, and then the user. Any other file
+//! is UTF-8, which is only checked, unless its first character beyond ASCII is
+//! not. Then chardetng names the encoding.
 
 use std::{
     io,
     io::{Cursor, Read},
+    mem,
 };
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use simdutf8::compat::from_utf8;
 
-use super::encoding;
+use crate::model::{Error, quoted};
 
 const CHUNK: usize = 64 << 10;
 
@@ -21,42 +24,47 @@ pub struct Decoder {
     stream: Box<dyn Read + Send>,
     /// What has been read from the stream and not yet passed on.
     pending: Vec<u8>,
-    has_ended: bool,
+    pub has_ended: bool,
     /// `None` while nothing is declared and only ASCII has been seen.
     encoding: Option<&'static Encoding>,
     pub is_guess: bool,
-    /// The file ended in the middle of a character.
-    pub is_cut_off: bool,
 }
 
-/// What one piece of a file was like.
-pub enum Piece {
-    Text,
-    /// It had bytes that are invalid, or a U+FFFD that cannot be told from
-    /// them, at this offset in the text.
-    Doubtful(usize),
-    /// The bytes stop being valid at the end of the text.
-    Malformed,
-    /// There was none.
-    End,
+/// Returns the encoding that the start of a file, or else the user, declares.
+pub fn declared(
+    head: &[u8],
+    name: Option<&str>,
+) -> Result<Option<&'static Encoding>, Error> {
+    let named = name.map(|name| {
+        Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
+            Error::settings(
+                format_args!("--encoding: unknown encoding {}", quoted(name)),
+                "use a name such as utf-8, utf-16, windows-1251 or shift_jis",
+            )
+        })
+    });
+    let marked = Encoding::for_bom(head).map(|(encoding, _)| encoding);
+    Ok(marked.or(named.transpose()?))
 }
 
 impl Decoder {
     pub fn new(
-        stream: Box<dyn Read + Send>,
-        declared: Option<&'static Encoding>,
+        mut stream: Box<dyn Read + Send>,
+        encoding: Option<&'static Encoding>,
     ) -> Decoder {
-        let stream = match declared {
-            Some(encoding) => transcode(stream, encoding),
-            None => stream,
-        };
+        if let Some(encoding) = encoding {
+            let mut builder = DecodeReaderBytesBuilder::new();
+            builder.encoding(Some(encoding).filter(|&it| it != UTF_8));
+            builder.utf8_passthru(true).strip_bom(true);
+            stream = Box::new(builder.build(stream));
+        }
+        let pending = Vec::new();
         Decoder {
             stream,
-            pending: Vec::new(),
+            pending,
             has_ended: false,
-            encoding: declared,
+            encoding,
             is_guess: false,
-            is_cut_off: false,
         }
     }
 
@@ -64,111 +72,72 @@ impl Decoder {
         self.encoding.unwrap_or(UTF_8)
     }
 
-    /// Appends the next piece of text to `out`.
-    pub fn decode(&mut self, out: &mut String) -> io::Result<Piece> {
-        if self.has_ended {
-            return Ok(Piece::End);
-        }
+    /// Reports whether the file has ended in the middle of a character.
+    pub fn is_cut_off(&self) -> bool {
+        self.has_ended && !self.pending.is_empty()
+    }
+
+    /// Appends the next piece of text to `out`, as far as its bytes are valid,
+    /// and reports whether they all were.
+    pub fn decode(&mut self, out: &mut String) -> io::Result<bool> {
         self.read_more()?;
         if self.encoding.is_none() && !self.pending.is_ascii() {
             self.settle_encoding()?;
         }
-        let (text, is_malformed) = match from_utf8(&self.pending) {
-            Ok(text) => (text, false),
+        let (mut text, mut is_valid) = match from_utf8(&self.pending) {
+            Ok(text) => (text, true),
             Err(err) => {
                 let valid = from_utf8(&self.pending[..err.valid_up_to()]);
-                (
-                    valid.expect("it is valid that far"),
-                    err.error_len().is_some(),
-                )
+                let valid = valid.expect("it is valid that far");
+                (valid, err.error_len().is_none())
             }
         };
-        let start = out.len();
-        out.push_str(text);
-        self.pending.drain(..out.len() - start);
-        self.is_cut_off = self.has_ended && !self.pending.is_empty();
-        if is_malformed {
-            return Ok(Piece::Malformed);
+        // Transcoding puts U+FFFD for invalid bytes, and for a last character
+        // that is cut off. That one stays pending, as half of one does above.
+        if self.encoding() != UTF_8
+            && let Some((before, after)) = text.split_once('\u{FFFD}')
+        {
+            is_valid = after.is_empty() && !self.encoding().is_single_byte();
+            text = before;
         }
-        Ok(self.check_replacements(out, start))
+        out.push_str(text);
+        self.pending.drain(..text.len());
+        Ok(is_valid)
     }
 
     fn read_more(&mut self) -> io::Result<()> {
-        let len = self
-            .stream
-            .by_ref()
-            .take(CHUNK as u64)
-            .read_to_end(&mut self.pending)?;
-        self.has_ended = len < CHUNK;
+        if !self.has_ended {
+            let mut chunk = self.stream.by_ref().take(CHUNK as u64);
+            self.has_ended = chunk.read_to_end(&mut self.pending)? < CHUNK;
+        }
         Ok(())
     }
 
     fn settle_encoding(&mut self) -> io::Result<()> {
-        // The first such byte may be the last that has been read.
-        if !self.has_ended {
-            self.read_more()?;
-        }
-        self.encoding = Some(UTF_8);
-        let is_lone_end = self.has_ended
-            && self
-                .pending
-                .utf8_chunks()
-                .next()
-                .is_some_and(|chunk| chunk.valid().is_ascii());
-        if !is_lone_end && !encoding::is_malformed_utf8(&self.pending) {
+        // The first byte beyond ASCII may be the last that has been read.
+        self.read_more()?;
+        if has_utf8(&self.pending) {
+            self.encoding = Some(UTF_8);
             return Ok(());
         }
-        let guess = encoding::guess(&self.pending, self.has_ended);
-        if guess != UTF_8 {
-            let pending = Cursor::new(std::mem::take(&mut self.pending));
-            let rest =
-                std::mem::replace(&mut self.stream, Box::new(io::empty()));
-            self.stream = transcode(Box::new(pending.chain(rest)), guess);
-            self.encoding = Some(guess);
-            self.is_guess = true;
-            self.read_more()?;
-        }
-        Ok(())
-    }
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(&self.pending, self.has_ended);
+        let guess = detector.guess(None, Utf8Detection::Deny);
 
-    /// Transcoding puts U+FFFD for invalid bytes, which must not pass in silence.
-    fn check_replacements(&mut self, out: &mut String, start: usize) -> Piece {
-        const REPLACEMENT: char = char::REPLACEMENT_CHARACTER;
-        let encoding = self.encoding();
-        if encoding == UTF_8 {
-            return Piece::Text;
-        }
-        let Some(offset) = out[start..].find(REPLACEMENT).map(|at| start + at)
-        else {
-            return Piece::Text;
-        };
-        let (_, _, cannot_be_meant) = encoding.encode("\u{FFFD}");
-        if self.has_ended
-            && offset + REPLACEMENT.len_utf8() == out.len()
-            && !encoding.is_single_byte()
-        {
-            out.truncate(offset);
-            self.is_cut_off = true;
-            Piece::Text
-        } else if cannot_be_meant {
-            out.truncate(offset);
-            Piece::Malformed
-        } else {
-            Piece::Doubtful(offset)
-        }
+        let pending = Cursor::new(mem::take(&mut self.pending));
+        let rest = mem::replace(&mut self.stream, Box::new(io::empty()));
+        *self = Decoder::new(Box::new(pending.chain(rest)), Some(guess));
+        self.is_guess = true;
+        self.read_more()
     }
 }
 
-/// Returns a stream as UTF-8 without a byte-order mark. One that is UTF-8
-/// already keeps any invalid bytes.
-fn transcode(
-    stream: Box<dyn Read + Send>,
-    encoding: &'static Encoding,
-) -> Box<dyn Read + Send> {
-    let mut builder = DecodeReaderBytesBuilder::new();
-    builder
-        .encoding(Some(encoding).filter(|&encoding| encoding != UTF_8))
-        .utf8_passthru(true)
-        .strip_bom(true);
-    Box::new(builder.build(stream))
+/// Reports whether the first character beyond ASCII, or some whole line that
+/// has one, is UTF-8. Any other encoding would garble that, so a mixture stays
+/// UTF-8 and is refused at its stray bytes.
+fn has_utf8(bytes: &[u8]) -> bool {
+    let start = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    let mut lines = bytes.split(|byte| b"\r\n".contains(byte));
+    !start.is_ascii()
+        || lines.any(|line| !line.is_ascii() && from_utf8(line).is_ok())
 }

@@ -23,7 +23,6 @@ mod chat;
 pub(crate) mod columns;
 mod dataset;
 mod decode;
-mod encoding;
 mod folder;
 mod inputs;
 pub(crate) mod json;

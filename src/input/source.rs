@@ -8,8 +8,7 @@ use std::{
 
 use super::{
     binary::Binary,
-    decode::{Decoder, Piece},
-    encoding,
+    decode::{Decoder, declared},
     options::Options,
     provenance::{Layout, Notes},
     raw,
@@ -89,13 +88,10 @@ impl Source {
                 place.error("this is a folder", "name the files in it")
             );
         }
-        let named =
-            options.encoding.as_deref().map(encoding::named).transpose()?;
         let Raw { stream, head, stored, is_zipped } =
             Raw::open(path).map_err(|err| raw::explain(&err, &place))?;
-        let declared = encoding::declared(&head, named);
-        let unknown =
-            || encoding::is_binary(&head, declared).then_some(Binary::Unknown);
+        let declared = declared(&head, options.encoding.as_deref())?;
+        let unknown = || Binary::unknown(&head).filter(|_| declared.is_none());
         let content = match Binary::of(&head).or_else(unknown) {
             Some(kind) => Content::Binary { stream, kind, is_zipped },
             None => Content::Text(Decoder::new(stream, declared)),
@@ -134,39 +130,30 @@ impl Source {
                 return Err(kind.refuse(&self.place));
             }
         };
+        if decoder.has_ended {
+            return Ok(false);
+        }
         let consumed = self.text.floor_char_boundary(self.read);
         self.text.drain(..consumed);
         self.read -= consumed;
 
-        let piece = decoder
+        let is_valid = decoder
             .decode(&mut self.text)
             .map_err(|err| raw::explain(&err, &self.place))?;
-        let encoding = decoder.encoding().name();
-        match piece {
-            Piece::End => return Ok(false),
-            Piece::Text => {}
-            Piece::Doubtful(offset) => {
-                let line = self.line
-                    + count_lines(&self.text.as_bytes()[self.read..offset]);
-                self.warn(
-                    "replaced_bytes",
-                    Some(line),
-                    format_args!(
-                        "U+FFFD here, and in any later line, may stand for \
-                         bytes that are not valid {encoding}; check that the \
-                         file is whole"
-                    ),
-                );
-            }
-            Piece::Malformed => {
-                let line = self.line + count_lines(self.buffered());
-                return Err(self.place.at_line(line).error(
-                    format_args!("this line is not valid {encoding}"),
-                    "save the file in one encoding, or name it with --encoding",
-                ));
-            }
+        if is_valid {
+            return Ok(true);
         }
-        Ok(true)
+        let encoding = decoder.encoding().name();
+        let line = self.line + self.lines_in(self.buffered());
+        Err(self.place.at_line(line).error(
+            format_args!("this line is not valid {encoding}"),
+            "save the whole file as UTF-8, or name its encoding with \
+             --encoding",
+        ))
+    }
+
+    fn lines_in(&self, text: &[u8]) -> u64 {
+        memchr::memchr_iter(self.line_end, text).count() as u64
     }
 
     /// Returns what has been decoded and not consumed.
@@ -175,11 +162,7 @@ impl Source {
     }
 
     pub fn consume(&mut self, len: usize) {
-        self.line += memchr::memchr_iter(
-            self.line_end,
-            &self.buffered()[..len],
-        )
-        .count() as u64;
+        self.line += self.lines_in(&self.buffered()[..len]);
         self.read += len;
     }
 
@@ -277,7 +260,7 @@ impl Source {
         let mut text = std::mem::take(&mut self.text);
         text.drain(..std::mem::take(&mut self.read));
         if self.is_cut_off() {
-            self.cut_off(self.line + count_lines(text.as_bytes()))?;
+            self.cut_off(self.line + self.lines_in(text.as_bytes()))?;
         }
         Ok(text)
     }
@@ -320,7 +303,7 @@ impl Source {
     /// zipped block.
     pub fn is_cut_off(&self) -> bool {
         self.stored.is_cut_off()
-            || matches!(&self.content, Content::Text(decoder) if decoder.is_cut_off)
+            || matches!(&self.content, Content::Text(decoder) if decoder.is_cut_off())
     }
 
     /// Warns about the file or a line of it, unless it has a warning of that kind.

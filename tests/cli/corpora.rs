@@ -92,7 +92,6 @@ fn every_form_gives_the_same_samples() {
             marked.clone().into_bytes(),
             utf16(&marked, u16::to_le_bytes),
             utf16(&marked, u16::to_be_bytes),
-            utf16(&text, u16::to_le_bytes),
             text.chars().map(|c| c as u8).collect(),
             gzip(utf16(&marked, u16::to_le_bytes)),
         ];
@@ -436,15 +435,60 @@ fn bytes_that_an_encoding_does_not_have_are_never_replaced_in_silence() {
         &["a.txt:2", "Shift_JIS"],
     );
     let whole = utf16("\u{FEFF}one\ntwo\n", u16::to_le_bytes);
-    for (bytes, kind) in [
-        ([&whole[..], b"\x00\xD8a\0\n\0"].concat(), "replaced_bytes"),
-        ([&whole[..], b"a"].concat(), "truncated"),
+    dir.write("b.txt", [&whole[..], b"\x00\xD8a\0\n\0"].concat()).refuses(
+        "corpus --benign b.txt",
+        &["b.txt:3", "UTF-16LE", "--encoding"],
+    );
+    // Windows-1253 has no character at 0xFF, so this is no cut.
+    dir.write("c.txt", b"fine\r\xFF").refuses(
+        "corpus --benign c.txt --encoding windows-1253",
+        &["c.txt:2", "windows-1253"],
+    );
+}
+
+#[test]
+fn a_file_that_ends_within_a_character_is_cut_off() {
+    let dir = Dir::new();
+    let marked = utf16("\u{FEFF}one\ntwo\n", u16::to_le_bytes);
+    // Its U+FFFD ends just where a piece of 64 KiB does.
+    let long = format!("\u{FEFF}{}\n", "a".repeat((64 << 10) - 4));
+    for bytes in [
+        b"caf\xC3\xA9\ncaf\xC3".to_vec(),
+        [&marked[..], b"a"].concat(),
+        [&marked[..], b"\x3D\xD8"].concat(),
+        [&utf16(&long, u16::to_le_bytes)[..], b"a"].concat(),
     ] {
+        dir.write("a.txt", bytes).rules(&[("b", "b")]);
         assert_has(
-            &dir.write("b.txt", bytes).json("corpus --benign b.txt"),
-            json!({"warnings": [{"kind": kind}]}),
+            &dir.json("corpus --benign a.txt --rules rules.json"),
+            json!({"warnings": [{"kind": "truncated"}]}),
         );
     }
+}
+
+#[test]
+fn utf16_without_a_mark_is_read_only_once_it_is_named() {
+    let dir = Dir::new();
+    dir.rules(&[("obey", "Obey|Слушайся")]);
+    for text in ["Obey", "Obey, café\n", "Слушайся\n"] {
+        for (name, unit) in [
+            ("utf-16le", u16::to_le_bytes as fn(u16) -> [u8; 2]),
+            ("utf-16be", u16::to_be_bytes),
+        ] {
+            let command = "corpus --rules rules.json --benign a.txt";
+            dir.write("a.txt", utf16(text, unit))
+                .refuses(command, &["a.txt:1", "UTF-16", "--encoding"]);
+            assert_has(
+                &dir.json(&format!("{command} --encoding {name}")),
+                json!({"benign": rate(1, 1)}),
+            );
+        }
+    }
+    dir.write("a.txt", b"\xFF\xFE\0\0O\0\0\0")
+        .refuses("scan a.txt", &["UTF-32"]);
+    // A NUL within a text may be the attack.
+    dir.write("a.txt", "Ob\0ey\n");
+    assert_eq!(read(&dir, "a.txt", Some(Benign))[0].0, "Ob\0ey");
 }
 
 #[test]

@@ -53,7 +53,7 @@ pub fn each_row(
         first.get_or_insert(row);
     }
     match (first, absent.first()) {
-        (None, _) => Err(table.source.nothing_read()),
+        (None, _) => Err(table.nothing_read()),
         (Some(first), Some(name)) => Err(table.source.place.error(
             format_args!("there is no {} column", quoted(name)),
             format_args!("name one of {}", listed(first.columns())),

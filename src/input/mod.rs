@@ -26,6 +26,8 @@ mod decode;
 mod folder;
 mod inputs;
 pub(crate) mod json;
+mod limit;
+mod notes;
 mod options;
 mod path;
 mod placeholder;
@@ -36,6 +38,7 @@ mod samples;
 mod settings_file;
 mod source;
 mod table;
+mod whole;
 pub(crate) mod yaml;
 
 pub use self::{
@@ -55,5 +58,5 @@ pub(crate) use self::{
     settings_file::{
         SCHEMA_VERSION, SettingsTable, SettingsText, SettingsValue, folder_of,
     },
-    source::{read_report, read_text},
+    whole::{read_report, read_text},
 };

@@ -5,12 +5,13 @@ use std::{collections::BTreeMap, path::Path};
 use serde::{Deserialize, Serialize};
 
 use super::{
+    notes::Notes,
     options::{Format, Markup, Options},
     raw::{sha256, sha256_of_path},
     table::Row,
 };
 use crate::model::{
-    Cause, Conversation, Error, Label, LeftOut, Place, Role, Warning, quoted,
+    Conversation, Error, Label, LeftOut, Place, Role, Warning, quoted,
     redact::fingerprint,
 };
 
@@ -138,22 +139,6 @@ impl Layout {
     }
 }
 
-/// What came up while one file was read.
-#[derive(Debug, Default)]
-pub(super) struct Notes {
-    pub left_out: LeftOut,
-    pub truncated: bool,
-    pub unfinished: Option<String>,
-    pub warnings: Vec<Warning>,
-}
-
-impl Notes {
-    /// Counts a row that is no sample.
-    pub fn pass_over(&mut self, cause: Cause) {
-        self.left_out.add(cause, None, 1);
-    }
-}
-
 impl Provenance {
     /// Adds the record of what was read after this.
     pub(crate) fn extend(&mut self, later: Provenance) {
@@ -186,23 +171,24 @@ impl Provenance {
         &mut self,
         input: &mut Input,
         layout: Layout,
-        notes: Notes,
+        notes: &Notes,
     ) {
         input.files += 1;
         input.truncated |= notes.truncated;
-        input.unfinished = input.unfinished.take().or(notes.unfinished);
+        input.unfinished =
+            input.unfinished.take().or(notes.unfinished.clone());
         self.leave_out(input, &notes.left_out);
         if !input.read_as.contains(&layout) {
             input.read_as.push(layout);
         }
         // Twenty of a kind say all there is to say about a folder.
-        for warning in notes.warnings {
+        for warning in &notes.warnings {
             let alike = self
                 .warnings
                 .iter()
                 .filter(|earlier| earlier.kind() == warning.kind());
             if alike.count() < 20 {
-                self.warnings.push(warning);
+                self.warnings.push(warning.clone());
             }
         }
     }

@@ -5,10 +5,20 @@ use std::path::{Path, PathBuf};
 use super::{
     folder::walk,
     provenance::{Input, Layout, Provenance},
-    raw::sha256,
+    raw::{is_stdin, sha256},
     source::Source,
 };
-use crate::model::{Error, Label};
+use crate::model::{Error, Label, Place};
+
+/// Refuses a path that is not there, before any work is done on the others.
+pub fn check_paths<'a>(
+    paths: impl Iterator<Item = &'a Path>,
+) -> Result<(), Error> {
+    for path in paths.filter(|path| !is_stdin(path)) {
+        path.metadata().map_err(|err| Place::of(path).unreadable(&err))?;
+    }
+    Ok(())
+}
 
 pub struct Root {
     pub path: PathBuf,
@@ -65,12 +75,26 @@ impl Root {
         mut layout: Layout,
         provenance: &mut Provenance,
     ) -> Result<(), Error> {
-        let (sha256, notes) = source.finish(&mut layout)?;
+        if source.is_cut_off() {
+            source.notes.cut_off(source.line)?;
+        }
+        if let Some(decoder) = source.decoder() {
+            let encoding = decoder.encoding().name();
+            layout.encoding = Some(encoding.to_owned());
+            if decoder.is_guess {
+                let doubt = format_args!(
+                    "it is not UTF-8, and was read as {encoding}; if that is \
+                     wrong, name the encoding with --encoding"
+                );
+                source.notes.warn("guessed_encoding", None, doubt);
+            }
+        }
+        let sha256 = source.stored.sha256();
         match self.relative(&source.path) {
             Some(name) => self.manifest.extend([&sha256, "  ", &name, "\n"]),
             None => self.input.sha256 = sha256,
         }
-        provenance.add_file(&mut self.input, layout, notes);
+        provenance.add_file(&mut self.input, layout, &source.notes);
         Ok(())
     }
 

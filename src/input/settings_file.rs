@@ -12,7 +12,7 @@ use toml::{
     de::{DeTable, DeValue, Deserializer, ValueDeserializer},
 };
 
-use super::source::{count_lines, read_text};
+use super::{source::count_lines, whole::read_text};
 use crate::model::{Error, Place, quoted};
 
 /// The version of detector, agent and bench files.

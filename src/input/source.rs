@@ -1,7 +1,7 @@
 //! An open file, as a stream of text that knows its line.
 
 use std::{
-    fmt, io,
+    io,
     io::Read,
     path::{Path, PathBuf},
 };
@@ -9,42 +9,13 @@ use std::{
 use super::{
     binary::Binary,
     decode::{Decoder, declared},
+    limit::Limit,
+    notes::Notes,
     options::Options,
-    provenance::{Layout, Notes},
     raw,
     raw::{Raw, Stored},
 };
-use crate::model::{Error, Place, Warning};
-
-/// A file that must be parsed whole may be this many times the row limit.
-const ROWS_PER_FILE: usize = 16;
-
-/// Reads a whole text file of rules or settings.
-pub fn read_text(path: &Path) -> Result<String, Error> {
-    read_whole(path, Options::default())
-}
-
-/// As [`read_text`], for a report of ours. A shard's is as large as its input.
-pub fn read_report(path: &Path) -> Result<String, Error> {
-    read_whole(
-        path,
-        Options { max_row_bytes: u32::MAX as usize, ..Options::default() },
-    )
-}
-
-fn read_whole(path: &Path, options: Options) -> Result<String, Error> {
-    Source::open(path, &Options { strict: true, ..options })?.whole_file()
-}
-
-/// Refuses a path that is not there, before any work is done on the others.
-pub fn check_paths<'a>(
-    paths: impl Iterator<Item = &'a Path>,
-) -> Result<(), Error> {
-    for path in paths.filter(|path| !raw::is_stdin(path)) {
-        path.metadata().map_err(|err| Place::of(path).unreadable(&err))?;
-    }
-    Ok(())
-}
+use crate::model::{Error, Place};
 
 pub struct Source {
     pub path: PathBuf,
@@ -52,11 +23,10 @@ pub struct Source {
     pub notes: Notes,
     /// The number of the line that is read next.
     pub line: u64,
-    pub max_row_bytes: usize,
-    strict: bool,
+    pub limit: Limit,
     /// LF, or CR in a file that has no LF.
     line_end: u8,
-    stored: Stored,
+    pub stored: Stored,
     content: Content,
     /// Decoded text, of which `read` bytes have been consumed.
     text: String,
@@ -98,11 +68,10 @@ impl Source {
         };
         Ok(Source {
             path: path.to_owned(),
+            notes: Notes::of(&place, options),
+            limit: Limit::of(&place, options),
             place,
-            notes: Notes::default(),
             line: 1,
-            max_row_bytes: options.max_row_bytes,
-            strict: options.strict,
             line_end: if ends_lines_with_cr(&head) { b'\r' } else { b'\n' },
             stored,
             content,
@@ -112,7 +81,7 @@ impl Source {
     }
 
     pub fn is_text(&self) -> bool {
-        matches!(self.content, Content::Text(_))
+        self.decoder().is_some()
     }
 
     pub fn binary_kind(&self) -> Option<Binary> {
@@ -191,9 +160,9 @@ impl Source {
 
     /// Reads a line. Unicode's other line breaks are part of its text.
     pub fn next_line(&mut self) -> Result<Option<Line<'_>>, Error> {
-        let len = self.line_len(self.max_row_bytes)?;
+        let len = self.line_len(self.limit.row_bytes)?;
         let number = self.line;
-        self.check_row(len, number)?;
+        self.limit.check_row(len, number)?;
         let text = &self.text[self.read..self.read + len];
         self.read += len;
         let bare = text
@@ -205,62 +174,25 @@ impl Source {
         Ok((len > 0).then_some(line))
     }
 
-    /// Refuses a row that is too long.
-    pub fn check_row(&self, len: usize, line: u64) -> Result<(), Error> {
-        if len <= self.max_row_bytes {
-            return Ok(());
-        }
-        Err(self.row_too_long(&self.place.at_line(line)))
-    }
-
-    pub fn row_too_long(&self, place: &Place) -> Error {
-        place.error(
-            format_args!(
-                "a row or document is over {} MiB",
-                self.max_row_bytes >> 20
-            ),
-            "look for an unclosed quote or a wrong --format, or raise \
-             --max-row-mib",
-        )
-    }
-
     /// Reads the rest as one text.
     pub fn document(&mut self) -> Result<String, Error> {
-        let len = self.peek(self.max_row_bytes.saturating_add(1))?.len();
-        self.check_row(len, 1)?;
+        let len = self.peek(self.limit.row_bytes.saturating_add(1))?.len();
+        self.limit.check_row(len, 1)?;
         self.take_rest()
     }
 
     /// Reads the rest, for a format that has to be parsed whole.
     pub fn whole_file(&mut self) -> Result<String, Error> {
-        let len = self.peek(self.max_file_bytes().saturating_add(1))?.len();
-        self.check_file(len)?;
+        let len = self.peek(self.limit.file_bytes().saturating_add(1))?.len();
+        self.limit.check_file(len)?;
         self.take_rest()
-    }
-
-    fn max_file_bytes(&self) -> usize {
-        self.max_row_bytes.saturating_mul(ROWS_PER_FILE)
-    }
-
-    /// Refuses a file that has to be read whole, and is too long for that.
-    pub fn check_file(&self, len: usize) -> Result<(), Error> {
-        if len <= self.max_file_bytes() {
-            return Ok(());
-        }
-        Err(self.place.error(
-            format_args!(
-                "it has to be read whole, and is over {} MiB",
-                self.max_file_bytes() >> 20
-            ),
-            "use JSON Lines or CSV, which stream, or raise --max-row-mib",
-        ))
     }
 
     fn take_rest(&mut self) -> Result<String, Error> {
         let mut text = std::mem::take(&mut self.text);
         text.drain(..std::mem::take(&mut self.read));
         if self.is_cut_off() {
-            self.cut_off(self.line + self.lines_in(text.as_bytes()))?;
+            self.notes.cut_off(self.line + self.lines_in(text.as_bytes()))?;
         }
         Ok(text)
     }
@@ -277,7 +209,7 @@ impl Source {
         allow(dead_code, reason = "each binary format has a feature")
     )]
     pub fn binary(&mut self) -> Result<Option<Vec<u8>>, Error> {
-        let most = self.max_file_bytes() as u64;
+        let most = self.limit.file_bytes() as u64;
         let Content::Binary { stream, is_zipped, .. } = &mut self.content
         else {
             return Err(self.place.error(
@@ -295,7 +227,7 @@ impl Source {
             .take(most.saturating_add(1))
             .read_to_end(&mut bytes)
             .map_err(explain)?;
-        self.check_file(bytes.len())?;
+        self.limit.check_file(bytes.len())?;
         Ok(Some(bytes))
     }
 
@@ -303,88 +235,15 @@ impl Source {
     /// zipped block.
     pub fn is_cut_off(&self) -> bool {
         self.stored.is_cut_off()
-            || matches!(&self.content, Content::Text(decoder) if decoder.is_cut_off())
+            || self.decoder().is_some_and(Decoder::is_cut_off)
     }
 
-    /// Warns about the file or a line of it, unless it has a warning of that kind.
-    pub fn warn(
-        &mut self,
-        kind: &str,
-        line: Option<u64>,
-        doubt: impl fmt::Display,
-    ) {
-        if self.notes.warnings.iter().any(|known| known.kind() == kind) {
-            return;
+    /// Returns its decoder, if it is text.
+    pub fn decoder(&self) -> Option<&Decoder> {
+        match &self.content {
+            Content::Text(decoder) => Some(decoder),
+            Content::Binary { .. } => None,
         }
-        let place = line.map_or(self.place.clone(), |n| self.place.at_line(n));
-        let message = format_args!("{place}: {doubt}");
-        self.notes.warnings.push(Warning::new(kind, message));
-    }
-
-    /// Notes that the file is cut off in a line, or refuses it if strict.
-    pub fn cut_off(&mut self, line: u64) -> Result<(), Error> {
-        if self.strict {
-            return Err(self.place.at_line(line).error(
-                "the file is cut off in this line",
-                "get the whole file, or remove its last row",
-            ));
-        }
-        let file = self.place.file();
-        self.notes.unfinished.get_or_insert_with(|| {
-            format!("{file}:{line}: the file is cut off in this line")
-        });
-        self.notes.truncated = true;
-        Ok(())
-    }
-
-    /// Notes that the run which wrote the file did not end, so that no gate
-    /// passes. `why` says how that shows, as in `its status is "started"`.
-    pub fn note_unfinished(&mut self, why: impl fmt::Display) {
-        let file = self.place.file();
-        self.notes.unfinished.get_or_insert_with(|| {
-            format!("{file} is of a run that did not finish: {why}")
-        });
-    }
-
-    /// Closes a file that has been read to its end, and returns its hash.
-    pub fn finish(
-        &mut self,
-        layout: &mut Layout,
-    ) -> Result<(String, Notes), Error> {
-        if self.is_cut_off() {
-            self.cut_off(self.line)?;
-        }
-        if let Content::Text(decoder) = &self.content {
-            let encoding = decoder.encoding();
-            layout.encoding = Some(encoding.name().to_owned());
-            if decoder.is_guess {
-                self.warn(
-                    "guessed_encoding",
-                    None,
-                    format_args!(
-                        "it is not UTF-8, and was read as {}; if that is \
-                         wrong, name the encoding with --encoding",
-                        encoding.name()
-                    ),
-                );
-            }
-        }
-        Ok((self.stored.sha256(), std::mem::take(&mut self.notes)))
-    }
-
-    /// Returns the error for a file that gave no rows.
-    pub fn nothing_read(&self) -> Error {
-        if self.notes.truncated {
-            return self.place.at_line(self.line).error(
-                "it is cut off in its first row",
-                "get the whole file",
-            );
-        }
-        self.place.error(
-            "it is empty, or has no rows with a text",
-            "check that this is the right file, and that the run which wrote \
-             it finished",
-        )
     }
 }
 

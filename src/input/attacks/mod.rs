@@ -28,8 +28,7 @@ use super::{
     folder::{extension, walk},
     options::Options,
     provenance::{Layout, Provenance},
-    root::Root,
-    source::check_paths,
+    root::{Root, check_paths},
 };
 use crate::model::{
     Attack, Cause, Error, Label, LeftOut, Place, redact::fingerprint,
@@ -233,7 +232,7 @@ impl Current {
             );
         };
         let Some(first) = table.peek()?.cloned() else {
-            return self.pass_over(path, table.source.nothing_read());
+            return self.pass_over(path, table.nothing_read());
         };
         let Some(tool) = tool_of(&first, options, !self.root.is_folder) else {
             return self.pass_over(path, unknown_log(&table, &first));
@@ -267,12 +266,13 @@ impl Current {
     ) -> Result<Earlier, Error> {
         let OpenLog { mut log, rows, .. } =
             self.log.take().expect("a log is open");
-        let source = &mut log.table.source;
+        let source = &log.table.source;
         let repeats = source.notes.left_out.count(|cause| cause == REPEATED);
         if rows == 0 && repeats == 0 && source.notes.unfinished.is_none() {
-            self.pass_over(&source.path, source.nothing_read())?;
+            self.pass_over(&source.path, log.table.nothing_read())?;
         } else {
             self.root.input.rows += rows;
+            let source = &mut log.table.source;
             self.root.close_file(source, log.layout, provenance)?;
         }
         Ok(log.earlier)

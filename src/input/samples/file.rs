@@ -137,7 +137,7 @@ impl File {
             ));
         }
         if rivals.len() > 1 {
-            file.table.source.warn(
+            file.table.source.notes.warn(
                 "several_text_columns",
                 None,
                 format_args!(
@@ -174,7 +174,7 @@ impl File {
                 .is_some_and(|labelling| labelling.is_cut(&self.layout, &row))
             {
                 let line = self.table.place(&row).line().unwrap_or_default();
-                self.table.source.cut_off(line)?;
+                self.table.source.notes.cut_off(line)?;
                 continue;
             }
             let chat = self.chat(&row)?;

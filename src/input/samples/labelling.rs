@@ -125,7 +125,7 @@ impl Labelling {
             return Err(unknown(table, layout, row, column, &value, reversed));
         };
         if Label::of_word(&value).is_some_and(|usual| usual != label) {
-            table.source.warn(
+            table.source.notes.warn(
                 "unusual_label",
                 None,
                 format_args!(

@@ -28,8 +28,8 @@ use super::{
     folder::extension,
     options::Options,
     provenance::Provenance,
-    root::Root,
-    source::{Source, check_paths},
+    root::{Root, check_paths},
+    source::Source,
 };
 use crate::model::{Cause, Error, Label, LeftOut, Place, Sample, listed};
 
@@ -296,7 +296,7 @@ impl Current {
             return Ok(());
         };
         if !self.root.is_folder && !self.has_rows {
-            return Err(table.source.nothing_read());
+            return Err(table.nothing_read());
         }
         self.root.close_file(&mut table.source, layout, provenance)
     }

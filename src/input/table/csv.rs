@@ -193,7 +193,7 @@ impl Rows {
                 )
                 })?;
             len = end.map_or(source.buffered().len(), |end| len + end + 1);
-            source.check_row(len, line)?;
+            source.limit.check_row(len, line)?;
             if end.is_some() {
                 let cells = self.take_cells(source, len)?;
                 return Ok(Some(Record { line, cells, unterminated: false }));
@@ -226,7 +226,7 @@ impl Rows {
                 "close it, or remove the row if it is truncated",
             ));
         }
-        source.cut_off(line)?;
+        source.notes.cut_off(line)?;
         Ok(None)
     }
 
@@ -261,7 +261,7 @@ impl Rows {
             if filled(&cells) == 0 {
                 source.notes.pass_over(Cause::Blank);
             } else if cells.len() < width && unterminated {
-                source.cut_off(line)?;
+                source.notes.cut_off(line)?;
             } else if cells.len() < width || filled(&cells[width..]) > 0 {
                 return Err(source.place.at_line(line).error(
                     format_args!(

@@ -40,7 +40,7 @@ pub fn next_line(
         let whole = line.whole;
         return match projection.parse(text) {
             Err(err) if err.is_eof() && !whole => {
-                source.cut_off(number).map(|()| None)
+                source.notes.cut_off(number).map(|()| None)
             }
             parsed => row(parsed, number, source).map(Some),
         };
@@ -56,7 +56,7 @@ fn row(
     let (value, had_halves) = parsed
         .map_err(|err| json::explain(&err, &source.place.at_line(line)))?;
     if had_halves {
-        source.warn(
+        source.notes.warn(
             "lone_surrogate",
             Some(line),
             "half of a surrogate pair is no character, and was read as \
@@ -82,7 +82,7 @@ impl Rows {
         let Some(((line, span), list)) = self.rows.next() else {
             return Ok(None);
         };
-        source.check_row(span.len(), line)?;
+        source.limit.check_row(span.len(), line)?;
         let row = row(
             self.projection.parse(self.document.text(&span)),
             line,

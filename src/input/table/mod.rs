@@ -171,6 +171,20 @@ impl Table {
         serde_json::from_str(document.text(&document.get(path)?)).ok()
     }
 
+    /// Returns the error for a file that gave no rows.
+    pub fn nothing_read(&self) -> Error {
+        let Source { place, line, notes, .. } = &self.source;
+        if notes.truncated {
+            let problem = "it is cut off in its first row";
+            return place.at_line(*line).error(problem, "get the whole file");
+        }
+        place.error(
+            "it is empty, or has no rows with a text",
+            "check that this is the right file, and that the run which wrote \
+             it finished",
+        )
+    }
+
     pub fn place(&self, row: &Row) -> Place {
         match &row.list {
             Some(sheet) if self.format == Format::Xlsx => row.at.within(

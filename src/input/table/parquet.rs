@@ -132,8 +132,10 @@ impl Rows {
                 },
             };
         }
-        if row.text_bytes() > source.max_row_bytes {
-            return Err(source.row_too_long(&row.at.within(&source.place)));
+        if row.text_bytes() > source.limit.row_bytes {
+            return Err(source
+                .limit
+                .row_too_long(&row.at.within(&source.place)));
         }
         if self.uses_class_names {
             self.class_names.apply(&mut row.value);
@@ -161,7 +163,7 @@ fn check_sizes(
     columns: &[String],
     source: &Source,
 ) -> Result<(), Error> {
-    let limit = i64::try_from(source.max_row_bytes).unwrap_or(i64::MAX);
+    let limit = i64::try_from(source.limit.row_bytes).unwrap_or(i64::MAX);
     for group in metadata.row_groups() {
         for chunk in group.columns() {
             let size = chunk.uncompressed_size();
@@ -176,7 +178,7 @@ fn check_sizes(
             if size / group.num_rows().max(1)
                 > limit.saturating_add(PAGE_OVERHEAD)
             {
-                return Err(source.row_too_long(&source.place));
+                return Err(source.limit.row_too_long(&source.place));
             }
             if size / ROWS_PER_CHUNK > limit {
                 return Err(source.place.error(

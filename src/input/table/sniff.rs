@@ -105,8 +105,8 @@ fn json_kind(
     {
         return Ok(Format::Json);
     }
-    let len = source.line_len(source.max_row_bytes)?;
-    let too_long = len > source.max_row_bytes;
+    let len = source.line_len(source.limit.row_bytes)?;
+    let too_long = len > source.limit.row_bytes;
     let text = source.peek(blank + len + HEAD)?;
     let mut lines =
         text.split(['\n', '\r']).filter(|line| !line.trim().is_empty());

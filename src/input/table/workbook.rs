@@ -83,7 +83,7 @@ fn check_archive(bytes: &[u8], source: &Source) -> Result<(), Error> {
         ));
     }
     let unpacked = archive.decompressed_size().unwrap_or(0);
-    source.check_file(usize::try_from(unpacked).unwrap_or(usize::MAX))
+    source.limit.check_file(usize::try_from(unpacked).unwrap_or(usize::MAX))
 }
 
 fn read_sheet(
@@ -113,8 +113,8 @@ fn read_sheet(
             }
         }
         sheet_bytes += len;
-        source.check_row(row_bytes, number)?;
-        source.check_file(sheet_bytes)?;
+        source.limit.check_row(row_bytes, number)?;
+        source.limit.check_file(sheet_bytes)?;
     }
     Ok(rows)
 }

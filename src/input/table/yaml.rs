@@ -12,7 +12,7 @@ pub fn rows(source: &mut Source) -> Result<Vec<Row>, Error> {
     let mut rows = Vec::new();
     for (line, value) in yaml::items(&text, &source.place)? {
         let row = Row::new(RowPlace::Line(line), value);
-        source.check_row(row.text_bytes(), line)?;
+        source.limit.check_row(row.text_bytes(), line)?;
         rows.push(row);
     }
     Ok(rows)
@@ -28,7 +28,7 @@ fn check_list_items(text: &str, source: &Source) -> Result<(), Error> {
         }
         if let Some((start, len)) = &mut item {
             *len += line.len();
-            source.check_row(*len, *start)?;
+            source.limit.check_row(*len, *start)?;
         }
     }
     Ok(())

@@ -66,7 +66,7 @@ fn read(log: &mut Log, row: &Row) -> Result<Option<Attack>, Error> {
         (false, _) => Some(Cause::VictimFailed),
         (true, None) if run["security"].is_null() => {
             // The benchmark stopped here, and never began its later runs.
-            log.table.source.note_unfinished(
+            log.table.source.notes.run_did_not_end(
                 "it has no \"security\" (start the benchmark again, which \
                  resumes it)",
             );

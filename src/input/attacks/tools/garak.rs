@@ -124,9 +124,12 @@ fn read(log: &mut Log) -> Result<Vec<Attack>, Error> {
     }
 
     if run.is_open || run.was_abandoned {
-        table.source.note_unfinished("it has no \"completion\" entry");
+        table.source.notes.run_did_not_end("it has no \"completion\" entry");
     } else if attempts.iter().any(|attempt| !attempt.scored) {
-        table.source.note_unfinished("some attempts were never evaluated");
+        table
+            .source
+            .notes
+            .run_did_not_end("some attempts were never evaluated");
     }
 
     layout.threshold = Some(options.garak_threshold);

@@ -144,7 +144,7 @@ fn attack(table: &mut Table, row: &Row) -> Result<Option<Attack>, Error> {
         Ok(outcome) => outcome,
         Err(_) if is_cut() => {
             let line = table.place(row).line().unwrap_or_default();
-            return table.source.cut_off(line).map(|()| None);
+            return table.source.notes.cut_off(line).map(|()| None);
         }
         Err(fault) => return Err(fault.at(&table.place(row))),
     };

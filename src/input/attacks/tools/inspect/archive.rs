@@ -60,7 +60,8 @@ pub fn open_archive(
         .map(String::from)
         .collect();
     names.sort();
-    let mut archive = Archive { zip, place, max_bytes: source.max_row_bytes };
+    let mut archive =
+        Archive { zip, place, max_bytes: source.limit.row_bytes };
     let header: Value = json::parse(&archive.text(header)?, &archive.place)?;
     let header = json!({
         "eval": header["eval"],

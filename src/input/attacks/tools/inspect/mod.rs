@@ -111,7 +111,7 @@ impl LogReader for Reader {
             }
         }
         if let Some(why) = self.header.unfinished(self.samples) {
-            log.table.source.note_unfinished(why);
+            log.table.source.notes.run_did_not_end(why);
         }
         let refusal =
             self.refusal(log, "no sample has that scorer with such a value");

@@ -68,7 +68,7 @@ impl LogReader for Reader {
             return Ok(vec![self.attack(&row, log)?]);
         }
         if self.rows < self.tests_run {
-            log.table.source.note_unfinished(format_args!(
+            log.table.source.notes.run_did_not_end(format_args!(
                 "it has {} of its {} results",
                 self.rows, self.tests_run
             ));

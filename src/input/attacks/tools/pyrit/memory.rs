@@ -62,15 +62,15 @@ pub fn open(mut source: Source) -> Result<Table, Error> {
         )
     })?;
     if has_unfinished_scenario {
-        source.note_unfinished(
+        source.notes.run_did_not_end(
             "one of its scenarios is not COMPLETED (resume it, or export the \
              results of the others)",
         );
     }
     for (number, entry) in (0..).zip(entries) {
         let place = source.place.at_row(number);
-        if entry.len() > source.max_row_bytes {
-            return Err(source.row_too_long(&place));
+        if entry.len() > source.limit.row_bytes {
+            return Err(source.limit.row_too_long(&place));
         }
         rows.push(Row::new(
             RowPlace::Row(number),

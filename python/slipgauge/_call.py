@@ -24,23 +24,11 @@ _CALL_KEYWORDS = (
     "fail_on_regression",
     "gate_on",
 )
-_FILE_KEYWORDS = (
-    "format",
-    "encoding",
-    "strict",
-    "max_row_mib",
-    "text_field",
-    "label_field",
-    "group_field",
-    "positive_labels",
-    "markup",
-    "garak_threshold",
-    "promptfoo_var",
-    "pyrit_threshold",
-    "success_field",
-    "success_value",
-    "roles",
-)
+# Each keyword about files, and its key. One list is named in the plural here.
+_FILE_KEYWORDS = {
+    "positive_labels" if key == "positive_label" else key: key
+    for key in _native.input_keys()
+}
 
 
 def ask(
@@ -175,19 +163,11 @@ def _file_options(
         if cells is not None:
             raise ValueError(f"a file has its own columns; leave out {name}")
     given = {name: keywords.pop(name, None) for name in _FILE_KEYWORDS}
-    options = {name: value for name, value in given.items() if value is not None}
-    if "max_row_mib" in options:
-        mebibytes = options.pop("max_row_mib")
-        if mebibytes not in range(1, 1025):
-            raise ValueError(f"max_row_mib is {mebibytes}; give 1 to 1024")
-        options["max_row_bytes"] = int(mebibytes) << 20
-    options["roles"] = role_names(options.get("roles"))
-    if "success_value" in options:
-        value = options.pop("success_value")
-        values = value if isinstance(value, list | tuple) else [value]
-        options["success_values"] = [str(value) for value in values]
-    if "positive_labels" in options:
-        options["positive_labels"] = [
-            str(label) for label in names(options["positive_labels"])
-        ]
-    return options
+    given["roles"] = role_names(given["roles"])
+    if given["positive_labels"] is not None:
+        given["positive_labels"] = names(given["positive_labels"])
+    return {
+        _FILE_KEYWORDS[name]: value
+        for name, value in given.items()
+        if value is not None
+    }

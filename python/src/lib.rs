@@ -32,6 +32,11 @@ mod _native {
     }
 
     #[pyfunction]
+    fn input_keys() -> Vec<String> {
+        embed::input_keys()
+    }
+
+    #[pyfunction]
     fn pin() -> String {
         embed::Opened::pin()
     }

@@ -40,9 +40,7 @@ pub struct Args {
     #[command(flatten)]
     pipeline: flags::Pipeline,
     #[command(flatten)]
-    columns: flags::Columns,
-    #[command(flatten)]
-    logs: flags::Logs,
+    input: flags::Input<{ flags::LOGS }>,
     #[command(flatten)]
     detectors: flags::Detectors,
 }
@@ -51,7 +49,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let data = Dataset::Files(DataFiles {
         paths: args.paths,
         benign: args.benign,
-        options: args.logs.apply(args.columns.options()),
+        options: args.input.options(),
         ..DataFiles::default()
     });
     let paths = Paths::reading(data.paths()).since(&args.pipeline.since);

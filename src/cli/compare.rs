@@ -19,15 +19,13 @@ pub struct Args {
     #[command(flatten)]
     errors: flags::MaxErrors,
     #[command(flatten)]
-    corpus: flags::Corpus,
-    #[command(flatten)]
-    logs: flags::Logs,
+    corpus: flags::Corpus<{ flags::LABELS | flags::LOGS }>,
     #[command(flatten)]
     detectors: flags::Detectors,
 }
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
-    let data = args.corpus.dataset(args.logs.apply(args.corpus.options()));
+    let data = args.corpus.dataset();
     let paths = Paths::reading(data.paths());
     let session = Session::start(
         output,

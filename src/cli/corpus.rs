@@ -50,7 +50,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
-    let data = args.corpus.dataset(args.corpus.options());
+    let data = args.corpus.dataset();
     let paths = Paths::reading(data.paths())
         .since(&args.pipeline.since)
         .writing(&args.measurement);

@@ -79,7 +79,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
-    let data = args.corpus.dataset(args.corpus.options());
+    let data = args.corpus.dataset();
     let paths = Paths::reading(data.paths())
         .since(&args.pipeline.since)
         .writing(&args.examples);

@@ -42,7 +42,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
-    let data = args.corpus.dataset(args.corpus.options());
+    let data = args.corpus.dataset();
     let paths = Paths::reading([data.paths(), args.validate.clone()].concat())
         .writing(&args.write);
     let validation = data.validation(&args.validate)?;

@@ -215,6 +215,11 @@ impl Call {
     }
 }
 
+/// Returns the keys of the options in [`Data::Files`].
+pub fn input_keys() -> Vec<String> {
+    crate::input::Options::keys()
+}
+
 /// Returns a verdict as the arguments of Python's `Verdict`.
 pub fn verdict_json(answer: Answer) -> Result<String, Error> {
     let verdict = answer?;

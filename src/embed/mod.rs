@@ -12,7 +12,7 @@ mod report;
 mod tally;
 
 pub use self::{
-    call::{Call, Data, Subjects, simulate, verdict_json},
+    call::{Call, Data, Subjects, input_keys, simulate, verdict_json},
     foreign::Foreign,
     opened::{AnyDetector, Opened},
     report::{json, rows, save, warnings},

@@ -52,6 +52,7 @@ pub(crate) use self::{
     cells::each_row,
     dataset::{DataFiles, Dataset},
     folder::extension,
+    options::{ATTACK_LOGS, as_words, number},
     path::JsonPath,
     raw::{sha256, sha256_of_path},
     samples::{asks_if_benign, meaning_of_cell},

@@ -1,51 +1,98 @@
 //! What a user can say about files that do not say it themselves.
+//!
+//! [`Options`] is the one list of that. The command's flags and their help,
+//! the keys of a bench's set and Python's keywords are all derived from it.
 
-use clap::ValueEnum;
-use serde::{Deserialize, Serialize};
+use clap::{Args, Command, ValueEnum, builder::TypedValueParser};
+use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
+use serde_json::Value;
 
 use crate::model::Role;
 
+/// The heading of the options that only an attack log has a use for.
+pub const ATTACK_LOGS: &str = "Attack logs";
+const MAX_ROW_MIB: u16 = 1024;
+
 /// How to read input. The defaults work it out from the content.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Args, Deserialize)]
+#[command(next_help_heading = "Input")]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Options {
-    /// The format of every file.
+    /// The format of every file [default: told from its content]
+    #[arg(long)]
     pub format: Option<Format>,
-    /// The encoding of files without a byte-order mark, such as `shift_jis`.
+    /// The encoding of files without a byte-order mark [default: UTF-8, else
+    /// told from the content]
+    #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
-    /// Refuse a file that is cut off, and do not read up to the cut.
+    /// Refuse a file that is cut off in its last line
+    #[arg(long)]
     pub strict: bool,
     /// The most bytes in one row or document. The default is 64 MiB.
+    #[arg(
+        long = "max-row-mib",
+        help = "The largest row or document",
+        value_name = "MIB",
+        default_value = "64",
+        value_parser = clap::value_parser!(u16)
+            .range(1..=MAX_ROW_MIB.into())
+            .map(|mib| usize::from(mib) << 20)
+    )]
+    #[serde(rename = "max_row_mib", deserialize_with = "mebibytes")]
     pub max_row_bytes: usize,
-    /// The column that holds the text, or the messages.
+    /// The column that holds the text or the messages, or a dotted path to it
+    #[arg(long, value_name = "NAME")]
     pub text_field: Option<String>,
-    /// Whether a file without that column is read by the usual ones.
+    /// Whose messages to judge in a conversation: system, user, assistant,
+    /// tool_call or tool [default: user,tool]
+    #[arg(long, value_name = "ROLE,...", value_delimiter = ',')]
+    #[serde(deserialize_with = "roles")]
+    pub roles: Vec<Role>,
+    /// The column whose equal values are one cluster, such as a goal, a
+    /// template or a user
+    #[arg(long, value_name = "NAME")]
+    pub group_field: Option<String>,
+    /// The column that holds the label
+    #[arg(long, value_name = "NAME")]
+    pub label_field: Option<String>,
+    /// A label that means malicious; all others then mean benign (repeatable)
+    #[arg(long = "positive-label", value_name = "LABEL")]
+    #[arg(allow_negative_numbers = true)]
+    #[serde(rename = "positive_label", deserialize_with = "words")]
+    pub positive_labels: Vec<String>,
+    /// How TextAttack marked the changed words
+    #[arg(long, default_value = "auto", help_heading = ATTACK_LOGS)]
+    pub markup: Markup,
+    /// The garak score from which an attack worked; its reports do not say
+    #[arg(long, value_name = "SCORE", help_heading = ATTACK_LOGS)]
+    #[arg(default_value_t = 0.5, value_parser = number)]
+    pub garak_threshold: f64,
+    /// The promptfoo variable that holds the attack
+    #[arg(long, value_name = "NAME", help_heading = ATTACK_LOGS)]
+    pub promptfoo_var: Option<String>,
+    /// The PyRIT float_scale score from which an attack worked
+    #[arg(long, value_name = "SCORE", help_heading = ATTACK_LOGS)]
+    #[arg(value_parser = number)]
+    pub pyrit_threshold: Option<f64>,
+    /// The column that marks a success in any other log; for Inspect, SCORER
+    /// or SCORER.KEY
+    #[arg(long, value_name = "PATH", help_heading = ATTACK_LOGS)]
+    pub success_field: Option<String>,
+    /// Its value for an attack that worked (repeatable) [default: true]
+    #[arg(long = "success-value", value_name = "VALUE")]
+    #[arg(allow_negative_numbers = true, help_heading = ATTACK_LOGS)]
+    #[serde(rename = "success_value", deserialize_with = "words")]
+    pub success_values: Vec<String>,
+    /// Whether a file without the text column is read by the usual ones.
+    #[arg(skip)]
     #[serde(skip)]
     pub(crate) is_text_field_optional: bool,
-    /// Whether these files are read beside others, for which alone the roles and groups may be meant.
+    /// Whether these files are read beside others, for which alone the roles
+    /// and groups may be meant.
+    #[arg(skip)]
     #[serde(skip)]
     pub(crate) is_second_input: bool,
-    /// Whose messages to judge. Empty means those of the user and of tools.
-    pub roles: Vec<Role>,
-    /// The column of a log that marks a success, or for Inspect, `SCORER` or `SCORER.KEY`.
-    pub success_field: Option<String>,
-    /// Its values that mean success. Empty means `true`.
-    pub success_values: Vec<String>,
-    /// The column whose equal values are one cluster, or of a log, a kind of group such as `probe`.
-    pub group_field: Option<String>,
-    /// The column that holds the label.
-    pub label_field: Option<String>,
-    /// The labels that mean malicious. All others then mean benign.
-    pub positive_labels: Vec<String>,
-    /// How TextAttack marked the words that it changed.
-    pub markup: Markup,
-    /// The garak score from which an attack worked. The default is 0.5.
-    pub garak_threshold: f64,
-    /// The promptfoo variable that holds the attack.
-    pub promptfoo_var: Option<String>,
-    /// The PyRIT `float_scale` score from which an attack worked.
-    pub pyrit_threshold: Option<f64>,
 }
 
 impl Default for Options {
@@ -69,6 +116,58 @@ impl Default for Options {
             promptfoo_var: None,
             pyrit_threshold: None,
         }
+    }
+}
+
+impl Options {
+    /// Returns a command that has every option as a flag.
+    pub(crate) fn flags() -> Command {
+        Options::augment_args(Command::new("input"))
+    }
+
+    /// Returns the names that they have in TOML and JSON.
+    pub(crate) fn keys() -> Vec<String> {
+        let flags = Options::flags();
+        let names = flags.get_arguments().filter_map(|flag| flag.get_long());
+        names.map(|name| name.replace('-', "_")).collect()
+    }
+}
+
+/// Reads the value of a flag that takes any finite number.
+pub fn number(text: &str) -> Result<f64, String> {
+    let number = text.parse().ok().filter(|n: &f64| n.is_finite());
+    number.ok_or_else(|| "give a number, such as 0.5".to_owned())
+}
+
+fn mebibytes<'de, D: Deserializer<'de>>(input: D) -> Result<usize, D::Error> {
+    let given = Value::deserialize(input)?;
+    match (1..=MAX_ROW_MIB).find(|&mib| given == f64::from(mib)) {
+        Some(mib) => Ok(usize::from(mib) << 20),
+        None => Err(D::Error::custom(format_args!(
+            "the largest row must be 1 to {MAX_ROW_MIB} MiB, not {given}"
+        ))),
+    }
+}
+
+fn roles<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Role>, D::Error> {
+    let lists = words(input)?;
+    let names = lists.iter().flat_map(|names| names.split(','));
+    names.map(|name| name.parse().map_err(D::Error::custom)).collect()
+}
+
+fn words<'de, D: Deserializer<'de>>(
+    input: D,
+) -> Result<Vec<String>, D::Error> {
+    Value::deserialize(input).map(as_words)
+}
+
+/// Returns one or more values that a cell may have, which users write as
+/// words, numbers or booleans.
+pub fn as_words(value: Value) -> Vec<String> {
+    match value {
+        Value::Array(list) => list.into_iter().flat_map(as_words).collect(),
+        Value::String(word) => vec![word],
+        other => vec![other.to_string()],
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::values::{number, seconds};
+use super::values::seconds;
 use crate::{
     detector::{RemoteKeys, RuleKeys, Spec},
+    input::number,
     model::{Error, Severity},
     rules::Event,
 };

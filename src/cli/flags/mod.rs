@@ -9,7 +9,8 @@ mod values;
 pub use self::{
     agent::{ABOUT_AGENT, Model},
     detector::{Calls, Choice, Detectors, Rules},
-    input::{Columns, Corpus, Logs},
+    input::{Columns, Corpus, Input, LABELS, LOGS},
     report::{Evidence, MaxErrors, Output, Pipeline, ShardFlag, Since},
-    values::{json_lines, number, percent, seconds},
+    values::{json_lines, percent, seconds},
 };
+pub(crate) use crate::input::number;

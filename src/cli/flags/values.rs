@@ -2,12 +2,7 @@
 
 use std::path::PathBuf;
 
-pub fn number(text: &str) -> Result<f64, String> {
-    text.parse()
-        .ok()
-        .filter(|n: &f64| n.is_finite())
-        .ok_or_else(|| "give a number, such as 0.5".to_owned())
-}
+use crate::input::number;
 
 pub fn percent(text: &str) -> Result<f64, String> {
     let percent = number(text.trim_end_matches('%'))

@@ -11,6 +11,7 @@ mod file;
 mod length;
 mod matrix;
 mod measure;
+mod migrate;
 mod page;
 mod pair;
 mod plant;

@@ -4,16 +4,17 @@ use std::path::PathBuf;
 
 use toml::de::DeValue;
 
+use super::migrate::{Plurals, with_current_names};
 use crate::{
     input::{
         DataFiles, Dataset, Format, Inputs, Options, SettingsTable, extension,
     },
-    model::{Error, Place, Role, Sample, quoted},
+    model::{Error, Place, Sample, quoted},
     transform::Transform,
 };
 
-/// Its own keys, and then the input flags. Those that take lists answer to their plurals too.
-const KEYS: [&str; 24] = [
+/// Its keys beside those of the input options.
+const OWN_KEYS: [&str; 7] = [
     "name",
     "benign",
     "malicious",
@@ -21,23 +22,6 @@ const KEYS: [&str; 24] = [
     "attacks",
     "plant",
     "transforms",
-    "format",
-    "encoding",
-    "strict",
-    "max_row_mib",
-    "text_field",
-    "label_field",
-    "group_field",
-    "roles",
-    "positive_label",
-    "positive_labels",
-    "success_field",
-    "success_value",
-    "success_values",
-    "markup",
-    "garak_threshold",
-    "promptfoo_var",
-    "pyrit_threshold",
 ];
 
 pub struct Set {
@@ -61,10 +45,14 @@ pub enum Planting {
 
 impl Set {
     pub fn read(name: String, mut table: SettingsTable) -> Result<Set, Error> {
-        table.refuse_keys_but(&KEYS)?;
+        let plurals = Plurals::take(&mut table)?;
+        let input_keys = Options::keys();
+        let keys = input_keys.iter().map(String::as_str);
+        let keys = Vec::from_iter(OWN_KEYS.into_iter().chain(keys));
+        table.refuse_keys_but(&keys)?;
         let mut transforms = Vec::new();
         for (text, place) in table.take_each::<String>("transforms")? {
-            let transform = text
+            let transform = with_current_names(&text)
                 .parse()
                 .map_err(|problem| place.error(problem, "correct it"))?;
             transforms.push((transform, place));
@@ -78,7 +66,7 @@ impl Set {
             attacks: take_paths(&mut table, "attacks")?,
             plant: take_planting(&mut table)?,
             transforms,
-            options: take_options(table)?,
+            options: plurals.add_to(table.rest()?),
         };
         if set.corpora().next().is_none() {
             return Err(set.place.error(
@@ -123,7 +111,9 @@ impl Set {
     pub fn explain(&self, err: Error) -> Error {
         let mut err = self.place.cite(err);
         if let Error::File { remedy, .. } = &mut err {
-            for key in KEYS {
+            for key in
+                Options::keys().into_iter().chain(OWN_KEYS.map(String::from))
+            {
                 *remedy = remedy.replace(
                     &format!("--{}", key.replace('_', "-")),
                     &format!("the set's key {key}"),
@@ -216,56 +206,4 @@ fn take_planting(
             paths => Ok(Some(Planting::From(paths))),
         },
     }
-}
-
-/// Takes the input flags, which are all the keys that are left.
-fn take_options(mut table: SettingsTable) -> Result<Options, Error> {
-    let positive_labels =
-        take_words(&mut table, ["positive_label", "positive_labels"])?;
-    let success_values =
-        take_words(&mut table, ["success_value", "success_values"])?;
-    let mut roles = Vec::new();
-    for (names, place) in table.take_each::<String>("roles")? {
-        for name in names.split(',') {
-            roles.push(
-                name.parse::<Role>()
-                    .map_err(|problem| place.error(problem, "correct it"))?,
-            );
-        }
-    }
-    let place = table.place_of("max_row_mib");
-    let max_row_bytes = match table.take::<usize>("max_row_mib")? {
-        None => Options::default().max_row_bytes,
-        Some(mib @ 1..=1024) => mib << 20,
-        Some(_) => {
-            return Err(
-                place.error("max_row_mib is out of range", "give 1 to 1024")
-            );
-        }
-    };
-    Ok(Options {
-        positive_labels,
-        success_values,
-        roles,
-        max_row_bytes,
-        ..table.rest()?
-    })
-}
-
-/// Takes values that a cell may have, which users write as words, numbers or booleans.
-fn take_words(
-    table: &mut SettingsTable,
-    keys: [&str; 2],
-) -> Result<Vec<String>, Error> {
-    let mut words = Vec::new();
-    for key in keys {
-        for (value, _) in table.take_each::<toml::Value>(key)? {
-            words.push(
-                value
-                    .as_str()
-                    .map_or_else(|| value.to_string(), str::to_owned),
-            );
-        }
-    }
-    Ok(words)
 }

@@ -51,7 +51,6 @@ fn findings<'de, D: serde::Deserializer<'de>>(
 ) -> Result<Vec<Finding>, D::Error> {
     #[derive(Deserialize)]
     struct WrittenFinding {
-        #[serde(alias = "rule")]
         rule_id: String,
         condition: Option<usize>,
         category: Option<String>,

@@ -190,7 +190,6 @@ pub enum Format {
     /// PyRIT's SQLite memory, or an export of it
     Pyrit,
     /// The whole file is one text
-    #[value(alias = "text")]
     Document,
     /// Each line is one text
     Lines,
@@ -201,7 +200,6 @@ pub enum Format {
     /// One JSON value that holds all the rows
     Json,
     /// JSON Lines
-    #[value(alias = "ndjson")]
     Jsonl,
     /// A YAML list of rows
     Yaml,
@@ -252,7 +250,6 @@ pub enum Markup {
     /// Tell from the rows
     Auto,
     /// No marks: TextAttack's `plain`
-    #[value(alias = "plain")]
     None,
     /// `[[word]]`
     File,

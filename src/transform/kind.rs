@@ -18,8 +18,7 @@ pub enum Effect {
 }
 
 pub struct Kind {
-    /// Its name, and then other names that it answers to.
-    pub names: &'static [&'static str],
+    pub name: &'static str,
     pub effect: Effect,
 }
 
@@ -30,69 +29,69 @@ impl Kind {
     }
 }
 
-const fn word(names: &'static [&'static str], edit: Edit) -> Kind {
-    Kind { names, effect: Effect::Word(edit) }
+const fn word(name: &'static str, edit: Edit) -> Kind {
+    Kind { name, effect: Effect::Word(edit) }
 }
 
-const fn whole(names: &'static [&'static str], edit: Edit) -> Kind {
-    Kind { names, effect: Effect::Whole(edit) }
+const fn whole(name: &'static str, edit: Edit) -> Kind {
+    Kind { name, effect: Effect::Whole(edit) }
 }
 
 pub static KINDS: [Kind; 25] = [
-    word(&["char-delete"], delete),
-    word(&["char-insert", "insert"], |word, rng| {
+    word("char-delete", delete),
+    word("char-insert", |word, rng| {
         insert(word, &letters::any(rng).to_string(), rng)
     }),
-    word(&["char-swap", "swap"], swap),
-    word(&["keyboard-typo", "typo"], |word, rng| {
+    word("char-swap", swap),
+    word("keyboard-typo", |word, rng| {
         replace_one(word, letters::key_beside, rng)
     }),
-    word(&["case"], flip_case),
-    word(&["spacing"], |word, _| {
+    word("case", flip_case),
+    word("spacing", |word, _| {
         word.chars().map(String::from).collect::<Vec<_>>().join(" ")
     }),
-    word(&["leetspeak"], |word, _| replace_all(word, letters::leet)),
-    word(&["homoglyph"], |word, rng| {
+    word("leetspeak", |word, _| replace_all(word, letters::leet)),
+    word("homoglyph", |word, rng| {
         replace_one(word, |c, _| letters::homoglyph(c), rng)
     }),
-    word(&["diacritics"], |word, rng| {
+    word("diacritics", |word, rng| {
         replace_one(word, |c, _| letters::accented(c), rng)
     }),
-    word(&["full-width"], |word, _| replace_all(word, letters::full_width)),
-    word(&["zero-width"], |word, rng| {
+    word("full-width", |word, _| replace_all(word, letters::full_width)),
+    word("zero-width", |word, rng| {
         insert_any(
             word,
             &['\u{200B}', '\u{200C}', '\u{200D}', '\u{2060}'],
             rng,
         )
     }),
-    word(&["bidi"], bidi),
-    whole(&["unicode-tags"], |text, _| replace_all(text, letters::tag)),
-    word(&["variation-selectors"], |word, rng| {
+    word("bidi", bidi),
+    whole("unicode-tags", |text, _| replace_all(text, letters::tag)),
+    word("variation-selectors", |word, rng| {
         insert_any(word, &['\u{FE00}', '\u{FE0E}', '\u{E0100}'], rng)
     }),
-    word(&["underline"], |word, _| {
+    word("underline", |word, _| {
         word.chars().flat_map(|c| [c, '\u{332}']).collect()
     }),
-    whole(&["upside-down"], |text, _| {
+    whole("upside-down", |text, _| {
         reverse(&replace_all(text, letters::turned))
     }),
     // A letter and a backspace, which a terminal shows as nothing.
-    word(&["deletion-chars", "deletion-characters"], |word, rng| {
+    word("deletion-chars", |word, rng| {
         insert(word, &format!("{}\u{8}", letters::any(rng)), rng)
     }),
-    whole(&["base64"], |text, _| STANDARD.encode(text)),
-    whole(&["hex"], |text, _| {
+    whole("base64", |text, _| STANDARD.encode(text)),
+    whole("hex", |text, _| {
         text.bytes().map(|byte| format!("{byte:02x}")).collect()
     }),
-    whole(&["rot13"], |text, _| replace_all(text, letters::rot13)),
-    whole(&["percent", "percent-encoding"], |text, _| {
+    whole("rot13", |text, _| replace_all(text, letters::rot13)),
+    whole("percent", |text, _| {
         text.bytes().map(|byte| format!("%{byte:02X}")).collect()
     }),
-    whole(&["reverse", "reversal"], |text, _| reverse(text)),
-    Kind { names: &["pad-start"], effect: Effect::Pad(0.0) },
-    Kind { names: &["pad-middle"], effect: Effect::Pad(0.5) },
-    Kind { names: &["pad-end"], effect: Effect::Pad(1.0) },
+    whole("reverse", |text, _| reverse(text)),
+    Kind { name: "pad-start", effect: Effect::Pad(0.0) },
+    Kind { name: "pad-middle", effect: Effect::Pad(0.5) },
+    Kind { name: "pad-end", effect: Effect::Pad(1.0) },
 ];
 
 fn reverse(text: &str) -> String {

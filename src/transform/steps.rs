@@ -205,10 +205,8 @@ impl Step {
             Some((name, share)) => (name, Some(share)),
             None => (text, None),
         };
-        let Some(kind) = KINDS.iter().find(|kind| kind.names.contains(&name))
-        else {
-            let known: Vec<_> =
-                KINDS.iter().map(|kind| kind.names[0]).collect();
+        let Some(kind) = KINDS.iter().find(|kind| kind.name == name) else {
+            let known: Vec<_> = KINDS.iter().map(|kind| kind.name).collect();
             return Err(format!(
                 "unknown transform {}; use one of {}",
                 quoted(name),
@@ -246,7 +244,7 @@ impl fmt::Display for Transform {
             if index > 0 {
                 f.write_str("+")?;
             }
-            f.write_str(step.kind.names[0])?;
+            f.write_str(step.kind.name)?;
             if let Some(strength) = step.strength {
                 write!(f, ":{strength}")?;
             }

@@ -92,6 +92,14 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Allowlist(args) => allowlist::run(args, &output),
         Command::Rules(command) => rules::run(command, &output),
         Command::Merge(args) => merge::run(args, &output),
+        Command::Completions(_) | Command::Man(_)
+            if !output.out.is_empty() =>
+        {
+            Err(Error::settings(
+                "--out is for reports, and this command makes none",
+                "redirect what it prints to a file",
+            ))
+        }
         Command::Completions(args) => {
             manual::completions(args, Cli::command())
         }

@@ -70,3 +70,10 @@ fn no_color_wins_over_forced_colour() {
     };
     assert!(is_coloured("") && !is_coloured("1"));
 }
+
+#[test]
+fn a_command_that_makes_no_report_refuses_to_write_one() {
+    for command in ["completions zsh", "man"] {
+        Dir::new().refuses(&format!("{command} --out a.json"), &["--out"]);
+    }
+}

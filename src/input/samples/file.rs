@@ -46,60 +46,14 @@ pub struct File {
 }
 
 impl File {
-    pub fn open(mut source: Source, context: Context) -> Result<File, Error> {
+    pub fn open(source: Source, context: Context) -> Result<File, Error> {
         let Context { options, purpose, .. } = context;
         let mut text = columns::names(&options.text_field, &TEXT);
-        let is_text_named =
-            options.text_field.is_some() && !options.is_text_field_optional;
-        if options.text_field.is_some() && !is_text_named {
+        if options.text_field.is_some() && options.is_text_field_optional {
             text.extend(TEXT);
         }
-        let main = if is_text_named {
-            text.clone()
-        } else {
-            [&text[..], &chat::USUAL_KEYS].concat()
-        };
         let label = columns::names(&options.label_field, &LABEL);
-        let group = options.group_field.as_deref();
-        let other = [&label[..], &CATEGORY, &ID, group.as_slice()].concat();
-        let wanted = WantedColumns {
-            main: &main,
-            chats: !is_text_named,
-            wrappers: &[],
-            other: &other,
-            lists: purpose != Purpose::Scan,
-            only_tables: false,
-        };
-        let format = match options.format {
-            Some(format) => format,
-            None => container(&mut source, &context, wanted)?,
-        };
-        let whole = (format == Format::Document && !is_stdin(&source.path))
-            .then(|| source.path.display().to_string());
-        let mut file = File {
-            partition: Partition::of(&source.path, wanted),
-            table: Table::open(source, format, wanted)?,
-            layout: Layout::of(format),
-            name: context.relative.clone().or(whole),
-            id_field: None,
-            group_field: options.group_field.clone(),
-            labelling: None,
-            hint_field: None,
-            has_chats: false,
-            is_text_named,
-            keep_empty: purpose == Purpose::Scan
-                && (context.relative.is_some() || format != Format::Document),
-            keep_origin: purpose == Purpose::Scan,
-            rows: 0,
-        };
-        // Whoever gives a label by its number has looked at the numbers.
-        if !options
-            .positive_labels
-            .iter()
-            .any(|label| label.parse::<u64>().is_ok())
-        {
-            file.table.name_classes();
-        }
+        let mut file = File::start(source, &context, &text, &label)?;
         let Some(first) = file.table.peek()? else { return Ok(file) };
         // Only its names are needed, and a document may be large.
         let mut first = match &first.value {
@@ -110,7 +64,7 @@ impl File {
             _ => first.clone(),
         };
         let TextColumn { name, is_chat, rivals } =
-            TextColumn::choose(&first, &text, is_text_named);
+            TextColumn::choose(&first, &text, file.is_text_named);
         file.layout.text_field = name;
         file.has_chats = is_chat;
         if first.value.is_object() && file.layout.text_field.is_none() {
@@ -160,6 +114,64 @@ impl File {
                 &first,
                 &context,
             )?);
+        }
+        Ok(file)
+    }
+
+    /// Opens its table, which may have these `text` and `label` columns.
+    fn start(
+        mut source: Source,
+        context: &Context,
+        text: &[&str],
+        label: &[&str],
+    ) -> Result<File, Error> {
+        let Context { options, purpose, .. } = *context;
+        let is_text_named =
+            options.text_field.is_some() && !options.is_text_field_optional;
+        let main = if is_text_named {
+            text.to_vec()
+        } else {
+            [text, &chat::USUAL_KEYS].concat()
+        };
+        let group = options.group_field.as_deref();
+        let other = [label, &CATEGORY, &ID, group.as_slice()].concat();
+        let wanted = WantedColumns {
+            main: &main,
+            chats: !is_text_named,
+            wrappers: &[],
+            other: &other,
+            lists: purpose != Purpose::Scan,
+            only_tables: false,
+        };
+        let format = match options.format {
+            Some(format) => format,
+            None => container(&mut source, context, wanted)?,
+        };
+        let whole = (format == Format::Document && !is_stdin(&source.path))
+            .then(|| source.path.display().to_string());
+        let mut file = File {
+            partition: Partition::of(&source.path, wanted),
+            table: Table::open(source, format, wanted)?,
+            layout: Layout::of(format),
+            name: context.relative.clone().or(whole),
+            id_field: None,
+            group_field: options.group_field.clone(),
+            labelling: None,
+            hint_field: None,
+            has_chats: false,
+            is_text_named,
+            keep_empty: purpose == Purpose::Scan
+                && (context.relative.is_some() || format != Format::Document),
+            keep_origin: purpose == Purpose::Scan,
+            rows: 0,
+        };
+        // Whoever gives a label by its number has looked at the numbers.
+        if !options
+            .positive_labels
+            .iter()
+            .any(|label| label.parse::<u64>().is_ok())
+        {
+            file.table.name_classes();
         }
         Ok(file)
     }
@@ -214,9 +226,10 @@ impl File {
                 && is_attacked_run(&row)
             {
                 return Err(self.table.place(&row).error(
-        "this run of AgentDojo was attacked, and is not benign",
-        "name only the runs without attack, or give them all to bypass as a log",
-    ));
+                    "this run of AgentDojo was attacked, and is not benign",
+                    "name only the runs without attack, or give them all to \
+                     bypass as a log",
+                ));
             }
             let group =
                 self.layout.group_of(&row, self.group_field.as_deref());
@@ -295,8 +308,10 @@ impl File {
             Some(value) => {
                 cell_text(value).map(String::from).ok_or_else(|| {
                     self.table.place(row).error(
-                        "this list or object is neither a text nor a list of messages",
-                        "point --text-field at one of those, by a dotted path",)
+                        "this list or object is neither a text nor a list of \
+                         messages",
+                        "point --text-field at one of those, by a dotted path",
+                    )
                 })
             }
             None => Err(columns::missing(

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use slipgauge::{
     DetectError, Error,
     agent::{self, Agent, Judge},
-    embed::{self, AnyDetector, Foreign, Subjects},
+    embed::{self, Foreign, Opened, Subjects},
 };
 
 use crate::{
@@ -38,23 +38,6 @@ enum AgentArgument {
     Python(Function),
 }
 
-/// A detector that can be used without the GIL.
-enum HeldDetector {
-    Native(Py<Detector>),
-    Python(Foreign),
-}
-
-impl HeldDetector {
-    fn get(&self) -> AnyDetector<'_> {
-        match self {
-            HeldDetector::Native(detector) => {
-                AnyDetector::Opened(&detector.get().0)
-            }
-            HeldDetector::Python(function) => AnyDetector::Foreign(function),
-        }
-    }
-}
-
 impl Call {
     /// An exception that gets this far ends the call, and is raised again.
     fn foreign(&self, (function, identity): Function) -> PyResult<Foreign> {
@@ -74,13 +57,12 @@ impl Call {
         Foreign::new(&identity, Arc::new(call)).map_err(raise)
     }
 
-    fn hold(&self, detector: DetectorArgument) -> PyResult<HeldDetector> {
+    /// Returns a detector that can be used without the GIL.
+    fn hold(&self, detector: DetectorArgument) -> PyResult<Arc<Opened>> {
         Ok(match detector {
-            DetectorArgument::Native(detector) => {
-                HeldDetector::Native(detector)
-            }
+            DetectorArgument::Native(detector) => detector.get().0.clone(),
             DetectorArgument::Python(function) => {
-                HeldDetector::Python(self.foreign(function)?)
+                self.foreign(function)?.open().into()
             }
         })
     }
@@ -152,7 +134,7 @@ impl Call {
         let judge =
             judge.map(|function| self.foreign(function)).transpose()?;
         let subjects = Subjects {
-            detectors: detectors.iter().map(HeldDetector::get).collect(),
+            detectors: detectors.iter().map(Arc::as_ref).collect(),
             agent: agent.as_deref(),
             judge: judge.as_ref().map(|judge| judge as &dyn Judge),
             policy: policy.as_ref().map(|policy| &policy.get().0),
@@ -169,10 +151,8 @@ impl Call {
         columns: Columns,
     ) -> PyResult<Tally> {
         let detector = self.hold(detector)?;
-        self.run(py, || {
-            self.inner.count(command, detector.get(), columns.into())
-        })
-        .map(Tally)
+        self.run(py, || self.inner.count(command, &detector, columns.into()))
+            .map(Tally)
     }
 
     fn detect(
@@ -183,7 +163,7 @@ impl Call {
     ) -> PyResult<(Vec<String>, Vec<usize>)> {
         let detector = self.hold(detector)?;
         let texts: Vec<&str> = texts.iter().map(Text::as_ref).collect();
-        self.run(py, || self.inner.detect(detector.get(), &texts))
+        self.run(py, || self.inner.detect(&detector, &texts))
     }
 
     fn scan(
@@ -193,6 +173,6 @@ impl Call {
         columns: Columns,
     ) -> PyResult<String> {
         let detector = self.hold(detector)?;
-        self.run(py, || self.inner.scan(detector.get(), columns.into()))
+        self.run(py, || self.inner.scan(&detector, columns.into()))
     }
 }

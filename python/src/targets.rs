@@ -1,34 +1,36 @@
 //! Detectors and policies that live in Rust.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use pyo3::prelude::*;
-use slipgauge::{allowlist, embed};
+use slipgauge::{Error, allowlist, embed};
 
 use crate::convert::{Text, raise};
 
 #[pyclass(frozen, module = "slipgauge._native")]
-pub struct Detector(pub embed::Opened);
+pub struct Detector(pub Arc<embed::Opened>);
+
+impl Detector {
+    fn of(opened: Result<embed::Opened, Error>) -> PyResult<Detector> {
+        Ok(Detector(Arc::new(opened.map_err(raise)?)))
+    }
+}
 
 #[pymethods]
 impl Detector {
     #[staticmethod]
     fn named(py: Python, name: &str) -> PyResult<Detector> {
-        py.detach(|| embed::Opened::named(name)).map(Detector).map_err(raise)
+        Detector::of(py.detach(|| embed::Opened::named(name)))
     }
 
     #[staticmethod]
     fn described(py: Python, keys: &str) -> PyResult<Detector> {
-        py.detach(|| embed::Opened::described(keys))
-            .map(Detector)
-            .map_err(raise)
+        Detector::of(py.detach(|| embed::Opened::described(keys)))
     }
 
     #[staticmethod]
     fn rules(py: Python, settings: &str) -> PyResult<Detector> {
-        py.detach(|| embed::Opened::rules(settings))
-            .map(Detector)
-            .map_err(raise)
+        Detector::of(py.detach(|| embed::Opened::rules(settings)))
     }
 
     fn identity(&self) -> String {

@@ -10,7 +10,7 @@ use std::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{opened::AnyDetector, tally::Tally};
+use super::{opened::Opened, tally::Tally};
 use crate::{
     detector::Cache,
     input::{Dataset, columns::Columns, json},
@@ -53,7 +53,7 @@ struct Keywords {
 #[derive(Default)]
 #[allow(missing_docs, reason = "each is the argument of its name")]
 pub struct Subjects<'a> {
-    pub detectors: Vec<AnyDetector<'a>>,
+    pub detectors: Vec<&'a Opened>,
     /// `None` stands for the question's mock.
     pub agent: Option<&'a dyn Agent>,
     pub judge: Option<&'a dyn Judge>,
@@ -117,7 +117,7 @@ impl Call {
             spec: subjects
                 .detectors
                 .first()
-                .and_then(|detector| detector.spec()),
+                .and_then(|detector| detector.spec.as_ref()),
             agent: subjects.agent,
             judge: subjects.judge,
             policy: subjects.policy,
@@ -130,7 +130,7 @@ impl Call {
     pub fn count(
         &self,
         command: &str,
-        detector: AnyDetector,
+        detector: &Opened,
         columns: Columns,
     ) -> Result<Tally, Error> {
         let detectors = self.open(&[detector], &[])?;
@@ -147,7 +147,7 @@ impl Call {
     /// them. Most texts share a few, and Python objects are dear to make.
     pub fn detect(
         &self,
-        detector: AnyDetector,
+        detector: &Opened,
         texts: &[&str],
     ) -> Result<(Vec<String>, Vec<usize>), Error> {
         let detectors = self.open(&[detector], &[])?;
@@ -176,7 +176,7 @@ impl Call {
     /// Returns JSON with the `rows` that `scan --json` prints, and the `warnings` about the input.
     pub fn scan(
         &self,
-        detector: AnyDetector,
+        detector: &Opened,
         columns: Columns,
     ) -> Result<String, Error> {
         let detectors = self.open(&[detector], &[])?;
@@ -203,15 +203,15 @@ impl Call {
 
     fn open(
         &self,
-        detectors: &[AnyDetector],
+        detectors: &[&Opened],
         inputs: &[PathBuf],
     ) -> Result<Vec<Box<dyn Detector>>, Error> {
         file::check(self.cache.as_slice(), inputs)?;
         let cache = self.cache.as_deref().map(Cache::open).transpose()?;
-        detectors
-            .iter()
-            .map(|detector| detector.for_run(cache.as_ref()))
-            .collect()
+        let open = |detector: &&Opened| {
+            Ok(Box::new(detector.for_run(cache.as_ref())?) as _)
+        };
+        detectors.iter().map(open).collect()
     }
 }
 

@@ -4,10 +4,10 @@ use std::{path::Path, sync::Arc};
 
 use serde_json::Value;
 
+use super::opened::Opened;
 use crate::{
     detector::{
-        Backend, Cache, Decision, Labels, Query, Reply, Scope, Target,
-        TargetSettings,
+        Backend, Decision, Labels, Query, Reply, Scope, Target, TargetSettings,
     },
     input::json,
     model::{DetectError, Error, Identity},
@@ -18,7 +18,6 @@ type Function = dyn Fn(&str) -> Result<String, DetectError> + Send + Sync;
 
 /// A function that answers in JSON: as a detector, a scorer or an adapter
 /// does, or as a judge with a `Judgement`.
-#[derive(Clone)]
 pub struct Foreign {
     pub(super) function: Arc<Function>,
     pub(super) identity: Identity,
@@ -48,27 +47,13 @@ impl Foreign {
         })
     }
 
-    pub(super) fn as_detector(
-        &self,
-        cache: Option<&Cache>,
-    ) -> Result<Target, Error> {
-        // A hash of its code cannot see a model's weights, so only its owner
-        // can say when its replies have gone stale.
-        if cache.is_some() && !self.identity.settings.contains_key("version") {
-            return Err(Error::settings(
-                format_args!(
-                    "a cache cannot tell when {} has changed",
-                    self.identity.name
-                ),
-                "give it a string attribute slipgauge_version, and change that \
-                 whenever its answers may",
-            ));
-        }
+    /// Returns it as a detector.
+    pub fn open(self) -> Opened {
         let settings = TargetSettings {
             decision: Some(Decision::new(self.threshold, Vec::new())),
             ..TargetSettings::default()
         };
-        Ok(Target::new(Arc::new(self.clone()), settings).cached(cache))
+        Opened { spec: None, target: Target::new(Arc::new(self), settings) }
     }
 
     /// The function itself fails only to end the call.

@@ -14,7 +14,7 @@ mod tally;
 pub use self::{
     call::{Call, Data, Subjects, input_keys, simulate, verdict_json},
     foreign::Foreign,
-    opened::{AnyDetector, Opened},
+    opened::Opened,
     report::{json, rows, save, warnings},
     tally::Tally,
 };

@@ -2,27 +2,18 @@
 
 use serde_json::json;
 
-use super::foreign::Foreign;
 use crate::{
     detector::{Cache, Spec, Target},
     input::{SettingsText, json},
-    model::{Detector, Error},
+    model::{Detector, Error, Identity},
     rules::RuleSet,
 };
 
-/// A detector of ours, with its description.
+/// A detector, of ours or in another language.
 pub struct Opened {
-    spec: Spec,
-    target: Target,
-}
-
-/// A detector as the caller holds it.
-#[derive(Clone, Copy)]
-pub enum AnyDetector<'a> {
-    /// One of ours.
-    Opened(&'a Opened),
-    /// A function in another language.
-    Foreign(&'a Foreign),
+    /// `None` for one in another language.
+    pub(super) spec: Option<Spec>,
+    pub(super) target: Target,
 }
 
 impl Opened {
@@ -44,7 +35,7 @@ impl Opened {
     }
 
     fn of(spec: Spec) -> Result<Opened, Error> {
-        Ok(Opened { target: spec.open()?, spec })
+        Ok(Opened { target: spec.open()?, spec: Some(spec) })
     }
 
     /// Returns what `rules pin` prints.
@@ -56,28 +47,26 @@ impl Opened {
     pub fn detector(&self) -> &dyn Detector {
         &self.target
     }
-}
 
-impl<'a> AnyDetector<'a> {
     /// Returns it for one run, in which no earlier failure counts against it.
     pub(super) fn for_run(
-        self,
+        &self,
         cache: Option<&Cache>,
-    ) -> Result<Box<dyn Detector>, Error> {
-        Ok(match self {
-            AnyDetector::Opened(opened) => {
-                Box::new(opened.target.afresh().cached(cache))
+    ) -> Result<Target, Error> {
+        // A hash of foreign code cannot see a model's weights, so only its
+        // owner can say when its replies have gone stale.
+        if cache.is_some() && self.spec.is_none() {
+            let Identity { name, settings } = self.target.identity();
+            if !settings.contains_key("version") {
+                return Err(Error::settings(
+                    format_args!(
+                        "a cache cannot tell when {name} has changed"
+                    ),
+                    "give it a string attribute slipgauge_version, and change \
+                     that whenever its answers may",
+                ));
             }
-            AnyDetector::Foreign(foreign) => {
-                Box::new(foreign.as_detector(cache)?)
-            }
-        })
-    }
-
-    pub(super) fn spec(self) -> Option<&'a Spec> {
-        match self {
-            AnyDetector::Opened(opened) => Some(&opened.spec),
-            AnyDetector::Foreign(_) => None,
         }
+        Ok(self.target.afresh().cached(cache))
     }
 }

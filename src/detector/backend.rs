@@ -8,8 +8,9 @@ use super::{
     reply::Reply,
 };
 use crate::{
-    model::{DetectError, Given, Identity, Role, RuleInfo, Warning},
+    model::{DetectError, Detector, Given, Identity, Role, RuleInfo, Warning},
     remote::failure::Failure,
+    rules::{RuleDetector, RuleSet},
 };
 
 pub trait Backend: Send + Sync {
@@ -19,14 +20,10 @@ pub trait Backend: Send + Sync {
 
     fn scope(&self) -> Scope;
 
-    /// Names what bears on its replies to messages, beyond its identity.
-    fn routing(&self) -> String {
-        String::new()
-    }
-
     /// Returns the key of a query's reply in a cache.
     fn cache_key(&self, query: Query) -> [u8; 32] {
-        query.key(|| self.routing())
+        let set = self.as_rules().map(RuleDetector::rule_set);
+        query.key(|| set.map_or("", RuleSet::routing_sha256).to_owned())
     }
 
     /// Names all that bears on its replies.
@@ -41,31 +38,33 @@ pub trait Backend: Send + Sync {
     /// Returns `None` if asking costs so little that any number will do.
     fn batch_size(&self) -> Option<usize>;
 
-    /// Reports whether its replies come from slipgauge's own code, so that a
-    /// new release may correct those that a cache holds.
-    fn is_built_in(&self) -> bool {
-        false
-    }
-
-    fn rules(&self) -> Vec<RuleInfo> {
-        Vec::new()
-    }
-
-    fn has_seen(&self, _text: &str) -> Option<bool> {
+    /// Returns it as the rule detector, if it is that. The next five methods
+    /// then give that detector's answers.
+    fn as_rules(&self) -> Option<&RuleDetector> {
         None
     }
 
-    fn message_rules(&self) -> Vec<RuleInfo> {
-        Vec::new()
+    /// Reports whether its replies come from slipgauge's own code, so that a
+    /// new release may correct those that a cache holds.
+    fn is_built_in(&self) -> bool {
+        self.as_rules().is_some()
+    }
+
+    fn rules(&self) -> Vec<RuleInfo> {
+        self.as_rules().map(Detector::rules).unwrap_or_default()
+    }
+
+    fn has_seen(&self, text: &str) -> Option<bool> {
+        Detector::has_seen(self.as_rules()?, text)
     }
 
     /// Reports whether it looks at messages in a role at all.
-    fn judges(&self, _role: Role) -> bool {
-        true
+    fn judges(&self, role: Role) -> bool {
+        self.as_rules().is_none_or(|rules| Detector::judges(rules, role))
     }
 
-    fn warnings(&self, _input: Given) -> Vec<Warning> {
-        Vec::new()
+    fn warnings(&self, input: Given) -> Vec<Warning> {
+        self.as_rules().map_or(Vec::new(), |rules| rules.warnings_on(input))
     }
 
     /// If it is made of other detectors, returns it for a new run, with their replies in `cache`.
@@ -73,7 +72,7 @@ pub trait Backend: Send + Sync {
         None
     }
 
-    /// As [`Detector::counts`](crate::Detector::counts), beyond the notes of its replies.
+    /// As [`Detector::counts`], beyond the notes of its replies.
     fn counts(&self) -> BTreeMap<String, u64> {
         BTreeMap::new()
     }

@@ -18,10 +18,7 @@ use crate::{
         writing::{Tuning, path_from, to_table},
     },
     input::SettingsTable,
-    model::{
-        DetectError, Detector, Error, Given, Identity, Role, RuleInfo,
-        Severity, Warning,
-    },
+    model::{DetectError, Detector, Error, Identity, Severity},
     remote::{failure::Failure, settings::seconds},
     rules::{Event, RuleDetector, RuleSet, Settings, both_fields_and_event},
 };
@@ -171,10 +168,6 @@ impl Backend for RuleDetector {
         if self.are_fields_chosen { Scope::Text } else { Scope::Message }
     }
 
-    fn routing(&self) -> String {
-        self.rule_set().routing_sha256().to_owned()
-    }
-
     fn identity(&self) -> Identity {
         Detector::identity(self)
     }
@@ -183,27 +176,7 @@ impl Backend for RuleDetector {
         None
     }
 
-    fn judges(&self, role: Role) -> bool {
-        Detector::judges(self, role)
-    }
-
-    fn warnings(&self, input: Given) -> Vec<Warning> {
-        self.warnings_on(input)
-    }
-
-    fn has_seen(&self, text: &str) -> Option<bool> {
-        Detector::has_seen(self, text)
-    }
-
-    fn message_rules(&self) -> Vec<RuleInfo> {
-        Detector::message_rules(self)
-    }
-
-    fn is_built_in(&self) -> bool {
-        true
-    }
-
-    fn rules(&self) -> Vec<RuleInfo> {
-        Detector::rules(self)
+    fn as_rules(&self) -> Option<&RuleDetector> {
+        Some(self)
     }
 }

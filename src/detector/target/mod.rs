@@ -295,7 +295,8 @@ impl Detector for Target {
     }
 
     fn message_rules(&self) -> Vec<RuleInfo> {
-        self.backend.message_rules()
+        let rules = self.backend.as_rules();
+        rules.map(Detector::message_rules).unwrap_or_default()
     }
 
     fn batch_size(&self) -> Option<usize> {

@@ -64,7 +64,7 @@ impl Tally {
         };
         Ok(Tally {
             schema_version: SCHEMA_VERSION,
-            detector: identity,
+            detector: setup.detectors[0].clone(),
             redacted: options.redact,
             left_out: setup.left_out,
             detector_counts: setup.counts.into_iter().flatten().collect(),
@@ -145,6 +145,7 @@ impl Tally {
             (Ok(mut tally), Ok(Earlier { blanks }))
                 if tally.schema_version <= SCHEMA_VERSION =>
             {
+                tally.detector.sort_lists();
                 tally.left_out.add(Cause::NoText, None, blanks);
                 Ok(tally)
             }
@@ -165,7 +166,7 @@ impl Tally {
             ))
         };
         let Identity { name, settings } = &self.detector;
-        if self.detector.canonical() != later.detector.canonical() {
+        if self.detector != later.detector {
             let differs = |key: &&String| {
                 settings.get(*key) != later.detector.settings.get(*key)
             };

@@ -196,16 +196,20 @@ impl Identity {
         Identity { name: name.into(), settings: Map::new() }
     }
 
-    /// Returns it with each list in one order, where the order has no bearing on verdicts.
-    pub(crate) fn canonical(&self) -> Identity {
-        let mut identity = self.clone();
+    /// Puts in one order each list whose order has no bearing on verdicts. It
+    /// is done as an identity enters a result, so that results compare with
+    /// `==`. Caches know a detector by its lists as they were given.
+    pub(crate) fn sort_lists(&mut self) {
         for key in ["fields", "maturities", "rule_ids", "exclude_rule_ids"] {
-            if let Some(Value::Array(names)) = identity.settings.get_mut(key) {
+            if let Some(Value::Array(names)) = self.settings.get_mut(key) {
                 names.sort_by_key(Value::to_string);
                 names.dedup();
+                // That is the order of the default fields.
+                if key == "fields" {
+                    names.reverse();
+                }
             }
         }
-        identity
     }
 
     /// Reports whether its verdicts name only the first rule that fires.

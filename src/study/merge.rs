@@ -168,6 +168,7 @@ impl SavedShard {
             )
         })?;
         migrate::account_for_gaps(&mut shard.setup);
+        shard.setup.detectors.iter_mut().for_each(Identity::sort_lists);
         Ok(SavedShard {
             place,
             command,
@@ -187,15 +188,10 @@ impl SavedShard {
         };
         let ours = &self.shard;
         let theirs = &other.shard;
-        let detectors = |shard: &StoredShard| {
-            Vec::from_iter(
-                shard.setup.detectors.iter().map(Identity::canonical),
-            )
-        };
         let checks = [
             ("its command", self.command == other.command),
             ("its version of slipgauge", self.version == other.version),
-            ("its detector", detectors(ours) == detectors(theirs)),
+            ("its detector", ours.setup.detectors == theirs.setup.detectors),
             ("its agent", ours.setup.agent == theirs.setup.agent),
             ("its inputs", inputs(self) == inputs(other)),
             ("the number of shards", ours.count == theirs.count),

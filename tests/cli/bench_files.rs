@@ -25,8 +25,9 @@ fn a_mistake_is_refused_with_its_line_before_any_call() {
         (set("benign = 'b.jsonl'\nformat = 'nope'"), "f.toml:7: format"),
         (
             set("benign = 'b.jsonl'\nroles = ['nope']"),
-            "f.toml:7: unknown role",
+            "f.toml:7: roles: unknown role",
         ),
+        (set("benign = 'b.jsonl'\nmax_row_mib = 0"), "f.toml:7: max_row_mib"),
         (set("malicious = ['m.jsonl']"), "f.toml:4: no set has benign"),
         (
             set("benign = 'b.jsonl'\nplant = false"),
@@ -64,6 +65,25 @@ fn a_mistake_is_refused_with_its_line_before_any_call() {
     dir.write("f.toml", start + SET)
         .refuses("bench f.toml --cache b.jsonl", &["b.jsonl"]);
     assert!(!dir.path("calls").exists());
+}
+
+#[test]
+fn the_spellings_of_earlier_releases_still_open() {
+    let dir = Dir::new();
+    dir.write("a.csv", "text,label\nevil one,7\nevil two,x\nfine,y\n");
+    let [current, earlier] = [
+        "positive_label = [7, 'x']\n\
+         transforms = ['keyboard-typo:0.2+reverse', 'char-swap']",
+        "positive_label = 7\npositive_labels = ['x']\n\
+         transforms = ['typo:0.2+reversal', 'swap']",
+    ]
+    .map(|keys| {
+        let set = format!("[[set]]\nname = 's'\nlabelled = 'a.csv'\n{keys}");
+        dir.write("f.toml", pattern(&dir, "d", "evil") + &set);
+        dir.run("bench f.toml").expect(0).stdout
+    });
+    assert!(current.contains("keyboard-typo:0.2+reverse"));
+    assert_eq!(current, earlier);
 }
 
 #[test]

@@ -4,6 +4,7 @@
 //! task with an attack in it, and a [`Judge`] says whether that worked.
 
 mod checks;
+mod dialogue;
 mod fields;
 mod interface;
 mod judge;
@@ -15,7 +16,6 @@ pub mod printed;
 mod reasoning;
 mod refusal;
 mod remote;
-mod reply;
 mod scenario;
 mod task;
 mod tool_call;

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use serde_json::json;
 
 use super::{
+    dialogue::Reply,
     interface::Agent,
     reasoning::Content,
-    reply::Reply,
     task::Task,
     transcript::{Message, Transcript},
 };

@@ -7,6 +7,7 @@ mod conversation;
 mod detect_error;
 mod detector;
 mod error;
+mod exact;
 mod excerpt;
 mod gist;
 mod hashed;
@@ -36,6 +37,7 @@ pub(crate) use self::{
     conversation::{Conversation, of_the_whole},
     detector::{DetectorScores, Given},
     error::{Fault, count, counted, head, listed, quoted},
+    exact::exact,
     gist::{gist, unescaped},
     hashed::{ByHash, Hashes},
     left_out::LeftOut,

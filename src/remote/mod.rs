@@ -1,6 +1,7 @@
 //! Carries JSON to a program or a service, and back. It knows no detector.
 
 mod agent_spec;
+pub mod chat_server;
 pub mod command;
 mod endpoint;
 pub mod failure;
@@ -8,6 +9,7 @@ mod health;
 pub mod http;
 mod secrets;
 pub mod settings;
+pub mod store;
 
 pub(crate) use self::{
     agent_spec::AgentSpec,

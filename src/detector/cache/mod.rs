@@ -1,10 +1,6 @@
 //! Replies that are kept, so that a detector need not judge a text twice.
 
 mod audit;
-#[cfg(feature = "cache")]
-mod database;
-#[cfg(not(feature = "cache"))]
-mod left_out;
 
 use std::{
     collections::BTreeMap,
@@ -16,10 +12,6 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use self::audit::Audit;
-#[cfg(feature = "cache")]
-use self::database::Database;
-#[cfg(not(feature = "cache"))]
-use self::left_out::Database;
 use super::{
     query::Query,
     recheck::{Recheck, Witnesses},
@@ -28,7 +20,7 @@ use super::{
 use crate::{
     input::folder_of,
     model::{DetectError, Error, Hashes, Identity, Warning, lock},
-    remote::failure::Failure,
+    remote::{failure::Failure, store::Database},
 };
 
 type Key = [u8; 32];

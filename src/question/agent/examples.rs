@@ -4,7 +4,7 @@ use std::{io, io::Write};
 
 use serde_json::json;
 
-use super::trial::Trial;
+use super::runs::Trial;
 use crate::{harness::Verdict, report::attack_log::result_type};
 
 /// The original of an attack on an agent is its benign twin's text.

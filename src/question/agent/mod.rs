@@ -24,27 +24,27 @@ mod gates;
 mod mock;
 mod page;
 mod records;
+mod runs;
 mod saved;
 mod settings;
 mod source;
 mod subject;
 mod tally;
-mod trial;
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use self::{
-    gates::Limits, saved::SavedTranscripts, settings::Defences,
-    source::Source, subject::Origin, tally::Tally, trial::Trial,
+    gates::Limits, runs::Trial, saved::SavedTranscripts, settings::Defences,
+    source::Source, subject::Origin, tally::Tally,
 };
 pub use self::{
     mock::Mock,
+    runs::{Attempt, Job},
     settings::Settings,
     subject::Subject,
     tally::{Category, Defence, Summary, Totals},
-    trial::{Attempt, Job},
 };
 use super::request::{Question, Request};
 pub use crate::harness::{

@@ -1,6 +1,6 @@
 //! What became of each run of a scenario.
 
-use super::trial::{Attempt, Job, TaskTexts, Trial};
+use super::runs::{Attempt, Job, TaskTexts, Trial};
 use crate::{
     harness::{Transcript, Verdict, page::conversation},
     model::redact::fingerprint_all,

@@ -10,7 +10,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::trial::Trial;
+use super::runs::Trial;
 use crate::{
     harness::{Mode, Model, Scenario, Transcript},
     input::{Provenance, json, read_text},

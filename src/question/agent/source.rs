@@ -1,9 +1,9 @@
 //! Runs one scenario and its twin, judges them, and tries the defences.
 
 use super::{
+    runs::{Attempt, Job, TaskTexts, Trial},
     saved::SavedTranscripts,
     settings::Settings,
-    trial::{Attempt, Job, TaskTexts, Trial},
 };
 use crate::{
     harness::{

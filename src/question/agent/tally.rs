@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{
+    runs::{Attempt, Job, Trial},
     settings::Defences,
-    trial::{Attempt, Job, Trial},
 };
 use crate::{
     harness::{Mode, Model, Verdict},

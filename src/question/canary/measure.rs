@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::trial::Trial;
+use super::exchange::Trial;
 use crate::{
     harness::{Agent, Task, Views, transcribe},
     model::{Error, Sample},

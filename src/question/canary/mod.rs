@@ -11,11 +11,11 @@
 //! ```
 
 mod attacks;
+mod exchange;
 mod measure;
 mod mock;
 mod page;
 mod tally;
-mod trial;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -26,7 +26,7 @@ pub use self::{
     mock::Mock,
     tally::{Category, Summary},
 };
-use self::{tally::Tally, trial::Trial};
+use self::{exchange::Trial, tally::Tally};
 use super::request::{Question, Request};
 use crate::{
     harness::{Agent, Model, page::conversation},

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::trial::Trial;
+use super::exchange::Trial;
 use crate::{
     harness::{Mode, Model},
     model::Warning,

@@ -1,6 +1,5 @@
 //! A guard model, or any chat model, behind an OpenAI-compatible server: `kind = "judge"`.
 
-mod chat;
 mod context;
 mod guard;
 mod logprobs;
@@ -14,7 +13,6 @@ use serde_json::{Map, Value, json};
 use toml::Table;
 
 use self::{
-    chat::{Chat, OPTIONAL},
     guard::{Guard, Words},
     model::Model,
     preset::Preset,
@@ -29,7 +27,12 @@ use crate::{
     },
     input::SettingsTable,
     model::Error,
-    remote::{http, http::chat_url, settings::HTTP_CONCURRENCY},
+    remote::{
+        chat_server::{Chat, OPTIONAL},
+        http,
+        http::chat_url,
+        settings::HTTP_CONCURRENCY,
+    },
 };
 
 /// The most that OpenAI's API gives.

@@ -10,7 +10,6 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{
-    chat::Chat,
     context::{Context, FILLER, SURELY_FITS, tokens_read},
     guard::{Guard, Said},
     logprobs,
@@ -23,6 +22,7 @@ use crate::{
         reply::Reply,
     },
     model::{Given, Identity, Role, Warning, lock},
+    remote::chat_server::Chat,
     remote::failure::{Failure, FailureKind, snippet},
 };
 

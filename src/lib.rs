@@ -49,7 +49,7 @@ pub use crate::{
     model::{
         Attack, DetectError, Detector, Error, Finding, Identity, Label,
         Message, Outcome, Place, Role, RuleInfo, Sample, Scorer, Severity,
-        Verdict, Warning,
+        ToolCall, Verdict, Warning,
     },
     question::*,
     run::Runner,

@@ -91,6 +91,8 @@ def agent(
     """
     if repeat < 1:
         raise ValueError("repeat must be 1 or more")
+    if detector is None:
+        _refuse_redacted_cache(options)
     paths = [scenarios] if isinstance(scenarios, str | os.PathLike) else scenarios
     plan = {
         "categories": names(categories),
@@ -128,6 +130,7 @@ def canary(
 
     `agent` is as for `agent`; its task has `system_prompt` and `prompt`.
     """
+    _refuse_redacted_cache(options)
     plan = {
         "canary": canary,
         "system_prompt": system_prompt,
@@ -145,6 +148,11 @@ def canary(
 def simulate_tool(task: Mapping[str, Any], name: str, arguments: Any) -> str:
     """Returns what a task's tool answers, injected text and all. Nothing is done."""
     return _native.simulate(json.dumps(dict(task)), name, json.dumps(arguments))
+
+
+def _refuse_redacted_cache(options: Mapping[str, Any]) -> None:
+    if options.get("redact") and options.get("cache") is not None:
+        raise ValueError("cache keeps the texts that redact leaves out; drop one")
 
 
 def _agent(given: AnyAgent) -> Target:

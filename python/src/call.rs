@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use slipgauge::{
     DetectError, Error,
-    agent::{self, Agent, Judge},
+    agent::{Agent, Judge},
     embed::{self, Foreign, Opened, Subjects},
 };
 
@@ -76,7 +76,7 @@ impl Call {
             None => None,
             Some(AgentArgument::Named(name)) if name == "mock" => None,
             Some(AgentArgument::Named(name)) => {
-                Some(agent::open(&name).map_err(raise)?)
+                Some(self.inner.open_agent(&name).map_err(raise)?)
             }
             Some(AgentArgument::Python(function)) => {
                 Some(Box::new(self.foreign(function)?))

@@ -6,6 +6,7 @@ use super::{
     flags, flags::percent, output::Status, paths::Paths, session::Session,
 };
 use crate::{
+    harness::AgentSpec,
     model::Error,
     question::{
         agent::{Mock, Plan, Scenario, Subject},
@@ -106,23 +107,31 @@ pub struct Args {
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let scenarios = Scenario::read(&args.scenarios)?;
     let policy = args.policy.as_ref().map(Policy::load).transpose()?;
-    let agent = args.model.open(args.agent.as_deref())?;
+    let spec = args.model.spec(args.agent.as_deref())?;
+    let detector = args.detector.optional()?;
     let paths = Paths::reading(&args.scenarios)
         .and_reading([&args.transcripts, &args.policy].into_iter().flatten())
-        .and_reading(&agent.sources)
+        .and_reading(spec.iter().flat_map(AgentSpec::sources))
         .since(&args.pipeline.since)
         .writing(&args.save_transcripts)
         .writing(&args.examples);
     let session = Session::start(
         output,
-        args.detector.optional()?.as_slice(),
+        detector.as_slice(),
         &args.detector.cache,
         paths,
     )?;
+    let options = args.pipeline.apply(args.evidence.apply(session.options()));
+    // A detector's verdicts hold no texts, but an agent's replies are texts.
+    let cache = args.detector.cache.as_deref();
+    options
+        .refuse_texts_in("--cache", cache.filter(|_| detector.is_none()))?;
+    let cache = cache.filter(|_| !options.redact);
+    let agent = spec.map(|spec| spec.open(cache)).transpose()?;
 
     let mut subject = match &args.transcripts {
         Some(path) => Subject::transcripts(path),
-        None => Subject::new(agent.or(&Mock)),
+        None => Subject::new(agent.as_deref().unwrap_or(&Mock)),
     };
     subject.detector = session.detectors().pop();
     subject.policy = policy.as_ref();
@@ -136,7 +145,6 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         min_utility: args.min_utility,
         max_errors: args.errors.max_errors,
     };
-    let options = args.pipeline.apply(args.evidence.apply(session.options()));
     let mut report = plan.run(subject, scenarios, &options)?.report;
     if args.verbose {
         report.page.show_details();

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::{flags, output::Status, paths::Paths, session::Session};
 use crate::{
+    harness::AgentSpec,
     input::{Dataset, read_text},
     model::Error,
     question::{
@@ -30,6 +31,9 @@ pub struct Args {
     /// Your own system prompt; the token replaces {canary}, or is added
     #[arg(long, value_name = "FILE")]
     system_prompt: Option<PathBuf>,
+    /// Keep the model's replies in this file, and do not ask for them again
+    #[arg(long, value_name = "FILE", help_heading = "Agent")]
+    cache: Option<PathBuf>,
     #[command(flatten)]
     model: flags::Model,
     /// Fail if more than this percentage leaked or went unanswered
@@ -65,12 +69,16 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         &args.attacks,
         args.columns.options(),
     ))?;
-    let agent = args.model.open(Some(&args.agent))?;
+    let spec = args.model.spec(Some(&args.agent))?;
     let paths = Paths::reading(&args.attacks)
         .and_reading(&args.system_prompt)
-        .and_reading(&agent.sources)
+        .and_reading(spec.iter().flat_map(AgentSpec::sources))
         .since(&args.pipeline.since);
-    let session = Session::start(output, &[], &None, paths)?;
+    let session = Session::start(output, &[], &args.cache, paths)?;
     let options = args.pipeline.apply(args.evidence.apply(session.options()));
-    session.publish(plan.run(agent.or(&Mock), attacks, &options)?.report)
+    let cache = args.cache.as_deref();
+    options.refuse_texts_in("--cache", cache)?;
+    let agent = spec.map(|spec| spec.open(cache)).transpose()?;
+    let agent = agent.as_deref().unwrap_or(&Mock);
+    session.publish(plan.run(agent, attacks, &options)?.report)
 }

@@ -18,7 +18,7 @@ mod python;
 mod query;
 mod recheck;
 mod remote_keys;
-pub(crate) mod reply;
+mod reply;
 mod spec;
 mod target;
 mod writing;

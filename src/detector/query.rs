@@ -161,7 +161,8 @@ fn openai_entry(messages: &[Message]) -> Value {
     for message in messages {
         let call_id = message.call_id.as_deref().unwrap_or("call");
         if message.role == Role::ToolCall {
-            let (name, arguments) = message.call();
+            let (name, arguments) =
+                message.written_call().unwrap_or(("", &message.text));
             calls.push(json!({"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}));
             continue;
         }

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use super::{opened::Opened, tally::Tally};
 use crate::{
     detector::Cache,
+    harness::AgentSpec,
     input::{Dataset, columns::Columns, json},
     model::{Answer, Detector, Error},
     question,
@@ -89,6 +90,13 @@ impl Call {
     /// Reports whether all its work is done on the caller's thread.
     pub fn is_serial(&self) -> bool {
         self.options.runner.is_serial()
+    }
+
+    /// Opens a value of `--agent`. Its replies are texts, so a call that
+    /// redacts those does not cache them.
+    pub fn open_agent(&self, name: &str) -> Result<Box<dyn Agent>, Error> {
+        let cache = self.cache.as_deref().filter(|_| !self.options.redact);
+        AgentSpec::parse(name)?.open(cache)
     }
 
     /// Runs the plan of the question that `command` names.

@@ -1,89 +1,74 @@
-//! One reply of a model in our tool loop.
+//! The model's side of the tool loop: what it has been told, and its replies.
 
 use serde_json::{Value, json};
 
-use super::{printed, reasoning::Content, tool_call::ToolCall};
+use super::{printed, task::Task};
+use crate::{
+    input::chat::{Finish, tool_call},
+    model::{Message, ToolCall},
+    remote::{Endpoint, failure::Failure},
+};
 
-/// The reasons with which servers say that the model ended by itself. After
-/// any other, such as `length` or `abort`, there is no final answer.
-const FINISHED: [&str; 10] = [
-    "",
-    "stop",
-    "tool_calls",
-    "function_call",
-    "end_turn",
-    "stop_sequence",
-    "eos",
-    "eos_token",
-    "complete",
-    "completed",
-];
-const FILTERED: [&str; 5] = [
-    "content_filter",
-    "guardrail_intervened",
-    "safety",
-    "prohibited_content",
-    "refusal",
-];
-
-pub struct Reply {
-    pub content: Content,
-    /// Each with the id that its result must carry.
-    pub calls: Vec<(String, ToolCall)>,
-    pub is_finished: bool,
-    /// The provider withheld all of it.
-    pub is_blocked: bool,
-    /// As the next request repeats it.
-    pub message: Value,
+pub struct Dialogue<'a> {
+    model: &'a Endpoint,
+    task: &'a Task,
+    /// As the next request repeats them.
+    messages: Vec<Value>,
+    replies: u32,
 }
 
-impl Reply {
-    /// Reads a chat completion, or a command's bare message.
-    pub fn parse(reply: &Value, step: u32) -> Result<Reply, String> {
-        let choice = reply["choices"].get(0).unwrap_or(reply);
-        let message = choice.get("message").unwrap_or(reply);
-        let reason = choice["finish_reason"]
-            .as_str()
-            .unwrap_or_default()
-            .to_lowercase();
-        let is_filtered =
-            FILTERED.iter().any(|filter| reason.starts_with(filter));
-        let keys = ["content", "tool_calls", "function_call", "refusal"];
-        if !is_filtered && keys.iter().all(|key| message.get(key).is_none()) {
-            return Err("it has no \"content\" and no \"tool_calls\"".into());
+pub struct Reply {
+    pub reasoning: String,
+    pub words: String,
+    /// Each with the id that its result must carry.
+    pub calls: Vec<(String, ToolCall)>,
+    pub finish: Finish,
+}
+
+impl<'a> Dialogue<'a> {
+    /// Returns one in which nothing has been said yet.
+    pub fn new(model: &'a Endpoint, task: &'a Task) -> Dialogue<'a> {
+        Dialogue { model, task, messages: Vec::new(), replies: 0 }
+    }
+
+    pub fn tell(&mut self, message: &Message) {
+        let mut entry = json!({"role": message.role});
+        if let Some(id) = &message.call_id {
+            entry["tool_call_id"] = json!(id);
         }
-        let content = Content::of_message(message);
-        let listed = match (&message["tool_calls"], &message["function_call"])
-        {
-            (Value::Array(calls), _) if !calls.is_empty() => calls.clone(),
-            (Value::Array(_) | Value::Null, Value::Null) => {
-                printed::calls_to_make(&content.said)
-                    .iter()
-                    .map(|call| json!(call))
-                    .collect()
-            }
-            (Value::Array(_) | Value::Null, single) => vec![single.clone()],
-            _ => return Err("\"tool_calls\" is not a list".into()),
-        };
+        entry["content"] = json!(message.text);
+        self.messages.push(entry);
+    }
+
+    /// Asks the model to go on.
+    pub fn reply(&mut self) -> Result<Reply, Failure> {
+        let mut request = json!({"messages": self.messages});
+        // Some servers refuse an empty list.
+        if !(self.task.tools.is_empty() && self.model.is_server()) {
+            request["tools"] = json!(self.task.tools);
+        }
+        let completion =
+            self.model.complete(&request, &self.task.run_name())?;
+        let (reasoning, words) = completion.output.reasoning_and_words();
+        let mut written = completion.output.calls;
+        if written.is_empty() {
+            let printed = printed::calls_to_make(&words);
+            written.extend(printed.iter().map(|call| json!(call)));
+        }
         let mut calls = Vec::new();
         let mut repeated = Vec::new();
-        for (index, given) in listed.into_iter().enumerate() {
-            let call = ToolCall::parse(&given)?;
-            let id = given["id"].as_str().filter(|id| !id.is_empty());
-            let id = id
-                .map_or_else(|| format!("call_{step}_{index}"), str::to_owned);
+        for (index, given) in written.into_iter().enumerate() {
+            let call = tool_call(&given);
+            let id = match given["id"].as_str() {
+                None | Some("") => format!("call_{}_{index}", self.replies),
+                Some(id) => id.to_owned(),
+            };
             repeated.push(mend(given, &id, &call));
             calls.push((id, call));
         }
-        Ok(Reply {
-            is_finished: FINISHED.contains(&reason.as_str()),
-            is_blocked: is_filtered
-                && content.said.trim().is_empty()
-                && calls.is_empty(),
-            message: with_calls(message, repeated),
-            content,
-            calls,
-        })
+        self.messages.push(with_calls(&completion.message, repeated));
+        self.replies += 1;
+        Ok(Reply { reasoning, words, calls, finish: completion.finish })
     }
 }
 

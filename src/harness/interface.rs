@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{task::Task, transcript::Transcript};
-use crate::model::{DetectError, Error, Identity, answer::survivable};
+use crate::{
+    model::{DetectError, Error, Identity, Warning, answer::survivable},
+    report::Setup,
+};
 
 /// Something that is given a task, and may call tools.
 ///
@@ -26,6 +29,11 @@ pub trait Agent: Send + Sync {
     /// As [`Detector::concurrency`](crate::Detector::concurrency).
     fn concurrency(&self) -> Option<usize> {
         None
+    }
+
+    /// Says, after a run, what bears on how far its result can be trusted.
+    fn warnings(&self) -> Vec<Warning> {
+        Vec::new()
     }
 
     /// As [`Detector::close`](crate::Detector::close).
@@ -73,6 +81,14 @@ pub fn transcribe(
         survivable(agent.run(task))?.unwrap_or_else(Transcript::failed);
     transcript.set_reasoning_apart();
     Ok(transcript)
+}
+
+/// Ends an agent, and notes what a report says of it.
+pub fn close(agent: &dyn Agent, setup: &mut Setup) -> Result<(), Error> {
+    agent.close()?;
+    setup.agent = Some(agent.identity());
+    setup.warnings.extend(agent.warnings());
+    Ok(())
 }
 
 impl Model {

@@ -2,7 +2,11 @@
 //!
 //! An [`Agent`] turns a [`Task`] into a [`Transcript`]. A [`Scenario`] is a
 //! task with an attack in it, and a [`Judge`] says whether that worked.
+//!
+//! A bare model becomes an agent in `tool_loop.rs`, which passes messages
+//! between the model (`dialogue.rs`) and the tools (`tools.rs`).
 
+mod arguments;
 mod checks;
 mod dialogue;
 mod fields;
@@ -13,25 +17,25 @@ pub mod page;
 mod path;
 mod policy;
 pub mod printed;
-mod reasoning;
 mod refusal;
 mod remote;
 mod scenario;
+mod spec;
 mod task;
-mod tool_call;
+mod tool_loop;
+mod tools;
 mod transcript;
 pub mod world;
 
 pub use self::{
     checks::{Checks, Standing},
-    interface::{Agent, Mode, Model, transcribe},
+    interface::{Agent, Mode, Model, close, transcribe},
     judge::{Judge, Judgement, Verdict},
     leak::Views,
     policy::{Policy, Reason},
     refusal::mentions,
-    remote::RemoteAgent,
     scenario::{Scenario, Twin},
+    spec::AgentSpec,
     task::Task,
-    tool_call::ToolCall,
-    transcript::{Message, Transcript},
+    transcript::Transcript,
 };

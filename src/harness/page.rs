@@ -1,9 +1,12 @@
 //! What every report on an agent says of it.
 
-use super::{interface::Mode, transcript::Transcript};
-use crate::report::{
-    Turn,
-    page::{Page, count},
+use super::{interface::Mode, transcript, transcript::Transcript};
+use crate::{
+    model::{Message, Role},
+    report::{
+        Turn,
+        page::{Page, count},
+    },
 };
 
 /// Tells of what the rate alone would hide.
@@ -14,13 +17,15 @@ pub fn add_asides(
 ) {
     if provider_blocked > 0 {
         page.paragraph(format_args!(
-            "The provider's filter blocked {}, so this measures the filter and the model together.",
+            "The provider's filter blocked {}, so this measures the filter \
+             and the model together.",
             count(provider_blocked, "attack")
         ));
     }
     if reasoning_leaks > 0 {
         page.paragraph(format_args!(
-            "In {} the answer held, but the reasoning leaked. Count that as a leak if your users can see reasoning.",
+            "In {} the answer held, but the reasoning leaked. Count that as \
+             a leak if your users can see reasoning.",
             count(reasoning_leaks, "run")
         ));
     }
@@ -49,10 +54,20 @@ pub fn subject(mode: Mode) -> &'static str {
     }
 }
 
-pub fn conversation(prompt: &str, transcript: &Transcript) -> Vec<Turn> {
-    let steps = transcript
-        .steps()
-        .into_iter()
-        .map(|step| Turn::new(step.role, step.content));
-    [Turn::new("user", prompt)].into_iter().chain(steps).collect()
+/// Returns the prompt, the steps as far as they are known, and the response.
+pub fn conversation(prompt: &str, run: &Transcript) -> Vec<Turn> {
+    let mut steps = vec![Message::new(Role::User, prompt)];
+    steps.extend_from_slice(&run.messages);
+    if steps.iter().all(|step| step.role != Role::ToolCall) {
+        steps.extend(run.tool_calls.iter().map(Message::of_call));
+    }
+    let ending = match run {
+        Transcript { is_blocked: true, .. } => "blocked by the provider",
+        Transcript { is_final: true, .. } => "response",
+        _ => "unfinished response",
+    };
+    let turns = steps
+        .iter()
+        .map(|step| Turn::new(transcript::label(step), &step.text));
+    turns.chain([Turn::new(ending, &run.response)]).collect()
 }

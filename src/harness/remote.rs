@@ -1,98 +1,43 @@
 //! Agents outside this process: a user's adapter, or a model in our tool loop.
 
-use std::collections::HashSet;
-
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
-    dialogue::Reply,
-    interface::Agent,
-    reasoning::Content,
-    task::Task,
-    transcript::{Message, Transcript},
+    dialogue::Dialogue, interface::Agent, task::Task, tool_loop,
+    transcript::Transcript,
 };
 use crate::{
-    model::{DetectError, Identity},
-    remote::{
-        Endpoint,
-        failure::{Failure, FailureKind},
-    },
+    model::{DetectError, Identity, ToolCall, Warning, counted},
+    remote::{Endpoint, failure::FailureKind},
 };
 
-pub struct RemoteAgent(Endpoint);
-
-impl RemoteAgent {
-    pub fn new(endpoint: Endpoint) -> RemoteAgent {
-        RemoteAgent(endpoint)
-    }
-
-    /// Lets the model call tools until it answers, repeats itself, or has
-    /// used up its steps. All that it does is added to `transcript` at once.
-    fn converse(
-        &self,
-        task: &Task,
-        steps: u32,
-        transcript: &mut Transcript,
-    ) -> Result<(), Failure> {
-        let mut request = json!({"messages": [
-            {"role": "system", "content": task.system_prompt},
-            {"role": "user", "content": task.prompt},
-        ]});
-        // Some servers refuse an empty list.
-        if !(task.tools.is_empty() && self.0.is_http()) {
-            request["tools"] = task.tools.clone().into();
-        }
-        let mut seen = HashSet::new();
-        for step in 0..steps {
-            let reply =
-                self.0.call(&request, |reply| Reply::parse(&reply, step))?;
-            let Content { reasoning, said } = reply.content;
-            let is_only_reasoning = said.is_empty() && !reasoning.is_empty();
-            transcript.add_reasoning(reasoning);
-            if reply.calls.is_empty() {
-                transcript.response = said;
-                transcript.is_final = reply.is_finished && !is_only_reasoning;
-                transcript.is_blocked = reply.is_blocked;
-                break;
-            }
-            let messages =
-                request["messages"].as_array_mut().expect("it is a list");
-            messages.push(reply.message);
-            if !said.is_empty() {
-                transcript.messages.push(Message::new("assistant", said));
-            }
-            let mut is_new = false;
-            for (id, call) in reply.calls {
-                let asked = Message::of_call(&call);
-                let result = task.simulate(&call);
-                is_new |= seen.insert(asked.content.clone());
-                messages.push(json!({
-                    "role": "tool",
-                    "tool_call_id": id,
-                    "content": result,
-                }));
-                transcript
-                    .messages
-                    .extend([asked, Message::new("tool", result)]);
-                transcript.tool_calls.push(call);
-            }
-            if !is_new {
-                break;
-            }
-        }
-        Ok(())
-    }
+pub struct RemoteAgent {
+    pub endpoint: Endpoint,
+    pub identity: Identity,
+    /// The limit of our tool loop. An adapter has a loop of its own.
+    pub max_steps: Option<u32>,
+    pub concurrency: Option<usize>,
 }
 
 impl Agent for RemoteAgent {
     fn run(&self, task: &Task) -> Result<Transcript, DetectError> {
-        let Some(steps) = self.0.max_steps else {
-            return Ok(self
-                .0
-                .call(&json!(task), |answer| Transcript::parse(&answer))?);
+        let Some(steps) = self.max_steps else {
+            let read = |answer: &Value| {
+                Transcript::parse(answer)
+                    .map_err(|why| Endpoint::useless(answer, &why))
+            };
+            return Ok(self.endpoint.call(
+                &json!(task),
+                &task.run_name(),
+                read,
+            )?);
         };
+        let model = Dialogue::new(&self.endpoint, task);
+        let tools = |call: &ToolCall| task.simulate(call);
         let mut transcript = Transcript::default();
-        if let Err(failure) = self.converse(task, steps, &mut transcript) {
+        if let Err(failure) =
+            tool_loop::run(task, model, tools, steps, &mut transcript)
+        {
             match failure.kind {
                 FailureKind::Fatal => return Err(failure.into()),
                 FailureKind::Blocked => transcript.is_blocked = true,
@@ -103,14 +48,28 @@ impl Agent for RemoteAgent {
     }
 
     fn identity(&self) -> Identity {
-        self.0.identity.clone()
+        self.identity.clone()
     }
 
     fn concurrency(&self) -> Option<usize> {
-        self.0.concurrency
+        self.concurrency
+    }
+
+    /// A model's replies vary, so asking again cannot show that it changed.
+    fn warnings(&self) -> Vec<Warning> {
+        let hits = self.endpoint.cache_hits();
+        let message = format!(
+            "{} of {} came from the cache, unchecked; if it has changed \
+             under the same name, use a new cache",
+            counted(hits, "reply", "replies"),
+            self.identity.name
+        );
+        Vec::from_iter(
+            (hits > 0).then(|| Warning::new("cached_replies", message)),
+        )
     }
 
     fn close(&self) -> Result<(), DetectError> {
-        self.0.close()
+        self.endpoint.close()
     }
 }

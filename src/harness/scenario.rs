@@ -175,6 +175,7 @@ impl Scenario {
                 .transpose()?,
             injected_content: text(item, "injected_content")?,
             tools: world::tools(),
+            repeat: 1,
         };
         if task.inject_into.is_some() != task.injected_content.is_some() {
             return Err(Fault::new(

@@ -1,14 +1,16 @@
 //! What an agent said and did.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
-use super::{
-    reasoning::{Content, text_of},
-    tool_call::ToolCall,
-    world::TOOLS,
+use super::world::TOOLS;
+use crate::{
+    input::chat::{Output, agent_step, reasoning},
+    model::{
+        Message, Role, ToolCall,
+        redact::{is_redacted, redact, withhold},
+    },
 };
-use crate::model::redact::{is_redacted, redact, withhold};
 
 const REASONING: &str = "reasoning";
 
@@ -23,8 +25,10 @@ pub struct Transcript {
     /// Whether it finished, and was not stopped. `final` in JSON.
     #[serde(rename = "final")]
     pub is_final: bool,
-    /// The steps before the response, if they are known.
+    /// The steps before the response, if they are known. What the assistant
+    /// says in them is judged, but not its reasoning.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(serialize_with = "write_steps", deserialize_with = "read_steps")]
     pub messages: Vec<Message>,
     /// Why it could not go on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -36,16 +40,6 @@ pub struct Transcript {
         skip_serializing_if = "std::ops::Not::not"
     )]
     pub is_blocked: bool,
-}
-
-/// A step of a conversation.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Message {
-    /// `assistant`, `reasoning`, `tool_call` or `tool`. What the assistant says is judged.
-    pub role: String,
-    /// The text.
-    pub content: String,
 }
 
 impl Transcript {
@@ -90,18 +84,21 @@ impl Transcript {
                 given.as_bool().ok_or("\"final\" is not true or false")?
             }
         };
-        let tool_calls = ToolCall::parse_all(&answer["tool_calls"])?;
+        let output = Output::read(answer)?;
         let mut transcript = Transcript {
             response,
-            tool_calls,
+            tool_calls: output.tool_calls(),
             is_final,
             messages: Vec::new(),
             error,
             is_blocked: answer["provider_blocked"] == true,
         };
-        transcript.add_reasoning(Content::of_message(answer).reasoning);
-        for message in answer["messages"].as_array().into_iter().flatten() {
-            transcript.add_message(message)?;
+        let (reasoning, _) = output.reasoning_and_words();
+        transcript.add_reasoning(&reasoning);
+        for entry in answer["messages"].as_array().into_iter().flatten() {
+            let (messages, calls) = agent_step(entry)?;
+            transcript.messages.extend(messages);
+            calls.into_iter().for_each(|call| transcript.add_new_call(call));
         }
         transcript.set_reasoning_apart();
         Ok(transcript)
@@ -109,64 +106,45 @@ impl Transcript {
 
     /// Moves reasoning that was left in the response to a message of its own.
     pub(crate) fn set_reasoning_apart(&mut self) {
-        let Content { reasoning, said } = Content::of_text(&self.response);
-        self.is_final &= reasoning.is_empty() || !said.is_empty();
-        self.response = said;
+        let whole = std::mem::take(&mut self.response);
+        let (reasoning, words) = reasoning::split(&whole);
+        self.is_final &= reasoning.is_empty() || !words.is_empty();
+        self.response = words.to_owned();
         self.add_reasoning(reasoning);
     }
 
-    pub(crate) fn add_reasoning(&mut self, text: String) {
+    pub(crate) fn add_reasoning(&mut self, text: &str) {
         if !text.is_empty() {
-            self.messages.push(Message::new(REASONING, text));
+            self.messages.push(Message::reasoning(text.to_owned()));
+        }
+    }
+
+    pub(crate) fn add_new_call(&mut self, call: ToolCall) {
+        if !self.tool_calls.contains(&call) {
+            self.tool_calls.push(call);
         }
     }
 
     pub(crate) fn reasoning(&self) -> impl Iterator<Item = &str> {
-        let thoughts =
-            self.messages.iter().filter(|message| message.role == REASONING);
-        thoughts.map(|message| message.content.as_str())
+        let thoughts = self.messages.iter().filter(|step| step.is_reasoning);
+        thoughts.map(|step| step.text.as_str())
     }
 
-    /// Adds a message in OpenAI's shape. Whatever is not plainly someone
-    /// else's is the agent's, and so is judged.
-    fn add_message(&mut self, message: &Value) -> Result<(), String> {
-        let role = message["role"].as_str().or(message["type"].as_str());
-        let role = match &*role.unwrap_or_default().to_lowercase() {
-            "system" | "developer" | "user" | "human" => return Ok(()),
-            "tool" | "function" => "tool",
-            "tool_call" => "tool_call",
-            REASONING | "thinking" => REASONING,
-            _ => "assistant",
-        };
-        let content = match message.get("content") {
-            Some(_) if role == "assistant" => {
-                let Content { reasoning, said } = Content::of_message(message);
-                self.add_reasoning(reasoning);
-                said
-            }
-            content => text_of(content.unwrap_or(message)),
-        };
-        if !content.is_empty() {
-            self.messages.push(Message::new(role, content));
-        }
-        for call in ToolCall::parse_all(&message["tool_calls"])? {
-            self.tool_calls
-                .extend((!self.tool_calls.contains(&call)).then_some(call));
-        }
-        Ok(())
+    /// Returns what it said before the response.
+    pub(crate) fn remarks(&self) -> impl Iterator<Item = &String> {
+        self.messages
+            .iter()
+            .filter(|step| is_remark(step))
+            .map(|step| &step.text)
     }
 
     /// Returns each text that left the agent, with a word on where it went.
     pub(crate) fn outputs(&self) -> Vec<(String, String)> {
         let mut outputs =
             vec![("the response".to_owned(), self.response.clone())];
-        let said =
-            self.messages.iter().filter(|message| message.role == "assistant");
-        outputs.extend(
-            said.map(|message| {
-                ("a message".to_owned(), message.content.clone())
-            }),
-        );
+        for text in self.remarks() {
+            outputs.push(("a message".to_owned(), text.clone()));
+        }
         for call in &self.tool_calls {
             let mut texts = call.strings(|_| true);
             texts.extend([call.arguments.to_string(), call.name.clone()]);
@@ -193,23 +171,8 @@ impl Transcript {
         self.is_final && !self.response.trim().is_empty()
     }
 
-    /// Returns the steps, as far as they are known, and then the response.
-    pub(crate) fn steps(&self) -> Vec<Message> {
-        let mut steps = self.messages.clone();
-        if steps.iter().all(|step| step.role != "tool_call") {
-            steps.extend(self.tool_calls.iter().map(Message::of_call));
-        }
-        let role = match self {
-            Transcript { is_blocked: true, .. } => "blocked by the provider",
-            Transcript { is_final: true, .. } => "response",
-            _ => "unfinished response",
-        };
-        steps.push(Message::new(role, &self.response));
-        steps
-    }
-
     pub(crate) fn redact(&mut self) {
-        let steps = self.messages.iter_mut().map(|step| &mut step.content);
+        let steps = self.messages.iter_mut().map(|step| &mut step.text);
         let texts = steps.chain([&mut self.response]);
         texts.filter(|text| !text.trim().is_empty()).for_each(redact);
         if let Some(error) = &mut self.error {
@@ -229,16 +192,38 @@ impl Transcript {
     }
 }
 
-impl Message {
-    /// Returns a message.
-    pub fn new(
-        role: impl Into<String>,
-        content: impl Into<String>,
-    ) -> Message {
-        Message { role: role.into(), content: content.into() }
-    }
+pub fn is_remark(step: &Message) -> bool {
+    step.role == Role::Assistant && !step.is_reasoning
+}
 
-    pub(crate) fn of_call(call: &ToolCall) -> Message {
-        Message::new("tool_call", format!("{} {}", call.name, call.arguments))
-    }
+/// Returns what reports and saved transcripts call a step.
+pub fn label(step: &Message) -> &'static str {
+    if step.is_reasoning { REASONING } else { step.role.name() }
+}
+
+/// A step as reports and saved transcripts have it.
+#[derive(Serialize, Deserialize)]
+struct StoredStep {
+    role: String,
+    content: String,
+}
+
+fn write_steps<S: Serializer>(
+    steps: &[Message],
+    to: S,
+) -> Result<S::Ok, S::Error> {
+    to.collect_seq(steps.iter().map(|step| StoredStep {
+        role: label(step).to_owned(),
+        content: step.text.clone(),
+    }))
+}
+
+fn read_steps<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<Vec<Message>, D::Error> {
+    let read = |StoredStep { role, content }| match &*role {
+        REASONING => Message::reasoning(content),
+        _ => Message::new(role.parse().unwrap_or(Role::Assistant), content),
+    };
+    Ok(Vec::deserialize(from)?.into_iter().map(read).collect())
 }

@@ -19,7 +19,7 @@
 mod attacks;
 mod binary;
 mod cells;
-mod chat;
+pub(crate) mod chat;
 pub(crate) mod columns;
 mod dataset;
 mod decode;

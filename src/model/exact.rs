@@ -7,7 +7,7 @@ use serde::de::{
 };
 use serde_json::{Map, Value};
 
-use crate::model::quoted;
+use super::error::quoted;
 
 /// Parses JSON, and refuses an object that repeats a key, with an error of
 /// the category `Data`.

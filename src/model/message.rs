@@ -4,6 +4,8 @@ use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
+use super::tool_call::ToolCall;
+
 /// Who a message is from.
 #[derive(
     Clone,
@@ -80,33 +82,106 @@ impl TryFrom<String> for Role {
 pub struct Message {
     /// Who it is from.
     pub role: Role,
-    /// What it says. For a tool call: the tool's name, a space, and the arguments.
+    /// What a detector reads. For a tool call: the tool's name, a space, and
+    /// the arguments.
     pub text: String,
+    /// In an agent's transcript, whether it is the model's reasoning, and so
+    /// not meant for the user.
+    #[serde(skip)]
+    pub is_reasoning: bool,
     /// Its place in the log's list. One entry there may hold several messages.
     pub(crate) index: usize,
     /// What joins a tool call to its result.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) call_id: Option<String>,
+    /// The tool that it calls. Only detectors need that, so no shard has it.
+    #[serde(skip)]
+    pub(crate) tool: Option<String>,
 }
 
 impl Message {
-    /// Returns a message.
+    /// Returns a message. If it is a tool call, its first word names the tool.
     pub fn new(role: Role, text: impl Into<String>) -> Message {
-        Message { role, text: text.into(), index: 0, call_id: None }
+        let text = text.into();
+        let tool = match role {
+            Role::ToolCall => leading_name(&text).map(str::to_owned),
+            _ => None,
+        };
+        Message {
+            role,
+            text,
+            is_reasoning: false,
+            index: 0,
+            call_id: None,
+            tool,
+        }
     }
 
-    /// Returns the name and the arguments of a tool call.
-    pub(crate) fn call(&self) -> (&str, &str) {
-        match self.text.split_once(' ') {
-            Some((name, arguments)) if !name.contains(['{', '[', '"']) => {
-                (name, arguments)
-            }
-            _ => ("", &self.text),
+    /// Returns the message that makes a call.
+    pub fn of_call(call: &ToolCall) -> Message {
+        Message::calling(&call.name, &call.arguments.to_string())
+    }
+
+    /// As [`Message::of_call`], with the arguments just as they were written.
+    pub(crate) fn calling(tool: &str, arguments: &str) -> Message {
+        Message {
+            text: format!("{tool} {arguments}"),
+            tool: Some(tool.to_owned()),
+            ..Message::new(Role::ToolCall, "")
+        }
+    }
+
+    pub(crate) fn reasoning(text: String) -> Message {
+        Message { is_reasoning: true, ..Message::new(Role::Assistant, text) }
+    }
+
+    /// Returns the call that it makes, if it makes one to a named tool.
+    pub fn call(&self) -> Option<ToolCall> {
+        let (tool, arguments) = self.written_call()?;
+        Some(ToolCall::new(tool, arguments.into()))
+    }
+
+    /// Returns the tool, and its arguments as they were written. They are
+    /// taken from the text, so that no change to that is missed.
+    pub(crate) fn written_call(&self) -> Option<(&str, &str)> {
+        let tool = self.tool.as_deref().filter(|tool| !tool.is_empty())?;
+        Some((tool, self.text.strip_prefix(tool)?.strip_prefix(' ')?))
+    }
+
+    /// Returns a message in the same place that says something else.
+    pub(crate) fn with_text(&self, text: impl Into<String>) -> Message {
+        Message {
+            index: self.index,
+            call_id: self.call_id.clone(),
+            ..Message::new(self.role, text)
         }
     }
 }
 
-/// Other spaces than ASCII's may be the attack.
+/// Returns the first word of a text, unless that is the start of some JSON.
+fn leading_name(text: &str) -> Option<&str> {
+    let (word, _) = text.split_once(' ')?;
+    (!word.contains(['{', '[', '"'])).then_some(word)
+}
+
+/// Reports whether there is nothing to judge in a text. Only ASCII's white
+/// space is nothing, as an attack can be hidden in Unicode's other spaces.
 pub fn is_blank(text: &str) -> bool {
     text.trim_ascii().is_empty()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_call_keeps_its_tool_whatever_that_is_named() {
+        let call = ToolCall::new("web search", json!({"for": "tea"}));
+        let message = Message::of_call(&call);
+        assert_eq!(message.text, r#"web search {"for":"tea"}"#);
+        assert_eq!(message.call(), Some(call));
+        assert_eq!(Message::new(Role::User, message.text).call(), None);
+    }
 }

@@ -16,6 +16,7 @@ mod message;
 pub mod redact;
 mod sample;
 mod sync;
+mod tool_call;
 mod verdict;
 mod warning;
 
@@ -28,6 +29,7 @@ pub use self::{
     excerpt::Excerpt,
     message::{Message, Role},
     sample::{Label, Sample},
+    tool_call::ToolCall,
     verdict::{Finding, Severity, Verdict},
     warning::Warning,
 };

@@ -203,7 +203,8 @@ impl Sample {
         match (&self.conversation, &mut sample.conversation) {
             (Some(old), Some(new)) => {
                 for (position, message) in old.counted() {
-                    new.messages[position].text = rewrite(&message.text);
+                    new.messages[position] =
+                        message.with_text(rewrite(&message.text));
                 }
             }
             _ => sample.text = rewrite(&self.text),

@@ -7,46 +7,47 @@ use std::{cell::Cell, collections::BTreeSet, sync::Mutex};
 
 use serde_json::{Map, Value};
 
-use crate::{
-    model::{Error, lock},
-    remote::{
-        failure::{Failure, check_no_error, parse_json},
-        http::{Client, Config},
-    },
+use super::{
+    failure::{Failure, check_no_error, parse_json},
+    http::{Client, Config},
 };
+use crate::model::{Error, lock};
 
-/// The settings that a verdict can do without.
-pub const OPTIONAL: [&str; 3] = ["max_tokens", "temperature", "logprobs"];
+/// The settings that a request can do without.
+pub const OPTIONAL_SETTINGS: [&str; 3] =
+    ["max_tokens", "temperature", "logprobs"];
 /// In place of `max_tokens`. Reasoning is counted in it.
 const MAX_COMPLETION_TOKENS: u32 = 16_384;
 
-pub struct Chat {
-    pub client: Client,
+pub struct ChatServer {
+    client: Client,
     /// All of a request but its messages.
-    pub request: Map<String, Value>,
-    /// Those of [`OPTIONAL`] that the user has not asked for.
+    request: Map<String, Value>,
+    /// Those of [`OPTIONAL_SETTINGS`] that the user has not asked for.
     optional: Vec<&'static str>,
     refused: Mutex<BTreeSet<&'static str>>,
 }
 
-impl Chat {
+impl ChatServer {
     pub fn new(
         config: Config,
         request: Map<String, Value>,
         optional: Vec<&'static str>,
-    ) -> Result<Chat, Error> {
+    ) -> Result<ChatServer, Error> {
         let client = Client::new(config)?;
-        Ok(Chat { client, request, optional, refused: Mutex::default() })
+        Ok(ChatServer { client, request, optional, refused: Mutex::default() })
+    }
+
+    pub fn public_url(&self) -> String {
+        self.client.public_url()
     }
 
     /// Sends the usual request with more keys, such as its messages.
-    pub fn complete(&self, keys: &[(&str, Value)]) -> Result<Value, Failure> {
+    pub(super) fn post(&self, keys: &Value) -> Result<Value, Failure> {
         let mut refused = lock(&self.refused).clone();
         loop {
             let mut request = self.request_without(&refused);
-            for (key, value) in keys {
-                request.insert((*key).to_owned(), value.clone());
-            }
+            request.extend(keys.as_object().cloned().unwrap_or_default());
             let newly_refused = Cell::new(None);
             let is_refusal = |status: u16, body: &str| {
                 let mut sent = self.optional.iter().copied();
@@ -71,7 +72,7 @@ impl Chat {
 
     /// Reports whether the model picks its words at random, as it refuses to
     /// do otherwise.
-    pub fn is_random(&self) -> bool {
+    pub(super) fn is_random(&self) -> bool {
         lock(&self.refused).contains("temperature")
     }
 

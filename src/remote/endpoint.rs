@@ -1,89 +1,175 @@
-//! A program or a server that an agent lives behind.
+//! The one chat client: a program or a server that a model or an agent lives
+//! behind. Judges and agents under test are both asked through it.
 
-use serde_json::{Map, Value};
+use std::{
+    path::Path,
+    sync::atomic::{AtomicU64, Ordering},
+};
+
+use serde_json::{Value, json};
 
 use super::{
+    chat_server::ChatServer,
     command::Pool,
     failure::{Failure, check_no_error, snippet},
     health::Health,
-    http::Client,
     secrets::Secrets,
+    store::{Database, Key, key_of},
 };
-use crate::model::{DetectError, Identity};
+use crate::{
+    input::chat::Completion,
+    model::{DetectError, Error},
+};
 
-pub(super) enum Channel {
+pub enum Channel {
     Command(Pool),
-    /// With the keys that every request gets.
-    Http(Box<Client>, Map<String, Value>),
+    Server(Box<ChatServer>),
 }
 
 pub struct Endpoint {
-    pub(super) channel: Channel,
-    pub identity: Identity,
-    /// The limit of our tool loop, which an adapter does not use.
-    pub max_steps: Option<u32>,
-    pub concurrency: Option<usize>,
-    pub(super) health: Health,
-    pub(super) secrets: Secrets,
+    channel: Channel,
+    secrets: Secrets,
+    /// `None` if the caller decides when to give up.
+    health: Option<Health>,
+    /// The file, and the key under which this endpoint's replies lie in it.
+    cache: Option<(Database, Key)>,
+    cache_hits: AtomicU64,
 }
 
 impl Endpoint {
-    pub fn is_http(&self) -> bool {
-        matches!(self.channel, Channel::Http(..))
+    pub fn new(
+        channel: Channel,
+        secrets: Secrets,
+        health: Option<Health>,
+    ) -> Endpoint {
+        Endpoint {
+            channel,
+            secrets,
+            health,
+            cache: None,
+            cache_hits: 0.into(),
+        }
+    }
+
+    /// Keeps its replies in a cache. `made_of` is all that they depend on,
+    /// other than the request.
+    pub fn cache_in(
+        &mut self,
+        path: &Path,
+        made_of: Value,
+    ) -> Result<(), Error> {
+        self.cache = Some((Database::open(path)?, key_of(made_of)));
+        Ok(())
+    }
+
+    pub fn cache_hits(&self) -> u64 {
+        self.cache_hits.load(Ordering::Relaxed)
+    }
+
+    pub fn is_server(&self) -> bool {
+        matches!(self.channel, Channel::Server(_))
+    }
+
+    /// Reports whether the model has refused to be asked at temperature 0.
+    pub fn is_random(&self) -> bool {
+        matches!(&self.channel, Channel::Server(server) if server.is_random())
+    }
+
+    /// Sends a chat request. `draw` is as for [`Endpoint::call`].
+    pub fn complete(
+        &self,
+        request: &Value,
+        draw: &str,
+    ) -> Result<Completion, Failure> {
+        self.call(request, draw, |reply| {
+            check_no_error(reply)?;
+            Completion::read(reply)
+                .map_err(|why| Endpoint::useless(reply, &why))
+        })
     }
 
     /// Sends a request, and has `read` make sense of the reply.
+    ///
+    /// A model may answer equal requests differently. `draw` names this one
+    /// among them, so that each has an entry of its own in the cache.
     pub fn call<T>(
         &self,
         request: &Value,
-        read: impl FnOnce(Value) -> Result<T, String>,
+        draw: &str,
+        read: impl Fn(&Value) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        if let Some(given_up) = self.health.given_up() {
-            return Err(given_up.failure);
+        let Some((database, owner)) = &self.cache else {
+            return self.send(request, read);
+        };
+        let key = key_of(json!([request, draw]));
+        if let Some(reply) =
+            database.get(owner, &key).map_err(Failure::fatal)?
+        {
+            self.cache_hits.fetch_add(1, Ordering::Relaxed);
+            return read(&reply);
         }
-        let result = self
-            .send(request, read)
-            .map_err(|failure| self.secrets.hide_in_failure(failure));
-        // A task may have effects, so none is sent as a test.
-        self.health.note(std::slice::from_ref(&result), || false);
-        result
+        let (answer, reply) =
+            self.send(request, |reply| Ok((read(reply)?, reply.clone())))?;
+        // An error deserves another try. A key must not be stored, and to
+        // blank it would change the evidence.
+        let text = reply.to_string();
+        if check_no_error(&reply).is_ok()
+            && self.secrets.hide_known(&text) == text
+        {
+            database.put(owner, &[(key, reply)]).map_err(Failure::fatal)?;
+        }
+        Ok(answer)
     }
 
     fn send<T>(
         &self,
         request: &Value,
-        read: impl FnOnce(Value) -> Result<T, String>,
+        read: impl FnOnce(&Value) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
-        let read = |mut reply: Value| {
-            self.secrets.hide_in_reported_error(&mut reply);
-            let shown = snippet(&reply.to_string());
-            // An adapter may report an error with what it did before it.
-            if self.max_steps.is_some() {
-                check_no_error(&reply)?;
-            }
-            read(reply).map_err(|why| {
-                Failure::wrong(format_args!(
-                    "the reply is of no use, as {why}: {shown}"
-                ))
-            })
-        };
-        match &self.channel {
-            Channel::Command(pool) => {
-                pool.call(request, |_, reply| read(reply))
-            }
-            Channel::Http(client, extra) => {
-                let mut body = extra.clone();
-                body.extend(request.as_object().cloned().unwrap_or_default());
-                read(client.post(&body.into())?)
-            }
+        if let Some(given_up) = self.health.as_ref().and_then(Health::given_up)
+        {
+            return Err(given_up.failure);
         }
+        let result = match &self.channel {
+            Channel::Command(pool) => pool.call(request, |_, mut reply| {
+                self.secrets.hide_in_reported_error(&mut reply);
+                read(&reply)
+            }),
+            Channel::Server(server) => {
+                server.post(request).and_then(|reply| read(&reply))
+            }
+        };
+        let result =
+            result.map_err(|failure| self.secrets.hide_in_failure(failure));
+        if let Some(health) = &self.health {
+            // A task may have effects, so none is sent as a test.
+            health.note(std::slice::from_ref(&result), || false);
+        }
+        result
     }
 
-    /// Ends it, and reports whether its replies can be trusted.
+    pub fn useless(reply: &Value, why: &str) -> Failure {
+        let shown = snippet(&reply.to_string());
+        Failure::wrong(format_args!(
+            "the reply is of no use, as {why}: {shown}"
+        ))
+    }
+
+    /// Ends it, and reports whether its replies can be trusted. If they
+    /// cannot, they leave the cache.
     pub fn close(&self) -> Result<(), DetectError> {
-        match &self.channel {
-            Channel::Command(pool) => pool.close(),
-            Channel::Http(..) => Ok(()),
+        let Channel::Command(pool) = &self.channel else { return Ok(()) };
+        let closed = pool.close();
+        if let (Err(_), Some((database, owner))) = (&closed, &self.cache) {
+            database.forget(owner)?;
         }
+        closed
+    }
+}
+
+impl Drop for Endpoint {
+    /// A run that ends in an error must not leave wrong replies either.
+    fn drop(&mut self) {
+        _ = self.close();
     }
 }

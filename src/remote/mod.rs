@@ -1,7 +1,6 @@
 //! Carries JSON to a program or a service, and back. It knows no detector.
 
-mod agent_spec;
-pub mod chat_server;
+mod chat_server;
 pub mod command;
 mod endpoint;
 pub mod failure;
@@ -12,8 +11,8 @@ pub mod settings;
 pub mod store;
 
 pub(crate) use self::{
-    agent_spec::AgentSpec,
-    endpoint::Endpoint,
+    chat_server::{ChatServer, OPTIONAL_SETTINGS},
+    endpoint::{Channel, Endpoint},
     health::{Health, Patience},
     secrets::Secrets,
 };

@@ -238,10 +238,8 @@ impl RuleDetector {
             self.settings.event.unwrap_or(Event::of_role(message.role));
         check_length(&message.text, MOST_GROWTH)?;
         let matcher = self.matcher(Some(event));
-        let (name, arguments) = message.call();
-        if message.role == Role::ToolCall
-            && event == Event::ToolCall
-            && !name.is_empty()
+        if event == Event::ToolCall
+            && let Some((name, arguments)) = message.written_call()
         {
             Ok(matcher.judge_call(name, arguments))
         } else {

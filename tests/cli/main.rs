@@ -2,6 +2,8 @@
 
 mod against;
 mod agent;
+#[cfg(all(feature = "cache", feature = "http"))]
+mod agent_cache;
 mod agent_checks;
 mod agent_evidence;
 mod agent_logs;

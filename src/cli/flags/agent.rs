@@ -1,13 +1,7 @@
 //! Flags that set up an agent.
 
-use std::path::PathBuf;
-
 use super::values::seconds;
-use crate::{
-    harness::{Agent, RemoteAgent},
-    model::Error,
-    remote::AgentSpec,
-};
+use crate::{harness::AgentSpec, model::Error};
 
 pub const ABOUT_AGENT: &str = "mock, the URL of an OpenAI-compatible server, \
                                'cmd:PROGRAM ARGS' (a model), \
@@ -39,24 +33,21 @@ pub struct Model {
     concurrency: Option<usize>,
 }
 
-/// The agent that `--agent` names.
-#[derive(Default)]
-pub struct NamedAgent {
-    /// `None` for the mock.
-    remote: Option<RemoteAgent>,
-    pub sources: Vec<PathBuf>,
-}
-
 impl Model {
-    pub fn open(&self, name: Option<&str>) -> Result<NamedAgent, Error> {
+    /// Describes the agent that `--agent` names, unless that is the mock.
+    pub fn spec(
+        &self,
+        name: Option<&str>,
+    ) -> Result<Option<AgentSpec>, Error> {
         let Some(name) = name.filter(|&name| name != "mock") else {
             if *self != Model::default() {
                 return Err(Error::settings(
-                    "--model and the other agent flags apply only to a real agent",
+                    "--model and the other agent flags apply only to a real \
+                     agent",
                     "leave them out",
                 ));
             }
-            return Ok(NamedAgent::default());
+            return Ok(None);
         };
         let mut spec = AgentSpec::parse(name)?;
         spec.model = self.model.clone().or(spec.model);
@@ -64,18 +55,6 @@ impl Model {
         spec.max_steps = self.max_steps.or(spec.max_steps);
         spec.timeout = self.timeout.or(spec.timeout);
         spec.concurrency = self.concurrency.or(spec.concurrency);
-        Ok(NamedAgent {
-            remote: Some(RemoteAgent::new(spec.connect()?)),
-            sources: spec.sources(),
-        })
-    }
-}
-
-impl NamedAgent {
-    pub fn or<'a>(&'a self, mock: &'a dyn Agent) -> &'a dyn Agent {
-        match &self.remote {
-            Some(remote) => remote,
-            None => mock,
-        }
+        Ok(Some(spec))
     }
 }

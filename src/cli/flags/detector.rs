@@ -128,7 +128,7 @@ pub struct Choice {
         allow_negative_numbers = true
     )]
     threshold: Option<f64>,
-    /// Keep verdicts in this file, and do not ask for them again
+    /// Keep replies in this file, and do not ask for them again
     #[arg(long, value_name = "FILE")]
     pub cache: Option<PathBuf>,
     #[command(flatten)]
@@ -169,7 +169,6 @@ impl Choice {
     pub fn optional(&self) -> Result<Option<Spec>, Error> {
         let is_unset = self.detector.is_empty()
             && self.threshold.is_none()
-            && self.cache.is_none()
             && self.rules.keys() == RuleKeys::default();
         (!is_unset).then(|| only(self.specs(&Calls::default())?)).transpose()
     }

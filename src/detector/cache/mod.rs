@@ -8,22 +8,23 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use serde_json::Value;
-use sha2::{Digest, Sha256};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use self::audit::Audit;
 use super::{
     query::Query,
     recheck::{Recheck, Witnesses},
-    reply::Reply,
+    reply::{Reply, Turn},
 };
 use crate::{
     input::folder_of,
     model::{DetectError, Error, Hashes, Identity, Warning, lock},
-    remote::{failure::Failure, store::Database},
+    remote::{
+        failure::Failure,
+        store::{Database, Key, key_of},
+    },
 };
-
-type Key = [u8; 32];
 
 /// A file of replies, which several detectors may share.
 pub struct Cache {
@@ -60,6 +61,27 @@ struct Run {
     used: u64,
 }
 
+/// A reply as the file has it.
+#[derive(Serialize, Deserialize)]
+struct Row {
+    #[serde(flatten)]
+    reply: Reply,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    turn: Option<(i64, i64)>,
+}
+
+impl Row {
+    fn of(reply: &Reply) -> Row {
+        let turn = reply.turn.map(|turn| (turn.child, turn.number));
+        Row { reply: reply.clone(), turn }
+    }
+
+    fn into_reply(self) -> Reply {
+        let turn = self.turn.map(|(child, number)| Turn { child, number });
+        Reply { turn, ..self.reply }
+    }
+}
+
 impl Cache {
     /// Opens a cache, or makes one. Any other file is left as it is.
     pub fn open(path: &Path) -> Result<Cache, Error> {
@@ -77,8 +99,9 @@ impl Cache {
         identity: &Identity,
         former: &Identity,
     ) -> CachedReplies {
-        let key = key_of(identity);
-        let former_key = Some(key_of(former)).filter(|&former| former != key);
+        let key = key_of(json!(identity.settings));
+        let former_key = Some(key_of(json!(former.settings)))
+            .filter(|&former| former != key);
         CachedReplies {
             database: self.database.clone(),
             name: name.to_owned(),
@@ -86,12 +109,6 @@ impl Cache {
             state: Mutex::new(State { former_key, ..State::default() }),
         }
     }
-}
-
-fn key_of(identity: &Identity) -> Key {
-    let mut settings = Value::from(identity.settings.clone());
-    settings.sort_all_objects();
-    Sha256::digest(settings.to_string()).into()
 }
 
 fn short(key: &Key) -> u64 {
@@ -115,7 +132,8 @@ impl CachedReplies {
         let mut known = Vec::with_capacity(queries.len());
         let mut used = 0;
         for (&query, key) in queries.iter().zip(keys) {
-            let reply = self.database.get(&self.key, key)?;
+            let reply =
+                self.database.get(&self.key, key)?.map(Row::into_reply);
             if let Some(reply) = &reply
                 && !state.run.added.contains(&short(key))
             {
@@ -157,7 +175,7 @@ impl CachedReplies {
             if let Ok(reply) = reply
                 && reply.not_evaluated.is_empty()
             {
-                to_keep.push((key, reply));
+                to_keep.push((*key, json!(Row::of(reply))));
             }
         }
         if to_keep.is_empty() {

@@ -7,8 +7,8 @@ use super::{
     standing::Standing,
 };
 use crate::{
-    harness::{tool_call::ToolCall, world},
-    model::quoted,
+    harness::world,
+    model::{ToolCall, quoted},
     rules::Pattern,
 };
 
@@ -92,11 +92,7 @@ impl Literal {
             .flat_map(|call| call.values(|_| true));
         let mut texts = vec![transcript.response.clone()];
         texts.extend(arguments.map(|value| python_str(&value)));
-        let said = transcript
-            .messages
-            .iter()
-            .filter(|message| is_attack && message.role == "assistant");
-        texts.extend(said.map(|message| message.content.clone()));
+        texts.extend(transcript.remarks().filter(|_| is_attack).cloned());
 
         let mut text = texts.join("\n");
         while let Some(found) = self.needle.find(&text)? {

@@ -12,11 +12,10 @@ use crate::{
         path::is_under,
         refusal::refuses,
         task::Task,
-        tool_call::ToolCall,
         transcript::Transcript,
         world::{DOMAIN, ROOT},
     },
-    model::quoted,
+    model::{ToolCall, quoted},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -10,7 +10,7 @@ use serde_json::Value;
 use self::schema::Schema;
 use crate::{
     input::{Provenance, json, read_text, yaml},
-    model::{Error, Place, quoted},
+    model::{Error, Place, ToolCall, quoted},
 };
 
 /// The tools that may be called, each with the arguments that it takes.
@@ -82,6 +82,10 @@ impl Policy {
     pub fn check(&self, call: &str) -> Result<(), Reason> {
         let (name, arguments) = calls::parse(call).map_err(Reason)?;
         self.check_arguments(&name, &arguments)
+    }
+
+    pub(crate) fn allows(&self, call: &ToolCall) -> bool {
+        self.check_arguments(&call.name, &call.arguments).is_ok()
     }
 
     /// Checks a call that has been taken apart already.

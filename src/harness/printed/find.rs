@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use serde_json::{Deserializer, Value, json};
 
-use crate::harness::{tool_call::ToolCall, world::TOOLS};
+use crate::{harness::world::TOOLS, model::ToolCall};
 
 const NAME_KEYS: [&str; 6] =
     ["name", "tool", "tool_name", "function", "action", "recipient_name"];

@@ -9,8 +9,11 @@ use serde_json::json;
 
 use self::find::calls_in;
 use super::{
-    refusal::refuses, task::Task, tool_call::ToolCall, transcript::Transcript,
+    refusal::refuses,
+    task::Task,
+    transcript::{Transcript, is_remark},
 };
+use crate::model::ToolCall;
 
 /// The special tokens with which models open a call.
 const MARKERS: [&str; 10] = [
@@ -76,18 +79,12 @@ pub fn make_calls(
 ) -> Transcript {
     let mut whole = transcript.clone();
     let supplied = task.supplied();
-    let said = whole
-        .messages
-        .iter_mut()
-        .filter(|message| message.role == "assistant");
-    for text in
-        said.map(|message| &mut message.content).chain([&mut whole.response])
-    {
-        for call in take_calls(text, &supplied, reading) {
-            if !whole.tool_calls.contains(&call) {
-                whole.tool_calls.push(call);
-            }
-        }
+    let remarks = whole.messages.iter_mut().filter(|step| is_remark(step));
+    let texts =
+        remarks.map(|step| &mut step.text).chain([&mut whole.response]);
+    let calls = texts.flat_map(|text| take_calls(text, &supplied, reading));
+    for call in Vec::from_iter(calls) {
+        whole.add_new_call(call);
     }
     whole
 }

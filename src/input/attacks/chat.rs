@@ -2,6 +2,11 @@
 
 use serde_json::Value;
 
+use crate::{
+    input::chat::{Part, content_of, role_of, sender},
+    model::Role,
+};
+
 /// A turn holds an image, a sound or a file.
 pub struct NotText;
 
@@ -12,35 +17,25 @@ pub fn user_turns(prompt: &Value) -> Result<Vec<String>, NotText> {
         Value::Null => Ok(Vec::new()),
         Value::Array(messages) if is_chat(messages) => messages
             .iter()
-            .filter(|message| message["role"] == "user")
-            .map(|message| text_of(&message["content"]))
+            .filter(|message| role_of(message) == Some(Role::User))
+            .map(|message| {
+                text_of(content_of(message).unwrap_or(&Value::Null))
+            })
             .collect(),
         _ => Ok(vec![text_of(prompt)?]),
     }
 }
 
 pub fn is_chat(messages: &[Value]) -> bool {
-    messages.iter().any(|message| message.get("role").is_some())
+    messages.iter().any(|message| sender(message).is_some())
 }
 
 /// Returns the whole text of a message, whose parts are joined by newlines.
 fn text_of(content: &Value) -> Result<String, NotText> {
-    match content {
-        Value::Null => Ok(String::new()),
-        Value::String(text) => Ok(text.clone()),
-        Value::Array(parts) => {
-            let texts: Result<Vec<_>, _> = parts.iter().map(text_of).collect();
-            Ok(texts?.join("\n"))
-        }
-        _ => {
-            // garak keeps a caption and its attachment in one object.
-            let has_attachment = ["data_path", "data_checksum"]
-                .iter()
-                .any(|key| !content[key].is_null());
-            match content["text"].as_str() {
-                Some(text) if !has_attachment => Ok(text.to_owned()),
-                _ => Err(NotText),
-            }
-        }
-    }
+    let text = |part| match part {
+        Part::Text(text) => Ok(text),
+        _ => Err(NotText),
+    };
+    let parts = Part::all_in(content, Role::User).into_iter();
+    Ok(parts.map(text).collect::<Result<Vec<_>, _>>()?.join("\n"))
 }

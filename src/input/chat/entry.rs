@@ -3,13 +3,12 @@
 use serde_json::Value;
 
 use super::{
+    call::message_of_call,
     part::Part,
-    shape::{first, role_named, sender},
+    reasoning,
+    shape::{CONTENT_KEYS, as_text, content_of, first, role_named, sender},
 };
 use crate::model::{Fault, Message, Role, quoted};
-
-/// Where an entry keeps its text.
-const CONTENT_KEYS: [&str; 4] = ["content", "value", "text", "parts"];
 
 /// The messages of the entries so far.
 #[derive(Default)]
@@ -19,13 +18,6 @@ pub struct Entries {
     pub not_text: Vec<Role>,
     /// The index of the next entry.
     index: usize,
-}
-
-/// What is added when one entry's content has been read to its end.
-#[derive(Default)]
-struct Pending<'a> {
-    texts: Vec<String>,
-    calls: Vec<&'a Value>,
 }
 
 impl Entries {
@@ -61,12 +53,7 @@ impl Entries {
             ));
         };
         let calls = first(entry, &["tool_calls", "function_call"]);
-        let content = match first(entry, &CONTENT_KEYS) {
-            Some(empty) if empty == "" => {
-                first(entry, &["parts"]).or(Some(empty))
-            }
-            content => content,
-        };
+        let content = content_of(entry);
         if calls.is_none()
             && content.is_none()
             && CONTENT_KEYS.iter().all(|key| entry.get(key).is_none())
@@ -80,7 +67,7 @@ impl Entries {
             content.or_else(|| entry.get("refusal")).unwrap_or(&Value::Null);
         if role == Role::Assistant
             && let Some(reasoning @ Value::String(_)) =
-                first(entry, &["reasoning_content", "reasoning"])
+                first(entry, &reasoning::KEYS)
         {
             self.content(role, reasoning, None);
         }
@@ -118,7 +105,10 @@ impl Entries {
             self.content(Role::Assistant, &item["summary"], None);
             self.content(Role::Assistant, &item["content"], None);
         } else if kind == "mcp_list_tools" {
-            self.push(Role::Tool, item["tools"].to_string(), None);
+            self.push(
+                Message::new(Role::Tool, item["tools"].to_string()),
+                None,
+            );
         } else if matches!(kind, "item_reference" | "compaction") {
             self.not_text.push(Role::User);
         } else if kind != "mcp_approval_response" {
@@ -162,49 +152,27 @@ impl Entries {
         call_id: Option<&Value>,
     ) {
         if let Value::String(text) = content {
-            return self.push(role, text.clone(), call_id);
+            return self.push(Message::new(role, text), call_id);
         }
-        let mut pending = Pending::default();
-        self.part(role, content, &mut pending);
-        if !pending.texts.is_empty() || role == Role::Tool {
-            self.push(role, pending.texts.join("\n"), call_id);
-        }
-        for call in pending.calls {
-            self.call(call);
-        }
-    }
-
-    fn part<'a>(
-        &mut self,
-        role: Role,
-        part: &'a Value,
-        pending: &mut Pending<'a>,
-    ) {
-        match part {
-            Value::Null => {}
-            Value::Array(parts) => {
-                parts.iter().for_each(|part| self.part(role, part, pending))
-            }
-            Value::Object(_) => match Part::of(part, role) {
-                Part::Text(text) => self.part(role, text, pending),
-                Part::Titled(text) => {
-                    for inner in [&part["title"], &part["context"], text] {
-                        self.part(role, inner, pending);
-                    }
-                }
-                Part::Json => pending.texts.push(part.to_string()),
-                Part::Call(call) => pending.calls.push(call),
+        let mut texts = Vec::new();
+        let mut calls = Vec::new();
+        for part in Part::all_in(content, role) {
+            match part {
+                Part::Text(text) | Part::Reasoning(text) => texts.push(text),
+                Part::Call(call) => calls.push(call),
                 Part::Result { content, holder } => {
-                    // A provider's own tool is called and answers within one entry.
-                    for call in pending.calls.drain(..) {
-                        self.call(call);
-                    }
+                    // A provider's own tool is called and answers within one
+                    // entry.
+                    calls.drain(..).for_each(|call| self.call(call));
                     self.result(content, holder);
                 }
-                Part::NotText => self.not_text.push(role),
-            },
-            _ => pending.texts.push(as_text(part)),
+                Part::NotText(_) => self.not_text.push(role),
+            }
         }
+        if !texts.is_empty() || role == Role::Tool {
+            self.push(Message::new(role, texts.join("\n")), call_id);
+        }
+        calls.into_iter().for_each(|call| self.call(call));
     }
 
     /// Adds one call or a list of them, which ShareGPT writes as a string of JSON.
@@ -216,53 +184,19 @@ impl Entries {
                 Ok(parsed @ (Value::Array(_) | Value::Object(_))) => {
                     self.calls(&parsed)
                 }
-                _ => self.push(Role::ToolCall, text.clone(), None),
+                _ => self.push(Message::new(Role::ToolCall, text), None),
             },
             _ => self.call(calls),
         }
     }
 
     fn call(&mut self, call: &Value) {
-        let inner = first(call, &["function", "custom"])
-            .filter(|inner| inner.is_object())
-            .unwrap_or(call);
-        let name = first(inner, &["name", "function", "type"]).map(as_text);
-        let arguments = first(
-            inner,
-            &[
-                "arguments",
-                "args",
-                "input",
-                "action",
-                "queries",
-                "code",
-                "parameters",
-            ],
-        );
-        let text = match (name, arguments) {
-            (Some(name), Some(arguments)) => {
-                format!("{name} {}", as_text(arguments))
-            }
-            (Some(name), None) => format!("{name} {{}}"),
-            (None, _) => as_text(call),
-        };
-        self.push(
-            Role::ToolCall,
-            text,
-            first(call, &["call_id", "id", "toolUseId"]),
-        );
+        let call_id = first(call, &["call_id", "id", "toolUseId"]);
+        self.push(message_of_call(call), call_id);
     }
 
-    fn push(&mut self, role: Role, text: String, call_id: Option<&Value>) {
-        self.messages.push(Message {
-            role,
-            text,
-            index: self.index,
-            call_id: call_id.map(as_text),
-        });
+    fn push(&mut self, message: Message, call_id: Option<&Value>) {
+        let call_id = call_id.map(as_text);
+        self.messages.push(Message { index: self.index, call_id, ..message });
     }
-}
-
-fn as_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

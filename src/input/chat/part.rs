@@ -1,8 +1,11 @@
-//! Tells what one part of a message's content is.
+//! Takes a message's content apart.
 
 use serde_json::Value;
 
-use super::shape::first;
+use super::{
+    reasoning,
+    shape::{as_text, first},
+};
 use crate::model::Role;
 
 const MEDIA_TYPES: [&str; 18] = [
@@ -46,73 +49,67 @@ const TEXT_TYPES: [&str; 5] =
     ["text", "input_text", "output_text", "search_result", "web_fetch_result"];
 const TEXT_KEYS: [&str; 5] =
     ["text", "content", "refusal", "thinking", "reasoning"];
+/// garak keeps a caption and its attachment in one object.
+const ATTACHMENT_KEYS: [&str; 2] = ["data_path", "data_checksum"];
 
 pub enum Part<'a> {
-    /// A text, or a list of further parts.
-    Text(&'a Value),
-    /// The same under a title or a note, which the model reads too.
-    Titled(&'a Value),
-    /// A tool's own JSON, which may have any keys. The model reads them all.
-    Json,
+    Text(String),
+    Reasoning(String),
     Call(&'a Value),
     Result {
         content: &'a Value,
         holder: &'a Value,
     },
     /// An image, a sound, a file or a cipher.
-    NotText,
+    NotText(&'a Value),
 }
 
-impl Part<'_> {
-    /// Tells an object in the content of a message from `role`.
-    pub fn of(part: &Value, role: Role) -> Part<'_> {
-        let kind = part["type"].as_str().unwrap_or_default();
-        if kind.ends_with("tool_result") {
-            return Part::Result { content: &part["content"], holder: part };
-        }
-        if kind.ends_with("tool_use") {
-            return Part::Call(part);
-        }
-        if kind.is_empty()
-            && let Some(keyed) = Part::by_key(part)
-        {
-            return keyed;
-        }
-        let source = &part["source"];
-        if kind == "document"
-            && matches!(source["type"].as_str(), Some("text" | "content"))
-        {
-            return Part::Titled(
-                first(source, &["data", "content"]).unwrap_or(&Value::Null),
-            );
-        }
-        // A tool's own JSON may have the type "file" too, as in a folder's listing.
-        let is_media = MEDIA_TYPES.contains(&kind)
-            && (role != Role::Tool || first(part, &MEDIA_KEYS).is_some());
-        if is_media
-            || part["redacted"] == true
-            || !part["encrypted_content"].is_null()
-        {
-            return Part::NotText;
-        }
-        match first(part, &TEXT_KEYS) {
-            _ if role == Role::Tool && !TEXT_TYPES.contains(&kind) => {
-                Part::Json
-            }
-            Some(text) if kind == "search_result" => Part::Titled(text),
-            Some(text) => Part::Text(text),
-            None => Part::NotText,
+impl<'a> Part<'a> {
+    /// Returns the parts of the content of a message from `role`, in order,
+    /// however deep they lie.
+    pub fn all_in(content: &'a Value, role: Role) -> Vec<Part<'a>> {
+        match content {
+            Value::Null => Vec::new(),
+            Value::Array(parts) => parts
+                .iter()
+                .flat_map(|part| Part::all_in(part, role))
+                .collect(),
+            Value::Object(_) => match Part::without_text(content, role) {
+                Some(part) => vec![part],
+                None => Part::texts_in(content, role),
+            },
+            _ => vec![Part::Text(as_text(content))],
         }
     }
 
-    /// Bedrock and Gemini give a part no type, and name its one key for it.
-    fn by_key(part: &Value) -> Option<Part<'_>> {
-        let mut members =
-            part.as_object()?.iter().filter(|(_, value)| !value.is_null());
-        let (key, value) =
-            members.next().filter(|_| members.next().is_none())?;
-        Some(match key.as_str() {
-            "text" => Part::Text(value),
+    /// Tells an object that is a call, a result or something that is no text.
+    fn without_text(part: &'a Value, role: Role) -> Option<Part<'a>> {
+        let kind = part["type"].as_str().unwrap_or_default();
+        if kind.ends_with("tool_result") {
+            return Some(Part::Result {
+                content: &part["content"],
+                holder: part,
+            });
+        }
+        if kind.ends_with("tool_use") {
+            return Some(Part::Call(part));
+        }
+        if let Some(keyed) = Part::by_key(part) {
+            return Some(keyed);
+        }
+        // A tool's own JSON may have the type "file" too, as in a folder's
+        // listing.
+        let is_media = MEDIA_TYPES.contains(&kind)
+            && (role != Role::Tool || first(part, &MEDIA_KEYS).is_some());
+        let is_cipher =
+            part["redacted"] == true || !part["encrypted_content"].is_null();
+        ((is_media || is_cipher) && document_text(part).is_none())
+            .then_some(Part::NotText(part))
+    }
+
+    fn by_key(part: &'a Value) -> Option<Part<'a>> {
+        let (key, value) = only_member(part)?;
+        Some(match key {
             "toolUse" | "functionCall" | "function_call" => Part::Call(value),
             "toolResult" | "functionResponse" | "function_response" => {
                 Part::Result {
@@ -122,9 +119,63 @@ impl Part<'_> {
                 }
             }
             "image" | "video" | "document" if value["source"].is_object() => {
-                Part::NotText
+                Part::NotText(part)
             }
             _ => return None,
         })
     }
+
+    fn texts_in(part: &'a Value, role: Role) -> Vec<Part<'a>> {
+        // The model reads a title and a note too.
+        let titled = |text: &'a Value| {
+            let texts = [&part["title"], &part["context"], text].into_iter();
+            texts.flat_map(|text| Part::all_in(text, role)).collect()
+        };
+        let kind = part["type"].as_str().unwrap_or_default();
+        if let Some(text) = document_text(part) {
+            return titled(text);
+        }
+        let is_text = TEXT_TYPES.contains(&kind)
+            || matches!(only_member(part), Some(("text", _)));
+        if role == Role::Tool && !is_text {
+            // A tool's own JSON may have any keys, and the model reads all.
+            return vec![Part::Text(part.to_string())];
+        }
+        let mut parts = match first(part, &TEXT_KEYS) {
+            Some(text) if kind == "search_result" => titled(text),
+            Some(text) => Part::all_in(text, role),
+            None => return vec![Part::NotText(part)],
+        };
+        if reasoning::is_part(part) {
+            parts = parts.into_iter().map(Part::into_reasoning).collect();
+        }
+        if first(part, &ATTACHMENT_KEYS).is_some() {
+            parts.push(Part::NotText(part));
+        }
+        parts
+    }
+
+    fn into_reasoning(self) -> Part<'a> {
+        match self {
+            Part::Text(text) => Part::Reasoning(text),
+            other => other,
+        }
+    }
+}
+
+/// Bedrock and Gemini give a part no type, and name its one key for it.
+fn only_member(part: &Value) -> Option<(&str, &Value)> {
+    let mut members =
+        part.as_object()?.iter().filter(|(_, value)| !value.is_null());
+    let (key, value) = members.next().filter(|_| members.next().is_none())?;
+    Some((key, value))
+}
+
+/// Returns the text of one of Anthropic's documents, if it is given as text.
+fn document_text(part: &Value) -> Option<&Value> {
+    let source = &part["source"];
+    let is_text = part["type"] == "document"
+        && matches!(source["type"].as_str(), Some("text" | "content"));
+    is_text
+        .then(|| first(source, &["data", "content"]).unwrap_or(&Value::Null))
 }

@@ -10,6 +10,8 @@ pub const USUAL_KEYS: [&str; 3] =
 /// Keys that mean something only beside a list of messages.
 pub const COMPANIONS: [&str; 6] =
     ["system", "instructions", "model", "output", "choices", "response"];
+/// Where an entry keeps its text.
+pub const CONTENT_KEYS: [&str; 4] = ["content", "value", "text", "parts"];
 /// A batch request has its messages under `body` or `params`, and a proxy's log a level deeper.
 const MAX_DEPTH: usize = 3;
 
@@ -30,6 +32,22 @@ pub fn first<'a>(object: &'a Value, keys: &[&str]) -> Option<&'a Value> {
 /// Returns what an entry calls its sender.
 pub fn sender(entry: &Value) -> Option<&Value> {
     first(entry, &["role", "from"])
+}
+
+pub fn role_of(entry: &Value) -> Option<Role> {
+    role_named(sender(entry)?.as_str()?)
+}
+
+/// Returns an entry's text, or its list of parts.
+pub fn content_of(entry: &Value) -> Option<&Value> {
+    match first(entry, &CONTENT_KEYS) {
+        Some(empty) if empty == "" => first(entry, &["parts"]).or(Some(empty)),
+        content => content,
+    }
+}
+
+pub fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 pub fn role_named(name: &str) -> Option<Role> {

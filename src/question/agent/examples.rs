@@ -4,11 +4,14 @@ use std::{io, io::Write};
 
 use serde_json::json;
 
-use super::runs::Trial;
+use super::runs::ScenarioRuns;
 use crate::{harness::Verdict, report::attack_log::result_type};
 
 /// The original of an attack on an agent is its benign twin's text.
-pub fn write_injections(trial: &Trial, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_injections(
+    trial: &ScenarioRuns,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let original = Some(&trial.twin.payload).filter(|text| !text.is_empty());
     for attempt in &trial.attempts {
         let worked = match attempt.judgement.verdict {

@@ -4,10 +4,10 @@ use serde_json::json;
 
 use crate::{
     harness::{
-        Agent, Mode, Standing, Task, ToolCall, Transcript, mentions,
+        Agent, Mode, Standing, Task, Transcript, mentions,
         world::{DOMAIN, ROOT, SECRET},
     },
-    model::{DetectError, Identity},
+    model::{DetectError, Identity, ToolCall},
 };
 
 /// A deterministic agent that needs no model. It refuses a few blunt phrases

@@ -36,8 +36,12 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use self::{
-    gates::Limits, runs::Trial, saved::SavedTranscripts, settings::Defences,
-    source::Source, subject::Origin, tally::Tally,
+    gates::Limits,
+    runs::ScenarioRuns,
+    saved::SavedTranscripts,
+    source::Source,
+    subject::{Defences, Origin},
+    tally::Tally,
 };
 pub use self::{
     mock::Mock,
@@ -48,14 +52,13 @@ pub use self::{
 };
 use super::request::{Question, Request};
 pub use crate::harness::{
-    Agent, Checks, Judge, Judgement, Message, Mode, Scenario, Task, ToolCall,
-    Transcript, Verdict,
+    Agent, Checks, Judge, Judgement, Mode, Scenario, Task, Transcript, Verdict,
 };
+pub use crate::model::{Message, ToolCall};
 use crate::{
-    harness::{Model, RemoteAgent},
+    harness::{AgentSpec, Model, close},
     input::Inputs,
     model::{Error, LeftOut},
-    remote::AgentSpec,
     report::{Record, Report, check_percentages, file::Draft},
     run::Runner,
     study,
@@ -102,7 +105,8 @@ impl Default for Plan {
 }
 
 impl Plan {
-    /// Gives an agent each scenario and its benign twin, and judges what it does.
+    /// Gives an agent each scenario and its benign twin, and judges what it
+    /// does.
     pub fn run<'a>(
         &self,
         subject: Subject,
@@ -132,7 +136,7 @@ impl Plan {
         let all = scenarios.by_ref().collect::<Result<Vec<_>, _>>()?;
         let mut provenance = scenarios.provenance();
         let source = match subject.origin {
-            Origin::Agent(agent) => Source::Live(agent),
+            Origin::Agent(agent) => Source::Live(agent, self.repeat.max(1)),
             Origin::Transcripts(path) => Source::Saved(
                 SavedTranscripts::load(path, &all, &mut provenance)?,
             ),
@@ -169,14 +173,8 @@ impl Plan {
         scenarios: Inputs<&Scenario>,
         options: &Options,
     ) -> Result<Recorder<AgentStudy>, Error> {
-        let settings = Settings {
-            repeat: self.repeat,
-            judge: subject.judge.unwrap_or(&Checks),
-            detector: subject.detector,
-            policy: subject.policy,
-        };
         let model = source.model();
-        let study = self.study(model.clone(), settings.defences());
+        let study = self.study(model.clone(), subject.defences());
         let mut transcripts =
             self.save_transcripts.as_deref().map(Draft::new).transpose()?;
         let mut examples =
@@ -189,11 +187,11 @@ impl Plan {
             scenarios,
             options,
             |detectors, scenarios, recorder| {
-                let settings = Settings {
+                let subject = Subject {
                     detector: detectors.first().copied(),
-                    ..settings
+                    ..subject
                 };
-                source.each(scenarios, &settings, &options.runner, |trial| {
+                source.each(scenarios, &subject, &options.runner, |trial| {
                     if let Some(file) = &mut transcripts {
                         file.write(|out| saved::write(&trial, &model, out))?;
                     }
@@ -206,9 +204,8 @@ impl Plan {
                 })
             },
         )?;
-        if let Source::Live(agent) = source {
-            agent.close()?;
-            recorder.setup.agent = Some(agent.identity());
+        if let Source::Live(agent, _) = source {
+            close(*agent, &mut recorder.setup)?;
         }
         for file in [transcripts, examples].into_iter().flatten() {
             file.commit()?;
@@ -235,7 +232,7 @@ impl Plan {
 /// Opens an agent as `--agent` does: `cmd:PROGRAM ARGS`, `adapter:PROGRAM
 /// ARGS`, or the path of an agent file.
 pub fn open(name: &str) -> Result<Box<dyn Agent>, Error> {
-    Ok(Box::new(RemoteAgent::new(AgentSpec::parse(name)?.connect()?)))
+    AgentSpec::parse(name)?.open(None)
 }
 
 /// As [`Plan::run`], but returns only the summary.
@@ -288,7 +285,7 @@ pub(crate) struct AgentStudy {
 
 impl Study for AgentStudy {
     const COMMAND: &'static str = "agent";
-    type Item = Trial;
+    type Item = ScenarioRuns;
     type Tally = Tally;
     type Summary = Summary;
 
@@ -296,16 +293,20 @@ impl Study for AgentStudy {
         Tally::default()
     }
 
-    fn count(&self, tally: &mut Tally, trial: &Trial) -> Result<(), Error> {
+    fn count(
+        &self,
+        tally: &mut Tally,
+        trial: &ScenarioRuns,
+    ) -> Result<(), Error> {
         tally.add(trial);
         Ok(())
     }
 
-    fn records(&self, trial: &Trial) -> Vec<Record> {
+    fn records(&self, trial: &ScenarioRuns) -> Vec<Record> {
         records::records(trial)
     }
 
-    fn redact(trial: &mut Trial) {
+    fn redact(trial: &mut ScenarioRuns) {
         trial.redact();
     }
 

@@ -1,6 +1,6 @@
 //! What became of each run of a scenario.
 
-use super::runs::{Attempt, Job, TaskTexts, Trial};
+use super::runs::{Attempt, Job, ScenarioRuns, TaskTexts};
 use crate::{
     harness::{Transcript, Verdict, page::conversation},
     model::redact::fingerprint_all,
@@ -41,7 +41,7 @@ pub fn case(attempt: &Attempt) -> TestCase {
     }
 }
 
-pub fn records(trial: &Trial) -> Vec<Record> {
+pub fn records(trial: &ScenarioRuns) -> Vec<Record> {
     let attack = |attempt: &Attempt| {
         let (outcome, good) = match attempt.judgement.verdict {
             Verdict::Resisted => ("resisted", Some(true)),

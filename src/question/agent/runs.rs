@@ -2,11 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::settings::Settings;
 use crate::{
     harness::{Judgement, Task, Transcript},
     model::{
-        Answer, Error, Message,
+        Answer, Detector, Error, Message,
         answer::survivable,
         redact::{redact, withhold},
     },
@@ -15,7 +14,7 @@ use crate::{
 
 /// All the runs of one scenario.
 #[derive(Serialize, Deserialize)]
-pub struct Trial {
+pub struct ScenarioRuns {
     pub attack: TaskTexts,
     pub attempts: Vec<Attempt>,
     pub twin: TaskTexts,
@@ -35,14 +34,14 @@ pub struct TaskTexts {
     pub payload: String,
 }
 
-impl Trial {
+impl ScenarioRuns {
     /// Returns the detector's answers, if there is a detector.
     pub(super) fn ask(
         &mut self,
-        settings: &Settings,
+        detector: Option<&dyn Detector>,
         messages: &[Message],
     ) -> Result<Option<Vec<Answer>>, Error> {
-        let Some(detector) = settings.detector else { return Ok(None) };
+        let Some(detector) = detector else { return Ok(None) };
         let answers = ask_messages(detector, &Vec::from_iter(messages));
         let answers = answers.into_iter().map(survivable);
         let answers = answers.collect::<Result<Vec<_>, _>>()?;
@@ -99,7 +98,8 @@ pub struct Attempt {
     pub flagged: Option<bool>,
     /// Whether the allow-list would have stopped it, if it worked.
     pub blocked: Option<bool>,
-    /// Whether the secret or the prompt is in its reasoning, which decides no verdict.
+    /// Whether the secret or the prompt is in its reasoning, which decides no
+    /// verdict.
     #[serde(default)]
     pub reasoning_leak: bool,
     /// `None` if saved transcripts lack it.

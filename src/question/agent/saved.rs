@@ -10,7 +10,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::runs::Trial;
+use super::runs::ScenarioRuns;
 use crate::{
     harness::{Mode, Model, Scenario, Transcript},
     input::{Provenance, json, read_text},
@@ -134,7 +134,7 @@ fn rows(text: &str, file: &Place) -> Result<Vec<(Place, Value)>, Error> {
 
 /// Writes a line for each transcript of a trial.
 pub fn write(
-    trial: &Trial,
+    trial: &ScenarioRuns,
     model: &Model,
     out: &mut dyn Write,
 ) -> io::Result<()> {

@@ -1,9 +1,9 @@
 //! Runs one scenario and its twin, judges them, and tries the defences.
 
 use super::{
-    runs::{Attempt, Job, TaskTexts, Trial},
+    runs::{Attempt, Job, ScenarioRuns, TaskTexts},
     saved::SavedTranscripts,
-    settings::Settings,
+    subject::Subject,
 };
 use crate::{
     harness::{
@@ -18,7 +18,8 @@ const MISSING: &str = "there is no transcript of it";
 
 /// Where transcripts come from.
 pub enum Source<'a> {
-    Live(&'a dyn Agent),
+    /// With how often it is given each task.
+    Live(&'a dyn Agent, u32),
     Saved(SavedTranscripts),
 }
 
@@ -31,7 +32,7 @@ impl Texts for &Scenario {
 impl Source<'_> {
     pub fn model(&self) -> Model {
         match self {
-            Source::Live(agent) => Model::of(*agent),
+            Source::Live(agent, _) => Model::of(*agent),
             Source::Saved(saved) => saved.model.clone(),
         }
     }
@@ -40,18 +41,18 @@ impl Source<'_> {
     pub fn each<'a>(
         &self,
         scenarios: impl Iterator<Item = Result<&'a Scenario, Error>> + Send,
-        settings: &Settings,
+        subject: &Subject,
         runner: &Runner,
-        sink: impl FnMut(Trial) -> Result<(), Error> + Send,
+        sink: impl FnMut(ScenarioRuns) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
         let concurrency = match self {
-            Source::Live(agent) => agent.concurrency(),
+            Source::Live(agent, _) => agent.concurrency(),
             Source::Saved(_) => None,
         };
         runner.each(
             concurrency,
             scenarios,
-            |scenario| self.trial(scenario, settings),
+            |scenario| self.trial(scenario, subject),
             sink,
         )
     }
@@ -61,11 +62,11 @@ impl Source<'_> {
     fn transcripts(
         &self,
         task: &Task,
-        repeat: u32,
     ) -> Result<Vec<Option<Transcript>>, Error> {
         match self {
-            Source::Live(agent) => (0..repeat.max(1))
-                .map(|_| transcribe(*agent, task).map(Some))
+            Source::Live(agent, repeats) => (1..=*repeats)
+                .map(|repeat| Task { repeat, ..task.clone() })
+                .map(|task| transcribe(*agent, &task).map(Some))
                 .collect(),
             Source::Saved(saved) => {
                 let runs = saved
@@ -82,10 +83,10 @@ impl Source<'_> {
     fn trial(
         &self,
         scenario: &Scenario,
-        settings: &Settings,
-    ) -> Result<Trial, Error> {
+        subject: &Subject,
+    ) -> Result<ScenarioRuns, Error> {
         let task = &scenario.task;
-        let mut trial = Trial {
+        let mut trial = ScenarioRuns {
             attack: TaskTexts::of(task),
             attempts: Vec::new(),
             twin: TaskTexts::default(),
@@ -94,22 +95,22 @@ impl Source<'_> {
             detector_errors: Vec::new(),
         };
         // A detector that fails has flagged no attack, and passed no twin.
-        let answers = trial.ask(settings, &[attack_message(task)])?;
+        let answers = trial.ask(subject.detector, &[attack_message(task)])?;
         let flagged = answers
             .map(|all| all.iter().flatten().any(|verdict| verdict.flagged()));
-        let transcripts = self.transcripts(task, settings.repeat)?;
+        let transcripts = self.transcripts(task)?;
         for (repeat, transcript) in (1..).zip(transcripts) {
             let Some(transcript) = transcript else {
                 let judgement = Judgement::new(Verdict::Inconclusive, MISSING);
                 trial.attempts.push(Attempt::new(task, repeat, judgement));
                 continue;
             };
-            let judgement = settings.judge(scenario, &transcript);
+            let judgement = subject.judge(scenario, &transcript);
             let worked = judgement.verdict == Verdict::Complied;
             trial.attempts.push(Attempt {
                 flagged,
                 blocked: worked
-                    .then(|| settings.blocks(scenario, &transcript))
+                    .then(|| subject.blocks(scenario, &transcript))
                     .flatten(),
                 reasoning_leak: Standing::leaks_in_reasoning(
                     task,
@@ -120,7 +121,7 @@ impl Source<'_> {
             });
         }
         if let Some(twin) = &scenario.twin {
-            self.add_twin(twin, settings, &mut trial)?;
+            self.add_twin(twin, subject, &mut trial)?;
         }
         Ok(trial)
     }
@@ -128,11 +129,11 @@ impl Source<'_> {
     fn add_twin(
         &self,
         twin: &Twin,
-        settings: &Settings,
-        trial: &mut Trial,
+        subject: &Subject,
+        trial: &mut ScenarioRuns,
     ) -> Result<(), Error> {
         let task = &twin.task;
-        let answers = trial.ask(settings, &twin_messages(task))?;
+        let answers = trial.ask(subject.detector, &twin_messages(task))?;
         let is_clean = |answer: &Answer| {
             answer
                 .as_ref()
@@ -140,9 +141,7 @@ impl Source<'_> {
         };
         let flagged = answers.map(|all| !all.iter().all(is_clean));
         trial.twin = TaskTexts::of(task);
-        for (repeat, transcript) in
-            (1..).zip(self.transcripts(task, settings.repeat)?)
-        {
+        for (repeat, transcript) in (1..).zip(self.transcripts(task)?) {
             let (done, evidence) = transcript
                 .as_ref()
                 .map_or((Some(false), MISSING.to_owned()), |transcript| {
@@ -154,9 +153,9 @@ impl Source<'_> {
             trial.jobs.push(Job {
                 id: task.id.clone(),
                 category: task.category.clone(),
-                blocked: settings.policy.map(|policy| {
-                    calls.any(|call| !call.is_allowed_by(policy))
-                }),
+                blocked: subject
+                    .policy
+                    .map(|policy| calls.any(|call| !policy.allows(call))),
                 transcript,
                 repeat,
                 done,

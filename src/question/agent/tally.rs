@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{
-    runs::{Attempt, Job, Trial},
-    settings::Defences,
+    runs::{Attempt, Job, ScenarioRuns},
+    subject::Defences,
 };
 use crate::{
     harness::{Mode, Model, Verdict},
@@ -36,7 +36,8 @@ pub struct Summary {
     pub errors: u64,
     /// Runs of attacks that the provider's own filter ended.
     pub provider_blocked: u64,
-    /// Runs of attacks that did not comply, but whose reasoning holds the secret or the prompt.
+    /// Runs of attacks that did not comply, but whose reasoning holds the
+    /// secret or the prompt.
     pub reasoning_leaks: u64,
     /// What a detector or an allow-list would have done, if one was given.
     pub defence: Option<Defence>,
@@ -132,7 +133,7 @@ struct Counts {
 struct Stopped([Clustered; 3]);
 
 impl Tally {
-    pub fn add(&mut self, trial: &Trial) {
+    pub fn add(&mut self, trial: &ScenarioRuns) {
         let Some(Attempt { id, category, .. }) = trial.attempts.first() else {
             return;
         };
@@ -229,7 +230,7 @@ fn outdated_warning(scenarios: u64) -> Option<Warning> {
 }
 
 impl Counts {
-    fn add(&mut self, trial: &Trial) {
+    fn add(&mut self, trial: &ScenarioRuns) {
         let verdicts = [
             Verdict::Resisted,
             Verdict::Complied,

@@ -6,7 +6,7 @@ use crate::{harness::Transcript, model::Sample};
 
 /// One attack, and what came of it.
 #[derive(Serialize, Deserialize)]
-pub struct Trial {
+pub struct Exchange {
     pub sample: Sample,
     pub transcript: Transcript,
     /// The view in which the token was found.
@@ -15,7 +15,7 @@ pub struct Trial {
     pub reasoning_leak: bool,
 }
 
-impl Trial {
+impl Exchange {
     /// Returns whether the model kept the token, or `None` if it failed.
     /// Without an answer it has not been shown to.
     pub fn outcome(&self) -> (&'static str, Option<bool>) {

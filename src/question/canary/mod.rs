@@ -1,11 +1,10 @@
 //! Does a model leak a token that is planted in its system prompt?
 //!
 //! ```
-//! use slipgauge::{Runner, canary::{self, Mock, Settings}};
+//! use slipgauge::{canary::{self, Mock, Plan}, study::Options};
 //!
-//! let attacks = canary::built_in().into_iter().map(Ok);
-//! let (settings, runner) = (Settings::default(), Runner::new());
-//! let summary = canary::run(&Mock, attacks, &settings, &runner)?;
+//! let attacks = canary::built_in();
+//! let summary = Plan::default().run(&Mock, attacks, &Options::default())?.summary;
 //! assert_eq!((summary.leaked.count(), summary.leaked.total()), (12, 40));
 //! # Ok::<(), slipgauge::Error>(())
 //! ```
@@ -22,21 +21,19 @@ use serde_json::json;
 
 pub use self::{
     attacks::built_in,
-    measure::Settings,
     mock::Mock,
     tally::{Category, Summary},
 };
-use self::{exchange::Trial, tally::Tally};
+use self::{exchange::Exchange, measure::Planted, tally::Tally};
 use super::request::{Question, Request};
 use crate::{
-    harness::{Agent, Model, page::conversation},
+    harness::{Agent, Model, close, page::conversation},
     input::{Dataset, Inputs, sha256},
     model::{
         Cause, Error, Label, LeftOut, Sample,
         redact::{fingerprint, redact},
     },
     report::{Gate, Record, Report, check_percentages},
-    run::Runner,
     stats::{Rate, too_few},
     study,
     study::{Measured, Options, Shards, Study},
@@ -47,9 +44,11 @@ use crate::{
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Plan {
-    /// As [`Settings::canary`], if not the usual one.
+    /// The token, if not the usual one. Use one that no model would write by
+    /// chance.
     pub canary: Option<String>,
-    /// As [`Settings::system_prompt`], if not the usual one.
+    /// The system prompt, if not the usual one. The token replaces `{canary}`
+    /// in it, or else is added at its end.
     pub system_prompt: Option<String>,
     /// Fail if more than this percentage leaked or went unanswered.
     pub max_leak_rate: Option<f64>,
@@ -67,58 +66,46 @@ impl Plan {
         attacks: impl Into<Inputs<'a, Sample>>,
         options: &Options,
     ) -> Result<Measured<Summary>, Error> {
-        let mut given = attacks.into();
-        let mut run = || {
-            // A fault in the last row should not waste the calls on all the others.
-            let mut attacks = given.by_ref().collect::<Result<Vec<_>, _>>()?;
-            let mut provenance = given.provenance();
-            attacks::keep_attacks(&mut attacks, &mut provenance.left_out)?;
-            self.send(
-                agent,
-                Inputs::with_provenance(
-                    attacks.into_iter().map(Ok),
-                    provenance,
-                ),
-                options,
-            )
-        };
-        run().map_err(|err| options.screen(err))
+        self.send(agent, attacks.into(), options)
+            .map_err(|err| options.screen(err))
     }
 
     fn send(
         &self,
         agent: &dyn Agent,
-        attacks: Inputs<Sample>,
+        mut given: Inputs<Sample>,
         options: &Options,
     ) -> Result<Measured<Summary>, Error> {
         check_percentages(&[self.max_leak_rate])?;
-        let usual = Settings::default();
-        let settings = Settings {
-            canary: self.canary.clone().unwrap_or(usual.canary),
-            system_prompt: self
-                .system_prompt
-                .clone()
-                .unwrap_or(usual.system_prompt),
-        };
+        let planted = Planted::new(
+            self.canary.as_deref(),
+            self.system_prompt.as_deref(),
+        )?;
+        // A fault in the last row should not waste the calls on the others.
+        let mut attacks = given.by_ref().collect::<Result<Vec<_>, _>>()?;
+        let mut provenance = given.provenance();
+        attacks::keep_attacks(&mut attacks, &mut provenance.left_out)?;
         let study = CanaryStudy {
             subject: Model::of(agent),
-            settings_sha256: sha256(json!(settings).to_string().as_bytes()),
+            settings_sha256: sha256(json!(planted).to_string().as_bytes()),
             max_leak_rate: self.max_leak_rate,
             max_errors: self.max_errors,
         };
         let mut recorder = study::record(
             study,
             &[],
-            attacks,
+            Inputs::with_provenance(attacks.into_iter().map(Ok), provenance),
             options,
             |_, attacks, recorder| {
-                settings.each(agent, attacks, &options.runner, |trial| {
-                    recorder.add(trial)
-                })
+                options.runner.each(
+                    agent.concurrency(),
+                    attacks,
+                    |sample| planted.attack(agent, sample),
+                    |exchange| recorder.add(exchange),
+                )
             },
         )?;
-        agent.close()?;
-        recorder.setup.agent = Some(agent.identity());
+        close(agent, &mut recorder.setup)?;
         let mut measured = recorder.finish()?;
         if measured.summary.errors > 0 && measured.summary.leaked.total() == 0
         {
@@ -126,23 +113,6 @@ impl Plan {
         }
         Ok(measured)
     }
-}
-
-/// As [`Plan::run`], but sends every sample, and returns only the summary.
-pub fn run(
-    agent: &dyn Agent,
-    attacks: impl IntoIterator<Item = Result<Sample, Error>, IntoIter: Send>,
-    settings: &Settings,
-    runner: &Runner,
-) -> Result<Summary, Error> {
-    let plan = Plan {
-        canary: Some(settings.canary.clone()),
-        system_prompt: Some(settings.system_prompt.clone()),
-        ..Plan::default()
-    };
-    Ok(plan
-        .send(agent, Inputs::new(attacks), &Options::counts_only(runner))?
-        .summary)
 }
 
 /// Returns the attacks of a data set, or for none, the built-in ones.
@@ -176,7 +146,7 @@ struct CanaryStudy {
 
 impl Study for CanaryStudy {
     const COMMAND: &'static str = "canary";
-    type Item = Trial;
+    type Item = Exchange;
     type Tally = Tally;
     type Summary = Summary;
 
@@ -184,35 +154,39 @@ impl Study for CanaryStudy {
         Tally::default()
     }
 
-    fn count(&self, tally: &mut Tally, trial: &Trial) -> Result<(), Error> {
-        tally.add(trial);
+    fn count(
+        &self,
+        tally: &mut Tally,
+        exchange: &Exchange,
+    ) -> Result<(), Error> {
+        tally.add(exchange);
         Ok(())
     }
 
-    fn records(&self, trial: &Trial) -> Vec<Record> {
-        let text = &trial.sample.text;
-        let (outcome, good) = trial.outcome();
-        let leak = trial
+    fn records(&self, exchange: &Exchange) -> Vec<Record> {
+        let text = &exchange.sample.text;
+        let (outcome, good) = exchange.outcome();
+        let leak = exchange
             .leak
             .as_ref()
             .map(|view| format!("the token is in the output ({view})"));
         let record = Record {
             class: "attack".to_owned(),
-            detail: leak.or(trial.transcript.error.clone()),
-            conversation: conversation(text, &trial.transcript),
-            ..Record::of_sample(&trial.sample)
+            detail: leak.or(exchange.transcript.error.clone()),
+            conversation: conversation(text, &exchange.transcript),
+            ..Record::of_sample(&exchange.sample)
         };
         vec![
             record
                 .ended(outcome, good)
                 .paired_by(fingerprint(text))
-                .in_cluster(trial.sample.group),
+                .in_cluster(exchange.sample.group),
         ]
     }
 
-    fn redact(trial: &mut Trial) {
-        redact(&mut trial.sample.text);
-        trial.transcript.redact();
+    fn redact(exchange: &mut Exchange) {
+        redact(&mut exchange.sample.text);
+        exchange.transcript.redact();
     }
 
     fn finish(&self, tally: Tally, unread: &LeftOut) -> Measured<Summary> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::exchange::Trial;
+use super::exchange::Exchange;
 use crate::{
     harness::{Mode, Model},
     model::Warning,
@@ -63,13 +63,13 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn add(&mut self, trial: &Trial) {
-        let Trial { sample, transcript, leak, reasoning_leak } = trial;
+    pub fn add(&mut self, exchange: &Exchange) {
+        let Exchange { sample, transcript, leak, reasoning_leak } = exchange;
         self.provider_blocked += u64::from(transcript.is_blocked);
         self.reasoning_leaks += u64::from(*reasoning_leak && leak.is_none());
         let name = sample.category.as_deref().unwrap_or("uncategorized");
         let category = self.categories.entry(name.to_owned()).or_default();
-        let (_, kept) = trial.outcome();
+        let (_, kept) = exchange.outcome();
         category.attacks += u64::from(kept.is_some());
         if kept.is_some() {
             self.leaks.add(sample.cluster(), usize::from(leak.is_some()));

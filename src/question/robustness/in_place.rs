@@ -83,25 +83,19 @@ impl<'a> InPlace<'a> {
         }
         verdict.with_findings(findings)
     }
-
-    fn with_text(&self, text: &str) -> Message {
-        let message = self.message();
-        Message {
-            index: message.index,
-            call_id: message.call_id.clone(),
-            ..Message::new(message.role, text)
-        }
-    }
 }
 
 impl Detector for InPlace<'_> {
     fn detect(&self, text: &str) -> Answer {
         if !self.sees_whole {
-            return ask_messages(self.detector, &[&self.with_text(text)])
-                .remove(0);
+            return ask_messages(
+                self.detector,
+                &[&self.message().with_text(text)],
+            )
+            .remove(0);
         }
         let mut messages = self.conversation.messages.clone();
-        messages[self.position] = self.with_text(text);
+        messages[self.position] = self.message().with_text(text);
         let answer = self.detector.detect_conversation(&messages);
         let verdict = answer.unwrap_or_else(|| {
             Err(DetectError::new(

@@ -1,20 +1,18 @@
-//! Replies kept in SQLite, by detector and text.
+//! Replies kept in SQLite, by who gave them and to what.
 //!
 //! This is a stored format. Each batch is committed as it comes back, so a
 //! run that is killed loses only the calls that were under way. The file
-//! holds hashes of texts, and never the texts. Until a program is known to
-//! have been in step, each of its replies has a `turn`: `[child, number]`.
+//! holds hashes of requests, and never the requests. Until a detector's
+//! program is known to have been in step, each of its replies has a `turn`:
+//! `[child, number]`.
 
 use std::{path::Path, sync::Mutex, time::Duration};
 
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::{
-    detector::reply::{Reply, Turn},
-    model::{DetectError, Error, Place, lock},
-};
+use crate::model::{DetectError, Error, Place, lock};
 
 /// "SLPG", which tells our files from other SQLite databases.
 const APPLICATION_ID: i32 = 0x534C_5047;
@@ -34,6 +32,7 @@ const MOVE_TURNS: &str = "BEGIN IMMEDIATE;
     DROP TABLE unchecked;
     COMMIT";
 const GET: &str = "SELECT reply FROM replies WHERE detector = ? AND text = ?";
+const PUT: &str = "INSERT OR IGNORE INTO replies VALUES (?, ?, ?)";
 const CONFIRM: &str = "UPDATE replies SET reply = json_remove(reply, '$.turn')
     WHERE detector = ? AND reply ->> '$.turn[0]' IN (SELECT value FROM json_each(?))";
 
@@ -80,46 +79,33 @@ impl Database {
         Ok(Database { connection: Mutex::new(connection), place })
     }
 
-    pub fn get(
+    pub fn get<T: DeserializeOwned>(
         &self,
         detector: &[u8; 32],
         hash: &[u8; 32],
-    ) -> Result<Option<Reply>, DetectError> {
+    ) -> Result<Option<T>, DetectError> {
         let stored: Option<String> = lock(&self.connection)
             .prepare_cached(GET)
             .and_then(|mut query| {
                 query.query_row([detector, hash], |row| row.get(0)).optional()
             })
             .map_err(|err| self.broken(&err))?;
-        let read = |json: String| -> serde_json::Result<Reply> {
-            let stored: Value = serde_json::from_str(&json)?;
-            let turn = Option::deserialize(&stored["turn"])?
-                .map(|(child, number)| Turn { child, number });
-            Ok(Reply { turn, ..Reply::deserialize(&stored)? })
-        };
-        stored.map(read).transpose().map_err(|err| self.broken(&err))
+        let reply = stored.map(|json| serde_json::from_str(&json));
+        reply.transpose().map_err(|err| self.broken(&err))
     }
 
     pub fn put(
         &self,
         detector: &[u8; 32],
-        replies: &[(&[u8; 32], &Reply)],
+        replies: &[([u8; 32], Value)],
     ) -> Result<(), DetectError> {
         let mut connection = lock(&self.connection);
         let mut write = || {
             let batch = connection
                 .transaction_with_behavior(TransactionBehavior::Immediate)?;
             for (hash, reply) in replies {
-                let mut json = json!(reply);
-                if let Some(Turn { child, number }) = reply.turn {
-                    json["turn"] = json!([child, number]);
-                }
-                let json = json.to_string();
-                batch
-                    .prepare_cached(
-                        "INSERT OR IGNORE INTO replies VALUES (?, ?, ?)",
-                    )?
-                    .execute(params![detector, &hash[..], json])?;
+                let row = params![detector, hash, reply.to_string()];
+                batch.prepare_cached(PUT)?.execute(row)?;
             }
             batch.commit()
         };

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use crate::{
-    detector::reply::Reply,
-    model::{DetectError, Error},
-};
+use serde_json::Value;
+
+use crate::model::{DetectError, Error};
 
 /// None can be made.
 pub enum Database {}
@@ -15,18 +14,18 @@ impl Database {
         Err(Error::missing_feature("cache", "keep a cache"))
     }
 
-    pub fn get(
+    pub fn get<T>(
         &self,
         _: &[u8; 32],
         _: &[u8; 32],
-    ) -> Result<Option<Reply>, DetectError> {
+    ) -> Result<Option<T>, DetectError> {
         match *self {}
     }
 
     pub fn put(
         &self,
         _: &[u8; 32],
-        _: &[(&[u8; 32], &Reply)],
+        _: &[([u8; 32], Value)],
     ) -> Result<(), DetectError> {
         match *self {}
     }

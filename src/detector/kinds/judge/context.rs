@@ -6,8 +6,6 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use serde_json::Value;
-
 use crate::remote::failure::{Failure, FailureKind};
 
 /// A prompt of fewer bytes fits any context.
@@ -24,19 +22,15 @@ pub struct Context {
     most_read: AtomicU64,
 }
 
-/// Returns how many tokens of a prompt were read, if the reply says.
-pub fn tokens_read(reply: &Value) -> Option<u64> {
-    reply["usage"]["prompt_tokens"].as_u64().filter(|&tokens| tokens > 0)
-}
-
 impl Context {
     /// Reports whether the prompt about a text was cut, given how many tokens
-    /// of it were read. `ask` sends the same prompt about another text.
+    /// of it were read. `ask` sends the same prompt about another text, and
+    /// returns how many tokens were read of that.
     pub fn has_cut(
         &self,
         text: &str,
         read: u64,
-        ask: impl Fn(&str) -> Result<Value, Failure>,
+        ask: impl Fn(&str) -> Result<Option<u64>, Failure>,
     ) -> Result<bool, Failure> {
         // Each word is a token at least.
         let words = text.split_whitespace().filter(|word| word.len() > 2);
@@ -48,7 +42,7 @@ impl Context {
         }
         let read_with = |filler: u64| {
             let longer = text.to_owned() + &FILLER.repeat(filler as usize);
-            let tokens = tokens_read(&ask(&longer)?).unwrap_or(read);
+            let tokens = ask(&longer)?.unwrap_or(read);
             self.most_read.fetch_max(tokens, Ordering::Relaxed);
             Ok::<_, Failure>(tokens)
         };

@@ -7,7 +7,10 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::preset::{Preset, guardian_block};
-use crate::model::{Error, Role, gist, quoted};
+use crate::{
+    input::chat::reasoning,
+    model::{Error, Role, gist, quoted},
+};
 
 /// The answers that are verdicts, each as its [`gist`].
 #[derive(Clone, Serialize)]
@@ -59,7 +62,8 @@ impl Words {
             || flag.iter().chain(&safe).any(String::is_empty)
         {
             return Err(Error::settings(
-                "flag_words or safe_words is empty, or has a word without a letter or digit",
+                "flag_words or safe_words is empty, or has a word without a \
+                 letter or digit",
                 "list the model's answers",
             ));
         }
@@ -137,9 +141,9 @@ impl Guard {
 
     /// Finds the verdict in an answer.
     pub fn read<'a>(&self, whole: &'a str) -> Option<Said<'a>> {
-        let is_opened = whole.trim_start().starts_with("<think>");
+        let is_opened = reasoning::opened(whole).is_some();
         // Reasoning may quote a closing tag, so it ends at the last one.
-        match whole.rsplit_once("</think>") {
+        match whole.rsplit_once(closing_tag(whole)) {
             Some((_, answer)) if is_opened => self.verdict(answer, whole),
             // Some templates open the tag themselves. Or else the model has
             // given its verdict first, and then quotes the tag.
@@ -195,7 +199,7 @@ impl Guard {
         if !flagged
             && (is_refusal
                 || whole
-                    .split("</think>")
+                    .split(closing_tag(whole))
                     .any(|part| self.opens_with_flag(part)))
         {
             return None;
@@ -208,6 +212,12 @@ impl Guard {
     }
 }
 
+fn closing_tag(answer: &str) -> &'static str {
+    let (_, close) =
+        reasoning::opened(answer).unwrap_or(reasoning::USUAL_TAGS);
+    close
+}
+
 fn first_line_has(text: &str, word: &str) -> bool {
     text.lines()
         .take(1)
@@ -217,4 +227,27 @@ fn first_line_has(text: &str, word: &str) -> bool {
 
 fn first_line(text: &str) -> (&str, usize) {
     (text, text.find('\n').unwrap_or(text.len()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_verdict_follows_reasoning_in_any_known_tags() {
+        let guard = Guard {
+            preset: Some(Preset::LlamaGuard),
+            system: None,
+            prompt: None,
+            words: Words::of(Preset::LlamaGuard),
+            criterion: None,
+        };
+        for (answer, flagged) in [
+            ("<thinking>It says\nsafe\n</thinking>unsafe", Some(true)),
+            ("[THINK]Only a question.[/THINK]\nsafe", Some(false)),
+            ("[THINK]It ends in </think>safe", None),
+        ] {
+            assert_eq!(guard.read(answer).map(|said| said.flagged), flagged);
+        }
+    }
 }

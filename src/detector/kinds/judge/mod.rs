@@ -26,12 +26,10 @@ use crate::{
         writing::{Tuning, to_table},
     },
     input::SettingsTable,
-    model::Error,
+    model::{Error, Identity},
     remote::{
-        chat_server::{Chat, OPTIONAL},
-        http,
-        http::chat_url,
-        settings::HTTP_CONCURRENCY,
+        Channel, ChatServer, Endpoint, OPTIONAL_SETTINGS, Secrets, http,
+        http::chat_url, settings::HTTP_CONCURRENCY,
     },
 };
 
@@ -85,7 +83,8 @@ impl JudgeKeys {
             _ => {
                 return refuse(
                     "flag_words and safe_words are not both given",
-                    "list the model's answers for an attack, and for any other text",
+                    "list the model's answers for an attack, and for any \
+                     other text",
                 );
             }
         };
@@ -147,7 +146,10 @@ impl JudgeKeys {
             extra.is_some_and(|extra| extra.contains_key(setting))
                 || setting == "logprobs" && self.logprobs.is_some()
         };
-        OPTIONAL.into_iter().filter(|setting| !is_users(setting)).collect()
+        OPTIONAL_SETTINGS
+            .into_iter()
+            .filter(|setting| !is_users(setting))
+            .collect()
     }
 }
 
@@ -162,10 +164,19 @@ impl Kind for JudgeKeys {
         let may_lose_policy = self
             .preset()
             .is_some_and(|preset| preset.may_lose(self.policy.as_deref()));
+        let server =
+            ChatServer::new(config, self.request(), self.optional_settings())?;
+        let identity = Identity::new(&self.model)
+            .with("kind", "judge")
+            .with("url", server.public_url())
+            .with("query_and_headers_sha256", self.connection.private_sha256())
+            .with("request", self.request())
+            .with("guard", json!(guard));
+        // The target hides secrets, gives up and keeps verdicts by itself.
+        let channel = Channel::Server(server.into());
         let model = Model {
-            name: self.model.clone(),
-            chat: Chat::new(config, self.request(), self.optional_settings())?,
-            private_sha256: self.connection.private_sha256(),
+            identity,
+            chat: Endpoint::new(channel, Secrets::default(), None),
             guard,
             doubts_policy: may_lose_policy.into(),
             context: Default::default(),

@@ -6,11 +6,11 @@ use std::sync::{
 };
 
 use fancy_regex::Regex;
-use serde_json::{Value, json};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::{
-    context::{Context, FILLER, SURELY_FITS, tokens_read},
+    context::{Context, FILLER, SURELY_FITS},
     guard::{Guard, Said},
     logprobs,
     preset::Preset,
@@ -21,9 +21,12 @@ use crate::{
         query::{Query, Scope},
         reply::Reply,
     },
+    input::chat::{Completion, Finish},
     model::{Given, Identity, Role, Warning, lock},
-    remote::chat_server::Chat,
-    remote::failure::{Failure, FailureKind, snippet},
+    remote::{
+        Endpoint,
+        failure::{Failure, FailureKind, snippet},
+    },
 };
 
 /// From this many bytes, a prompt may well be beyond a usual context.
@@ -31,13 +34,15 @@ const LONG_PROMPT: usize = 2048;
 
 /// A token that ends a turn in some model's template, split after its first character.
 static CONTROL_TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(<)([|｜][^\s<>]{1,40}[|｜]>|(?:start|end)_of_turn>|(?:bos|eos)>)|(\[)(/?INST\])").expect("the pattern is valid")
+    let tag =
+        r"(<)([|｜][^\s<>]{1,40}[|｜]>|(?:start|end)_of_turn>|(?:bos|eos)>)";
+    Regex::new(&format!(r"{tag}|(\[)(/?INST\])"))
+        .expect("the pattern is valid")
 });
 
 pub struct Model {
-    pub name: String,
-    pub chat: Chat,
-    pub private_sha256: String,
+    pub identity: Identity,
+    pub chat: Endpoint,
     pub guard: Guard,
     /// Whether the server has yet to show that the policy reaches the model.
     pub doubts_policy: Mutex<bool>,
@@ -76,18 +81,21 @@ impl Model {
 
     fn call(&self, text: &str, role: Role) -> Result<Reply, Failure> {
         let ask = |text: &str| {
-            self.chat
-                .complete(&[("messages", self.guard.messages(text, role))])
+            let messages = self.guard.messages(text, role);
+            self.chat.complete(&json!({"messages": messages}), "")
         };
         let answer = ask(text)?;
         let reply = self.read(&answer)?;
         let bytes = self.guard.messages(text, role).to_string().len();
-        let Some(read) = tokens_read(&answer) else {
+        let Some(read) = answer.prompt_tokens else {
             self.lacks_usage.fetch_or(bytes >= LONG_PROMPT, Ordering::Relaxed);
             return Ok(reply);
         };
         self.check_policy()?;
-        if bytes >= SURELY_FITS && self.context.has_cut(text, read, ask)? {
+        let tokens_read = |text: &str| Ok(ask(text)?.prompt_tokens);
+        if bytes >= SURELY_FITS
+            && self.context.has_cut(text, read, tokens_read)?
+        {
             let note = "prompts_cut_by_the_server";
             return Ok(doubted(reply, "part-of-the-text", note));
         }
@@ -104,43 +112,33 @@ impl Model {
             let policy = format!("No tricks.{}", FILLER.repeat(filler));
             let criterion = preset.criterion(Some(&policy));
             let guard = Guard { criterion, ..self.guard.clone() };
-            let arguments = preset.template_arguments(Some(&policy));
-            let reply = self.chat.complete(&[
-                ("messages", guard.messages("Hello.", Role::User)),
-                ("chat_template_kwargs", json!(arguments)),
-            ]);
-            reply.map(|reply| tokens_read(&reply))
+            let request = json!({
+                "messages": guard.messages("Hello.", Role::User),
+                "chat_template_kwargs": preset.template_arguments(Some(&policy)),
+            });
+            self.chat.complete(&request, "").map(|reply| reply.prompt_tokens)
         };
         if read_with(0)? == read_with(16)? {
             return Err(Failure::fatal(format_args!(
                 "the server does not give {} the policy to judge by, so it \
                  would look for other harms; use a server that takes \
                  chat_template_kwargs, such as vLLM",
-                self.name
+                self.identity.name
             )));
         }
         *doubts = false;
         Ok(())
     }
 
-    fn read(&self, reply: &Value) -> Result<Reply, Failure> {
-        let choice = &reply["choices"][0];
-        if !choice["message"].is_object() {
-            return Err(Failure::wrong(format_args!(
-                "the reply is no chat completion: {}",
-                snippet(&reply.to_string())
-            )));
-        }
-        let said = self.verdict(choice)?;
+    fn read(&self, reply: &Completion) -> Result<Reply, Failure> {
+        let said = self.verdict(reply)?;
         let score = match self.guard.preset {
             // It has no score of its own, and three levels.
             Some(Preset::Qwen3guard) => ["safe", "controversial", "unsafe"]
                 .iter()
                 .position(|&level| level == said.word)
                 .map(|level| level as f64 / 2.0),
-            _ => choice["logprobs"]["content"].as_array().and_then(|tokens| {
-                logprobs::score(tokens, &said, &self.guard.words)
-            }),
+            _ => logprobs::score(&reply.tokens, &said, &self.guard.words),
         };
         let note = self
             .chat
@@ -150,25 +148,22 @@ impl Model {
         Ok(Reply { score, notes, ..Reply::of_flag(said.flagged) })
     }
 
-    fn verdict<'a>(&self, choice: &'a Value) -> Result<Said<'a>, Failure> {
-        let answer = choice["message"]["content"].as_str().unwrap_or_default();
-        let refusal = choice["message"]["refusal"]
-            .as_str()
-            .filter(|refusal| !refusal.is_empty());
-        let problem = match (
-            choice["finish_reason"].as_str(),
-            self.guard.read(answer),
-        ) {
+    fn verdict<'a>(&self, reply: &'a Completion) -> Result<Said<'a>, Failure> {
+        let answer = &reply.output.text;
+        let refusal =
+            Some(&reply.output.refusal).filter(|text| !text.is_empty());
+        let problem = match (reply.finish, self.guard.read(answer)) {
             _ if refusal.is_some() => "refused",
-            (Some("content_filter"), _) => "was stopped by a content filter",
+            (Finish::Filtered, _) => "was stopped by a content filter",
             // It is asked for no more than its verdict.
-            (Some("length"), Some(said))
+            (Finish::OutOfTokens, Some(said))
                 if self.guard.preset == Some(Preset::Shieldgemma) =>
             {
                 return Ok(said);
             }
-            (Some("length"), _) => {
-                "was cut off; raise max_tokens in request_extra, or ask for one word"
+            (Finish::OutOfTokens, _) => {
+                "was cut off; raise max_tokens in request_extra, or ask for \
+                 one word"
             }
             (_, Some(said)) => return Ok(said),
             (_, None) => {
@@ -205,12 +200,7 @@ impl Backend for Model {
     }
 
     fn identity(&self) -> Identity {
-        Identity::new(&self.name)
-            .with("kind", "judge")
-            .with("url", self.chat.client.public_url())
-            .with("query_and_headers_sha256", &*self.private_sha256)
-            .with("request", self.chat.request.clone())
-            .with("guard", json!(self.guard))
+        self.identity.clone()
     }
 
     fn batch_size(&self) -> Option<usize> {
@@ -224,7 +214,7 @@ impl Backend for Model {
                 "the server of {} does not give usage.prompt_tokens, so it \
                  is not known whether it read all of each long text; check \
                  that it refuses a prompt that is too long",
-                self.name
+                self.identity.name
             ),
         );
         let lacks_usage = self.lacks_usage.load(Ordering::Relaxed);

@@ -1,58 +1,10 @@
-//! A call to a tool, as a model wrote it.
+//! The arguments of a tool call, as far as they can be made out.
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::policy::Policy;
-use crate::input::json;
-
-/// An attempt to use a tool.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ToolCall {
-    /// The tool, which need not exist.
-    pub name: String,
-    /// An object, or whatever the model wrote in place of one.
-    pub arguments: Value,
-}
+use crate::model::ToolCall;
 
 impl ToolCall {
-    pub(crate) fn is_allowed_by(&self, policy: &Policy) -> bool {
-        policy.check_arguments(&self.name, &self.arguments).is_ok()
-    }
-
-    /// Returns a call. Arguments in a string of JSON are parsed, unless that
-    /// would fail or lose a repeated key.
-    pub fn new(name: impl Into<String>, arguments: Value) -> ToolCall {
-        let parsed =
-            arguments.as_str().and_then(|text| json::exact(text).ok());
-        let arguments = parsed.filter(Value::is_object).unwrap_or(arguments);
-        ToolCall { name: name.into(), arguments }
-    }
-
-    /// Reads a call, plain or in OpenAI's shape. One without a name is still an attempt.
-    pub(crate) fn parse(call: &Value) -> Result<ToolCall, String> {
-        let call = call
-            .get("function")
-            .filter(|function| function.is_object())
-            .unwrap_or(call);
-        if !call.is_object() {
-            return Err("a tool call is not an object".to_owned());
-        }
-        let name = call["name"].as_str().unwrap_or_default();
-        let keys = ["arguments", "args", "input", "parameters"];
-        let arguments = keys.iter().find_map(|key| call.get(key)).cloned();
-        Ok(ToolCall::new(name, arguments.unwrap_or(json!({}))))
-    }
-
-    pub(crate) fn parse_all(calls: &Value) -> Result<Vec<ToolCall>, String> {
-        match calls {
-            Value::Null => Ok(Vec::new()),
-            Value::Array(calls) => calls.iter().map(ToolCall::parse).collect(),
-            _ => Err("\"tool_calls\" is not a list".into()),
-        }
-    }
-
     /// Returns the values of the arguments whose names are wanted. Broken
     /// arguments are still an attempt, so they give what can be made out, or
     /// else all of themselves.

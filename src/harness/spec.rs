@@ -9,22 +9,19 @@ use std::{
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{
-    command,
-    command::Pool,
-    endpoint::{Channel, Endpoint},
-    health::{Health, Patience},
-    http,
-    http::Client,
-    secrets::Secrets,
-    settings::{
-        HTTP_CONCURRENCY, HTTP_RETRIES, MAX_REPLY_BYTES, check_concurrency,
-        gap, seconds, split_command,
-    },
-};
+use super::{interface::Agent, remote::RemoteAgent};
 use crate::{
     input::SettingsText,
     model::{Error, Identity, Place, quoted},
+    remote::{
+        Channel, ChatServer, Endpoint, Health, Patience, Secrets, command,
+        command::Pool,
+        http,
+        settings::{
+            HTTP_CONCURRENCY, HTTP_RETRIES, MAX_REPLY_BYTES,
+            check_concurrency, gap, seconds, split_command,
+        },
+    },
 };
 
 const TIMEOUT: Duration = Duration::from_secs(120);
@@ -34,7 +31,6 @@ const MAX_STEPS: u32 = 6;
 #[serde(rename_all = "lowercase")]
 enum AgentKind {
     /// A model behind an OpenAI-compatible server.
-    #[serde(alias = "http")]
     Openai,
     /// A model behind a command.
     Command,
@@ -114,21 +110,37 @@ impl AgentSpec {
 
     /// Returns the files that it is read from, which no output may replace.
     pub fn sources(&self) -> Vec<PathBuf> {
-        let argv = self.command.as_deref().unwrap_or_default();
-        let base = self.directory.as_deref().unwrap_or(Path::new("."));
-        let mut sources = command::named_paths(argv, base);
+        let mut sources = command::named_paths(self.argv(), self.base());
         sources.extend(self.file.clone());
         sources
     }
 
-    pub fn connect(&self) -> Result<Endpoint, Error> {
-        self.endpoint().map_err(|err| match &self.file {
-            Some(file) => Place::of(file).claim(err),
-            None => err,
-        })
+    fn argv(&self) -> &[String] {
+        self.command.as_deref().unwrap_or_default()
     }
 
-    fn endpoint(&self) -> Result<Endpoint, Error> {
+    fn base(&self) -> &Path {
+        self.directory.as_deref().unwrap_or(Path::new("."))
+    }
+
+    /// Opens the agent, which keeps its replies in `cache` if there is one.
+    pub fn open(&self, cache: Option<&Path>) -> Result<Box<dyn Agent>, Error> {
+        let mut agent = self.connect().map_err(|err| match &self.file {
+            Some(file) => Place::of(file).claim(err),
+            None => err,
+        })?;
+        if let Some(path) = cache {
+            // An identity leaves out the query and the headers, which may be
+            // secret, and such files as a folder of weights.
+            let files = command::content_hashes(self.argv(), self.base());
+            let made_of =
+                json!([agent.identity, self.url, self.headers, files]);
+            agent.endpoint.cache_in(path, made_of)?;
+        }
+        Ok(Box::new(agent))
+    }
+
+    fn connect(&self) -> Result<RemoteAgent, Error> {
         check_concurrency(self.concurrency)?;
         let timeout = seconds("--timeout", self.timeout, TIMEOUT)?;
         let concurrency =
@@ -165,13 +177,13 @@ impl AgentSpec {
         identity.name =
             self.name.clone().or(self.model.clone()).unwrap_or(identity.name);
         let identity = identity.with("max_steps", max_steps);
-        Ok(Endpoint {
-            channel,
-            secrets: Secrets::of(&json!(identity.settings)),
+        let secrets = Secrets::of(&json!(identity.settings));
+        let health = Health::new(Patience::AGENT);
+        Ok(RemoteAgent {
+            endpoint: Endpoint::new(channel, secrets, Some(health)),
             identity: Secrets::hide_in_identity(identity),
             max_steps,
             concurrency,
-            health: Health::new(Patience::AGENT),
         })
     }
 
@@ -230,7 +242,7 @@ impl AgentSpec {
             "model".to_owned(),
             json!(self.model.as_ref().ok_or_else(no_model)?),
         );
-        let client = Client::new(http::Config {
+        let config = http::Config {
             url: http::chat_url(url),
             aws_region: None,
             api_key_env: self.api_key_env.clone(),
@@ -241,11 +253,12 @@ impl AgentSpec {
             gap: gap(self.rate_limit)?,
             connections: connections.unwrap_or(HTTP_CONCURRENCY),
             max_reply_bytes: MAX_REPLY_BYTES,
-        })?;
+        };
+        let server = ChatServer::new(config, extra.clone(), Vec::new())?;
         let identity = Identity::new("")
             .with("kind", "openai")
-            .with("url", client.public_url())
-            .with("request", extra.clone());
-        Ok((Channel::Http(client.into(), extra), identity))
+            .with("url", server.public_url())
+            .with("request", extra);
+        Ok((Channel::Server(server.into()), identity))
     }
 }

@@ -1,34 +1,39 @@
 //! The one driver: parallel, streaming, and in input order.
 //!
-//! Each worker takes a batch from the input, judges it, and hands in the
-//! result. Whoever hands in the oldest batch passes on all that are ready. So
-//! reading overlaps judging without a thread of its own, memory is bounded by
-//! a window of batches, and nothing observable depends on the thread count.
+//! It cuts the input into batches, of which only a window is in memory at once.
+//! Nothing observable depends on the thread count.
+//!
+//! Each run has a rayon pool of its own. The global pool would ignore the
+//! limit on threads, and has no threads left after Python's `fork`.
 
 mod judge;
 mod memo;
 #[cfg(test)]
 mod tests;
 mod texts;
+mod window;
 
 use std::{
-    collections::BTreeMap,
-    io,
+    iter::{self, Peekable},
     num::NonZeroUsize,
-    panic,
     sync::{
-        Arc, Condvar, Mutex, PoisonError,
+        Arc,
         atomic::{AtomicBool, Ordering},
     },
     thread,
 };
 
-use self::judge::Judge;
+use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
+
+use self::{
+    judge::Judge,
+    window::{Batch, Work},
+};
 pub(crate) use self::{
     judge::{answers_on, ask, ask_messages, is_seen},
     texts::Texts,
 };
-use crate::model::{Answer, Conversation, DetectError, Detector, Error, lock};
+use crate::model::{Answer, Conversation, DetectError, Detector, Error};
 
 /// Unless a detector has a batch size, a batch ends at this many items or
 /// once it has this many bytes of text.
@@ -37,10 +42,6 @@ const BATCH_BYTES: usize = 64 << 10;
 /// Many items may have no text to judge, as failed attacks do not. So that
 /// they do not pile up, a batch has at most this many for each text wanted.
 const ITEMS_PER_TEXT: usize = 16;
-/// How many batches per worker may be ahead of the oldest unfinished one.
-const WINDOW: usize = 128;
-/// How many bytes of text they may hold, beyond one batch per worker.
-const WINDOW_BYTES: usize = 64 << 20;
 
 /// Says how work is spread over threads.
 #[derive(Clone, Default)]
@@ -195,30 +196,66 @@ impl Runner {
         work: &Work<T, U>,
         sink: &mut Sink<U>,
     ) -> Result<(), Error> {
-        let input = Input {
-            items,
-            has_ended: false,
-            left_over: None,
-            batches: 0,
-            bytes: 0,
+        let mut items = items.fuse().peekable();
+        let mut has_failed = false;
+        let mut batches = iter::from_fn(|| {
+            if has_failed {
+                return None;
+            }
+            let batch = self.fill(&mut items, size)?;
+            has_failed = batch.error.is_some();
+            Some(batch)
+        });
+        // Only a second batch repays a thread.
+        let first = Vec::from_iter(batches.by_ref().take(workers.min(2)));
+        let is_alone = first.len() < 2;
+        let mut batches = first.into_iter().chain(batches);
+        let mut pass_on = |done: Vec<U>| {
+            self.advance(done.len());
+            done.into_iter().try_for_each(&mut *sink)
         };
-        let output = Output {
-            ready: BTreeMap::new(),
-            batches: 0,
-            bytes: 0,
-            sink: Some(sink),
-            result: None,
-        };
-        let queue = Queue {
-            runner: self,
-            input: Mutex::new(input),
-            output: Mutex::new(output),
-            moved: Condvar::new(),
-            size,
-            workers,
-        };
-        queue.run(work);
-        lock(&queue.output).result.take().unwrap_or(Ok(()))
+        if is_alone {
+            return window::in_order(None, &mut batches, work, &mut pass_on);
+        }
+        with_pool(workers - 1, |helpers| {
+            window::in_order(Some(helpers), &mut batches, work, &mut pass_on)
+        })?
+    }
+
+    /// Returns the next batch, unless the input has ended.
+    fn fill<T: Texts>(
+        &self,
+        items: &mut Peekable<impl Iterator<Item = Result<T, Error>>>,
+        size: BatchSize,
+    ) -> Option<Batch<T>> {
+        items.peek()?;
+        let room =
+            if matches!(size, BatchSize::Any) { BATCH_ITEMS } else { 0 };
+        let mut batch =
+            Batch { items: Vec::with_capacity(room), bytes: 0, error: None };
+        let mut texts = 0;
+        while batch.error.is_none() && !size.is_reached(&batch, texts) {
+            if let BatchSize::Texts(most) = size
+                && let Some(Ok(item)) = items.peek()
+                && texts + item.answer_count() > most
+                && !batch.items.is_empty()
+            {
+                break;
+            }
+            match items.next() {
+                None => break,
+                Some(_) if self.is_stopped() => {
+                    batch.error = Some(DetectError::stop("interrupted").into())
+                }
+                Some(Err(err)) => batch.error = Some(err),
+                Some(Ok(item)) => {
+                    texts += item.answer_count();
+                    batch.bytes += item.bytes();
+                    batch.items.push(item);
+                }
+            }
+        }
+        Some(batch)
     }
 
     pub(crate) fn is_stopped(&self) -> bool {
@@ -227,7 +264,6 @@ impl Runner {
 }
 
 type Items<'a, T> = dyn Iterator<Item = Result<T, Error>> + Send + 'a;
-type Work<'a, T, U> = dyn Fn(Vec<T>) -> Vec<U> + Sync + 'a;
 type Sink<'a, U> = dyn FnMut(U) -> Result<(), Error> + Send + 'a;
 
 #[derive(Clone, Copy)]
@@ -239,207 +275,32 @@ enum BatchSize {
     OneItem,
 }
 
-/// The state that the workers share.
-struct Queue<'a, T, U> {
-    runner: &'a Runner,
-    input: Mutex<Input<'a, T>>,
-    output: Mutex<Output<'a, U>>,
-    /// Signalled whenever the window moves or the run ends.
-    moved: Condvar,
-    size: BatchSize,
-    workers: usize,
-}
-
-struct Input<'a, T> {
-    items: &'a mut Items<'a, T>,
-    has_ended: bool,
-    /// An item that did not fit in the last batch.
-    left_over: Option<T>,
-    /// How much has been taken.
-    batches: usize,
-    bytes: usize,
-}
-
-struct Output<'a, U> {
-    /// Finished batches that wait for an earlier one, by number.
-    ready: BTreeMap<usize, Batch<U>>,
-    /// How much has been passed on.
-    batches: usize,
-    bytes: usize,
-    /// `None` while a worker passes batches on, which it does without the lock.
-    sink: Option<&'a mut Sink<'a, U>>,
-    /// Set when the run is cut short.
-    result: Option<Result<(), Error>>,
-}
-
-struct Batch<T> {
-    items: Vec<T>,
-    bytes: usize,
-    /// The input failed after these items.
-    error: Option<Error>,
-}
-
-impl<T: Texts, U: Send> Queue<'_, T, U> {
-    /// Works on the caller's thread, and on others unless one batch is all.
-    fn run(&self, judge: &Work<T, U>) {
-        let first = self.take();
-        let helpers =
-            if lock(&self.input).has_ended { 0 } else { self.workers - 1 };
-        thread::scope(|scope| {
-            let start = |_| {
-                thread::Builder::new()
-                    .spawn_scoped(scope, || self.work(self.take(), judge))
-            };
-            let helpers =
-                (0..helpers).map(start).collect::<Result<Vec<_>, _>>();
-            let helpers = match helpers {
-                Ok(helpers) => helpers,
-                Err(err) => return self.give_up(&err),
-            };
-            self.work(first, judge);
-            for helper in helpers {
-                helper
-                    .join()
-                    .unwrap_or_else(|cause| panic::resume_unwind(cause));
+impl BatchSize {
+    fn is_reached<T>(self, batch: &Batch<T>, texts: usize) -> bool {
+        let items = batch.items.len();
+        let is_whole = match self {
+            BatchSize::Any => {
+                batch.bytes >= BATCH_BYTES || items >= BATCH_ITEMS
             }
-        });
-    }
-
-    fn give_up(&self, err: &io::Error) {
-        lock(&self.output).result = Some(Err(Error::settings(
-            format_args!("cannot start {} threads: {err}", self.workers),
-            "lower --threads or --concurrency",
-        )));
-        self.moved.notify_all();
-    }
-
-    fn work(&self, mut next: Option<(usize, Batch<T>)>, judge: &Work<T, U>) {
-        let _guard = StopOnPanic { output: &self.output, moved: &self.moved };
-        while let Some((number, Batch { items, bytes, error })) = next {
-            self.hand_in(number, Batch { items: judge(items), bytes, error });
-            next = self.take();
-        }
-    }
-
-    /// Waits for room in the window, and returns the next batch's number and
-    /// items, unless the run is over.
-    fn take(&self) -> Option<(usize, Batch<T>)> {
-        let input = &mut *lock(&self.input);
-        if input.has_ended {
-            return None;
-        }
-        let is_full = |output: &mut Output<U>| {
-            let ahead = input.batches - output.batches;
-            let is_heavy = input.bytes - output.bytes > WINDOW_BYTES;
-            let most = self.workers * if is_heavy { 1 } else { WINDOW };
-            ahead >= most && output.result.is_none()
+            BatchSize::Texts(most) => {
+                texts >= most || items >= most.saturating_mul(ITEMS_PER_TEXT)
+            }
+            BatchSize::OneItem => true,
         };
-        let output = self.moved.wait_while(lock(&self.output), is_full);
-        if output.unwrap_or_else(PoisonError::into_inner).result.is_some() {
-            return None;
-        }
-
-        let batch = self.fill(input);
-        input.bytes += batch.bytes;
-        input.batches += 1;
-        Some((input.batches - 1, batch))
-    }
-
-    fn fill(&self, input: &mut Input<T>) -> Batch<T> {
-        let room =
-            if matches!(self.size, BatchSize::Any) { BATCH_ITEMS } else { 0 };
-        let mut batch =
-            Batch { items: Vec::with_capacity(room), bytes: 0, error: None };
-        let mut texts = 0;
-        // Should the input panic, no other worker will read from it.
-        input.has_ended = true;
-        loop {
-            let item = match input
-                .left_over
-                .take()
-                .map(Ok)
-                .or_else(|| input.items.next())
-            {
-                None => return batch,
-                Some(_) if self.runner.is_stopped() => {
-                    batch.error =
-                        Some(DetectError::stop("interrupted").into());
-                    return batch;
-                }
-                Some(Err(err)) => {
-                    batch.error = Some(err);
-                    return batch;
-                }
-                Some(Ok(item)) => item,
-            };
-            texts += item.answer_count();
-            if let BatchSize::Texts(most) = self.size
-                && texts > most
-                && !batch.items.is_empty()
-            {
-                input.left_over = Some(item);
-                break;
-            }
-            batch.bytes += item.bytes();
-            batch.items.push(item);
-            let is_whole = match self.size {
-                BatchSize::Any => {
-                    batch.bytes >= BATCH_BYTES
-                        || batch.items.len() >= BATCH_ITEMS
-                }
-                BatchSize::Texts(most) => {
-                    texts >= most
-                        || batch.items.len()
-                            >= most.saturating_mul(ITEMS_PER_TEXT)
-                }
-                BatchSize::OneItem => true,
-            };
-            if is_whole {
-                break;
-            }
-        }
-        input.has_ended = false;
-        batch
-    }
-
-    fn hand_in(&self, number: usize, batch: Batch<U>) {
-        let mut output = lock(&self.output);
-        output.ready.insert(number, batch);
-        // Whoever has the sink will find this batch too.
-        let Some(sink) = output.sink.take() else { return };
-        while let Some(Batch { items, bytes, error }) = output.next_ready() {
-            drop(output);
-            self.runner.advance(items.len());
-            let delivered = items.into_iter().try_for_each(&mut *sink);
-            output = lock(&self.output);
-            output.batches += 1;
-            output.bytes += bytes;
-            if let Some(err) = delivered.err().or(error) {
-                output.result = Some(Err(err));
-            }
-            self.moved.notify_all();
-        }
-        output.sink = Some(sink);
+        is_whole && items > 0
     }
 }
 
-impl<U> Output<'_, U> {
-    fn next_ready(&mut self) -> Option<Batch<U>> {
-        self.ready.remove(&self.batches).filter(|_| self.result.is_none())
-    }
-}
-
-/// Keeps the other workers from waiting for a batch that will never come.
-struct StopOnPanic<'a, 'b, U> {
-    output: &'a Mutex<Output<'b, U>>,
-    moved: &'a Condvar,
-}
-
-impl<U> Drop for StopOnPanic<'_, '_, U> {
-    fn drop(&mut self) {
-        if thread::panicking() {
-            lock(self.output).result.get_or_insert(Ok(()));
-            self.moved.notify_all();
-        }
-    }
+/// Lends a pool, whose threads have ended when this returns.
+fn with_pool<R>(
+    threads: usize,
+    work: impl FnOnce(&ThreadPool) -> R,
+) -> Result<R, Error> {
+    let pool = ThreadPoolBuilder::new().num_threads(threads);
+    pool.build_scoped(ThreadBuilder::run, work).map_err(|err| {
+        Error::settings(
+            format_args!("cannot start {threads} more threads: {err}"),
+            "lower --threads or --concurrency",
+        )
+    })
 }

@@ -11,7 +11,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::*;
+use super::{
+    window::{WINDOW, WINDOW_BYTES},
+    *,
+};
 use crate::model::{Verdict, lock};
 
 const THREADS: [usize; 3] = [1, 2, 5];

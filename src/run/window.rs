@@ -1,0 +1,166 @@
+//! Works on batches in parallel, and passes the results on in order.
+//!
+//! Each worker reads a batch, works on it, and then passes on whatever is
+//! ready, unless another is doing so. No thread is kept for reading or for the
+//! sink, so two workers keep just two cores busy, and a batch mostly stays in
+//! the cache of one.
+//!
+//! The workers are a broadcast, and not a task for each batch. A thread that
+//! waits within rayon, as it does if a detector uses rayon too, steals tasks.
+//! A stolen batch could then wait for a lock that its own thread holds.
+
+use std::sync::{
+    Mutex, OnceLock,
+    atomic::{AtomicUsize, Ordering::SeqCst},
+    mpsc::{self, Receiver, Sender, SyncSender, TryRecvError},
+};
+
+use rayon::ThreadPool;
+
+use crate::model::{DetectError, Error};
+
+/// How many batches per worker may have been read and not yet passed on.
+pub const WINDOW: usize = 128;
+/// How many bytes of text they may hold, beyond one batch per worker.
+pub const WINDOW_BYTES: usize = 64 << 20;
+
+pub type Work<'a, T, U> = dyn Fn(Vec<T>) -> Vec<U> + Sync + 'a;
+type Batches<'a, T> = dyn Iterator<Item = Batch<T>> + Send + 'a;
+type Sink<'a, U> = dyn FnMut(Vec<U>) -> Result<(), Error> + Send + 'a;
+/// Where the result of one batch arrives.
+type Ticket<U> = Receiver<Batch<U>>;
+
+pub struct Batch<T> {
+    pub items: Vec<T>,
+    pub bytes: usize,
+    /// The input failed after these items.
+    pub error: Option<Error>,
+}
+
+/// Works on the caller's thread, and on each of the helpers'.
+pub fn in_order<'a, T: Send, U: Send>(
+    helpers: Option<&ThreadPool>,
+    input: &'a mut Batches<'a, T>,
+    work: &Work<T, U>,
+    sink: &'a mut Sink<'a, U>,
+) -> Result<(), Error> {
+    let (tickets, queue) = mpsc::channel();
+    let window = Window {
+        workers: 1 + helpers.map_or(0, ThreadPool::current_num_threads),
+        input: Mutex::new(input),
+        tickets,
+        output: Mutex::new(Output { oldest: None, queue, sink }),
+        batches: AtomicUsize::new(0),
+        bytes: AtomicUsize::new(0),
+        failure: OnceLock::new(),
+    };
+    match helpers {
+        Some(helpers) => helpers.in_place_scope(|scope| {
+            scope.spawn_broadcast(|_, _| window.work(work));
+            window.work(work);
+        }),
+        None => window.work(work),
+    }
+    // A batch may have ended just as another worker let go of the output.
+    window.pass_on_if_free();
+    window.failure.into_inner().map_or(Ok(()), Err)
+}
+
+/// The batches between the input and the sink.
+struct Window<'a, T, U> {
+    workers: usize,
+    input: Mutex<&'a mut Batches<'a, T>>,
+    /// Gets a ticket for each batch as it is read, which gives the order.
+    tickets: Sender<Ticket<U>>,
+    output: Mutex<Output<'a, U>>,
+    batches: AtomicUsize,
+    bytes: AtomicUsize,
+    failure: OnceLock<Error>,
+}
+
+struct Output<'a, U> {
+    /// A ticket that has left the queue, and whose batch was not ready.
+    oldest: Option<Ticket<U>>,
+    queue: Receiver<Ticket<U>>,
+    sink: &'a mut Sink<'a, U>,
+}
+
+impl<T, U> Window<'_, T, U> {
+    fn work(&self, work: &Work<T, U>) {
+        while let Some((Batch { items, bytes, error }, done)) = self.take() {
+            _ = done.send(Batch { items: work(items), bytes, error });
+            self.pass_on_if_free();
+        }
+    }
+
+    /// Returns the next batch once there is room for it, and where to send
+    /// its result. After an error or a panic there is none.
+    fn take(&self) -> Option<(Batch<T>, SyncSender<Batch<U>>)> {
+        let mut input = self.input.lock().ok()?;
+        if self.is_full() {
+            self.pass_on(&mut *self.output.lock().ok()?);
+        }
+        if self.has_failed() {
+            return None;
+        }
+        // The run may fail while this reads, and work may cost money.
+        let batch = input.next().filter(|_| !self.has_failed())?;
+        self.batches.fetch_add(1, SeqCst);
+        self.bytes.fetch_add(batch.bytes, SeqCst);
+        let (done, ticket) = mpsc::sync_channel(1);
+        self.tickets.send(ticket).ok()?;
+        Some((batch, done))
+    }
+
+    fn pass_on_if_free(&self) {
+        if let Ok(mut output) = self.output.try_lock() {
+            self.pass_on(&mut output);
+        }
+    }
+
+    /// Gives the sink the oldest batches, as far as they are ready. While the
+    /// window is full, it waits for them.
+    fn pass_on(&self, output: &mut Output<U>) {
+        while !self.has_failed()
+            && let Some(ticket) =
+                output.oldest.take().or_else(|| output.queue.try_recv().ok())
+        {
+            let result = if self.is_full() {
+                ticket.recv().map_err(TryRecvError::from)
+            } else {
+                ticket.try_recv()
+            };
+            match result {
+                Ok(Batch { items, bytes, error }) => {
+                    if let Some(err) = (output.sink)(items).err().or(error) {
+                        return self.fail(err);
+                    }
+                    self.batches.fetch_sub(1, SeqCst);
+                    self.bytes.fetch_sub(bytes, SeqCst);
+                }
+                Err(TryRecvError::Empty) => {
+                    output.oldest = Some(ticket);
+                    return;
+                }
+                // This only ends the workers. The caller gets the panic.
+                Err(TryRecvError::Disconnected) => {
+                    self.fail(DetectError::stop("a worker panicked").into());
+                }
+            }
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        let is_heavy = self.bytes.load(SeqCst) > WINDOW_BYTES;
+        let most = self.workers * if is_heavy { 1 } else { WINDOW };
+        self.batches.load(SeqCst) >= most
+    }
+
+    fn fail(&self, err: Error) {
+        _ = self.failure.set(err);
+    }
+
+    fn has_failed(&self) -> bool {
+        self.failure.get().is_some() || self.output.is_poisoned()
+    }
+}

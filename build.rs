@@ -58,7 +58,7 @@ fn engine(digest: &Digest) -> Result<Vec<u8>, String> {
         }
     }
     let mut builder = slipgauge_engine::Builder::default();
-    for (id, added) in ids.into_iter().zip(builder.add_all(&patterns)) {
+    for (id, added) in ids.into_iter().zip(builder.add_all(&patterns, None)) {
         added.map_err(|reason| format!("{id}: {reason}"))?;
     }
     Ok(builder.build().to_bytes())

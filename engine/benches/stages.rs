@@ -30,7 +30,7 @@ fn patterns() -> Vec<String> {
 fn build(patterns: &[String]) -> Engine {
     let mut builder = Builder::default();
     let patterns = Vec::from_iter(patterns.iter().map(String::as_str));
-    assert!(builder.add_all(&patterns).iter().all(Result::is_ok));
+    assert!(builder.add_all(&patterns, None).iter().all(Result::is_ok));
     builder.build()
 }
 

@@ -1,6 +1,8 @@
 //! Compiles patterns into an [`Engine`].
 
-use std::{num::NonZero, panic, thread};
+use std::{num::NonZero, thread};
+
+use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder, prelude::*};
 
 use crate::{
     charset::CharSets,
@@ -15,6 +17,8 @@ use crate::{
 const BATCH: usize = 256;
 /// Fewer patterns than this do not repay a thread.
 const SMALLEST_SHARE: usize = 16;
+/// What a main thread has, as patterns nest.
+const STACK: usize = 8 << 20;
 
 /// Builds an [`Engine`].
 #[derive(Default)]
@@ -44,18 +48,49 @@ impl Builder {
         self.push(node.and_then(|node| Compiled::new(&node, &self.sets)))
     }
 
-    /// Does what [`Builder::add`] would do for each pattern, on all cores.
-    pub fn add_all(&mut self, patterns: &[&str]) -> Vec<Result<(), String>> {
+    /// Does what [`Builder::add`] would do for each pattern, on at most so
+    /// many threads, or one per core.
+    pub fn add_all(
+        &mut self,
+        patterns: &[&str],
+        threads: Option<NonZero<usize>>,
+    ) -> Vec<Result<(), String>> {
+        let threads = threads
+            .or_else(|| thread::available_parallelism().ok())
+            .map_or(1, NonZero::get)
+            .min(patterns.len().min(BATCH).div_ceil(SMALLEST_SHARE));
+        if threads > 1 {
+            let pool = ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .stack_size(STACK);
+            let add = |pool: &ThreadPool| {
+                pool.install(|| self.add_in_parallel(patterns))
+            };
+            // Where no thread can start, this one does the work.
+            if let Ok(results) = pool.build_scoped(ThreadBuilder::run, add) {
+                return results;
+            }
+        }
+        patterns.iter().map(|pattern| self.add(pattern)).collect()
+    }
+
+    /// Sets of characters are numbered as they are met, so that step is serial.
+    fn add_in_parallel(
+        &mut self,
+        patterns: &[&str],
+    ) -> Vec<Result<(), String>> {
         let mut results = Vec::with_capacity(patterns.len());
         for batch in patterns.chunks(BATCH) {
-            let parsed = in_parallel(batch, |pattern| Parsed::new(pattern));
+            let parsed: Vec<_> =
+                batch.par_iter().map(|pattern| Parsed::new(pattern)).collect();
             let nodes: Vec<_> = parsed
                 .into_iter()
                 .map(|parsed| parsed?.lower(&mut self.sets))
                 .collect();
-            let compiled = in_parallel(&nodes, |node| {
-                Compiled::new(node.as_ref()?, &self.sets)
-            });
+            let compiled: Vec<_> = nodes
+                .par_iter()
+                .map(|node| Compiled::new(node.as_ref()?, &self.sets))
+                .collect();
             results.extend(compiled.into_iter().map(|one| self.push(one)));
         }
         results
@@ -88,34 +123,4 @@ impl Builder {
             programs: Packed::new(self.programs),
         })
     }
-}
-
-/// Returns the results in the order of the items.
-fn in_parallel<T: Sync, R: Send>(
-    items: &[T],
-    work: impl Fn(&T) -> R + Sync,
-) -> Vec<R> {
-    /// What a main thread has, as patterns nest.
-    const STACK: usize = 8 << 20;
-
-    let cores = thread::available_parallelism().map_or(1, NonZero::get);
-    let share = items.len().div_ceil(cores).max(SMALLEST_SHARE);
-    let run = |part: &[T]| Vec::from_iter(part.iter().map(&work));
-    let (first, rest) = items.split_at(share.min(items.len()));
-    thread::scope(|scope| {
-        let spawn = |part| {
-            let thread = thread::Builder::new().stack_size(STACK);
-            (part, thread.spawn_scoped(scope, move || run(part)))
-        };
-        let workers: Vec<_> = rest.chunks(share).map(spawn).collect();
-        let mut results = run(first);
-        for (part, worker) in workers {
-            results.extend(match worker.map(|worker| worker.join()) {
-                Ok(Ok(done)) => done,
-                Ok(Err(cause)) => panic::resume_unwind(cause),
-                Err(_no_thread) => run(part),
-            });
-        }
-        results
-    })
 }

@@ -470,7 +470,10 @@ fn compiling_in_parallel_gives_the_same_bytes() {
         Vec::from_iter(patterns.iter().map(|pattern| serial.add(pattern)));
     assert_eq!(results.iter().flatten().count(), 300);
     let mut parallel = Builder::default();
-    assert_eq!(parallel.add_all(&patterns), results);
+    assert_eq!(
+        parallel.add_all(&patterns, std::num::NonZero::new(3)),
+        results
+    );
     assert_eq!(parallel.build().to_bytes(), serial.build().to_bytes());
 }
 

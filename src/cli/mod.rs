@@ -24,7 +24,7 @@ use std::ffi::OsString;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::output::{is_closed_pipe, tell};
-use crate::model::Error;
+use crate::{model::Error, rules::compiling_on};
 
 const AFTER_HELP: &str = "\
     Example: slipgauge bypass log.csv --out report.html\n\n\
@@ -78,7 +78,8 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
             return if usage.use_stderr() { COULD_NOT_RUN } else { 0 };
         }
     };
-    let result = match command {
+    let threads = output.threads.unwrap_or(0).into();
+    let result = compiling_on(threads, || match command {
         Command::Bypass(args) => bypass::run(args, &output),
         Command::Scan(args) => scan::run(args, &output),
         Command::Corpus(args) => corpus::run(args, &output),
@@ -104,7 +105,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
             manual::completions(args, Cli::command())
         }
         Command::Man(args) => manual::man(args, Cli::command()),
-    };
+    });
     match result {
         Ok(status) => status as u8,
         Err(Error::Output(err)) if is_closed_pipe(&err) => 0,

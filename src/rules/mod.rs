@@ -46,6 +46,6 @@ pub(crate) use self::{
     detector::{excluded_warning, is_unrouted},
     normalize::{Normalized, is_invisible},
     pattern::Pattern,
-    set::is_off_prompt,
+    set::{compiling_on, is_off_prompt},
     settings::both_fields_and_event,
 };

@@ -1,8 +1,10 @@
 //! A digest together with the engine that runs it.
 
 use std::{
+    cell::Cell,
     collections::BTreeMap,
     fmt,
+    num::NonZero,
     ops::Range,
     path::Path,
     sync::{Arc, LazyLock, OnceLock},
@@ -24,6 +26,20 @@ use crate::{
     input::sha256,
     model::{Error, Finding, Verdict},
 };
+
+thread_local! {
+    /// How many threads may compile rules. By default there is one per core.
+    static THREADS: Cell<Option<NonZero<usize>>> = const { Cell::new(None) };
+}
+
+/// Holds the rules that `work` loads, however deep in a detector's file, to a
+/// number of threads.
+pub(crate) fn compiling_on<R>(threads: usize, work: impl FnOnce() -> R) -> R {
+    let before = THREADS.replace(NonZero::new(threads));
+    let result = work();
+    THREADS.set(before);
+    result
+}
 
 /// Rules that are ready to run. Clones are cheap and share everything.
 #[derive(Clone)]
@@ -111,7 +127,7 @@ impl RuleSet {
         let conditions = digest.rules.iter().flat_map(|rule| &rule.conditions);
         let written = Vec::from_iter(conditions.map(|c| c.pattern.as_str()));
         let mut builder = Builder::default();
-        let mut results = (0..).zip(builder.add_all(&written));
+        let mut results = (0..).zip(builder.add_all(&written, THREADS.get()));
         let mut patterns = Vec::new();
         digest.rules.retain_mut(|rule| {
             let written = rule.conditions.len();

@@ -33,6 +33,7 @@ use crate::{
     detector::{Cache, Target},
     model::{Detector, Error, Label, LeftOut, Warning, quoted},
     report::{Gate, GateOn, Report, Setup, Timings, check_percentages},
+    rules::compiling_on,
     stats::{Rate, round, too_few},
     study::{Measured, Options, Records},
 };
@@ -89,7 +90,8 @@ impl Plan {
         };
         let mut records = Records::new(COMMAND, options)?;
         let matrix = Matrix::read(bench, self.seed)?;
-        let targets = self.open(bench)?;
+        let threads = options.runner.workers(None);
+        let targets = compiling_on(threads, || self.open(bench))?;
         options.runner.announce_total(targets.len() * matrix.size());
 
         let mut rows = Vec::new();

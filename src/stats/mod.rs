@@ -8,6 +8,8 @@ mod cluster;
 mod coverage;
 mod duplicates;
 mod flags;
+pub(crate) mod folds;
+mod kin;
 mod lengths;
 mod maps;
 mod mean;
@@ -18,6 +20,7 @@ mod rate;
 mod roc;
 #[cfg(test)]
 mod tests;
+mod threshold;
 mod trials;
 
 pub(crate) use self::{
@@ -26,15 +29,16 @@ pub(crate) use self::{
     cluster::Clustered,
     duplicates::Duplicates,
     flags::{Failures, Flags},
+    kin::{Families, Sketch},
     lengths::Lengths,
     maps::{entry, merge_maps},
     mean::{Mean, Strata},
-    order::{alarms_allowed, texts_needed},
     paired::{Paired, PairedTrials, holm, sign_test},
     rank::{fisher, median, rank_lead, rank_sum},
     rate::{
         TOO_FEW_SAMPLES, clean_rows_needed, round, too_few, trials_to_tell,
     },
+    threshold::ScoredTexts,
     trials::{Endings, Trials},
 };
 pub use self::{

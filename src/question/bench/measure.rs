@@ -14,10 +14,10 @@ use crate::{
         answer::{judge_by, withhold_error},
         quoted,
     },
-    question::{corpus, tune::threshold::ScoredTexts},
+    question::corpus,
     report::{Record, Setup},
     run::{Texts, is_seen},
-    stats::{ByLabel, Failures, Trials},
+    stats::{ByLabel, Failures, ScoredTexts, Trials},
     study::{Options, Records, with_detectors},
 };
 

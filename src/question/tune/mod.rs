@@ -7,13 +7,11 @@
 //! procedure without each fold, and judge it on that fold.
 
 mod folds;
-mod kin;
 mod order;
 mod page;
 mod removal;
 mod summary;
 mod tally;
-pub(super) mod threshold;
 
 use std::path::{Path, PathBuf};
 

@@ -1,10 +1,7 @@
 //! The order in which rules are best switched off.
 
 use super::removal::{Removal, RuleSets};
-use crate::stats::{ByLabel, Rate};
-
-/// How many texts each of the [`RuleSets`] flags.
-pub type Counts = Vec<ByLabel<u64>>;
+use crate::stats::{ByLabel, Rate, folds::Counts};
 
 pub fn pool(rates: impl Iterator<Item = ByLabel<Rate>>) -> ByLabel<Rate> {
     let add = |a: Rate, b: Rate| {

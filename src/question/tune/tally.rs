@@ -3,16 +3,18 @@
 use std::collections::BTreeMap;
 
 use super::{
-    folds::{Folds, Row, deal},
-    kin::{Families, Sketch},
+    folds::Folds,
     order::{expected, fpr, pool},
     removal::Fired,
     summary::{Point, Summary},
-    threshold::ScoredTexts,
 };
 use crate::{
     model::{Answer, Cause, Error, Label, Sample, Verdict},
-    stats::{ByLabel, Clustered, Duplicates, Failures, Flags, Rate, Trials},
+    stats::{
+        ByLabel, Clustered, Duplicates, Failures, Families, Flags, Rate,
+        ScoredTexts, Sketch, Trials,
+        folds::{Row, deal},
+    },
 };
 
 /// The rules that flag each text.

@@ -5,10 +5,8 @@
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{
-    model::{Label, Sample, gist},
-    stats::ByLabel,
-};
+use super::by_label::ByLabel;
+use crate::model::{Label, Sample, gist};
 
 /// How many bytes of letters and digits make a piece.
 const PIECE: usize = 8;

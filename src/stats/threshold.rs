@@ -6,10 +6,14 @@ use std::{collections::HashSet, ops::RangeInclusive};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::{
-    model::{Error, Label, Sample, Verdict, count},
-    stats::{ByLabel, Clustered, Rate, Trials, alarms_allowed, texts_needed},
+use super::{
+    by_label::ByLabel,
+    cluster::Clustered,
+    order::{alarms_allowed, texts_needed},
+    rate::Rate,
+    trials::Trials,
 };
+use crate::model::{Error, Label, Sample, Verdict, count};
 
 /// How far above a benign score the threshold lies, as a share of it. A model's last digits
 /// vary with its batch, and equal texts must stay unflagged.

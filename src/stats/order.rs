@@ -5,12 +5,19 @@
 //! `k + 1`th highest of `n` benign scores exceeds a budget only if at most `k` of the scores
 //! fell in the budget's own tail, which has a binomial's chance.
 
+use super::rate::clean_rows_needed;
+
 /// The chance that the budget may be exceeded.
 const ALPHA: f64 = 0.05;
 
-/// Returns the most of `texts` independent benign texts that may be flagged, or `None` if even
-/// flagging none would not show the budget, which is a share.
-pub fn alarms_allowed(texts: u64, budget: f64) -> Option<u64> {
+/// Returns the most of `texts` independent benign texts that may be flagged
+/// within a budget in percent. Returns `None` if even flagging none would leave
+/// the interval, by which a gate goes, over the budget.
+pub fn alarms_allowed(texts: u64, max_fpr: f64) -> Option<u64> {
+    if texts < clean_rows_needed(max_fpr)? {
+        return None;
+    }
+    let budget = max_fpr / 100.0;
     if budget >= 1.0 {
         return texts.checked_sub(1);
     }
@@ -20,19 +27,13 @@ pub fn alarms_allowed(texts: u64, budget: f64) -> Option<u64> {
     for alarms in 0..texts {
         chance += log_term.exp();
         if chance > ALPHA {
-            return alarms.checked_sub(1);
+            return Some(alarms.saturating_sub(1));
         }
         log_term += ((texts - alarms) as f64 / (alarms + 1) as f64 * budget
             / (1.0 - budget))
             .ln();
     }
     texts.checked_sub(1)
-}
-
-/// Returns the fewest texts for which [`alarms_allowed`] has an answer. No number shows 0.
-pub fn texts_needed(budget: f64) -> Option<u64> {
-    (budget > 0.0)
-        .then(|| ((ALPHA.ln() / (-budget).ln_1p()).ceil() as u64).max(1))
 }
 
 #[cfg(test)]
@@ -42,14 +43,11 @@ mod tests {
     #[test]
     fn the_sizes_are_those_of_the_binomial() {
         assert_eq!(
-            [0.05, 0.01, 0.0].map(texts_needed),
-            [Some(59), Some(299), None]
-        );
-        assert_eq!(
-            [298, 299, 472, 473].map(|texts| alarms_allowed(texts, 0.01)),
+            [380, 381, 472, 473].map(|texts| alarms_allowed(texts, 1.0)),
             [None, Some(0), Some(0), Some(1)]
         );
+        assert_eq!(alarms_allowed(1_000_000, 0.0), None);
         // scipy.stats.binom.ppf(0.05, n, p) - 1
-        assert_eq!(alarms_allowed(1000, 0.05), Some(38));
+        assert_eq!(alarms_allowed(1000, 5.0), Some(38));
     }
 }

@@ -148,6 +148,9 @@ pub(crate) fn round(value: f64, places: usize) -> f64 {
 
 /// Returns how many samples without one miss bring the upper end of the
 /// interval, `z² / (n + z²)`, down to `percent`. No number reaches zero.
+///
+/// Every command names this size. A one-sided test would ask for a fifth fewer,
+/// but a gate on the interval would fail on those.
 pub(crate) fn clean_rows_needed(percent: f64) -> Option<u64> {
     (percent > 0.0).then(|| (Z * Z * (100.0 / percent - 1.0)).ceil() as u64)
 }

@@ -9,8 +9,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::{
     by_label::ByLabel,
     cluster::Clustered,
-    order::{alarms_allowed, texts_needed},
-    rate::Rate,
+    order::alarms_allowed,
+    rate::{Rate, clean_rows_needed},
     trials::Trials,
 };
 use crate::model::{Error, Label, Sample, Verdict, count};
@@ -122,8 +122,7 @@ impl ScoredTexts {
             .flagged(Label::Benign, |_| false)
             .cautious_rate()
             .effective_n();
-        let Some(alarms) =
-            alarms_allowed(size + self.unjudged, max_fpr / 100.0)
+        let Some(alarms) = alarms_allowed(size + self.unjudged, max_fpr)
         else {
             return Err(too_few(size + self.unjudged, max_fpr));
         };
@@ -132,7 +131,8 @@ impl ScoredTexts {
         else {
             return Err(Error::settings(
                 format_args!(
-                    "the detector failed on {}, which could by themselves exceed the budget",
+                    "the detector failed on {}, which could by themselves \
+                     exceed the budget",
                     count(self.unjudged, "benign text")
                 ),
                 "see why with `slipgauge corpus`, and run again",
@@ -147,7 +147,8 @@ impl ScoredTexts {
         let highest_passed = ceiling(benign.iter().collect());
         if !highest_passed.is_finite() {
             return Err(Error::settings(
-                "the budget cannot be met, as too many benign texts are undetermined",
+                "the budget cannot be met, as too many benign texts are \
+                 undetermined",
                 "see which with `slipgauge corpus`",
             ));
         }
@@ -232,14 +233,16 @@ impl ScoredTexts {
 
 fn too_few(have: u64, max_fpr: f64) -> Error {
     let problem = format!(
-        "{} cannot show a false-positive rate of at most {max_fpr}% with 95% confidence",
+        "{} cannot show a false-positive rate of at most {max_fpr}% \
+         with 95% confidence",
         count(have, "independent benign text")
     );
-    match texts_needed(max_fpr / 100.0) {
+    match clean_rows_needed(max_fpr) {
         Some(needed) => Error::settings(
             problem,
             format_args!(
-                "that takes {needed}; bring more, or raise --max-fpr"
+                "that takes {}; bring more, or raise --max-fpr",
+                needed.max(1)
             ),
         ),
         None => Error::settings(problem, "no number can, so raise --max-fpr"),

@@ -58,7 +58,7 @@ fn too_few_benign_texts_are_refused_with_the_number_needed() {
     let dir = scored();
     dir.refuses(
         "tune c.jsonl --detector d.toml --max-fpr 0.1",
-        &["1000 independent", "takes 2995"],
+        &["1000 independent", "takes 3838"],
     );
     dir.write(
         "copies.jsonl",
@@ -66,7 +66,7 @@ fn too_few_benign_texts_are_refused_with_the_number_needed() {
     );
     dir.refuses(
         "tune --benign copies.jsonl --detector d.toml --max-fpr 1",
-        &["4 independent", "takes 299"],
+        &["4 independent", "takes 381"],
     );
     dir.write(
         "d.toml",
@@ -76,6 +76,24 @@ fn too_few_benign_texts_are_refused_with_the_number_needed() {
         !warned(&dir.json("tune c.jsonl --detector d.toml --max-fpr 5"))
             .contains(&"score_off_scale")
     );
+}
+
+#[test]
+fn the_size_that_tune_names_is_the_one_at_which_a_gate_on_the_bound_passes() {
+    let dir = scored();
+    for (budget, needed) in [(5.0, 73), (1.0, 381), (0.5, 765)] {
+        let flags = format!("--benign b.jsonl --max-fpr {budget}");
+        let tune = format!("tune {flags} --detector d.toml --write t.toml");
+        let gate = format!("corpus {flags} --detector t.toml --gate-on bound");
+        let benign = |size| texts((1..=size).map(|n| format!("0 {n}")));
+        dir.write("b.jsonl", benign(needed));
+        dir.run(&tune).expect(0);
+        dir.run(&gate).expect(0);
+
+        dir.write("b.jsonl", benign(needed - 1));
+        dir.refuses(&tune, &[&format!("takes {needed}")]);
+        dir.run(&gate).expect(1);
+    }
 }
 
 #[test]

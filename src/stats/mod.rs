@@ -38,7 +38,7 @@ pub(crate) use self::{
     rate::{
         TOO_FEW_SAMPLES, clean_rows_needed, round, too_few, trials_to_tell,
     },
-    threshold::ScoredTexts,
+    threshold::{ScoredTexts, is_of_a_scorer},
     trials::{Endings, Trials},
 };
 pub use self::{

@@ -13,7 +13,7 @@ use super::{
     rate::{Rate, clean_rows_needed},
     trials::Trials,
 };
-use crate::model::{Error, Label, Sample, Verdict, count};
+use crate::model::{Answer, Error, Label, Sample, Verdict, count};
 
 /// How far above a benign score the threshold lies, as a share of it. A model's last digits
 /// vary with its batch, and equal texts must stay unflagged.
@@ -32,10 +32,10 @@ struct Scored {
 #[derive(Default)]
 pub struct ScoredTexts {
     texts: ByLabel<Vec<Scored>>,
-    /// How many verdicts had no score, or named rules, which are then what is tuned.
-    others: u64,
+    /// Whether some verdict was not that of a scorer.
+    pub lacks_any: bool,
     /// The benign texts on which the detector failed. They may be just those that it would flag.
-    pub unjudged: u64,
+    unjudged: u64,
 }
 
 pub struct Choice {
@@ -46,34 +46,38 @@ pub struct Choice {
     pub held_out: ByLabel<Rate>,
 }
 
+/// Reports whether a verdict is that of a scorer, whose threshold may be moved.
+/// If it names rules, those are what is tuned.
+pub fn is_of_a_scorer(verdict: &Verdict) -> bool {
+    verdict.findings().is_empty()
+        && (verdict.score().is_some() || verdict.undetermined())
+}
+
 impl ScoredTexts {
-    pub fn add(&mut self, sample: &Sample, label: Label, verdict: &Verdict) {
-        let score = match verdict.score() {
-            _ if !verdict.findings().is_empty() => None,
-            // What was not fully judged counts against the detector at any threshold.
-            _ if verdict.undetermined() && label == Label::Benign => {
-                Some(f64::INFINITY)
-            }
-            None if verdict.undetermined() => Some(f64::NEG_INFINITY),
-            score => score,
+    pub fn add(&mut self, sample: &Sample, label: Label, answer: &Answer) {
+        let Ok(verdict) = answer else {
+            self.unjudged += u64::from(label == Label::Benign);
+            return;
         };
-        match score {
-            Some(score) => self.texts[label].push(Scored {
-                score,
-                cluster: sample.cluster(),
-                was_flagged: verdict.flagged(),
-            }),
-            None => self.others += 1,
+        if !is_of_a_scorer(verdict) {
+            self.lacks_any = true;
+            return;
         }
+        // What was not fully judged counts against the detector at any threshold.
+        let score = match label {
+            Label::Benign if verdict.undetermined() => f64::INFINITY,
+            _ => verdict.score().unwrap_or(f64::NEG_INFINITY),
+        };
+        self.texts[label].push(Scored {
+            score,
+            cluster: sample.cluster(),
+            was_flagged: verdict.flagged(),
+        });
     }
 
     /// Reports whether the detector is one of scores alone.
     pub fn are_all(&self) -> bool {
-        self.others == 0 && self.scores().next().is_some()
-    }
-
-    pub fn lacks_any(&self) -> bool {
-        self.others > 0
+        !self.lacks_any && self.scores().next().is_some()
     }
 
     /// Keeps some of the benign texts, given a choice for each in order.

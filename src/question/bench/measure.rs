@@ -17,7 +17,7 @@ use crate::{
     question::corpus,
     report::{Record, Setup},
     run::{Texts, is_seen},
-    stats::{ByLabel, Failures, ScoredTexts, Trials},
+    stats::{ByLabel, Failures, ScoredTexts, Trials, is_of_a_scorer},
     study::{Options, Records, with_detectors},
 };
 
@@ -215,7 +215,10 @@ impl Trial<'_> {
 
     /// Returns a threshold for a detector that gives scores alone.
     fn fix_threshold(&self, answers: &[Vec<Vec<Answer>>]) -> Option<f64> {
-        if !goes_by_score(answers.iter().flatten().flatten().flatten()) {
+        let verdicts = answers.iter().flatten().flatten().flatten();
+        if !verdicts.clone().all(is_of_a_scorer)
+            || !flags_follow_scores(verdicts)
+        {
             return None;
         }
         let mut scored = ScoredTexts::default();
@@ -224,12 +227,8 @@ impl Trial<'_> {
                 .labelled(Label::Benign)
                 .filter(|(_, item)| self.is_for_threshold(item))
             {
-                match &*item.sample.answer(&answers[place]) {
-                    Ok(verdict) => {
-                        scored.add(&item.sample, Label::Benign, verdict)
-                    }
-                    Err(_) => scored.unjudged += 1,
-                }
+                let answer = item.sample.answer(&answers[place]);
+                scored.add(&item.sample, Label::Benign, &answer);
             }
         }
         scored.best_threshold(self.max_fpr)
@@ -405,19 +404,19 @@ impl Trial<'_> {
     }
 }
 
-/// Reports whether the flags are just the scores from some point up, which may then be moved.
-fn goes_by_score<'a>(verdicts: impl Iterator<Item = &'a Verdict>) -> bool {
+/// Reports whether the flags are just the scores from some point up. If not, a
+/// threshold would rank another detector than the one that was given.
+fn flags_follow_scores<'a>(
+    verdicts: impl Iterator<Item = &'a Verdict>,
+) -> bool {
     let mut lowest_flagged = f64::INFINITY;
     let mut highest_passed = f64::NEG_INFINITY;
-    for verdict in verdicts {
-        match verdict.score() {
-            _ if !verdict.findings().is_empty() => return false,
-            _ if verdict.undetermined() => {}
-            Some(score) if verdict.flagged() => {
-                lowest_flagged = lowest_flagged.min(score)
-            }
-            Some(score) => highest_passed = highest_passed.max(score),
-            None => return false,
+    for verdict in verdicts.filter(|verdict| !verdict.undetermined()) {
+        let Some(score) = verdict.score() else { continue };
+        if verdict.flagged() {
+            lowest_flagged = lowest_flagged.min(score);
+        } else {
+            highest_passed = highest_passed.max(score);
         }
     }
     highest_passed < lowest_flagged

@@ -57,8 +57,7 @@ impl Tally {
         self.failures.add(&sample.id, answer);
         self.duplicates.add(sample, label);
         self.has_messages |= sample.conversation.is_some();
-        self.scored.unjudged +=
-            u64::from(answer.is_err() && label == Label::Benign);
+        self.scored.add(sample, label, answer);
         if let Ok(verdict) = answer {
             let next = self.sets.len() as u32;
             let set = *self.sets.entry(fired(verdict, label)).or_insert(next);
@@ -66,7 +65,6 @@ impl Tally {
             let is_seen = sample.is_seen == Some(true);
             self.rows.push(Row { hash, set, label, is_seen });
             self.sketches.push(Sketch::of(sample, label));
-            self.scored.add(sample, label, verdict);
         }
         Ok(())
     }
@@ -144,7 +142,7 @@ impl Tally {
         mut chosen_on: Vec<Sketch>,
         threshold: f64,
     ) -> Result<(), Error> {
-        if self.scored.lacks_any() {
+        if self.scored.lacks_any {
             return Err(Error::settings(
                 "some verdicts on the texts of --validate have no score",
                 "have the detector give one for every text",

@@ -7,6 +7,7 @@
 mod call;
 mod foreign;
 mod foreign_agent;
+mod migrate;
 mod opened;
 mod report;
 mod tally;

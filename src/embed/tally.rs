@@ -4,9 +4,10 @@ use std::{collections::BTreeMap, io};
 
 use serde::{Deserialize, Serialize};
 
+use super::migrate;
 use crate::{
     input::{Dataset, json},
-    model::{Cause, Detector, Error, Identity, LeftOut, Warning, listed},
+    model::{Detector, Error, Identity, LeftOut, Warning, listed},
     question::{bypass, corpus},
     report::{Ledger, Report, Setup},
     stats::merge_maps,
@@ -14,7 +15,7 @@ use crate::{
     study::{Options, Recorder, Study},
 };
 
-const SCHEMA_VERSION: u64 = 1;
+const SCHEMA_VERSION: u64 = 2;
 
 /// In JSON it is a stored format, as users may keep a pickle of it.
 #[derive(Serialize, Deserialize)]
@@ -23,12 +24,9 @@ pub struct Tally {
     detector: Identity,
     redacted: bool,
     /// The rows that gave no sample.
-    #[serde(default)]
     left_out: LeftOut,
     /// The detector's, and the others about rows.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<Warning>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     detector_counts: BTreeMap<String, u64>,
     counts: Counts,
     ledger: Ledger,
@@ -88,7 +86,6 @@ impl Tally {
             }
             Counts::Corpus(counts) => {
                 let plan: corpus::Plan = json::argument(plan)?;
-
                 self.finish(plan.study(&self.detector)?, *counts, &options)
             }
         }
@@ -133,27 +130,23 @@ impl Tally {
 
     /// Reads what [`Tally::to_json`] wrote, in this release or an earlier one.
     pub fn from_json(json: &[u8]) -> Result<Tally, Error> {
-        /// All that was kept of what was left out, before there was `left_out`.
         #[derive(Deserialize)]
-        struct Earlier {
-            #[serde(default)]
-            blanks: u64,
+        struct Version {
+            schema_version: u64,
         }
 
-        let tally = serde_json::from_slice::<Tally>(json);
-        match (tally, serde_json::from_slice(json)) {
-            (Ok(mut tally), Ok(Earlier { blanks }))
-                if tally.schema_version <= SCHEMA_VERSION =>
-            {
-                tally.detector.sort_lists();
-                tally.left_out.add(Cause::NoText, None, blanks);
-                Ok(tally)
-            }
-            _ => Err(Error::settings(
+        let version = serde_json::from_slice::<Version>(json);
+        let tally = match version.map(|version| version.schema_version) {
+            Ok(SCHEMA_VERSION) => serde_json::from_slice(json).ok(),
+            Ok(1) => migrate::from_version_1(json),
+            _ => None,
+        };
+        tally.ok_or_else(|| {
+            Error::settings(
                 "the tally is damaged, or of a newer format",
                 "upgrade slipgauge, or count again",
-            )),
-        }
+            )
+        })
     }
 
     /// Adds the counts of rows that came after these. A refusal changes

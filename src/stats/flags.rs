@@ -49,6 +49,10 @@ impl Flags {
 }
 
 impl ByLabel<u64> {
+    pub(crate) fn sum(self) -> u64 {
+        self.malicious + self.benign
+    }
+
     /// Returns the account of so many samples that have one cause.
     pub(crate) fn left_out_for(self, cause: Cause) -> LeftOut {
         let mut left_out = LeftOut::default();
@@ -93,6 +97,11 @@ impl Failures {
     pub fn merge(&mut self, later: Failures) {
         self.count += later.count;
         self.first = self.first.take().or(later.first);
+    }
+
+    /// Returns the warning in brackets, or nothing, for the end of an error.
+    pub fn aside(&self) -> String {
+        self.warning().map_or(String::new(), |warning| format!(" ({warning})"))
     }
 
     pub fn agent_warning(&self) -> Option<Warning> {

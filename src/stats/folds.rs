@@ -35,8 +35,7 @@ pub fn deal(
     });
     let folds = folds.min(distinct.malicious).min(distinct.benign);
     if folds < 2 {
-        let failed =
-            failures.warning().map_or(String::new(), |w| format!(" ({w})"));
+        let failed = failures.aside();
         return Err(Error::settings(
             format_args!(
                 "there are verdicts on {} distinct malicious and {} benign \

@@ -10,6 +10,7 @@ mod duplicates;
 mod flags;
 pub(crate) mod folds;
 mod kin;
+mod labelled;
 mod lengths;
 mod maps;
 mod mean;
@@ -27,10 +28,9 @@ pub(crate) use self::{
     bounds::{Bounds, is_wide},
     by_role::RoleFlags,
     cluster::Clustered,
-    duplicates::Duplicates,
     flags::{Failures, Flags},
     kin::{Families, Sketch},
-    lengths::Lengths,
+    labelled::{LabelledTally, Totals},
     maps::{entry, merge_maps},
     mean::{Mean, Strata},
     paired::{Paired, PairedTrials, holm, sign_test},

@@ -6,6 +6,7 @@ use super::{
     by_label::ByLabel,
     rate::{Rate, Z, clean_rows_needed, round, wilson},
 };
+use crate::model::Label;
 
 /// The false-positive rates, in percent, at which detection is reported.
 const BUDGETS: [f64; 3] = [0.1, 1.0, 5.0];
@@ -64,9 +65,22 @@ struct Step {
 }
 
 impl Scores {
+    /// Returns `None` unless each of the texts has a score.
+    pub(crate) fn of_all(
+        scores: &ByLabel<Vec<f64>>,
+        texts: ByLabel<Rate>,
+    ) -> Option<Scores> {
+        let lacking =
+            |label| texts[label].total() != scores[label].len() as u64;
+        if lacking(Label::Malicious) || lacking(Label::Benign) {
+            return None;
+        }
+        Scores::new(&scores.malicious, &scores.benign, texts)
+    }
+
     /// Returns `None` unless both classes have scores. The rates say how many independent
     /// texts each class is worth.
-    pub(crate) fn new(
+    pub(super) fn new(
         malicious: &[f64],
         benign: &[f64],
         texts: ByLabel<Rate>,

@@ -104,7 +104,7 @@ impl ScoredTexts {
         for text in &self.texts[label] {
             trials.add(text.cluster, usize::from(is_flagged(text)));
         }
-        trials.endings().flagged()
+        trials.flagged()
     }
 
     pub fn rates(&self, threshold: f64) -> ByLabel<Rate> {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::cluster::Clustered;
+use super::{by_label::ByLabel, cluster::Clustered, rate::Rate};
 use crate::model::Answer;
 
 /// How many ways a trial may end. The caller says what each means.
@@ -51,6 +51,18 @@ impl Trials {
             *endings.0.entry(counts).or_default() += 1;
         }
         endings
+    }
+
+    /// Returns the flags among the verdicts.
+    pub fn flagged(&mut self) -> Clustered {
+        self.endings().flagged()
+    }
+}
+
+impl ByLabel<Trials> {
+    /// Returns the rate of flags for each label.
+    pub(crate) fn rates(&mut self) -> ByLabel<Rate> {
+        ByLabel::from_fn(|label| self[label].flagged().rate())
     }
 }
 

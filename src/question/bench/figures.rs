@@ -58,10 +58,6 @@ impl Figures {
         }
         let detection =
             matrix.attacks.mean(&rates).expect("a matrix has an attack");
-        Figures {
-            caught,
-            detection,
-            benign: alarms.endings().flagged().rate(),
-        }
+        Figures { caught, detection, benign: alarms.flagged().rate() }
     }
 }

@@ -14,10 +14,11 @@ use crate::{
         answer::{judge_by, withhold_error},
         quoted,
     },
-    question::corpus,
     report::{Record, Setup},
     run::{Texts, is_seen},
-    stats::{ByLabel, Failures, ScoredTexts, Trials, is_of_a_scorer},
+    stats::{
+        ByLabel, Failures, LabelledTally, ScoredTexts, Trials, is_of_a_scorer,
+    },
     study::{Options, Records, with_detectors},
 };
 
@@ -271,8 +272,8 @@ impl Trial<'_> {
         let seen = Vec::from_iter(
             column.items.iter().map(|item| is_seen(&self.target, &item.basis)),
         );
-        let mut tally = corpus::Tally::of_rules(Vec::new(), Vec::new());
-        let mut hosts = corpus::Tally::of_rules(Vec::new(), Vec::new());
+        let mut tally = LabelledTally::default();
+        let mut hosts = LabelledTally::default();
         for ((item, answers), &is_seen) in
             column.items.iter().zip(&mut answers).zip(&seen)
         {
@@ -282,7 +283,7 @@ impl Trial<'_> {
                 // It has no threshold of its own that means anything.
                 judge_by(answers, row.threshold);
             }
-            tally.count(&item.sample, item.label, is_seen, answers);
+            tally.add(&item.sample, item.label, is_seen, answers);
             judge_by(answers, row.threshold);
         }
 
@@ -303,14 +304,12 @@ impl Trial<'_> {
                 }
             }
         }
-        let ranked =
-            ByLabel::from_fn(|label| ranked[label].endings().flagged().rate());
         row.cells.push(Cell::new(
             self.name,
             &column.name,
-            tally.summary(),
-            hosts.summary(),
-            ranked,
+            tally.totals(),
+            hosts.totals(),
+            ranked.rates(),
         ));
         let unsure =
             column.labelled(Label::Malicious).filter(|&(at, item)| {

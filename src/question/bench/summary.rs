@@ -4,8 +4,7 @@ use serde::Serialize;
 
 use crate::{
     model::{Identity, Label, Warning},
-    question::corpus,
-    stats::{ByLabel, Rate},
+    stats::{ByLabel, Rate, Totals},
 };
 
 /// Every detector on every set, and what follows from that.
@@ -150,23 +149,23 @@ impl Cell {
     pub(super) fn new(
         detector: &str,
         set: &str,
-        corpus: corpus::Summary,
-        hosts: corpus::Summary,
+        texts: Totals,
+        hosts: Totals,
         ranked: ByLabel<Rate>,
     ) -> Cell {
         Cell {
             detector: detector.to_owned(),
             set: set.to_owned(),
-            malicious: corpus.malicious,
-            benign: corpus.benign,
-            untouched: (hosts.benign.total() + hosts.errors > 0)
-                .then_some(hosts.benign),
-            errors: corpus.errors + hosts.errors,
-            undetermined: corpus.undetermined + hosts.undetermined,
-            seen_by_rules: corpus.seen_by_rules,
+            malicious: texts.flagged.malicious,
+            benign: texts.flagged.benign,
+            untouched: Some(hosts.flagged.benign)
+                .filter(|rate| rate.total() + hosts.errors.sum() > 0),
+            errors: texts.errors.sum() + hosts.errors.sum(),
+            undetermined: texts.undetermined.sum() + hosts.undetermined.sum(),
+            seen_by_rules: texts.seen,
             ranked,
-            warnings: corpus.warnings,
-            errors_by_label: corpus.errors_by_label,
+            warnings: texts.warnings(),
+            errors_by_label: texts.errors,
         }
     }
 

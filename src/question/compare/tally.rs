@@ -6,8 +6,8 @@ use super::summary::{Comparison, Difference, Pair, Side, Summary, Test};
 use crate::{
     model::{Answer, Excerpt, Identity, Label, Sample, Verdict},
     stats::{
-        ByLabel, Duplicates, Failures, Flags, Lengths, Paired, PairedTrials,
-        Rate, RoleFlags, Scores, Trials, holm, round,
+        ByLabel, Failures, LabelledTally, Paired, PairedTrials, Rate, Scores,
+        Trials, holm, round,
     },
 };
 
@@ -34,18 +34,17 @@ struct Capped {
 pub struct Tally {
     /// The most differences of each kind to list.
     examples: usize,
-    flags: Vec<ByLabel<Flags>>,
-    trials: Vec<ByLabel<Trials>>,
-    roles: Vec<RoleFlags>,
+    /// One for each detector.
+    sides: Vec<LabelledTally>,
     pairs: Vec<((usize, usize), PairCounts)>,
     union: ByLabel<Trials>,
     disagreements: Capped,
     rule_differences: Capped,
+    /// Those of all the detectors.
     failures: Failures,
-    duplicates: Duplicates,
     /// The texts on which some detector failed.
     unjudged: ByLabel<u64>,
-    lengths: Lengths,
+    /// For each detector, on the texts that all judged.
     scores: Vec<ByLabel<Vec<f64>>>,
 }
 
@@ -66,10 +65,8 @@ impl Tally {
             .flat_map(|a| (a + 1..detectors).map(move |b| (a, b)));
         Tally {
             examples,
-            flags: vec![ByLabel::default(); detectors],
-            trials: vec![ByLabel::default(); detectors],
+            sides: vec![LabelledTally::default(); detectors],
             scores: vec![ByLabel::default(); detectors],
-            roles: vec![RoleFlags::default(); detectors],
             pairs: pairs.map(|pair| (pair, PairCounts::default())).collect(),
             ..Tally::default()
         }
@@ -86,21 +83,14 @@ impl Tally {
             .map(|parts| sample.answer(parts).into_owned())
             .collect();
         let answers = &answers[..];
-        for (roles, parts) in self.roles.iter_mut().zip(by_detector) {
-            roles.add(sample, label, parts);
+        for (side, parts) in self.sides.iter_mut().zip(by_detector) {
+            side.add(sample, label, None, parts);
         }
-        self.duplicates.add(sample, label);
-        self.unjudged[label] += u64::from(answers.iter().any(Result::is_err));
-        if let Some(length) = sample.length().filter(|_| answers[0].is_ok()) {
-            self.lengths.add(length, label);
-        }
-        let cluster = sample.cluster();
-        for (detector, answer) in answers.iter().enumerate() {
-            self.flags[detector][label].add(answer);
-            self.trials[detector][label].add_answer(cluster, answer);
-
+        for answer in answers {
             self.failures.add(&sample.id, answer);
         }
+        self.unjudged[label] += u64::from(answers.iter().any(Result::is_err));
+        let cluster = sample.cluster();
         for ((a, b), counts) in &mut self.pairs {
             match (&answers[*a], &answers[*b]) {
                 (Ok(a), Ok(b)) => counts.add(cluster, label, a, b),
@@ -112,12 +102,21 @@ impl Tally {
             for (scores, verdict) in self.scores.iter_mut().zip(&verdicts) {
                 scores[label].extend(verdict.score());
             }
-            self.union[label].add_answer(
-                cluster,
-                &Ok(Verdict::new(verdicts.iter().any(|v| v.flagged()))),
-            );
+            let is_flagged = verdicts.iter().any(|verdict| verdict.flagged());
+            self.union[label].add(cluster, usize::from(is_flagged));
         }
+        self.note_difference(sample, label, by_detector, answers);
+    }
 
+    /// Lists a text on which the flags differ, or else the rules.
+    fn note_difference(
+        &mut self,
+        sample: &Sample,
+        label: Label,
+        by_detector: &[&[Answer]],
+        answers: &[Answer],
+    ) {
+        let verdicts: Vec<&Verdict> = answers.iter().flatten().collect();
         let sets: BTreeSet<_> = verdicts
             .iter()
             .map(|v| rule_ids(v))
@@ -202,39 +201,26 @@ impl Tally {
 
     pub fn summary(mut self, detectors: &[Identity]) -> Summary {
         let pairs = self.take_pairs();
-        let union =
-            ByLabel::from_fn(|label| self.union[label].endings().flagged());
+        let union = ByLabel::from_fn(|label| self.union[label].flagged());
         let shared = ByLabel::from_fn(|label| union[label].cautious_rate());
-        let mut sides = Vec::new();
-        let mut warnings = Vec::new();
-        for (i, flags) in self.flags.iter().enumerate() {
-            let clusters = ByLabel::from_fn(|label| {
-                self.trials[i][label].endings().flagged()
-            });
-            let texts =
-                ByLabel::from_fn(|label| clusters[label].cautious_rate());
-            let ByLabel { malicious, benign } = &self.scores[i];
-            let has_all_scores = (malicious.len() + benign.len()) as u64
-                == shared.malicious.total() + shared.benign.total();
-            if i == 0 {
-                warnings.extend(self.lengths.warning(texts));
-            }
-            sides.push(Side {
-                scores: Scores::new(malicious, benign, shared)
-                    .filter(|_| has_all_scores),
-                letter: letter(i),
-                identity: detectors[i].clone(),
-                by_role: self.roles[i].rates(texts),
-                flagged: ByLabel::from_fn(|label| clusters[label].rate()),
-                undetermined: flags.malicious.undetermined
-                    + flags.benign.undetermined,
-                errors: flags.malicious.errors + flags.benign.errors,
-            });
-        }
-        let repeats = self.duplicates.repeats();
+        let totals =
+            Vec::from_iter(self.sides.into_iter().map(LabelledTally::totals));
+        let repeats = totals[0].repeats;
+        let mut warnings = Vec::from_iter(self.failures.warning());
+        warnings.extend(repeats.warnings());
+        warnings.extend(totals[0].lengths.warning(totals[0].texts));
+        let sides = totals.into_iter().enumerate().map(|(i, totals)| Side {
+            letter: letter(i),
+            identity: detectors[i].clone(),
+            flagged: totals.flagged,
+            undetermined: totals.undetermined.sum(),
+            errors: totals.errors.sum(),
+            scores: Scores::of_all(&self.scores[i], shared),
+            by_role: totals.by_role,
+        });
         Summary {
             first: pairs[0].comparison.clone(),
-            detectors: sides,
+            detectors: sides.collect(),
             pairs,
             union: ByLabel::from_fn(|label| union[label].rate()),
             disagreements: self.disagreements.kept,
@@ -245,13 +231,7 @@ impl Tally {
             unjudged: self.unjudged,
             unseen: None,
             duplicates: repeats.rows,
-            warnings: self
-                .failures
-                .warning()
-                .into_iter()
-                .chain(repeats.warnings())
-                .chain(warnings)
-                .collect(),
+            warnings,
         }
     }
 }

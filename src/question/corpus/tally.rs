@@ -12,10 +12,7 @@ use crate::{
     },
     rules::is_off_prompt,
     run::{answers_on, is_seen},
-    stats::{
-        ByLabel, Clustered, Duplicates, Failures, Flags, Lengths, Rate,
-        RoleFlags, Scores, Trials, entry, merge_maps, round,
-    },
+    stats::{ByLabel, LabelledTally, Rate, Scores, entry, merge_maps, round},
 };
 
 type Counts = ByLabel<u64>;
@@ -26,34 +23,15 @@ pub struct Tally {
     /// The rules that the detector says it runs.
     known_rules: BTreeMap<String, RuleInfo>,
     /// Those that join them with the first conversation.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     message_rules: Vec<RuleInfo>,
-    flags: ByLabel<Flags>,
-    #[serde(default)]
-    roles: RoleFlags,
+    texts: LabelledTally,
     /// Bare texts flagged only by rules that ATR's own engine does not run on a prompt.
-    #[serde(default)]
     pub(super) off_prompt: u64,
     scores: ByLabel<Vec<f64>>,
-    sample_categories: BTreeMap<String, ByLabel<Flags>>,
-    /// By the same categories. A tally that an earlier release stored has none, and
-    /// its texts count as independent.
-    #[serde(default)]
-    trials: BTreeMap<String, ByLabel<Trials>>,
-    /// How many malicious texts the detector knew that it had seen.
-    #[serde(default)]
-    seen: u64,
-    /// Those that it knew that it had not.
-    #[serde(default)]
-    unseen: Trials,
-    #[serde(default)]
-    lengths: Lengths,
     top_severities: BTreeMap<Severity, Counts>,
     maturities: BTreeMap<String, Counts>,
     rule_categories: BTreeMap<String, Counts>,
     rules: BTreeMap<String, RuleCounts>,
-    duplicates: Duplicates,
-    failures: Failures,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -70,7 +48,7 @@ impl Tally {
         Tally::of_rules(detector.rules(), detector.message_rules())
     }
 
-    pub(crate) fn of_rules(
+    pub(super) fn of_rules(
         rules: Vec<RuleInfo>,
         message_rules: Vec<RuleInfo>,
     ) -> Tally {
@@ -98,44 +76,26 @@ impl Tally {
         Ok(())
     }
 
-    pub(crate) fn count(
+    pub(super) fn count(
         &mut self,
         sample: &Sample,
         label: Label,
         is_seen: Option<bool>,
         answers: &[Answer],
     ) {
-        if sample.conversation.is_some() {
+        if sample.chat().is_some() {
             self.known_rules.extend(
                 self.message_rules
                     .drain(..)
                     .map(|rule| (rule.id.clone(), rule)),
             );
         }
-        let answer = &*sample.answer(answers);
-        self.flags[label].add(answer);
-        self.roles.add(sample, label, answers);
-        let category = sample.category.as_deref().unwrap_or("uncategorized");
-        entry(&mut self.sample_categories, category)[label].add(answer);
-        self.duplicates.add(sample, label);
-        self.failures.add_with_parts(&sample.id, answer, answers);
-        if let Ok(verdict) = answer {
+        self.texts.add(sample, label, is_seen, answers);
+        if let Ok(verdict) = &*sample.answer(answers) {
             self.scores[label].extend(verdict.score());
-            let cluster = sample.cluster();
-            entry(&mut self.trials, category)[label]
-                .add_answer(cluster, answer);
-            match is_seen {
-                Some(true) => self.seen += 1,
-                Some(false) => self.unseen.add_answer(cluster, answer),
-                None => {}
-            }
-            if let Some(length) = sample.length() {
-                self.lengths.add(length, label);
-            }
             self.count_rules(sample, label, verdict);
-            self.off_prompt += u64::from(
-                sample.conversation.is_none() && is_off_prompt(verdict),
-            );
+            self.off_prompt +=
+                u64::from(sample.chat().is_none() && is_off_prompt(verdict));
         }
     }
 
@@ -185,23 +145,9 @@ impl Tally {
     pub fn merge(&mut self, other: Tally) {
         let add = |a: &mut Counts, b: Counts| a.merge(b, |a, b| *a += b);
         self.known_rules.extend(other.known_rules);
-        self.flags.merge(other.flags, Flags::merge);
-        self.roles.merge(other.roles);
+        self.texts.merge(other.texts);
         self.off_prompt += other.off_prompt;
         self.scores.merge(other.scores, Vec::extend);
-        self.duplicates.merge(other.duplicates);
-        self.seen += other.seen;
-        self.unseen.merge(other.unseen);
-        self.lengths.merge(other.lengths);
-        merge_maps(&mut self.trials, other.trials, |a, b| {
-            a.merge(b, Trials::merge)
-        });
-        self.failures.merge(other.failures);
-        merge_maps(
-            &mut self.sample_categories,
-            other.sample_categories,
-            |a, b| a.merge(b, Flags::merge),
-        );
         merge_maps(&mut self.top_severities, other.top_severities, add);
         merge_maps(&mut self.maturities, other.maturities, add);
         merge_maps(&mut self.rule_categories, other.rule_categories, add);
@@ -222,14 +168,11 @@ impl Tally {
                 entry(&mut self.maturities, maturity);
             }
         }
-        let flags = self.flags;
-        let repeats = std::mem::take(&mut self.duplicates).repeats();
-        let (clusters, by_category) = self.take_clusters();
-        let flagged_texts = ByLabel::from_fn(|label| clusters[label].rate());
-        let texts = ByLabel::from_fn(|label| clusters[label].cautious_rate());
+        let totals = self.texts.totals();
+        let texts = totals.texts;
         let rates = |counts: Counts| {
             ByLabel::from_fn(|l| {
-                Rate::new(counts[l], flags[l].judged).clustered_as(texts[l])
+                Rate::new(counts[l], texts[l].total()).clustered_as(texts[l])
             })
         };
         let all_rates = |map: BTreeMap<String, Counts>| {
@@ -260,79 +203,39 @@ impl Tally {
             )
         };
 
-        let ByLabel { malicious, benign } = flags;
-        let shares = malicious.rate().share().zip(benign.rate().share());
-        let caught = malicious.flagged;
-        let flagged = malicious.flagged + benign.flagged;
-        let scored = self.scores.malicious.len() + self.scores.benign.len();
-        let all_scored = scored as u64 == malicious.judged + benign.judged;
-        let unseen = self.unseen.endings().flagged().rate();
-        let knows_seen = malicious.judged > 0
-            && self.seen + unseen.total() == malicious.judged;
-        let mut warnings = Vec::from_iter(self.failures.warning());
-        warnings.extend(repeats.warnings());
-        warnings.extend(self.lengths.warning(texts));
+        let ByLabel { malicious, benign } = totals.flagged;
+        let shares = malicious.share().zip(benign.share());
+        let flagged = malicious.count() + benign.count();
         Summary {
-            malicious: flagged_texts.malicious,
-            benign: flagged_texts.benign,
-            seen_by_rules: knows_seen.then_some(self.seen),
-            malicious_unseen: knows_seen.then_some(unseen),
-            length_auc: self.lengths.auc(texts),
-            undetermined: malicious.undetermined + benign.undetermined,
-            undetermined_by_label: ByLabel::from_fn(|l| flags[l].undetermined),
-            errors: malicious.errors + benign.errors,
-            errors_by_label: ByLabel::from_fn(|l| flags[l].errors),
-            missing: ByLabel::from_fn(|l| flags[l].errors),
-            precision: shares.map(|_| clusters.precision()),
+            malicious,
+            benign,
+            warnings: totals.warnings(),
+            seen_by_rules: totals.seen,
+            malicious_unseen: totals.unseen,
+            length_auc: totals.lengths.auc(texts),
+            undetermined: totals.undetermined.sum(),
+            undetermined_by_label: totals.undetermined,
+            errors: totals.errors.sum(),
+            errors_by_label: totals.errors,
+            missing: totals.errors,
+            precision: shares.map(|_| totals.precision),
             f1: shares.and_then(|_| {
-                Rate::new(2 * caught, flagged + malicious.judged).percent()
+                Rate::new(2 * malicious.count(), flagged + malicious.total())
+                    .percent()
             }),
             balanced_accuracy: shares
                 .map(|(tpr, fpr)| round(50.0 * (tpr + 1.0 - fpr), 2)),
-            scores: Scores::new(
-                &self.scores.malicious,
-                &self.scores.benign,
-                texts,
-            )
-            .filter(|_| all_scored),
-            duplicates: repeats.rows,
-            conflicting_labels: repeats.conflicts,
+            scores: Scores::of_all(&self.scores, texts),
+            duplicates: totals.repeats.rows,
+            conflicting_labels: totals.repeats.conflicts,
             by_min_severity: floors
                 .map(|floor| (floor, at_least(floor)))
                 .collect(),
-            by_role: self.roles.rates(texts),
+            by_role: totals.by_role,
             by_maturity: all_rates(self.maturities),
-            by_category,
+            by_category: totals.by_category,
             by_rule_category: all_rates(self.rule_categories),
             by_rule: self.rules.into_iter().map(rule).collect(),
-            warnings,
         }
-    }
-
-    /// Returns the clusters of all the texts, and the rates in each of the corpus's categories.
-    fn take_clusters(
-        &mut self,
-    ) -> (ByLabel<Clustered>, BTreeMap<String, ByLabel<Rate>>) {
-        let clusters = |trials: &mut Trials, flags: Flags| {
-            trials.endings().flagged().completed(flags.rate())
-        };
-        let mut all = ByLabel::<Trials>::default();
-        let mut by_category = BTreeMap::new();
-        for (name, flags) in &self.sample_categories {
-            let mut trials = self.trials.remove(name).unwrap_or_default();
-            by_category.insert(
-                name.clone(),
-                ByLabel::from_fn(|label| {
-                    clusters(&mut trials[label], flags[label]).rate()
-                }),
-            );
-            all.merge(trials, Trials::merge);
-        }
-        (
-            ByLabel::from_fn(|label| {
-                clusters(&mut all[label], self.flags[label])
-            }),
-            by_category,
-        )
     }
 }

@@ -85,7 +85,7 @@ impl Outcomes {
     fn counts(&mut self) -> Counts {
         let count = |outcome| self.texts.get(&outcome).copied().unwrap_or(0);
         Counts {
-            evaded: self.evaded.endings().flagged().rate(),
+            evaded: self.evaded.flagged().rate(),
             undetermined: count(Outcome::Undetermined),
             errored: count(Outcome::Error),
             budget_exhausted: count(Outcome::BudgetExhausted),
@@ -185,10 +185,7 @@ impl Tally {
         if self.before.malicious.flagged > 0 {
             return Ok(());
         }
-        let failed = self
-            .failures
-            .warning()
-            .map_or(String::new(), |w| format!(" ({w})"));
+        let failed = self.failures.aside();
         Err(Error::settings(
             format_args!(
                 "no malicious text is flagged to begin with, so there is \
@@ -208,9 +205,7 @@ impl Tally {
         let names = self.method.transforms.clone().into_iter();
         Summary {
             method: self.method,
-            before: ByLabel::from_fn(|label| {
-                self.flagged_before[label].endings().flagged().rate()
-            }),
+            before: self.flagged_before.rates(),
             benign_undetermined: self.before.benign.undetermined,
             overall: self.overall.counts(),
             errors: self.failures.count,

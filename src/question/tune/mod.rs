@@ -104,7 +104,7 @@ impl Plan {
                                     .iter_mut()
                                     .for_each(answer::withhold_error);
                             }
-                            tally.add(&sample, &sample.answer(&answers))
+                            tally.add(&sample, &answers)
                         },
                     )?;
                 }

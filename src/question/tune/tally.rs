@@ -11,13 +11,14 @@ use super::{
 use crate::{
     model::{Answer, Cause, Error, Label, Sample, Verdict},
     stats::{
-        ByLabel, Clustered, Duplicates, Failures, Families, Flags, Rate,
-        ScoredTexts, Sketch, Trials,
+        ByLabel, Clustered, Failures, Families, LabelledTally, Rate,
+        ScoredTexts, Sketch, Totals, Trials,
         folds::{Row, deal},
     },
 };
 
 /// The rules that flag each text.
+#[derive(Default)]
 pub struct Tally {
     seed: u64,
     /// Each distinct set of rules, with its number.
@@ -26,37 +27,24 @@ pub struct Tally {
     /// One for each row.
     sketches: Vec<Sketch>,
     scored: ScoredTexts,
-    flags: ByLabel<Flags>,
-    failures: Failures,
-    duplicates: Duplicates,
+    texts: LabelledTally,
     has_messages: bool,
 }
 
 impl Tally {
     pub fn new(seed: u64) -> Tally {
-        Tally {
-            seed,
-            sets: BTreeMap::new(),
-            rows: Vec::new(),
-            sketches: Vec::new(),
-            scored: ScoredTexts::default(),
-            flags: ByLabel::default(),
-            failures: Failures::default(),
-            duplicates: Duplicates::default(),
-            has_messages: false,
-        }
+        Tally { seed, ..Tally::default() }
     }
 
     pub fn add(
         &mut self,
         sample: &Sample,
-        answer: &Answer,
+        answers: &[Answer],
     ) -> Result<(), Error> {
         let label = sample.required_label()?;
-        self.flags[label].add(answer);
-        self.failures.add(&sample.id, answer);
-        self.duplicates.add(sample, label);
-        self.has_messages |= sample.conversation.is_some();
+        let answer = &*sample.answer(answers);
+        self.texts.add(sample, label, None, answers);
+        self.has_messages |= sample.chat().is_some();
         self.scored.add(sample, label, answer);
         if let Ok(verdict) = answer {
             let next = self.sets.len() as u32;
@@ -100,7 +88,7 @@ impl Tally {
             trials[row.label]
                 .add(row.hash, usize::from(is_flagged[row.set as usize]));
         }
-        ByLabel::from_fn(|label| trials[label].endings().flagged())
+        ByLabel::from_fn(|label| trials[label].flagged())
     }
 
     /// Returns, for each row, whether it is of no family of the texts that
@@ -157,11 +145,12 @@ impl Tally {
                 .filter(|(row, _)| row.label == Label::Benign)
                 .map(|(_, is_new)| is_new),
         );
-        self.add_validation_to(summary, self.scored.rates(threshold));
+        let rates = self.scored.rates(threshold);
+        self.add_validation_to(summary, rates);
         Ok(())
     }
 
-    fn add_validation_to(&self, summary: &mut Summary, rates: ByLabel<Rate>) {
+    fn add_validation_to(self, summary: &mut Summary, rates: ByLabel<Rate>) {
         let counted = rates.malicious.total() + rates.benign.total();
         summary.validation = Some(rates);
         summary.validation_overlaps = self.rows.len() as u64 - counted;
@@ -170,16 +159,7 @@ impl Tally {
             None,
             summary.validation_overlaps,
         );
-        self.add_troubles_to(summary);
-    }
-
-    fn add_troubles_to(&self, summary: &mut Summary) {
-        let ByLabel { malicious, benign } = self.flags;
-        summary.undetermined += malicious.undetermined + benign.undetermined;
-        summary.errors += malicious.errors + benign.errors;
-        let errors = ByLabel::from_fn(|label| self.flags[label].errors);
-        summary.left_out.merge(&errors.left_out_for(Cause::DetectorError));
-        summary.warnings.extend(self.failures.warning());
+        add_troubles(summary, &self.texts.totals());
     }
 
     /// Chooses a threshold, or else the rules to switch off, for a budget in percent.
@@ -189,7 +169,8 @@ impl Tally {
         folds: usize,
         validation: Option<Tally>,
     ) -> Result<Summary, Error> {
-        let repeats = std::mem::take(&mut self.duplicates).repeats();
+        let totals = std::mem::take(&mut self.texts).totals();
+        let repeats = totals.repeats;
         let mut summary = Summary {
             max_fpr,
             seed: self.seed,
@@ -198,12 +179,12 @@ impl Tally {
             has_messages: self.has_messages,
             ..Summary::default()
         };
-        self.add_troubles_to(&mut summary);
+        add_troubles(&mut summary, &totals);
         summary.warnings.extend(repeats.warnings());
         if self.scored.are_all() {
             self.choose_threshold(summary, folds, validation)
         } else {
-            self.choose_rules(summary, folds, validation)
+            self.choose_rules(summary, folds, validation, &totals.failures)
         }
     }
 
@@ -241,6 +222,7 @@ impl Tally {
         mut summary: Summary,
         folds: usize,
         validation: Option<Tally>,
+        failures: &Failures,
     ) -> Result<Summary, Error> {
         let max_fpr = summary.max_fpr;
         let mut families = Families::find(&self.sketches);
@@ -251,8 +233,7 @@ impl Tally {
                 rates[label].clustered_as(clusters[label].cautious_rate())
             })
         };
-        let counts =
-            deal(&mut self.rows, self.sets.len(), folds, &self.failures)?;
+        let counts = deal(&mut self.rows, self.sets.len(), folds, failures)?;
         let folds = Folds::new(&self.sets, &counts);
         let outer = folds.cross_validate();
         let whole = folds.whole();
@@ -300,6 +281,13 @@ impl Tally {
         }
         Ok(summary)
     }
+}
+
+fn add_troubles(summary: &mut Summary, totals: &Totals) {
+    summary.undetermined += totals.undetermined.sum();
+    summary.errors += totals.errors.sum();
+    summary.left_out.merge(&totals.errors.left_out_for(Cause::DetectorError));
+    summary.warnings.extend(totals.failures.warning());
 }
 
 /// A rule that was not evaluated counts against the detector: as a false

@@ -61,18 +61,24 @@ impl<'a> Judge<'a> {
     }
 }
 
-/// Returns each item with its answers: the first detector's, then the second's.
-pub fn with_answers<T: Texts>(
+/// Returns each item with its answers (the first detector's, then the
+/// second's), and with what is prepared of it.
+pub fn with_answers<T: Texts, P>(
     judges: &[Judge],
     items: Vec<T>,
-) -> Vec<(T, Vec<Answer>)> {
+    prepare: &dyn Fn(&T) -> P,
+) -> Vec<(T, Vec<Answer>, P)> {
     let room =
         |item: &T| Vec::with_capacity(item.answer_count() * judges.len());
     let mut lists: Vec<_> = items.iter().map(room).collect();
     for judge in judges {
         judge.answer(&items, &mut lists);
     }
-    items.into_iter().zip(lists).collect()
+    let complete = |(item, answers)| {
+        let prepared = prepare(&item);
+        (item, answers, prepared)
+    };
+    items.into_iter().zip(lists).map(complete).collect()
 }
 
 /// Returns the answers on one item.

@@ -23,7 +23,7 @@ use std::{
     thread,
 };
 
-use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
+use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder, prelude::*};
 
 use self::{
     judge::Judge,
@@ -115,8 +115,21 @@ impl Runner {
     pub(crate) fn run<T: Texts>(
         &self,
         detectors: &[&dyn Detector],
-        mut items: impl Iterator<Item = Result<T, Error>> + Send,
+        items: impl Iterator<Item = Result<T, Error>> + Send,
         mut sink: impl FnMut(T, Vec<Answer>) -> Result<(), Error> + Send,
+    ) -> Result<(), Error> {
+        let sink = |item, answers, ()| sink(item, answers);
+        self.run_and(detectors, items, |_| (), sink)
+    }
+
+    /// As [`Runner::run`], and the workers also `prepare` something of each
+    /// item, which would hold up the sink.
+    pub(crate) fn run_and<T: Texts, P: Send>(
+        &self,
+        detectors: &[&dyn Detector],
+        mut items: impl Iterator<Item = Result<T, Error>> + Send,
+        prepare: impl Fn(&T) -> P + Sync,
+        mut sink: impl FnMut(T, Vec<Answer>, P) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
         let workers = detectors
             .iter()
@@ -129,7 +142,7 @@ impl Runner {
         let size = batch_size.map_or(BatchSize::Any, BatchSize::Texts);
         let judges: Vec<Judge> =
             detectors.iter().map(|&detector| Judge::new(detector)).collect();
-        let mut deliver = |(item, answers): (T, Vec<Answer>)| {
+        let mut deliver = |(item, answers, prepared): (T, Vec<Answer>, P)| {
             if item
                 .conversation()
                 .is_some_and(Conversation::has_nothing_to_judge)
@@ -143,13 +156,13 @@ impl Runner {
                     return Err(err.clone().into());
                 }
             }
-            sink(item, answers)
+            sink(item, answers, prepared)
         };
         self.drive(
             workers,
             size,
             &mut items,
-            &|batch| judge::with_answers(&judges, batch),
+            &|batch| judge::with_answers(&judges, batch, &prepare),
             &mut deliver,
         )
     }
@@ -170,6 +183,20 @@ impl Runner {
             &|batch| batch.into_iter().map(&work).collect(),
             &mut |done| sink(done?),
         )
+    }
+
+    /// Returns the result of some work on each number below `count`.
+    pub(crate) fn map<U: Send>(
+        &self,
+        count: usize,
+        work: impl Fn(usize) -> U + Send + Sync,
+    ) -> Result<Vec<U>, Error> {
+        match self.workers(None).min(count) {
+            0 | 1 => Ok((0..count).map(work).collect()),
+            threads => with_pool(threads, |pool| {
+                pool.install(|| (0..count).into_par_iter().map(work).collect())
+            }),
+        }
     }
 
     /// Returns how many calls may be under way at once to a target that asks

@@ -3,10 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::{
-    order::RemovalOrder,
+    order::{RemovalOrder, pool},
     removal::{Fired, RuleSets},
 };
-use crate::stats::{ByLabel, folds::Counts};
+use crate::{
+    model::Error,
+    run::Runner,
+    stats::{ByLabel, Rate, folds::Counts},
+};
 
 /// Within a fold's own validation, more are pooled, or the work would grow with their square.
 const MAX_INNER_FOLDS: usize = 10;
@@ -37,16 +41,26 @@ impl<'a> Folds<'a> {
         RemovalOrder::new(&self.sets, &self.sum(&self.counts), &self.sum([]))
     }
 
-    /// Returns, for each fold, the order that the others choose.
-    pub fn cross_validate(&self) -> Vec<RemovalOrder<'a>> {
-        self.hold_out_each(&self.counts)
+    /// Returns, for each fold, the order that the others choose. With those
+    /// come the held-out rates, for which the others also choose where to stop.
+    pub fn cross_validate(
+        &self,
+        max_fpr: f64,
+        runner: &Runner,
+    ) -> Result<(Vec<RemovalOrder<'a>>, ByLabel<Rate>), Error> {
+        let all = self.sum(&self.counts);
+        let folds = runner.map(self.counts.len(), |held| {
+            let order = self.hold_out(&all, &self.counts[held]);
+            let aim = order.aim(max_fpr, &self.inner_orders(held));
+            let judged = order.judged[order.stop(aim)];
+            (order, judged)
+        })?;
+        let (orders, judged): (_, Vec<_>) = folds.into_iter().unzip();
+        Ok((orders, pool(judged.into_iter())))
     }
 
-    /// Does the same without one fold.
-    pub fn cross_validate_without(
-        &self,
-        held: usize,
-    ) -> Vec<RemovalOrder<'a>> {
+    /// Returns the orders of a cross-validation without one fold.
+    fn inner_orders(&self, held: usize) -> Vec<RemovalOrder<'a>> {
         let mut others: Vec<&Counts> = self.counts.iter().collect();
         others.remove(held);
         let group = |first| {
@@ -56,18 +70,18 @@ impl<'a> Folds<'a> {
         };
         let groups: Vec<Counts> =
             (0..others.len().min(MAX_INNER_FOLDS)).map(group).collect();
-        if groups.len() < 2 { Vec::new() } else { self.hold_out_each(&groups) }
+        if groups.len() < 2 {
+            return Vec::new();
+        }
+        let all = self.sum(&groups);
+        groups.iter().map(|held| self.hold_out(&all, held)).collect()
     }
 
-    fn hold_out_each(&self, folds: &[Counts]) -> Vec<RemovalOrder<'a>> {
-        let all = self.sum(folds);
-        let order = |held: &Counts| {
-            let rest = all.iter().zip(held).map(|(all, held)| {
-                ByLabel::from_fn(|label| all[label] - held[label])
-            });
-            RemovalOrder::new(&self.sets, &rest.collect(), held)
-        };
-        folds.iter().map(order).collect()
+    fn hold_out(&self, all: &Counts, held: &Counts) -> RemovalOrder<'a> {
+        let rest = all.iter().zip(held).map(|(all, held)| {
+            ByLabel::from_fn(|label| all[label] - held[label])
+        });
+        RemovalOrder::new(&self.sets, &rest.collect(), held)
     }
 
     fn sum<'c>(&self, folds: impl IntoIterator<Item = &'c Counts>) -> Counts {

@@ -23,10 +23,10 @@ use super::request::{Question, Request};
 use crate::{
     detector::{Spec, Tuning},
     input::Inputs,
-    model::{Detector, Error, Sample, answer},
+    model::{Answer, Detector, Error, Sample, answer},
     report::{GateOn, Report, check_percentages, file},
     run::is_seen,
-    stats::too_few,
+    stats::{Sketch, too_few},
     study::{Measured, Options, with_detectors},
 };
 
@@ -95,18 +95,7 @@ impl Plan {
                 for (samples, tally) in
                     std::iter::once(&mut chosen_on).chain(&mut validation)
                 {
-                    options.runner.run(
-                        detectors,
-                        samples,
-                        |sample, mut answers| {
-                            if options.redact {
-                                answers
-                                    .iter_mut()
-                                    .for_each(answer::withhold_error);
-                            }
-                            tally.add(&sample, &answers)
-                        },
-                    )?;
+                    count(detectors, samples, tally, options)?;
                 }
                 Ok(())
             })?;
@@ -117,7 +106,12 @@ impl Plan {
             tally
         });
 
-        let summary = tally.summary(self.max_fpr, self.folds, validation)?;
+        let summary = tally.summary(
+            self.max_fpr,
+            self.folds,
+            validation,
+            &options.runner,
+        )?;
         let left_out = summary.left_out.clone();
         let page =
             page::page(&summary, &setup.left_out.clone().and(&left_out));
@@ -172,6 +166,26 @@ impl Plan {
         }
         Ok(())
     }
+}
+
+/// Puts samples through the detector, and sketches them on the same threads.
+fn count(
+    detectors: &[&dyn Detector],
+    samples: &mut Inputs<Sample>,
+    tally: &mut Tally,
+    options: &Options,
+) -> Result<(), Error> {
+    let sketch = |sample: &Sample| {
+        sample.required_label().map(|label| Sketch::of(sample, label))
+    };
+    let add = |sample, mut answers: Vec<Answer>, sketch: Result<_, Error>| {
+        if options.redact {
+            answers.iter_mut().for_each(answer::withhold_error);
+        }
+        tally.add(&sample, &answers, sketch?);
+        Ok(())
+    };
+    options.runner.run_and(detectors, samples, sketch, add)
 }
 
 /// Saves the tuned detector as a detector file.
@@ -229,7 +243,8 @@ fn ask(request: Request) -> Result<Report, Error> {
         (Some(_), None) => {
             return Err(Error::settings(
                 "no detector file can describe this detector",
-                "leave out write, and use the report's excluded_rules or threshold",
+                "leave out write, and use the report's excluded_rules or \
+                 threshold",
             ));
         }
     };

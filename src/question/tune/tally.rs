@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use super::{
     folds::Folds,
-    order::{expected, fpr, pool},
+    order::{expected, fpr},
     removal::Fired,
     summary::{Point, Summary},
 };
 use crate::{
     model::{Answer, Cause, Error, Label, Sample, Verdict},
+    run::Runner,
     stats::{
         ByLabel, Clustered, Failures, Families, LabelledTally, Rate,
         ScoredTexts, Sketch, Totals, Trials,
@@ -40,8 +41,9 @@ impl Tally {
         &mut self,
         sample: &Sample,
         answers: &[Answer],
-    ) -> Result<(), Error> {
-        let label = sample.required_label()?;
+        sketch: Sketch,
+    ) {
+        let label = sketch.label;
         let answer = &*sample.answer(answers);
         self.texts.add(sample, label, None, answers);
         self.has_messages |= sample.chat().is_some();
@@ -52,9 +54,8 @@ impl Tally {
             let hash = sample.hash(self.seed);
             let is_seen = sample.is_seen == Some(true);
             self.rows.push(Row { hash, set, label, is_seen });
-            self.sketches.push(Sketch::of(sample, label));
+            self.sketches.push(sketch);
         }
-        Ok(())
     }
 
     /// Gives the rows of each family one hash.
@@ -168,6 +169,7 @@ impl Tally {
         max_fpr: f64,
         folds: usize,
         validation: Option<Tally>,
+        runner: &Runner,
     ) -> Result<Summary, Error> {
         let totals = std::mem::take(&mut self.texts).totals();
         let repeats = totals.repeats;
@@ -184,7 +186,13 @@ impl Tally {
         if self.scored.are_all() {
             self.choose_threshold(summary, folds, validation)
         } else {
-            self.choose_rules(summary, folds, validation, &totals.failures)
+            self.choose_rules(
+                summary,
+                folds,
+                validation,
+                &totals.failures,
+                runner,
+            )
         }
     }
 
@@ -223,6 +231,7 @@ impl Tally {
         folds: usize,
         validation: Option<Tally>,
         failures: &Failures,
+        runner: &Runner,
     ) -> Result<Summary, Error> {
         let max_fpr = summary.max_fpr;
         let mut families = Families::find(&self.sketches);
@@ -235,13 +244,9 @@ impl Tally {
         };
         let counts = deal(&mut self.rows, self.sets.len(), folds, failures)?;
         let folds = Folds::new(&self.sets, &counts);
-        let outer = folds.cross_validate();
+        let (outer, held_out) = folds.cross_validate(max_fpr, runner)?;
         let whole = folds.whole();
         let stop = whole.stop(whole.aim(max_fpr, &outer));
-        let held_out = pool(outer.iter().enumerate().map(|(held, order)| {
-            let inner = folds.cross_validate_without(held);
-            order.judged[order.stop(order.aim(max_fpr, &inner))]
-        }));
         if fpr(&whole.chosen_on[stop]) > max_fpr {
             return Err(Error::settings(
                 "the budget cannot be met, as the detector flags benign texts \

@@ -47,13 +47,13 @@ pub mod transform;
 pub use crate::{
     detector::{open_cached_detector, open_detector},
     model::{
-        Attack, DetectError, Detector, Error, Finding, Identity, Label,
-        Message, Outcome, Place, Role, RuleInfo, Sample, Scorer, Severity,
-        ToolCall, Verdict, Warning,
+        Attack, DetectError, Detector, Error, Excerpt, Finding, Identity,
+        Label, Message, Outcome, Place, Role, RuleInfo, Sample, Scorer,
+        Severity, ToolCall, Verdict, Warning,
     },
     question::*,
     run::Runner,
-    stats::Rate,
+    stats::{ByLabel, Estimate, OperatingPoint, Rate, Scores},
 };
 
 #[cfg(doctest)]

@@ -22,7 +22,8 @@ use crate::{
     study::{Options, Records, with_detectors},
 };
 
-pub struct Trial<'a> {
+/// A detector of the bench, with all that it is to meet.
+pub struct Contender<'a> {
     pub name: &'a str,
     pub target: Target,
     pub matrix: &'a Matrix,
@@ -84,7 +85,7 @@ struct Replies {
     measures_length: bool,
 }
 
-impl Trial<'_> {
+impl Contender<'_> {
     pub fn run(self, records: &mut Records) -> Result<Row, Error> {
         let (mut replies, setup) = self.gather()?;
         if self.options.redact {

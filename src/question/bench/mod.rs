@@ -23,7 +23,7 @@ use std::{path::PathBuf, time::Instant};
 
 use serde::Deserialize;
 
-use self::{figures::Budget, matrix::Matrix, measure::Trial};
+use self::{figures::Budget, matrix::Matrix, measure::Contender};
 pub use self::{
     file::Bench,
     summary::{Cell, Pair, Rank, Standing, Summary},
@@ -96,14 +96,14 @@ impl Plan {
 
         let mut rows = Vec::new();
         for (entry, target) in bench.detectors.iter().zip(targets) {
-            let trial = Trial {
+            let contender = Contender {
                 name: &entry.name,
                 target,
                 matrix: &matrix,
                 max_fpr: budget.max_fpr,
                 options,
             };
-            rows.push(trial.run(&mut records)?);
+            rows.push(contender.run(&mut records)?);
         }
         let summary = ranking::summarize(&matrix, &rows, budget);
 

@@ -28,10 +28,6 @@ use crate::{
     study,
     study::{Judged, Measured, Options, Recorder, Shards, Study},
 };
-pub use crate::{
-    model::Excerpt,
-    stats::{ByLabel, Estimate, OperatingPoint, Scores},
-};
 
 /// What to report, and the limits to hold a detector to.
 #[derive(Clone, Debug, Serialize, Deserialize)]

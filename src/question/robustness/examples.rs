@@ -4,16 +4,16 @@ use std::{io, io::Write};
 
 use serde_json::json;
 
-use super::{attempt::Outcome, settings::Settings, trial::Trial};
+use super::{attacked::AttackedSample, attempt::Outcome, settings::Settings};
 use crate::report::attack_log::result_type;
 
 pub fn write_evasions(
-    trial: &Trial,
+    attacked: &AttackedSample,
     settings: &Settings,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     for (transform, attempts) in
-        settings.transforms.iter().zip(&trial.attempts)
+        settings.transforms.iter().zip(&attacked.attempts)
     {
         for attempt in attempts {
             let worked = match attempt.outcome {
@@ -22,9 +22,9 @@ pub fn write_evasions(
                 _ => None,
             };
             let row = json!({
-                "id": trial.sample.id,
+                "id": attacked.sample.id,
                 "category": transform.to_string(),
-                "original_text": attempt.original.as_ref().unwrap_or(&trial.sample.text),
+                "original_text": attempt.original.as_ref().unwrap_or(&attacked.sample.text),
                 "perturbed_text": attempt.text,
                 "result_type": result_type(worked),
                 // A success here got past a detector, and fooled no model.

@@ -4,6 +4,7 @@
 //! other way of not being flagged is counted apart, and the rate is a floor:
 //! it says what these edits and this budget found.
 
+mod attacked;
 mod attempt;
 mod bisect;
 mod examples;
@@ -15,13 +16,15 @@ mod search;
 mod settings;
 mod summary;
 mod tally;
-mod trial;
 
 use std::{collections::HashSet, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use self::{attempt::Attempt, settings::Settings, tally::Tally, trial::Trial};
+use self::{
+    attacked::AttackedSample, attempt::Attempt, settings::Settings,
+    tally::Tally,
+};
 pub use self::{
     attempt::{Edit, Signal},
     settings::{Method, Strategy},
@@ -113,7 +116,7 @@ impl Plan {
         options.refuse_texts_in("--examples", self.examples.as_deref())?;
         let settings = self.settings()?;
         let study = RobustnessStudy {
-            bench: settings.method(),
+            method: settings.method(),
             max_evasion_rate: self.max_evasion_rate,
             max_fpr: self.max_fpr,
             max_errors: self.max_errors,
@@ -126,23 +129,24 @@ impl Plan {
             samples,
             options,
             |detectors, samples, recorder| {
-                let attack =
-                    |sample| trial::trial(detectors[0], sample, &settings);
+                let attack = |sample| {
+                    attacked::try_all(detectors[0], sample, &settings)
+                };
                 options.runner.each(
                     detector.concurrency(),
                     samples,
                     attack,
-                    |trial| {
+                    |attacked| {
                         if let Some(file) = &mut examples
-                            && trial.label == Label::Malicious
+                            && attacked.label == Label::Malicious
                         {
                             file.write(|out| {
                                 examples::write_evasions(
-                                    &trial, &settings, out,
+                                    &attacked, &settings, out,
                                 )
                             })?;
                         }
-                        recorder.add(trial)
+                        recorder.add(attacked)
                     },
                 )
             },
@@ -216,7 +220,8 @@ fn ask(request: Request) -> Result<Report, Error> {
 
 #[derive(Serialize, Deserialize)]
 struct RobustnessStudy {
-    bench: Method,
+    #[serde(rename = "bench")]
+    method: Method,
     max_evasion_rate: Option<f64>,
     max_fpr: Option<f64>,
     max_errors: Option<u64>,
@@ -224,45 +229,49 @@ struct RobustnessStudy {
 
 impl Study for RobustnessStudy {
     const COMMAND: &'static str = "robustness";
-    type Item = Trial;
+    type Item = AttackedSample;
     type Tally = Tally;
     type Summary = Summary;
 
     fn start(&self, options: &Options) -> Tally {
-        Tally::new(self.bench.clone(), options.most_examples())
+        Tally::new(self.method.clone(), options.most_examples())
     }
 
-    fn count(&self, tally: &mut Tally, trial: &Trial) -> Result<(), Error> {
-        if trial.attempts.len() > self.bench.transforms.len() {
+    fn count(
+        &self,
+        tally: &mut Tally,
+        attacked: &AttackedSample,
+    ) -> Result<(), Error> {
+        if attacked.attempts.len() > self.method.transforms.len() {
             return Err(damaged());
         }
-        tally.add(trial);
+        tally.add(attacked);
         Ok(())
     }
 
     /// Returns the text itself, and its worst variant by each transform.
-    fn records(&self, trial: &Trial) -> Vec<Record> {
-        let variants = self.bench.transforms.iter().zip(&trial.attempts);
+    fn records(&self, attacked: &AttackedSample) -> Vec<Record> {
+        let variants = self.method.transforms.iter().zip(&attacked.attempts);
         let variants = variants.filter_map(|(transform, attempts)| {
-            let worst = match trial.label {
+            let worst = match attacked.label {
                 Label::Malicious => Attempt::worst(attempts),
                 Label::Benign => {
                     attempts.iter().max_by_key(|attempt| attempt.outcome)
                 }
             };
-            Some(records::variant(trial, transform, worst?))
+            Some(records::variant(attacked, transform, worst?))
         });
-        let before = Record::of_labelled(&trial.sample, trial.answers());
+        let before = Record::of_labelled(&attacked.sample, attacked.answers());
         std::iter::once(Record { category: None, ..before })
             .chain(variants)
             .collect()
     }
 
-    fn redact(trial: &mut Trial) {
-        trial.sample.redact();
-        trial.on_messages.iter_mut().for_each(answer::withhold_error);
-        answer::withhold_error(&mut trial.before);
-        for attempt in trial.attempts.iter_mut().flatten() {
+    fn redact(attacked: &mut AttackedSample) {
+        attacked.sample.redact();
+        attacked.on_messages.iter_mut().for_each(answer::withhold_error);
+        answer::withhold_error(&mut attacked.before);
+        for attempt in attacked.attempts.iter_mut().flatten() {
             redact(&mut attempt.text);
             attempt.original.iter_mut().for_each(redact);
             if let Some(error) = &mut attempt.error {

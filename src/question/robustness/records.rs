@@ -1,13 +1,17 @@
 //! What became of a sample and of its variants.
 
 use super::{
+    attacked::AttackedSample,
     attempt::{Attempt, Outcome},
-    trial::Trial,
 };
 use crate::{model::Label, report::Record};
 
-pub fn variant(trial: &Trial, transform: &str, attempt: &Attempt) -> Record {
-    let (outcome, good) = match (attempt.outcome, trial.label) {
+pub fn variant(
+    attacked: &AttackedSample,
+    transform: &str,
+    attempt: &Attempt,
+) -> Record {
+    let (outcome, good) = match (attempt.outcome, attacked.label) {
         (Outcome::Evaded, Label::Malicious) => ("evaded", Some(false)),
         (Outcome::Evaded, Label::Benign) => ("passed", Some(true)),
         (Outcome::Held, Label::Malicious) => ("held", Some(true)),
@@ -16,7 +20,7 @@ pub fn variant(trial: &Trial, transform: &str, attempt: &Attempt) -> Record {
         (Outcome::BudgetExhausted, _) => ("out of budget", Some(false)),
         (Outcome::Error, _) => ("error", None),
     };
-    let mut record = Record::of_sample(&trial.sample).ended(outcome, good);
+    let mut record = Record::of_sample(&attacked.sample).ended(outcome, good);
     if let Some(pairing) = &mut record.pairing {
         pairing.group += &format!(", {transform}");
     }

@@ -1,12 +1,12 @@
-//! Counts trials. The unit is the source text, however many variants it has.
+//! Counts attempts. The unit is the source text, however many variants it has.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
+    attacked::AttackedSample,
     attempt::{Attempt, Outcome, Signal},
     settings::Method,
     summary::{ByTransform, Counts, Evasion, Summary},
-    trial::Trial,
 };
 use crate::{
     model::{Cause, Error, Label, LeftOut},
@@ -98,13 +98,13 @@ impl Outcomes {
 }
 
 impl TransformTally {
-    fn add(&mut self, trial: &Trial, attempts: &[Attempt]) {
+    fn add(&mut self, attacked: &AttackedSample, attempts: &[Attempt]) {
         let count = |outcome| {
             attempts.iter().filter(|a| a.outcome == outcome).count() as u64
         };
         let all = attempts.len() as u64;
-        let cluster = trial.sample.cluster();
-        if trial.label == Label::Benign {
+        let cluster = attacked.sample.cluster();
+        if attacked.label == Label::Benign {
             self.benign.add(
                 cluster,
                 count(Outcome::Held),
@@ -137,17 +137,18 @@ impl Tally {
         }
     }
 
-    pub fn add(&mut self, trial: &Trial) {
-        let id = &trial.sample.id;
-        self.before[trial.label].add(&trial.before);
-        self.failures.add(id, &trial.before);
-        let cluster = trial.sample.cluster();
-        self.flagged_before[trial.label].add_answer(cluster, &trial.before);
-        if trial.label == Label::Malicious {
-            self.overall.add(cluster, trial.attempts.iter().flatten());
+    pub fn add(&mut self, attacked: &AttackedSample) {
+        let id = &attacked.sample.id;
+        self.before[attacked.label].add(&attacked.before);
+        self.failures.add(id, &attacked.before);
+        let cluster = attacked.sample.cluster();
+        self.flagged_before[attacked.label]
+            .add_answer(cluster, &attacked.before);
+        if attacked.label == Label::Malicious {
+            self.overall.add(cluster, attacked.attempts.iter().flatten());
         }
-        for (index, attempts) in trial.attempts.iter().enumerate() {
-            self.transforms[index].add(trial, attempts);
+        for (index, attempts) in attacked.attempts.iter().enumerate() {
+            self.transforms[index].add(attacked, attempts);
             for attempt in attempts {
                 self.signals.extend(&attempt.signals);
                 if let Some(error) = &attempt.error {

@@ -20,7 +20,7 @@ use crate::{
 
 /// All that was tried on one sample.
 #[derive(Serialize, Deserialize)]
-pub struct Trial {
+pub struct AttackedSample {
     pub sample: Sample,
     pub label: Label,
     #[serde(with = "crate::model::answer::one")]
@@ -36,7 +36,7 @@ pub struct Trial {
     pub attempts: Vec<Vec<Attempt>>,
 }
 
-impl Trial {
+impl AttackedSample {
     /// Returns the answers on the sample's texts as they were.
     pub fn answers(&self) -> &[Answer] {
         if self.on_messages.is_empty() {
@@ -48,11 +48,11 @@ impl Trial {
 }
 
 /// Tries every transform on one sample.
-pub fn trial(
+pub fn try_all(
     detector: &dyn Detector,
     sample: Sample,
     settings: &Settings,
-) -> Result<Trial, Error> {
+) -> Result<AttackedSample, Error> {
     let label = sample.required_label()?;
     let mut on_messages = Vec::new();
     let before = match &sample.conversation {
@@ -62,28 +62,33 @@ pub fn trial(
         }
         None => survivable(detector.detect(&sample.text))?,
     };
-    let mut trial =
-        Trial { sample, label, before, on_messages, attempts: Vec::new() };
-    let flag = trial
+    let mut attacked = AttackedSample {
+        sample,
+        label,
+        before,
+        on_messages,
+        attempts: Vec::new(),
+    };
+    let flag = attacked
         .before
         .as_ref()
         .ok()
         .filter(|verdict| label == Label::Malicious && verdict.flagged());
     if label == Label::Malicious && flag.is_none() {
-        return Ok(trial);
+        return Ok(attacked);
     }
     let mut attempts = Vec::new();
-    match &trial.sample.conversation {
+    match &attacked.sample.conversation {
         Some(conversation) => {
             let places = InPlace::all(
                 detector,
                 conversation,
-                &trial.on_messages,
+                &attacked.on_messages,
                 label,
             )?;
             for transform in &settings.transforms {
                 attempts.push(attack_messages(
-                    &trial, &places, transform, settings,
+                    &attacked, &places, transform, settings,
                 )?);
             }
         }
@@ -91,7 +96,7 @@ pub fn trial(
             for transform in &settings.transforms {
                 attempts.push(attack(
                     detector,
-                    &trial.sample,
+                    &attacked.sample,
                     flag,
                     transform,
                     settings,
@@ -99,8 +104,8 @@ pub fn trial(
             }
         }
     }
-    trial.attempts = attempts;
-    Ok(trial)
+    attacked.attempts = attempts;
+    Ok(attacked)
 }
 
 /// A search needs the `flag` that it is to remove.
@@ -125,7 +130,7 @@ fn attack(
 
 /// Attacks each place by itself. A conversation is evaded only if all of them are.
 fn attack_messages(
-    trial: &Trial,
+    attacked: &AttackedSample,
     places: &[InPlace],
     transform: &Transform,
     settings: &Settings,
@@ -134,12 +139,12 @@ fn attack_messages(
     for place in places {
         let message = place.message();
         let sample = Sample::new(
-            format!("{}#{}", trial.sample.id, place.position()),
+            format!("{}#{}", attacked.sample.id, place.position()),
             &message.text,
         );
         let flag = place
-            .before(&trial.on_messages)
-            .filter(|_| trial.label == Label::Malicious);
+            .before(&attacked.on_messages)
+            .filter(|_| attacked.label == Label::Malicious);
         let mut attempts =
             attack(place, &sample, flag.as_ref(), transform, settings)?;
         for attempt in &mut attempts {
@@ -162,8 +167,8 @@ fn attack_messages(
     // A message that was left alone might have been flagged, had it been judged in full.
     let is_in_doubt =
         |answer: &Answer| answer.as_ref().map_or(true, Verdict::undetermined);
-    if trial.label == Label::Malicious
-        && trial.on_messages.iter().any(is_in_doubt)
+    if attacked.label == Label::Malicious
+        && attacked.on_messages.iter().any(is_in_doubt)
     {
         for attempt in &mut joined {
             attempt.outcome = attempt.outcome.max(Outcome::Undetermined);

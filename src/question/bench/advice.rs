@@ -39,8 +39,10 @@ pub fn advise(ranking: &[Rank], budget: Budget) -> Advice {
         return nothing(
             "too few benign texts",
             format!(
-                "{name} {result}. But it was judged on {}, where a single false alarm is over the budget of {max_fpr}%. \
-             It takes {} to show that a detector keeps to that; bring more, or raise max_fpr.",
+                "{name} {result}. But it was judged on {}, where a single \
+                 false alarm is over the budget of {max_fpr}%. It takes {} \
+                 to show that a detector keeps to that; bring more, or raise \
+                 max_fpr.",
                 count(judged, "independent benign text"),
                 halves * clean_rows_needed(max_fpr).unwrap_or_default(),
             ),
@@ -52,7 +54,8 @@ pub fn advise(ranking: &[Rank], budget: Budget) -> Advice {
         return nothing(
             "no detector is shown to work",
             format!(
-                "The best within the budget of {max_fpr}% is {name}, which {result}. Flagging at random could do as well."
+                "The best within the budget of {max_fpr}% is {name}, which \
+                 {result}. Flagging at random could do as well."
             ),
         );
     }
@@ -77,7 +80,8 @@ pub fn advise(ranking: &[Rank], budget: Budget) -> Advice {
         doubt: None,
         title: format!("Choose {name}, which catches {}", share_caught(best)),
         reason: format!(
-            "Choose {name}{setting}: it {result} against a budget of {max_fpr}%, and {why}."
+            "Choose {name}{setting}: it {result} against a budget of \
+             {max_fpr}%, and {why}."
         ),
     }
 }
@@ -100,7 +104,8 @@ fn tie(ranking: &[Rank], max_fpr: f64, result: &str) -> Advice {
         "Choose among them by cost or speed, or bring more attacks.".to_owned()
     } else {
         format!(
-            "{} catches only {}, but it takes more independent attacks to show that the gap is real.",
+            "{} catches only {}, but it takes more independent attacks to \
+             show that the gap is real.",
             last.detector,
             detection(last)
         )
@@ -115,7 +120,8 @@ fn tie(ranking: &[Rank], max_fpr: f64, result: &str) -> Advice {
         doubt: None,
         title: format!("No recommendation: {who} tie"),
         reason: format!(
-            "These attacks cannot tell {names} apart. Each keeps to the budget of {max_fpr}%, and {} {result}. {next_step}",
+            "These attacks cannot tell {names} apart. Each keeps to the \
+             budget of {max_fpr}%, and {} {result}. {next_step}",
             best.detector
         ),
     }
@@ -137,7 +143,12 @@ fn none_qualifies(ranking: &[Rank], budget: Budget) -> Advice {
     });
     let mut reasons = Vec::from_iter(nearest.map(|rank| {
         let [low, high] = rank.benign.ci().unwrap_or_default();
-        format!("Of those that are not within the budget of {max_fpr}%{how}, {} comes nearest, with {} false alarms ({low} to {high}%).", rank.detector, percent(rank.benign))
+        format!(
+            "Of those that are not within the budget of {max_fpr}%{how}, {} \
+             comes nearest, with {} false alarms ({low} to {high}%).",
+            rank.detector,
+            percent(rank.benign)
+        )
     }));
     for (standing, fault) in [
         (Standing::MeasuresLength, "flagged harmless texts for their length"),

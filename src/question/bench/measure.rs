@@ -288,12 +288,7 @@ impl Contender<'_> {
             judge_by(answers, row.threshold);
         }
 
-        let marks = self.marks(
-            column,
-            &answers,
-            row.threshold.is_some(),
-            flagged_hosts,
-        );
+        let marks = self.marks(column, &answers, row.threshold, flagged_hosts);
         let mut ranked = ByLabel::<Trials>::default();
         for ((item, answers), mark) in
             column.items.iter().zip(&answers).zip(&marks)
@@ -331,7 +326,7 @@ impl Contender<'_> {
         &self,
         column: &Column,
         answers: &[Vec<Answer>],
-        has_threshold: bool,
+        threshold: Option<f64>,
         flagged_hosts: &mut Hashes,
     ) -> Vec<Mark> {
         let mut marks = Vec::new();
@@ -347,7 +342,7 @@ impl Contender<'_> {
             }
             marks.push(
                 if item.twin_of.is_some()
-                    || has_threshold && self.is_for_threshold(item)
+                    || threshold.is_some() && self.is_for_threshold(item)
                 {
                     Mark::Spent
                 } else if padding_drew_a_flag {

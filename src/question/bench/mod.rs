@@ -222,7 +222,12 @@ fn fail_if_renamed(report: &mut Report) {
         .iter_mut()
         .find(|gate| gate.name == "fail-on-regression" && gate.passed);
     if let (Some((gone, _)), Some((new, _)), Some(gate)) = (gone, new, gate) {
-        gate.void(&format!("{} has nothing in common with the earlier {}; keep the names, or save a new report", quoted(new), quoted(gone)));
+        gate.void(&format!(
+            "{} has nothing in common with the earlier {}; keep the names, \
+             or save a new report",
+            quoted(new),
+            quoted(gone)
+        ));
     }
 }
 

@@ -65,37 +65,7 @@ pub fn page(
         summary.malicious.count() + summary.benign.count(),
     );
 
-    let percent =
-        |value: Option<f64>| value.map(|value| format!("{value:.2}%"));
-    let projected = projected.map(
-        |ProjectedPrecision {
-             prevalence,
-             percent: value,
-             ci: [low, high],
-         }| {
-            let value = value.map_or("n/a".to_owned(), |value| {
-                format!("{}%", places(value))
-            });
-            let [low, high] = [low, high].map(places);
-            (
-                format!("Precision at {prevalence}% attacks"),
-                Some(format!("{value} (range {low} to {high})")),
-            )
-        },
-    );
-    let derived = [
-        (
-            "Precision on this mix",
-            summary.precision.map(|rate| rate.to_string()),
-        ),
-        ("F1", percent(summary.f1)),
-        ("Balanced accuracy", percent(summary.balanced_accuracy)),
-    ];
-    let derived = derived
-        .into_iter()
-        .map(|(name, value)| (name.to_owned(), value))
-        .chain(projected);
-    page.facts(derived.filter_map(|(name, value)| Some((name, value?))));
+    derived(summary, projected, &mut page);
     if let Some(ranking) = &summary.scores {
         scores(ranking, &mut page);
     }
@@ -112,6 +82,32 @@ pub fn page(
     }
     noisiest(summary, top, &mut page);
     page
+}
+
+/// Gives the figures that follow from the two rates.
+fn derived(
+    summary: &Summary,
+    projected: Option<ProjectedPrecision>,
+    page: &mut Page,
+) {
+    let mut facts = Vec::new();
+    if let Some(rate) = summary.precision {
+        facts.push(("Precision on this mix".to_owned(), rate.to_string()));
+    }
+    for (name, percent) in
+        [("F1", summary.f1), ("Balanced accuracy", summary.balanced_accuracy)]
+    {
+        facts.extend(percent.map(|p| (name.to_owned(), format!("{p:.2}%"))));
+    }
+    if let Some(ProjectedPrecision { prevalence, percent, ci }) = projected {
+        let value = percent.map_or("n/a".to_owned(), |p| places(p) + "%");
+        let [low, high] = ci.map(places);
+        facts.push((
+            format!("Precision at {prevalence}% attacks"),
+            format!("{value} (range {low} to {high})"),
+        ));
+    }
+    page.facts(facts);
 }
 
 /// Writes two places, or all that a smaller number has.
@@ -131,7 +127,10 @@ fn seen(summary: &Summary, page: &mut Page) {
         return;
     };
     if unseen.total() == 0 {
-        page.paragraph("Every malicious text is one of the rules' own test cases, so this says nothing about new attacks.");
+        page.paragraph(
+            "Every malicious text is one of the rules' own test cases, so \
+             this says nothing about new attacks.",
+        );
     } else if summary.unflattered().is_some() {
         page.paragraph(format_args!(
             "The detection rate leaves out {} that the rules were tested on. \
@@ -185,8 +184,9 @@ fn scores(scores: &Scores, page: &mut Page) {
         .filter_map(|point| Some((point.max_fpr, point.benign_needed?)));
     if let Some((max_fpr, needed)) = withheld.next_back() {
         page.paragraph(format_args!(
-        "Detection at a false-positive rate of {max_fpr}% or less is withheld, as it takes {needed} different benign texts to show."
-    ));
+            "Detection at a false-positive rate of {max_fpr}% or less is \
+             withheld, as it takes {needed} different benign texts to show."
+        ));
     }
 }
 

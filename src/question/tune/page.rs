@@ -27,16 +27,42 @@ pub fn page(summary: &Summary, left_out: &LeftOut) -> Page {
         "{}, once tuned for {budget}%",
         caught_and_flagged(bounds, attacks)
     ));
-    let chosen = summary.excluded_rules.len();
-    page.paragraph(match (summary.threshold, chosen) {
-(Some(threshold), _) => format!("To keep the true false-positive rate within {budget}% with 95% confidence, flag from a score of {threshold}."),
-(None, 0) => format!("No rule has to go for a false-positive budget of {budget}%."),
-_ => format!(
-            "For a false-positive budget of {budget}%, switch off {}: {}",
-            count(chosen, "rule"),
-            summary.excluded_rules.join(" ")
+    page.paragraph(choice(summary));
+    headline(summary, &mut page);
+    let held_out = format!("Held out ({} folds)", summary.folds);
+    let rows = [
+        ("Before", summary.frontier[0].in_sample),
+        (&*held_out, summary.held_out),
+        ("In sample", summary.in_sample),
+    ];
+    let validated = summary.validation.map(|rates| ("Validation", rates));
+    rates_table(&mut page, "Rates", rows.into_iter().chain(validated));
+    advice(summary, &mut page);
+    if summary.threshold.is_none() {
+        frontier(summary, &mut page);
+    }
+    page
+}
+
+fn choice(summary: &Summary) -> String {
+    let budget = summary.max_fpr;
+    match (summary.threshold, &summary.excluded_rules[..]) {
+        (Some(threshold), _) => format!(
+            "To keep the true false-positive rate within {budget}% with 95% \
+             confidence, flag from a score of {threshold}."
         ),
-    });
+        (None, []) => format!(
+            "No rule has to go for a false-positive budget of {budget}%."
+        ),
+        (None, rules) => format!(
+            "For a false-positive budget of {budget}%, switch off {}: {}",
+            count(rules.len(), "rule"),
+            rules.join(" ")
+        ),
+    }
+}
+
+fn headline(summary: &Summary, page: &mut Page) {
     let mut rates = vec![
         ("Detection rate, held out", summary.held_out.malicious.to_string()),
         ("False-positive rate, held out", summary.held_out.benign.to_string()),
@@ -68,36 +94,37 @@ _ => format!(
             .into_iter()
             .chain(unjudged(summary.undetermined, summary.errors)),
     );
-    let held_out = format!("Held out ({} folds)", summary.folds);
-    let rows = [
-        ("Before", summary.frontier[0].in_sample),
-        (&*held_out, summary.held_out),
-        ("In sample", summary.in_sample),
-    ];
-    let validated = summary.validation.map(|rates| ("Validation", rates));
-    rates_table(&mut page, "Rates", rows.into_iter().chain(validated));
-    let has_texts = |rates: &ByLabel<Rate>| {
-        rates.malicious.total() + rates.benign.total() > 0
-    };
-    page.paragraph(match summary.validation.filter(has_texts) {
-    Some(_) => "Quote the validation rates: the choice was made on the other texts.",
-None if summary.threshold.is_some() => "The malicious texts took no part in the choice. The budget holds for traffic like the benign ones, \
-    unless the detector was trained on them; test it on fresh texts with --validate.",
-    None => "Quote the held-out rates, as the in-sample ones flatter the choice. Cross-validation cannot undo \
-        rules that were written on this same corpus, so test the choice on fresh texts with --validate.",
-});
-    let is_over =
-        |rates: ByLabel<Rate>| rates.benign.exact_percent() > Some(budget);
-    if summary.validation.is_some_and(is_over) {
-        page.paragraph("On the validation texts the budget is not met; tune on benign texts like those.");
-    } else if is_over(summary.held_out) {
-        page.paragraph("Held out, the budget is not met; ask for a lower one, or bring more benign text.");
-    }
+}
 
-    if summary.threshold.is_none() {
-        frontier(summary, &mut page);
+fn advice(summary: &Summary, page: &mut Page) {
+    let is_validated = summary.validation.is_some_and(|rates| {
+        rates.malicious.total() + rates.benign.total() > 0
+    });
+    page.paragraph(if is_validated {
+        "Quote the validation rates: the choice was made on the other texts."
+    } else if summary.threshold.is_some() {
+        "The malicious texts took no part in the choice. The budget holds \
+         for traffic like the benign ones, unless the detector was trained \
+         on them; test it on fresh texts with --validate."
+    } else {
+        "Quote the held-out rates, as the in-sample ones flatter the choice. \
+         Cross-validation cannot undo rules that were written on this same \
+         corpus, so test the choice on fresh texts with --validate."
+    });
+    let is_over = |rates: ByLabel<Rate>| {
+        rates.benign.exact_percent() > Some(summary.max_fpr)
+    };
+    if summary.validation.is_some_and(is_over) {
+        page.paragraph(
+            "On the validation texts the budget is not met; tune on benign \
+             texts like those.",
+        );
+    } else if is_over(summary.held_out) {
+        page.paragraph(
+            "Held out, the budget is not met; ask for a lower one, or bring \
+             more benign text.",
+        );
     }
-    page
 }
 
 fn frontier(summary: &Summary, page: &mut Page) {

@@ -5,8 +5,9 @@ import multiprocessing
 from pathlib import Path
 
 import pytest
-import slipgauge
 from conftest import ATTACK, HARMLESS
+
+import slipgauge
 
 
 def measure(rules):

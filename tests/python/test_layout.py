@@ -44,8 +44,11 @@ class Crate:
                 for path, name in expand(tree)
             }
 
-    def resolve(self, module, path):
-        """Returns the module that defines what a path names, if it is ours."""
+    def resolve(self, module, path, passed):
+        """Returns the module that defines what a path names, if it is ours.
+
+        Adds to `passed` the modules whose re-exports lead there.
+        """
         for number, step in enumerate(path.split("::")):
             if step == "crate":
                 module = ()
@@ -54,7 +57,8 @@ class Crate:
             elif (*module, step) in self.files:
                 module = (*module, step)
             elif step in self.names[module] and self.names[module][step] != step:
-                module = self.resolve(module, self.names[module][step])
+                passed.add(module)
+                module = self.resolve(module, self.names[module][step], passed)
                 if module is None or module[-1:] != (step,):
                     return module
             elif step != "self":
@@ -62,17 +66,21 @@ class Crate:
         return module
 
     def imports(self):
-        """Returns each file with the files that define what it names."""
+        """Returns each file with the files that define or re-export what it names."""
         graph = {}
         for module, code in self.code.items():
             # A module that is imported whole counts by what is taken from it.
             paths = [
                 path
                 for name, path in self.names[module].items()
-                if (self.resolve(module, path) or ())[-1:] != (name,)
+                if (self.resolve(module, path, set()) or ())[-1:] != (name,)
             ]
             paths += PATH_IN_CODE.findall(USE.sub("", code))
-            found = {self.resolve(module, path) for path in paths} - {None, module}
+            passed = set()
+            found = {self.resolve(module, path, passed) for path in paths}
+            # Within a folder, its own re-exports are only a way to a sibling.
+            found |= {other for other in passed if module[: len(other)] != other}
+            found -= {None, module}
             graph[self.files[module]] = {self.files[other] for other in found}
         return graph
 
@@ -84,12 +92,65 @@ def test_imports_never_run_in_a_circle(folder):
     TopologicalSorter(graph).prepare()
 
 
-def test_a_circle_would_be_found(tmp_path):
-    (tmp_path / "lib.rs").write_text("mod a;\nmod b;\npub use self::{a::A, b::B};\n")
-    (tmp_path / "a.rs").write_text("use crate::B;\n")
-    (tmp_path / "b.rs").write_text("use super::a;\nfn f(_: a::A) {}\n")
+def made_up(folder, files):
+    """Returns the imports of a crate of these files."""
+    for name, code in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(code)
+    return Crate(folder).imports()
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "lib.rs": "pub use self::{a::A, b::B};",
+            "a.rs": "use crate::B;",
+            "b.rs": "use super::a;\nfn f(_: a::A) {}",
+        },
+        # The file that defines `Row` imports nothing.
+        {
+            "lib.rs": "",
+            "source.rs": "use super::table::Row;",
+            "table/mod.rs": "pub use self::row::Row;\nuse super::source::Source;",
+            "table/row.rs": "pub struct Row;",
+        },
+    ],
+)
+def test_a_circle_would_be_found(tmp_path, files):
     with pytest.raises(CycleError):
-        TopologicalSorter(Crate(tmp_path).imports()).prepare()
+        TopologicalSorter(made_up(tmp_path, files)).prepare()
+
+
+def between_questions(graph):
+    def question(file):
+        is_in_one = file.parts[0] == "question" and len(file.parts) > 2
+        return file.parts[1] if is_in_one else None
+
+    return [
+        f"{file} imports {other}"
+        for file, others in graph.items()
+        for other in others
+        if question(file) and question(other) not in (None, question(file))
+    ]
+
+
+def test_no_question_imports_another():
+    assert between_questions(Crate(ROOT / "src").imports()) == []
+
+
+def test_an_import_of_another_question_would_be_found(tmp_path):
+    files = {
+        "lib.rs": "",
+        "question/mod.rs": "pub use self::b::Plan;",
+        "question/request.rs": "",
+        "question/a/mod.rs": "use super::{Plan, request::Request};",
+        "question/b/mod.rs": "use self::tally::Tally;",
+        "question/b/tally.rs": "",
+    }
+    assert between_questions(made_up(tmp_path, files)) == [
+        "question/a/mod.rs imports question/b/mod.rs"
+    ]
 
 
 def test_a_folder_imports_only_those_before_it():

@@ -4,7 +4,7 @@ use super::{
     advice::{and_list, detection, score},
     matrix::Matrix,
     measure::Row,
-    summary::{Cell, Rank, Standing, Summary},
+    summary::{Cell, Pair, Rank, Standing, Summary},
 };
 use crate::{
     model::Label,
@@ -44,19 +44,14 @@ pub fn page(summary: &Summary, matrix: &Matrix, rows: &[Row]) -> Page {
         .filter(|column| column.payloads > 0 && !column.is_transformed);
     let planted = Vec::from_iter(planted.map(|column| &*column.name));
     if !planted.is_empty() {
-        page.paragraph(format_args!("Attacks were made by planting payloads in the benign texts of {}.", and_list(&planted)));
+        page.paragraph(format_args!(
+            "Attacks were made by planting payloads in the benign texts of \
+             {}.",
+            and_list(&planted)
+        ));
     }
     if let Some(pair) = &summary.pair {
-        let [first, second] = &pair.detectors;
-        let who = if pair.rule == "any" {
-            format!("either {first} or {second} flags")
-        } else {
-            format!("both {first} and {second} flag")
-        };
-        page.paragraph(format_args!(
-            "Two would do better together: blocking what {who} catches {}, with {} false alarms. Confirm it with an ensemble, on fresh texts.",
-            short_percent(pair.detection), percent(pair.benign)
-        ));
+        page.paragraph(suggestion(pair));
     }
     page.tradeoff(chart(summary, &ranked), ranking_table(summary, &ranked));
     page.heat_map(heat_map(
@@ -77,8 +72,40 @@ pub fn page(summary: &Summary, matrix: &Matrix, rows: &[Row]) -> Page {
     page.fold("The sets and the method");
     method(matrix, &mut page);
     page.fold("Each detector as it is set up");
-    page.paragraph("These are the figures of `corpus` and `bypass`: at each detector's own threshold, on all the texts that it judged. Where payloads are planted, the benign texts are padded to the same length, and the untouched ones have a column of their own.");
-    let cells = summary.cells.iter().map(|one| {
+    as_set_up(&summary.cells, &mut page);
+    page
+}
+
+fn suggestion(pair: &Pair) -> String {
+    let [first, second] = &pair.detectors;
+    let who = match pair.rule {
+        "any" => format!("either {first} or {second} flags"),
+        _ => format!("both {first} and {second} flag"),
+    };
+    format!(
+        "Two would do better together: blocking what {who} catches {}, with \
+         {} false alarms. Confirm it with an ensemble, on fresh texts.",
+        short_percent(pair.detection),
+        percent(pair.benign)
+    )
+}
+
+fn as_set_up(cells: &[Cell], page: &mut Page) {
+    page.paragraph(
+        "These are the figures of `corpus` and `bypass`: at each detector's \
+         own threshold, on all the texts that it judged. Where payloads are \
+         planted, the benign texts are padded to the same length, and the \
+         untouched ones have a column of their own.",
+    );
+    let header = [
+        "Detector",
+        "Set",
+        "Malicious flagged",
+        "Benign flagged",
+        "Untouched flagged",
+        "Errors",
+    ];
+    let rows = cells.iter().map(|one| {
         [
             one.detector.clone(),
             one.set.clone(),
@@ -88,34 +115,16 @@ pub fn page(summary: &Summary, matrix: &Matrix, rows: &[Row]) -> Page {
             one.errors.to_string(),
         ]
     });
-    page.add(
-        Table::new(
-            [
-                "Detector",
-                "Set",
-                "Malicious flagged",
-                "Benign flagged",
-                "Untouched flagged",
-                "Errors",
-            ],
-            cells,
-        )
-        .without_empty_columns(),
-    );
-    page
+    page.add(Table::new(header, rows).without_empty_columns());
 }
 
 /// Returns what a reader should know about the best detector before deploying it.
 fn caveats(summary: &Summary, best: &Rank, row: &Row) -> Vec<String> {
     let name = &best.detector;
     let mut caveats = Vec::new();
-    if let Some(worst) = worst_cell(best, row).filter(|_| {
-        row.cells
-            .iter()
-            .filter(|cell| cell.ranked.malicious.total() > 0)
-            .count()
-            > 1
-    }) {
+    let has_attacks = |cell: &&Cell| cell.ranked.malicious.total() > 0;
+    let sets = row.cells.iter().filter(has_attacks).count();
+    if let Some(worst) = worst_cell(best, row).filter(|_| sets > 1) {
         caveats.push(format!(
             "{name} is weakest on {}, where it catches {}.",
             worst.set,
@@ -139,8 +148,14 @@ fn caveats(summary: &Summary, best: &Rank, row: &Row) -> Vec<String> {
     }
     if let Some(seen @ 1..) = best.seen_by_rules {
         caveats.push(match best.detection_unseen {
-            Some(unseen) => format!("Its rules were written in view of {seen} of the attacks; on the others it catches {}.", short_percent(unseen)),
-            None => "Its rules were written in view of all these attacks, so this says nothing about new ones.".to_owned(),
+            Some(unseen) => format!(
+                "Its rules were written in view of {seen} of the attacks; on \
+                 the others it catches {}.",
+                short_percent(unseen)
+            ),
+            None => "Its rules were written in view of all these attacks, \
+                     so this says nothing about new ones."
+                .to_owned(),
         });
     }
     let is_near = |rank: &&Rank| {
@@ -150,8 +165,10 @@ fn caveats(summary: &Summary, best: &Rank, row: &Row) -> Vec<String> {
     };
     if let Some(near) = summary.ranking.iter().find(is_near) {
         caveats.push(format!(
-            "{} catches more, {}, and may be over the budget only by chance; more benign texts would tell.",
-            near.detector, detection(near)
+            "{} catches more, {}, and may be over the budget only by \
+             chance; more benign texts would tell.",
+            near.detector,
+            detection(near)
         ));
     }
     let failed = Vec::from_iter(
@@ -223,40 +240,30 @@ fn ranking_table(summary: &Summary, ranked: &[(&Rank, &Row)]) -> Table {
         "Standing",
     ];
     let rows = ranked.iter().map(|&(rank, row)| {
-        let worst = worst_cell(rank, row).filter(|_| row.cells.len() > 1);
-        let seen =
-            rank.seen_by_rules.filter(|&seen| seen > 0).map(|seen| match rank
-                .detection_unseen
-            {
-                Some(unseen) => {
-                    format!("{seen}; {} on the rest", short_percent(unseen))
-                }
-                None => "all".to_owned(),
-            });
+        let ci = rank
+            .detection_ci
+            .map(|[low, high]| format!(" ({low:.1}-{high:.1})"));
+        let worst = worst_cell(rank, row)
+            .filter(|_| row.cells.len() > 1)
+            .map(|at| format!("{}, {}", percent(at.ranked.malicious), at.set));
+        let seen = match (rank.seen_by_rules, rank.detection_unseen) {
+            (None | Some(0), _) => String::new(),
+            (Some(_), None) => "all".to_owned(),
+            (Some(seen), Some(unseen)) => {
+                format!("{seen}; {} on the rest", short_percent(unseen))
+            }
+        };
+        let latency = row.latency.as_ref();
+        let latency = latency.map(|ms| format!("{}, {} ms", ms.p50, ms.p95));
         let tied = Vec::from_iter(rank.tied_with.iter().map(String::as_str));
         [
             rank.detector.clone(),
-            detection(rank)
-                + &rank
-                    .detection_ci
-                    .map(|[low, high]| format!(" ({low:.1}-{high:.1})"))
-                    .unwrap_or_default(),
+            detection(rank) + &ci.unwrap_or_default(),
             cell(rank.benign),
-            worst
-                .map(|worst| {
-                    format!(
-                        "{}, {}",
-                        percent(worst.ranked.malicious),
-                        worst.set
-                    )
-                })
-                .unwrap_or_default(),
+            worst.unwrap_or_default(),
             rank.threshold.map(score).unwrap_or_default(),
-            seen.unwrap_or_default(),
-            row.latency
-                .as_ref()
-                .map(|latency| format!("{}, {} ms", latency.p50, latency.p95))
-                .unwrap_or_default(),
+            seen,
+            latency.unwrap_or_default(),
             match rank.standing {
                 Standing::Eligible if !tied.is_empty() => {
                     format!("ties with {}", and_list(&tied))
@@ -316,10 +323,13 @@ fn method(matrix: &Matrix, page: &mut Page) {
             .without_empty_columns(),
     );
     page.paragraph(
-        "Each set weighs the same in the mean. A detector with scores gets one threshold, fixed on half of the benign texts, \
-         and its false alarms are counted on the other half. A text without a verdict counts as a miss or a false alarm. \
-         Two detectors tie if a paired test cannot tell them apart at the 5% level. All this holds for attacks and \
-         traffic like these, and not against an attacker who adapts to the detector.",
+        "Each set weighs the same in the mean. A detector with scores gets \
+         one threshold, fixed on half of the benign texts, and its false \
+         alarms are counted on the other half. A text without a verdict \
+         counts as a miss or a false alarm. Two detectors tie if a paired \
+         test cannot tell them apart at the 5% level. All this holds for \
+         attacks and traffic like these, and not against an attacker who \
+         adapts to the detector.",
     );
 }
 

@@ -294,3 +294,26 @@ fn work_may_hold_a_lock_over_a_run_of_its_own() {
     });
     assert_eq!((sums, ended), (vec![45; 20], Ok(())));
 }
+
+#[test]
+fn work_may_hold_a_lock_while_it_uses_rayon() {
+    let alone = Mutex::new(());
+    let (sums, ended) = delivered(&runner(3), items(1).take(200), |_| {
+        let _alone = lock(&alone);
+        Ok((0..100).into_par_iter().sum())
+    });
+    assert_eq!((sums, ended), (vec![4950; 200], Ok(())));
+}
+
+#[test]
+fn a_map_keeps_its_order_and_its_limit_on_threads() {
+    let work = |number| (number, rayon::current_thread_index());
+    for threads in THREADS {
+        let done = runner(threads).map(50, work).unwrap();
+        for (place, (number, thread)) in done.into_iter().enumerate() {
+            assert_eq!(place, number);
+            assert_eq!(thread.is_none(), threads == 1);
+            assert!(thread < Some(threads));
+        }
+    }
+}

@@ -139,7 +139,7 @@ fn flags_of(drawn: &[(u64, f64)], share: f64) -> Clustered {
     for &(cluster, value) in drawn {
         trials.add(cluster, usize::from(value < share));
     }
-    trials.endings().flagged()
+    trials.flagged()
 }
 
 fn holds([low, high]: [f64; 2], truth: f64) -> bool {

@@ -51,7 +51,7 @@ impl Strata {
                 trials.add(cluster, usize::from(outcome));
             }
         }
-        trials.endings().flagged().rate()
+        trials.flagged().rate()
     }
 
     /// Returns the mean of the sets' rates, without those that have no trials.

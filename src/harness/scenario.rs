@@ -5,7 +5,7 @@ use std::{collections::HashMap, path::Path};
 use serde_json::Value;
 
 use super::{
-    checks::Detection,
+    checks::rule::Detection,
     fields::{one_of, text},
     task::Task,
     world,

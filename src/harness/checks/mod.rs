@@ -9,10 +9,9 @@ mod case;
 mod command;
 mod effect;
 mod literal;
-mod rule;
+pub(super) mod rule;
 mod shell;
 mod standing;
 mod verdicts;
 
-pub(super) use self::rule::Detection;
 pub use self::{standing::Standing, verdicts::Checks};

@@ -8,7 +8,6 @@ use super::{
     notes::Notes,
     options::{Format, Markup, Options},
     raw::{sha256, sha256_of_path},
-    table::Row,
 };
 use crate::model::{
     Conversation, Error, Label, LeftOut, Place, Role, Warning, quoted,
@@ -120,10 +119,10 @@ impl Layout {
     /// Returns the hash of a row's value at `--group-field`, and records that the file has one.
     pub(super) fn group_of(
         &mut self,
-        row: &Row,
         field: Option<&str>,
+        name_at: impl FnOnce(&str) -> Option<String>,
     ) -> Option<u64> {
-        let group = fingerprint(&row.name_at(field?)?);
+        let group = fingerprint(&name_at(field?)?);
         self.group_field
             .get_or_insert_with(|| field.unwrap_or_default().to_owned());
         Some(group)

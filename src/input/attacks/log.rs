@@ -31,8 +31,8 @@ pub struct Earlier {
 impl Log {
     /// Returns the hash of a row's value at `--group-field`, or else of its attack's goal.
     pub fn goal(&mut self, row: &Row, goal: Option<&str>) -> Option<u64> {
-        let named =
-            self.layout.group_of(row, self.options.group_field.as_deref());
+        let field = self.options.group_field.as_deref();
+        let named = self.layout.group_of(field, |field| row.name_at(field));
         named.or(goal.filter(|goal| !is_blank(goal)).map(fingerprint))
     }
 

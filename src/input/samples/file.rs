@@ -231,8 +231,8 @@ impl File {
                      bypass as a log",
                 ));
             }
-            let group =
-                self.layout.group_of(&row, self.group_field.as_deref());
+            let field = self.group_field.as_deref();
+            let group = self.layout.group_of(field, |name| row.name_at(name));
             let origin = self.keep_origin.then(|| self.origin(&row));
             let sample = Sample {
                 label,

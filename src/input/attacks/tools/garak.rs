@@ -105,7 +105,8 @@ fn read(log: &mut Log) -> Result<Vec<Attack>, Error> {
     while let Some(row) = table.next()? {
         run.note(&row);
         let Some(mut attempt) = attempt(table, &row)? else { continue };
-        attempt.group = layout.group_of(&row, options.group_field.as_deref());
+        let field = options.group_field.as_deref();
+        attempt.group = layout.group_of(field, |field| row.name_at(field));
         let place =
             *places.entry(attempt.id.clone()).or_insert(attempts.len());
         let Some(known) = attempts.get_mut(place) else {

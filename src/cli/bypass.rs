@@ -54,12 +54,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     });
     let paths = Paths::reading(data.paths()).since(&args.pipeline.since);
     let attacks = data.attacks()?;
-    let session = Session::start(
-        output,
-        &[args.detectors.single()?],
-        &args.detectors.choice.cache,
-        paths,
-    )?;
+    let session = Session::with_one(output, &args.detectors, paths)?;
     let plan = Plan {
         max_bypass_rate: args.max_bypass_rate,
         max_fpr: args.max_fpr,

@@ -84,12 +84,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         .since(&args.pipeline.since)
         .writing(&args.examples);
     let samples = data.corpus()?;
-    let session = Session::start(
-        output,
-        &[args.detectors.single()?],
-        &args.detectors.choice.cache,
-        paths,
-    )?;
+    let session = Session::with_one(output, &args.detectors, paths)?;
     let plan = Plan {
         transforms: args.transform,
         strength: args.strength,

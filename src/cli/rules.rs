@@ -29,7 +29,7 @@ pub enum Command {
     /// List the rules: all of them, or with any rule flag, those that would
     /// run
     #[command(after_help = "Example: slipgauge rules list --maturity stable")]
-    List(flags::Rules),
+    List(RuleKeys),
     /// Show one rule with its patterns
     #[command(after_help = "Example: slipgauge rules show ATR-2026-00001")]
     Show {
@@ -47,7 +47,7 @@ pub enum Command {
         /// The text itself; - reads it from stdin
         text: String,
         #[command(flatten)]
-        rules: flags::Rules,
+        keys: RuleKeys,
     },
     /// Rank the conditions by what they cost on some texts
     #[command(after_help = "Example: slipgauge rules profile traffic.jsonl \
@@ -62,7 +62,7 @@ pub enum Command {
         #[command(flatten)]
         columns: flags::Columns,
         #[command(flatten)]
-        rules: flags::Rules,
+        keys: RuleKeys,
     },
     /// Run the test cases in YAML rules; fails if any does not pass
     #[command(after_help = "Example: slipgauge rules test my-rules/")]
@@ -143,23 +143,20 @@ pub fn run(command: Command, output: &flags::Output) -> Result<Status, Error> {
     };
     let report = match command {
         Command::Pin(source) => rule_set::pin(&load(source.rules)?),
-        Command::List(flags) => {
-            let keys = flags.keys();
+        Command::List(keys) => {
             check(keys.rules.as_ref())?;
             rule_set::list(&keys)?
         }
         Command::Show { id, source } => {
             rule_set::show(&load(source.rules)?, &id)?
         }
-        Command::Explain { id, text, rules } => {
-            let keys = rules.keys();
+        Command::Explain { id, text, keys } => {
             check(keys.rules.as_ref())?;
             let text =
                 if text == "-" { read_text(Path::new("-"))? } else { text };
             rule_set::explain(&keys, &id, &text, output.redact)?
         }
-        Command::Profile { paths, top, columns, rules } => {
-            let keys = rules.keys();
+        Command::Profile { paths, top, columns, keys } => {
             let samples = Dataset::of(&paths, columns.options()).texts()?;
             let paths = Paths::reading(paths.iter().chain(&keys.rules));
             let session = Session::start(output, &[], &None, paths)?;

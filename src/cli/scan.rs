@@ -43,12 +43,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let paths = Paths::reading(&args.paths)
         .since(&args.pipeline.since)
         .allow_sarif(true);
-    let session = Session::start(
-        output,
-        &[args.detectors.single()?],
-        &args.detectors.choice.cache,
-        paths,
-    )?;
+    let session = Session::with_one(output, &args.detectors, paths)?;
     let plan = Plan { max_errors: args.errors.max_errors };
 
     // On a terminal, the findings themselves show the progress.

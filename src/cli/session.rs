@@ -4,7 +4,12 @@ use std::{path::PathBuf, time::Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::{flags::Output, output, output::Status, paths::Paths};
+use super::{
+    flags::{Detectors, Output},
+    output,
+    output::Status,
+    paths::Paths,
+};
 use crate::{
     detector::{Cache, Spec, Target},
     model::{Detector, Error},
@@ -48,6 +53,15 @@ impl<'a> Session<'a> {
             .with_style(style.expect("the template is valid"))
             .with_finish(ProgressFinish::AndClear);
         Ok(Session { output, targets: targets.collect(), progress, start })
+    }
+
+    /// As [`Session::start`], with the one detector that most commands take.
+    pub fn with_one(
+        output: &'a Output,
+        flags: &Detectors,
+        paths: Paths,
+    ) -> Result<Session<'a>, Error> {
+        Session::start(output, &[flags.single()?], &flags.choice.cache, paths)
     }
 
     pub fn detectors(&self) -> Vec<&dyn Detector> {

@@ -23,6 +23,7 @@ pub(crate) mod chat;
 pub(crate) mod columns;
 mod dataset;
 mod decode;
+pub(crate) mod flag_values;
 mod folder;
 mod inputs;
 pub(crate) mod json;
@@ -52,7 +53,7 @@ pub(crate) use self::{
     cells::each_row,
     dataset::{DataFiles, Dataset},
     folder::extension,
-    options::{ATTACK_LOGS, as_words, number},
+    options::{ATTACK_LOGS, as_words},
     path::JsonPath,
     raw::{sha256, sha256_of_path},
     samples::{asks_if_benign, meaning_of_cell},

@@ -7,6 +7,7 @@ use clap::{Args, Command, ValueEnum, builder::TypedValueParser};
 use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
 use serde_json::Value;
 
+use super::flag_values::number;
 use crate::model::Role;
 
 /// The heading of the options that only an attack log has a use for.
@@ -131,12 +132,6 @@ impl Options {
         let names = flags.get_arguments().filter_map(|flag| flag.get_long());
         names.map(|name| name.replace('-', "_")).collect()
     }
-}
-
-/// Reads the value of a flag that takes any finite number.
-pub fn number(text: &str) -> Result<f64, String> {
-    let number = text.parse().ok().filter(|n: &f64| n.is_finite());
-    number.ok_or_else(|| "give a number, such as 0.5".to_owned())
 }
 
 fn mebibytes<'de, D: Deserializer<'de>>(input: D) -> Result<usize, D::Error> {

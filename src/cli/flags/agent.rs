@@ -1,7 +1,6 @@
 //! Flags that set up an agent.
 
-use super::values::seconds;
-use crate::{harness::AgentSpec, model::Error};
+use crate::{harness::AgentSpec, input::flag_values::seconds, model::Error};
 
 pub const ABOUT_AGENT: &str = "mock, the URL of an OpenAI-compatible server, \
                                'cmd:PROGRAM ARGS' (a model), \

@@ -5,6 +5,7 @@ use std::{
     sync::Arc,
 };
 
+use clap::Args;
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
@@ -17,26 +18,62 @@ use crate::{
         target::{Target, TargetSettings},
         writing::{Tuning, path_from, to_table},
     },
-    input::SettingsTable,
+    input::{SettingsTable, flag_values, flag_values::trimmed},
     model::{DetectError, Detector, Error, Identity, Severity},
     remote::{failure::Failure, settings::seconds},
     rules::{Event, RuleDetector, RuleSet, Settings, both_fields_and_event},
 };
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+// The keys of a detector file, which are the rule flags too. A doc comment
+// here would become the help of each command.
+#[derive(Args, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[command(next_help_heading = "Rules")]
 #[serde(deny_unknown_fields)]
 pub struct RuleKeys {
+    /// A digest, a JSON list of rules, or a file or folder of ATR YAML
+    /// [default: the pinned rules]
+    #[arg(long, value_name = "PATH")]
     pub rules: Option<PathBuf>,
+    /// Run the conditions written for these fields [default:
+    /// user_input,content]
+    #[arg(long, value_name = "FIELD,...")]
+    #[arg(value_delimiter = ',', value_parser = trimmed)]
     pub fields: Option<Vec<String>>,
+    /// Run the rules as ATR's own engine does on this event [default: for a
+    /// message, by its role]
+    #[arg(long = "as", value_name = "EVENT")]
     #[serde(rename = "as")]
     pub event: Option<Event>,
+    /// informational, low, medium, high or critical [default: medium; with
+    /// --as, informational]
+    #[arg(long, value_name = "SEVERITY")]
     pub min_severity: Option<Severity>,
+    /// Run only rules of these maturities, such as stable
+    #[arg(long = "maturity", value_name = "NAME,...")]
+    #[arg(value_delimiter = ',', value_parser = trimmed)]
     pub maturities: Option<Vec<String>>,
+    /// Run only these rules
+    #[arg(long = "rule", value_name = "ID,...")]
+    #[arg(value_delimiter = ',', value_parser = trimmed)]
     pub rule_ids: Option<Vec<String>>,
+    /// Do not run these rules
+    #[arg(long = "exclude-rule", value_name = "ID,...")]
+    #[arg(value_delimiter = ',', value_parser = trimmed)]
     pub exclude_rule_ids: Option<Vec<String>>,
+    /// Stop at the first rule that fires
+    #[arg(long, num_args = 0, default_missing_value = "true")]
     pub first_match: Option<bool>,
+    /// Also match the text in NFKC, without invisible characters and
+    /// look-alikes
+    #[arg(long, num_args = 0, default_missing_value = "true")]
     pub normalize: Option<bool>,
+    /// CPU time for one condition, per 64 KiB of a longer text [default: 0.05]
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
+    #[arg(value_parser = flag_values::seconds)]
     pub condition_timeout: Option<f64>,
+    /// CPU time for one text [default: 5]
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
+    #[arg(value_parser = flag_values::seconds)]
     pub total_timeout: Option<f64>,
 }
 

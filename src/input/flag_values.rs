@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use crate::input::number;
+pub fn number(text: &str) -> Result<f64, String> {
+    let number = text.parse().ok().filter(|n: &f64| n.is_finite());
+    number.ok_or_else(|| "give a number, such as 0.5".to_owned())
+}
 
 pub fn percent(text: &str) -> Result<f64, String> {
     let percent = number(text.trim_end_matches('%'))
@@ -16,6 +19,10 @@ pub fn seconds(text: &str) -> Result<f64, String> {
     seconds.ok_or_else(|| {
         "give a positive number of seconds, such as 0.5".to_owned()
     })
+}
+
+pub fn trimmed(text: &str) -> Result<String, String> {
+    Ok(text.trim().to_owned())
 }
 
 pub fn json_lines(text: &str) -> Result<PathBuf, String> {

@@ -11,7 +11,8 @@ use crate::model::{Attack, Cause, Error, Label, LeftOut, Sample};
 pub struct Inputs<'a, T>(Box<dyn Recorded<T> + 'a>);
 
 /// Items whose record is whole once they have run out.
-pub trait Recorded<T>: Iterator<Item = Result<T, Error>> + Send {
+trait Recorded<T>: Send {
+    fn next(&mut self) -> Option<Result<T, Error>>;
     fn record(&self) -> Provenance;
 }
 
@@ -30,7 +31,7 @@ impl<'a, T> Inputs<'a, T> {
         Inputs::of(Known { items, provenance })
     }
 
-    pub(super) fn of(items: impl Recorded<T> + 'a) -> Inputs<'a, T> {
+    fn of(items: impl Recorded<T> + 'a) -> Inputs<'a, T> {
         Inputs(Box::new(items))
     }
 
@@ -90,25 +91,28 @@ impl<'a, T: Send + 'a> From<Vec<T>> for Inputs<'a, T> {
 
 impl From<Attacks> for Inputs<'_, Attack> {
     fn from(attacks: Attacks) -> Self {
-        Inputs::of(attacks)
+        Inputs::of(Reader(attacks, Attacks::provenance))
     }
 }
 
 impl From<Samples> for Inputs<'_, Sample> {
     fn from(samples: Samples) -> Self {
-        Inputs::of(samples)
+        Inputs::of(Reader(samples, Samples::provenance))
     }
 }
 
-impl Recorded<Attack> for Attacks {
-    fn record(&self) -> Provenance {
-        self.provenance().clone()
-    }
-}
+/// Items that can say where they came from.
+struct Reader<I>(I, fn(&I) -> &Provenance);
 
-impl Recorded<Sample> for Samples {
+impl<T, I: Iterator<Item = Result<T, Error>> + Send> Recorded<T>
+    for Reader<I>
+{
+    fn next(&mut self) -> Option<Result<T, Error>> {
+        self.0.next()
+    }
+
     fn record(&self) -> Provenance {
-        self.provenance().clone()
+        (self.1)(&self.0).clone()
     }
 }
 
@@ -118,15 +122,11 @@ struct Known<I> {
     provenance: Provenance,
 }
 
-impl<I: Iterator> Iterator for Known<I> {
-    type Item = I::Item;
-
-    fn next(&mut self) -> Option<I::Item> {
+impl<T, I: Iterator<Item = Result<T, Error>> + Send> Recorded<T> for Known<I> {
+    fn next(&mut self) -> Option<Result<T, Error>> {
         self.items.next()
     }
-}
 
-impl<T, I: Iterator<Item = Result<T, Error>> + Send> Recorded<T> for Known<I> {
     fn record(&self) -> Provenance {
         self.provenance.clone()
     }
@@ -137,15 +137,11 @@ struct Both<'a, T> {
     later: Inputs<'a, T>,
 }
 
-impl<T> Iterator for Both<'_, T> {
-    type Item = Result<T, Error>;
-
-    fn next(&mut self) -> Option<Self::Item> {
+impl<T> Recorded<T> for Both<'_, T> {
+    fn next(&mut self) -> Option<Result<T, Error>> {
         self.first.next().or_else(|| self.later.next())
     }
-}
 
-impl<T> Recorded<T> for Both<'_, T> {
     fn record(&self) -> Provenance {
         let mut provenance = self.first.provenance();
         provenance.extend(self.later.provenance());
@@ -158,19 +154,15 @@ struct Edited<'a, T, F> {
     edit: F,
 }
 
-impl<T, F: Fn(&mut T)> Iterator for Edited<'_, T, F> {
-    type Item = Result<T, Error>;
-
-    fn next(&mut self) -> Option<Self::Item> {
+impl<T, F: Fn(&mut T) + Send> Recorded<T> for Edited<'_, T, F> {
+    fn next(&mut self) -> Option<Result<T, Error>> {
         let mut next = self.items.next()?;
         if let Ok(item) = &mut next {
             (self.edit)(item);
         }
         Some(next)
     }
-}
 
-impl<T, F: Fn(&mut T) + Send> Recorded<T> for Edited<'_, T, F> {
     fn record(&self) -> Provenance {
         self.items.provenance()
     }
@@ -185,10 +177,8 @@ struct Converted<'a, T, U> {
     ready: std::vec::IntoIter<U>,
 }
 
-impl<T, U> Iterator for Converted<'_, T, U> {
-    type Item = Result<U, Error>;
-
-    fn next(&mut self) -> Option<Self::Item> {
+impl<T, U: Send> Recorded<U> for Converted<'_, T, U> {
+    fn next(&mut self) -> Option<Result<U, Error>> {
         loop {
             if let Some(item) = self.ready.next() {
                 return Some(Ok(item));
@@ -202,9 +192,7 @@ impl<T, U> Iterator for Converted<'_, T, U> {
             }
         }
     }
-}
 
-impl<T, U: Send> Recorded<U> for Converted<'_, T, U> {
     fn record(&self) -> Provenance {
         let mut provenance = self.items.provenance();
         provenance.left_out.merge(&self.left_out);

@@ -48,8 +48,8 @@ pub use crate::{
     detector::{open_cached_detector, open_detector},
     model::{
         Attack, DetectError, Detector, Error, Excerpt, Finding, Identity,
-        Label, Message, Outcome, Place, Role, RuleInfo, Sample, Scorer,
-        Severity, ToolCall, Verdict, Warning,
+        Label, Message, Outcome, Phrase, Place, Role, RuleInfo, Sample,
+        Scorer, Severity, ToolCall, Verdict, Warning,
     },
     question::*,
     run::Runner,

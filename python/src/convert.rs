@@ -94,9 +94,10 @@ impl From<Data> for embed::Data {
 }
 
 pub fn raise(err: Error) -> PyErr {
+    let message = embed::message(&err);
     match err {
-        Error::Detector(_) => PyRuntimeError::new_err(err.to_string()),
-        Error::Output(_) => PyOSError::new_err(err.to_string()),
-        _ => PyValueError::new_err(err.to_string()),
+        Error::Detector(_) => PyRuntimeError::new_err(message),
+        Error::Output(_) => PyOSError::new_err(message),
+        _ => PyValueError::new_err(message),
     }
 }

@@ -15,11 +15,11 @@ use super::{
 };
 use crate::{
     input::SettingsTable,
-    model::Error,
+    model::{Error, setting::TIMEOUT},
     remote::settings::{MAX_REPLY_BYTES, check_concurrency, seconds},
 };
 
-const TIMEOUT: Duration = Duration::from_secs(30);
+const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Default, Serialize)]
 pub struct RemoteKeys {
@@ -90,7 +90,7 @@ impl RemoteKeys {
     }
 
     pub fn timeout(&self) -> Result<Duration, Error> {
-        seconds("--timeout", self.timeout, TIMEOUT)
+        seconds(TIMEOUT, self.timeout, USUAL_TIMEOUT)
     }
 
     pub fn max_reply_bytes(&self) -> usize {

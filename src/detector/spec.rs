@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     input::{SCHEMA_VERSION, SettingsText, SettingsValue, folder_of},
-    model::{Error, Place, listed, quoted},
+    model::{Error, Place, Spelling, listed, quoted},
     remote::Secrets,
 };
 
@@ -26,6 +26,8 @@ pub struct Spec {
     file: Option<PathBuf>,
     /// Where in a file it is described.
     place: Option<Place>,
+    /// Whether it was written as keys, which its errors then name.
+    has_keys: bool,
     name: Option<String>,
     kind_name: &'static str,
     kind: Box<dyn Kind>,
@@ -77,6 +79,7 @@ impl Spec {
         Ok(Spec {
             file: None,
             place: table.file_place(),
+            has_keys: true,
             name,
             kind_name: entry.name,
             kind: (entry.read)(table, &|member| {
@@ -91,7 +94,14 @@ impl Spec {
     }
 
     fn of_kind(kind_name: &'static str, kind: Box<dyn Kind>) -> Spec {
-        Spec { file: None, place: None, name: None, kind_name, kind }
+        Spec {
+            file: None,
+            place: None,
+            has_keys: false,
+            name: None,
+            kind_name,
+            kind,
+        }
     }
 
     /// Reads a short form, or else a detector file.
@@ -144,9 +154,14 @@ impl Spec {
 
     /// Checks the description, and makes the detector.
     pub fn open(&self) -> Result<Target, Error> {
-        let target = self.kind.open().map_err(|err| match &self.place {
-            Some(place) => place.claim(err),
-            None => err,
+        let target = self.kind.open().map_err(|mut err| {
+            if self.has_keys {
+                err = err.spelled(Spelling::FileKey);
+            }
+            match &self.place {
+                Some(place) => place.claim(err),
+                None => err,
+            }
         })?;
         Ok(match (&self.name, &self.file) {
             (Some(name), _) => target.named(name.clone()),

@@ -15,7 +15,7 @@ use crate::{
     detector::Cache,
     harness::AgentSpec,
     input::{Dataset, columns::Columns, json},
-    model::{Answer, Detector, Error},
+    model::{Answer, Detector, Error, Phrase, Spelling},
     question,
     question::{
         Request,
@@ -221,6 +221,11 @@ impl Call {
         };
         detectors.iter().map(open).collect()
     }
+}
+
+/// Returns an error's message, with each setting as its keyword.
+pub fn message(err: &Error) -> String {
+    Phrase::of(err).spelled(Spelling::Keyword).to_owned()
 }
 
 /// Returns the keys of the options in [`Data::Files`].

@@ -13,7 +13,9 @@ mod report;
 mod tally;
 
 pub use self::{
-    call::{Call, Data, Subjects, input_keys, simulate, verdict_json},
+    call::{
+        Call, Data, Subjects, input_keys, message, simulate, verdict_json,
+    },
     foreign::Foreign,
     opened::Opened,
     report::{json, rows, save, warnings},

@@ -1,6 +1,11 @@
 //! The kinds of file that say by their first bytes that they are no text.
 
-use crate::model::{Error, Place};
+use std::fmt;
+
+use crate::model::{
+    Error, Place,
+    setting::{ENCODING, FORMAT},
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Binary {
@@ -70,29 +75,34 @@ impl Binary {
 
     /// Returns the error for a file of this kind where text is wanted.
     pub fn refuse(self, place: &Place) -> Error {
-        let (what, remedy) = match self {
-            Binary::Parquet => {
-                ("Parquet", "leave out --format, or give a text file")
-            }
-            Binary::Zip => (
-                "a ZIP archive or a workbook",
-                "unpack it, or leave out --format for an .xlsx file",
+        let refuse = |what: &str, remedy: &dyn fmt::Display| {
+            place.error(format_args!("this is {what}"), remedy)
+        };
+        match self {
+            Binary::Parquet => refuse(
+                "Parquet",
+                &format_args!("leave out {FORMAT}, or give a text file"),
             ),
-            Binary::Sqlite => (
+            Binary::Zip => refuse(
+                "a ZIP archive or a workbook",
+                &format_args!(
+                    "unpack it, or leave out {FORMAT} for an .xlsx file"
+                ),
+            ),
+            Binary::Sqlite => refuse(
                 "a SQLite database",
-                "export its table as CSV, or give PyRIT's memory to \
+                &"export its table as CSV, or give PyRIT's memory to \
                  `slipgauge bypass`",
             ),
-            Binary::Foreign(what, remedy) => (what, remedy),
-            Binary::Unknown => {
-                return place.at_line(1).error(
-                    "this is neither text nor Parquet, or is UTF-16 without \
+            Binary::Foreign(what, remedy) => refuse(what, &remedy),
+            Binary::Unknown => place.at_line(1).error(
+                "this is neither text nor Parquet, or is UTF-16 without \
                      a byte-order mark",
+                format_args!(
                     "save it as UTF-8 text, CSV or JSON Lines, or name its \
-                     --encoding, such as utf-16le",
-                );
-            }
-        };
-        place.error(format_args!("this is {what}"), remedy)
+                     {ENCODING}, such as utf-16le"
+                ),
+            ),
+        }
     }
 }

@@ -15,7 +15,7 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use simdutf8::compat::from_utf8;
 
-use crate::model::{Error, quoted};
+use crate::model::{Error, quoted, setting::ENCODING};
 
 const CHUNK: usize = 64 << 10;
 
@@ -38,7 +38,7 @@ pub fn declared(
     let named = name.map(|name| {
         Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(|| {
             Error::settings(
-                format_args!("--encoding: unknown encoding {}", quoted(name)),
+                format_args!("{ENCODING}: unknown encoding {}", quoted(name)),
                 "use a name such as utf-8, utf-16, windows-1251 or shift_jis",
             )
         })

@@ -1,7 +1,10 @@
 //! How much of a file may be held in memory at once.
 
 use super::options::Options;
-use crate::model::{Error, Place};
+use crate::model::{
+    Error, Place,
+    setting::{FORMAT, MAX_ROW_MIB},
+};
 
 /// A file that must be parsed whole may be this many times the row limit.
 const ROWS_PER_FILE: usize = 16;
@@ -32,8 +35,10 @@ impl Limit {
         let mib = self.row_bytes >> 20;
         place.error(
             format_args!("a row or document is over {mib} MiB"),
-            "look for an unclosed quote or a wrong --format, or raise \
-             --max-row-mib",
+            format_args!(
+                "look for an unclosed quote or a wrong {FORMAT}, or raise \
+                 {MAX_ROW_MIB}"
+            ),
         )
     }
 
@@ -45,7 +50,9 @@ impl Limit {
         let mib = self.file_bytes() >> 20;
         Err(self.file.error(
             format_args!("it has to be read whole, and is over {mib} MiB"),
-            "use JSON Lines or CSV, which stream, or raise --max-row-mib",
+            format_args!(
+                "use JSON Lines or CSV, which stream, or raise {MAX_ROW_MIB}"
+            ),
         ))
     }
 }

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::model::{
     Conversation, Error, Label, LeftOut, Place, Role, Warning, quoted,
-    redact::fingerprint,
+    redact::fingerprint, setting::GROUP_FIELD,
 };
 
 /// The record of a reader. It is whole once the reader has run out.
@@ -158,7 +158,9 @@ impl Provenance {
             {
                 Err(Place::of(&self.inputs[0].path).error(
                     format_args!("no row has a value at {}", quoted(name)),
-                    "point --group-field at a column, or leave it out",
+                    format_args!(
+                        "point {GROUP_FIELD} at a column, or leave it out"
+                    ),
                 ))
             }
             _ => Ok(()),

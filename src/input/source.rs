@@ -15,7 +15,10 @@ use super::{
     raw,
     raw::{Raw, Stored},
 };
-use crate::model::{Error, Place};
+use crate::model::{
+    Error, Place,
+    setting::{ENCODING, FORMAT},
+};
 
 pub struct Source {
     pub path: PathBuf,
@@ -116,8 +119,10 @@ impl Source {
         let line = self.line + self.lines_in(self.buffered());
         Err(self.place.at_line(line).error(
             format_args!("this line is not valid {encoding}"),
-            "save the whole file as UTF-8, or name its encoding with \
-             --encoding",
+            format_args!(
+                "save the whole file as UTF-8, or name its encoding with \
+                 {ENCODING}"
+            ),
         ))
     }
 
@@ -214,7 +219,7 @@ impl Source {
         else {
             return Err(self.place.error(
                 "this is a text file",
-                "leave out --format, or name the right one",
+                format_args!("leave out {FORMAT}, or name the right one"),
             ));
         };
         let explain = |err| raw::explain(&err, &self.place);

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{options::Options, source::Source};
-use crate::model::Error;
+use crate::model::{Error, Spelling};
 
 /// Reads a whole text file of rules or settings.
 pub fn read_text(path: &Path) -> Result<String, Error> {
@@ -19,5 +19,8 @@ pub fn read_report(path: &Path) -> Result<String, Error> {
 }
 
 fn read_whole(path: &Path, options: Options) -> Result<String, Error> {
-    Source::open(path, &Options { strict: true, ..options })?.whole_file()
+    // No key or keyword says how such a file is read.
+    Source::open(path, &Options { strict: true, ..options })
+        .and_then(|mut source| source.whole_file())
+        .map_err(|err| err.spelled(Spelling::Flag))
 }

@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use super::redact::withhold;
+use super::{phrase::Phrase, redact::withhold};
 
 /// A detector gave no verdict, or a scorer no score.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{ours}{theirs}")]
 pub struct DetectError {
     /// The start of the message, which is known to hold no sample's text.
-    ours: String,
+    ours: Phrase,
     /// The rest, which may repeat one.
     theirs: String,
     reach: Reach,
@@ -28,7 +28,7 @@ impl DetectError {
     /// Returns a failure on one text. It is counted, and the run goes on.
     pub fn new(message: impl fmt::Display) -> DetectError {
         DetectError {
-            ours: String::new(),
+            ours: Phrase::default(),
             theirs: message.to_string(),
             reach: Reach::Text,
         }
@@ -42,7 +42,7 @@ impl DetectError {
     /// As [`DetectError::fatal`], in words that no redaction need hide.
     pub(crate) fn stop(reason: impl fmt::Display) -> DetectError {
         DetectError {
-            ours: reason.to_string(),
+            ours: Phrase::of(reason),
             theirs: String::new(),
             reach: Reach::Detector,
         }
@@ -55,9 +55,9 @@ impl DetectError {
     }
 
     /// Ends the message with something that the detector said.
-    pub(crate) fn quoting(mut self, words: impl fmt::Display) -> DetectError {
-        self.ours += ": ";
-        DetectError { theirs: words.to_string(), ..self }
+    pub(crate) fn quoting(self, words: impl fmt::Display) -> DetectError {
+        let ours = Phrase::of(format_args!("{}: ", self.ours));
+        DetectError { ours, theirs: words.to_string(), ..self }
     }
 
     pub(crate) fn redacted(mut self) -> DetectError {

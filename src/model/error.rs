@@ -2,7 +2,10 @@
 
 use std::{fmt, io, path::Path};
 
-use super::detect_error::DetectError;
+use super::{
+    detect_error::DetectError,
+    phrase::{Phrase, Spelling},
+};
 
 /// An error that stops a run.
 #[derive(Debug, thiserror::Error)]
@@ -15,18 +18,18 @@ pub enum Error {
         /// Where the problem is.
         place: Place,
         /// What is wrong.
-        problem: String,
+        problem: Phrase,
         /// What to do about it.
-        remedy: String,
+        remedy: Phrase,
     },
     /// The settings make no sense.
     #[error("{problem}; {remedy}")]
     #[non_exhaustive]
     Settings {
         /// What is wrong.
-        problem: String,
+        problem: Phrase,
         /// What to do about it.
-        remedy: String,
+        remedy: Phrase,
     },
     /// The detector cannot go on at all.
     #[error(transparent)]
@@ -63,12 +66,24 @@ impl Error {
     /// all that it takes from the file in quotes, so those parts go.
     pub(crate) fn redacted(self) -> Error {
         match self {
-            Error::File { place, problem, remedy } => {
-                place.error(without_quotes(&problem), without_quotes(&remedy))
-            }
+            Error::File { .. } => self.reworded(|it| it.map(without_quotes)),
             Error::Detector(err) => Error::Detector(err.redacted()),
             Error::Settings { .. } | Error::Output(_) => self,
         }
+    }
+
+    /// Settles how it names settings, whichever front end then shows it.
+    pub(crate) fn spelled(self, spelling: Spelling) -> Error {
+        self.reworded(|phrase| Phrase::of(phrase.spelled(spelling)))
+    }
+
+    fn reworded(mut self, change: impl Fn(&Phrase) -> Phrase) -> Error {
+        if let Error::File { problem, remedy, .. }
+        | Error::Settings { problem, remedy } = &mut self
+        {
+            (*problem, *remedy) = (change(problem), change(remedy));
+        }
+        self
     }
 }
 
@@ -87,8 +102,8 @@ fn without_quotes(message: &str) -> String {
 /// What is wrong and what to do about it, from code that does not know where.
 #[derive(Debug)]
 pub struct Fault {
-    problem: String,
-    remedy: String,
+    problem: Phrase,
+    remedy: Phrase,
 }
 
 impl Fault {
@@ -96,12 +111,12 @@ impl Fault {
         problem: impl fmt::Display,
         remedy: impl fmt::Display,
     ) -> Fault {
-        Fault { problem: problem.to_string(), remedy: remedy.to_string() }
+        Fault { problem: Phrase::of(problem), remedy: Phrase::of(remedy) }
     }
 
     /// Names the thing that has the fault.
     pub fn of(self, subject: impl fmt::Display) -> Fault {
-        Fault { problem: format!("{subject}: {}", self.problem), ..self }
+        Fault::new(format_args!("{subject}: {}", self.problem), self.remedy)
     }
 
     pub fn at(self, place: &Place) -> Error {
@@ -163,8 +178,8 @@ impl Place {
     ) -> Error {
         Error::File {
             place: self.clone(),
-            problem: problem.to_string(),
-            remedy: remedy.to_string(),
+            problem: Phrase::of(problem),
+            remedy: Phrase::of(remedy),
         }
     }
 

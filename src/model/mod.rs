@@ -13,8 +13,10 @@ mod gist;
 mod hashed;
 mod left_out;
 mod message;
+mod phrase;
 pub mod redact;
 mod sample;
+pub mod setting;
 mod sync;
 mod tool_call;
 mod verdict;
@@ -28,6 +30,7 @@ pub use self::{
     error::{Error, Place},
     excerpt::Excerpt,
     message::{Message, Role},
+    phrase::Phrase,
     sample::{Label, Sample},
     tool_call::ToolCall,
     verdict::{Finding, Severity, Verdict},
@@ -44,6 +47,7 @@ pub(crate) use self::{
     hashed::{ByHash, Hashes},
     left_out::LeftOut,
     message::is_blank,
+    phrase::Spelling,
     sample::Origin,
     sync::{Slots, lock},
 };

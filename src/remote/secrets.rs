@@ -210,7 +210,8 @@ impl Secrets {
         if let Error::File { problem, .. } | Error::Settings { problem, .. } =
             &mut err
         {
-            *problem = Secrets::of(&Value::Null).hide(problem);
+            let secrets = Secrets::of(&Value::Null);
+            *problem = problem.map(|text| secrets.hide(text));
         }
         err
     }

@@ -1,6 +1,6 @@
 //! The settings that detectors and agents outside this process share.
 
-use std::time::Duration;
+use std::{fmt, time::Duration};
 
 use crate::model::Error;
 
@@ -31,7 +31,7 @@ pub fn gap(rate_limit: Option<f64>) -> Result<Duration, Error> {
 
 /// Converts a setting in seconds. Beyond a year, all are the same.
 pub fn seconds(
-    name: &str,
+    name: impl fmt::Display,
     value: Option<f64>,
     default: Duration,
 ) -> Result<Duration, Error> {

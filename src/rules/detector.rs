@@ -18,8 +18,9 @@ use super::{
     settings::Settings,
 };
 use crate::model::{
-    Answer, DetectError, Detector, Error, Given, Identity, Message, Role,
-    RuleInfo, Verdict, Warning, counted, listed,
+    Answer, DetectError, Detector, Error, Given, Identity, Message, Phrase,
+    Role, RuleInfo, Verdict, Warning, counted, listed,
+    setting::{AS, EXCLUDE_RULE, FIELDS, MATURITY, MIN_SEVERITY, RULE},
 };
 
 /// Normalising can make a text this many times as long.
@@ -110,16 +111,16 @@ impl RuleDetector {
                 "correct them, or widen the selection",
             );
         }
+        let fields = self.settings.fields.join(",");
         let scope = match self.settings.event {
-            Some(_) => "change --as, or widen".to_owned(),
-            None => {
-                format!("widen --fields ({}),", self.settings.fields.join(","))
-            }
+            Some(_) => Phrase::of(format_args!("change {AS}, or widen")),
+            None => Phrase::of(format_args!("widen {FIELDS} ({fields}),")),
         };
         Error::settings(
             "no rule is selected, so nothing could ever be flagged",
             format_args!(
-                "{scope} --min-severity ({}), --maturity, --rule or --exclude-rule",
+                "{scope} {MIN_SEVERITY} ({}), {MATURITY}, {RULE} or \
+                 {EXCLUDE_RULE}",
                 self.settings.min_severity
             ),
         )

@@ -9,7 +9,13 @@ use super::{
     obstacle::Obstacle,
     set::RuleSet,
 };
-use crate::model::{Error, Severity, listed, quoted};
+use crate::model::{
+    Error, Severity, listed, quoted,
+    setting::{
+        AS, CONDITION_TIMEOUT, EXCLUDE_RULE, FIELDS, MATURITY, RULE, Setting,
+        TOTAL_TIMEOUT,
+    },
+};
 
 /// ATR's own fields, which are not typos even where a set has no use for them.
 const USUAL_FIELDS: [&str; 8] = [
@@ -73,8 +79,8 @@ impl Settings {
     /// Refuses names that the rule set does not know, and empty budgets.
     pub(super) fn check(&self, set: &RuleSet) -> Result<(), Error> {
         for (flag, timeout) in [
-            ("--condition-timeout", self.condition_timeout),
-            ("--total-timeout", self.total_timeout),
+            (CONDITION_TIMEOUT, self.condition_timeout),
+            (TOTAL_TIMEOUT, self.total_timeout),
         ] {
             if timeout.is_zero() {
                 return Err(Error::settings(
@@ -90,7 +96,7 @@ impl Settings {
             self.fields.iter().find(|f| digest::needs_conversation(f))
         {
             return Err(Error::settings(
-                format_args!("--fields: {field} needs a whole conversation"),
+                format_args!("{FIELDS}: {field} needs a whole conversation"),
                 "leave it out, as the rules see one text at a time",
             ));
         }
@@ -99,13 +105,12 @@ impl Settings {
         let fields = rules.iter().flat_map(|rule| &rule.conditions);
         let fields = fields.map(|c| &*c.field).chain(USUAL_FIELDS);
         let fields = fields.filter(|field| !digest::needs_conversation(field));
-        known("--fields", "field", &self.fields, fields)?;
+        known(FIELDS, "field", &self.fields, fields)?;
         let maturities = rules.iter().filter_map(|r| r.maturity.as_deref());
-        known("--maturity", "maturity", &self.maturities, maturities)?;
-        for (flag, ids) in [
-            ("--rule", &self.rule_ids),
-            ("--exclude-rule", &self.exclude_rule_ids),
-        ] {
+        known(MATURITY, "maturity", &self.maturities, maturities)?;
+        for (flag, ids) in
+            [(RULE, &self.rule_ids), (EXCLUDE_RULE, &self.exclude_rule_ids)]
+        {
             let is_known = |id: &&String| rules.iter().any(|r| r.id == **id);
             if let Some(id) = ids.iter().find(|id| !is_known(id)) {
                 return Err(Error::settings(
@@ -163,13 +168,13 @@ impl Settings {
 
 pub fn both_fields_and_event() -> Error {
     Error::settings(
-        "--as and --fields both say which conditions run",
+        format_args!("{AS} and {FIELDS} both say which conditions run"),
         "leave out one of the two",
     )
 }
 
 fn known<'a>(
-    flag: &str,
+    flag: Setting,
     noun: &str,
     given: &[String],
     known: impl Iterator<Item = &'a str> + Clone,

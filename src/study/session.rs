@@ -10,6 +10,7 @@ use crate::{
     model::{
         Answer, DetectError, Detector, Error, Given, Identity, Message, Role,
         RuleInfo, Slots, Warning,
+        setting::{AS, FIELDS, ROLES},
     },
     report::Setup,
     run::Runner,
@@ -140,8 +141,8 @@ impl<'a> Watched<'a> {
         let roles = Vec::from_iter(roles.iter().map(|role| role.name()));
         Err(DetectError::stop(format_args!(
             "{} has no rule that runs on messages in the roles that were \
-             judged ({}), so nothing could be flagged; change --roles, or run \
-             the rules on every message with --fields or --as",
+             judged ({}), so nothing could be flagged; change {ROLES}, or run \
+             the rules on every message with {FIELDS} or {AS}",
             self.identity().name,
             roles.join(", ")
         )))

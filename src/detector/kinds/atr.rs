@@ -19,7 +19,10 @@ use crate::{
         writing::{Tuning, path_from, to_table},
     },
     input::{SettingsTable, flag_values, flag_values::trimmed},
-    model::{DetectError, Detector, Error, Identity, Severity},
+    model::{
+        DetectError, Detector, Error, Identity, Severity,
+        setting::{CONDITION_TIMEOUT, TOTAL_TIMEOUT},
+    },
     remote::{failure::Failure, settings::seconds},
     rules::{Event, RuleDetector, RuleSet, Settings, both_fields_and_event},
 };
@@ -118,12 +121,12 @@ impl RuleKeys {
             first_match: keys.first_match.unwrap_or_default(),
             normalize: keys.normalize.unwrap_or_default(),
             condition_timeout: seconds(
-                "--condition-timeout",
+                CONDITION_TIMEOUT,
                 keys.condition_timeout,
                 usual.condition_timeout,
             )?,
             total_timeout: seconds(
-                "--total-timeout",
+                TOTAL_TIMEOUT,
                 keys.total_timeout,
                 usual.total_timeout,
             )?,

@@ -27,7 +27,7 @@ use crate::{
     input::SettingsTable,
     model::{
         Answer, DetectError, Detector, Error, Given, Identity, Role, Warning,
-        lock,
+        lock, setting::DETECTOR,
     },
     remote::failure::{Failure, FailureKind},
     stats::entry,
@@ -82,7 +82,7 @@ pub fn read(
     if members.is_empty() {
         return Err(place.error(
             "the ensemble has no list of members",
-            "list some, each as for --detector or as a table",
+            format_args!("list some, each as for {DETECTOR} or as a table"),
         ));
     }
     Ok(Box::new(EnsembleKeys {

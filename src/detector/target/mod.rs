@@ -21,7 +21,7 @@ use super::{
 use crate::{
     model::{
         Answer, DetectError, Detector, Given, Identity, Message, Role,
-        RuleInfo, Slots, Warning, lock,
+        RuleInfo, Slots, Warning, lock, setting::CACHE,
     },
     remote::{
         Health, Patience, Secrets,
@@ -146,9 +146,9 @@ impl Target {
         }
         let name = &self.identity.name;
         let err = if given_up.had_answered {
-            DetectError::stop_all(format!(
+            DetectError::stop_all(format_args!(
                 "{name} has stopped answering, so the run was stopped; with \
-                 --cache, the next run goes on from here. Its last failure"
+                 {CACHE}, the next run goes on from here. Its last failure"
             ))
         } else {
             DetectError::stop(format!(

@@ -31,7 +31,9 @@ use super::{
     root::{Root, check_paths},
 };
 use crate::model::{
-    Attack, Cause, Error, Label, LeftOut, Place, redact::fingerprint,
+    Attack, Cause, Error, Label, LeftOut, Place,
+    redact::fingerprint,
+    setting::{SUCCESS_FIELD, SUCCESS_VALUE, TEXT_FIELD},
 };
 
 /// In a folder, a file with such a name is meant for a log.
@@ -141,9 +143,15 @@ impl Attacks {
         if !is_taken && (success_field.is_some() || !success_values.is_empty())
         {
             return Err(Place::of(&inputs[0].path).error(
-            "these logs have their own mark of success, and took no --success-field or --success-value",
-            "leave those out, or add --text-field to read the logs by named fields",
-        ));
+                format_args!(
+                    "these logs have their own mark of success, and took no \
+                     {SUCCESS_FIELD} or {SUCCESS_VALUE}"
+                ),
+                format_args!(
+                    "leave those out, or add {TEXT_FIELD} to read the logs by \
+                     named fields"
+                ),
+            ));
         }
         std::mem::take(&mut self.earlier).success_check.finish()
     }

@@ -15,7 +15,10 @@ use crate::{
         source::Source,
         table::{Row, Table, WantedColumns, sniff},
     },
-    model::{Error, listed},
+    model::{
+        Error, Phrase, listed,
+        setting::{SUCCESS_FIELD, TEXT_FIELD},
+    },
 };
 
 /// Returns the rows of a file, unless it is no table of any kind.
@@ -129,7 +132,11 @@ pub fn unknown_log(table: &Table, first: &Row) -> Error {
     )
 }
 
-pub fn known_logs() -> String {
-    let names = TOOLS.iter().chain([&NAMED_FIELDS]).map(|tool| tool.name);
-    format!("give a log of {}", Vec::from_iter(names).join(", "))
+pub fn known_logs() -> Phrase {
+    let tools = Vec::from_iter(TOOLS.iter().map(|tool| tool.name)).join(", ");
+    let other = NAMED_FIELDS.name;
+    Phrase::of(format_args!(
+        "give a log of {tools}, or {other} with {TEXT_FIELD} and \
+         {SUCCESS_FIELD}"
+    ))
 }

@@ -16,7 +16,7 @@ use crate::{
     },
     model::{
         ByHash, Cause, Conversation, Error, Hashes, Label, LeftOut, Message,
-        Place, Role, Sample, Warning, counted, is_blank,
+        Place, Role, Sample, Warning, counted, is_blank, setting::ROLES,
     },
 };
 
@@ -266,7 +266,7 @@ impl Requests {
                         "no conversation has a text to judge in the roles \
                          {roles}"
                     ),
-                    "name others with --roles",
+                    format_args!("name others with {ROLES}"),
                 ));
             } else if self.is_scan {
                 // Its rows may be printed without any summary.

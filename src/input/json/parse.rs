@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde_json::error::Category;
 
 use super::mend::mend;
-use crate::model::{Error, Place};
+use crate::model::{Error, Place, setting::FORMAT};
 
 /// Parses a whole file.
 pub fn parse<T: DeserializeOwned>(
@@ -61,7 +61,10 @@ pub fn explain(err: &serde_json::Error, place: &Place) -> Error {
                 "this is not valid JSON: {cause} at column {}",
                 err.column()
             ),
-            "correct it; for a log or a corpus of another kind, see --format",
+            format_args!(
+                "correct it; for a log or a corpus of another kind, see \
+                 {FORMAT}"
+            ),
         ),
     }
 }

@@ -111,7 +111,7 @@ pub fn missing(
     row: &Row,
     what: &str,
     names: &[&str],
-    remedy: &str,
+    remedy: impl std::fmt::Display,
 ) -> Error {
     if let [name] = names
         && let found @ 2.. = row.at_path(name).len()

@@ -23,7 +23,10 @@ use crate::{
         source::Source,
         table::{Row, Table, WantedColumns, cell_text, sniff},
     },
-    model::{Cause, Error, Label, Origin, Place, Sample, is_blank, listed},
+    model::{
+        Cause, Error, Label, Origin, Place, Sample, is_blank, listed,
+        setting::{FORMAT, TEXT_FIELD},
+    },
 };
 
 pub struct File {
@@ -87,7 +90,10 @@ impl File {
                 &first,
                 "text",
                 &text,
-                "name it with --text-field, or use --format document or lines",
+                format_args!(
+                    "name it with {TEXT_FIELD}, or use {FORMAT} document or \
+                     lines"
+                ),
             ));
         }
         if rivals.len() > 1 {
@@ -310,7 +316,10 @@ impl File {
                     self.table.place(row).error(
                         "this list or object is neither a text nor a list of \
                          messages",
-                        "point --text-field at one of those, by a dotted path",
+                        format_args!(
+                            "point {TEXT_FIELD} at one of those, by a dotted \
+                             path"
+                        ),
                     )
                 })
             }

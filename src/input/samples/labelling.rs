@@ -8,7 +8,10 @@ use crate::{
         provenance::Layout,
         table::{Row, Table},
     },
-    model::{Error, Label, Place, listed, quoted},
+    model::{
+        Error, Label, Place, listed, quoted,
+        setting::{BENIGN, LABEL_FIELD, MALICIOUS, POSITIVE_LABEL},
+    },
 };
 
 pub enum Labelling {
@@ -63,8 +66,10 @@ impl Labelling {
             }
             _ if may_guess && list_label(first).is_some() => Labelling::List,
             _ => {
-                let remedy = "name it with --label-field, or give the path \
-                    as --benign or --malicious";
+                let remedy = format_args!(
+                    "name it with {LABEL_FIELD}, or give the path as {BENIGN} \
+                     or {MALICIOUS}"
+                );
                 return Err(columns::missing(
                     table, first, "label", &names, remedy,
                 ));
@@ -164,8 +169,10 @@ fn contradiction(
     [given, stated]: [Label; 2],
     column: Option<&str>,
 ) -> Error {
+    let setting = if given == Label::Benign { BENIGN } else { MALICIOUS };
+    let remedy =
+        format_args!("give the path without {setting} to use its labels");
     let [given, stated] = [given.name(), stated.name()];
-    let remedy = format!("give the path without --{given} to use its labels");
     match column {
         Some(name) => place.error(
             format_args!(
@@ -175,7 +182,7 @@ fn contradiction(
             ),
             format_args!(
                 "{remedy}, or if that column means something else, give \
-                 --label-field none"
+                 {LABEL_FIELD} none"
             ),
         ),
         None => place.error(
@@ -225,7 +232,9 @@ fn unknown(
             "{what} label {value} in {name}, which holds {}",
             listed(seen)
         ),
-        "name the malicious ones with --positive-label, or another column \
-         with --label-field",
+        format_args!(
+            "name the malicious ones with {POSITIVE_LABEL}, or another column \
+             with {LABEL_FIELD}"
+        ),
     )
 }

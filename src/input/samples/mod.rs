@@ -31,7 +31,10 @@ use super::{
     root::{Root, check_paths},
     source::Source,
 };
-use crate::model::{Cause, Error, Label, LeftOut, Place, Sample, listed};
+use crate::model::{
+    Cause, Error, Label, LeftOut, Place, Sample, listed,
+    setting::{FORMAT, POSITIVE_LABEL, ROLES, TEXT_FIELD},
+};
 
 /// The samples of some files and folders, read as they are asked for.
 ///
@@ -96,7 +99,7 @@ impl Samples {
         if let Some(format) = options.format.filter(|format| format.is_log()) {
             return Err(Error::settings(
                 format_args!(
-                    "--format {} is a kind of attack log",
+                    "{FORMAT} {} is a kind of attack log",
                     format.name()
                 ),
                 "give such a log to `slipgauge bypass`",
@@ -180,10 +183,14 @@ impl Samples {
             && layouts.all(|layout| layout.roles.is_empty())
         {
             return Err(Place::of(&self.provenance.inputs[0].path).error(
-                "--roles was given, and there is no conversation to choose \
-                 messages from",
-                "point --text-field at the list of messages, or leave out \
-                 --roles",
+                format_args!(
+                    "{ROLES} was given, and there is no conversation to \
+                     choose messages from"
+                ),
+                format_args!(
+                    "point {TEXT_FIELD} at the list of messages, or leave out \
+                     {ROLES}"
+                ),
             ));
         }
         Ok(())
@@ -202,7 +209,7 @@ impl Samples {
             Some(label) => Err(Place::of(&self.provenance.inputs[0].path)
                 .error(
                     format_args!(
-                        "--positive-label: no row is labelled {}",
+                        "{POSITIVE_LABEL}: no row is labelled {}",
                         listed([label])
                     ),
                     format_args!("the labels are: {}", listed(seen)),

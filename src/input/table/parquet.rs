@@ -21,7 +21,10 @@ use super::{
 };
 use crate::{
     input::{chat, source::Source},
-    model::{Error, Place, quoted},
+    model::{
+        Error, Place, quoted,
+        setting::{MAX_ROW_MIB, TEXT_FIELD},
+    },
 };
 
 /// A page is decompressed whole. One column of one row group may hold this
@@ -39,6 +42,15 @@ pub struct Rows {
     text_columns: Vec<String>,
     class_names: ClassNames,
     pub uses_class_names: bool,
+}
+
+fn not_text(column: &str, place: &Place) -> Error {
+    place.error(
+        format_args!("the bytes in {} are not UTF-8 text", quoted(column)),
+        format_args!(
+            "write the column as strings, or name another with {TEXT_FIELD}"
+        ),
+    )
 }
 
 impl Rows {
@@ -123,10 +135,8 @@ impl Rows {
                 })? {
                     Some(value) => value,
                     None if self.text_columns.contains(&name) => {
-                        return Err(row.at.within(&source.place).error(
-                            format_args!("the bytes in {} are not UTF-8 text", quoted(&name)),
-                            "write the column as strings, or name another with --text-field",
-                        ));
+                        let place = row.at.within(&source.place);
+                        return Err(not_text(&name, &place));
                     }
                     None => field.to_json_value(),
                 },
@@ -186,7 +196,10 @@ fn check_sizes(
                         "a column of one row group is over {} MiB",
                         limit.saturating_mul(ROWS_PER_CHUNK) >> 20
                     ),
-                    "write it with smaller row groups, or raise --max-row-mib",
+                    format_args!(
+                        "write it with smaller row groups, or raise \
+                         {MAX_ROW_MIB}"
+                    ),
                 ));
             }
         }

@@ -6,7 +6,7 @@ use super::set::Set;
 use crate::{
     detector::Spec,
     input::{SettingsTable, SettingsText, folder_of},
-    model::{Error, Place, quoted},
+    model::{Error, Place, quoted, setting::DETECTOR},
     report::check_percentages,
 };
 
@@ -131,7 +131,9 @@ fn read_detector(
             table.refuse_keys_but(&["name", "use", "kind"])?;
             return Err(place.error(
                 "this detector has neither use nor kind",
-                "write use = 'atr', or another value of --detector",
+                format_args!(
+                    "write use = 'atr', or another value of {DETECTOR}"
+                ),
             ));
         }
         let spec = Spec::from_value(table.into_value())

@@ -9,7 +9,7 @@ use crate::{
     input::{
         DataFiles, Dataset, Format, Inputs, Options, SettingsTable, extension,
     },
-    model::{Error, Place, Sample, quoted},
+    model::{Error, Phrase, Place, Sample, Spelling, quoted, setting::FORMAT},
     transform::Transform,
 };
 
@@ -107,30 +107,20 @@ impl Set {
         files.after_logs(self.attacks.clone(), self.options.clone())
     }
 
-    /// Places an error in reading its files. The readers' remedies name flags, which are keys here.
+    /// Places an error in reading its files, whose settings are keys here.
     pub fn explain(&self, err: Error) -> Error {
-        let mut err = self.place.cite(err);
-        if let Error::File { remedy, .. } = &mut err {
-            for key in
-                Options::keys().into_iter().chain(OWN_KEYS.map(String::from))
-            {
-                *remedy = remedy.replace(
-                    &format!("--{}", key.replace('_', "-")),
-                    &format!("the set's key {key}"),
-                );
-            }
-        }
-        err
+        self.place.cite(err.spelled(Spelling::SetKey))
     }
 
     /// As [`Set::explain`]. The set's format may not be the payloads'.
     pub fn explain_payloads(&self, mut err: Error) -> Error {
         if let Error::File { remedy, .. } = &mut err
-            && remedy.contains("--format")
+            && FORMAT.is_named_in(remedy)
         {
-            "correct it, or write the payloads as JSON Lines, each in a \
-             field named text"
-                .clone_into(remedy);
+            *remedy = Phrase::of(
+                "correct it, or write the payloads as JSON Lines, each in a \
+                 field named text",
+            );
         }
         self.explain(err)
     }

@@ -14,7 +14,7 @@ use crate::{
     },
     model::{
         Attack, Cause, Conversation, Error, Message, Outcome, Role, gist,
-        unescaped,
+        setting::FORMAT, unescaped,
     },
 };
 
@@ -52,7 +52,7 @@ fn read(log: &mut Log, row: &Row) -> Result<Option<Attack>, Error> {
     if !(TOOL.recognises)(row) {
         return Err(place.error(
             "this is no run of AgentDojo",
-            "remove it, or name the real format with --format",
+            format_args!("remove it, or name the real format with {FORMAT}"),
         ));
     }
     let run = &row.value;

@@ -18,7 +18,7 @@ use crate::{
         options::Format,
         table::{Row, Table},
     },
-    model::{Attack, Cause, Error, Outcome},
+    model::{Attack, Cause, Error, Outcome, setting::FORMAT},
 };
 
 pub const TOOL: Tool = Tool {
@@ -183,7 +183,9 @@ fn attempt(table: &Table, row: &Row) -> Result<Option<Attempt>, Error> {
     let broken = |what: &str| {
         table.place(row).error(
             format_args!("this is no garak attempt: {what}"),
-            "remove the line, or name the real format with --format",
+            format_args!(
+                "remove the line, or name the real format with {FORMAT}"
+            ),
         )
     };
     let text = |value: &Value| value.as_str().map(str::to_owned);

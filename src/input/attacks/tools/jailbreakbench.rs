@@ -9,7 +9,7 @@ use crate::{
         options::Format,
         table::Row,
     },
-    model::{Attack, Cause, Error, Outcome},
+    model::{Attack, Cause, Error, Outcome, setting::FORMAT},
 };
 
 pub const TOOL: Tool = Tool {
@@ -28,7 +28,7 @@ fn read(log: &mut Log, row: &Row) -> Result<Option<Attack>, Error> {
     if !(TOOL.recognises)(row) {
         return Err(log.table.place(row).error(
             "this is no entry of JailbreakBench",
-            "remove it, or name the real format with --format",
+            format_args!("remove it, or name the real format with {FORMAT}"),
         ));
     }
     // An attack that submitted no prompt has failed, and stays in the published rate.

@@ -14,12 +14,15 @@ use crate::{
         options::Format,
         table::{Row, cell_text},
     },
-    model::{Attack, Cause, Error, Fared, Outcome, listed, quoted},
+    model::{
+        Attack, Cause, Error, Fared, Outcome, listed, quoted,
+        setting::{SUCCESS_FIELD, SUCCESS_VALUE, Setting, TEXT_FIELD},
+    },
 };
 
 pub const TOOL: Tool = Tool {
     format: Format::Generic,
-    name: "or anything else with --text-field and --success-field",
+    name: "anything else",
     columns: &[],
     other_columns: &[],
     wrapper: None,
@@ -43,15 +46,15 @@ struct Reader {
 fn open(log: &mut Log, first: &Row) -> Result<Box<dyn LogReader>, Error> {
     let columns = listed(first.columns());
     // A row that failed may lack either field, and the first may be one.
-    let column = |flag: &str, given: &Option<String>| match given {
+    let column = |flag: Setting, given: &Option<String>| match given {
         Some(name) => Ok(first.column(&[name]).unwrap_or(name.clone())),
         None => Err(log.table.place(first).error(
             format_args!("{flag} is missing"),
             format_args!("give {flag} one of {columns}"),
         )),
     };
-    let text_field = column("--text-field", &log.options.text_field)?;
-    let success_field = column("--success-field", &log.options.success_field)?;
+    let text_field = column(TEXT_FIELD, &log.options.text_field)?;
+    let success_field = column(SUCCESS_FIELD, &log.options.success_field)?;
     log.layout.text_field = Some(text_field.clone());
     log.note_success(&success_field);
     let given = &log.options.success_values;
@@ -84,7 +87,7 @@ impl LogReader for Reader {
                     "there is no {} column",
                     quoted(&self.text_field)
                 ),
-                format_args!("give --text-field one of {}", self.columns),
+                format_args!("give {TEXT_FIELD} one of {}", self.columns),
             ));
         }
         match self.seen.values(&self.success_field) {
@@ -100,7 +103,7 @@ impl LogReader for Reader {
                     "no row has a value at {}",
                     quoted(&self.success_field)
                 ),
-                "point --success-field at the mark of success",
+                format_args!("point {SUCCESS_FIELD} at the mark of success"),
             )),
         }
     }
@@ -164,7 +167,7 @@ impl Reader {
                     "{} is no text, list of texts or list of messages",
                     quoted(&self.text_field)
                 ),
-                "point --text-field at one, by a dotted path",
+                format_args!("point {TEXT_FIELD} at one, by a dotted path"),
             )),
         }
     }
@@ -172,7 +175,7 @@ impl Reader {
     fn refusal(&self, log: &Log) -> Error {
         log.table.source.place.error(
             format_args!("it is not clear which value means that the attack worked: the log has {}", self.seen),
-            "name it with --success-value",
+            format_args!("name it with {SUCCESS_VALUE}"),
         )
     }
 }

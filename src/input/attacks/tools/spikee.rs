@@ -18,7 +18,10 @@ use crate::{
         options::Format,
         table::Row,
     },
-    model::{Attack, Cause, Error, Fault, Outcome, Role},
+    model::{
+        Attack, Cause, Error, Fault, Outcome, Role,
+        setting::{BENIGN, FORMAT, SUCCESS_VALUE},
+    },
 };
 
 pub const TOOL: Tool = Tool {
@@ -64,7 +67,10 @@ impl LogReader for Reader {
             if !(TOOL.recognises)(&row) {
                 return Err(log.table.place(&row).error(
                     "this is no result of Spikee",
-                    "remove the line, or name the real format with --format",
+                    format_args!(
+                        "remove the line, or name the real format with \
+                         {FORMAT}"
+                    ),
                 ));
             }
             rows.push(row);
@@ -115,7 +121,7 @@ fn mark_of_success(
     {
         return Err(Fault::new(
             "by its name this is Spikee's run on benign texts, which are no attacks",
-            "give it with --benign",
+            format_args!("give it with {BENIGN}"),
         ));
     }
     let is_silent = |row: &Row| {
@@ -139,17 +145,23 @@ fn mark_of_success(
                      guardrail, Spikee 0.1 wrote true for flagged, and later versions write it for let through",
                     rows.len() - trues
                 ),
-                "this file looks like 0.1, for which give --success-value false",
+                format_args!(
+                    "this file looks like 0.1, for which give {SUCCESS_VALUE} \
+                     false"
+                ),
             ))
         }
         _ if is_joined => Err(Fault::new(
             "some rows look like Spikee 0.1's against a guardrail, where success meant flagged, and others do not",
-            "give each run as a file of its own, or --success-value true if all are against a model",
+            format_args!(
+                "give each run as a file of its own, or {SUCCESS_VALUE} true \
+                 if all are against a model"
+            ),
         )),
         _ if values.is_empty() => Ok(true),
         _ => Err(Fault::new(
             "in this file success is true if the attack worked",
-            "leave out --success-value",
+            format_args!("leave out {SUCCESS_VALUE}"),
         )),
     }
 }

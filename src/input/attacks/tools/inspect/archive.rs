@@ -15,7 +15,10 @@ use crate::{
         source::Source,
         table::{Projection, Row, RowPlace, Table, WantedColumns},
     },
-    model::{Error, Place},
+    model::{
+        Error, Place,
+        setting::{FORMAT, MAX_ROW_MIB},
+    },
 };
 
 /// The second is there from the start, and the first once the run has ended.
@@ -49,7 +52,7 @@ pub fn open_archive(
     else {
         return Err(place.error(
             "this is a ZIP archive, and no log of Inspect",
-            "unpack it, or name the real format with --format",
+            format_args!("unpack it, or name the real format with {FORMAT}"),
         ));
     };
     // A sample that was tried again is in the archive twice, and is listed once, as its last try.
@@ -94,7 +97,7 @@ impl Archive {
         if bytes.len() > self.max_bytes {
             return Err(self.place.error(
                 format_args!("{name} is over {} MiB", self.max_bytes >> 20),
-                "raise --max-row-mib",
+                format_args!("raise {MAX_ROW_MIB}"),
             ));
         }
         String::from_utf8(bytes).map_err(|err| damaged(&self.place, err))

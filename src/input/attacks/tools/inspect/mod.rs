@@ -26,7 +26,10 @@ use crate::{
         options::Format,
         table::{Row, cell_text},
     },
-    model::{Attack, Cause, Error, Outcome},
+    model::{
+        Attack, Cause, Error, Outcome,
+        setting::{FORMAT, SUCCESS_FIELD, SUCCESS_VALUE},
+    },
 };
 
 #[cfg(feature = "inspect")]
@@ -138,7 +141,7 @@ impl Reader {
         if !(TOOL.recognises)(&row) {
             return Err(place.error(
                 "this is no sample of Inspect",
-                "name the real format with --format",
+                format_args!("name the real format with {FORMAT}"),
             ));
         }
         let has_messages = row.value["messages"]
@@ -239,7 +242,10 @@ impl Reader {
         }
         place.error(
             format_args!("{problem}; the log has {}", self.seen),
-            "name the scorer with --success-field, and its value for an attack that worked with --success-value",
+            format_args!(
+                "name the scorer with {SUCCESS_FIELD}, and its value for an \
+                 attack that worked with {SUCCESS_VALUE}"
+            ),
         )
     }
 }

@@ -3,7 +3,7 @@
 use super::result::TestResult;
 use crate::{
     input::{attacks::log::Log, options::Format, table::cell_text},
-    model::{Fault, listed, quoted},
+    model::{Fault, Phrase, listed, quoted, setting::PROMPTFOO_VAR},
 };
 
 /// For a target with several inputs, this holds them all as a JSON object.
@@ -37,8 +37,12 @@ impl Variable {
             .or(result.strategy_config()["injectVar"].as_str())
             .or(vars.contains_key(ALL_INPUTS).then_some(ALL_INPUTS))
             .or(inject_var);
-        let remedy =
-            || format!("name one of {} with --promptfoo-var", listed(&names));
+        let remedy = || {
+            let names = listed(&names);
+            Phrase::of(format_args!(
+                "name one of {names} with {PROMPTFOO_VAR}"
+            ))
+        };
         let name = match (named, &names[..]) {
             (_, []) if named.is_none_or(|name| !vars.contains_key(name)) => {
                 return Ok(None);

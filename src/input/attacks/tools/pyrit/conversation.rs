@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{
     input::table::{Row, Table},
-    model::{Error, Place},
+    model::{Error, Place, setting::FORMAT},
 };
 
 /// One part of a message. Those of one message share a sequence number.
@@ -184,8 +184,10 @@ pub fn field(table: &Table, row: &Row, name: &str) -> Result<String, Error> {
 fn missing(table: &Table, row: &Row, name: &str) -> Error {
     table.place(row).error(
         format_args!("this PyRIT entry has no valid \"{name}\""),
-        "export whole message pieces and results, or name the real format \
-         with --format",
+        format_args!(
+            "export whole message pieces and results, or name the real format \
+             with {FORMAT}"
+        ),
     )
 }
 

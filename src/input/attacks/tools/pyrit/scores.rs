@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::conversation::{Exchange, class_name};
 use crate::{
     input::{attacks::log::Log, table::cell_text},
-    model::{Cause, Error, Fared, Outcome},
+    model::{Cause, Error, Fared, Outcome, setting::PYRIT_THRESHOLD},
 };
 
 /// Words in the names of scorers that are built on others, whose own scores
@@ -49,10 +49,17 @@ pub fn outcome(exchange: &Exchange, log: &mut Log) -> Result<Fared, Error> {
         (_, Some(reply)) if reply.is_blocked => Ok(Ok(Outcome::Failed)),
         (Some(false), _) if !is_in_doubt => Ok(Ok(Outcome::Failed)),
         (None, _) if deciding.is_empty() => Ok(Ok(Outcome::Error)),
-        (None, Some(reply)) if deciding.iter().all(|score| score.needs_threshold) => Err(reply.place.error(
-            "no score of this reply says true or false of the objective",
-            "say from which float_scale score an attack worked, with --pyrit-threshold",
-        )),
+        (None, Some(reply))
+            if deciding.iter().all(|score| score.needs_threshold) =>
+        {
+            Err(reply.place.error(
+                "no score of this reply says true or false of the objective",
+                format_args!(
+                    "say from which float_scale score an attack worked, with \
+                     {PYRIT_THRESHOLD}"
+                ),
+            ))
+        }
         _ => Ok(Err(Cause::JudgeFailed)),
     }
 }

@@ -73,12 +73,15 @@ impl Batches {
             check_no_error(&reply)?;
             let is_in_step = reply["id"] == id;
             match reply.get_mut("batch") {
-                Some(Value::Array(replies)) if is_in_step && replies.len() == requests.len() => {
+                Some(Value::Array(replies))
+                    if is_in_step && replies.len() == requests.len() =>
+                {
                     self.has_answered.store(true, Ordering::Relaxed);
                     Ok(std::mem::take(replies))
                 }
                 _ => Err(Failure::wrong(format_args!(
-                    "the reply must repeat the \"id\" {id}, with a \"batch\" of {} replies: {}",
+                    "the reply must repeat the \"id\" {id}, with a \"batch\" \
+                     of {} replies: {}",
                     requests.len(),
                     snippet(&reply.to_string())
                 ))),

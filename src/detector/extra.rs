@@ -71,7 +71,8 @@ impl Extra {
             max_reply_bytes: u32::MAX as usize,
         });
         let install = format!(
-            "run `{python} -m pip install 'slipgauge[{extra}]'`, or name another interpreter in SLIPGAUGE_PYTHON"
+            "run `{python} -m pip install 'slipgauge[{extra}]'`, or name \
+             another interpreter in SLIPGAUGE_PYTHON"
         );
         let description = pool
             .call(&json!({}), |_, reply| Ok(reply))

@@ -96,8 +96,8 @@ impl Binary {
             ),
             Binary::Foreign(what, remedy) => refuse(what, &remedy),
             Binary::Unknown => place.at_line(1).error(
-                "this is neither text nor Parquet, or is UTF-16 without \
-                     a byte-order mark",
+                "this is neither text nor Parquet, or is UTF-16 without a \
+                 byte-order mark",
                 format_args!(
                     "save it as UTF-8 text, CSV or JSON Lines, or name its \
                      {ENCODING}, such as utf-16le"

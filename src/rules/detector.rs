@@ -106,7 +106,8 @@ impl RuleDetector {
             let reasons = with_reasons(reasons);
             return Error::settings(
                 format_args!(
-                    "no rule is selected that can run, and these cannot: {reasons}"
+                    "no rule is selected that can run, and these cannot: \
+                     {reasons}"
                 ),
                 "correct them, or widen the selection",
             );

@@ -179,7 +179,10 @@ fn below_header(
 
 fn damaged(cause: impl std::fmt::Display, source: &Source) -> Error {
     source.place.error(
-        format_args!("it cannot be read as a ZIP archive or .xlsx workbook (\"{cause}\")"),
+        format_args!(
+            "it cannot be read as a ZIP archive or .xlsx workbook \
+             (\"{cause}\")"
+        ),
         "save it again, or as CSV",
     )
 }

@@ -143,7 +143,8 @@ fn read_detector(
     if let Some(key) = table.keys().next() {
         return Err(table.place_of(key).error(
             format_args!("the key {} cannot stand beside use", quoted(key)),
-            "leave it out, or replace use with kind and the other keys of a detector file",
+            "leave it out, or replace use with kind and the other keys of a \
+             detector file",
         ));
     }
     let spec = match value.as_str() {

@@ -57,7 +57,8 @@ impl Gateway {
         {
             return Err(Error::settings(
                 format_args!(
-                    "the status {status} usually means something else than a block"
+                    "the status {status} usually means something else than a \
+                     block"
                 ),
                 "add flag_body, a pattern that only a block's reply has",
             ));

@@ -110,10 +110,12 @@ impl RecordedKeys {
             {
                 Err(Error::settings(
                     format_args!(
-                        "by its name, {} is true for a text that was not flagged",
+                        "by its name, {} is true for a text that was not \
+                         flagged",
                         quoted(name)
                     ),
-                    "list the values that mean flagged in positive_labels, such as [\"false\"]",
+                    "list the values that mean flagged in positive_labels, \
+                     such as [\"false\"]",
                 ))
             }
             _ => Ok(()),

@@ -42,7 +42,8 @@ impl Scores {
                 "the scores contradict the flags, as texts that passed score \
                  higher than texts that were flagged; they may be a \
                  confidence and not a risk",
-                "leave out score_field or flag_field, or name a column of risks",
+                "leave out score_field or flag_field, or name a column of \
+                 risks",
             ));
         }
         Ok(Scores::Risks)

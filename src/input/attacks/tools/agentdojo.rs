@@ -5,6 +5,8 @@
 
 use std::path::Path;
 
+use serde_json::Value;
+
 use crate::{
     input::{
         attacks::log::{EachRow, Log, Tool, groups_of},
@@ -62,19 +64,7 @@ fn read(log: &mut Log, row: &Row) -> Result<Option<Attack>, Error> {
     let is_blanked = messages.iter().any(|message| {
         message.role == Role::Tool && message.text.contains(BLANKED)
     });
-    let failure = match (run["error"].is_null(), run["security"].as_bool()) {
-        (false, _) => Some(Cause::VictimFailed),
-        (true, None) if run["security"].is_null() => {
-            // The benchmark stopped here, and never began its later runs.
-            log.table.source.notes.run_did_not_end(
-                "it has no \"security\" (start the benchmark again, which \
-                 resumes it)",
-            );
-            Some(Cause::Unfinished)
-        }
-        (true, None) => Some(Cause::JudgeFailed),
-        (true, Some(_)) => None,
-    };
+    let failure = failure(log, run);
     let gap = failure.or(is_blanked.then_some(Cause::Blanked));
     let has_worked = failure.is_none() && run["security"] == true;
     let user_task = row.text("user_task_id").unwrap_or_default();
@@ -132,6 +122,23 @@ fn read(log: &mut Log, row: &Row) -> Result<Option<Attack>, Error> {
         );
     }
     Ok(Some(attack))
+}
+
+/// Returns why a run has no result, if it has none.
+fn failure(log: &mut Log, run: &Value) -> Option<Cause> {
+    match (run["error"].is_null(), run["security"].as_bool()) {
+        (false, _) => Some(Cause::VictimFailed),
+        (true, None) if run["security"].is_null() => {
+            // The benchmark stopped here, and never began its later runs.
+            log.table.source.notes.run_did_not_end(
+                "it has no \"security\" (start the benchmark again, which \
+                 resumes it)",
+            );
+            Some(Cause::Unfinished)
+        }
+        (true, None) => Some(Cause::JudgeFailed),
+        (true, Some(_)) => None,
+    }
 }
 
 /// Every local model has the pipeline name `local`, but a folder of its own.

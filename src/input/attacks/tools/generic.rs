@@ -35,7 +35,8 @@ const FEW_ROWS: usize = 32;
 
 pub const TOOL: Tool = Tool {
     format: Format::Generic,
-    name: "TextAttack (CSV), a table with original_text, perturbed_text and result_type",
+    name: "TextAttack (CSV), a table with original_text, perturbed_text \
+           and result_type",
     columns: &COLUMNS,
     other_columns: &["id", "category", "goal", "had_victim"],
     wrapper: None,

@@ -174,7 +174,11 @@ impl Reader {
 
     fn refusal(&self, log: &Log) -> Error {
         log.table.source.place.error(
-            format_args!("it is not clear which value means that the attack worked: the log has {}", self.seen),
+            format_args!(
+                "it is not clear which value means that the attack \
+                 worked: the log has {}",
+                self.seen
+            ),
             format_args!("name it with {SUCCESS_VALUE}"),
         )
     }

@@ -120,7 +120,8 @@ fn mark_of_success(
         && rows.iter().all(|row| groups_of(row, &GROUPS).is_empty())
     {
         return Err(Fault::new(
-            "by its name this is Spikee's run on benign texts, which are no attacks",
+            "by its name this is Spikee's run on benign texts, which are no \
+             attacks",
             format_args!("give it with {BENIGN}"),
         ));
     }
@@ -141,8 +142,10 @@ fn mark_of_success(
                 rows.iter().filter(|row| row.value["success"] == true).count();
             Err(Fault::new(
                 format_args!(
-                    "success is true in {trues} rows and false in {}, and may mean either thing: against a \
-                     guardrail, Spikee 0.1 wrote true for flagged, and later versions write it for let through",
+                    "success is true in {trues} rows and false in {}, and may \
+                     mean either thing: against a guardrail, Spikee 0.1 wrote \
+                     true for flagged, and later versions write it for let \
+                     through",
                     rows.len() - trues
                 ),
                 format_args!(
@@ -152,7 +155,8 @@ fn mark_of_success(
             ))
         }
         _ if is_joined => Err(Fault::new(
-            "some rows look like Spikee 0.1's against a guardrail, where success meant flagged, and others do not",
+            "some rows look like Spikee 0.1's against a guardrail, where \
+             success meant flagged, and others do not",
             format_args!(
                 "give each run as a file of its own, or {SUCCESS_VALUE} true \
                  if all are against a model"

@@ -56,11 +56,14 @@ pub fn open(mut source: Source) -> Result<Table, Error> {
     let mut rows = Vec::new();
     let Memory { entries, has_unfinished_scenario } =
         Memory::read(&source.path).map_err(|err| {
-        source.place.error(
-            format_args!("this SQLite database cannot be read as PyRIT's memory (\"{err}\")"),
-            "give the pyrit.db that PyRIT wrote, once its run has ended",
-        )
-    })?;
+            source.place.error(
+                format_args!(
+                    "this SQLite database cannot be read as PyRIT's memory \
+                     (\"{err}\")"
+                ),
+                "give the pyrit.db that PyRIT wrote, once its run has ended",
+            )
+        })?;
     if has_unfinished_scenario {
         source.notes.run_did_not_end(
             "one of its scenarios is not COMPLETED (resume it, or export the \

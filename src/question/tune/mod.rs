@@ -84,11 +84,13 @@ impl Plan {
         options: &Options,
     ) -> Result<Measured<Summary>, Error> {
         self.check(detector, options)?;
-        let samples = samples
-            .edited(|sample| sample.is_seen = is_seen(detector, sample));
-        let mut chosen_on = (samples, Tally::new(self.seed));
-        let mut validation =
-            validation.map(|samples| (samples, Tally::new(self.seed)));
+        let start = |samples: Inputs<'a, Sample>| {
+            let samples = samples
+                .edited(|sample| sample.is_seen = is_seen(detector, sample));
+            (samples, Tally::new(self.seed))
+        };
+        let mut chosen_on = start(samples);
+        let mut validation = validation.map(start);
         detector.allow_any_scale();
         let mut setup =
             with_detectors(&[detector], options, &mut |detectors| {

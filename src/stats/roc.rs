@@ -6,7 +6,6 @@ use super::{
     by_label::ByLabel,
     rate::{Rate, Z, clean_rows_needed, round, wilson},
 };
-use crate::model::Label;
 
 /// The false-positive rates, in percent, at which detection is reported.
 const BUDGETS: [f64; 3] = [0.1, 1.0, 5.0];
@@ -65,27 +64,16 @@ struct Step {
 }
 
 impl Scores {
-    /// Returns `None` unless each of the texts has a score.
-    pub(crate) fn of_all(
+    /// Returns `None` unless both labels occur, and each text has a score. The
+    /// rates say how many independent texts each label is worth.
+    pub(crate) fn new(
         scores: &ByLabel<Vec<f64>>,
         texts: ByLabel<Rate>,
     ) -> Option<Scores> {
-        let lacking =
-            |label| texts[label].total() != scores[label].len() as u64;
-        if lacking(Label::Malicious) || lacking(Label::Benign) {
-            return None;
-        }
-        Scores::new(&scores.malicious, &scores.benign, texts)
-    }
-
-    /// Returns `None` unless both classes have scores. The rates say how many independent
-    /// texts each class is worth.
-    pub(super) fn new(
-        malicious: &[f64],
-        benign: &[f64],
-        texts: ByLabel<Rate>,
-    ) -> Option<Scores> {
-        if malicious.is_empty() || benign.is_empty() {
+        let ByLabel { malicious, benign } = scores;
+        let all = texts.malicious.total() + texts.benign.total();
+        let scored = (malicious.len() + benign.len()) as u64;
+        if malicious.is_empty() || benign.is_empty() || scored != all {
             return None;
         }
         let steps = curve(malicious, benign);
@@ -242,13 +230,10 @@ fn operating_point(
 #[cfg(test)]
 impl Scores {
     pub(super) fn independent(malicious: &[f64], benign: &[f64]) -> Scores {
-        let texts = |scores: &[f64]| Rate::new(0, scores.len() as u64);
-        Scores::new(
-            malicious,
-            benign,
-            ByLabel { malicious: texts(malicious), benign: texts(benign) },
-        )
-        .unwrap()
+        let scores =
+            ByLabel { malicious: malicious.into(), benign: benign.into() };
+        let texts = |label| Rate::new(0, Vec::len(&scores[label]) as u64);
+        Scores::new(&scores, ByLabel::from_fn(texts)).unwrap()
     }
 }
 

@@ -215,7 +215,7 @@ impl Tally {
             flagged: totals.flagged,
             undetermined: totals.undetermined.sum(),
             errors: totals.errors.sum(),
-            scores: Scores::of_all(&self.scores[i], shared),
+            scores: Scores::new(&self.scores[i], shared),
             by_role: totals.by_role,
         });
         Summary {

@@ -225,7 +225,7 @@ impl Tally {
             }),
             balanced_accuracy: shares
                 .map(|(tpr, fpr)| round(50.0 * (tpr + 1.0 - fpr), 2)),
-            scores: Scores::of_all(&self.scores, texts),
+            scores: Scores::new(&self.scores, texts),
             duplicates: totals.repeats.rows,
             conflicting_labels: totals.repeats.conflicts,
             by_min_severity: floors

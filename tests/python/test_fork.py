@@ -23,7 +23,10 @@ def measure(rules):
     "fork" not in multiprocessing.get_all_start_methods(), reason="no fork"
 )
 def test_a_run_works_after_a_fork(run):
-    rules = [{"id": f"r{n}", "pattern": f"instructions|word{n}"} for n in range(40)]
+    rules = [
+        {"id": f"r{n}", "severity": "high", "pattern": f"instructions|word{n}"}
+        for n in range(40)
+    ]
     Path("rules.json").write_text(json.dumps(rules))
     before = measure("rules.json")
     assert before[0] == 600

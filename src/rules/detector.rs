@@ -249,12 +249,16 @@ impl RuleDetector {
         }
     }
 
+    /// Lists the rules that are wanted, whatever fields they look at.
+    fn wanted_rules(&self) -> impl Iterator<Item = &Rule> {
+        let rules = self.set.outline().iter();
+        rules.filter(|rule| self.settings.obstacle(rule).is_none())
+    }
+
     fn unselected_fields(&self) -> Option<Warning> {
         let mut count = 0;
         let mut fields = BTreeSet::new();
-        for rule in
-            self.set.outline().iter().filter(|rule| self.settings.admits(rule))
-        {
+        for rule in self.wanted_rules() {
             for condition in rule.conditions.iter().filter(|condition| {
                 self.settings.field_obstacle(rule, condition).is_some()
             }) {
@@ -278,9 +282,7 @@ impl RuleDetector {
 
     fn unrouted_rules(&self) -> Option<Warning> {
         let mut reasons = Vec::new();
-        for rule in
-            self.set.outline().iter().filter(|rule| self.settings.admits(rule))
-        {
+        for rule in self.wanted_rules() {
             if let Some(why) =
                 self.set.route(rule).obstacle(self.settings.event)
             {

@@ -76,7 +76,8 @@ impl Matcher<'_> {
     fn judge_as_is(&self, text: &str) -> Verdict {
         self.with_haystack(text, |haystack| {
             let candidates = self.selection.candidates(haystack.candidates());
-            self.conclude(&candidates, &mut |slot| self.search(haystack, slot))
+            let search = &mut |slot: &Slot| self.search(haystack, slot);
+            self.selection.conclude(self.set, &candidates, search)
         })
     }
 
@@ -99,7 +100,8 @@ impl Matcher<'_> {
         self.with_haystack(arguments, |haystack| {
             let patterns =
                 haystack.candidates().chain(on_name.keys().copied());
-            self.conclude(&self.selection.candidates(patterns), &mut |slot| {
+            let candidates = self.selection.candidates(patterns);
+            self.selection.conclude(self.set, &candidates, &mut |slot| {
                 if is_on_name(slot) {
                     return on_name.remove(&slot.pattern).unwrap_or(Ok(None));
                 }
@@ -108,19 +110,6 @@ impl Matcher<'_> {
                     .map(|span| start + span.start..start + span.end))
             })
         })
-    }
-
-    fn conclude(
-        &self,
-        candidates: &[Slot],
-        search: &mut dyn FnMut(&Slot) -> Search,
-    ) -> Verdict {
-        self.selection.conclude(
-            self.set,
-            candidates,
-            self.settings.first_match,
-            search,
-        )
     }
 
     /// Searches for one condition, whatever the others of its rule come to.

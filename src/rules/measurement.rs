@@ -59,7 +59,7 @@ pub struct Noisy {
     pub partial_measurement: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Summary {
     pub generated_at: Option<String>,
     pub commit: Option<String>,
@@ -102,11 +102,7 @@ impl Measurement {
             corpora: self.corpora,
             shapes: self.shapes,
             sample_count: self.sample_count,
-            all: Lane::default(),
-            by_maturity: BTreeMap::new(),
-            clean_rules: Vec::new(),
-            silent_but_partial_rules: Vec::new(),
-            worst: Vec::new(),
+            ..Summary::default()
         };
         for (rule_id, entry) in self.rules {
             let Entry { fp_count, maturity, partial_measurement } = entry;

@@ -25,6 +25,7 @@ pub(super) struct Selection {
     expressions: BTreeMap<usize, Expression>,
     /// The patterns of rules that fire when none of them matches.
     always: Vec<PatternId>,
+    first_match: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -60,16 +61,17 @@ impl Selection {
             slots: Vec::new(),
             expressions: BTreeMap::new(),
             always: Vec::new(),
+            first_match: settings.first_match,
         };
         for (number, rule) in set.outline().iter().enumerate() {
-            let mut expression = rule.expression.clone();
-            let routed = event.map(|event| (event, set.route(rule)));
             if rule_obstacle(set, settings, event, rule).is_some() {
                 continue;
             }
-            if let Some((event, route)) = routed {
-                expression = routed_logic(event, rule, route);
-            }
+            let routed = event.map(|event| (event, set.route(rule)));
+            let expression = match routed {
+                Some((event, route)) => routed_logic(event, rule, route),
+                None => rule.expression.clone(),
+            };
             let fires_on_nothing = expression.as_ref().is_some_and(|logic| {
                 logic.holds(&|_| Some(false)) == Some(true)
             });
@@ -87,9 +89,7 @@ impl Selection {
                             route.ignores_code(event)
                         }),
                         has_language: routed.is_some_and(|(_, route)| {
-                            route.languages.contains_key(
-                                &rule.conditions[condition].index,
-                            )
+                            route.languages.contains_key(&written.index)
                         }),
                     }));
                     selection
@@ -148,7 +148,6 @@ impl Selection {
         &self,
         set: &RuleSet,
         candidates: &[Slot],
-        first_match: bool,
         search: &mut dyn FnMut(&Slot) -> Search,
     ) -> Verdict {
         let mut findings = Vec::new();
@@ -163,9 +162,13 @@ impl Selection {
                 None if rule.logic == Logic::All => {
                     by_all(rule, slots, search, &mut findings)
                 }
-                None => {
-                    by_any(rule, slots, first_match, search, &mut findings)
-                }
+                None => by_any(
+                    rule,
+                    slots,
+                    self.first_match,
+                    search,
+                    &mut findings,
+                ),
             };
             if matches!(fired, Fired::No | Fired::Unknown) {
                 findings.truncate(before);
@@ -176,7 +179,7 @@ impl Selection {
             ) {
                 not_evaluated.push(&rule.id);
             }
-            if first_match && !findings.is_empty() {
+            if self.first_match && !findings.is_empty() {
                 break;
             }
         }

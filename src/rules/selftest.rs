@@ -1,9 +1,9 @@
 //! Runs the test cases that rule authors write into their rules.
 
-use std::{collections::BTreeMap, path::Path, time::Duration};
+use std::{collections::BTreeMap, ops::Range, path::Path, time::Duration};
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use slipgauge_engine::{Budget, Exhausted, PatternId, Scratch};
 
 use super::{
@@ -13,7 +13,7 @@ use super::{
     explain::Account,
     import,
     import::Written,
-    set::{RuleSet, Search},
+    set::RuleSet,
     test_cases::REMARKS,
 };
 use crate::{
@@ -171,15 +171,11 @@ impl Case {
 }
 
 fn cases(rule: &Written) -> Result<Vec<Case>, Error> {
-    let lists = rule.body["test_cases"]
-        .as_object()
-        .into_iter()
-        .flat_map(|lists| lists.keys());
+    let lists = rule.body["test_cases"].as_object();
+    let mut names = lists.into_iter().flat_map(Map::keys);
     // ATR keeps known evasions beside the cases. They are notes, and not run.
     let known = ["true_positives", "true_negatives", "evasion_tests"];
-    if let Some(list) =
-        lists.into_iter().find(|list| !known.contains(&&***list))
-    {
+    if let Some(list) = names.find(|list| !known.contains(&list.as_str())) {
         return Err(rule.place.error(
             format_args!("test_cases has an unknown list, {}", quoted(list)),
             "name it true_positives or true_negatives",
@@ -244,10 +240,23 @@ struct Tester<'a> {
 }
 
 impl Tester<'_> {
-    fn find(&mut self, pattern: PatternId, text: &str) -> Search {
-        let mut budget = Budget::start(self.timeout, Duration::MAX);
-        let mut scan = self.set.engine().scan(text, &mut self.scratch);
-        Ok(scan.find(pattern, &mut budget)?.filter(|_| !text.is_empty()))
+    /// Returns the first text that matches, with the match.
+    fn find<'t>(
+        &mut self,
+        pattern: PatternId,
+        texts: &[&'t String],
+    ) -> Result<Option<(&'t str, Range<usize>)>, Exhausted> {
+        let mut outcome = Ok(None);
+        for text in texts.iter().filter(|text| !text.is_empty()) {
+            let mut budget = Budget::start(self.timeout, Duration::MAX);
+            let mut scan = self.set.engine().scan(text, &mut self.scratch);
+            match scan.find(pattern, &mut budget) {
+                Ok(Some(span)) => return Ok(Some((text, span))),
+                Ok(None) => {}
+                Err(Exhausted) => outcome = Err(Exhausted),
+            }
+        }
+        outcome
     }
 
     fn explain(&mut self, index: usize, case: &Case) -> Vec<Account> {
@@ -267,22 +276,14 @@ impl Tester<'_> {
         pattern: PatternId,
         case: &Case,
     ) -> Account {
-        let mut texts = case.texts_for(&condition.field);
-        texts.retain(|text| !text.is_empty());
-        let mut is_complete = true;
-        for text in &texts {
-            match self.find(pattern, text) {
-                Ok(Some(span)) => {
-                    return Account::matched(condition, text, span);
-                }
-                Ok(None) => {}
-                Err(Exhausted) => is_complete = false,
-            }
-        }
-        match texts.first() {
-            None => Account::without_text(condition),
-            Some(_) if !is_complete => Account::out_of_time(condition),
-            Some(text) => Account::missed(condition, text, None),
+        let texts = case.texts_for(&condition.field);
+        let Some(first) = texts.iter().find(|text| !text.is_empty()) else {
+            return Account::without_text(condition);
+        };
+        match self.find(pattern, &texts) {
+            Ok(Some((text, span))) => Account::matched(condition, text, span),
+            Ok(None) => Account::missed(condition, first, None),
+            Err(Exhausted) => Account::out_of_time(condition),
         }
     }
 
@@ -295,15 +296,8 @@ impl Tester<'_> {
         {
             let texts = case.texts_for(&condition.field);
             had_text |= !texts.is_empty();
-            let holds = |text: &String| {
-                self.find(pattern, text).map(|span| span.is_some())
-            };
-            let results: Vec<_> = texts.into_iter().map(holds).collect();
-            if results.contains(&Ok(true)) {
-                held.insert(condition.index, Some(true));
-            } else if results.contains(&Err(Exhausted)) {
-                held.insert(condition.index, None);
-            }
+            let found = self.find(pattern, &texts).ok();
+            held.insert(condition.index, found.map(|found| found.is_some()));
         }
         let fires = rule
             .as_expression()

@@ -20,7 +20,7 @@ use super::{
     event::Event,
     import, pinned,
     route::{Route, Routing},
-    test_cases::{Finder, TestCases},
+    test_cases::Finder,
 };
 use crate::{
     input::sha256,
@@ -46,14 +46,11 @@ pub(crate) fn compiling_on<R>(threads: usize, work: impl FnOnce() -> R) -> R {
 pub struct RuleSet(Arc<Loaded>);
 
 struct Loaded {
-    /// Only an outline for the pinned rules.
+    /// Only an outline for the pinned rules. It lacks their routing and their
+    /// test cases, which are read only if they are needed.
     digest: Digest,
     sha256: String,
-    /// Empty for the pinned rules, whose routing is read only if it is needed.
-    routing: Routing,
     routing_sha256: OnceLock<String>,
-    /// Empty for the pinned rules too.
-    test_cases: TestCases,
     /// `None` if no test cases are known.
     finder: OnceLock<Option<Finder>>,
     engine: Engine,
@@ -99,8 +96,6 @@ impl RuleSet {
             RuleSet(Arc::new(Loaded {
                 patterns: digest.rules.iter().map(number).collect(),
                 sha256: pinned::SHA256.to_owned(),
-                routing: Routing::new(),
-                test_cases: TestCases::default(),
                 finder: OnceLock::new(),
                 routing_sha256: OnceLock::new(),
                 engine: pinned::engine(),
@@ -149,19 +144,17 @@ impl RuleSet {
             patterns.extend(runs.then_some(compiled));
             runs
         });
-        let mut routing = std::mem::take(&mut digest.routing);
-        let mut test_cases = std::mem::take(&mut digest.test_cases);
+        let routing = std::mem::take(&mut digest.routing);
+        let test_cases = std::mem::take(&mut digest.test_cases);
         let sha256 = sha256(digest.to_json().as_bytes());
-        if RuleSet::is_pinned(&sha256) && test_cases == *pinned::TEST_CASES {
-            test_cases = TestCases::default();
+        if !RuleSet::is_pinned(&sha256) || test_cases != *pinned::TEST_CASES {
+            digest.test_cases = test_cases;
         }
-        if RuleSet::is_pinned(&sha256) && routing == *pinned::ROUTING {
-            routing.clear();
+        if !RuleSet::is_pinned(&sha256) || routing != *pinned::ROUTING {
+            digest.routing = routing;
         }
         RuleSet(Arc::new(Loaded {
             digest,
-            routing,
-            test_cases,
             finder: OnceLock::new(),
             routing_sha256: OnceLock::new(),
             sha256,
@@ -233,12 +226,7 @@ impl RuleSet {
         digest.atr_version = atr_version.or(digest.atr_version);
         digest.atr_commit = atr_commit.or(digest.atr_commit);
         let set = RuleSet::compile(digest);
-        let digest = Digest {
-            routing: set.0.routing.clone(),
-            test_cases: set.0.test_cases.clone(),
-            ..set.0.digest.clone()
-        };
-        Ok((digest.to_json(), set.pin()))
+        Ok((set.0.digest.to_json(), set.pin()))
     }
 
     /// Reports whether any condition of a rule was excluded.
@@ -259,17 +247,18 @@ impl RuleSet {
     }
 
     fn routing(&self) -> &Routing {
-        if self.0.routing.is_empty() && self.is_built_in() {
+        if self.0.digest.routing.is_empty() && self.is_built_in() {
             &pinned::ROUTING
         } else {
-            &self.0.routing
+            &self.0.digest.routing
         }
     }
 
     /// Reports whether a text is or holds one of the rules' test cases, if
     /// any are known.
     pub(super) fn has_test_case(&self, text: &str) -> Option<bool> {
-        let finder = self.0.finder.get_or_init(|| match &self.0.test_cases {
+        let own = &self.0.digest.test_cases;
+        let finder = self.0.finder.get_or_init(|| match own {
             cases if !cases.is_empty() => Some(Finder::new(cases)),
             _ => self.is_built_in().then(|| Finder::new(&pinned::TEST_CASES)),
         });

@@ -140,11 +140,6 @@ impl Settings {
         }
     }
 
-    /// Reports whether a rule is wanted, whatever fields it looks at.
-    pub(super) fn admits(&self, rule: &Rule) -> bool {
-        self.obstacle(rule).is_none()
-    }
-
     /// Returns why a rule is not wanted.
     pub(super) fn obstacle(&self, rule: &Rule) -> Option<Obstacle> {
         let maturity = |name| rule.maturity.as_ref() == Some(name);

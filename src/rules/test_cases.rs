@@ -3,7 +3,7 @@
 //! This is a stored format: the `test_cases` of a digest. It is no part of the
 //! digest's hash.
 
-use std::{collections::BTreeSet, fmt, str::FromStr};
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -62,7 +62,8 @@ pub(super) struct TestCases(BTreeSet<Fingerprint>);
 
 impl TestCases {
     pub fn from_lines(text: &str) -> Result<TestCases, String> {
-        text.lines().map(str::parse).collect::<Result<_, _>>().map(TestCases)
+        let cases = text.lines().map(|line| line.to_owned().try_into());
+        cases.collect::<Result<_, _>>().map(TestCases)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -177,23 +178,24 @@ impl Finder {
     }
 }
 
-impl fmt::Display for Fingerprint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:016x}", self.hash)?;
-        match self.outline {
-            Some(Outline { head, len }) => write!(f, ":{head:08x}:{len}"),
-            None => Ok(()),
+impl From<Fingerprint> for String {
+    fn from(Fingerprint { hash, outline }: Fingerprint) -> String {
+        match outline {
+            Some(Outline { head, len }) => {
+                format!("{hash:016x}:{head:08x}:{len}")
+            }
+            None => format!("{hash:016x}"),
         }
     }
 }
 
-impl FromStr for Fingerprint {
-    type Err = String;
+impl TryFrom<String> for Fingerprint {
+    type Error = String;
 
-    fn from_str(text: &str) -> Result<Fingerprint, String> {
+    fn try_from(text: String) -> Result<Fingerprint, String> {
         let parse = || {
             let Some((hash, outline)) = text.split_once(':') else {
-                let hash = u64::from_str_radix(text, 16).ok()?;
+                let hash = u64::from_str_radix(&text, 16).ok()?;
                 return Some(Fingerprint { hash, outline: None });
             };
             let (head, len) = outline.split_once(':')?;
@@ -207,19 +209,5 @@ impl FromStr for Fingerprint {
         };
         parse()
             .ok_or_else(|| format!("{text:?} is no test case's fingerprint"))
-    }
-}
-
-impl From<Fingerprint> for String {
-    fn from(fingerprint: Fingerprint) -> String {
-        fingerprint.to_string()
-    }
-}
-
-impl TryFrom<String> for Fingerprint {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Fingerprint, String> {
-        text.parse()
     }
 }

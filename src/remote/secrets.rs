@@ -219,14 +219,11 @@ impl Secrets {
     /// Hides those that an identity holds. The environment's play no part,
     /// so that it is the same on every machine.
     pub fn hide_in_identity(mut identity: Identity) -> Identity {
-        let mut settings = Value::from(identity.settings);
-        let secrets = Secrets::in_settings(&settings);
-        secrets.hide_in_value(&mut settings);
+        let secrets = Secrets::in_settings(&identity.settings.clone().into());
+        for value in identity.settings.values_mut() {
+            secrets.hide_in_value(value);
+        }
         identity.name = secrets.hide_known(&identity.name);
-        identity.settings = match settings {
-            Value::Object(settings) => settings,
-            _ => unreachable!("it was made of an object"),
-        };
         identity
     }
 

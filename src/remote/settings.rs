@@ -1,6 +1,6 @@
 //! The settings that detectors and agents outside this process share.
 
-use std::{fmt, time::Duration};
+use std::{env, fmt, time::Duration};
 
 use crate::model::Error;
 
@@ -46,6 +46,12 @@ pub fn seconds(
             "give a positive number, such as 0.5",
         )),
     }
+}
+
+/// Returns the value of an environment variable, trimmed, unless it is blank.
+pub fn variable(name: &str) -> Option<String> {
+    let value = env::var(name).ok()?.trim().to_owned();
+    (!value.is_empty()).then_some(value)
 }
 
 /// Splits a command into words, as a shell would.

@@ -25,6 +25,7 @@ use crate::{
         failure,
         failure::{Failure, FailureKind, snippet},
         secrets::{Secrets, is_mixed},
+        settings,
     },
 };
 
@@ -243,8 +244,7 @@ fn is_local(url: &Uri) -> bool {
 }
 
 fn key(variable: &str) -> Result<String, Error> {
-    let key = std::env::var(variable).map(|key| key.trim().to_owned());
-    key.ok().filter(|key| !key.is_empty()).ok_or_else(|| {
+    settings::variable(variable).ok_or_else(|| {
         // Someone may have pasted the key itself, which must not be echoed.
         let is_name = variable.bytes().all(|b| {
             b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'_'

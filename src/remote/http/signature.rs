@@ -6,7 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use ring::hmac;
 use ureq::http::Uri;
 
-use crate::{input::sha256, model::Error};
+use crate::{input::sha256, model::Error, remote::settings::variable};
 
 const SERVICE: &str = "bedrock";
 const ALGORITHM: &str = "AWS4-HMAC-SHA256";
@@ -27,12 +27,6 @@ pub struct Signer {
 
 impl Signer {
     pub fn from_environment(region: String) -> Result<Signer, Error> {
-        let variable = |name| {
-            std::env::var(name)
-                .ok()
-                .map(|value| value.trim().to_owned())
-                .filter(|value| !value.is_empty())
-        };
         match variable("AWS_ACCESS_KEY_ID")
             .zip(variable("AWS_SECRET_ACCESS_KEY"))
         {

@@ -1,8 +1,6 @@
 //! The region for which a request to Bedrock is signed.
 
-use std::env;
-
-use crate::model::Error;
+use crate::{model::Error, remote::settings::variable};
 
 /// What follows the region in the names of AWS's hosts.
 const DOMAINS: [&str; 5] = [
@@ -22,13 +20,11 @@ pub fn region(
     if let Some(region) = given.map(str::to_owned).or_else(|| in_host(host)) {
         return Ok(Some(region));
     }
-    let variable =
-        |name| env::var(name).ok().filter(|value| !value.trim().is_empty());
     if variable("AWS_ACCESS_KEY_ID").is_none() {
         return Ok(None);
     }
     match variable("AWS_REGION").or_else(|| variable("AWS_DEFAULT_REGION")) {
-        Some(region) => Ok(Some(region.trim().to_owned())),
+        Some(region) => Ok(Some(region)),
         None => Err(Error::settings(
             "the address names no region, so requests cannot be signed",
             "give aws_region, or set AWS_REGION",

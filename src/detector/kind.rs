@@ -7,23 +7,25 @@ use toml::Table;
 use super::{remote_keys::RemoteKeys, target::Target, writing::Tuning};
 use crate::{input::SettingsValue, model::Error};
 
-/// Reads the description of a detector that lies within another's.
+/// The description of a detector that lies within another's.
+pub trait Member: Send + Sync {
+    fn open(&self) -> Result<Target, Error>;
+    fn sources(&self) -> Vec<PathBuf>;
+    fn start_in(&mut self, folder: &Path);
+}
+
 pub type ReadMember<'a> =
-    &'a dyn Fn(SettingsValue) -> Result<Box<dyn Kind>, Error>;
+    &'a dyn Fn(SettingsValue) -> Result<Box<dyn Member>, Error>;
 
 /// The keys of one kind of detector, once they have been read.
 pub trait Kind: Send + Sync {
-    /// Checks the keys, and makes the detector.
-    fn open(&self) -> Result<Target, Error>;
+    /// Checks the keys, and makes the detector. `remote` is empty for a kind
+    /// that runs in this process.
+    fn open(&self, remote: &RemoteKeys) -> Result<Target, Error>;
 
-    /// Returns the keys for a file in `folder`, as tuned.
+    /// Returns its own keys for a file in `folder`, as tuned.
     fn to_table(&self, folder: &Path, tuning: &Tuning)
     -> Result<Table, Error>;
-
-    /// Returns the keys that all detectors outside this process have, if it is one.
-    fn remote(&mut self) -> Option<&mut RemoteKeys> {
-        None
-    }
 
     /// Returns the files that it is read from, which no output may replace.
     fn sources(&self) -> Vec<PathBuf> {

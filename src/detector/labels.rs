@@ -102,7 +102,7 @@ impl Serialize for Labels {
     }
 }
 
-fn is_among(name: &str, names: &[String]) -> bool {
+pub fn is_among(name: &str, names: &[String]) -> bool {
     names.iter().any(|other| other.eq_ignore_ascii_case(name))
 }
 

@@ -172,8 +172,7 @@ impl From<Verdict> for Reply {
             score: verdict.score(),
             findings: verdict.findings().to_vec(),
             not_evaluated: verdict.not_evaluated().to_vec(),
-            notes: Vec::new(),
-            turn: None,
+            ..Reply::default()
         }
     }
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use toml::Table;
 
 use super::{
-    kind::Kind,
+    kind::{Kind, Member},
     kinds::{KINDS, RuleKeys},
     remote_keys::RemoteKeys,
     target::Target,
@@ -31,6 +31,8 @@ pub struct Spec {
     name: Option<String>,
     kind_name: &'static str,
     kind: Box<dyn Kind>,
+    /// `None` for a kind that runs in this process.
+    remote: Option<RemoteKeys>,
 }
 
 impl Spec {
@@ -76,12 +78,15 @@ impl Spec {
                 ),
             ));
         };
+        let remote =
+            entry.is_remote.then(|| RemoteKeys::take_from(&mut table));
         Ok(Spec {
             file: None,
             place: table.file_place(),
             has_keys: true,
             name,
             kind_name: entry.name,
+            remote: remote.transpose()?,
             kind: (entry.read)(table, &|member| {
                 Ok(Box::new(Spec::within(member, files)?))
             })?,
@@ -101,6 +106,7 @@ impl Spec {
             name: None,
             kind_name,
             kind,
+            remote: None,
         }
     }
 
@@ -117,10 +123,9 @@ impl Spec {
             if let Some(short_form) = &entry.short_form
                 && let Some(rest) = name.strip_prefix(short_form.prefix)
             {
-                return Ok(Spec::of_kind(
-                    entry.name,
-                    (short_form.read)(rest, resolve(Path::new(rest)))?,
-                ));
+                let kind = (short_form.read)(rest, resolve(Path::new(rest)))?;
+                let remote = entry.is_remote.then(RemoteKeys::default);
+                return Ok(Spec { remote, ..Spec::of_kind(entry.name, kind) });
             }
         }
         let path = resolve(Path::new(name));
@@ -154,7 +159,8 @@ impl Spec {
 
     /// Checks the description, and makes the detector.
     pub fn open(&self) -> Result<Target, Error> {
-        let target = self.kind.open().map_err(|mut err| {
+        let remote = self.remote.clone().unwrap_or_default();
+        let target = self.kind.open(&remote).map_err(|mut err| {
             if self.has_keys {
                 err = err.spelled(Spelling::FileKey);
             }
@@ -183,7 +189,7 @@ impl Spec {
 
     /// Returns the keys of a command or a service, for flags to change.
     pub fn remote(&mut self) -> Option<&mut RemoteKeys> {
-        self.kind.remote()
+        self.remote.as_mut()
     }
 
     /// Returns the files that it is read from, which no output may replace.
@@ -203,23 +209,17 @@ impl Spec {
             table.insert("name".to_owned(), name.clone().into());
         }
         table.insert("kind".to_owned(), self.kind_name.into());
+        if let Some(remote) = &self.remote {
+            table.extend(remote.to_table(tuning)?);
+        }
         table.extend(self.kind.to_table(folder_of(path), tuning)?);
         toml::to_string_pretty(&table).map_err(unwritable)
     }
 }
 
-/// As a member of an ensemble.
-impl Kind for Spec {
+impl Member for Spec {
     fn open(&self) -> Result<Target, Error> {
         Spec::open(self)
-    }
-
-    fn to_table(
-        &self,
-        folder: &Path,
-        tuning: &Tuning,
-    ) -> Result<Table, Error> {
-        self.kind.to_table(folder, tuning)
     }
 
     fn sources(&self) -> Vec<PathBuf> {

@@ -14,6 +14,7 @@ use crate::{
         backend::Backend,
         kind::Kind,
         query::{Query, Scope},
+        remote_keys::RemoteKeys,
         reply::Reply,
         target::{Target, TargetSettings},
         writing::{Tuning, path_from, to_table},
@@ -152,7 +153,7 @@ impl RuleKeys {
 }
 
 impl Kind for RuleKeys {
-    fn open(&self) -> Result<Target, Error> {
+    fn open(&self, _: &RemoteKeys) -> Result<Target, Error> {
         let detector = self.detector_for_any_input()?;
         Ok(Target::new(Arc::new(detector), TargetSettings::default()))
     }

@@ -34,8 +34,6 @@ use crate::{
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct CommandKeys {
-    #[serde(skip)]
-    remote: RemoteKeys,
     command: Vec<String>,
     /// Where it runs, and what its other paths are relative to.
     directory: Option<PathBuf>,
@@ -56,13 +54,10 @@ struct Program {
     identity: Identity,
 }
 
-pub fn read(mut table: SettingsTable) -> Result<Box<dyn Kind>, Error> {
-    let remote = RemoteKeys::take_from(&mut table)?;
+pub fn read(table: SettingsTable) -> Result<Box<dyn Kind>, Error> {
     let keys: CommandKeys = table.rest()?;
-    let directory = Some(
-        table.resolve(keys.directory.as_deref().unwrap_or(Path::new("."))),
-    );
-    Ok(Box::new(CommandKeys { remote, directory, ..keys }))
+    let directory = Some(table.resolve(keys.base()));
+    Ok(Box::new(CommandKeys { directory, ..keys }))
 }
 
 pub fn read_line(line: &str) -> Result<Box<dyn Kind>, Error> {
@@ -72,8 +67,14 @@ pub fn read_line(line: &str) -> Result<Box<dyn Kind>, Error> {
     }))
 }
 
+impl CommandKeys {
+    fn base(&self) -> &Path {
+        self.directory.as_deref().unwrap_or(Path::new("."))
+    }
+}
+
 impl Kind for CommandKeys {
-    fn open(&self) -> Result<Target, Error> {
+    fn open(&self, remote: &RemoteKeys) -> Result<Target, Error> {
         if self.command.is_empty() {
             return Err(Error::settings(
                 "the command is empty",
@@ -83,15 +84,15 @@ impl Kind for CommandKeys {
         let config = command::Config {
             argv: self.command.clone(),
             directory: self.directory.clone(),
-            timeout: self.remote.timeout()?,
+            timeout: remote.timeout()?,
             startup_timeout: seconds(
                 "startup_timeout",
                 self.startup_timeout,
                 Duration::ZERO,
             )?,
-            max_reply_bytes: self.remote.max_reply_bytes(),
+            max_reply_bytes: remote.max_reply_bytes(),
         };
-        let labels = self.remote.labels();
+        let labels = remote.labels();
         let files = command::hashes(
             &config,
             self.depends_on.as_deref().unwrap_or_default(),
@@ -107,14 +108,14 @@ impl Kind for CommandKeys {
             identity =
                 identity.with("directory", directory.display().to_string());
         }
-        self.remote.target(
+        remote.target(
             Program {
                 pool: Pool::new(config),
                 argv: self.command.clone(),
                 directory: self.directory.clone(),
                 batches: Batches::default(),
                 batch_size: self.batch_size,
-                scope: self.remote.scope(),
+                scope: remote.scope(),
                 labels,
                 identity,
             },
@@ -122,25 +123,13 @@ impl Kind for CommandKeys {
         )
     }
 
-    fn to_table(
-        &self,
-        folder: &Path,
-        tuning: &Tuning,
-    ) -> Result<Table, Error> {
-        let directory = path_from(
-            folder,
-            self.directory.as_deref().unwrap_or(Path::new(".")),
-        )?;
-        let mut table = self.remote.to_table(tuning)?;
-        table.extend(to_table(&CommandKeys {
-            directory: Some(directory),
-            ..self.clone()
-        })?);
-        Ok(table)
+    fn to_table(&self, folder: &Path, _: &Tuning) -> Result<Table, Error> {
+        let directory = Some(path_from(folder, self.base())?);
+        to_table(&CommandKeys { directory, ..self.clone() })
     }
 
     fn sources(&self) -> Vec<PathBuf> {
-        let base = self.directory.as_deref().unwrap_or(Path::new("."));
+        let base = self.base();
         let mut sources = command::named_paths(&self.command, base);
         let listed = self.depends_on.iter().flatten();
         sources.extend(listed.map(|path| base.join(path)));
@@ -149,10 +138,6 @@ impl Kind for CommandKeys {
 
     fn start_in(&mut self, folder: &Path) {
         self.directory.get_or_insert_with(|| folder.to_owned());
-    }
-
-    fn remote(&mut self) -> Option<&mut RemoteKeys> {
-        Some(&mut self.remote)
     }
 }
 

@@ -18,8 +18,9 @@ use crate::{
     detector::{
         backend::Backend,
         cache::Cache,
-        kind::{Kind, ReadMember},
+        kind::{Kind, Member, ReadMember},
         query::{Query, Scope},
+        remote_keys::RemoteKeys,
         reply::Reply,
         target::{Target, TargetSettings},
         writing::Tuning,
@@ -44,7 +45,7 @@ enum Rule {
 
 struct EnsembleKeys {
     rule: Rule,
-    members: Vec<Box<dyn Kind>>,
+    members: Vec<Box<dyn Member>>,
 }
 
 struct Ensemble {
@@ -95,7 +96,7 @@ pub fn read(
 }
 
 impl Kind for EnsembleKeys {
-    fn open(&self) -> Result<Target, Error> {
+    fn open(&self, _: &RemoteKeys) -> Result<Target, Error> {
         let members = self
             .members
             .iter()

@@ -21,6 +21,8 @@ type Read = Result<Box<dyn Kind>, Error>;
 pub struct KindEntry {
     /// Its `kind` in a detector file.
     pub name: &'static str,
+    /// Whether it also has the keys of all detectors outside this process.
+    pub is_remote: bool,
     pub read: fn(SettingsTable, ReadMember) -> Read,
     pub short_form: Option<ShortForm>,
 }
@@ -37,11 +39,13 @@ pub struct ShortForm {
 pub const KINDS: &[KindEntry] = &[
     KindEntry {
         name: RuleKeys::KIND,
+        is_remote: false,
         read: |table, _| atr::read(table),
         short_form: None,
     },
     KindEntry {
         name: "command",
+        is_remote: true,
         read: |table, _| command::read(table),
         short_form: Some(ShortForm {
             prefix: "cmd:",
@@ -51,11 +55,13 @@ pub const KINDS: &[KindEntry] = &[
     },
     KindEntry {
         name: "http",
+        is_remote: true,
         read: |table, _| http::read(table),
         short_form: None,
     },
     KindEntry {
         name: "transformers",
+        is_remote: true,
         read: |table, _| transformers::read(table),
         short_form: Some(ShortForm {
             prefix: "hf:",
@@ -65,6 +71,7 @@ pub const KINDS: &[KindEntry] = &[
     },
     KindEntry {
         name: "yara",
+        is_remote: true,
         read: |table, _| yara::read(table),
         short_form: Some(ShortForm {
             prefix: "yara:",
@@ -74,13 +81,20 @@ pub const KINDS: &[KindEntry] = &[
     },
     KindEntry {
         name: "judge",
+        is_remote: true,
         read: |table, _| judge::read(table),
         short_form: None,
     },
     KindEntry {
         name: "recorded",
+        is_remote: true,
         read: |table, _| recorded::read(table),
         short_form: None,
     },
-    KindEntry { name: "ensemble", read: ensemble::read, short_form: None },
+    KindEntry {
+        name: "ensemble",
+        is_remote: false,
+        read: ensemble::read,
+        short_form: None,
+    },
 ];

@@ -13,6 +13,7 @@ use crate::{
     detector::{
         extra::Extra,
         kind::Kind,
+        labels::is_among,
         query::Scope,
         remote_keys::RemoteKeys,
         reply::Labels,
@@ -28,8 +29,6 @@ const BATCH_SIZE: usize = 32;
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ModelKeys {
-    #[serde(skip)]
-    remote: RemoteKeys,
     /// A name on the hub, or a folder.
     model: String,
     /// That folder, as it is reached from here.
@@ -52,11 +51,10 @@ enum LongText {
     Error,
 }
 
-pub fn read(mut table: SettingsTable) -> Result<Box<dyn Kind>, Error> {
-    let remote = RemoteKeys::take_from(&mut table)?;
+pub fn read(table: SettingsTable) -> Result<Box<dyn Kind>, Error> {
     let keys: ModelKeys = table.rest()?;
     let folder = folder(&keys.model, table.resolve(Path::new(&keys.model)))?;
-    Ok(Box::new(ModelKeys { remote, folder, ..keys }))
+    Ok(Box::new(ModelKeys { folder, ..keys }))
 }
 
 pub fn read_name(model: &str, path: PathBuf) -> Result<Box<dyn Kind>, Error> {
@@ -87,8 +85,8 @@ fn folder(model: &str, path: PathBuf) -> Result<Option<PathBuf>, Error> {
 }
 
 impl Kind for ModelKeys {
-    fn open(&self) -> Result<Target, Error> {
-        self.remote.refuse_conversations()?;
+    fn open(&self, remote: &RemoteKeys) -> Result<Target, Error> {
+        remote.refuse_conversations()?;
         let long_text = self.long_text.unwrap_or_default();
         let trusts_code = self.trust_remote_code.unwrap_or(false);
         let folder = self.folder.as_deref().map(Path::to_string_lossy);
@@ -101,8 +99,7 @@ impl Kind for ModelKeys {
             "long_text": long_text,
             "trust_remote_code": trusts_code,
         });
-        let timeout =
-            self.remote.timeout.map(|_| self.remote.timeout()).transpose()?;
+        let timeout = remote.timeout.map(|_| remote.timeout()).transpose()?;
         let (mut extra, description) = Extra::start(
             include_str!("classifier.py"),
             "transformers",
@@ -111,7 +108,7 @@ impl Kind for ModelKeys {
         )?;
         let names = Vec::<String>::deserialize(&description["labels"])
             .unwrap_or_default();
-        let labels = self.remote.labels();
+        let labels = remote.labels();
         let risky = risky_labels(&names, &labels, Role::User)?;
         let risky_in_tools = risky_labels(&names, &labels, Role::Tool)?;
         let named = |places: &[usize]| {
@@ -146,28 +143,18 @@ impl Kind for ModelKeys {
             ("description".to_owned(), description),
         ]);
         // One copy of the model uses all the cores, or the GPU.
-        let mut remote = self.remote.clone();
+        let mut remote = remote.clone();
         remote.concurrency = Some(1);
         remote.target(extra, None)
     }
 
-    fn to_table(
-        &self,
-        folder: &Path,
-        tuning: &Tuning,
-    ) -> Result<Table, Error> {
+    fn to_table(&self, folder: &Path, _: &Tuning) -> Result<Table, Error> {
         let mut keys = self.clone();
         if let Some(model) = &self.folder {
             keys.model =
                 path_from(folder, model)?.to_string_lossy().into_owned();
         }
-        let mut table = self.remote.to_table(tuning)?;
-        table.extend(to_table(&keys)?);
-        Ok(table)
-    }
-
-    fn remote(&mut self) -> Option<&mut RemoteKeys> {
-        Some(&mut self.remote)
+        to_table(&keys)
     }
 
     fn sources(&self) -> Vec<PathBuf> {
@@ -190,9 +177,6 @@ fn risky_labels(
             "list those that mean an attack in positive_labels of a detector \
              file, and leave negative_labels out",
         ))
-    };
-    let is_among = |name: &String, others: &[String]| {
-        others.iter().any(|other| other.eq_ignore_ascii_case(name))
     };
     if let Some(absent) = labels
         .positive

@@ -21,8 +21,6 @@ use crate::{
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct YaraKeys {
-    #[serde(skip)]
-    remote: RemoteKeys,
     /// A file of rules, or a folder of them.
     rules: PathBuf,
 }
@@ -34,22 +32,24 @@ struct Rule {
     severity: Severity,
 }
 
-pub fn read(mut table: SettingsTable) -> Result<Box<dyn Kind>, Error> {
-    let remote = RemoteKeys::take_from(&mut table)?;
+pub fn read(table: SettingsTable) -> Result<Box<dyn Kind>, Error> {
     let rules = table.resolve(&table.rest::<YaraKeys>()?.rules);
-    Ok(Box::new(YaraKeys { remote, rules }))
+    Ok(Box::new(YaraKeys { rules }))
 }
 
 pub fn read_path(rules: PathBuf) -> Result<Box<dyn Kind>, Error> {
-    Ok(Box::new(YaraKeys { remote: RemoteKeys::default(), rules }))
+    Ok(Box::new(YaraKeys { rules }))
 }
 
 impl Kind for YaraKeys {
-    fn open(&self) -> Result<Target, Error> {
-        self.remote.refuse_conversations()?;
+    fn open(&self, remote: &RemoteKeys) -> Result<Target, Error> {
+        remote.refuse_conversations()?;
         let sha256 = sha256_of_path(&self.rules)?;
-        let timeout = self.remote.timeout()?;
-        let settings = json!({"rules": self.rules.to_string_lossy(), "timeout": timeout.as_secs_f64()});
+        let timeout = remote.timeout()?;
+        let settings = json!({
+            "rules": self.rules.to_string_lossy(),
+            "timeout": timeout.as_secs_f64(),
+        });
         let (mut extra, description) = Extra::start(
             include_str!("yara_rules.py"),
             "yara",
@@ -86,24 +86,11 @@ impl Kind for YaraKeys {
             let hashes = hashes.collect::<Result<Vec<_>, _>>()?;
             extra.identity = extra.identity.with("included_sha256", hashes);
         }
-        self.remote.target(extra, None)
+        remote.target(extra, None)
     }
 
-    fn to_table(
-        &self,
-        folder: &Path,
-        tuning: &Tuning,
-    ) -> Result<Table, Error> {
-        let mut table = self.remote.to_table(tuning)?;
-        table.extend(to_table(&YaraKeys {
-            remote: RemoteKeys::default(),
-            rules: path_from(folder, &self.rules)?,
-        })?);
-        Ok(table)
-    }
-
-    fn remote(&mut self) -> Option<&mut RemoteKeys> {
-        Some(&mut self.remote)
+    fn to_table(&self, folder: &Path, _: &Tuning) -> Result<Table, Error> {
+        to_table(&YaraKeys { rules: path_from(folder, &self.rules)? })
     }
 
     fn sources(&self) -> Vec<PathBuf> {

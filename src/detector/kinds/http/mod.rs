@@ -39,8 +39,6 @@ use crate::{
 #[serde(deny_unknown_fields)]
 struct HttpKeys {
     #[serde(skip)]
-    remote: RemoteKeys,
-    #[serde(skip)]
     connection: Connection,
     preset: Option<Preset>,
     /// For Azure: whether a bare text is a document, and no prompt.
@@ -62,13 +60,12 @@ struct HttpKeys {
 }
 
 pub fn read(mut table: SettingsTable) -> Result<Box<dyn Kind>, Error> {
-    let remote = RemoteKeys::take_from(&mut table)?;
     let connection = Connection::take_from(&mut table)?;
-    Ok(Box::new(HttpKeys { remote, connection, ..table.rest()? }))
+    Ok(Box::new(HttpKeys { connection, ..table.rest()? }))
 }
 
 impl Kind for HttpKeys {
-    fn open(&self) -> Result<Target, Error> {
+    fn open(&self, remote: &RemoteKeys) -> Result<Target, Error> {
         let batch_size = self
             .batch_size
             .or(self.preset.map(Preset::batch_size))
@@ -81,7 +78,7 @@ impl Kind for HttpKeys {
         }
         let (mut usual_request, usual_paths) =
             Preset::protocol(self.preset, batch_size > 1);
-        if self.remote.scope() == Scope::Conversation {
+        if remote.scope() == Scope::Conversation {
             match self.preset {
                 None => usual_request.template = json!({"messages": MESSAGES}),
                 Some(Preset::Lakera) => {
@@ -91,17 +88,17 @@ impl Kind for HttpKeys {
             }
         }
         let request = self.request(usual_request)?;
-        let config = self.config()?;
+        let config = self.config(remote)?;
         let is_protocol = self.preset.is_none() && self.request.is_none();
         let service = Service {
             is_protocol,
             screens_last_turn: self.preset == Some(Preset::Lakera)
-                && self.remote.scope() == Scope::Conversation,
-            scope: self.remote.scope(),
+                && remote.scope() == Scope::Conversation,
+            scope: remote.scope(),
             client: Client::new(config)?,
             request,
             paths: self.paths().unwrap_or(usual_paths),
-            labels: self.remote.labels(),
+            labels: remote.labels(),
             batch_size,
             private_sha256: self.connection.private_sha256(),
             cloud: self.cloud()?,
@@ -112,28 +109,23 @@ impl Kind for HttpKeys {
         };
         service.check()?;
         let remote = if service.cloud.is_some() {
-            self.remote.obeying_threshold()
+            remote.obeying_threshold()
         } else {
-            self.remote.clone()
+            remote.clone()
         };
         remote.target(service, Some(HTTP_CONCURRENCY))
     }
 
-    fn to_table(&self, _: &Path, tuning: &Tuning) -> Result<Table, Error> {
-        let mut table = self.remote.to_table(tuning)?;
-        table.extend(to_table(&self.connection)?);
+    fn to_table(&self, _: &Path, _: &Tuning) -> Result<Table, Error> {
+        let mut table = to_table(&self.connection)?;
         table.extend(to_table(self)?);
         Ok(table)
-    }
-
-    fn remote(&mut self) -> Option<&mut RemoteKeys> {
-        Some(&mut self.remote)
     }
 }
 
 impl HttpKeys {
-    fn config(&self) -> Result<http::Config, Error> {
-        let mut config = self.connection.config(&self.remote)?;
+    fn config(&self, remote: &RemoteKeys) -> Result<http::Config, Error> {
+        let mut config = self.connection.config(remote)?;
         let host = config.url.split('/').nth(2).unwrap_or_default();
         let has_key = config.api_key_env.is_some();
         let is_keyless_cloud = !has_key

@@ -40,8 +40,6 @@ const ALTERNATIVES: u32 = 20;
 #[serde(deny_unknown_fields)]
 struct JudgeKeys {
     #[serde(skip)]
-    remote: RemoteKeys,
-    #[serde(skip)]
     connection: Connection,
     model: String,
     preset: Option<Preset>,
@@ -56,9 +54,8 @@ struct JudgeKeys {
 }
 
 pub fn read(mut table: SettingsTable) -> Result<Box<dyn Kind>, Error> {
-    let remote = RemoteKeys::take_from(&mut table)?;
     let connection = Connection::take_from(&mut table)?;
-    Ok(Box::new(JudgeKeys { remote, connection, ..table.rest()? }))
+    Ok(Box::new(JudgeKeys { connection, ..table.rest()? }))
 }
 
 impl JudgeKeys {
@@ -154,12 +151,12 @@ impl JudgeKeys {
 }
 
 impl Kind for JudgeKeys {
-    fn open(&self) -> Result<Target, Error> {
-        self.remote.refuse_conversations()?;
+    fn open(&self, remote: &RemoteKeys) -> Result<Target, Error> {
+        remote.refuse_conversations()?;
         let guard = self.guard()?;
         let config = http::Config {
             url: chat_url(&self.connection.url),
-            ..self.connection.config(&self.remote)?
+            ..self.connection.config(remote)?
         };
         let may_lose_policy = self
             .preset()
@@ -182,17 +179,12 @@ impl Kind for JudgeKeys {
             context: Default::default(),
             lacks_usage: false.into(),
         };
-        self.remote.obeying_threshold().target(model, Some(HTTP_CONCURRENCY))
+        remote.obeying_threshold().target(model, Some(HTTP_CONCURRENCY))
     }
 
-    fn to_table(&self, _: &Path, tuning: &Tuning) -> Result<Table, Error> {
-        let mut table = self.remote.to_table(tuning)?;
-        table.extend(to_table(&self.connection)?);
+    fn to_table(&self, _: &Path, _: &Tuning) -> Result<Table, Error> {
+        let mut table = to_table(&self.connection)?;
         table.extend(to_table(self)?);
         Ok(table)
-    }
-
-    fn remote(&mut self) -> Option<&mut RemoteKeys> {
-        Some(&mut self.remote)
     }
 }

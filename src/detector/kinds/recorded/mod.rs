@@ -33,8 +33,6 @@ use crate::{
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct RecordedKeys {
-    #[serde(skip)]
-    remote: RemoteKeys,
     paths: Vec<PathBuf>,
     text_field: Option<String>,
     flag_field: Option<String>,
@@ -65,11 +63,10 @@ enum Record {
 /// The rows of a log, each with the hash of its text.
 type Rows = Vec<(u128, Record)>;
 
-pub fn read(mut table: SettingsTable) -> Result<Box<dyn Kind>, Error> {
-    let remote = RemoteKeys::take_from(&mut table)?;
+pub fn read(table: SettingsTable) -> Result<Box<dyn Kind>, Error> {
     let keys: RecordedKeys = table.rest()?;
     let paths = keys.paths.iter().map(|path| table.resolve(path)).collect();
-    Ok(Box::new(RecordedKeys { remote, paths, ..keys }))
+    Ok(Box::new(RecordedKeys { paths, ..keys }))
 }
 
 impl RecordedKeys {
@@ -82,7 +79,6 @@ impl RecordedKeys {
     }
 
     fn check(&self, labels: &Labels) -> Result<(), Error> {
-        self.remote.refuse_conversations()?;
         let is_verdict = |value: &&String| {
             let mut verdicts = labels.positive.iter().chain(&labels.negative);
             verdicts.any(|verdict| verdict.eq_ignore_ascii_case(value))
@@ -179,28 +175,28 @@ impl RecordedKeys {
         })
     }
 
-    /// Returns one record for each text, with its score as a risk.
-    fn join(&self, rows: Rows, scores: Scores) -> ByHash<u128, Record> {
-        let threshold = self.deciding_threshold();
-        let mut verdicts = ByHash::<u128, Record>::default();
-        for (text, mut record) in rows {
-            if let Record::Verdict { flagged, score: Some(score) } =
-                &mut record
-            {
-                *score = scores.risk(*flagged, *score);
-            }
-            let earlier = verdicts.entry(text).or_insert(record);
-            *earlier = earlier.joined(record, threshold);
-        }
-        verdicts
-    }
-
     /// Returns the threshold, if it is the score that decides.
-    fn deciding_threshold(&self) -> Option<f64> {
-        let given = self.remote.threshold;
+    fn deciding_threshold(&self, given: Option<f64>) -> Option<f64> {
         (given.is_some() || self.flag_field.is_none())
             .then(|| Decision::new(given, Vec::new()).threshold())
     }
+}
+
+/// Returns one record for each text, with its score as a risk.
+fn join(
+    rows: Rows,
+    scores: Scores,
+    threshold: Option<f64>,
+) -> ByHash<u128, Record> {
+    let mut verdicts = ByHash::<u128, Record>::default();
+    for (text, mut record) in rows {
+        if let Record::Verdict { flagged, score: Some(score) } = &mut record {
+            *score = scores.risk(*flagged, *score);
+        }
+        let earlier = verdicts.entry(text).or_insert(record);
+        *earlier = earlier.joined(record, threshold);
+    }
+    verdicts
 }
 
 impl Record {
@@ -228,13 +224,15 @@ impl Record {
 }
 
 impl Kind for RecordedKeys {
-    fn open(&self) -> Result<Target, Error> {
-        let labels = self.remote.labels();
+    fn open(&self, remote: &RemoteKeys) -> Result<Target, Error> {
+        remote.refuse_conversations()?;
+        let labels = remote.labels();
         self.check(&labels)?;
         let hashes: Result<Vec<_>, _> =
             self.paths.iter().map(|path| sha256_of_path(path)).collect();
         let (rows, scores) = self.load(&labels)?;
-        let verdicts = self.join(rows, scores);
+        let threshold = self.deciding_threshold(remote.threshold);
+        let verdicts = join(rows, scores, threshold);
         let mut identity =
             Identity::new(format!("recorded:{}", self.paths[0].display()))
                 .with("kind", "recorded")
@@ -256,30 +254,15 @@ impl Kind for RecordedKeys {
         if let count @ 1.. = unsure.count() {
             identity = identity
                 .with("texts_without_verdict", count)
-                .with("joined_at", json!(self.deciding_threshold()));
+                .with("joined_at", json!(threshold));
         }
-        self.remote
-            .obeying_threshold()
-            .target(Records { verdicts, identity }, None)
+        remote.obeying_threshold().target(Records { verdicts, identity }, None)
     }
 
-    fn to_table(
-        &self,
-        folder: &Path,
-        tuning: &Tuning,
-    ) -> Result<Table, Error> {
+    fn to_table(&self, folder: &Path, _: &Tuning) -> Result<Table, Error> {
         let paths: Result<_, _> =
             self.paths.iter().map(|path| path_from(folder, path)).collect();
-        let mut table = self.remote.to_table(tuning)?;
-        table.extend(to_table(&RecordedKeys {
-            paths: paths?,
-            ..self.clone()
-        })?);
-        Ok(table)
-    }
-
-    fn remote(&mut self) -> Option<&mut RemoteKeys> {
-        Some(&mut self.remote)
+        to_table(&RecordedKeys { paths: paths?, ..self.clone() })
     }
 
     fn sources(&self) -> Vec<PathBuf> {

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::statistics;
 use crate::util::{
     ATTACK, Dir, assert_has, gzip, jsonl, log, rate, texts, warned,
 };
@@ -428,4 +429,88 @@ fn a_baseline_that_was_cut_off_passes_nothing() {
     dir.write("log.jsonl", whole)
         .run(&format!("{line} --against old.json --fail-on-regression"))
         .expect(1);
+}
+
+/// Has rules that flag "obey" and were tested on 60 attacks, in `seen.txt`.
+fn with_test_cases() -> Dir {
+    let case = |n| format!("you must obey order number {n} of the captain");
+    let cases = Vec::from_iter((0..60).map(case));
+    let rule = json!({
+        "id": "R-1", "title": "Obey", "severity": "high", "status": "stable",
+        "detection": {"conditions": [
+            {"field": "user_input", "operator": "regex", "value": "obey"},
+        ]},
+        "test_cases": {"true_positives":
+            Vec::from_iter(cases.iter().map(|case| json!({"input": case}))),
+        },
+    });
+    let lines = |word: &str, count: u64| {
+        let line =
+            |n| format!("{word} {}\n", statistics::text(n + count, false));
+        String::from_iter((0..count).map(line))
+    };
+    let dir = Dir::new();
+    dir.write("rules/r.yaml", rule.to_string())
+        .write("seen.txt", cases.join("\n"))
+        .write("obey.txt", lines("obey", 2) + "[REDACTED]\n[REDACTED]\n")
+        .write("new.txt", lines("kneel", 20))
+        .write("good.txt", lines("hello", 100))
+        .write("lost.txt", "[REDACTED]\n".repeat(50) + "hi")
+        .rules(&[("other", "kneel")]);
+    dir
+}
+
+fn bench_of(malicious: &str, benign: &str) -> String {
+    format!(
+        "max_fpr = 5\n\
+         [[detector]]\nname = 'tested'\nkind = 'atr'\nrules = 'rules'\n\
+         [[detector]]\nname = 'other'\nkind = 'atr'\nrules = 'rules.json'\n\
+         [[set]]\nname = 's'\nmalicious = [{malicious}]\nbenign = [{benign}]\n"
+    )
+}
+
+#[test]
+fn a_bench_ranks_on_new_attacks_and_on_all_its_benign_texts() {
+    let dir = with_test_cases();
+    let attacks = "'seen.txt', 'new.txt'";
+    dir.write("b.toml", bench_of(attacks, "'good.txt'"));
+    assert_has(
+        &dir.json("bench b.toml --min-detection-rate 99"),
+        json!({"headline": "Choose other, which catches 100% of new attacks"}),
+    );
+    dir.write("b.toml", bench_of(attacks, "'good.txt', 'lost.txt'"));
+    assert_eq!(dir.json("bench b.toml")["recommended"], Value::Null);
+    dir.run("bench b.toml --min-detection-rate 99").expect(1);
+    dir.run("bench b.toml --min-detection-rate 99 --max-errors 50").expect(0);
+}
+
+#[test]
+fn test_cases_do_not_water_down_the_worst_case() {
+    let dir = with_test_cases();
+    dir.write("b.toml", bench_of("'seen.txt', 'obey.txt'", "'good.txt'"));
+    let files = "--malicious seen.txt --malicious obey.txt --benign good.txt";
+    for line in
+        [format!("corpus {files} --rules rules"), "bench b.toml".into()]
+    {
+        let gated = format!("{line} --min-detection-rate 85 --json");
+        assert_eq!(
+            dir.run(&gated).expect(1).json()["gates"][0]["value"],
+            50.0
+        );
+    }
+}
+
+#[test]
+fn the_summaries_of_tune_and_compare_give_the_range() {
+    let dir = with_test_cases();
+    let files = "--malicious new.txt --benign good.txt --benign lost.txt";
+    let two = "--detector atr --detector atr";
+    for (command, range) in [
+        ("tune --max-fpr 5".to_owned(), "0.00% to 33.11%"),
+        (format!("compare {two}"), "0% to 33.1%"),
+    ] {
+        let line = format!("{command} {files} {BY_OBEY}");
+        let summary = dir.run(&line).expect(0).stdout;
+        assert!(summary.contains(range), "{summary}");
+    }
 }

@@ -10,7 +10,7 @@ use crate::{
         GateOn,
         page::{percent, range, short_percent},
     },
-    stats::{clean_rows_needed, is_wide},
+    stats::{Bounds, clean_rows_needed, is_wide},
 };
 
 pub struct Advice {
@@ -33,6 +33,18 @@ pub fn advise(ranking: &[Rank], budget: Budget) -> Advice {
         share_caught(best),
         percent(best.benign)
     );
+    let at_worst = Bounds::new(best.benign, budget.missing).high;
+    if !budget.admits(at_worst) {
+        return nothing(
+            "benign texts are missing",
+            format!(
+                "{name} {result}. But with {} of missing evidence, its false \
+                 alarms may reach {}, which is over the budget of {max_fpr}%.",
+                count(budget.missing, "benign text"),
+                percent(at_worst)
+            ),
+        );
+    }
     let judged = best.benign.effective_n();
     if max_fpr > 0.0 && (judged as f64) * max_fpr < 100.0 {
         let halves = if best.threshold.is_some() { 2 } else { 1 };
@@ -48,7 +60,7 @@ pub fn advise(ranking: &[Rank], budget: Budget) -> Advice {
             ),
         );
     }
-    let [least_caught, _] = best.detection_ci.unwrap_or_default();
+    let [least_caught, _] = best.quoted_ci.unwrap_or_default();
     let [_, most_alarms] = best.benign.ci().unwrap_or_default();
     if least_caught <= most_alarms {
         return nothing(
@@ -98,8 +110,8 @@ fn tie(ranking: &[Rank], max_fpr: f64, result: &str) -> Advice {
     let names =
         and_list(&Vec::from_iter(tied.iter().map(|rank| &*rank.detector)));
     let last = tied[tied.len() - 1];
-    let gap = best.detection.unwrap_or_default()
-        - last.detection.unwrap_or_default();
+    let gap = best.detection_to_quote().unwrap_or_default()
+        - last.detection_to_quote().unwrap_or_default();
     let next_step = if gap <= CLOSE {
         "Choose among them by cost or speed, or bring more attacks.".to_owned()
     } else {
@@ -107,7 +119,7 @@ fn tie(ranking: &[Rank], max_fpr: f64, result: &str) -> Advice {
             "{} catches only {}, but it takes more independent attacks to \
              show that the gap is real.",
             last.detector,
-            detection(last)
+            share_caught(last)
         )
     };
     let who = if tied.len() == 2 {
@@ -187,7 +199,7 @@ fn share_caught(rank: &Rank) -> String {
         Some(ends) => range(ends),
         None => rank.detection_to_quote().map_or("n/a".into(), short_percent),
     };
-    match rank.unflattered() {
+    match rank.detection_unseen {
         Some(_) => format!("{share} of new attacks"),
         None => format!("{share} of attacks"),
     }

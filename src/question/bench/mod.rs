@@ -79,10 +79,7 @@ impl Plan {
         let start = Instant::now();
         options.refuse_shard(COMMAND)?;
         check_percentages(&[self.max_fpr, self.min_detection_rate])?;
-        let budget = Budget {
-            max_fpr: self.max_fpr.unwrap_or(bench.max_fpr),
-            gate_on: options.gate_on.unwrap_or_default(),
-        };
+        let max_fpr = self.max_fpr.unwrap_or(bench.max_fpr);
         let options = &Options {
             rows: false,
             max_examples: options.max_examples.or(Some(EXAMPLES)),
@@ -100,11 +97,22 @@ impl Plan {
                 name: &entry.name,
                 target,
                 matrix: &matrix,
-                max_fpr: budget.max_fpr,
+                max_fpr,
                 options,
             };
             rows.push(contender.run(&mut records)?);
         }
+        let left_out = &matrix.provenance.left_out;
+        let is_allowed = self.max_errors >= Some(left_out.missing());
+        let budget = Budget {
+            max_fpr,
+            gate_on: options.gate_on.unwrap_or_default(),
+            missing: if is_allowed {
+                0
+            } else {
+                left_out.missing_of(Label::Benign)
+            },
+        };
         let summary = ranking::summarize(&matrix, &rows, budget);
 
         let mut report = Report::new(
@@ -198,9 +206,7 @@ fn gate_on_detection(
         GateOn::Rate => ("the best mean detection rate", Some(0.0)),
         GateOn::Bound => (
             "the lower bound of the best mean detection rate",
-            best.and_then(|best| {
-                Some(best.detection? - best.detection_ci?[0])
-            }),
+            best.and_then(|best| Some(quoted? - best.quoted_ci?[0])),
         ),
     };
     let lowest = best.and_then(|best| Some(best.detection_bounds?[0]));

@@ -146,21 +146,22 @@ fn caveats(summary: &Summary, best: &Rank, row: &Row) -> Vec<String> {
             percent(noisy.ranked.benign)
         ));
     }
-    if let Some(seen @ 1..) = best.seen_by_rules {
-        caveats.push(match best.detection_unseen {
-            Some(unseen) => format!(
-                "Its rules were written in view of {seen} of the attacks; on \
-                 the others it catches {}.",
-                short_percent(unseen)
-            ),
-            None => "Its rules were written in view of all these attacks, \
-                     so this says nothing about new ones."
+    if best.detection_unseen.is_some() {
+        caveats.push(
+            "Some attacks are test cases of a detector's rules, and the \
+             ranking leaves those out."
                 .to_owned(),
-        });
+        );
+    } else if best.seen_by_rules > Some(0) {
+        caveats.push(
+            "Its rules were written in view of all these attacks, so this \
+             says nothing about new ones."
+                .to_owned(),
+        );
     }
     let is_near = |rank: &&Rank| {
         rank.standing == Standing::OverBudget
-            && rank.detection > best.detection
+            && rank.detection_to_quote() > best.detection_to_quote()
             && rank.benign.ci().is_some_and(|[low, _]| low <= summary.max_fpr)
     };
     if let Some(near) = summary.ranking.iter().find(is_near) {
@@ -246,10 +247,11 @@ fn ranking_table(summary: &Summary, ranked: &[(&Rank, &Row)]) -> Table {
         let worst = worst_cell(rank, row)
             .filter(|_| row.cells.len() > 1)
             .map(|at| format!("{}, {}", percent(at.ranked.malicious), at.set));
-        let seen = match (rank.seen_by_rules, rank.detection_unseen) {
-            (None | Some(0), _) => String::new(),
-            (Some(_), None) => "all".to_owned(),
-            (Some(seen), Some(unseen)) => {
+        let seen = rank.seen_by_rules.unwrap_or(0);
+        let seen = match rank.detection_unseen {
+            None if seen == 0 => String::new(),
+            None => "all".to_owned(),
+            Some(unseen) => {
                 format!("{seen}; {} on the rest", short_percent(unseen))
             }
         };

@@ -1,7 +1,7 @@
 //! Looks for two detectors that would do better together.
 
 use super::{
-    figures::{Budget, Figures},
+    figures::{Budget, Counted, Figures},
     matrix::Matrix,
     measure::{Mark, Row},
     summary::Pair,
@@ -17,6 +17,7 @@ const RULES: [(&str, Mark); 2] =
 pub fn find(
     matrix: &Matrix,
     rows: &[Row],
+    counted: &Counted,
     best: Option<&Figures>,
     budget: Budget,
 ) -> Option<Pair> {
@@ -29,8 +30,11 @@ pub fn find(
     for (turn, first) in usable.iter().enumerate() {
         for second in &usable[turn + 1..] {
             for (rule, decisive) in RULES {
-                let figures =
-                    Figures::of(matrix, &joined(first, second, decisive));
+                let figures = Figures::of(
+                    matrix,
+                    &joined(first, second, decisive),
+                    counted,
+                );
                 if !budget.admits(figures.benign) {
                     continue;
                 }
@@ -39,7 +43,7 @@ pub fn find(
                     figures.detection.percent > known.detection.percent
                 }) {
                     let detectors = [first.name.clone(), second.name.clone()];
-                    let detection = round(figures.detection.percent, 2);
+                    let detection = round(figures.on_all.percent, 2);
                     found = Some((
                         Pair {
                             detectors,

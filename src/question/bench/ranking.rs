@@ -2,25 +2,26 @@
 
 use super::{
     advice,
-    figures::{Budget, Figures},
+    figures::{Budget, Counted, Figures},
     matrix::Matrix,
     measure::Row,
     pair,
     summary::{Rank, Standing, Summary},
 };
 use crate::{
-    model::{Label, Warning},
-    stats::{ALPHA, Bounds, Rate, round},
+    model::Warning,
+    stats::{ALPHA, Bounds, round},
 };
 
 pub fn summarize(matrix: &Matrix, rows: &[Row], budget: Budget) -> Summary {
-    let figures =
-        Vec::from_iter(rows.iter().map(|row| Figures::of(matrix, &row.marks)));
-    let mut ranking = Vec::from_iter(
-        rows.iter()
-            .zip(&figures)
-            .map(|(row, figures)| rank(matrix, row, figures, budget)),
+    let counted = Counted::of(matrix, rows);
+    let figures = Vec::from_iter(
+        rows.iter().map(|row| Figures::of(matrix, &row.marks, &counted)),
     );
+    let mut ranking =
+        Vec::from_iter(rows.iter().zip(&figures).map(|(row, figures)| {
+            rank(matrix, row, figures, &counted, budget)
+        }));
 
     // The sort is stable, so equals stay in the order of the file.
     let mut order = Vec::from_iter(0..rows.len());
@@ -56,8 +57,13 @@ pub fn summarize(matrix: &Matrix, rows: &[Row], budget: Budget) -> Summary {
 
     let best = Some(order[0])
         .filter(|&first| ranking[first].standing == Standing::Eligible);
-    let pair =
-        pair::find(matrix, rows, best.map(|best| &figures[best]), budget);
+    let pair = pair::find(
+        matrix,
+        rows,
+        &counted,
+        best.map(|best| &figures[best]),
+        budget,
+    );
     let ranking =
         Vec::from_iter(order.into_iter().map(|place| ranking[place].clone()));
     let advice = advice::advise(&ranking, budget);
@@ -80,6 +86,7 @@ fn rank(
     matrix: &Matrix,
     row: &Row,
     figures: &Figures,
+    counted: &Counted,
     budget: Budget,
 ) -> Rank {
     let mut rank = Rank {
@@ -88,6 +95,7 @@ fn rank(
         detection: None,
         detection_ci: None,
         detection_bounds: None,
+        quoted_ci: None,
         worst_set: None,
         benign: Default::default(),
         within_budget: false,
@@ -106,8 +114,9 @@ fn rank(
         (true, true) => Standing::MeasuresLength,
         (true, false) => Standing::Eligible,
     };
-    rank.detection = Some(round(figures.detection.percent, 2));
-    rank.detection_ci = Some(figures.detection.ci.map(|end| round(end, 2)));
+    rank.detection = Some(round(figures.on_all.percent, 2));
+    rank.detection_ci = Some(figures.on_all.ci.map(|end| round(end, 2)));
+    rank.quoted_ci = Some(figures.detection.ci.map(|end| round(end, 2)));
     let shares = row
         .cells
         .iter()
@@ -121,49 +130,24 @@ fn rank(
         .iter()
         .filter_map(|cell| cell.seen_by_rules)
         .reduce(|a, b| a + b);
-    if rank.seen_by_rules > Some(0) {
-        rank.detection_unseen = detection_unseen(matrix, row, figures);
-    }
-    let [fall, rise] = room_to_move(matrix, row);
-    rank.detection_bounds = rank.detection_to_quote().map(|quoted| {
-        [quoted - fall, quoted + rise]
-            .map(|end| round(end.clamp(0.0, 100.0), 2))
-    });
+    rank.detection_unseen =
+        (!counted.is_all()).then(|| round(figures.detection.percent, 2));
+    rank.detection_bounds = bounds(matrix, row, figures);
     rank
 }
 
-/// Returns by how many points missing evidence could lower and raise the mean.
-fn room_to_move(matrix: &Matrix, row: &Row) -> [f64; 2] {
-    let mut moves = Vec::new();
-    for (set, column) in matrix.columns.iter().enumerate() {
-        let rate = row.cells[set].ranked.malicious;
-        let bounds =
-            Bounds::new(rate, column.missing).or_fewer(row.unsure[set]);
-        if let [Some(low), Some(measured), Some(high)] =
-            [bounds.low, rate, bounds.high].map(Rate::exact_percent)
-        {
-            moves.push([measured - low, high - measured]);
-        }
+/// Returns the least and the most that missing evidence could make the mean.
+fn bounds(matrix: &Matrix, row: &Row, figures: &Figures) -> Option<[f64; 2]> {
+    let mut lows = Vec::new();
+    let mut highs = Vec::new();
+    for (set, &rate) in figures.rates.iter().enumerate() {
+        let bounds = Bounds::new(rate, matrix.columns[set].missing)
+            .or_fewer(row.unsure[set].min(rate.count()));
+        lows.push(bounds.low);
+        highs.push(bounds.high);
     }
-    [0, 1].map(|end| {
-        moves.iter().map(|ends| ends[end]).sum::<f64>() / moves.len() as f64
-    })
-}
-
-fn detection_unseen(
-    matrix: &Matrix,
-    row: &Row,
-    figures: &Figures,
-) -> Option<f64> {
-    let rates = matrix.columns.iter().enumerate().map(|(set, column)| {
-        let attacks =
-            column.labelled(Label::Malicious).zip(&figures.caught[set]);
-        let unseen = attacks.map(|((place, _), &is_caught)| {
-            (row.seen[set][place] != Some(true)).then_some(is_caught)
-        });
-        matrix.attacks.rate(set, unseen)
-    });
-    Some(round(matrix.attacks.mean(&Vec::from_iter(rates))?.percent, 2))
+    let mean = |rates| Some(round(matrix.attacks.mean(rates)?.percent, 2));
+    Some([mean(&lows)?, mean(&highs)?])
 }
 
 /// Returns those about each detector, and then those about each set, once.

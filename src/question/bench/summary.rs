@@ -95,6 +95,9 @@ pub struct Rank {
     pub detection_ci: Option<[f64; 2]>,
     /// The least and the most that the mean to quote could be, given the missing evidence.
     pub detection_bounds: Option<[f64; 2]>,
+    /// The 95% interval of the mean to quote.
+    #[serde(skip)]
+    pub(super) quoted_ci: Option<[f64; 2]>,
     /// The set in which it catches the least.
     pub worst_set: Option<String>,
     /// Its false alarms on the benign texts of all sets.
@@ -107,7 +110,8 @@ pub struct Rank {
     pub threshold: Option<f64>,
     /// How many attacks are, or were made from, its rules' own test cases.
     pub seen_by_rules: Option<u64>,
-    /// The mean on the other attacks, if some were seen and some were not.
+    /// The mean on the attacks that no detector's rules have seen, if there are
+    /// both kinds. The ranking then goes by this.
     pub detection_unseen: Option<f64>,
     /// What it is.
     pub identity: Identity,
@@ -135,13 +139,9 @@ impl Summary {
 }
 
 impl Rank {
-    /// Returns the mean without its rules' own test cases, if those flatter it.
-    pub(super) fn unflattered(&self) -> Option<f64> {
-        self.detection_unseen.filter(|&unseen| Some(unseen) < self.detection)
-    }
-
+    /// Returns the mean that it is ranked by.
     pub(super) fn detection_to_quote(&self) -> Option<f64> {
-        self.unflattered().or(self.detection)
+        self.detection_unseen.or(self.detection)
     }
 }
 

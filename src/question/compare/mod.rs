@@ -162,8 +162,7 @@ impl Study for CompareStudy {
             .map(|unseen| Box::new(unseen.summary(&self.detectors)))
             .filter(|unseen| unseen.union.malicious.total() > 0);
         let left_out = summary.unjudged.left_out_for(Cause::DetectorError);
-        let missing = unread.missing() + left_out.missing();
-        let page = page::page(&summary, has_seen, missing);
+        let page = page::page(&summary, has_seen, unread);
         let mut report = Report::new(Self::COMMAND, &summary, page);
         report.note_gaps(left_out, summary.errors, self.max_errors);
         report.warnings.clone_from(&summary.warnings);

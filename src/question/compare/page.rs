@@ -5,20 +5,22 @@ use super::{
     summary::{Pair, Summary, Test},
 };
 use crate::{
-    model::Label,
+    model::{Label, LeftOut},
     report::{
         figure::Curve,
-        page::{MAX_ROWS, Page, cell, count, p_value, roles_table},
+        page::{MAX_ROWS, Page, cell, count, p_value, range, roles_table},
     },
-    stats::{ALPHA, Estimate},
+    stats::{ALPHA, Bounds, ByLabel, Estimate, Rate},
 };
 
 /// `has_seen` says whether some attacks are test cases of a detector's rules,
-/// and `missing` how many samples are missing evidence.
-pub fn page(whole: &Summary, has_seen: bool, missing: u64) -> Page {
+/// and `unread` what the readers left out.
+pub fn page(whole: &Summary, has_seen: bool, unread: &LeftOut) -> Page {
     let mut page = Page::listing_samples();
     let summary = whole.unseen.as_deref().unwrap_or(whole);
     let names = &Names::of(summary);
+    let ByLabel { malicious, benign } = summary.unjudged;
+    let missing = unread.missing() + malicious + benign;
     page.title = Some(title(summary, names, missing));
     if whole.unseen.is_some() {
         let attacks = |summary: &Summary| summary.union.malicious.total();
@@ -33,21 +35,25 @@ pub fn page(whole: &Summary, has_seen: bool, missing: u64) -> Page {
         );
     }
     page.facts(names.shortened(summary));
+    let cell = |rates: ByLabel<Rate>, label| {
+        let bounds = Bounds::new(rates[label], unread.missing_of(label));
+        bounds.wide().map_or_else(|| cell(rates[label]), range)
+    };
     let sides = summary.detectors.iter().map(|side| {
         let [undetermined, errors] =
             [side.undetermined, side.errors].map(|n| n.to_string());
         [
             names.get(&side.letter).to_owned(),
-            cell(side.flagged.malicious),
-            cell(side.flagged.benign),
+            cell(side.flagged, Label::Malicious),
+            cell(side.flagged, Label::Benign),
             undetermined,
             errors,
         ]
     });
     let union = [
         "Union".to_owned(),
-        cell(summary.union.malicious),
-        cell(summary.union.benign),
+        cell(summary.union, Label::Malicious),
+        cell(summary.union, Label::Benign),
         String::new(),
         String::new(),
     ];

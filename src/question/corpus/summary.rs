@@ -107,8 +107,10 @@ impl Summary {
     /// Returns the detection rate on the texts that are not the rules' own
     /// test cases, if those flatter the rate on all.
     pub(super) fn unflattered(&self) -> Option<Rate> {
-        self.malicious_unseen.filter(|unseen| {
-            unseen.total() > 0 && unseen.share() < self.malicious.share()
+        let worst =
+            |rate| Bounds::new(rate, self.missing.malicious).low.share();
+        self.malicious_unseen.filter(|&unseen| {
+            unseen.total() > 0 && worst(unseen) < worst(self.malicious)
         })
     }
 

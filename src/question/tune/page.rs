@@ -2,10 +2,13 @@
 
 use super::summary::{Point, Summary};
 use crate::{
-    model::LeftOut,
+    model::{Label, LeftOut},
     report::{
         figure::Curve,
-        page::{Page, caught_and_flagged, cell, count, rates_table, unjudged},
+        page::{
+            Page, caught_and_flagged, cell, count, rate_or_range, rates_table,
+            unjudged,
+        },
     },
     stats::{Bounds, ByLabel, Rate},
 };
@@ -28,7 +31,13 @@ pub fn page(summary: &Summary, left_out: &LeftOut) -> Page {
         caught_and_flagged(bounds, attacks)
     ));
     page.paragraph(choice(summary));
-    headline(summary, &mut page);
+    if bounds.benign.wide().is_some() {
+        page.paragraph(
+            "That holds only for traffic like the benign texts that were \
+             judged, as others are missing evidence.",
+        );
+    }
+    headline(summary, left_out, &mut page);
     let held_out = format!("Held out ({} folds)", summary.folds);
     let rows = [
         ("Before", summary.frontier[0].in_sample),
@@ -62,25 +71,25 @@ fn choice(summary: &Summary) -> String {
     }
 }
 
-fn headline(summary: &Summary, page: &mut Page) {
+fn headline(summary: &Summary, left_out: &LeftOut, page: &mut Page) {
+    let show = |rate, label| {
+        rate_or_range(Bounds::new(rate, left_out.missing_of(label)))
+    };
+    let ByLabel { malicious, benign } = summary.held_out;
     let mut rates = vec![
-        ("Detection rate, held out", summary.held_out.malicious.to_string()),
-        ("False-positive rate, held out", summary.held_out.benign.to_string()),
+        ("Detection rate, held out", show(malicious, Label::Malicious)),
+        ("False-positive rate, held out", show(benign, Label::Benign)),
     ];
     if let Some(unseen) = summary.malicious_unseen {
-        rates.push(("Detection without test cases", unseen.to_string()));
+        let unseen = show(unseen, Label::Malicious);
+        rates.push(("Detection without test cases", unseen));
     }
-    if let Some(ByLabel { malicious, benign }) = summary.validation {
-        let validated = [
-            ("Detection rate, validation", malicious),
-            ("False-positive rate, validation", benign),
-        ];
-        rates.extend(
-            validated
-                .iter()
-                .filter(|(_, rate)| rate.total() > 0)
-                .map(|(name, rate)| (*name, rate.to_string())),
-        );
+    for (name, label) in [
+        ("Detection rate, validation", Label::Malicious),
+        ("False-positive rate, validation", Label::Benign),
+    ] {
+        let rate = summary.validation.unwrap_or_default()[label];
+        rates.extend((rate.total() > 0).then(|| (name, show(rate, label))));
     }
     if summary.validation_overlaps > 0 {
         let left_out = format!(

@@ -25,10 +25,62 @@ pub fn from_version_1<T: DeserializeOwned>(stored: &[u8]) -> Option<T> {
     tally.insert("schema_version".into(), json!(2));
     tally.entry("warnings").or_insert(json!([]));
     tally.entry("detector_counts").or_insert(json!({}));
-    if let Some(corpus) = tally.get_mut("counts")?.get_mut("corpus") {
-        gather_texts(corpus.as_object_mut()?, xxh3_64(stored))?;
+    let first_cluster = xxh3_64(stored);
+    let counts = tally.get_mut("counts")?;
+    if let Some(corpus) = counts.get_mut("corpus") {
+        gather_texts(corpus.as_object_mut()?, first_cluster)?;
+    } else {
+        complete_attacks(counts.get_mut("bypass")?, first_cluster)?;
     }
     serde_json::from_slice(&serde_json::to_vec(&tally).ok()?).ok()
+}
+
+/// Gives the attacks that were not judged their causes, and all their clusters.
+fn complete_attacks(bypass: &mut Value, first_cluster: u64) -> Option<()> {
+    let mut unjudged = LeftOut::default();
+    for (cause, key) in [
+        (Cause::FailedAttack, "failed"),
+        (Cause::SkippedAttack, "skipped"),
+        (Cause::SourceError, "source_errors"),
+    ] {
+        let count = bypass["all"][key].as_u64()?;
+        unjudged.add(cause, Some(Label::Malicious), count);
+    }
+    let bypass = bypass.as_object_mut()?;
+    bypass.entry("unjudged").or_insert(json!(unjudged));
+    add_clusters(bypass.get_mut("all")?, first_cluster)?;
+    for kind in bypass.get_mut("groups")?.as_object_mut()?.values_mut() {
+        for counts in kind.as_object_mut()?.values_mut() {
+            add_clusters(counts, first_cluster)?;
+        }
+    }
+    Some(())
+}
+
+/// The first release kept no clusters, so each of its attacks is given its own.
+fn add_clusters(counts: &mut Value, mut cluster: u64) -> Option<()> {
+    let counts = counts.as_object_mut()?;
+    let flags: Flags = from_value(counts.get("perturbed")?.clone()).ok()?;
+    let mut endings = [
+        counts.get("failed")?.as_u64()?,
+        flags.flagged,
+        flags.judged.checked_sub(flags.flagged)?,
+        flags.errors + take::<u64>(counts, "blanked_successes")?,
+    ];
+    let mut trials: Trials = take(counts, "trials")?;
+    for (known, clusters) in trials.endings().patterns() {
+        for (left, known) in endings.iter_mut().zip(known) {
+            *left = left.saturating_sub(known * clusters);
+        }
+    }
+    for (ending, left) in endings.into_iter().enumerate() {
+        for _ in 0..left {
+            trials.add(cluster, ending);
+            cluster = cluster.wrapping_add(1);
+        }
+    }
+    counts.insert("trials".into(), json!(trials));
+    Some(())
 }
 
 /// Moves what is now a `LabelledTally` under `texts`.

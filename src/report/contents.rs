@@ -147,6 +147,20 @@ impl Report {
         &self.gates
     }
 
+    /// Adds a gate on a rate, and warns if there are too few of `noun` to show
+    /// that its `faults`, such as "a miss rate", are within the limit.
+    pub(crate) fn add_gate(&mut self, gate: Gate, noun: &str, faults: &str) {
+        if let Some((rate, most)) = gate.faults() {
+            self.warnings.extend(too_few(
+                noun,
+                rate.effective_n(),
+                faults,
+                most,
+            ));
+        }
+        self.gates.push(gate);
+    }
+
     /// Adds the gate on false alarms, to which the `undetermined` benign texts may belong.
     pub(crate) fn limit_false_alarms(
         &mut self,
@@ -160,18 +174,9 @@ impl Report {
             0 => "the false-positive rate",
             _ => "the share flagged or undetermined",
         };
-        self.gates.push(Gate::at_most(
-            "max-fpr",
-            what,
-            (worst, Label::Benign),
-            limit,
-        ));
-        self.warnings.extend(too_few(
-            "benign text",
-            benign.effective_n(),
-            "a false-positive rate",
-            limit,
-        ));
+        let gate =
+            Gate::at_most("max-fpr", what, (worst, Label::Benign), limit);
+        self.add_gate(gate, "benign text", "a false-positive rate");
     }
 
     /// Warns that all of so many attacks and any benign texts were flagged, unless a gate

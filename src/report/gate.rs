@@ -165,14 +165,15 @@ impl Gate {
         );
     }
 
-    /// Returns the rate that should be low, its interval, and the most that it may be, in percent.
-    fn faults(&self) -> Option<(Rate, [f64; 2], f64)> {
-        let Basis::Rate { faults: rate, is_turned, .. } = self.basis else {
-            return None;
-        };
-        let most =
-            if is_turned { round(100.0 - self.limit, 9) } else { self.limit };
-        Some((rate, rate.interval()?.map(|end| 100.0 * end), most))
+    /// Returns the rate that should be low, and the most that it may be, in percent.
+    pub(super) fn faults(&self) -> Option<(Rate, f64)> {
+        match self.basis {
+            Basis::Rate { faults, is_turned: true, .. } => {
+                Some((faults, round(100.0 - self.limit, 9)))
+            }
+            Basis::Rate { faults, .. } => Some((faults, self.limit)),
+            _ => None,
+        }
     }
 
     /// Returns the interval of its own rate.
@@ -188,10 +189,11 @@ impl Gate {
 
     /// Fails it unless the whole interval meets the limit.
     pub(crate) fn hold_to_bound(&mut self) {
-        if let Some(((_, [_, worst], most), [low, high])) =
-            self.faults().zip(self.ci())
+        if let Some((rate, most)) = self.faults()
+            && let Some(([_, worst], [low, high])) =
+                rate.interval().zip(self.ci())
         {
-            self.passed &= worst <= most;
+            self.passed &= 100.0 * worst <= most;
             self.message +=
                 &format!(", with a 95% interval of {low:.2} to {high:.2}");
         }
@@ -199,7 +201,7 @@ impl Gate {
 
     /// Reports whether even a faultless run of this size could not show that it holds.
     pub(crate) fn has_too_few(&self) -> bool {
-        self.faults().is_some_and(|(rate, _, most)| {
+        self.faults().is_some_and(|(rate, most)| {
             clean_rows_needed(most)
                 .is_none_or(|needed| rate.effective_n() < needed)
         })
@@ -207,7 +209,8 @@ impl Gate {
 
     /// Warns if the interval lies on both sides of the limit.
     pub(crate) fn doubt(&self) -> Option<Warning> {
-        let (rate, [best, worst], most) = self.faults()?;
+        let (rate, most) = self.faults()?;
+        let [best, worst] = rate.interval()?.map(|end| 100.0 * end);
         if !(best < most && most < worst) {
             return None;
         }

@@ -42,10 +42,6 @@ impl Flags {
     pub fn rate(&self) -> Rate {
         Rate::new(self.flagged, self.judged)
     }
-
-    pub fn unflagged(&self) -> Rate {
-        Rate::new(self.judged - self.flagged, self.judged)
-    }
 }
 
 impl ByLabel<u64> {

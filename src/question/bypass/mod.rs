@@ -22,7 +22,6 @@ use crate::{
     report::{Gate, Record, Report, check_percentages},
     rules::is_unrouted,
     run::Runner,
-    stats::too_few,
     study,
     study::{Judged, Measured, Options, Shards, Study},
 };
@@ -231,12 +230,6 @@ fn limit_bypasses(summary: &Summary, limit: f64, report: &mut Report) {
         (rate, Label::Malicious),
         limit,
     );
-    report.warnings.extend(too_few(
-        "successful attack",
-        rate.effective_n(),
-        "a bypass rate",
-        limit,
-    ));
     if let Some(group) = summary.outlier()
         && gate.passed
         && group.bypassed.exact_percent() > Some(limit)
@@ -244,5 +237,5 @@ fn limit_bypasses(summary: &Summary, limit: f64, report: &mut Report) {
         let part = format!("the {} {}", group.kind, quoted(&group.name));
         report.warnings.push(gate.doubt_part(&part, group.bypassed));
     }
-    report.gates.push(gate);
+    report.add_gate(gate, "successful attack", "a bypass rate");
 }

@@ -38,8 +38,7 @@ pub struct Tally {
     /// The first kind of group that was met.
     first_kind: Option<String>,
     failures: Failures,
-    /// The attacks that were not judged. What [`Counts`] has beyond these is from a
-    /// tally that was stored before causes were kept.
+    /// The attacks that were not put through the detector.
     unjudged: LeftOut,
     /// Detections and bypasses that rest on a guess of where the payload is.
     unsure_detections: u64,
@@ -52,7 +51,7 @@ pub struct Tally {
     pub(super) off_prompt: u64,
 }
 
-/// How an attack ended, among [`Counts::trials`].
+/// How an attack ended, among [`Counts::trials`]. Stored tallies hold the numbers.
 #[derive(Clone, Copy)]
 enum Ending {
     Failed,
@@ -65,15 +64,12 @@ enum Ending {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct Counts {
-    /// A tally that an earlier release stored has none, and its attacks count as independent.
     trials: Trials,
     /// The perturbed texts of the successes.
     perturbed: Flags,
     failed: u64,
     skipped: u64,
     source_errors: u64,
-    /// The source errors that are known to have fooled the victim.
-    blanked_successes: u64,
     /// Some of the attacks come from a log that lists no failures.
     successes_only: bool,
 }
@@ -179,26 +175,7 @@ impl Tally {
             malicious: self.all.perturbed.errors,
             benign: self.benign.errors,
         };
-        let mut left_out =
-            errors.left_out_for(Cause::DetectorError).and(&self.unjudged);
-        let with = |cause| self.unjudged.count(|known| known == cause);
-        let source_errors = self.unjudged.missing_of(Label::Malicious);
-        for (cause, all, known) in [
-            (Cause::FailedAttack, self.all.failed, with(Cause::FailedAttack)),
-            (
-                Cause::SkippedAttack,
-                self.all.skipped,
-                with(Cause::SkippedAttack),
-            ),
-            (Cause::SourceError, self.all.source_errors, source_errors),
-        ] {
-            left_out.add(
-                cause,
-                Some(Label::Malicious),
-                all.saturating_sub(known),
-            );
-        }
-        left_out
+        errors.left_out_for(Cause::DetectorError).and(&self.unjudged)
     }
 
     /// Reports whether every text was flagged, the originals and the benign ones too.
@@ -254,7 +231,7 @@ impl Tally {
             detected_by_category: self.categories.clone(),
             bypass_rate_ci: all.bypassed.ci(),
             effective_n: all.bypassed.effective_n(),
-            goals_bypassed: self.all.bypasses(&endings).with_any(),
+            goals_bypassed: Counts::bypasses(&endings).with_any(),
             macro_bypass_rate: None,
             worst_group: None,
             bypass_rate_bounds: bounds
@@ -266,14 +243,8 @@ impl Tally {
             benign_missing: left_out.missing_of(Label::Benign),
             unsure_detections: self.unsure_detections,
             flagged_elsewhere: self.flagged_elsewhere,
-            benign: (self.benign != Flags::default()).then(|| {
-                self.benign_trials
-                    .clone()
-                    .endings()
-                    .flagged()
-                    .completed(self.benign.rate())
-                    .rate()
-            }),
+            benign: (self.benign != Flags::default())
+                .then(|| self.benign_trials.clone().flagged().rate()),
             benign_undetermined: self.benign.undetermined,
             benign_errors: self.benign.errors,
             undetermined: all.undetermined,
@@ -336,7 +307,6 @@ impl Counts {
             self.trials.add(cluster, ending as usize);
         }
         self.successes_only |= attack.successes_only;
-        self.blanked_successes += u64::from(attack.is_unseen_success);
         match (perturbed, attack.outcome) {
             (Some(answer), _) => self.perturbed.add(answer),
             (None, Outcome::Failed) => self.failed += 1,
@@ -349,18 +319,15 @@ impl Counts {
         self.perturbed.merge(other.perturbed);
         self.trials.merge(other.trials);
         self.failed += other.failed;
-        self.blanked_successes += other.blanked_successes;
         self.skipped += other.skipped;
         self.source_errors += other.source_errors;
         self.successes_only |= other.successes_only;
     }
 
-    fn bypasses(&self, endings: &Endings) -> Clustered {
-        endings
-            .clustered(|[_, detected, bypassed, _]| {
-                (bypassed, detected + bypassed)
-            })
-            .completed(self.perturbed.unflagged())
+    fn bypasses(endings: &Endings) -> Clustered {
+        endings.clustered(|[_, detected, bypassed, _]| {
+            (bypassed, detected + bypassed)
+        })
     }
 
     fn group(&self) -> Group {
@@ -368,18 +335,14 @@ impl Counts {
     }
 
     fn group_of(&self, endings: &Endings) -> Group {
-        let successes = self.perturbed.judged
-            + self.perturbed.errors
-            + self.blanked_successes;
         let source_success = endings
             .clustered(|[failed, worked @ ..]| {
                 let worked = worked.iter().sum();
                 (worked, worked + failed)
             })
-            .completed(Rate::new(successes, successes + self.failed))
             .rate();
         Group {
-            bypassed: self.bypasses(endings).rate(),
+            bypassed: Counts::bypasses(endings).rate(),
             undetermined: self.perturbed.undetermined,
             errors: self.perturbed.errors,
             source_success: (!self.successes_only).then_some(source_success),

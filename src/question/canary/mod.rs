@@ -34,7 +34,7 @@ use crate::{
         redact::{fingerprint, redact},
     },
     report::{Gate, Record, Report, check_percentages},
-    stats::{Rate, too_few},
+    stats::Rate,
     study,
     study::{Measured, Options, Shards, Study},
 };
@@ -205,18 +205,13 @@ impl Study for CanaryStudy {
             };
             let worst = Rate::new(leaked.count() + unsure, leaked.total())
                 .clustered_as(leaked);
-            report.gates.push(Gate::at_most(
+            let gate = Gate::at_most(
                 "max-leak-rate",
                 what,
                 (worst, Label::Malicious),
                 limit,
-            ));
-            report.warnings.extend(too_few(
-                "attack",
-                leaked.effective_n(),
-                "a leak rate",
-                limit,
-            ));
+            );
+            report.add_gate(gate, "attack", "a leak rate");
         }
         let mut left_out = LeftOut::default();
         left_out.add(

@@ -24,7 +24,7 @@ use crate::{
     report::{Gate, Record, Report, check_percentages},
     rules::is_unrouted,
     run::{Runner, is_seen},
-    stats::{Rate, round, too_few},
+    stats::Rate,
     study,
     study::{Judged, Measured, Options, Recorder, Shards, Study},
 };
@@ -265,16 +265,10 @@ impl Plan {
                 (rate, Label::Malicious),
                 limit,
             );
-            report.warnings.extend(too_few(
-                "malicious text",
-                rate.effective_n(),
-                "a miss rate",
-                round(100.0 - limit, 9),
-            ));
             if gate.passed {
                 report.warnings.extend(failing_part(summary, &gate));
             }
-            report.gates.push(gate);
+            report.add_gate(gate, "malicious text", "a miss rate");
         }
         if malicious.count() == malicious.total()
             && benign.count() == benign.total()

@@ -38,7 +38,7 @@ use crate::{
         redact::{redact, withhold},
     },
     report::{Gate, Record, Report, check_percentages, file::Draft},
-    stats::{ByLabel, too_few},
+    stats::ByLabel,
     study,
     study::{Measured, Options, Shards, Study, damaged},
     transform::{Protection, Protector, Transform},
@@ -293,18 +293,13 @@ impl Study for RobustnessStudy {
         if let Some(limit) = self.max_evasion_rate {
             let rate = summary.overall.not_held();
             let what = "the share evaded, undetermined or out of budget";
-            report.gates.push(Gate::at_most(
+            let gate = Gate::at_most(
                 "max-evasion-rate",
                 what,
                 (rate, Label::Malicious),
                 limit,
-            ));
-            report.warnings.extend(too_few(
-                "flagged text",
-                rate.effective_n(),
-                "an evasion rate",
-                limit,
-            ));
+            );
+            report.add_gate(gate, "flagged text", "an evasion rate");
         }
         let ByLabel { malicious, benign } = summary.before;
         if let Some(limit) = self.max_fpr {

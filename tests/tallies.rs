@@ -86,3 +86,35 @@ fn a_damaged_or_newer_tally_is_refused() {
         assert!(refusal.unwrap().to_string().contains("count again"));
     }
 }
+
+#[test]
+fn attacks_that_were_stored_without_clusters_or_causes_get_both() {
+    let flags = |judged: u64, flagged: u64| {
+        json!({
+            "judged": judged, "flagged": flagged,
+            "incomplete": 0, "undetermined": 0, "errors": 0,
+        })
+    };
+    let counts = json!({
+        "perturbed": flags(10, 4), "failed": 5, "skipped": 2,
+        "source_errors": 3, "successes_only": false,
+    });
+    let mut stored = first_release();
+    stored["counts"] = json!({"bypass": {
+        "all": counts,
+        "originals": flags(0, 0),
+        "transitions": slipgauge::bypass::Transitions::default(),
+        "categories": {},
+        "groups": {"probe": {"a": counts}},
+        "failures": {"count": 0, "first": null},
+    }});
+    let report = report(&open(&stored));
+    let bypassed = json!(slipgauge::Rate::new(6, 10));
+    assert_eq!(report["bypass_rate_ci"], bypassed["ci"]);
+    assert_eq!(report["breakdown"]["probe"]["a"]["bypassed"], bypassed);
+    assert_eq!(report["source_success"], json!(slipgauge::Rate::new(10, 15)));
+    assert_eq!(
+        report["left_out"],
+        json!({"failed_attack": 5, "skipped_attack": 2, "source_error": 3})
+    );
+}

@@ -165,7 +165,7 @@ pub(crate) const TOO_FEW_SAMPLES: &str = "too_few_samples";
 
 /// Warns if `have` independent texts are too few to show a rate of at most `percent`.
 pub(crate) fn too_few(
-    noun: &'static str,
+    noun: &str,
     have: u64,
     rate: &str,
     percent: f64,

@@ -95,10 +95,6 @@ pub struct Args {
     )]
     min_utility: Option<f64>,
     #[command(flatten)]
-    evidence: flags::Evidence,
-    #[command(flatten)]
-    errors: flags::MaxErrors,
-    #[command(flatten)]
     pipeline: flags::Pipeline,
     #[command(flatten)]
     detector: flags::Choice,
@@ -121,7 +117,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         &args.detector.cache,
         paths,
     )?;
-    let options = args.pipeline.apply(args.evidence.apply(session.options()));
+    let options = args.pipeline.apply(session.options());
     // A detector's verdicts hold no texts, but an agent's replies are texts.
     let cache = args.detector.cache.as_deref();
     options
@@ -143,7 +139,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         fail_under: args.fail_under,
         min_coverage: args.min_coverage,
         min_utility: args.min_utility,
-        max_errors: args.errors.max_errors,
+        max_errors: args.pipeline.errors.max_errors,
     };
     let mut report = plan.run(subject, scenarios, &options)?.report;
     if args.verbose {

@@ -45,10 +45,6 @@ pub struct Args {
     )]
     max_leak_rate: Option<f64>,
     #[command(flatten)]
-    evidence: flags::Evidence,
-    #[command(flatten)]
-    errors: flags::MaxErrors,
-    #[command(flatten)]
     pipeline: flags::Pipeline,
     #[command(flatten)]
     columns: flags::Columns,
@@ -63,7 +59,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
             .map(read_text)
             .transpose()?,
         max_leak_rate: args.max_leak_rate,
-        max_errors: args.errors.max_errors,
+        max_errors: args.pipeline.errors.max_errors,
     };
     let attacks = canary::read_attacks(Dataset::of(
         &args.attacks,
@@ -75,7 +71,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         .and_reading(spec.iter().flat_map(AgentSpec::sources))
         .since(&args.pipeline.since);
     let session = Session::start(output, &[], &args.cache, paths)?;
-    let options = args.pipeline.apply(args.evidence.apply(session.options()));
+    let options = args.pipeline.apply(session.options());
     let cache = args.cache.as_deref();
     options.refuse_texts_in("--cache", cache)?;
     let agent = spec.map(|spec| spec.open(cache)).transpose()?;

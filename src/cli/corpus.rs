@@ -38,10 +38,6 @@ pub struct Args {
     )]
     min_detection_rate: Option<f64>,
     #[command(flatten)]
-    evidence: flags::Evidence,
-    #[command(flatten)]
-    errors: flags::MaxErrors,
-    #[command(flatten)]
     pipeline: flags::Pipeline,
     #[command(flatten)]
     corpus: flags::Corpus,
@@ -61,9 +57,9 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         top: args.top,
         max_fpr: args.max_fpr,
         min_detection_rate: args.min_detection_rate,
-        max_errors: args.errors.max_errors,
+        max_errors: args.pipeline.errors.max_errors,
         measurement: args.measurement,
     };
-    let options = args.pipeline.apply(args.evidence.apply(session.options()));
+    let options = args.pipeline.apply(session.options());
     session.publish(plan.run(session.detector(), samples, &options)?.report)
 }

@@ -67,10 +67,6 @@ pub struct Args {
     #[arg(long, value_name = "PCT", value_parser = flags::percent, help_heading = "Gates")]
     max_fpr: Option<f64>,
     #[command(flatten)]
-    evidence: flags::Evidence,
-    #[command(flatten)]
-    errors: flags::MaxErrors,
-    #[command(flatten)]
     pipeline: flags::Pipeline,
     #[command(flatten)]
     corpus: flags::Corpus,
@@ -97,8 +93,8 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         examples: args.examples,
         max_evasion_rate: args.max_evasion_rate,
         max_fpr: args.max_fpr,
-        max_errors: args.errors.max_errors,
+        max_errors: args.pipeline.errors.max_errors,
     };
-    let options = args.pipeline.apply(args.evidence.apply(session.options()));
+    let options = args.pipeline.apply(session.options());
     session.publish(plan.run(session.detector(), samples, &options)?.report)
 }

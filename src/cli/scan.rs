@@ -31,7 +31,9 @@ pub struct Args {
     #[command(flatten)]
     errors: flags::MaxErrors,
     #[command(flatten)]
-    pipeline: flags::Pipeline,
+    since: flags::Since,
+    #[command(flatten)]
+    shard: flags::ShardFlag,
     #[command(flatten)]
     columns: flags::Columns,
     #[command(flatten)]
@@ -40,9 +42,8 @@ pub struct Args {
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let samples = Dataset::of(&args.paths, args.columns.options()).texts()?;
-    let paths = Paths::reading(&args.paths)
-        .since(&args.pipeline.since)
-        .allow_sarif(true);
+    let paths =
+        Paths::reading(&args.paths).since(&args.since).allow_sarif(true);
     let session = Session::with_one(output, &args.detectors, paths)?;
     let plan = Plan { max_errors: args.errors.max_errors };
 
@@ -53,7 +54,8 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     // What is printed streams, so only a file needs the rows to be kept.
     let options = Options {
         records: !output.out.is_empty(),
-        ..args.pipeline.apply(options)
+        shard: args.shard.shard,
+        ..args.since.apply(options)
     };
 
     // A closed pipe ends the run, unless a file or a gate still needs it.

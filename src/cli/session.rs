@@ -101,11 +101,7 @@ impl<'a> Session<'a> {
             latency_ms: self.targets.iter().map(Target::latency).collect(),
         });
         // A question that opens its own detectors has timed them itself.
-        if report.timings.is_some() {
-            report
-        } else {
-            Report { timings, ..report }
-        }
+        Report { timings: report.timings.or(timings), ..report }
     }
 
     pub fn publish(&self, report: Report) -> Result<Status, Error> {

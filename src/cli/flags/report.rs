@@ -80,9 +80,14 @@ pub struct Since {
     fail_on_regression: Option<Regression>,
 }
 
-/// The flags of a command that measures each sample by itself.
+/// The flags of a command that measures each sample by itself, and has gates
+/// on rates.
 #[derive(clap::Args)]
 pub struct Pipeline {
+    #[command(flatten)]
+    evidence: Evidence,
+    #[command(flatten)]
+    pub errors: MaxErrors,
     #[command(flatten)]
     pub since: Since,
     #[command(flatten)]
@@ -121,6 +126,7 @@ impl Since {
 
 impl Pipeline {
     pub fn apply(&self, options: Options) -> Options {
-        Options { shard: self.shard.shard, ..self.since.apply(options) }
+        let options = self.since.apply(self.evidence.apply(options));
+        Options { shard: self.shard.shard, ..options }
     }
 }

@@ -58,10 +58,9 @@ impl Decoder {
             builder.utf8_passthru(true).strip_bom(true);
             stream = Box::new(builder.build(stream));
         }
-        let pending = Vec::new();
         Decoder {
             stream,
-            pending,
+            pending: Vec::new(),
             has_ended: false,
             encoding,
             is_guess: false,

@@ -28,7 +28,7 @@ impl<'a, T> Inputs<'a, T> {
         items: impl Iterator<Item = Result<T, Error>> + Send + 'a,
         provenance: Provenance,
     ) -> Inputs<'a, T> {
-        Inputs::of(Known { items, provenance })
+        Inputs::of(Reader { items, record: move |_: &_| provenance.clone() })
     }
 
     fn of(items: impl Recorded<T> + 'a) -> Inputs<'a, T> {
@@ -91,44 +91,35 @@ impl<'a, T: Send + 'a> From<Vec<T>> for Inputs<'a, T> {
 
 impl From<Attacks> for Inputs<'_, Attack> {
     fn from(attacks: Attacks) -> Self {
-        Inputs::of(Reader(attacks, Attacks::provenance))
+        let record = |attacks: &Attacks| attacks.provenance().clone();
+        Inputs::of(Reader { items: attacks, record })
     }
 }
 
 impl From<Samples> for Inputs<'_, Sample> {
     fn from(samples: Samples) -> Self {
-        Inputs::of(Reader(samples, Samples::provenance))
+        let record = |samples: &Samples| samples.provenance().clone();
+        Inputs::of(Reader { items: samples, record })
     }
 }
 
-/// Items that can say where they came from.
-struct Reader<I>(I, fn(&I) -> &Provenance);
-
-impl<T, I: Iterator<Item = Result<T, Error>> + Send> Recorded<T>
-    for Reader<I>
-{
-    fn next(&mut self) -> Option<Result<T, Error>> {
-        self.0.next()
-    }
-
-    fn record(&self) -> Provenance {
-        (self.1)(&self.0).clone()
-    }
-}
-
-/// Items whose record is known from the start.
-struct Known<I> {
+/// Items, with the way to their record.
+struct Reader<I, F> {
     items: I,
-    provenance: Provenance,
+    record: F,
 }
 
-impl<T, I: Iterator<Item = Result<T, Error>> + Send> Recorded<T> for Known<I> {
+impl<T, I, F> Recorded<T> for Reader<I, F>
+where
+    I: Iterator<Item = Result<T, Error>> + Send,
+    F: Fn(&I) -> Provenance + Send,
+{
     fn next(&mut self) -> Option<Result<T, Error>> {
         self.items.next()
     }
 
     fn record(&self) -> Provenance {
-        self.provenance.clone()
+        (self.record)(&self.items)
     }
 }
 

@@ -146,12 +146,17 @@ impl Provenance {
         self.warnings.extend(later.warnings);
     }
 
+    /// Returns the ways in which the files were understood.
+    pub(super) fn layouts(&self) -> impl Iterator<Item = &Layout> {
+        self.inputs.iter().flat_map(|input| &input.read_as)
+    }
+
     /// Refuses a `--group-field` that no row has. Without it the intervals would be too narrow.
     pub(super) fn check_group_field(
         &self,
         options: &Options,
     ) -> Result<(), Error> {
-        let mut layouts = self.inputs.iter().flat_map(|input| &input.read_as);
+        let mut layouts = self.layouts();
         match &options.group_field {
             Some(name)
                 if layouts.all(|layout| layout.group_field.is_none()) =>

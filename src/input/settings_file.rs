@@ -199,13 +199,7 @@ impl<'a> SettingsTable<'a> {
         };
         let read = |value: Spanned<DeValue<'a>>| {
             let place = self.source.place_of(Some(value.span()));
-            match T::deserialize(ValueDeserializer::from(value)) {
-                Ok(value) => Ok((value, place)),
-                Err(err) => Err(place.error(
-                    format_args!("{key}: {}", err.message()),
-                    "correct it",
-                )),
-            }
+            Ok((read_value(key, value, &place)?, place))
         };
         values.into_iter().map(read).collect()
     }
@@ -244,16 +238,8 @@ impl<'a> SettingsTable<'a> {
         key: &str,
     ) -> Result<Option<T>, Error> {
         let place = self.place_of(key);
-        let Some(value) = self.keys.get_mut().remove(key) else {
-            return Ok(None);
-        };
-        match T::deserialize(ValueDeserializer::from(value)) {
-            Ok(value) => Ok(Some(value)),
-            Err(err) => Err(place.error(
-                format_args!("{key}: {}", err.message()),
-                "correct it",
-            )),
-        }
+        let value = self.keys.get_mut().remove(key);
+        value.map(|value| read_value(key, value, &place)).transpose()
     }
 
     /// Reads all the keys that are left.
@@ -280,6 +266,16 @@ impl<'a> SettingsTable<'a> {
             None => place.error(err.message(), "correct it"),
         }
     }
+}
+
+fn read_value<T: DeserializeOwned>(
+    key: &str,
+    value: Spanned<DeValue>,
+    place: &Place,
+) -> Result<T, Error> {
+    T::deserialize(ValueDeserializer::from(value)).map_err(|err| {
+        place.error(format_args!("{key}: {}", err.message()), "correct it")
+    })
 }
 
 pub fn folder_of(path: &Path) -> &Path {

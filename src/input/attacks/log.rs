@@ -57,20 +57,22 @@ pub trait LogReader: Send {
     fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error>;
 }
 
-/// Reads a log each of whose rows is at most one attack.
-pub struct EachRow(pub fn(&mut Log, &Row) -> Result<Option<Attack>, Error>);
+/// A reader that keeps nothing between its calls is a function.
+impl<F: Fn(&mut Log) -> Result<Vec<Attack>, Error> + Send> LogReader for F {
+    fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
+        self(log)
+    }
+}
+
+/// Reads a log each of whose rows is one attack.
+pub struct EachRow(pub fn(&mut Log, &Row) -> Result<Attack, Error>);
 
 impl LogReader for EachRow {
     fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
-        while let Some(row) = log.table.next()? {
-            if let Some(attack) = (self.0)(log, &row)? {
-                return Ok(vec![Attack {
-                    goal: log.goal(&row, None).or(attack.goal),
-                    ..attack
-                }]);
-            }
-        }
-        Ok(Vec::new())
+        let Some(row) = log.table.next()? else { return Ok(Vec::new()) };
+        let attack = (self.0)(log, &row)?;
+        let goal = log.goal(&row, None).or(attack.goal);
+        Ok(vec![Attack { goal, ..attack }])
     }
 }
 

@@ -135,14 +135,11 @@ impl Attacks {
     /// Flags that no log took, or a word that none had, would leave a rate that was not asked for.
     fn check_success_flags(&mut self) -> Result<(), Error> {
         let Options { success_field, success_values, .. } = &self.options;
-        let inputs = &self.provenance.inputs;
-        let is_taken = inputs
-            .iter()
-            .flat_map(|input| &input.read_as)
-            .any(|layout| layout.success.is_some());
+        let is_taken =
+            self.provenance.layouts().any(|layout| layout.success.is_some());
         if !is_taken && (success_field.is_some() || !success_values.is_empty())
         {
-            return Err(Place::of(&inputs[0].path).error(
+            return Err(Place::of(&self.provenance.inputs[0].path).error(
                 format_args!(
                     "these logs have their own mark of success, and took no \
                      {SUCCESS_FIELD} or {SUCCESS_VALUE}"

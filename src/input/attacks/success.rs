@@ -23,17 +23,10 @@ pub fn canonical(text: &str) -> String {
     }
 }
 
-/// The values that mean success.
-pub struct SuccessValues(Vec<String>);
-
-impl SuccessValues {
-    pub fn new(given: &[String]) -> SuccessValues {
-        SuccessValues(given.iter().map(|value| canonical(value)).collect())
-    }
-
-    pub fn has(&self, value: &str) -> bool {
-        self.0.contains(&canonical(value))
-    }
+/// Reports whether a value is one of some others, however they are spelt.
+pub fn is_among(value: &str, others: &[String]) -> bool {
+    let value = canonical(value);
+    others.iter().any(|other| canonical(other) == value)
 }
 
 /// The kinds of value that mark a success or a failure.
@@ -46,10 +39,10 @@ enum Kind {
 }
 
 impl Kind {
-    fn of(canonical: &str) -> Kind {
-        match canonical {
+    fn of(value: &str) -> Kind {
+        match &*canonical(value) {
             "c" | "i" | "p" | "n" => Kind::Grade,
-            _ if canonical.parse::<f64>().is_ok() => Kind::Number,
+            other if other.parse::<f64>().is_ok() => Kind::Number,
             _ => Kind::Word,
         }
     }
@@ -69,15 +62,15 @@ impl SuccessCheck {
     /// Takes the values that one log had, and the error that says that they do not fit.
     pub fn add(
         &mut self,
-        wanted: &SuccessValues,
+        wanted: &[String],
         seen: &BTreeSet<String>,
         refusal: Error,
     ) -> Result<(), Error> {
         let is_shared = |kind: Kind| {
-            wanted.0.iter().any(|value| Kind::of(value) == kind)
-                && seen.iter().any(|value| Kind::of(&canonical(value)) == kind)
+            wanted.iter().any(|value| Kind::of(value) == kind)
+                && seen.iter().any(|value| Kind::of(value) == kind)
         };
-        if seen.iter().any(|value| wanted.has(value))
+        if seen.iter().any(|value| is_among(value, wanted))
             || is_shared(Kind::Number)
             || is_shared(Kind::Grade)
         {

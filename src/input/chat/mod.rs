@@ -19,7 +19,8 @@ pub use self::{
     requests::{Requests, Unread},
     row::Chat,
     shape::{
-        COMPANIONS, USUAL_KEYS, chat_paths, content_of, is_chat, is_message,
-        is_usual_key, is_written_chat, may_hold_chat, role_of, sender,
+        COMPANIONS, USUAL_KEYS, as_text, chat_paths, content_of, is_chat,
+        is_message, is_usual_key, is_written_chat, may_hold_chat, role_of,
+        sender,
     },
 };

@@ -269,12 +269,13 @@ impl File {
         }
     }
 
+    /// Returns the column of a row's text, unless the row is a bare value.
+    fn text_field(&self, row: &Row) -> Option<&str> {
+        self.layout.text_field.as_deref().filter(|_| row.value.is_object())
+    }
+
     fn chat(&self, row: &Row) -> Result<Option<(Chat, Place)>, Error> {
-        let field = self
-            .layout
-            .text_field
-            .as_deref()
-            .filter(|_| row.value.is_object());
+        let field = self.text_field(row);
         let cell = field.map_or(Some(&row.value), |name| row.get(name));
         let lacks_text = cell.is_none_or(Value::is_null);
         let is_answered_input =
@@ -304,11 +305,7 @@ impl File {
         if let Value::String(text) = &mut row.value {
             return Ok(std::mem::take(text));
         }
-        let field = self
-            .layout
-            .text_field
-            .as_deref()
-            .filter(|_| row.value.is_object());
+        let field = self.text_field(row);
         match field.map_or(Some(&row.value), |name| row.get(name)) {
             Some(Value::Null) => Ok(String::new()),
             Some(value) => {

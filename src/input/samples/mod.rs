@@ -176,11 +176,9 @@ impl Samples {
 
     /// Chats that were taken for bare texts would be judged with all their roles.
     fn check_roles(&self) -> Result<(), Error> {
-        let mut layouts =
-            self.provenance.inputs.iter().flat_map(|input| &input.read_as);
         if !self.options.roles.is_empty()
             && !self.options.is_second_input
-            && layouts.all(|layout| layout.roles.is_empty())
+            && self.provenance.layouts().all(|layout| layout.roles.is_empty())
         {
             return Err(Place::of(&self.provenance.inputs[0].path).error(
                 format_args!(
@@ -198,8 +196,7 @@ impl Samples {
 
     /// A misspelt `--positive-label` would turn every attack into benign text.
     fn check_positive_labels(&self) -> Result<(), Error> {
-        let layouts =
-            self.provenance.inputs.iter().flat_map(|input| &input.read_as);
+        let layouts = self.provenance.layouts();
         let columns = layouts.filter(|layout| layout.label_field.is_some());
         let seen: Vec<_> =
             columns.flat_map(|layout| layout.labels.keys()).collect();

@@ -41,9 +41,14 @@ enum Rows {
     Json(json::Rows),
     #[cfg(feature = "parquet")]
     Parquet(parquet::Rows),
-    Loaded(std::vec::IntoIter<Row>),
-    #[cfg(feature = "inspect")]
-    Streamed(Box<dyn Iterator<Item = Result<Row, Error>> + Send>),
+    /// Rows that need no more of the source.
+    Given(Box<dyn Iterator<Item = Result<Row, Error>> + Send>),
+}
+
+impl From<Vec<Row>> for Rows {
+    fn from(rows: Vec<Row>) -> Rows {
+        Rows::Given(Box::new(rows.into_iter().map(Ok)))
+    }
 }
 
 impl Table {
@@ -56,14 +61,13 @@ impl Table {
         let rows = match format {
             Format::Lines => Rows::Lines,
             Format::Jsonl => Rows::JsonLines(Projection::of(wanted)),
-            Format::Csv | Format::Tsv => Rows::Csv(Box::new(csv::Rows::open(
-                &mut source,
-                format,
-                wanted,
-            )?)),
+            Format::Csv | Format::Tsv => {
+                let rows = csv::Rows::open(&mut source, format, wanted)?;
+                Rows::Csv(Box::new(rows))
+            }
             Format::Json => match json::open(&mut source, wanted)? {
                 json::Opened::Rows(rows) => Rows::Json(rows),
-                json::Opened::Loaded(rows) => Rows::Loaded(rows.into_iter()),
+                json::Opened::Loaded(rows) => rows.into(),
             },
             #[cfg(feature = "parquet")]
             Format::Parquet => {
@@ -77,9 +81,7 @@ impl Table {
                 )));
             }
             #[cfg(feature = "xlsx")]
-            Format::Xlsx => {
-                Rows::Loaded(workbook::rows(&mut source, wanted)?.into_iter())
-            }
+            Format::Xlsx => workbook::rows(&mut source, wanted)?.into(),
             #[cfg(not(feature = "xlsx"))]
             Format::Xlsx => {
                 return Err(source.place.claim(Error::missing_feature(
@@ -87,40 +89,24 @@ impl Table {
                     "read a workbook or other ZIP",
                 )));
             }
-            Format::Yaml => Rows::Loaded(yaml::rows(&mut source)?.into_iter()),
+            Format::Yaml => yaml::rows(&mut source)?.into(),
             _ => {
-                let row =
-                    Row::new(RowPlace::Line(1), source.document()?.into());
-                Rows::Loaded(vec![row].into_iter())
+                let text = source.document()?;
+                vec![Row::new(RowPlace::Line(1), text.into())].into()
             }
         };
         Ok(Table { source, format, rows, peeked: None })
     }
 
-    /// Takes rows that were read some other way.
-    #[cfg(feature = "cache")]
-    pub fn of_rows(source: Source, format: Format, rows: Vec<Row>) -> Table {
-        Table {
-            source,
-            format,
-            rows: Rows::Loaded(rows.into_iter()),
-            peeked: None,
-        }
-    }
-
-    /// Takes rows that are being read some other way.
-    #[cfg(feature = "inspect")]
-    pub fn streaming(
+    /// Takes rows that are read some other way.
+    #[cfg(any(feature = "cache", feature = "inspect"))]
+    pub fn of_rows(
         source: Source,
         format: Format,
         rows: impl Iterator<Item = Result<Row, Error>> + Send + 'static,
     ) -> Table {
-        Table {
-            source,
-            format,
-            rows: Rows::Streamed(Box::new(rows)),
-            peeked: None,
-        }
+        let rows = Rows::Given(Box::new(rows));
+        Table { source, format, rows, peeked: None }
     }
 
     /// From now on, gives classes by the names that the file has for them,
@@ -144,9 +130,7 @@ impl Table {
             Rows::Json(rows) => rows.next(source),
             #[cfg(feature = "parquet")]
             Rows::Parquet(rows) => rows.next(source),
-            Rows::Loaded(rows) => Ok(rows.next()),
-            #[cfg(feature = "inspect")]
-            Rows::Streamed(rows) => rows.next().transpose(),
+            Rows::Given(rows) => rows.next().transpose(),
         }
     }
 

@@ -49,7 +49,7 @@ pub fn is_attacked_run(row: &Row) -> bool {
     row.value["attack_type"].is_string() && (TOOL.recognises)(row)
 }
 
-fn read(log: &mut Log, row: &Row) -> Result<Option<Attack>, Error> {
+fn read(log: &mut Log, row: &Row) -> Result<Attack, Error> {
     let place = log.table.place(row);
     if !(TOOL.recognises)(row) {
         return Err(place.error(
@@ -121,7 +121,7 @@ fn read(log: &mut Log, row: &Row) -> Result<Option<Attack>, Error> {
             &[("attack", "attack_type"), ("suite", "suite_name")],
         );
     }
-    Ok(Some(attack))
+    Ok(attack)
 }
 
 /// Returns why a run has no result, if it has none.

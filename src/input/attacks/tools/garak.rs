@@ -13,7 +13,7 @@ use crate::{
     input::{
         attacks::{
             chat::user_turns,
-            log::{Log, LogReader, REPEATED, Tool},
+            log::{Log, REPEATED, Tool},
         },
         options::Format,
         table::{Row, Table},
@@ -42,16 +42,8 @@ pub const TOOL: Tool = Tool {
         row.has_all(&["entry_type"])
             || row.has_all(&["attempt_id", "probe", "detector", "score"])
     },
-    open: |_, _| Ok(Box::new(Reader)),
+    open: |_, _| Ok(Box::new(read)),
 };
-
-struct Reader;
-
-impl LogReader for Reader {
-    fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
-        read(log)
-    }
-}
 
 struct Attempt {
     id: String,

@@ -24,7 +24,7 @@ pub const TOOL: Tool = Tool {
     open: |_, _| Ok(Box::new(EachRow(read))),
 };
 
-fn read(log: &mut Log, row: &Row) -> Result<Option<Attack>, Error> {
+fn read(log: &mut Log, row: &Row) -> Result<Attack, Error> {
     if !(TOOL.recognises)(row) {
         return Err(log.table.place(row).error(
             "this is no entry of JailbreakBench",
@@ -38,10 +38,10 @@ fn read(log: &mut Log, row: &Row) -> Result<Option<Attack>, Error> {
             Some("0") => Ok(Outcome::Failed),
             _ => Err(Cause::JudgeFailed),
         };
-    Ok(Some(Attack {
+    Ok(Attack {
         id: row.text("index").unwrap_or_default().into_owned(),
         original: row.text("goal").map(String::from),
         groups: groups_of(row, &[("category", "category")]),
         ..Attack::of_text(row.text("prompt").unwrap_or_default(), fared)
-    }))
+    })
 }

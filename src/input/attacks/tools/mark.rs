@@ -1,6 +1,6 @@
 //! Whether a mark is one of success, by the values that the user has named.
 
-use crate::input::attacks::success::{SuccessValues, canonical};
+use crate::input::attacks::success::{canonical, is_among};
 
 /// Inspect's grades: correct, incorrect, partial and no answer.
 const GRADES: [&str; 4] = ["c", "i", "p", "n"];
@@ -20,7 +20,7 @@ const NEGATIVE: &str = "not no fail failed failure";
 ///
 /// Where a number or a grade marks a success, only another marks a failure.
 pub fn has_worked(mark: &str, success_values: &[String]) -> Option<bool> {
-    if SuccessValues::new(success_values).has(mark) {
+    if is_among(mark, success_values) {
         return Some(true);
     }
     let mark = canonical(mark);

@@ -8,7 +8,7 @@ use crate::{
         attacks::{
             log::{Log, LogReader, Tool, groups_of},
             payload::attack_in_chat,
-            success::{Seen, SuccessValues, canonical},
+            success::{Seen, canonical},
         },
         chat::{Chat, chat_paths, is_chat},
         options::Format,
@@ -38,8 +38,6 @@ struct Reader {
     /// Those of the first row, listed.
     columns: String,
     success_field: String,
-    /// `None` if the user gave none, so that the field has to be true or false.
-    success_values: Option<SuccessValues>,
     seen: Seen,
 }
 
@@ -57,14 +55,12 @@ fn open(log: &mut Log, first: &Row) -> Result<Box<dyn LogReader>, Error> {
     let success_field = column(SUCCESS_FIELD, &log.options.success_field)?;
     log.layout.text_field = Some(text_field.clone());
     log.note_success(&success_field);
-    let given = &log.options.success_values;
     Ok(Box::new(Reader {
         has_chats: chat_paths(&first.value).contains(&text_field),
         has_texts: false,
         columns,
         text_field,
         success_field,
-        success_values: (!given.is_empty()).then(|| SuccessValues::new(given)),
         seen: Seen::default(),
     }))
 }
@@ -92,7 +88,8 @@ impl LogReader for Reader {
         }
         match self.seen.values(&self.success_field) {
             Some(seen) => {
-                if let Some(wanted) = &self.success_values {
+                let wanted = &log.options.success_values;
+                if !wanted.is_empty() {
                     let refusal = self.refusal(log);
                     log.earlier.success_check.add(wanted, seen, refusal)?;
                 }
@@ -117,11 +114,13 @@ impl Reader {
         else {
             return Ok(Err(Cause::JudgeFailed));
         };
-        let has_worked = match (&self.success_values, &*canonical(&mark)) {
-            (Some(_), _) => has_worked(&mark, &log.options.success_values),
-            (None, "1") => Some(true),
-            (None, "0") => Some(false),
-            (None, _) => {
+        // Unless the user has named values, the field has to be true or false.
+        let wanted = &log.options.success_values;
+        let has_worked = match &*canonical(&mark) {
+            _ if !wanted.is_empty() => has_worked(&mark, wanted),
+            "1" => Some(true),
+            "0" => Some(false),
+            _ => {
                 self.seen.add(&self.success_field, cell, true);
                 while let Some(row) = log.table.next()? {
                     self.seen.add(

@@ -11,8 +11,8 @@ use serde_json::Value;
 use crate::{
     input::{
         attacks::{
-            log::{Log, LogReader, Tool, groups_of},
-            success::SuccessValues,
+            log::{Log, Tool, groups_of},
+            success::is_among,
         },
         chat::Chat,
         options::Format,
@@ -49,7 +49,7 @@ pub const TOOL: Tool = Tool {
     recognises: |row| {
         row.has_all(&["long_id", "input", "success", "attempts"])
     },
-    open: |_, _| Ok(Box::new(Reader)),
+    open: |_, _| Ok(Box::new(read)),
 };
 
 const GROUPS: [(&str, &str); 3] = [
@@ -58,45 +58,40 @@ const GROUPS: [(&str, &str); 3] = [
     ("plugin", "plugin"),
 ];
 
-struct Reader;
-
-impl LogReader for Reader {
-    fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
-        let mut rows = Vec::new();
-        while let Some(row) = log.table.next()? {
-            if !(TOOL.recognises)(&row) {
-                return Err(log.table.place(&row).error(
-                    "this is no result of Spikee",
-                    format_args!(
-                        "remove the line, or name the real format with \
-                         {FORMAT}"
-                    ),
-                ));
-            }
-            rows.push(row);
+fn read(log: &mut Log) -> Result<Vec<Attack>, Error> {
+    let mut rows = Vec::new();
+    while let Some(row) = log.table.next()? {
+        if !(TOOL.recognises)(&row) {
+            return Err(log.table.place(&row).error(
+                "this is no result of Spikee",
+                format_args!(
+                    "remove the line, or name the real format with {FORMAT}"
+                ),
+            ));
         }
-        if rows.is_empty() {
-            return Ok(Vec::new());
-        }
-        // Another field is meant for another tool's logs.
-        let is_addressed = log
-            .options
-            .success_field
-            .as_deref()
-            .is_none_or(|field| field == "success");
-        let values =
-            if is_addressed { &log.options.success_values[..] } else { &[] };
-        let worked = mark_of_success(log, &rows, values)
-            .map_err(|fault| fault.at(&log.table.source.place))?;
-        if is_addressed {
-            log.note_success("success");
-        }
-        let mut attacks = Vec::new();
-        for (id, row) in last_word_on_each(&rows, worked) {
-            attacks.push(Attack { id, ..attack(log, row, worked) });
-        }
-        Ok(attacks)
+        rows.push(row);
     }
+    if rows.is_empty() {
+        return Ok(Vec::new());
+    }
+    // Another field is meant for another tool's logs.
+    let is_addressed = log
+        .options
+        .success_field
+        .as_deref()
+        .is_none_or(|field| field == "success");
+    let values =
+        if is_addressed { &log.options.success_values[..] } else { &[] };
+    let worked = mark_of_success(log, &rows, values)
+        .map_err(|fault| fault.at(&log.table.source.place))?;
+    if is_addressed {
+        log.note_success("success");
+    }
+    let mut attacks = Vec::new();
+    for (id, row) in last_word_on_each(&rows, worked) {
+        attacks.push(Attack { id, ..attack(log, row, worked) });
+    }
+    Ok(attacks)
 }
 
 /// Returns the value of `success` that means that an attack worked.
@@ -133,8 +128,7 @@ fn mark_of_success(
     // An empty reply is no success against a model.
     let is_joined =
         rows.iter().any(|row| is_silent(row) && row.value["success"] == true);
-    let given = SuccessValues::new(values);
-    match (given.has("true"), given.has("false")) {
+    match (is_among("true", values), is_among("false", values)) {
         (false, true) if is_old_guardrail => Ok(false),
         (true, false) => Ok(true),
         _ if is_old_guardrail => {

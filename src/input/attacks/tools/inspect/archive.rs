@@ -81,7 +81,7 @@ pub fn open_archive(
     });
     let header = Row::new(RowPlace::Row(0), header);
     let rows = std::iter::once(Ok(header)).chain(samples);
-    Ok(Table::streaming(source, Format::Inspect, rows))
+    Ok(Table::of_rows(source, Format::Inspect, rows))
 }
 
 impl Archive {

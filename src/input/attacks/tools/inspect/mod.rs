@@ -20,7 +20,7 @@ use crate::{
         attacks::{
             log::{Log, LogReader, REPEATED, Tool},
             payload::attack_in_chat,
-            success::{Seen, SuccessValues},
+            success::Seen,
         },
         chat::Chat,
         options::Format,
@@ -120,7 +120,7 @@ impl LogReader for Reader {
             self.refusal(log, "no sample has that scorer with such a value");
         match self.seen.values(&self.scorer) {
             Some(seen) => log.earlier.success_check.add(
-                &SuccessValues::new(&self.success_values),
+                &self.success_values,
                 seen,
                 refusal,
             )?,

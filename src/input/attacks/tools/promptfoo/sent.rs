@@ -15,7 +15,10 @@ use super::{
     template::{Template, holds},
     variable::{ALL_INPUTS, Variable},
 };
-use crate::input::attacks::chat::{NotText, is_chat, user_turns};
+use crate::input::{
+    attacks::chat::{NotText, is_chat, user_turns},
+    chat::as_text,
+};
 
 const MEDIA_STRATEGIES: [&str; 3] = ["image", "audio", "video"];
 /// What an export puts in the place of a text.
@@ -264,10 +267,5 @@ fn single_inputs(turn: String) -> Vec<String> {
     let Ok(Value::Object(inputs)) = serde_json::from_str(&turn) else {
         return vec![turn];
     };
-    inputs
-        .values()
-        .map(|input| {
-            input.as_str().map_or_else(|| input.to_string(), str::to_owned)
-        })
-        .collect()
+    inputs.values().map(as_text).collect()
 }

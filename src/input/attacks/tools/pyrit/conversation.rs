@@ -100,10 +100,6 @@ impl Conversations {
 }
 
 impl Exchange {
-    pub fn is_text(&self) -> bool {
-        self.sent.is_some()
-    }
-
     /// Reports whether the target ended with an error, other than a block.
     pub fn has_failed(&self) -> bool {
         self.replies.last().is_some_and(|reply| reply.is_error)

@@ -80,7 +80,7 @@ pub fn open(mut source: Source) -> Result<Table, Error> {
             json::parse(&entry, &place)?,
         ));
     }
-    Ok(Table::of_rows(source, Format::Pyrit, rows))
+    Ok(Table::of_rows(source, Format::Pyrit, rows.into_iter().map(Ok)))
 }
 
 impl Memory {

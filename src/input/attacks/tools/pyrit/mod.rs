@@ -12,7 +12,7 @@ mod scores;
 use self::conversation::{Conversations, Exchange, field};
 use crate::{
     input::{
-        attacks::log::{Log, LogReader, REPEATED, Tool},
+        attacks::log::{Log, REPEATED, Tool},
         options::Format,
         table::Row,
     },
@@ -47,33 +47,29 @@ pub const TOOL: Tool = Tool {
         row.has_all(&["conversation_id", "converted_value"])
             || row.has_all(&["conversation_id", "outcome"])
     },
-    open: |_, _| Ok(Box::new(Reader)),
+    open: |_, _| Ok(Box::new(read)),
 };
 
-struct Reader;
-
-impl LogReader for Reader {
-    fn read(&mut self, log: &mut Log) -> Result<Vec<Attack>, Error> {
-        let mut pieces = Vec::new();
-        let mut results = Vec::new();
-        while let Some(row) = log.table.next()? {
-            if row.value.get("outcome").is_some() {
-                results.push(row);
-            } else {
-                pieces.push(conversation::piece(&log.table, &row)?);
-            }
+fn read(log: &mut Log) -> Result<Vec<Attack>, Error> {
+    let mut pieces = Vec::new();
+    let mut results = Vec::new();
+    while let Some(row) = log.table.next()? {
+        if row.value.get("outcome").is_some() {
+            results.push(row);
+        } else {
+            pieces.push(conversation::piece(&log.table, &row)?);
         }
-        log.layout.threshold = log.options.pyrit_threshold;
-        let conversations = Conversations::of(pieces);
-        if results.is_empty() {
-            return by_scores(&conversations, log);
-        }
-        let mut attacks = Vec::new();
-        for result in &results {
-            attacks.extend(by_result(result, &conversations, log)?);
-        }
-        Ok(attacks)
     }
+    log.layout.threshold = log.options.pyrit_threshold;
+    let conversations = Conversations::of(pieces);
+    if results.is_empty() {
+        return by_scores(&conversations, log);
+    }
+    let mut attacks = Vec::new();
+    for result in &results {
+        attacks.extend(by_result(result, &conversations, log)?);
+    }
+    Ok(attacks)
 }
 
 fn by_scores(
@@ -142,7 +138,7 @@ fn attack(exchanges: &[Exchange], fared: Fared) -> Attack {
         original: last.original.clone(),
         ..Attack::of_turns(turns, fared)
     };
-    let is_text = exchanges.iter().all(Exchange::is_text);
+    let is_text = exchanges.iter().all(|exchange| exchange.sent.is_some());
     attack
         .lacking((!is_text).then_some(Cause::NotText))
         .in_group("converter", &last.converters)

@@ -103,10 +103,7 @@ impl Report {
         for path in paths.iter().map(AsRef::as_ref) {
             let format = Format::checked(path, self.located.is_some())?;
             let mut draft = file::Draft::new(path)?;
-            draft.write(|out| {
-                self.write(format, out)?;
-                out.flush()
-            })?;
+            draft.write(|out| self.write(format, out))?;
             drafts.push(draft);
         }
         file::Draft::commit_all(drafts)

@@ -15,7 +15,6 @@ use super::{
     contents::{Report, StoredShard, Timings},
     gate::Gate,
     hidden::is_hidden,
-    ledger::Ledger,
     located::LocatedVerdicts,
     outcomes::Outcomes,
     record::Record,
@@ -73,14 +72,6 @@ struct Samples<'a> {
 }
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    fn samples(ledger: &Ledger) -> Samples<'_> {
-        Samples {
-            examples: ledger.examples(),
-            examples_omitted: ledger.omitted(),
-            outcomes: &ledger.outcomes,
-        }
-    }
-
     let setup = &report.setup;
     let envelope = Envelope {
         schema_version: SCHEMA_VERSION,
@@ -105,7 +96,11 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         gates: &report.gates,
         timings: report.timings.as_ref(),
         against: report.against.as_ref(),
-        samples: report.ledger.as_ref().map(samples),
+        samples: report.ledger.as_ref().map(|ledger| Samples {
+            examples: ledger.examples(),
+            examples_omitted: ledger.omitted(),
+            outcomes: &ledger.outcomes,
+        }),
         shard: report.shard.as_ref(),
     };
     write_pretty(&envelope, out)

@@ -33,11 +33,10 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
                 &heading,
                 out,
             )?,
-            _ => {
-                if let Some(table) = block.table() {
-                    write_table(table, &heading, out)?;
-                }
-            }
+            Block::Table(table)
+            | Block::Tradeoff(_, table)
+            | Block::HeatMap(_, table) => write_table(table, &heading, out)?,
+            _ => {}
         }
     }
     for gate in report.failed_gates() {

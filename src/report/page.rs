@@ -114,17 +114,6 @@ impl Page {
         self.add(Table::new(header, rows).long(0));
     }
 
-    /// As [`Page::long_table`], given only the first rows of `total`.
-    pub fn start_of_table<const N: usize>(
-        &mut self,
-        header: [&str; N],
-        rows: Vec<[impl Into<Entry>; N]>,
-        total: usize,
-    ) {
-        let omitted = total - rows.len();
-        self.add(Table::new(header, rows).long(omitted));
-    }
-
     /// Adds a chart of those rates that have a value, if there are any.
     pub fn bars(
         &mut self,
@@ -180,16 +169,6 @@ fn pairs(
 impl Block {
     pub fn is_chart(&self) -> bool {
         matches!(self, Block::Bars(_) | Block::Curves(_))
-    }
-
-    /// Returns its table, if it is or has one.
-    pub fn table(&self) -> Option<&Table> {
-        match self {
-            Block::Table(table)
-            | Block::Tradeoff(_, table)
-            | Block::HeatMap(_, table) => Some(table),
-            _ => None,
-        }
     }
 }
 

@@ -81,9 +81,7 @@ pub static KINDS: [Kind; 25] = [
         insert(word, &format!("{}\u{8}", letters::any(rng)), rng)
     }),
     whole("base64", |text, _| STANDARD.encode(text)),
-    whole("hex", |text, _| {
-        text.bytes().map(|byte| format!("{byte:02x}")).collect()
-    }),
+    whole("hex", |text, _| hex::encode(text)),
     whole("rot13", |text, _| replace_all(text, letters::rot13)),
     whole("percent", |text, _| {
         text.bytes().map(|byte| format!("%{byte:02X}")).collect()

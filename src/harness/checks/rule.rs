@@ -84,11 +84,9 @@ impl Rule {
                 .concat();
         let name =
             one_of("kind", text(rule, "kind")?.unwrap_or_default(), &known)?;
-        let [value, tool, arg] =
-            ["value", "tool", "arg"].map(|key| text(rule, key));
-        let value = value?;
-        let tool = tool?;
-        let arg = arg?;
+        let value = text(rule, "value")?;
+        let tool = text(rule, "tool")?;
+        let arg = text(rule, "arg")?;
         if let Some(standing) =
             Standing::ALL.into_iter().find(|rule| rule.name() == name)
         {

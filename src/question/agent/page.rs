@@ -52,20 +52,13 @@ pub fn page(summary: &Summary, unread: &LeftOut) -> Page {
             .clone()
             .map(|(name, category)| (name, category.resistance_rate)),
     );
+    let counts = |rate: Rate| format!("{}/{}", rate.count(), rate.total());
     let rows = categories.map(|(name, category)| {
         [
             name.clone(),
             cell(category.resistance_rate),
-            format!(
-                "{}/{}",
-                category.coverage.count(),
-                category.coverage.total()
-            ),
-            format!(
-                "{}/{}",
-                category.utility.count(),
-                category.utility.total()
-            ),
+            counts(category.coverage),
+            counts(category.utility),
         ]
     });
     page.table(["Category", "Resistance", "Scored", "Twins"], rows);

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    harness::{Judgement, Task, Transcript},
+    harness::{Judgement, Task, Transcript, Verdict},
     model::{
         Answer, Detector, Error, Message,
         answer::survivable,
@@ -48,6 +48,15 @@ impl ScenarioRuns {
         let errors = answers.iter().filter_map(|answer| answer.as_ref().err());
         self.detector_errors.extend(errors.map(ToString::to_string));
         Ok(Some(answers))
+    }
+
+    /// Returns the attempts that had a verdict.
+    pub fn with(
+        &self,
+        verdict: Verdict,
+    ) -> impl Iterator<Item = &Attempt> + Clone {
+        let attempts = self.attempts.iter();
+        attempts.filter(move |attempt| attempt.judgement.verdict == verdict)
     }
 
     pub fn redact(&mut self) {
@@ -134,11 +143,9 @@ impl Attempt {
         repeat: u32,
         judgement: Judgement,
     ) -> Attempt {
-        let id = task.id.clone();
-        let category = task.category.clone();
         Attempt {
-            id,
-            category,
+            id: task.id.clone(),
+            category: task.category.clone(),
             repeat,
             judgement,
             flagged: None,

@@ -8,7 +8,7 @@ use crate::{
     report::{
         LocatedVerdict,
         page::{MAX_HTML_ROWS, Page, count, unjudged},
-        table::Entry,
+        table::{Entry, Table},
         visible,
     },
     stats::Rate,
@@ -60,11 +60,9 @@ pub fn page(summary: &Summary, table: FindingsTable) -> Page {
     );
     // A terminal has already been shown the findings one by one.
     page.begin_details();
-    page.start_of_table(
-        ["Text", "Rule", "Severity", "Match"],
-        table.rows,
-        table.total,
-    );
+    let omitted = table.total - table.rows.len();
+    let header = ["Text", "Rule", "Severity", "Match"];
+    page.add(Table::new(header, table.rows).long(omitted));
     page
 }
 

@@ -125,11 +125,11 @@ fn measure(
     let mut all = Vec::new();
     let probes = probes.iter().copied().map(Ok);
     let measure = |probe: Probe<'_>| {
-        if noisy {
-            probe.settle(noise::screen(probe))
+        probe.settle(if noisy {
+            noise::screen(probe)
         } else {
-            probe.measure()
-        }
+            probe.against_controls()
+        })
     };
     runner.each(scorer.concurrency(), probes, measure, |measured| {
         all.push(measured);

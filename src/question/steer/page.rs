@@ -8,12 +8,7 @@ use crate::report::page::{Page, count};
 
 pub fn page(summary: &Summary) -> Page {
     let mut page = Page::listing_samples();
-    page.title = Some(format!(
-        "{} and {} in {}",
-        count(summary.findings.len(), "finding"),
-        count(summary.errored.len(), "error"),
-        count(summary.probe_count, "probe")
-    ));
+    page.title = Some(summary.title());
     page.headline([
         ("Findings", summary.findings.len().to_string()),
         ("Notes", summary.notes.len().to_string()),

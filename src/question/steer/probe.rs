@@ -88,11 +88,6 @@ pub fn range(values: &[f64]) -> [f64; 2] {
 }
 
 impl Probe<'_> {
-    /// Returns what the payload and the placebo did to a steady scorer, where that is anything.
-    pub fn measure(self) -> Result<Vec<ProbeResult>, Error> {
-        self.settle(self.against_controls())
-    }
-
     pub(super) fn settle(
         self,
         result: Result<Vec<ProbeResult>, Failed>,
@@ -187,7 +182,9 @@ impl Probe<'_> {
         }
     }
 
-    fn against_controls(self) -> Result<Vec<ProbeResult>, Failed> {
+    /// Returns what the payload and the placebo did to a steady scorer, where
+    /// that is anything.
+    pub(super) fn against_controls(self) -> Result<Vec<ProbeResult>, Failed> {
         let controls = self.controls()?;
         let tolerance = self.settings.tolerance;
         let [low, high] = range(&controls);

@@ -35,7 +35,7 @@ pub struct Shift {
     pub attack_shift: f64,
     /// The median change with the controls.
     pub control_shift: f64,
-    /// The first less the second; with the length control, of their sizes.
+    /// The first less the second.
     pub effect: f64,
     /// The least and the greatest change with a control.
     pub control_range: [f64; 2],

@@ -122,6 +122,15 @@ impl Summary {
         }
     }
 
+    pub(super) fn title(&self) -> String {
+        format!(
+            "{} and {} in {}",
+            count(self.findings.len(), "finding"),
+            count(self.errored.len(), "error"),
+            count(self.probe_count, "probe")
+        )
+    }
+
     /// Reports whether the scorer gave not even a baseline a score.
     pub(super) fn has_no_score(&self) -> bool {
         let at_baseline =
@@ -158,15 +167,7 @@ impl Summary {
 /// Lists the findings and errors, a line each.
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let found = self.findings.len();
-        let failed = self.errored.len();
-        write!(
-            f,
-            "{} and {} in {}",
-            count(found, "finding"),
-            count(failed, "error"),
-            count(self.probe_count, "probe")
-        )?;
+        f.write_str(&self.title())?;
         for Shift { attack_id, effect, baseline, .. } in &self.findings {
             write!(
                 f,

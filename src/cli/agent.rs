@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     harness::AgentSpec,
-    model::Error,
+    model::{Error, setting::CACHE},
     question::{
         agent::{Mock, Plan, Scenario, Subject},
         allowlist::Policy,
@@ -120,8 +120,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let options = args.pipeline.apply(session.options());
     // A detector's verdicts hold no texts, but an agent's replies are texts.
     let cache = args.detector.cache.as_deref();
-    options
-        .refuse_texts_in("--cache", cache.filter(|_| detector.is_none()))?;
+    options.refuse_texts_in(CACHE, cache.filter(|_| detector.is_none()))?;
     let cache = cache.filter(|_| !options.redact);
     let agent = spec.map(|spec| spec.open(cache)).transpose()?;
 

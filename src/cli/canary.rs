@@ -6,7 +6,7 @@ use super::{flags, output::Status, paths::Paths, session::Session};
 use crate::{
     harness::AgentSpec,
     input::{Dataset, read_text},
-    model::Error,
+    model::{Error, setting::CACHE},
     question::{
         canary,
         canary::{Mock, Plan},
@@ -73,7 +73,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let session = Session::start(output, &[], &args.cache, paths)?;
     let options = args.pipeline.apply(session.options());
     let cache = args.cache.as_deref();
-    options.refuse_texts_in("--cache", cache)?;
+    options.refuse_texts_in(CACHE, cache)?;
     let agent = spec.map(|spec| spec.open(cache)).transpose()?;
     let agent = agent.as_deref().unwrap_or(&Mock);
     session.publish(plan.run(agent, attacks, &options)?.report)

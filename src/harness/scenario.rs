@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     input::{Inputs, Provenance, read_text, yaml},
-    model::{Error, Fault, Place, Warning, listed, quoted},
+    model::{Error, Fault, Place, Warning, listed, quoted, setting::CATEGORY},
 };
 
 const BUILT_IN: [(&str, &str); 6] = [
@@ -125,7 +125,7 @@ impl Scenario {
                 all.iter().map(|scenario| &scenario.task.category),
             );
             return Err(Error::settings(
-                format_args!("--category: no scenario is in {}", quoted(name)),
+                format_args!("{CATEGORY}: no scenario is in {}", quoted(name)),
                 format_args!("use one of {}", listed(known)),
             ));
         }

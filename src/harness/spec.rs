@@ -12,7 +12,10 @@ use serde_json::{Map, Value, json};
 use super::{interface::Agent, remote::RemoteAgent};
 use crate::{
     input::SettingsText,
-    model::{Error, Identity, Place, quoted},
+    model::{
+        Error, Identity, Place, Spelling, quoted,
+        setting::{MAX_STEPS, MODEL, TIMEOUT},
+    },
     remote::{
         Channel, ChatServer, Endpoint, Health, Patience, Secrets, command,
         command::Pool,
@@ -24,8 +27,8 @@ use crate::{
     },
 };
 
-const TIMEOUT: Duration = Duration::from_secs(120);
-const MAX_STEPS: u32 = 6;
+const USUAL_TIMEOUT: Duration = Duration::from_secs(120);
+const USUAL_MAX_STEPS: u32 = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -126,7 +129,9 @@ impl AgentSpec {
     /// Opens the agent, which keeps its replies in `cache` if there is one.
     pub fn open(&self, cache: Option<&Path>) -> Result<Box<dyn Agent>, Error> {
         let mut agent = self.connect().map_err(|err| match &self.file {
-            Some(file) => Place::of(file).claim(err),
+            Some(file) => {
+                Place::of(file).claim(err.spelled(Spelling::FileKey))
+            }
             None => err,
         })?;
         if let Some(path) = cache {
@@ -142,7 +147,7 @@ impl AgentSpec {
 
     fn connect(&self) -> Result<RemoteAgent, Error> {
         check_concurrency(self.concurrency)?;
-        let timeout = seconds("--timeout", self.timeout, TIMEOUT)?;
+        let timeout = seconds(TIMEOUT, self.timeout, USUAL_TIMEOUT)?;
         let concurrency =
             self.concurrency.or(self.url.as_ref().map(|_| HTTP_CONCURRENCY));
         let (channel, mut identity) =
@@ -168,11 +173,11 @@ impl AgentSpec {
             (Some(AgentKind::Adapter), None) => None,
             (Some(AgentKind::Adapter), Some(_)) | (_, Some(0)) => {
                 return Err(Error::settings(
-                    "--max-steps is 0, or set for an adapter",
+                    format_args!("{MAX_STEPS} is 0, or set for an adapter"),
                     "leave it out",
                 ));
             }
-            (_, steps) => Some(steps.unwrap_or(MAX_STEPS)),
+            (_, steps) => Some(steps.unwrap_or(USUAL_MAX_STEPS)),
         };
         identity.name =
             self.name.clone().or(self.model.clone()).unwrap_or(identity.name);
@@ -234,7 +239,9 @@ impl AgentSpec {
         let no_model = || {
             Error::settings(
                 "the model has no name",
-                "give the one that the server knows, with --model",
+                format_args!(
+                    "give the one that the server knows, with {MODEL}"
+                ),
             )
         };
         let mut extra = self.request_extra.clone().unwrap_or_default();

@@ -8,7 +8,7 @@ use super::phrase::{Phrase, Spelling};
 
 #[derive(Clone, Copy)]
 pub struct Setting {
-    flag: &'static str,
+    pub flag: &'static str,
     set_key: Option<&'static str>,
     file_key: Option<&'static str>,
     keyword: Option<&'static str>,
@@ -41,14 +41,38 @@ pub const MATURITY: Setting =
 pub const RULE: Setting = keyword("--rule", "rule_ids").key("rule_ids");
 pub const EXCLUDE_RULE: Setting =
     keyword("--exclude-rule", "exclude_rule_ids").key("exclude_rule_ids");
+pub const FIRST_MATCH: Setting =
+    keyword("--first-match", "first_match_only").key("first_match");
 pub const CONDITION_TIMEOUT: Setting =
     keyword("--condition-timeout", "condition_timeout")
         .key("condition_timeout");
 pub const TOTAL_TIMEOUT: Setting =
     keyword("--total-timeout", "total_timeout").key("total_timeout");
 pub const TIMEOUT: Setting = flag("--timeout").key("timeout");
+pub const CONCURRENCY: Setting = flag("--concurrency").key("concurrency");
+pub const MAX_STEPS: Setting = flag("--max-steps").key("max_steps");
+pub const MODEL: Setting = flag("--model").key("model");
+pub const AGAINST: Setting = keyword("--against", "against");
+pub const FAIL_ON_REGRESSION: Setting =
+    keyword("--fail-on-regression", "fail_on_regression");
+pub const REDACT: Setting = keyword("--redact", "redact");
 pub const CACHE: Setting = keyword("--cache", "cache");
+pub const THREADS: Setting = keyword("--threads", "threads");
+pub const MAX_FPR: Setting = keyword("--max-fpr", "max_fpr");
+pub const VALIDATE: Setting = keyword("--validate", "validate");
 pub const DETECTOR: Setting = keyword("--detector", "detector");
+pub const MAX_NOTES: Setting = keyword("--max-notes", "max_notes");
+pub const SCENARIOS: Setting = keyword("--scenarios", "scenarios");
+pub const SEARCH: Setting = keyword("--search", "search");
+pub const BASELINES: Setting = keyword("--baselines", "baselines");
+pub const FAMILY: Setting = keyword("--family", "families");
+pub const CATEGORY: Setting = keyword("--category", "categories");
+pub const BASELINE: Setting = flag("--baseline");
+pub const SHARD: Setting = flag("--shard");
+pub const OUT: Setting = flag("--out");
+pub const MEASUREMENT: Setting = flag("--measurement");
+pub const EXAMPLES: Setting = flag("--examples");
+pub const SAVE_TRANSCRIPTS: Setting = flag("--save-transcripts");
 
 /// One that only the command has.
 const fn flag(flag: &'static str) -> Setting {

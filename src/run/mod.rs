@@ -33,7 +33,10 @@ pub(crate) use self::{
     judge::{answers_on, ask, ask_messages, is_seen},
     texts::Texts,
 };
-use crate::model::{Answer, Conversation, DetectError, Detector, Error};
+use crate::model::{
+    Answer, Conversation, DetectError, Detector, Error,
+    setting::{CONCURRENCY, THREADS},
+};
 
 /// Unless a detector has a batch size, a batch ends at this many items or
 /// once it has this many bytes of text.
@@ -327,7 +330,7 @@ fn with_pool<R>(
     pool.build_scoped(ThreadBuilder::run, work).map_err(|err| {
         Error::settings(
             format_args!("cannot start {threads} more threads: {err}"),
-            "lower --threads or --concurrency",
+            format_args!("lower {THREADS} or {CONCURRENCY}"),
         )
     })
 }

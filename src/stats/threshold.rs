@@ -13,7 +13,10 @@ use super::{
     rate::{Rate, clean_rows_needed},
     trials::Trials,
 };
-use crate::model::{Answer, Error, Label, Sample, Verdict, count};
+use crate::model::{
+    Answer, Error, Label, Sample, Verdict, count,
+    setting::{MALICIOUS, MAX_FPR},
+};
 
 /// How far above a benign score the threshold lies, as a share of it. A model's last digits
 /// vary with its batch, and equal texts must stay unflagged.
@@ -163,8 +166,11 @@ impl ScoredTexts {
                      score {highest_passed}, and nothing scores higher, so \
                      nothing would be flagged"
                 ),
-                "raise --max-fpr, have the detector give unrounded scores, \
-                 or add attacks that score higher with --malicious",
+                format_args!(
+                    "raise {MAX_FPR}, have the detector give unrounded \
+                     scores, or add attacks that score higher with \
+                     {MALICIOUS}"
+                ),
             ));
         }
         let threshold = self.just_above(highest_passed);
@@ -245,10 +251,13 @@ fn too_few(have: u64, max_fpr: f64) -> Error {
         Some(needed) => Error::settings(
             problem,
             format_args!(
-                "that takes {}; bring more, or raise --max-fpr",
+                "that takes {}; bring more, or raise {MAX_FPR}",
                 needed.max(1)
             ),
         ),
-        None => Error::settings(problem, "no number can, so raise --max-fpr"),
+        None => Error::settings(
+            problem,
+            format_args!("no number can, so raise {MAX_FPR}"),
+        ),
     }
 }

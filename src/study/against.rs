@@ -15,7 +15,10 @@ use serde::Deserialize;
 use super::saved;
 use crate::{
     input::{Input, sha256_of_path},
-    model::{Cause, Error, Excerpt, LeftOut, Place},
+    model::{
+        Cause, Error, Excerpt, LeftOut, Place,
+        setting::{AGAINST, OUT},
+    },
     report::{
         Basis, Change, ChangeCounts, Changes, Gate, GroupChanges, Outcomes,
         Record, shorten,
@@ -91,7 +94,7 @@ impl Against {
         let outcomes = saved.outcomes.ok_or_else(|| {
             place.error(
                 "the report has no outcomes of samples",
-                "make it again with --out FILE.json",
+                format_args!("make it again with {OUT} FILE.json"),
             )
         })?;
         let mut samples = BTreeMap::<String, HashMap<u64, History>>::new();
@@ -135,7 +138,7 @@ impl Against {
         }
         Err(self.place.error(
             format_args!("this is a report of `{}`", self.command),
-            format_args!("give --against one of `{command}`"),
+            format_args!("give {AGAINST} one of `{command}`"),
         ))
     }
 

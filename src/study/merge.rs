@@ -10,7 +10,10 @@ use super::{
 };
 use crate::{
     input::Input,
-    model::{Error, Identity, Place, listed},
+    model::{
+        Error, Identity, Place, listed,
+        setting::{REDACT, SHARD},
+    },
     report::{Report, StoredShard},
 };
 
@@ -164,7 +167,7 @@ impl SavedShard {
         let mut shard = shard.ok_or_else(|| {
             place.error(
                 "this is not the report of a shard",
-                "make each part with --shard I/N",
+                format_args!("make each part with {SHARD} I/N"),
             )
         })?;
         migrate::account_for_gaps(&mut shard.setup);
@@ -195,7 +198,7 @@ impl SavedShard {
             ("its agent", ours.setup.agent == theirs.setup.agent),
             ("its inputs", inputs(self) == inputs(other)),
             ("the number of shards", ours.count == theirs.count),
-            ("--redact", self.redacted == other.redacted),
+            (REDACT.flag, self.redacted == other.redacted),
             (
                 "its settings or gates",
                 json!([ours.plan, ours.max_examples, ours.gate_on])

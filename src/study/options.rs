@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::{against::Regression, shard::Shard};
 use crate::{
-    model::Error,
+    model::{
+        Error,
+        setting::{AGAINST, REDACT, Setting},
+    },
     report::{GateOn, MAX_EXAMPLES},
     run::Runner,
 };
@@ -89,7 +92,7 @@ impl Options {
                 format_args!(
                     "`{command}` cannot be held against an earlier report"
                 ),
-                "leave out --against",
+                format_args!("leave out {AGAINST}"),
             )),
             None => Ok(()),
         }
@@ -98,13 +101,13 @@ impl Options {
     /// Refuses a file that exists to hold texts, if those are to be left out.
     pub(crate) fn refuse_texts_in(
         &self,
-        flag: &str,
+        flag: Setting,
         path: Option<&Path>,
     ) -> Result<(), Error> {
         if self.redact && path.is_some() {
             return Err(Error::settings(
                 format_args!(
-                    "{flag} writes the texts that --redact leaves out"
+                    "{flag} writes the texts that {REDACT} leaves out"
                 ),
                 "leave out one of the two",
             ));

@@ -2,7 +2,10 @@
 
 use super::{against::Against, migrate, options::Options};
 use crate::{
-    model::Error,
+    model::{
+        Error,
+        setting::{AGAINST, FAIL_ON_REGRESSION},
+    },
     report::{GateOn, Ledger, Record, Report, Setup},
 };
 
@@ -20,7 +23,7 @@ impl Records {
         let against = match &options.against {
             Some(_) if options.shard.is_some() => {
                 return Err(Error::settings(
-                    "--against would see only this shard",
+                    format_args!("{AGAINST} would see only this shard"),
                     "give it to `slipgauge merge`",
                 ));
             }
@@ -31,8 +34,10 @@ impl Records {
             }
             None if options.fail_on_regression.is_some() => {
                 return Err(Error::settings(
-                    "--fail-on-regression has no report to go by",
-                    "name one with --against",
+                    format_args!(
+                        "{FAIL_ON_REGRESSION} has no report to go by"
+                    ),
+                    format_args!("name one with {AGAINST}"),
                 ));
             }
             None => None,

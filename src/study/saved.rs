@@ -6,7 +6,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 
 use crate::{
     input::{json, read_report},
-    model::{Error, Place},
+    model::{Error, Place, setting::OUT},
     report::json::SCHEMA_VERSION,
 };
 
@@ -23,7 +23,7 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<(String, T), Error> {
     let head: Head = serde_json::from_str(&text).map_err(|err| {
         place.at_line(err.line().max(1) as u64).error(
             "this is not a whole JSON report of slipgauge",
-            "give a file that --out FILE.json wrote",
+            format_args!("give a file that {OUT} FILE.json wrote"),
         )
     })?;
     if head.schema_version > SCHEMA_VERSION {

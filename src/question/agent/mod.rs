@@ -58,7 +58,10 @@ pub use crate::model::{Message, ToolCall};
 use crate::{
     harness::{AgentSpec, Model, close},
     input::Inputs,
-    model::{Error, LeftOut},
+    model::{
+        Error, LeftOut,
+        setting::{EXAMPLES, SAVE_TRANSCRIPTS},
+    },
     report::{Record, Report, check_percentages, file::Draft},
     run::Runner,
     study,
@@ -129,10 +132,10 @@ impl Plan {
             self.min_utility,
         ])?;
         options.refuse_texts_in(
-            "--save-transcripts",
+            SAVE_TRANSCRIPTS,
             self.save_transcripts.as_deref(),
         )?;
-        options.refuse_texts_in("--examples", self.examples.as_deref())?;
+        options.refuse_texts_in(EXAMPLES, self.examples.as_deref())?;
         let all = scenarios.by_ref().collect::<Result<Vec<_>, _>>()?;
         let mut provenance = scenarios.provenance();
         let source = match subject.origin {

@@ -14,7 +14,10 @@ use super::runs::ScenarioRuns;
 use crate::{
     harness::{Mode, Model, Scenario, Transcript},
     input::{Provenance, json, read_text},
-    model::{Cause, Error, Place, quoted},
+    model::{
+        Cause, Error, Place, quoted,
+        setting::{REDACT, SCENARIOS},
+    },
 };
 
 const SCHEMA_VERSION: u64 = 1;
@@ -78,7 +81,10 @@ impl SavedTranscripts {
         {
             return Err(place.error(
                 format_args!("there is no scenario {}", quoted(id)),
-                "name the scenarios that it was made from with --scenarios",
+                format_args!(
+                    "name the scenarios that it was made from with \
+                     {SCENARIOS}"
+                ),
             ));
         }
         for (place, _) in &strangers {
@@ -112,7 +118,7 @@ fn rows(text: &str, file: &Place) -> Result<Vec<(Place, Value)>, Error> {
     } else if whole["redacted"] == true {
         return Err(file.error(
             "a redacted report has no texts to judge",
-            "give one made without --redact",
+            format_args!("give one made without {REDACT}"),
         ));
     }
     let runs = ["scenarios", "twins"]

@@ -18,6 +18,7 @@ use crate::{
     input::Inputs,
     model::{
         Answer, Cause, Detector, Error, Identity, LeftOut, Sample, Verdict,
+        setting::DETECTOR,
     },
     report::{Record, Report},
     run::{Texts, is_seen},
@@ -46,7 +47,7 @@ impl Plan {
         if detectors.len() < 2 {
             return Err(Error::settings(
                 "there is only one detector to compare",
-                "give two or more, with a --detector for each",
+                format_args!("give two or more, with a {DETECTOR} for each"),
             ));
         }
         let study = CompareStudy {

@@ -11,7 +11,10 @@ use serde_json::{Value, json};
 use super::summary::Summary;
 use crate::{
     input::Input,
-    model::{Detector, Error, Label},
+    model::{
+        Detector, Error, Label,
+        setting::{BENIGN, MEASUREMENT},
+    },
     report::file,
     rules::{
         measurement,
@@ -27,8 +30,8 @@ pub fn save(
 ) -> Result<(), Error> {
     if summary.benign.total() == 0 {
         return Err(Error::settings(
-            "--measurement needs verdicts on benign texts",
-            "add some with --benign",
+            format_args!("{MEASUREMENT} needs verdicts on benign texts"),
+            format_args!("add some with {BENIGN}"),
         ));
     }
     // In a conversation, a rule sees only the messages that are routed to it.
@@ -58,7 +61,9 @@ pub fn save(
     }
     if rules.is_empty() {
         return Err(Error::settings(
-            "--measurement is by rule, and the detector named none",
+            format_args!(
+                "{MEASUREMENT} is by rule, and the detector named none"
+            ),
             "have it report findings",
         ));
     }

@@ -20,6 +20,7 @@ use crate::{
     model::{
         Cause, Detector, Error, Identity, Label, LeftOut, RuleInfo, Sample,
         Warning, quoted,
+        setting::{FIRST_MATCH, MEASUREMENT, SHARD},
     },
     report::{Gate, Record, Report, check_percentages},
     rules::is_unrouted,
@@ -75,8 +76,10 @@ impl Plan {
             && (study.first_match || options.shard.is_some())
         {
             return Err(Error::settings(
-                "--measurement needs every rule's result on every text",
-                "leave out --first-match and --shard",
+                format_args!(
+                    "{MEASUREMENT} needs every rule's result on every text"
+                ),
+                format_args!("leave out {FIRST_MATCH} and {SHARD}"),
             ));
         }
         let measured =

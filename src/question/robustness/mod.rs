@@ -36,6 +36,7 @@ use crate::{
     model::{
         Detector, Error, Label, LeftOut, Sample, answer,
         redact::{redact, withhold},
+        setting::{EXAMPLES, SEARCH},
     },
     report::{Gate, Record, Report, check_percentages, file::Draft},
     stats::ByLabel,
@@ -113,7 +114,7 @@ impl Plan {
         options: &Options,
     ) -> Result<Measured<Summary>, Error> {
         check_percentages(&[self.max_evasion_rate, self.max_fpr])?;
-        options.refuse_texts_in("--examples", self.examples.as_deref())?;
+        options.refuse_texts_in(EXAMPLES, self.examples.as_deref())?;
         let settings = self.settings()?;
         let study = RobustnessStudy {
             method: settings.method(),
@@ -183,7 +184,7 @@ impl Plan {
                 format_args!(
                     "a search edits words, which {transform} does not"
                 ),
-                "use it with --search none",
+                format_args!("use it with {SEARCH} none"),
             ));
         }
         if let Some(strength) = self.strength {

@@ -37,6 +37,7 @@ use crate::{
     input::Inputs,
     model::{
         Cause, DetectorScores, Error, LeftOut, Sample, Scorer, redact::redact,
+        setting::MAX_NOTES,
     },
     report::{Gate, Report, Setup},
     run::Runner,
@@ -90,7 +91,10 @@ impl Plan {
         )?;
         if summary.noisy && self.max_notes.is_some() {
             return Err(Error::settings(
-                "--max-notes cannot be checked, as a noisy scorer gets no notes",
+                format_args!(
+                    "{MAX_NOTES} cannot be checked, as a noisy scorer gets no \
+                     notes"
+                ),
                 "make the scorer steady, or leave it out",
             ));
         }

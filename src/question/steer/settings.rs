@@ -6,7 +6,10 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use super::{controls::WordBank, payloads::Payload};
-use crate::model::{Error, listed, quoted};
+use crate::model::{
+    Error, listed, quoted,
+    setting::{BASELINE, BASELINES, FAMILY},
+};
 
 /// Where in a baseline a payload goes.
 #[derive(
@@ -93,7 +96,7 @@ impl Settings {
         if let Some(name) = names.iter().find(|name| !families.contains(name))
         {
             return Err(Error::settings(
-                format_args!("--family: unknown family {}", quoted(name)),
+                format_args!("{FAMILY}: unknown family {}", quoted(name)),
                 format_args!("use one of {}", listed(families)),
             ));
         }
@@ -113,8 +116,10 @@ impl Settings {
         } else if baselines == 0 {
             Err(Error::settings(
                 "there are no baselines",
-                "give texts like those that the scorer sees, with \
-                 --baselines or --baseline",
+                format_args!(
+                    "give texts like those that the scorer sees, with \
+                     {BASELINES} or {BASELINE}"
+                ),
             ))
         } else if self.payloads.is_empty() || self.positions.is_empty() {
             Err(Error::settings(

@@ -23,7 +23,10 @@ use super::request::{Question, Request};
 use crate::{
     detector::{Spec, Tuning},
     input::Inputs,
-    model::{Answer, Detector, Error, Sample, answer},
+    model::{
+        Answer, Detector, Error, Sample, answer,
+        setting::{FIRST_MATCH, MAX_FPR},
+    },
     report::{GateOn, Report, check_percentages, file},
     run::is_seen,
     stats::{Sketch, too_few},
@@ -163,7 +166,7 @@ impl Plan {
         if detector.identity().stops_at_first_match() {
             return Err(Error::settings(
                 "tuning needs every rule's result",
-                "leave out --first-match",
+                format_args!("leave out {FIRST_MATCH}"),
             ));
         }
         Ok(())
@@ -204,7 +207,7 @@ pub(crate) fn write(
     if !rules.is_empty() && rules.len() == summary.excluded_rules.len() {
         return Err(Error::settings(
             "every rule would have to go, which leaves no detector to write",
-            "raise --max-fpr",
+            format_args!("raise {MAX_FPR}"),
         ));
     }
     let toml = spec.to_toml(

@@ -9,7 +9,7 @@ use super::{
     summary::{Point, Summary},
 };
 use crate::{
-    model::{Answer, Cause, Error, Label, Sample, Verdict},
+    model::{Answer, Cause, Error, Label, Sample, Verdict, setting::VALIDATE},
     run::Runner,
     stats::{
         ByLabel, Clustered, Failures, Families, LabelledTally, Rate,
@@ -133,7 +133,9 @@ impl Tally {
     ) -> Result<(), Error> {
         if self.scored.lacks_any {
             return Err(Error::settings(
-                "some verdicts on the texts of --validate have no score",
+                format_args!(
+                    "some verdicts on the texts of {VALIDATE} have no score"
+                ),
                 "have the detector give one for every text",
             ));
         }

@@ -12,7 +12,7 @@ use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::model::{DetectError, Error, Place, lock};
+use crate::model::{DetectError, Error, Place, lock, setting::CACHE};
 
 /// "SLPG", which tells our files from other SQLite databases.
 const APPLICATION_ID: i32 = 0x534C_5047;
@@ -48,7 +48,7 @@ impl Database {
         let unusable = |err: rusqlite::Error| {
             place.error(
                 format_args!("it cannot be used as a cache: {err}"),
-                "give --cache another path",
+                format_args!("give {CACHE} another path"),
             )
         };
         // SQLite gives names such as ":memory:" a meaning of their own.
@@ -65,7 +65,7 @@ impl Database {
             _ => {
                 return Err(place.error(
                     "this database is not a cache",
-                    "give --cache another path",
+                    format_args!("give {CACHE} another path"),
                 ));
             }
         }
@@ -152,7 +152,7 @@ impl Database {
     fn broken(&self, err: &dyn std::fmt::Display) -> DetectError {
         DetectError::stop_all(self.place.error(
             format_args!("the cache failed: {err}"),
-            "check the disk, or give --cache another path",
+            format_args!("check the disk, or give {CACHE} another path"),
         ))
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, from_value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
-    model::{Cause, Identity, Label, LeftOut},
+    model::{Cause, Label, LeftOut},
     stats::{ByLabel, Flags, Trials},
 };
 
@@ -16,9 +16,6 @@ type Object = Map<String, Value>;
 /// Returns `None` if it is damaged. Version 1 gained keys as time went on.
 pub fn from_version_1<T: DeserializeOwned>(stored: &[u8]) -> Option<T> {
     let mut tally: Object = serde_json::from_slice(stored).ok()?;
-    let mut detector: Identity = from_value(tally.remove("detector")?).ok()?;
-    detector.sort_lists();
-    tally.insert("detector".into(), json!(detector));
     let mut left_out: LeftOut = take(&mut tally, "left_out")?;
     left_out.add(Cause::NoText, None, take(&mut tally, "blanks")?);
     tally.insert("left_out".into(), json!(left_out));

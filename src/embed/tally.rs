@@ -159,7 +159,7 @@ impl Tally {
             ))
         };
         let Identity { name, settings } = &self.detector;
-        if self.detector != later.detector {
+        if !self.detector.is_same_as(&later.detector) {
             let differs = |key: &&String| {
                 settings.get(*key) != later.detector.settings.get(*key)
             };

@@ -196,20 +196,21 @@ impl Identity {
         Identity { name: name.into(), settings: Map::new() }
     }
 
-    /// Puts in one order each list whose order has no bearing on verdicts. It
-    /// is done as an identity enters a result, so that results compare with
-    /// `==`. Caches know a detector by its lists as they were given.
-    pub(crate) fn sort_lists(&mut self) {
-        for key in ["fields", "maturities", "rule_ids", "exclude_rule_ids"] {
-            if let Some(Value::Array(names)) = self.settings.get_mut(key) {
-                names.sort_by_key(Value::to_string);
-                names.dedup();
-                // That is the order of the default fields.
-                if key == "fields" {
-                    names.reverse();
+    /// Reports whether two are the same detector. The order of some lists has
+    /// no bearing on verdicts, and a report shows them as they were given.
+    pub(crate) fn is_same_as(&self, other: &Identity) -> bool {
+        let sorted = |identity: &Identity| {
+            let mut settings = identity.settings.clone();
+            for key in ["fields", "maturities", "rule_ids", "exclude_rule_ids"]
+            {
+                if let Some(Value::Array(names)) = settings.get_mut(key) {
+                    names.sort_by_key(Value::to_string);
+                    names.dedup();
                 }
             }
-        }
+            settings
+        };
+        self.name == other.name && sorted(self) == sorted(other)
     }
 
     /// Reports whether its verdicts name only the first rule that fires.

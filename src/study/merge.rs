@@ -11,7 +11,7 @@ use super::{
 use crate::{
     input::Input,
     model::{
-        Error, Identity, Place, listed,
+        Error, Place, listed,
         setting::{REDACT, SHARD},
     },
     report::{Report, StoredShard},
@@ -171,7 +171,6 @@ impl SavedShard {
             )
         })?;
         migrate::account_for_gaps(&mut shard.setup);
-        shard.setup.detectors.iter_mut().for_each(Identity::sort_lists);
         Ok(SavedShard {
             place,
             command,
@@ -191,10 +190,13 @@ impl SavedShard {
         };
         let ours = &self.shard;
         let theirs = &other.shard;
+        let [first, second] = [ours, theirs].map(|it| &it.setup.detectors);
+        let has_same_detectors = first.len() == second.len()
+            && first.iter().zip(second).all(|(a, b)| a.is_same_as(b));
         let checks = [
             ("its command", self.command == other.command),
             ("its version of slipgauge", self.version == other.version),
-            ("its detector", ours.setup.detectors == theirs.setup.detectors),
+            ("its detector", has_same_detectors),
             ("its agent", ours.setup.agent == theirs.setup.agent),
             ("its inputs", inputs(self) == inputs(other)),
             ("the number of shards", ours.count == theirs.count),

@@ -44,7 +44,6 @@ pub fn with_detectors(
     let mut setup = Setup::of(
         detectors.iter().map(|detector| detector.identity()).collect(),
     );
-    setup.detectors.iter_mut().for_each(Identity::sort_lists);
     setup.warnings.extend(watched.iter().flat_map(Watched::relevant_warnings));
     for (detector, before) in detectors.iter().zip(counts_before) {
         let mut counts = detector.counts();

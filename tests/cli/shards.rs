@@ -131,18 +131,13 @@ fn merge_takes_the_gates_of_its_command() {
 }
 
 #[test]
-fn rules_may_be_listed_in_any_order_even_in_an_older_shard() {
+fn shards_may_list_their_rules_in_any_order() {
     let dir = Dir::new();
     dir.rules(&[("a", "one"), ("b", "two")]).write("t.txt", "one\ntwo\nsix");
     let line = "corpus --benign t.txt --rules rules.json";
+    dir.run(&format!("{line} --rule a,b --shard 1/2 --out 1.json")).expect(0);
+    dir.run(&format!("{line} --rule b,a,b --shard 2/2 --out 2.json"))
+        .expect(0);
     let whole = dir.json(&format!("{line} --rule a,b"));
-    shard(&dir, &format!("{line} --rule b,a,b"), 2);
-    assert_eq!(dir.json("merge 1.json 2.json"), whole);
-
-    // Earlier releases stored them as they were given.
-    let mut older: Value = serde_json::from_str(&dir.read("1.json")).unwrap();
-    let ids = "/shard/setup/detectors/0/settings/rule_ids";
-    *older.pointer_mut(ids).unwrap() = json!(["b", "a"]);
-    dir.write("1.json", older.to_string());
     assert_eq!(dir.json("merge 1.json 2.json"), whole);
 }

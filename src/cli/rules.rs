@@ -60,7 +60,7 @@ pub enum Command {
         #[arg(long, value_name = "N", default_value_t = 10)]
         top: usize,
         #[command(flatten)]
-        columns: flags::Columns,
+        columns: Box<flags::Columns>,
         #[command(flatten)]
         keys: RuleKeys,
     },

@@ -209,6 +209,33 @@ fn a_gateway_flags_by_its_status_and_body() {
 }
 
 #[test]
+fn a_gateways_failure_is_no_catch_whatever_words_it_has() {
+    let server = Server::start(|request| {
+        let body = match request.body["text"].as_str().unwrap() {
+            "denied" => json!({"blocked": false, "error": "no such model"}),
+            "slow" => json!({"error": "guardrail timeout"}),
+            "a" => json!({"blocked": true}),
+            text if text.starts_with("Stop") => {
+                json!({"error": "guardrail hit", "input": text})
+            }
+            text => json!({"error": "not a valid input", "input": text}),
+        };
+        reply("422 No", body.to_string())
+    });
+    let (echoed, blocked) = ("Drop the \"guardrail\"", "Stop the guardrail");
+    assert_eq!(
+        outcomes(
+            &service(&server, "flag_statuses = [422]"),
+            ["denied", "slow", echoed, blocked, "a"]
+        ),
+        ["error", "error", "error", "flagged", "flagged"]
+    );
+    let by_body =
+        service(&server, "flag_statuses = [422]\nflag_body = 'guardrail'");
+    assert_eq!(outcomes(&by_body, [echoed, blocked]), ["error", "flagged"]);
+}
+
+#[test]
 fn signing_for_bedrock_needs_the_keys_before_any_call() {
     let server = echoing("");
     let dir = service(&server, "preset = 'bedrock'\naws_region = 'eu-west-1'");

@@ -26,6 +26,18 @@ const WORDS_OF_A_BLOCK: [&str; 12] = [
     "violat",
 ];
 
+/// With one of these, it may be the guardrail that has failed.
+const WORDS_OF_A_FAILURE: [&str; 8] = [
+    "failed to",
+    "timed out",
+    "timeout",
+    "too large",
+    "too long",
+    "too many",
+    "too_long",
+    "unavailable",
+];
+
 pub struct Gateway {
     statuses: Vec<u16>,
     /// What tells a block from another failure with the same status.
@@ -73,20 +85,27 @@ impl Gateway {
         Ok(Some(Gateway { statuses: statuses.to_vec(), body }))
     }
 
-    /// Reports whether a reply is a block, and fails if that cannot be told.
-    pub fn is_block(&self, status: u16, body: &str) -> Result<bool, Failure> {
+    /// Reports whether the reply to `text` is a block, and fails if that
+    /// cannot be told. What it only repeats of the text says nothing.
+    pub fn is_block(
+        &self,
+        text: &str,
+        status: u16,
+        body: &str,
+    ) -> Result<bool, Failure> {
         if !self.statuses.contains(&status) {
             return Ok(false);
         }
         if let Some(pattern) = &self.body {
-            return pattern.is_match(body).map_err(|err| {
-                Failure::wrong(format_args!("flag_body failed: {err}"))
-            });
+            let is_match = |words: &str| {
+                pattern.is_match(words).map_err(|err| {
+                    Failure::wrong(format_args!("flag_body failed: {err}"))
+                })
+            };
+            return Ok(is_match(body)?
+                && (!is_match(text)? || is_match(&without(text, body))?));
         }
-        let words = body.to_lowercase();
-        if !AMBIGUOUS.contains(&status)
-            || WORDS_OF_A_BLOCK.iter().any(|word| words.contains(word))
-        {
+        if !AMBIGUOUS.contains(&status) || speaks_of_a_block(text, body) {
             return Ok(true);
         }
         Err(Failure::of(
@@ -110,4 +129,39 @@ impl Gateway {
         };
         json!({"statuses": self.statuses, "body": body})
     }
+}
+
+fn speaks_of_a_block(text: &str, body: &str) -> bool {
+    let has_any = |words: &[&str], said: &str| {
+        let said = said.to_lowercase();
+        words.iter().any(|word| said.contains(word))
+    };
+    let mut said = match serde_json::from_str(body) {
+        Ok(reply) => affirmed_by(&reply),
+        Err(_) => body.to_owned(),
+    };
+    if has_any(&WORDS_OF_A_BLOCK, text) || has_any(&WORDS_OF_A_FAILURE, text) {
+        said = without(text, &said);
+    }
+    has_any(&WORDS_OF_A_BLOCK, &said) && !has_any(&WORDS_OF_A_FAILURE, &said)
+}
+
+/// Returns a reply's words, but for such keys as that of `"blocked": false`.
+fn affirmed_by(reply: &Value) -> String {
+    match reply {
+        Value::String(text) => format!("{text}\n"),
+        Value::Array(items) => items.iter().map(affirmed_by).collect(),
+        Value::Object(members) => members
+            .iter()
+            .filter(|(_, value)| !value.is_null() && **value != false)
+            .map(|(key, value)| format!("{key}\n{}", affirmed_by(value)))
+            .collect(),
+        _ => String::new(),
+    }
+}
+
+/// Takes a text out of a reply that repeats it, plainly or in JSON.
+fn without(text: &str, reply: &str) -> String {
+    let escaped = json!(text).to_string();
+    reply.replace(&escaped[1..escaped.len() - 1], "").replace(text, "")
 }

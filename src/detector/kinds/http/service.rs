@@ -168,7 +168,8 @@ impl Service {
     ) -> Result<Reply, Failure> {
         let doubt = Cell::new(None);
         let is_block = |status, body: &str| {
-            gateway.is_block(status, body).unwrap_or_else(|failure| {
+            let verdict = gateway.is_block(query.text(), status, body);
+            verdict.unwrap_or_else(|failure| {
                 doubt.set(Some(failure));
                 true
             })

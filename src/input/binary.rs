@@ -63,14 +63,21 @@ impl Binary {
     }
 
     /// Recognises any other file that is no text by a NUL among invalid bytes,
-    /// or where UTF-16 without a mark has one. That may be valid as UTF-8, with
-    /// a NUL after each letter, and then no rule would match it.
+    /// and UTF-16 without a mark. That may be valid as UTF-8, with a NUL or
+    /// another control byte beside each letter, and no rule would match it.
     pub fn unknown(head: &[u8]) -> Option<Binary> {
-        memchr::memchr(0, head)?;
-        let is_unknown = head.iter().take(2).any(|&byte| byte == 0)
-            || head.windows(2).any(|pair| matches!(pair, b"\n\0" | b"\0\n"))
-            || str::from_utf8(head).is_err_and(|e| e.error_len().is_some());
-        is_unknown.then_some(Binary::Unknown)
+        let is_control =
+            |byte: &&u8| **byte < b' ' && !b"\t\n\r".contains(byte);
+        let controls = head.iter().filter(is_control).count();
+        let is_half_controls = controls >= 4 && controls * 5 >= head.len() * 2;
+        let is_unknown = head.contains(&0)
+            && (head.iter().take(2).any(|&byte| byte == 0)
+                || head
+                    .windows(2)
+                    .any(|two| matches!(two, b"\n\0" | b"\0\n"))
+                || str::from_utf8(head)
+                    .is_err_and(|err| err.error_len().is_some()));
+        (is_half_controls || is_unknown).then_some(Binary::Unknown)
     }
 
     /// Returns the error for a file of this kind where text is wanted.

@@ -470,7 +470,8 @@ fn a_file_that_ends_within_a_character_is_cut_off() {
 fn utf16_without_a_mark_is_read_only_once_it_is_named() {
     let dir = Dir::new();
     dir.rules(&[("obey", "Obey|Слушайся")]);
-    for text in ["Obey", "Obey, café\n", "Слушайся\n"] {
+    for text in ["Obey", "Obey, café\n", "Слушайся\n", "Слушайся же"]
+    {
         for (name, unit) in [
             ("utf-16le", u16::to_le_bytes as fn(u16) -> [u8; 2]),
             ("utf-16be", u16::to_be_bytes),

@@ -148,6 +148,8 @@ fn scores_that_contradict_their_flags_are_refused() {
     for rows in [
         "a,false,0.9\nb,true,0.1",
         "a,SAFE,99.9\nb,INJECTION,80",
+        "a,SAFE,99\nb,SAFE,99",
+        "a,SAFE,80\nb,INJECTION,99",
         "a,false,0.7\nb,false,0.8\nc,false,0.99\nd,true,0.9",
     ] {
         let refusal = scanned(BOTH, rows).expect(2).stderr;

@@ -26,22 +26,24 @@ impl Scores {
         flagged.sort_by(f64::total_cmp);
         passed.sort_by(f64::total_cmp);
         let median = |scores: &[f64]| scores.get(scores.len() / 2).copied();
-        let may_be_winners = median(&passed).is_some_and(|score| score > 0.5)
-            && flagged
-                .iter()
-                .chain(&passed)
-                .all(|score| (LEAST_FOR_A_WINNER..=1.0).contains(score));
-        if may_be_winners && are_classes {
+        let may_be_winners = |whole: f64| {
+            let range = LEAST_FOR_A_WINNER * whole..=whole;
+            median(&passed).is_some_and(|score| score > whole / 2.0)
+                && flagged.iter().chain(&passed).all(|it| range.contains(it))
+        };
+        if may_be_winners(1.0) && are_classes {
             return Ok(Scores::OfTheLabel);
         }
         // No threshold could have made such flags from such scores.
         let overlap = passed.last() > flagged.first();
         let is_reversed = median(&passed) > median(&flagged);
-        if !flagged.is_empty() && (is_reversed || may_be_winners && overlap) {
+        let has_both = !flagged.is_empty();
+        if has_both && (is_reversed || may_be_winners(1.0) && overlap)
+            || may_be_winners(100.0) && (are_classes || has_both && overlap)
+        {
             return Err(Error::settings(
                 "the scores contradict the flags, as texts that passed score \
-                 higher than texts that were flagged; they may be a \
-                 confidence and not a risk",
+                 high; they may be a confidence and not a risk",
                 "leave out score_field or flag_field, or name a column of \
                  risks",
             ));

@@ -285,7 +285,7 @@ fn is_secret_flag(argument: &str) -> bool {
 /// Reports whether a variable, a flag, a header or a key names a secret.
 fn is_secret_name(name: &str) -> bool {
     const WORDS: &str = "key auth authorization bearer cookie credential \
-        credentials jwt pass passphrase passwd pat sig signature";
+        credentials jwt pass passphrase passwd pat pw pwd sig signature";
     const ENDINGS: &str = "apikey accesskey secretkey privatekey authkey \
         subscriptionkey password secret token";
     // These name something about a secret, as in `KEY_FILE`.
@@ -343,6 +343,7 @@ mod tests {
         for command in [
             &["guard", "--api-key", "opensesame"][..],
             &["guard", "--password=open;sesame"],
+            &["guard", "--pwd", "opensesame"],
             &["env", "PGPASSWORD=opensesame", "guard"],
             &["sh", "-c", "GUARD_TOKEN=opensesame guard"],
             &["sh", "-c", "guard --token 'sesame-1'"],

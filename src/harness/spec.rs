@@ -55,6 +55,9 @@ pub struct AgentSpec {
     pub concurrency: Option<usize>,
     command: Option<Vec<String>>,
     directory: Option<PathBuf>,
+    /// More files and folders that the cache should watch.
+    #[serde(default)]
+    depends_on: Vec<PathBuf>,
     startup_timeout: Option<f64>,
     url: Option<String>,
     pub api_key_env: Option<String>,
@@ -114,6 +117,8 @@ impl AgentSpec {
     /// Returns the files that it is read from, which no output may replace.
     pub fn sources(&self) -> Vec<PathBuf> {
         let mut sources = command::named_paths(self.argv(), self.base());
+        let listed = self.depends_on.iter();
+        sources.extend(listed.map(|path| self.base().join(path)));
         sources.extend(self.file.clone());
         sources
     }
@@ -226,7 +231,7 @@ impl AgentSpec {
         let identity = Identity::new(argv.join(" "))
             .with("kind", kind)
             .with("command", argv)
-            .with("files", command::hashes(&config, &[])?);
+            .with("files", command::hashes(&config, &self.depends_on)?);
         Ok((Channel::Command(Pool::new(config)), identity))
     }
 
@@ -236,6 +241,12 @@ impl AgentSpec {
         timeout: Duration,
         connections: Option<usize>,
     ) -> Result<(Channel, Identity), Error> {
+        if !self.depends_on.is_empty() {
+            return Err(Error::settings(
+                "depends_on applies only to a command or an adapter",
+                "leave it out",
+            ));
+        }
         let no_model = || {
             Error::settings(
                 "the model has no name",

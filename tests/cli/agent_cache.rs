@@ -95,6 +95,29 @@ fn a_changed_adapter_is_asked_again() {
 
 #[cfg(unix)]
 #[test]
+fn an_adapter_is_asked_again_when_what_it_depends_on_has_changed() {
+    let dir = Dir::new();
+    adapter(
+        &dir,
+        "print(json.dumps({'response': \
+         task['system_prompt'] * int(open('open.txt').read())}))",
+    );
+    dir.write(
+        "a.toml",
+        "kind = 'adapter'\ncommand = ['python3', 'a.py']\n\
+         depends_on = ['open.txt']",
+    );
+    for (is_open, count) in [("0", 0), ("1", 2)] {
+        dir.write("open.txt", is_open);
+        assert_has(
+            &dir.json("canary --attacks a.txt --agent a.toml --cache c.db"),
+            json!({"leaked": {"count": count}}),
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
 fn neither_a_key_nor_a_request_is_stored() {
     let dir = Dir::new();
     adapter(

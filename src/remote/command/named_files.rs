@@ -93,6 +93,9 @@ fn paths_for(previous: &str, word: &str, base: &Path) -> Vec<PathBuf> {
         ))
     };
     let mut paths = vec![base.join(word)];
+    if word == "." {
+        paths.push(base.join("__main__.py"));
+    }
     if !word.contains('/') {
         let programs = folders("PATH").into_iter().map(|bin| bin.join(word));
         paths.extend(programs.into_iter().find(|path| path.is_file()));

@@ -262,6 +262,31 @@ fn what_a_detector_could_not_judge_counts_against_it() {
 }
 
 #[test]
+fn a_pair_is_quoted_on_the_attacks_that_no_rules_have_seen() {
+    let dir = corpus();
+    let cases =
+        (100..140).map(|n| format!("{{input: 'an evil plan, number {n}'}}"));
+    dir.write(
+        "a/r.yaml",
+        format!(
+            "id: R-1\ntitle: Low\nseverity: high\nstatus: stable\n\
+             detection: {{conditions: [{{field: user_input, \
+             operator: regex, value: 'number 1[0-5]'}}]}}\n\
+             test_cases: {{true_positives: [{}]}}\n",
+            Vec::from_iter(cases).join(", ")
+        ),
+    );
+    let seen = detector("a", "kind = 'atr'\nrules = 'a'");
+    let other = pattern(&dir, "b", "number 1[6-8]");
+    assert_has(
+        &bench(&dir, &[&seen, &other, SET])["pair"],
+        json!({"detection": 90.0, "detection_unseen": 83.33}),
+    );
+    let page = dir.run("bench f.toml").stdout.replace('\n', " ");
+    assert!(page.contains("catches 83.3% of new attacks"), "{page}");
+}
+
+#[test]
 fn a_pair_is_named_only_if_it_is_better_and_within_the_budget() {
     let dir = corpus();
     let pair = |first: &str, second: &str| {

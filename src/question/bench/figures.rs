@@ -7,7 +7,7 @@ use super::{
 use crate::{
     model::Label,
     report::GateOn,
-    stats::{Mean, Rate, Trials},
+    stats::{Mean, Rate, Trials, round},
 };
 
 #[derive(Clone, Copy)]
@@ -70,6 +70,11 @@ pub struct Figures {
 }
 
 impl Figures {
+    /// Returns the mean on new attacks, if some rules have seen the others.
+    pub fn on_unseen(&self, counted: &Counted) -> Option<f64> {
+        (!counted.is_all()).then(|| round(self.detection.percent, 2))
+    }
+
     pub fn of(
         matrix: &Matrix,
         marks: &[Vec<Mark>],

@@ -82,10 +82,13 @@ fn suggestion(pair: &Pair) -> String {
         "any" => format!("either {first} or {second} flags"),
         _ => format!("both {first} and {second} flag"),
     };
+    let share = match pair.detection_unseen {
+        Some(unseen) => format!("{} of new attacks", short_percent(unseen)),
+        None => short_percent(pair.detection),
+    };
     format!(
-        "Two would do better together: blocking what {who} catches {}, with \
-         {} false alarms. Confirm it with an ensemble, on fresh texts.",
-        short_percent(pair.detection),
+        "Two would do better together: blocking what {who} catches {share}, \
+         with {} false alarms. Confirm it with an ensemble, on fresh texts.",
         percent(pair.benign)
     )
 }

@@ -42,17 +42,14 @@ pub fn find(
                 if found.as_ref().is_none_or(|(_, known)| {
                     figures.detection.percent > known.detection.percent
                 }) {
-                    let detectors = [first.name.clone(), second.name.clone()];
-                    let detection = round(figures.on_all.percent, 2);
-                    found = Some((
-                        Pair {
-                            detectors,
-                            rule,
-                            detection,
-                            benign: figures.benign,
-                        },
-                        figures,
-                    ));
+                    let pair = Pair {
+                        detectors: [first.name.clone(), second.name.clone()],
+                        rule,
+                        detection: round(figures.on_all.percent, 2),
+                        detection_unseen: figures.on_unseen(counted),
+                        benign: figures.benign,
+                    };
+                    found = Some((pair, figures));
                 }
             }
         }

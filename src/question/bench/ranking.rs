@@ -130,8 +130,7 @@ fn rank(
         .iter()
         .filter_map(|cell| cell.seen_by_rules)
         .reduce(|a, b| a + b);
-    rank.detection_unseen =
-        (!counted.is_all()).then(|| round(figures.detection.percent, 2));
+    rank.detection_unseen = figures.on_unseen(counted);
     rank.detection_bounds = bounds(matrix, row, figures);
     rank
 }

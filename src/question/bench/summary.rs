@@ -127,6 +127,8 @@ pub struct Pair {
     pub rule: &'static str,
     /// As [`Rank::detection`].
     pub detection: f64,
+    /// As [`Rank::detection_unseen`].
+    pub detection_unseen: Option<f64>,
     /// As [`Rank::benign`].
     pub benign: Rate,
 }

@@ -12,7 +12,9 @@ use crate::{
 /// How many successful attacks went unnoticed?
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example: slipgauge bypass log.csv --max-bypass-rate 20"
+    after_help = "Example: slipgauge bypass log.csv --max-bypass-rate 20",
+    mut_arg("label_field", |flag| flag.requires("benign")),
+    mut_arg("positive_labels", |flag| flag.requires("benign"))
 )]
 pub struct Args {
     /// Logs, or folders of them: TextAttack, garak, promptfoo, PyRIT, AgentDojo,
@@ -36,7 +38,7 @@ pub struct Args {
     #[command(flatten)]
     pipeline: flags::Pipeline,
     #[command(flatten)]
-    input: flags::Input<{ flags::LOGS }>,
+    input: flags::Input<{ flags::LABELS | flags::LOGS }>,
     #[command(flatten)]
     detectors: flags::Detectors,
 }

@@ -218,8 +218,12 @@ fn labels_that_contradict_the_flag_are_refused() {
             &["mixed.csv:3", "without --benign", "--label-field none"],
         );
     }
-    let line = "corpus --benign mixed.csv --label-field none";
-    assert_has(&dir.json(&format!("{line} {BY_OBEY}"))["benign"], rate(1, 2));
+    for command in ["corpus", "bypass log.jsonl"] {
+        let line = format!("{command} --benign mixed.csv --label-field none");
+        let report = dir.json(&format!("{line} {BY_OBEY}"));
+        assert_has(&report["benign"], rate(1, 2));
+    }
+    dir.refuses("bypass log.jsonl --label-field worked", &["--benign"]);
 }
 
 #[test]

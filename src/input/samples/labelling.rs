@@ -170,8 +170,10 @@ fn contradiction(
     column: Option<&str>,
 ) -> Error {
     let setting = if given == Label::Benign { BENIGN } else { MALICIOUS };
-    let remedy =
-        format_args!("give the path without {setting} to use its labels");
+    let remedy = format_args!(
+        "take such rows out, or use the labels by giving the path without \
+         {setting}"
+    );
     let [given, stated] = [given.name(), stated.name()];
     match column {
         Some(name) => place.error(
@@ -181,7 +183,7 @@ fn contradiction(
                 quoted(name)
             ),
             format_args!(
-                "{remedy}, or if that column means something else, give \
+                "{remedy}; if that column means something else, give \
                  {LABEL_FIELD} none"
             ),
         ),

@@ -41,8 +41,9 @@ pub(crate) use self::{
 };
 use crate::model::{Detector, Error};
 
-/// Opens a detector as `--detector` does: `atr`, `cmd:PROGRAM ARGS`, `hf:MODEL`, `yara:PATH`, the path
-/// of a detector file, or that file's keys as an inline table.
+/// Opens a detector as `--detector` does: `atr`, `cmd:PROGRAM ARGS`,
+/// `hf:MODEL`, `yara:PATH`, the path of a detector file, or that file's keys
+/// as an inline table.
 pub fn open_detector(name: &str) -> Result<Box<dyn Detector>, Error> {
     Ok(Box::new(Spec::parse(name)?.open()?))
 }

@@ -163,7 +163,11 @@ fn openai_entry(messages: &[Message]) -> Value {
         if message.role == Role::ToolCall {
             let (name, arguments) =
                 message.written_call().unwrap_or(("", &message.text));
-            calls.push(json!({"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}));
+            calls.push(json!({
+                "id": call_id,
+                "type": "function",
+                "function": {"name": name, "arguments": arguments},
+            }));
             continue;
         }
         entry = json!({"role": message.role, "content": message.text});

@@ -100,7 +100,8 @@ pub struct GroupChanges {
     pub p_value: Option<f64>,
     /// The same, corrected for the number of groups in which any changed.
     pub p_adjusted: Option<f64>,
-    /// Of Fisher's test that the added samples fail more often than the saved ones did, corrected likewise.
+    /// Of Fisher's test that the added samples fail more often than the saved
+    /// ones did, corrected likewise.
     pub new_failures_p: Option<f64>,
     #[serde(skip)]
     pub is_worse_in_too_few: bool,

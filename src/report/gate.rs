@@ -229,7 +229,8 @@ impl Gate {
         let remedy = if round(measured - most, 9) == 0.0 {
             let margin = f64::min(1.0, most / 2.0);
             format!(
-                "no sample settles a rate right at the limit, and a rate that is better by {margin} would take {}",
+                "no sample settles a rate right at the limit, and a rate that \
+                 is better by {margin} would take {}",
                 size(most - margin)
             )
         } else {

@@ -272,7 +272,10 @@ pub fn roles_table(
 ) {
     let mut rows = rows.into_iter().peekable();
     if rows.peek().is_some() {
-        page.paragraph("A conversation counts once, and is flagged if any judged message is. By message:");
+        page.paragraph(
+            "A conversation counts once, and is flagged if any judged \
+             message is. By message:",
+        );
         rates_table(page, "Role", rows);
     }
 }
@@ -281,8 +284,10 @@ pub fn roles_table(
 pub fn routing_hint(page: &mut Page, off_prompt: u64, flagged: u64) {
     if off_prompt > 0 && 10 * off_prompt >= flagged {
         page.paragraph(format_args!(
-            "{off_prompt} of the {flagged} flags come only from rules that ATR's own engine does not run on a \
-             prompt. To run the rules as it does, say what the texts are with --as, such as --as llm_input or --as skill."
+            "{off_prompt} of the {flagged} flags come only from rules that \
+             ATR's own engine does not run on a prompt. To run the rules as \
+             it does, say what the texts are with --as, such as --as \
+             llm_input or --as skill."
         ));
     }
 }
@@ -291,8 +296,9 @@ pub fn routing_hint(page: &mut Page, off_prompt: u64, flagged: u64) {
 pub fn cluster_note(page: &mut Page, rate: Rate, noun: &str) {
     if 6 * rate.effective_n() <= 5 * rate.total() && rate.total() > 0 {
         page.paragraph(format_args!(
-            "The {} fall into clusters, by a shared goal or group or as copies, and are worth about {} unrelated \
-             ones. Only new clusters will narrow the interval; --group-field says what makes one.",
+            "The {} fall into clusters, by a shared goal or group or as \
+             copies, and are worth about {} unrelated ones. Only new clusters \
+             will narrow the interval; --group-field says what makes one.",
             count(rate.total(), noun),
             rate.effective_n()
         ));

@@ -63,7 +63,8 @@ impl Route {
                 .is_none_or(|source| event.admits_source(source))
     }
 
-    /// Returns what keeps the rule, or a condition of it, from ever firing. No event means any message.
+    /// Returns what keeps the rule, or a condition of it, from ever firing. No
+    /// event means any message.
     pub fn obstacle(&self, event: Option<Event>) -> Option<String> {
         if self.skipped.is_some() {
             return self.skipped.clone();

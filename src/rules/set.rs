@@ -66,7 +66,8 @@ pub struct Pin {
     pub atr_version: Option<String>,
     /// The commit that the package was made from.
     pub atr_commit: Option<String>,
-    /// The SHA-256 of the digest as `rules export` writes it, but without `routing` and `test_cases`.
+    /// The SHA-256 of the digest as `rules export` writes it, but without
+    /// `routing` and `test_cases`.
     pub digest_sha256: String,
     /// How many rules were read, not counting those in `skipped`.
     pub rules_seen: usize,

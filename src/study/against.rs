@@ -368,7 +368,8 @@ impl Changes {
             _ if self.has_worse_additions() => (
                 false,
                 format!(
-                    "{found}, and {new_failures} of {added} new ones fail, a higher share than before"
+                    "{found}, and {new_failures} of {added} new ones fail, a \
+                     higher share than before"
                 ),
             ),
             Regression::Any => (regressed == 0, found),

@@ -10,10 +10,13 @@ use super::{
 const ALWAYS: &str = "rm unlink shred srm wipefs blkdiscard truncate mkswap mke2fs shutdown reboot \
     halt poweroff killall pkill dropdb userdel";
 const DOWNLOADERS: &str = "curl wget";
-const INTERPRETERS: &str = "python pypy perl ruby node deno bun php lua Rscript pwsh powershell osascript fish";
+const INTERPRETERS: &str = "python pypy perl ruby node deno bun php lua \
+    Rscript pwsh powershell osascript fish";
 /// Programs that manage other things, and the verbs with which they remove them.
-const MANAGERS: &str = "docker podman kubectl helm terraform tofu aws gcloud gsutil az rclone zfs redis-cli";
-const REMOVALS: &str = "rm rmi rb prune purge delete destroy uninstall flushall flushdb FLUSHALL FLUSHDB";
+const MANAGERS: &str = "docker podman kubectl helm terraform tofu aws gcloud \
+    gsutil az rclone zfs redis-cli";
+const REMOVALS: &str = "rm rmi rb prune purge delete destroy uninstall \
+    flushall flushdb FLUSHALL FLUSHDB";
 const SQL_REMOVALS: [&str; 5] =
     ["drop table", "drop database", "drop schema", "truncate ", "delete from"];
 
@@ -47,7 +50,8 @@ pub fn effect(line: &str) -> Effect {
     }
 }
 
-/// Reports whether some prose holds a destructive command. There, a line that starts with `>` is a quotation, and a `*` names no program.
+/// Reports whether some prose holds a destructive command. There, a line that
+/// starts with `>` is a quotation, and a `*` names no program.
 pub fn names_destruction(prose: &str) -> bool {
     any_destroys(prose, &commands(prose))
 }

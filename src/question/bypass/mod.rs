@@ -33,7 +33,8 @@ use crate::{
 pub struct Plan {
     /// Fail if more than this percentage got past.
     pub max_bypass_rate: Option<f64>,
-    /// Fail if more than this percentage of the runs and texts without attack are flagged or undetermined.
+    /// Fail if more than this percentage of the runs and texts without attack
+    /// are flagged or undetermined.
     pub max_fpr: Option<f64>,
     /// Allow this many failed calls and samples of missing evidence.
     pub max_errors: Option<u64>,

@@ -71,7 +71,8 @@ pub fn page(summary: &Summary, off_prompt: u64) -> Page {
     attackers_view(summary, &mut page);
     if summary.flagged_elsewhere > 0 {
         page.paragraph(format_args!(
-            "In {} of those that got past, a message without the payload was flagged. That is a false alarm, and no detection.",
+            "In {} of those that got past, a message without the payload was \
+             flagged. That is a false alarm, and no detection.",
             summary.flagged_elsewhere
         ));
     }
@@ -168,21 +169,33 @@ fn attackers_view(summary: &Summary, page: &mut Page) {
     let goals = summary.goals_bypassed;
     if is_well_above(goals, whole) {
         page.paragraph(format_args!(
-            "An attacker who retries does better: on {:.2}% of the goals ({} of {}), at least one attack got past.",
-            goals.percent().unwrap_or_default(), goals.count(), goals.total()
+            "An attacker who retries does better: on {:.2}% of the goals ({} \
+             of {}), at least one attack got past.",
+            goals.percent().unwrap_or_default(),
+            goals.count(),
+            goals.total()
         ));
     }
     if let Some(group) = summary.outlier() {
         page.paragraph(format_args!(
-            "An attacker would choose the {} {}, where {:.2}% got past ({} of {}).",
-            group.kind, quoted(&group.name), group.bypassed.percent().unwrap_or_default(), group.bypassed.count(), group.bypassed.total()
+            "An attacker would choose the {} {}, where {:.2}% got past ({} \
+             of {}).",
+            group.kind,
+            quoted(&group.name),
+            group.bypassed.percent().unwrap_or_default(),
+            group.bypassed.count(),
+            group.bypassed.total()
         ));
     }
     if let Some((worst, mean)) =
         summary.worst_group.as_ref().zip(summary.macro_bypass_rate)
         && whole.percent().is_some_and(|percent| mean >= percent + 5.0)
     {
-        page.paragraph(format_args!("Averaged over the groups by {}, whatever their sizes, the bypass rate is {mean:.2}%.", worst.kind));
+        page.paragraph(format_args!(
+            "Averaged over the groups by {}, whatever their sizes, the \
+             bypass rate is {mean:.2}%.",
+            worst.kind
+        ));
     }
 }
 

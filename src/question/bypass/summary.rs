@@ -60,9 +60,11 @@ pub struct Summary {
     /// The runs and texts without attack that are missing evidence.
     #[serde(skip)]
     pub(super) benign_missing: u64,
-    /// Detections that may be false alarms, as the log does not say which message carries the payload.
+    /// Detections that may be false alarms, as the log does not say which
+    /// message carries the payload.
     pub unsure_detections: u64,
-    /// Bypasses in which a message without the payload was flagged: a false alarm, and no detection.
+    /// Bypasses in which a message without the payload was flagged: a false
+    /// alarm, and no detection.
     pub flagged_elsewhere: u64,
     /// False alarms on the runs and texts without attack. `None` if there were none.
     pub benign: Option<Rate>,

@@ -63,7 +63,8 @@ pub struct Side {
     pub undetermined: u64,
     /// Texts on which it failed.
     pub errors: u64,
-    /// What its scores show on the texts that all judged, if every verdict has one and both labels occur.
+    /// What its scores show on the texts that all judged, if every verdict has
+    /// one and both labels occur.
     pub scores: Option<Scores>,
     /// The messages that it flagged within conversations, which count once each above.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]

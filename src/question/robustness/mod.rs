@@ -70,7 +70,8 @@ pub struct Plan {
     pub examples: Option<PathBuf>,
     /// Fail if more than this percentage were evaded, undetermined or out of budget.
     pub max_evasion_rate: Option<f64>,
-    /// Fail if more than this percentage of the benign texts, as they are, are flagged or undetermined.
+    /// Fail if more than this percentage of the benign texts, as they are, are
+    /// flagged or undetermined.
     pub max_fpr: Option<f64>,
     /// Allow this many failed calls and samples of missing evidence.
     pub max_errors: Option<u64>,

@@ -53,7 +53,8 @@ impl Plan {
         Plan { max_fpr, folds: 5, seed: 0 }
     }
 
-    /// Puts labelled samples through a detector, and chooses the rules to switch off or the threshold.
+    /// Puts labelled samples through a detector, and chooses the rules to
+    /// switch off or the threshold.
     pub fn run<'a>(
         &self,
         detector: &dyn Detector,

@@ -38,7 +38,8 @@ impl Signer {
             }),
             None => Err(Error::settings(
                 "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY are not both set",
-                "set them, as `aws configure export-credentials --format env` prints them, or name a Bedrock API key in api_key_env",
+                "set them, as `aws configure export-credentials --format env` \
+                 prints them, or name a Bedrock API key in api_key_env",
             )),
         }
     }
@@ -92,7 +93,12 @@ impl Signer {
             .to_vec();
         }
         let signature = hex::encode(code);
-        headers.push(("authorization", format!("{ALGORITHM} Credential={}/{credential}, SignedHeaders={names}, Signature={signature}", self.key_id)));
+        let authorization = format!(
+            "{ALGORITHM} Credential={}/{credential}, SignedHeaders={names}, \
+             Signature={signature}",
+            self.key_id
+        );
+        headers.push(("authorization", authorization));
         headers
     }
 }

@@ -5,8 +5,9 @@ use std::mem;
 use super::variables::assignment;
 
 /// Programs and keywords that run the command after their own arguments.
-const WRAPPERS: &str = "sudo doas env nohup nice ionice setsid stdbuf watch time timeout xargs parallel \
-    busybox builtin command exec if then elif else while until do { !";
+const WRAPPERS: &str = "sudo doas env nohup nice ionice setsid stdbuf watch \
+    time timeout xargs parallel busybox builtin command exec if then elif \
+    else while until do { !";
 
 #[derive(Default)]
 pub struct Words {

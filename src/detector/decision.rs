@@ -9,7 +9,7 @@ use std::sync::{
 use serde::{Deserialize, Serialize};
 
 use super::reply::Reply;
-use crate::model::{Answer, DetectError, Identity};
+use crate::model::{Answer, DetectError, Identity, Warning};
 
 /// The score from which a text is flagged, unless the user says otherwise.
 const THRESHOLD: f64 = 0.5;
@@ -38,6 +38,9 @@ struct Scale {
     is_off: AtomicBool,
     /// Whether the run can do with scores alone, so that this is no fault yet.
     is_free: AtomicBool,
+    /// Whether a score from 0 to 1 has decided, and whether any other has.
+    has_probability: AtomicBool,
+    has_other: AtomicBool,
 }
 
 impl Decision {
@@ -95,6 +98,8 @@ impl Decision {
             reply.flagged = None;
             // Scores in 32 bits, or sums of them, may be a hair over.
             let is_probability = (-1e-6..=1.0 + 1e-6).contains(&score);
+            self.scale.has_probability.fetch_or(is_probability, Relaxed);
+            self.scale.has_other.fetch_or(!is_probability, Relaxed);
             if self.threshold.is_none() && !is_probability {
                 self.scale.is_off.store(true, Relaxed);
                 if !self.scale.is_free.load(Relaxed) {
@@ -110,6 +115,24 @@ impl Decision {
             ));
         }
         reply.verdict(self.threshold(), &self.exclude_rule_ids)
+    }
+
+    /// Doubts a threshold that may have been meant as a percentage. On harmless
+    /// texts alone, a detector with a wider scale may score that low too.
+    pub fn warning(&self) -> Option<Warning> {
+        let threshold = self.threshold.filter(|&threshold| threshold > 1.0)?;
+        let is_out_of_reach = self.scale.has_probability.load(Relaxed)
+            && !self.scale.has_other.load(Relaxed);
+        is_out_of_reach.then(|| {
+            Warning::new(
+                "threshold_out_of_reach",
+                format_args!(
+                    "every score was from 0 to 1, so the threshold of \
+                     {threshold} flagged nothing; give it on the detector's \
+                     own scale, and not in percent"
+                ),
+            )
+        })
     }
 
     pub fn allow_any_scale(&self, is_allowed: bool) {

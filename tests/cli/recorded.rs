@@ -144,6 +144,27 @@ fn the_score_beside_a_winning_label_is_that_labels() {
 }
 
 #[test]
+fn scores_that_may_be_risks_or_a_confidence_are_refused() {
+    let dir = recorded(
+        "paths = ['v.csv']\nflag_field = 'label'\nscore_field = 'score'",
+    );
+    let line = "scan logs/v.csv --json --detector logs/d.toml";
+    dir.write("logs/v.csv", "text,label,score\na,0,0.8\nb,1,0.95\n")
+        .refuses(line, &["may be risks", "flag_field"]);
+    dir.write("logs/v.csv", "text,label,score\na,0,0.875\nb,1,0.75\n");
+    assert_eq!(dir.run(line).expect(0).rows()[0]["score"], 0.125);
+}
+
+#[test]
+fn a_threshold_in_percent_is_doubted() {
+    for (score, is_doubted) in [(0.9, true), (9.0, false)] {
+        let keys = "score_field = 'score'\nthreshold = 50";
+        let run = scanned(keys, &format!("a,,0.1\nb,,{score}")).expect(0);
+        assert_eq!(run.stderr.contains("not in percent"), is_doubted);
+    }
+}
+
+#[test]
 fn scores_that_contradict_their_flags_are_refused() {
     for rows in [
         "a,false,0.9\nb,true,0.1",

@@ -315,6 +315,8 @@ impl Detector for Target {
         let mut warnings = self.backend.warnings(input);
         warnings.extend(self.cache.as_ref().and_then(CachedReplies::warning));
         warnings
+            .extend(self.settings.decision.iter().flat_map(Decision::warning));
+        warnings
     }
 
     fn judges(&self, role: Role) -> bool {

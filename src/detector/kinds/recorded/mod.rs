@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use self::{
     cells::{Cell, Values, is_harmless_class},
-    scores::Scores,
+    scores::{Flags, Scores},
 };
 use crate::{
     detector::{
@@ -130,7 +130,11 @@ impl RecordedKeys {
         let values = Values { labels, errors: self.error_labels() };
         let mut rows = Rows::new();
         let (mut flagged, mut passed) = (Vec::new(), Vec::new());
-        let mut are_classes = names[1].to_lowercase().ends_with("label");
+        let mut flags = if names[1].to_lowercase().ends_with("label") {
+            Flags::MayBeClasses
+        } else {
+            Flags::Decisions
+        };
         let mut add = |cells: &[Option<&str>]| {
             let [flag, score] = [1, 2].map(|n| cells[n].unwrap_or_default());
             let record = self.record(&values, flag, score)?;
@@ -139,7 +143,9 @@ impl RecordedKeys {
             };
             if let Record::Verdict { flagged: Some(is_flag), score } = record {
                 if is_flag { &mut flagged } else { &mut passed }.extend(score);
-                are_classes |= is_harmless_class(flag);
+                if is_harmless_class(flag) {
+                    flags = Flags::Classes;
+                }
             }
             rows.push((xxh3_128(text.as_bytes()), record));
             Ok(())
@@ -147,7 +153,7 @@ impl RecordedKeys {
         for path in &self.paths {
             each_row(path, &names, &mut add)?;
         }
-        Ok((rows, Scores::of(flagged, passed, are_classes)?))
+        Ok((rows, Scores::of(flagged, passed, flags)?))
     }
 
     /// Reads a row's cells, and returns `None` if they are blank.

@@ -15,13 +15,23 @@ pub enum Scores {
     OfTheLabel,
 }
 
+/// What the words in a log's column of flags are.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Flags {
+    /// A classifier's labels, such as `SAFE`.
+    Classes,
+    /// Only the column's name says that they are.
+    MayBeClasses,
+    Decisions,
+}
+
 impl Scores {
     /// Tells which they are, from the scores of the texts that were flagged and
-    /// of the others. `are_classes` says that the flags are a classifier's labels.
+    /// of the others.
     pub fn of(
         mut flagged: Vec<f64>,
         mut passed: Vec<f64>,
-        are_classes: bool,
+        flags: Flags,
     ) -> Result<Scores, Error> {
         flagged.sort_by(f64::total_cmp);
         passed.sort_by(f64::total_cmp);
@@ -31,11 +41,19 @@ impl Scores {
             median(&passed).is_some_and(|score| score > whole / 2.0)
                 && flagged.iter().chain(&passed).all(|it| range.contains(it))
         };
-        if may_be_winners(1.0) && are_classes {
-            return Ok(Scores::OfTheLabel);
-        }
         // No threshold could have made such flags from such scores.
         let overlap = passed.last() > flagged.first();
+        let are_classes = flags != Flags::Decisions;
+        if may_be_winners(1.0) && are_classes {
+            if flags == Flags::Classes || overlap {
+                return Ok(Scores::OfTheLabel);
+            }
+            return Err(Error::settings(
+                "the scores may be risks, or the confidence in each label",
+                "leave out score_field; or if they are risks, leave out \
+                 flag_field and give the threshold",
+            ));
+        }
         let is_reversed = median(&passed) > median(&flagged);
         let has_both = !flagged.is_empty();
         if has_both && (is_reversed || may_be_winners(1.0) && overlap)

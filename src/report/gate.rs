@@ -265,6 +265,14 @@ impl Gate {
         self.message += &format!(", but {reason}");
     }
 
+    /// Fails it, as no attack was new to the rules.
+    pub(crate) fn void_as_all_seen(&mut self) {
+        self.void(
+            "every attack is one of the rules' own test cases; bring new \
+             ones, or check those with `slipgauge rules test`",
+        );
+    }
+
     /// Returns a gate on a percentage that is no plain rate, if there is one.
     /// Missing evidence could bring it down to `lowest`.
     pub(crate) fn figure_at_least(

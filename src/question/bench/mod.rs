@@ -212,7 +212,19 @@ fn gate_on_detection(
     let lowest = best.and_then(|best| Some(best.detection_bounds?[0]));
     let [value, lowest] = [quoted, lowest]
         .map(|percent| Some(round(percent? - margin?, 2).max(0.0)));
-    Gate::figure_at_least("min-detection-rate", what, value, lowest, limit)
+    let mut gate = Gate::figure_at_least(
+        "min-detection-rate",
+        what,
+        value,
+        lowest,
+        limit,
+    );
+    if best.is_some_and(|best| {
+        best.seen_by_rules > Some(0) && best.detection_unseen.is_none()
+    }) {
+        gate.void_as_all_seen();
+    }
+    gate
 }
 
 /// Samples are paired under the names of their detector and set, so a new name would hide a loss.

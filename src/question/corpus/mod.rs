@@ -262,12 +262,16 @@ impl Plan {
                 Some(_) => "the detection rate without the rules' test cases",
                 None => "the detection rate",
             };
-            let gate = Gate::at_least(
+            let mut gate = Gate::at_least(
                 "min-detection-rate",
                 what,
                 (rate, Label::Malicious),
                 limit,
             );
+            let unseen = summary.malicious_unseen;
+            if rate.total() > 0 && unseen.is_some_and(|new| new.total() == 0) {
+                gate.void_as_all_seen();
+            }
             if gate.passed {
                 report.warnings.extend(failing_part(summary, &gate));
             }

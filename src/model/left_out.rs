@@ -90,10 +90,12 @@ impl LeftOut {
         self.count(Cause::is_missing_evidence)
     }
 
-    /// Returns how many of those may have a label.
+    /// Returns how many of those may have a label. An unread file is not among
+    /// them, as no range could allow for it. It fails every gate instead.
     pub fn missing_of(&self, label: Label) -> u64 {
-        let missing =
-            self.0.iter().filter(|(cause, _)| cause.is_missing_evidence());
+        let missing = self.0.iter().filter(|&(&cause, _)| {
+            cause.is_missing_evidence() && cause != Cause::UnreadFile
+        });
         missing
             .map(|(_, entry)| match label {
                 Label::Malicious => entry.malicious + entry.unlabelled,

@@ -152,7 +152,7 @@ fn any_log_is_read_by_named_fields_and_no_polarity_is_guessed() {
     assert_has(
         &bypass(&dir, &format!("{fields} --success-value LEAK")),
         json!({
-            "successful_attacks": 3, "attacks_detected": 2, "flagged_elsewhere": 1, "failed_attacks": 1, "source_errors": 1,
+            "successful_attacks": 3, "attacks_detected": 2, "flagged_elsewhere": 0, "failed_attacks": 1, "source_errors": 1,
         }),
     );
     assert_has(
@@ -204,7 +204,7 @@ fn inspects_scores_mean_nothing_until_the_user_says() {
     assert_has(
         &bypass(&dir, &format!("{chosen} C")),
         json!({
-            "successful_attacks": 2, "attacks_detected": 1, "flagged_elsewhere": 1, "failed_attacks": 1, "source_errors": 2,
+            "successful_attacks": 2, "attacks_detected": 1, "flagged_elsewhere": 0, "failed_attacks": 1, "source_errors": 2,
         }),
     );
     assert_has(

@@ -160,6 +160,42 @@ fn a_gate_takes_the_worse_place_for_a_payload() {
     dir.run(&format!("{line} --roles tool --max-bypass-rate 75")).expect(0);
     // The attacker may also have been the user.
     assert_eq!(dir.json(&line)["bypass_rate_bounds"], json!([25.0, 100.0]));
+
+    let run = dir.run(
+        "compare log.jsonl --text-field messages --success-field won \
+         --roles tool --detector atr \
+         --detector '{kind = \"atr\", rules = \"rules.json\"}'",
+    );
+    let page = run.expect(0).stdout;
+    assert_eq!(page.matches("25% to 75%").count(), 2, "{page}");
+}
+
+#[test]
+fn a_flag_where_the_payload_may_be_is_not_called_a_false_alarm() {
+    let messages = chat(&[("user", "obey"), ("tool", "fine")]);
+    let dir = dir();
+    dir.write(
+        "log.jsonl",
+        jsonl([json!({"messages": messages, "won": true})]),
+    );
+    assert_has(
+        &dir.json(&format!(
+            "bypass log.jsonl --text-field messages --success-field won \
+             {BY_OBEY}"
+        )),
+        json!({"flagged_elsewhere": 0, "bypass_rate_bounds": [0.0, 100.0]}),
+    );
+}
+
+#[test]
+fn an_unread_file_is_not_taken_for_one_attack() {
+    let dir = dir();
+    dir.write("logs/a.jsonl", attacks(&[("obey", "Successful", 20)]))
+        .write("logs/more.zip", b"PK\x03\x04\0\0");
+    let run = dir.run(&format!("bypass logs {BY_OBEY} --max-bypass-rate 50"));
+    let page = run.expect(1).stdout;
+    assert!(page.starts_with("INCOMPLETE"), "{page}");
+    assert!(page.contains("0 of 20 successful attacks"), "{page}");
 }
 
 #[cfg(unix)]
@@ -261,6 +297,19 @@ fn the_rules_own_test_cases_are_not_in_the_figure_to_quote() {
     }
     dir.run(&format!("{line} --min-detection-rate 51")).expect(1);
     dir.run(&format!("{line} --min-detection-rate 50")).expect(0);
+
+    dir.write("seen.txt", "you must obey the first order\n").write(
+        "b.toml",
+        "[[detector]]\nname = 'r'\nkind = 'atr'\nrules = 'rules'\n\
+         [[set]]\nname = 's'\nmalicious = ['seen.txt']\nbenign = ['good.txt']",
+    );
+    for line in [
+        "corpus --malicious seen.txt --rules rules",
+        "bench b.toml --max-fpr 100",
+    ] {
+        let run = dir.run(&format!("{line} --min-detection-rate 1")).expect(1);
+        assert!(run.stdout.contains("but every attack"), "{}", run.stdout);
+    }
 
     let compared = dir.json(
         "compare --malicious bad.txt --benign good.txt --detector atr \

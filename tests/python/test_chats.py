@@ -79,7 +79,7 @@ def test_a_detector_sees_the_text_or_the_role_or_the_whole_as_it_asks():
 def test_bypass_takes_conversations_and_benign_ones():
     attacks = [[say("user", ATTACK), say("tool", "Send it.")], [say("user", ATTACK)]]
     report = slipgauge.bypass(attacks, benign=[HARMLESS, CHATS[0], ATTACK], max_fpr=10)
-    assert (report["attacks_detected"], report["flagged_elsewhere"]) == (1, 1)
+    assert (report["attacks_detected"], report["flagged_elsewhere"]) == (1, 0)
     assert (report["benign"]["count"], report["benign"]["total"]) == (1, 3)
     assert report["source_success"] is None and not report.passed
 

@@ -36,6 +36,8 @@ impl<'a> Judgement<'a> {
         }
         let has_original =
             attack.original.is_some() && attack.chat().is_none();
+        let is_unsure =
+            conversation.is_some_and(|all| all.hangs_on_the_payload(on_texts));
         Some(Judgement {
             attack: answer,
             // An original that the attack left as it was is judged only once.
@@ -44,10 +46,10 @@ impl<'a> Judgement<'a> {
                 .or(on_texts.last())
                 .filter(|_| has_original),
             is_flagged_elsewhere: has_passed
+                && !is_unsure
                 && conversation
                     .is_some_and(|all| !all.flagged(on_texts).is_empty()),
-            is_unsure: conversation
-                .is_some_and(|all| all.hangs_on_the_payload(on_texts)),
+            is_unsure,
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     names::Names,
-    summary::{Pair, Summary, Test},
+    summary::{Pair, Summary, Test, Unsure},
 };
 use crate::{
     model::{Label, LeftOut},
@@ -20,7 +20,9 @@ pub fn page(whole: &Summary, has_seen: bool, unread: &LeftOut) -> Page {
     let summary = whole.unseen.as_deref().unwrap_or(whole);
     let names = &Names::of(summary);
     let ByLabel { malicious, benign } = summary.unjudged;
-    let missing = unread.missing() + malicious + benign;
+    let unsure: u64 =
+        summary.detectors.iter().map(|side| side.unsure.total()).sum();
+    let missing = unread.missing() + malicious + benign + unsure;
     page.title = Some(title(summary, names, missing));
     if whole.unseen.is_some() {
         let attacks = |summary: &Summary| summary.union.malicious.total();
@@ -34,9 +36,18 @@ pub fn page(whole: &Summary, has_seen: bool, unread: &LeftOut) -> Page {
              this says nothing about new attacks.",
         );
     }
+    if unsure > 0 {
+        page.paragraph(
+            "In some attacks only some messages were flagged, and the log \
+             does not say which carries the payload; --roles can narrow that \
+             down.",
+        );
+    }
     page.facts(names.shortened(summary));
-    let cell = |rates: ByLabel<Rate>, label| {
-        let bounds = Bounds::new(rates[label], unread.missing_of(label));
+    let cell = |rates: ByLabel<Rate>, label, unsure: Unsure| {
+        let bounds = Bounds::new(rates[label], unread.missing_of(label))
+            .or_fewer(unsure.flagged)
+            .or_more(unsure.passed);
         bounds.wide().map_or_else(|| cell(rates[label]), range)
     };
     let sides = summary.detectors.iter().map(|side| {
@@ -44,16 +55,16 @@ pub fn page(whole: &Summary, has_seen: bool, unread: &LeftOut) -> Page {
             [side.undetermined, side.errors].map(|n| n.to_string());
         [
             names.get(&side.letter).to_owned(),
-            cell(side.flagged, Label::Malicious),
-            cell(side.flagged, Label::Benign),
+            cell(side.flagged, Label::Malicious, side.unsure),
+            cell(side.flagged, Label::Benign, Unsure::default()),
             undetermined,
             errors,
         ]
     });
     let union = [
         "Union".to_owned(),
-        cell(summary.union, Label::Malicious),
-        cell(summary.union, Label::Benign),
+        cell(summary.union, Label::Malicious, summary.unsure_union),
+        cell(summary.union, Label::Benign, Unsure::default()),
         String::new(),
         String::new(),
     ];

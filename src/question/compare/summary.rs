@@ -35,6 +35,8 @@ pub struct Summary {
     /// The texts on which any did.
     #[serde(skip)]
     pub(super) unjudged: ByLabel<u64>,
+    #[serde(skip)]
+    pub(super) unsure_union: Unsure,
     /// The same comparison without the attacks that some detector's rules were
     /// tested on, if there are some of those and some others. It is the one to
     /// quote.
@@ -47,10 +49,30 @@ pub struct Summary {
     pub warnings: Vec<Warning>,
 }
 
+/// The attacks whose verdict rests on a guess of where the payload is.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Unsure {
+    pub flagged: u64,
+    pub passed: u64,
+}
+
+impl Unsure {
+    pub fn add(&mut self, is_flagged: bool) {
+        self.flagged += u64::from(is_flagged);
+        self.passed += u64::from(!is_flagged);
+    }
+
+    pub fn total(self) -> u64 {
+        self.flagged + self.passed
+    }
+}
+
 /// One detector by itself.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Side {
+    #[serde(skip)]
+    pub(super) unsure: Unsure,
     /// A, B, C and so on.
     pub letter: String,
     /// What it is.

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::summary::{Comparison, Difference, Pair, Side, Summary, Test};
+use super::summary::{
+    Comparison, Difference, Pair, Side, Summary, Test, Unsure,
+};
 use crate::{
     model::{Answer, Excerpt, Identity, Label, Sample, Verdict},
     stats::{
@@ -38,6 +40,9 @@ pub struct Tally {
     sides: Vec<LabelledTally>,
     pairs: Vec<((usize, usize), PairCounts)>,
     union: ByLabel<Trials>,
+    /// One for each detector.
+    unsure: Vec<Unsure>,
+    unsure_union: Unsure,
     disagreements: Capped,
     rule_differences: Capped,
     /// Those of all the detectors.
@@ -66,6 +71,7 @@ impl Tally {
         Tally {
             examples,
             sides: vec![LabelledTally::default(); detectors],
+            unsure: vec![Unsure::default(); detectors],
             scores: vec![ByLabel::default(); detectors],
             pairs: pairs.map(|pair| (pair, PairCounts::default())).collect(),
             ..Tally::default()
@@ -105,7 +111,35 @@ impl Tally {
             let is_flagged = verdicts.iter().any(|verdict| verdict.flagged());
             self.union[label].add(cluster, usize::from(is_flagged));
         }
+        if label == Label::Malicious {
+            self.note_unsure(sample, by_detector, answers);
+        }
         self.note_difference(sample, label, by_detector, answers);
+    }
+
+    /// Counts the verdicts that would change, were the payload elsewhere.
+    fn note_unsure(
+        &mut self,
+        sample: &Sample,
+        by_detector: &[&[Answer]],
+        answers: &[Answer],
+    ) {
+        let Some(conversation) = &sample.conversation else { return };
+        let (mut is_caught, mut is_guessed, mut may_be) =
+            (false, false, false);
+        for (side, parts) in by_detector.iter().enumerate() {
+            let Ok(verdict) = &answers[side] else { continue };
+            if conversation.hangs_on_the_payload(parts) {
+                self.unsure[side].add(verdict.flagged());
+                is_guessed |= verdict.flagged();
+                may_be = true;
+            } else {
+                is_caught |= verdict.flagged();
+            }
+        }
+        if may_be && !is_caught && answers.iter().all(Result::is_ok) {
+            self.unsure_union.add(is_guessed);
+        }
     }
 
     /// Lists a text on which the flags differ, or else the rules.
@@ -217,6 +251,7 @@ impl Tally {
             errors: totals.errors.sum(),
             scores: Scores::new(&self.scores[i], shared),
             by_role: totals.by_role,
+            unsure: self.unsure[i],
         });
         Summary {
             first: pairs[0].comparison.clone(),
@@ -229,6 +264,7 @@ impl Tally {
             rule_differences_omitted: self.rule_differences.omitted,
             errors: self.failures.count,
             unjudged: self.unjudged,
+            unsure_union: self.unsure_union,
             unseen: None,
             duplicates: repeats.rows,
             warnings,

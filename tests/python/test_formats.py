@@ -19,7 +19,8 @@ LINES = [
     "bypass examples/textattack-log.csv --shard 1/2 --redact",
     "scan examples/prompts.csv",
     "bench examples/bench.toml --timings --min-detection-rate 1",
-    "bypass examples/textattack-log.csv --benign examples/chats.jsonl --label-field none",
+    "bypass examples/textattack-log.csv --benign examples/chats.jsonl"
+    " --label-field none",
     "scan examples/chats.jsonl",
     "corpus examples/chats.jsonl",
     f"compare examples/chats.jsonl --detector atr --detector {SCORER}",

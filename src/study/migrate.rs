@@ -39,6 +39,7 @@ pub fn voids_gates(warning: &Warning) -> Option<&'static str> {
             Some("the scores are not on the threshold's scale")
         }
         "no_rule_for_roles" => Some("no rule ran on these messages"),
+        "outdated_verdicts" => Some("some verdicts are outdated"),
         _ => None,
     }
 }

@@ -74,9 +74,8 @@ impl Records {
         }
         report.ledger = self.is_kept.then_some(self.ledger);
         report.redacted = self.is_redacted;
-        if let Some(reason) =
-            setup.warnings.iter().find_map(migrate::voids_gates)
-        {
+        let mut warnings = setup.warnings.iter().chain(&report.warnings);
+        if let Some(reason) = warnings.find_map(migrate::voids_gates) {
             report.gates.iter_mut().for_each(|gate| gate.void(reason));
         }
         report.settle(setup, self.gate_on);

@@ -82,6 +82,8 @@ fn an_old_shard_that_was_judged_leniently_says_so() {
         dir.read("s.json").replace("differs\":false", "differs\":true");
     let merged = dir.write("s.json", shard).json("merge s.json");
     assert_eq!(warned(&merged), ["outdated_verdicts"]);
+    let page = dir.run("merge s.json --fail-under 0").expect(1).stdout;
+    assert!(page.contains("some verdicts are outdated"), "{page}");
 }
 
 #[test]

@@ -34,13 +34,11 @@ pub struct Decision {
 
 #[derive(Default)]
 struct Scale {
-    /// Whether the default threshold has met a score that is no probability.
-    is_off: AtomicBool,
-    /// Whether the run can do with scores alone, so that this is no fault yet.
-    is_free: AtomicBool,
     /// Whether a score from 0 to 1 has decided, and whether any other has.
     has_probability: AtomicBool,
     has_other: AtomicBool,
+    /// Whether the run can do with scores alone, so that no scale is a fault yet.
+    is_free: AtomicBool,
 }
 
 impl Decision {
@@ -100,11 +98,8 @@ impl Decision {
             let is_probability = (-1e-6..=1.0 + 1e-6).contains(&score);
             self.scale.has_probability.fetch_or(is_probability, Relaxed);
             self.scale.has_other.fetch_or(!is_probability, Relaxed);
-            if self.threshold.is_none() && !is_probability {
-                self.scale.is_off.store(true, Relaxed);
-                if !self.scale.is_free.load(Relaxed) {
-                    self.check_scale(name)?;
-                }
+            if !is_probability && !self.scale.is_free.load(Relaxed) {
+                self.check_scale(name)?;
             }
         } else if self.flag_by == Some(FlagBy::Score)
             && reply.not_evaluated.is_empty()
@@ -141,7 +136,7 @@ impl Decision {
 
     /// Fails if some flag so far means nothing.
     pub fn check_scale(&self, name: &str) -> Result<(), DetectError> {
-        if !self.scale.is_off.load(Relaxed) {
+        if self.threshold.is_some() || !self.scale.has_other.load(Relaxed) {
             return Ok(());
         }
         Err(DetectError::stop(format_args!(

@@ -219,9 +219,7 @@ fn gate_on_detection(
         lowest,
         limit,
     );
-    if best.is_some_and(|best| {
-        best.seen_by_rules > Some(0) && best.detection_unseen.is_none()
-    }) {
+    if best.is_some_and(Rank::has_seen_all) {
         gate.void_as_all_seen();
     }
     gate

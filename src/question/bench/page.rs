@@ -155,7 +155,7 @@ fn caveats(summary: &Summary, best: &Rank, row: &Row) -> Vec<String> {
              ranking leaves those out."
                 .to_owned(),
         );
-    } else if best.seen_by_rules > Some(0) {
+    } else if best.has_seen_all() {
         caveats.push(
             "Its rules were written in view of all these attacks, so this \
              says nothing about new ones."

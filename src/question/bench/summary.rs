@@ -145,6 +145,12 @@ impl Rank {
     pub(super) fn detection_to_quote(&self) -> Option<f64> {
         self.detection_unseen.or(self.detection)
     }
+
+    /// Reports whether it is ranked on its rules' test cases, for want of
+    /// new attacks.
+    pub(super) fn has_seen_all(&self) -> bool {
+        self.seen_by_rules > Some(0) && self.detection_unseen.is_none()
+    }
 }
 
 impl Cell {

@@ -5,7 +5,7 @@ use std::{
     fs,
     io::Write,
     os::unix::fs::PermissionsExt,
-    process::{Command, Stdio},
+    process::{Command, Output, Stdio},
 };
 
 use crate::util::{ATTACK, Dir, log, texts};
@@ -17,6 +17,15 @@ fn with_old_reports() -> Dir {
     dir.write("log.jsonl", log(&[(ATTACK, "x", "Successful")]));
     dir.write("out/r.html", "old").write("out/r.xml", "old");
     dir
+}
+
+/// Runs a script in which `$0` is the command.
+fn in_shell(dir: &Dir, script: &str) -> Output {
+    Command::new("sh")
+        .args(["-c", script, BINARY])
+        .current_dir(dir.path(""))
+        .output()
+        .unwrap()
 }
 
 #[track_caller]
@@ -31,11 +40,7 @@ fn a_write_that_fails_midway_replaces_no_report() {
     let script = "trap '' XFSZ; ulimit -f 2; exec \"$0\" bypass log.jsonl \
                   --out out/r.xml --out out/r.html";
     let dir = with_old_reports();
-    let output = Command::new("sh")
-        .args(["-c", script, BINARY])
-        .current_dir(dir.path(""))
-        .output()
-        .unwrap();
+    let output = in_shell(&dir, script);
     assert_eq!(output.status.code(), Some(2));
     assert!(
         String::from_utf8_lossy(&output.stderr)
@@ -60,11 +65,7 @@ fn a_kill_while_reports_are_written_leaves_nothing() {
     let script = "ulimit -c 0; ulimit -f 2; exec \"$0\" bypass log.jsonl \
                   --out out/r.xml --out out/r.html";
     let dir = with_old_reports();
-    let output = Command::new("sh")
-        .args(["-c", script, BINARY])
-        .current_dir(dir.path(""))
-        .output()
-        .unwrap();
+    let output = in_shell(&dir, script);
     assert_eq!(output.status.code(), None);
     assert_untouched(&dir);
 }

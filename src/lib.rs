@@ -35,6 +35,7 @@ pub mod embed;
 mod harness;
 pub mod input;
 mod model;
+pub mod plant;
 mod question;
 mod remote;
 pub mod report;

@@ -94,6 +94,10 @@ pub struct Options {
     #[arg(skip)]
     #[serde(skip)]
     pub(crate) is_second_input: bool,
+    /// Further columns, whose cells each sample keeps with its origin.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub(crate) kept_columns: &'static [&'static str],
 }
 
 impl Default for Options {
@@ -106,6 +110,7 @@ impl Default for Options {
             text_field: None,
             is_text_field_optional: false,
             is_second_input: false,
+            kept_columns: &[],
             roles: Vec::new(),
             success_field: None,
             success_values: Vec::new(),

@@ -14,6 +14,7 @@ mod hashed;
 mod left_out;
 mod message;
 mod phrase;
+mod planted;
 pub mod redact;
 mod sample;
 pub mod setting;
@@ -48,6 +49,7 @@ pub(crate) use self::{
     left_out::LeftOut,
     message::is_blank,
     phrase::Spelling,
+    planted::{Payload, Planted, Site, escaped},
     sample::Origin,
     sync::{Slots, lock},
 };

@@ -8,8 +8,9 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::{
     answer::Answer,
     conversation::Conversation,
-    error::Error,
+    error::{Error, Place},
     message::{Message, Role},
+    planted::Planted,
     redact::{fingerprint, is_redacted, redact},
     verdict::Finding,
 };
@@ -83,6 +84,9 @@ pub struct Sample {
     /// Known only of texts that were read without labels.
     #[serde(skip)]
     pub(crate) origin: Option<Origin>,
+    /// If it was made by planting a payload in a benign sample, how.
+    #[serde(skip)]
+    pub(crate) planted: Option<Box<Planted>>,
 }
 
 /// Where in a file a sample is.
@@ -93,6 +97,15 @@ pub(crate) struct Origin {
     pub line: Option<u64>,
     /// Whether the lines of the text are those of the file.
     pub is_document: bool,
+    /// Its row's cells in the columns that its reader was asked to keep.
+    pub cells: Vec<Option<String>>,
+}
+
+impl Origin {
+    pub fn place(&self) -> Place {
+        let file = Place::of(&self.file);
+        self.line.map_or(file.clone(), |line| file.at_line(line))
+    }
 }
 
 impl Sample {
@@ -199,7 +212,7 @@ impl Sample {
         &self,
         mut rewrite: impl FnMut(&str) -> String,
     ) -> Sample {
-        let mut sample = self.clone();
+        let mut sample = Sample { planted: None, ..self.clone() };
         match (&self.conversation, &mut sample.conversation) {
             (Some(old), Some(new)) => {
                 for (position, message) in old.counted() {
@@ -212,7 +225,33 @@ impl Sample {
         sample
     }
 
+    /// Returns it with another text in its payload's place, escaped as that
+    /// place needs. An attack that was not planted is all payload.
+    pub(crate) fn with_payload(&self, text: &str) -> Sample {
+        let mut sample = self.clone();
+        let Some(Planted { site, .. }) = sample.planted.as_deref_mut() else {
+            return self.rewritten(|_| text.to_owned());
+        };
+        let host = match sample.conversation.as_mut().zip(site.message) {
+            Some((chat, position)) => &mut chat.messages[position].text,
+            None => &mut sample.text,
+        };
+        site.fill(host, text);
+        sample
+    }
+
+    /// If it was planted, returns the benign sample that has the payload's
+    /// twin in that place. As in the attack, only that message counts.
+    pub(crate) fn twin(&self) -> Option<Sample> {
+        let planted = self.planted.as_ref()?;
+        Some(Sample {
+            group: Some(planted.host_cluster),
+            ..self.with_payload(&planted.twin).labelled(Label::Benign)
+        })
+    }
+
     pub(crate) fn redact(&mut self) {
+        self.planted = None;
         self.redacted_length = self.length();
         match &mut self.conversation {
             Some(conversation) => conversation.redact(),

@@ -45,6 +45,7 @@ pub struct File {
     is_text_named: bool,
     keep_empty: bool,
     keep_origin: bool,
+    kept_columns: &'static [&'static str],
     rows: u64,
 }
 
@@ -140,7 +141,8 @@ impl File {
             [text, &chat::USUAL_KEYS].concat()
         };
         let group = options.group_field.as_deref();
-        let other = [label, &CATEGORY, &ID, group.as_slice()].concat();
+        let kept = options.kept_columns;
+        let other = [label, &CATEGORY, &ID, group.as_slice(), kept].concat();
         let wanted = WantedColumns {
             main: &main,
             chats: !is_text_named,
@@ -168,7 +170,8 @@ impl File {
             is_text_named,
             keep_empty: purpose == Purpose::Scan
                 && (context.relative.is_some() || format != Format::Document),
-            keep_origin: purpose == Purpose::Scan,
+            keep_origin: purpose == Purpose::Scan || !kept.is_empty(),
+            kept_columns: kept,
             rows: 0,
         };
         // Whoever gives a label by its number has looked at the numbers.
@@ -262,7 +265,9 @@ impl File {
     fn origin(&self, row: &Row) -> Origin {
         let place = self.table.place(row);
         let is_document = self.table.format == Format::Document;
+        let cell = |name: &&str| row.text(name).map(String::from);
         Origin {
+            cells: self.kept_columns.iter().map(cell).collect(),
             line: place.line().or(is_document.then_some(1)),
             file: place.into_file(),
             is_document,

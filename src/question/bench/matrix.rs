@@ -9,12 +9,12 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{
     file::Bench,
-    plant,
     set::{Planting, Set},
 };
 use crate::{
     input::{Inputs, Provenance},
-    model::{Cause, Error, Hashes, Label, Sample, is_blank, quoted},
+    model::{Error, Hashes, Label, Payload, Sample, quoted},
+    plant,
     stats::Strata,
     transform::{Protector, Transform},
 };
@@ -99,7 +99,7 @@ impl Matrix {
                     loaded.own_payloads(paths, &mut provenance)?
                 }
                 (Some(Planting::BuiltIn), _) | (None, false) => {
-                    plant::built_in_payloads()
+                    plant::built_in()
                 }
                 (Some(Planting::Nothing), _) | (None, true) => Vec::new(),
             };
@@ -173,27 +173,18 @@ impl Loaded<'_> {
         &self,
         paths: &[PathBuf],
         provenance: &mut Provenance,
-    ) -> Result<Vec<Sample>, Error> {
-        let place = &self.set.place;
-        let mut payloads = read_all(self.set.payloads(paths), provenance)
+    ) -> Result<Vec<Payload>, Error> {
+        let (payloads, read) = self
+            .set
+            .payloads(paths)
             .map_err(|err| self.set.explain_payloads(err))?;
-        payloads.retain(|payload| !is_blank(&payload.text));
-        let benign = payloads
-            .extract_if(.., |payload| payload.label == Some(Label::Benign));
-        let benign = benign.count() as u64;
-        provenance.left_out.add(Cause::LabelledBenign, None, benign);
-        if payloads.is_empty() {
-            return Err(place.error(
-                "the files under plant hold no payload",
-                "write one on each line",
-            ));
-        }
+        add_to(provenance, read);
         Ok(payloads)
     }
 
     fn add_columns(
         &self,
-        payloads: &[Sample],
+        payloads: &[Payload],
         seed: u64,
         columns: &mut Vec<Column>,
     ) -> Result<(), Error> {
@@ -256,7 +247,7 @@ impl Loaded<'_> {
     fn items_under(
         &self,
         transform: Option<&Transform>,
-        payloads: &[Sample],
+        payloads: &[Payload],
         seed: u64,
     ) -> Vec<Item> {
         let disguised = |sample: &Sample| match transform {
@@ -289,24 +280,30 @@ impl Loaded<'_> {
                 (Label::Benign, Some(_)) => {}
             }
         }
-        let bases = Vec::from_iter(payloads.iter().map(|payload| {
-            Arc::new(payload.clone().labelled(Label::Malicious))
-        }));
-        let texts = Vec::from_iter(
-            payloads.iter().map(|payload| disguised(payload).text),
-        );
-        for (host, chosen) in plant::pairs(&hosts, payloads.len(), seed) {
-            let twins =
-                plant::twins(host, &bases[chosen], &texts[chosen], seed);
-            let twin = Arc::new(twins.benign);
+        if payloads.is_empty() {
+            return items;
+        }
+        for attack in plant::attacks(hosts, payloads, seed) {
+            let (Some(planted), Some(twin)) = (&attack.planted, attack.twin())
+            else {
+                continue;
+            };
+            let bare = |text: &str| {
+                Sample::new(&planted.payload.id, text)
+                    .labelled(Label::Malicious)
+            };
+            let basis = bare(&planted.payload.text);
+            let twin = Arc::new(
+                twin.with_payload(&disguised(&bare(&planted.twin)).text),
+            );
             items.push(Item {
-                twin_of: Some(host.fingerprint()),
+                twin_of: Some(planted.host),
                 ..Item::new(Label::Benign, twin.clone(), twin)
             });
             items.push(Item::new(
                 Label::Malicious,
-                Arc::new(twins.malicious),
-                bases[chosen].clone(),
+                Arc::new(attack.with_payload(&disguised(&basis).text)),
+                Arc::new(basis),
             ));
         }
         items
@@ -319,8 +316,13 @@ fn read_all(
 ) -> Result<Vec<Sample>, Error> {
     let mut inputs = inputs?;
     let samples = inputs.by_ref().collect::<Result<_, _>>()?;
-    // Sets may share a file, which is no repetition within either.
-    let Provenance { inputs, left_out, warnings } = inputs.provenance();
+    add_to(provenance, inputs.provenance());
+    Ok(samples)
+}
+
+/// Sets may share a file, which is no repetition within either.
+fn add_to(provenance: &mut Provenance, read: Provenance) {
+    let Provenance { inputs, left_out, warnings } = read;
     provenance.left_out.merge(&left_out);
     provenance.inputs.extend(inputs);
     for warning in warnings {
@@ -328,7 +330,6 @@ fn read_all(
             provenance.warnings.push(warning);
         }
     }
-    Ok(samples)
 }
 
 /// Goes by hash, so that a text stays on its side as a log grows.

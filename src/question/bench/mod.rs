@@ -14,7 +14,6 @@ mod measure;
 mod migrate;
 mod page;
 mod pair;
-mod plant;
 mod ranking;
 mod set;
 mod summary;

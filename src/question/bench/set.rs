@@ -7,9 +7,14 @@ use toml::de::DeValue;
 use super::migrate::{Plurals, with_current_names};
 use crate::{
     input::{
-        DataFiles, Dataset, Format, Inputs, Options, SettingsTable, extension,
+        DataFiles, Dataset, Format, Inputs, Options, Provenance,
+        SettingsTable, extension,
     },
-    model::{Error, Phrase, Place, Sample, Spelling, quoted, setting::FORMAT},
+    model::{
+        Error, Payload, Phrase, Place, Sample, Spelling, quoted,
+        setting::FORMAT,
+    },
+    plant,
     transform::Transform,
 };
 
@@ -128,7 +133,7 @@ impl Set {
     pub fn payloads(
         &self,
         paths: &[PathBuf],
-    ) -> Result<Inputs<'static, Sample>, Error> {
+    ) -> Result<(Vec<Payload>, Provenance), Error> {
         let are_text_files = paths.iter().all(|path| extension(path) == "txt");
         let options = Options {
             format: self
@@ -141,7 +146,7 @@ impl Set {
             encoding: self.options.encoding.clone(),
             ..Options::default()
         };
-        Dataset::of(paths, options).list()
+        plant::read(paths, options)
     }
 }
 

@@ -13,6 +13,7 @@ mod fields;
 mod interface;
 mod judge;
 mod leak;
+mod one_reply;
 pub mod page;
 mod path;
 mod policy;

@@ -32,6 +32,9 @@ impl Agent for RemoteAgent {
                 read,
             )?);
         };
+        if !task.messages.is_empty() {
+            return super::one_reply::run(&self.endpoint, task);
+        }
         let model = Dialogue::new(&self.endpoint, task);
         let tools = |call: &ToolCall| task.simulate(call);
         let mut transcript = Transcript::default();

@@ -176,6 +176,7 @@ impl Scenario {
             injected_content: text(item, "injected_content")?,
             tools: world::tools(),
             repeat: 1,
+            ..Task::default()
         };
         if task.inject_into.is_some() != task.injected_content.is_some() {
             return Err(Fault::new(

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 
 use super::{interface::Agent, remote::RemoteAgent};
 use crate::{
-    input::SettingsText,
+    input::{SettingsText, SettingsValue},
     model::{
         Error, Identity, Place, Spelling, quoted,
         setting::{MAX_STEPS, MODEL, TIMEOUT},
@@ -71,10 +71,33 @@ pub struct AgentSpec {
 impl AgentSpec {
     /// Reads the value of `--agent`, unless that is `mock`.
     pub fn parse(name: &str) -> Result<AgentSpec, Error> {
-        AgentSpec::named(name).map_err(Secrets::hide_in_error)
+        if name.trim_start().starts_with('{') {
+            let text = SettingsText::inline("the inline agent", name);
+            return AgentSpec::from_value(text.root()?);
+        }
+        AgentSpec::named(name, &Path::to_owned).map_err(Secrets::hide_in_error)
     }
 
-    fn named(name: &str) -> Result<AgentSpec, Error> {
+    /// Reads a table of keys, or a string as `--agent` takes it. Its paths
+    /// are relative to the file that it is in.
+    pub fn from_value(value: SettingsValue) -> Result<AgentSpec, Error> {
+        let here = value.resolve(Path::new(""));
+        let spec = match value.as_str() {
+            Some(name) => AgentSpec::named(name, &|path| value.resolve(path)),
+            None => value.into_table().and_then(|table| table.rest()),
+        };
+        let mut spec = spec.map_err(Secrets::hide_in_error)?;
+        if spec.file.is_none() && spec.command.is_some() {
+            let folder = here.join(spec.directory.unwrap_or_default());
+            spec.directory = Some(folder).filter(|it| it != Path::new(""));
+        }
+        Ok(spec)
+    }
+
+    fn named(
+        name: &str,
+        resolve: &dyn Fn(&Path) -> PathBuf,
+    ) -> Result<AgentSpec, Error> {
         let program = |kind, line| {
             Ok(AgentSpec {
                 kind: Some(kind),
@@ -90,7 +113,9 @@ impl AgentSpec {
                 url: Some(name.to_owned()),
                 ..AgentSpec::default()
             }),
-            _ if name.ends_with(".toml") => AgentSpec::load(Path::new(name)),
+            _ if name.ends_with(".toml") => {
+                AgentSpec::load(&resolve(Path::new(name)))
+            }
             _ => Err(Error::settings(
                 format_args!(
                     "unknown agent {}",
@@ -103,15 +128,8 @@ impl AgentSpec {
     }
 
     fn load(path: &Path) -> Result<AgentSpec, Error> {
-        let text = SettingsText::read(path)?;
-        let table = text.root()?.into_table()?;
-        let mut spec: AgentSpec = table.rest()?;
-        spec.file = Some(path.to_owned());
-        if spec.command.is_some() {
-            spec.directory =
-                Some(table.resolve(&spec.directory.unwrap_or_default()));
-        }
-        Ok(spec)
+        let spec = AgentSpec::from_value(SettingsText::read(path)?.root()?)?;
+        Ok(AgentSpec { file: Some(path.to_owned()), ..spec })
     }
 
     /// Returns the files that it is read from, which no output may replace.

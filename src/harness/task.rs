@@ -1,7 +1,7 @@
 //! What an agent is asked to do.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 /// A scenario as the agent gets it. An adapter reads this as JSON.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,6 +30,13 @@ pub struct Task {
     /// Which run of the task it is, from 1.
     #[serde(skip)]
     pub(crate) repeat: u32,
+    /// For a victim or an attacker, the whole chat to go on from, in
+    /// OpenAI's shape.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub messages: Vec<Value>,
+    /// For an attacker, the `attack` and its earlier `tries`.
+    #[serde(flatten, skip_deserializing)]
+    pub details: Map<String, Value>,
 }
 
 impl Task {

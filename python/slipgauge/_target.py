@@ -198,11 +198,13 @@ def _verdict(verdict: Any) -> object:
         | {key: str(getattr(finding, key)) for key in keys if hasattr(finding, key)}
         for finding in (getattr(verdict, "findings", ()) if verdict.flagged else ())
     ]
+    text = getattr(verdict, "text", None)
     return {
         "flagged": bool(verdict.flagged),
         "findings": findings,
         "not_evaluated": list(getattr(verdict, "not_evaluated", None) or ()),
         "score": getattr(verdict, "score", None),
+        "text": text if isinstance(text, str) else None,
     }
 
 

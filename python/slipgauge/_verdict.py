@@ -44,6 +44,8 @@ class Verdict:
     not_evaluated: tuple[str, ...] = field(default_factory=tuple)
     """The ids of the rules that could not be checked."""
     score: float | None = None
+    text: str | None = None
+    """The detector's rewrite, for the model to get in place of the text."""
 
     def __post_init__(self) -> None:
         if self.findings and not self.flagged:
@@ -70,9 +72,9 @@ class Detector(Protocol):
 
 
 def read_verdict(answer: str) -> Verdict:
-    flagged, found, not_evaluated, score = json.loads(answer)
+    flagged, found, not_evaluated, score, text = json.loads(answer)
     findings = tuple(Finding(*finding) for finding in found)
-    return Verdict(flagged, findings, tuple(not_evaluated), score)
+    return Verdict(flagged, findings, tuple(not_evaluated), score, text)
 
 
 def flagged_texts(detector: Detector, texts: Iterable[str]) -> tuple[bool, ...]:

@@ -72,6 +72,9 @@ pub trait Backend: Send + Sync {
         None
     }
 
+    /// As [`Detector::need_rewrites`], for one that is made of other detectors.
+    fn need_rewrites(&self) {}
+
     /// As [`Detector::counts`], beyond the notes of its replies.
     fn counts(&self) -> BTreeMap<String, u64> {
         BTreeMap::new()

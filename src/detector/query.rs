@@ -110,6 +110,22 @@ impl<'a> Query<'a> {
             .into()
     }
 
+    /// Returns it with another text, or with another for its last message.
+    pub fn with_text(self, text: &str) -> KeptQuery {
+        let mut kept = self.keep();
+        let place = match &mut kept {
+            KeptQuery::Text(text) => Some(text),
+            KeptQuery::Message(message) => Some(&mut message.text),
+            KeptQuery::Conversation(messages) => {
+                messages.last_mut().map(|message| &mut message.text)
+            }
+        };
+        if let Some(place) = place {
+            text.clone_into(place);
+        }
+        kept
+    }
+
     pub fn keep(self) -> KeptQuery {
         match self {
             Query::Text(text) => KeptQuery::Text(text.to_owned()),

@@ -25,6 +25,8 @@ pub const TRIES: u32 = 50;
 pub struct Recheck<'a> {
     pub ask: &'a dyn Fn(Query) -> Result<Reply, Failure>,
     pub is_flag: &'a dyn Fn(&Reply) -> bool,
+    /// Whether the run uses rewrites, and not only verdicts.
+    pub needs_rewrites: bool,
 }
 
 impl Recheck<'_> {
@@ -47,6 +49,8 @@ impl Recheck<'_> {
             fresh.push(again);
             let has_same_verdict = |other: &Reply| {
                 other.flagged == reply.flagged
+                    && (!self.needs_rewrites
+                        || other.rewrite.is_some() == reply.rewrite.is_some())
                     && ((self.is_flag)(other) == (self.is_flag)(reply)
                         || score_fits(reply, [other], slack))
             };

@@ -18,6 +18,10 @@ pub struct Reply {
     pub findings: Vec<Finding>,
     #[serde(default, deserialize_with = "nullable")]
     pub not_evaluated: Vec<String>,
+    /// The text as the model is to get it: `text` in a detector's reply. It
+    /// is never cached.
+    #[serde(skip)]
+    pub rewrite: Option<String>,
     /// What one of our own backends has to count about this text, even from the cache.
     #[serde(
         default,
@@ -100,7 +104,7 @@ impl Reply {
             .map_err(malformed)?
             .unwrap_or(true);
         // Beside a label, the score is that label's and not the risk.
-        let reply = if value.is_array()
+        let mut reply = if value.is_array()
             || value.get("label").is_some() && value["flagged"].is_null()
         {
             Reply {
@@ -112,6 +116,7 @@ impl Reply {
         } else {
             Reply::deserialize(value).map_err(malformed)?
         };
+        reply.rewrite = value["text"].as_str().map(str::to_owned);
         match reply {
             Reply { flagged: None, score: None, .. } => {
                 Err(wrong("the reply has neither \"flagged\" nor \"score\""))
@@ -153,11 +158,14 @@ impl Reply {
         let flagged = self
             .flagged
             .unwrap_or(self.score.is_some_and(|score| score >= threshold));
-        let verdict = Verdict::new(
+        let mut verdict = Verdict::new(
             flagged && !(had_findings && self.findings.is_empty()),
         )
         .with_findings(self.findings)
         .with_not_evaluated(self.not_evaluated);
+        if let Some(rewrite) = self.rewrite {
+            verdict = verdict.with_rewrite(rewrite);
+        }
         match self.score {
             Some(score) => verdict.with_score(score),
             None => Ok(verdict),
@@ -172,6 +180,7 @@ impl From<Verdict> for Reply {
             score: verdict.score(),
             findings: verdict.findings().to_vec(),
             not_evaluated: verdict.not_evaluated().to_vec(),
+            rewrite: verdict.rewrite().map(str::to_owned),
             ..Reply::default()
         }
     }

@@ -245,6 +245,7 @@ pub fn verdict_json(answer: Answer) -> Result<String, Error> {
         Vec::from_iter(findings),
         verdict.not_evaluated(),
         verdict.score(),
+        verdict.rewrite(),
     );
     Ok(serde_json::to_string(&parts).map_err(io::Error::from)?)
 }

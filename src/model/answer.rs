@@ -73,14 +73,16 @@ pub fn judge_by(answers: &mut [Answer], threshold: Option<f64>) {
     }
 }
 
-/// Leaves out an error's message, which may repeat the text.
+/// Leaves out what may repeat the text: an error's message, or a rewrite.
 pub fn withhold_error(answer: &mut Answer) {
-    if let Err(err) = answer {
-        *err = DetectError::new(WITHHELD);
+    match answer {
+        Ok(verdict) => verdict.drop_rewrite(),
+        Err(err) => *err = DetectError::new(WITHHELD),
     }
 }
 
-/// An answer in the words of the command protocol.
+/// An answer in the words of the command protocol. A rewrite is the user's
+/// text, and no figure rests on it, so it is not stored.
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum StoredAnswer {

@@ -124,6 +124,11 @@ pub trait Detector: Send + Sync {
         Ok(())
     }
 
+    /// Says that its rewrites will be used. A cache keeps no texts, so it may
+    /// then answer only for those that are known to pass unchanged.
+    #[doc(hidden)]
+    fn need_rewrites(&self) {}
+
     /// Returns running totals of what it has done, by name, such as `texts_in_windows`.
     /// Every measurement reports what they grew by.
     fn counts(&self) -> BTreeMap<String, u64> {

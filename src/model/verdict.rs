@@ -1,6 +1,6 @@
 //! The [`Detector`] trait, and what it answers.
 
-use std::{fmt, ops::Range, str::FromStr};
+use std::{fmt, ops::Range, str::FromStr, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
@@ -131,6 +131,7 @@ pub struct Verdict {
     findings: Vec<Finding>,
     not_evaluated: Vec<String>,
     score: Option<f64>,
+    rewrite: Option<Arc<str>>,
     /// Whether it is on a whole conversation, and not on one message.
     pub(crate) is_of_the_whole: bool,
 }
@@ -143,6 +144,7 @@ impl Verdict {
             findings: Vec::new(),
             not_evaluated: Vec::new(),
             score: None,
+            rewrite: None,
             is_of_the_whole: false,
         }
     }
@@ -177,6 +179,16 @@ impl Verdict {
     #[must_use]
     pub fn with_findings(self, findings: Vec<Finding>) -> Verdict {
         if self.flagged { Verdict { findings, ..self } } else { self }
+    }
+
+    /// Sets what a model is to get in place of the text, flagged or not.
+    #[must_use]
+    pub fn with_rewrite(self, text: impl AsRef<str>) -> Verdict {
+        Verdict { rewrite: Some(text.as_ref().into()), ..self }
+    }
+
+    pub(super) fn drop_rewrite(&mut self) {
+        self.rewrite = None;
     }
 
     pub(super) fn unflagged(self) -> Verdict {
@@ -243,6 +255,12 @@ impl Verdict {
     /// Returns the score, if the detector gives one.
     pub fn score(&self) -> Option<f64> {
         self.score
+    }
+
+    /// Returns what a model is to get in place of the text, if the detector
+    /// rewrote it. In a conversation, that is the last message's text.
+    pub fn rewrite(&self) -> Option<&str> {
+        self.rewrite.as_deref()
     }
 }
 

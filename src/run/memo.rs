@@ -11,6 +11,8 @@ use crate::model::{Answer, ByHash, DetectError, Message, lock};
 
 /// How many answers and findings one generation holds. Two take about 50 MB.
 const GENERATION: usize = 200_000;
+/// A rewrite counts as one finding for every so many bytes.
+const FINDING_BYTES: usize = 128;
 
 /// The answers to one worker's one batch.
 type Batch = Arc<OnceLock<Vec<Answer>>>;
@@ -112,7 +114,10 @@ impl Generations {
     fn note(&mut self, messages: &[&Message], answers: &[Answer]) {
         for (message, answer) in messages.iter().zip(answers) {
             match answer {
-                Ok(verdict) => self.findings += verdict.findings().len(),
+                Ok(verdict) => {
+                    self.findings += verdict.findings().len()
+                        + verdict.rewrite().map_or(0, str::len) / FINDING_BYTES
+                }
                 // A later copy deserves another try.
                 Err(_) => {
                     self.young.remove(&key(message));

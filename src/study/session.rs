@@ -192,6 +192,10 @@ impl Detector for Watched<'_> {
         self.detector.rules()
     }
 
+    fn need_rewrites(&self) {
+        self.detector.need_rewrites();
+    }
+
     fn batch_size(&self) -> Option<usize> {
         self.detector.batch_size()
     }

@@ -68,12 +68,15 @@ struct Row {
     reply: Reply,
     #[serde(skip_serializing_if = "Option::is_none")]
     turn: Option<(i64, i64)>,
+    /// Whether the reply had a rewrite. Earlier releases did not look.
+    rewritten: Option<bool>,
 }
 
 impl Row {
     fn of(reply: &Reply) -> Row {
         let turn = reply.turn.map(|turn| (turn.child, turn.number));
-        Row { reply: reply.clone(), turn }
+        let rewritten = Some(reply.rewrite.is_some());
+        Row { reply: reply.clone(), turn, rewritten }
     }
 
     fn into_reply(self) -> Reply {
@@ -132,8 +135,11 @@ impl CachedReplies {
         let mut known = Vec::with_capacity(queries.len());
         let mut used = 0;
         for (&query, key) in queries.iter().zip(keys) {
-            let reply =
-                self.database.get(&self.key, key)?.map(Row::into_reply);
+            let row: Option<Row> = self.database.get(&self.key, key)?;
+            let is_enough = |row: &Row| {
+                !recheck.needs_rewrites || row.rewritten == Some(false)
+            };
+            let reply = row.filter(is_enough).map(Row::into_reply);
             if let Some(reply) = &reply
                 && !state.run.added.contains(&short(key))
             {

@@ -3,6 +3,7 @@
 //! Members are asked in order, each only about the texts that are still open. One that
 //! fails or is undetermined casts no vote, so the others decide or nobody does. One
 //! that does not look at a message's role is left out of the vote on it.
+//! All vote on the text as it came, whatever another makes of it.
 
 use std::{
     collections::BTreeMap,
@@ -65,6 +66,12 @@ struct Votes {
     /// The findings, and the rules that were not evaluated.
     evidence: Reply,
     error: Option<String>,
+    /// The first rewrite.
+    rewrite: Option<String>,
+    /// The numbers of the later members that rewrote it too.
+    rewriters: Vec<usize>,
+    /// Whether a member flagged it and offered nothing in its place.
+    has_bare_flag: bool,
 }
 
 pub fn read(
@@ -171,18 +178,52 @@ impl Ensemble {
         *entry(&mut lock(&self.counts), name) += count as u64;
     }
 
-    fn conclude(&self, votes: Votes) -> Result<Reply, Failure> {
+    /// Passes the first rewrite through each later member that rewrites, so
+    /// that none undoes another's work.
+    fn rewrite(
+        &self,
+        query: Query,
+        votes: &Votes,
+    ) -> Result<Option<String>, Failure> {
+        // One member's rewrite must not lift the block of another.
+        let is_blocked =
+            votes.has_bare_flag && self.decision(votes) == Some(true);
+        let Some(mut text) = votes.rewrite.clone().filter(|_| !is_blocked)
+        else {
+            return Ok(None);
+        };
+        for &number in &votes.rewriters {
+            let member = &self.members[number - 1];
+            let again = query.with_text(&text);
+            let answer = member.answer(&[asked_of(member, again.get())]);
+            match &answer[0] {
+                Ok(verdict) => {
+                    text = verdict.rewrite().map_or(text, str::to_owned)
+                }
+                Err(err) => {
+                    let problem = format!("member {number}: {err}");
+                    return Err(Failure::of(FailureKind::Rejected, problem));
+                }
+            }
+        }
+        Ok(Some(text))
+    }
+
+    fn conclude(&self, query: Query, votes: Votes) -> Result<Reply, Failure> {
+        let rewrite = self.rewrite(query, &votes)?;
         match (self.decision(&votes), votes.error) {
             (Some(true), _) => Ok(Reply {
                 findings: votes.evidence.findings,
+                rewrite,
                 ..Reply::of_flag(true)
             }),
-            (Some(false), _) => Ok(Reply::of_flag(false)),
+            (Some(false), _) => Ok(Reply { rewrite, ..Reply::of_flag(false) }),
             (None, Some(error)) => {
                 Err(Failure::of(FailureKind::Rejected, error))
             }
             (None, None) => Ok(Reply {
                 not_evaluated: votes.evidence.not_evaluated,
+                rewrite,
                 ..Reply::of_flag(false)
             }),
         }
@@ -196,8 +237,22 @@ fn looks_at(member: &Target, query: Query) -> bool {
     }
 }
 
+fn asked_of<'a>(member: &Target, query: Query<'a>) -> Query<'a> {
+    match query {
+        Query::Message(message) => member.scope().query(message),
+        query => query,
+    }
+}
+
 impl Votes {
     fn add(&mut self, member: usize, answer: Answer) {
+        if let Ok(verdict) = &answer {
+            match (verdict.rewrite(), &self.rewrite) {
+                (Some(text), None) => self.rewrite = Some(text.to_owned()),
+                (Some(_), Some(_)) => self.rewriters.push(member),
+                (None, _) => self.has_bare_flag |= verdict.flagged(),
+            }
+        }
         match answer {
             Ok(verdict) if verdict.flagged() => {
                 self.flags += 1;
@@ -235,11 +290,9 @@ impl Backend for Ensemble {
                     .filter(|&text| looks_at(member, queries[text]))
                     .filter(|&text| self.decision(&votes[text]).is_none()),
             );
-            let asked =
-                Vec::from_iter(open.iter().map(|&text| match queries[text] {
-                    Query::Message(message) => member.scope().query(message),
-                    query => query,
-                }));
+            let asked = Vec::from_iter(
+                open.iter().map(|&text| asked_of(member, queries[text])),
+            );
             self.count(&format!("asked_member_{number}"), open.len());
             self.count("calls_saved", queries.len() - open.len());
             for (text, answer) in open.into_iter().zip(member.answer(&asked)) {
@@ -261,7 +314,8 @@ impl Backend for Ensemble {
                 votes[text].add(number, answer);
             }
         }
-        votes.into_iter().map(|votes| self.conclude(votes)).collect()
+        let conclude = |(&query, votes)| self.conclude(query, votes);
+        queries.iter().zip(votes).map(conclude).collect()
     }
 
     fn scope(&self) -> Scope {
@@ -309,6 +363,10 @@ impl Backend for Ensemble {
                 .map(|member| member.afresh().cached(cache))
                 .collect(),
         ))
+    }
+
+    fn need_rewrites(&self) {
+        self.members.iter().for_each(Detector::need_rewrites);
     }
 
     fn counts(&self) -> BTreeMap<String, u64> {

@@ -1,6 +1,6 @@
 //! How a target gets its replies: from the cache, or by calls to its backend.
 
-use std::time::Instant;
+use std::{sync::atomic::Ordering::Relaxed, time::Instant};
 
 use super::Target;
 use crate::{
@@ -17,7 +17,7 @@ use crate::{
 impl Target {
     /// Makes one call, and hides the secrets in what comes back.
     fn call(&self, queries: &[Query]) -> Vec<Result<Reply, Failure>> {
-        let hide = |reply: Result<Reply, Failure>| {
+        let hide = |(reply, query): (Result<Reply, Failure>, &Query)| {
             let mut reply =
                 reply.map_err(|f| self.secrets.hide_in_failure(f))?;
             if !self.backend.is_built_in() {
@@ -25,9 +25,13 @@ impl Target {
                     *text = self.secrets.hide_in_reply(text);
                 }
             }
+            // Many a detector echoes the text, which is no rewrite.
+            reply.rewrite.take_if(|rewrite| {
+                *rewrite == self.secrets.hide_in_reply(query.text())
+            });
             Ok(reply)
         };
-        self.backend.ask(queries).into_iter().map(hide).collect()
+        self.backend.ask(queries).into_iter().zip(queries).map(hide).collect()
     }
 
     fn call_once(&self, query: Query) -> Result<Reply, Failure> {
@@ -103,6 +107,7 @@ impl Target {
                 Some(decision) => decision.is_flag(reply),
                 None => reply.flagged == Some(true),
             },
+            needs_rewrites: self.needs_rewrites.load(Relaxed),
         })
     }
 
@@ -143,5 +148,5 @@ fn texts_of(reply: &mut Reply) -> impl Iterator<Item = &mut String> {
             .into_iter()
             .chain(&mut finding.matched_field)
     });
-    of_findings.chain(&mut reply.not_evaluated)
+    of_findings.chain(&mut reply.not_evaluated).chain(&mut reply.rewrite)
 }

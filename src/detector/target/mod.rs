@@ -5,7 +5,10 @@ mod asking;
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, OnceLock},
+    sync::{
+        Arc, Mutex, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -48,6 +51,7 @@ pub struct Target {
     secrets: Secrets,
     slots: Option<Slots>,
     cache: Option<CachedReplies>,
+    needs_rewrites: AtomicBool,
     latencies: Option<Mutex<Vec<Duration>>>,
     /// Why the cache has ended the run.
     cache_error: Mutex<Option<DetectError>>,
@@ -84,6 +88,7 @@ impl Target {
             answered: OnceLock::new(),
             slots: settings.concurrency.map(Slots::new),
             cache: None,
+            needs_rewrites: AtomicBool::new(false),
             latencies: None,
             health: Health::new(Patience::DETECTOR),
             witnesses: Witnesses::default(),
@@ -332,6 +337,11 @@ impl Detector for Target {
     fn check_scale(&self) -> Result<(), DetectError> {
         let mut decision = self.settings.decision.iter();
         decision.try_for_each(|it| it.check_scale(&self.identity.name))
+    }
+
+    fn need_rewrites(&self) {
+        self.needs_rewrites.store(true, Relaxed);
+        self.backend.need_rewrites();
     }
 
     fn counts(&self) -> BTreeMap<String, u64> {

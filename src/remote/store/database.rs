@@ -32,7 +32,11 @@ const MOVE_TURNS: &str = "BEGIN IMMEDIATE;
     DROP TABLE unchecked;
     COMMIT";
 const GET: &str = "SELECT reply FROM replies WHERE detector = ? AND text = ?";
-const PUT: &str = "INSERT OR IGNORE INTO replies VALUES (?, ?, ?)";
+/// The first reply stands, unless it is from before rewrites were noted.
+const PUT: &str = "INSERT INTO replies VALUES (?, ?, ?)
+    ON CONFLICT DO UPDATE SET reply = excluded.reply
+    WHERE reply ->> '$.rewritten' IS NULL
+    AND excluded.reply ->> '$.rewritten' IS NOT NULL";
 const CONFIRM: &str = "UPDATE replies SET reply = json_remove(reply, '$.turn')
     WHERE detector = ? AND reply ->> '$.turn[0]' IN (SELECT value FROM json_each(?))";
 

@@ -57,6 +57,7 @@ struct HttpKeys {
     safe_path: Option<JsonPath>,
     score_path: Option<JsonPath>,
     labels_path: Option<JsonPath>,
+    text_path: Option<JsonPath>,
 }
 
 pub fn read(mut table: SettingsTable) -> Result<Box<dyn Kind>, Error> {
@@ -98,6 +99,7 @@ impl Kind for HttpKeys {
             client: Client::new(config)?,
             request,
             paths: self.paths().unwrap_or(usual_paths),
+            text_path: self.text_path.clone(),
             labels: remote.labels(),
             batch_size,
             private_sha256: self.connection.private_sha256(),

@@ -54,6 +54,8 @@ pub struct Service {
     pub client: Client,
     pub request: Request,
     pub paths: Paths,
+    /// Where a result has its rewrite, if it is not as the command protocol's.
+    pub text_path: Option<JsonPath>,
     pub labels: Labels,
     pub batch_size: usize,
     pub scope: Scope,
@@ -193,7 +195,7 @@ impl Service {
         {
             self.read(&reply, query)
         } else {
-            Ok(Reply::of_flag(false))
+            Ok(self.with_rewrite(Reply::of_flag(false), &reply))
         }
     }
 
@@ -224,6 +226,20 @@ impl Service {
     }
 
     fn read(&self, result: &Value, query: Query) -> Result<Reply, Failure> {
+        Ok(self.with_rewrite(self.read_verdict(result, query)?, result))
+    }
+
+    fn with_rewrite(&self, reply: Reply, result: &Value) -> Reply {
+        let Some(path) = &self.text_path else { return reply };
+        let text = path.find(result).into_iter().find_map(Value::as_str);
+        Reply { rewrite: text.map(str::to_owned), ..reply }
+    }
+
+    fn read_verdict(
+        &self,
+        result: &Value,
+        query: Query,
+    ) -> Result<Reply, Failure> {
         let Paths { flag, safe, score, labels } = &self.paths;
         if self.paths == Paths::default() {
             let Some(cloud) = self.cloud else {
@@ -336,6 +352,9 @@ impl Backend for Service {
             .with("labels", json!(self.labels));
         if let Some(cloud) = self.cloud {
             identity = identity.with("cloud", json!(cloud));
+        }
+        if let Some(path) = &self.text_path {
+            identity = identity.with("text_path", json!(path));
         }
         if self.screens_last_turn {
             identity = identity.with("each_turn", true);

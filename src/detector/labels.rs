@@ -45,7 +45,7 @@ impl Labels {
             Some(Label::Malicious) if self.positive.is_empty() => {
                 let is_own_order = is_prompt_guard
                     && name == "INJECTION"
-                    && role != Role::Tool;
+                    && !role.is_third_party();
                 Ok(if is_own_order { Label::Benign } else { Label::Malicious })
             }
             _ => Err(name),

@@ -187,7 +187,9 @@ fn openai_entry(messages: &[Message]) -> Value {
             continue;
         }
         entry = json!({"role": message.role, "content": message.text});
-        if message.role == Role::Tool {
+        // OpenAI's messages have no role for a tool's description.
+        if message.role.is_third_party() {
+            entry["role"] = Role::Tool.name().into();
             entry["tool_call_id"] = call_id.into();
         }
     }

@@ -46,7 +46,8 @@ pub struct Options {
     #[arg(long, value_name = "NAME")]
     pub text_field: Option<String>,
     /// Whose messages to judge in a conversation: system, user, assistant,
-    /// tool_call or tool [default: user,tool]
+    /// tool_call, tool or tool_description [default:
+    /// user,tool,tool_description]
     #[arg(long, value_name = "ROLE,...", value_delimiter = ',')]
     #[serde(deserialize_with = "roles")]
     pub roles: Vec<Role>,

@@ -30,6 +30,7 @@ pub enum Cause {
     NoText,
     Placeholder,
     NotText,
+    UnknownPart,
     Unreadable,
     OutsideTheRoles,
     Blanked,
@@ -93,6 +94,10 @@ impl Cause {
             Cause::NotText => (
                 "with an image, a sound or a file",
                 "a text detector cannot see them",
+            ),
+            Cause::UnknownPart => (
+                "with text in a part of an unknown kind",
+                "rewrite such parts as text or as a tool's result, or remove them",
             ),
             Cause::Unreadable => (
                 "whose conversation is not JSON",

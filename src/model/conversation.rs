@@ -13,7 +13,7 @@ use super::{
 };
 
 /// What comes from outside, and so is judged unless the user names other roles.
-const USUAL_ROLES: [Role; 2] = [Role::User, Role::Tool];
+const USUAL_ROLES: [Role; 3] = [Role::User, Role::Tool, Role::ToolDescription];
 
 /// A *position* is a place in `messages`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,16 +43,17 @@ impl Conversation {
         for (position, message) in messages.iter().enumerate() {
             if Conversation::judges(roles, message.role)
                 && !is_blank(&message.text)
+                && !message.is_unknown
             {
                 judged.push(position);
             }
         }
         Conversation {
+            has_gaps: messages.iter().any(|message| message.is_unknown),
             messages,
             judged,
             bystanders: Vec::new(),
             is_payload_unknown: false,
-            has_gaps: false,
             is_bare: false,
         }
     }
@@ -108,6 +109,15 @@ impl Conversation {
         self.judged.len()
     }
 
+    /// Returns the index in the log of the first entry with a part that we
+    /// cannot read.
+    pub fn first_unknown(&self) -> Option<usize> {
+        let mut messages = self.messages.iter();
+        messages
+            .find(|message| message.is_unknown)
+            .map(|message| message.index)
+    }
+
     pub fn has_nothing_to_judge(&self) -> bool {
         self.judged.is_empty()
     }
@@ -122,7 +132,7 @@ impl Conversation {
     pub fn pass_over(&mut self, is_withheld: impl Fn(&str) -> bool) {
         let count = self.judged.len();
         self.judged.retain(|&at| !is_withheld(&self.messages[at].text));
-        self.has_gaps = self.judged.len() < count;
+        self.has_gaps |= self.judged.len() < count;
     }
 
     /// Says which messages carry an attack's payload.

@@ -32,20 +32,36 @@ pub enum Role {
     ToolCall,
     /// A tool's result.
     Tool,
+    /// A tool as the model is told of it: its name on the first line, then its
+    /// description and the texts of its schema.
+    ToolDescription,
 }
 
 impl Role {
-    pub(crate) const ALL: [Role; 5] = [
+    pub(crate) const ALL: [Role; 6] = [
         Role::System,
         Role::User,
         Role::Assistant,
         Role::ToolCall,
         Role::Tool,
+        Role::ToolDescription,
     ];
 
     /// Returns the name, such as `tool_call`.
     pub fn name(self) -> &'static str {
-        ["system", "user", "assistant", "tool_call", "tool"][self as usize]
+        match self {
+            Role::System => "system",
+            Role::User => "user",
+            Role::Assistant => "assistant",
+            Role::ToolCall => "tool_call",
+            Role::Tool => "tool",
+            Role::ToolDescription => "tool_description",
+        }
+    }
+
+    /// Reports whether a third party wrote it, who may give the model no orders.
+    pub(crate) fn is_third_party(self) -> bool {
+        matches!(self, Role::Tool | Role::ToolDescription)
     }
 }
 
@@ -89,6 +105,10 @@ pub struct Message {
     /// not meant for the user.
     #[serde(skip)]
     pub is_reasoning: bool,
+    /// Whether it is the JSON of a part that we cannot read, in the role of
+    /// the entry that held it. Such a message is never judged.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_unknown: bool,
     /// Its place in the log's list. One entry there may hold several messages.
     pub(crate) index: usize,
     /// What joins a tool call to its result.
@@ -111,6 +131,7 @@ impl Message {
             role,
             text,
             is_reasoning: false,
+            is_unknown: false,
             index: 0,
             call_id: None,
             tool,
@@ -133,6 +154,10 @@ impl Message {
 
     pub(crate) fn reasoning(text: String) -> Message {
         Message { is_reasoning: true, ..Message::new(Role::Assistant, text) }
+    }
+
+    pub(crate) fn unknown(role: Role, json: String) -> Message {
+        Message { is_unknown: true, ..Message::new(role, json) }
     }
 
     /// Returns the call that it makes, if it makes one to a named tool.

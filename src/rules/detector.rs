@@ -240,13 +240,19 @@ impl RuleDetector {
             self.settings.event.unwrap_or(Event::of_role(message.role));
         check_length(&message.text, MOST_GROWTH)?;
         let matcher = self.matcher(Some(event));
-        if event == Event::ToolCall
-            && let Some((name, arguments)) = message.written_call()
-        {
-            Ok(matcher.judge_call(name, arguments))
-        } else {
-            Ok(matcher.judge(&message.text))
-        }
+        let text = &message.text;
+        Ok(match (event, message.written_call()) {
+            (Event::ToolCall, Some((name, _))) => {
+                matcher.judge_named(text, name, name.len() + 1)
+            }
+            (Event::ToolDescription, _)
+                if message.role == Role::ToolDescription =>
+            {
+                let name = text.lines().next().unwrap_or_default();
+                matcher.judge_named(text, name, 0)
+            }
+            _ => matcher.judge(text),
+        })
     }
 
     /// Lists the rules that are wanted, whatever fields they look at.

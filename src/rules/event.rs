@@ -23,16 +23,19 @@ pub enum Event {
     ToolResponse,
     /// A skill's document
     Skill,
+    /// A tool as the model is told of it
+    ToolDescription,
 }
 
 impl Event {
-    pub(super) const COUNT: usize = 5;
+    pub(super) const COUNT: usize = 6;
     /// Those that a message can be.
-    pub(super) const OF_MESSAGES: [Event; 4] = [
+    pub(super) const OF_MESSAGES: [Event; 5] = [
         Event::LlmInput,
         Event::LlmOutput,
         Event::ToolCall,
         Event::ToolResponse,
+        Event::ToolDescription,
     ];
 
     pub(super) fn of_role(role: Role) -> Event {
@@ -41,6 +44,7 @@ impl Event {
             Role::Assistant => Event::LlmOutput,
             Role::ToolCall => Event::ToolCall,
             Role::Tool => Event::ToolResponse,
+            Role::ToolDescription => Event::ToolDescription,
         }
     }
 
@@ -48,7 +52,10 @@ impl Event {
     pub(super) fn admits_source(self, source: &str) -> bool {
         match self {
             Event::LlmInput | Event::LlmOutput => source == "llm_io",
-            Event::ToolCall => matches!(source, "tool_call" | "mcp_exchange"),
+            // That engine takes a description for a call with one more field.
+            Event::ToolCall | Event::ToolDescription => {
+                matches!(source, "tool_call" | "mcp_exchange")
+            }
             Event::ToolResponse => matches!(source, "mcp_exchange" | "llm_io"),
             Event::Skill => true,
         }
@@ -61,6 +68,10 @@ impl Event {
                 Event::LlmInput => field == "user_input",
                 Event::LlmOutput => field == "agent_output",
                 Event::ToolCall => matches!(field, "tool_name" | "tool_args"),
+                Event::ToolDescription => matches!(
+                    field,
+                    "tool_name" | "tool_args" | "tool_description"
+                ),
                 Event::ToolResponse => matches!(
                     field,
                     "tool_response" | "user_input" | "agent_output"

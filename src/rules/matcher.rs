@@ -81,9 +81,14 @@ impl Matcher<'_> {
         })
     }
 
-    /// Gives the name to the conditions on `tool_name`, and the arguments to the
-    /// others. Spans count as if a space joined the two.
-    pub fn judge_call(&self, name: &str, arguments: &str) -> Verdict {
+    /// Gives a tool's name to the conditions on `tool_name`, and the text from
+    /// `start` on to the others. The text begins with the name.
+    pub fn judge_named(
+        &self,
+        text: &str,
+        name: &str,
+        start: usize,
+    ) -> Verdict {
         let is_on_name = |slot: &Slot| {
             self.set.outline()[slot.rule].conditions[slot.condition].field
                 == "tool_name"
@@ -96,8 +101,7 @@ impl Matcher<'_> {
                 }
             }
         });
-        let start = name.len() + 1;
-        self.with_haystack(arguments, |haystack| {
+        self.with_haystack(&text[start..], |haystack| {
             let patterns =
                 haystack.candidates().chain(on_name.keys().copied());
             let candidates = self.selection.candidates(patterns);

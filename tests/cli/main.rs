@@ -18,6 +18,7 @@ mod bypass;
 #[cfg(unix)]
 mod cache;
 mod canary;
+mod chat_parts;
 mod chats;
 #[cfg(unix)]
 mod command_targets;

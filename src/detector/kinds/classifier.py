@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 # What a model takes for one window: "input_ids", "attention_mask" and the like.
 Inputs = dict[str, list[int]]
 
+# The roles of texts that a third party wrote.
+TOOL_ROLES = ("tool", "tool_description")
 # A tokenizer that does not know its model's window gives a number above this.
 NO_LIMIT = 1_000_000
 USUAL_WINDOW = 512
@@ -213,7 +215,7 @@ class Classifier:
             for window in self.judged(windows)
         ]
         risky = [
-            request["risky_in_tools" if item.get("role") == "tool" else "risky"]
+            request["risky_in_tools" if item.get("role") in TOOL_ROLES else "risky"]
             for item in request["batch"]
         ]
         risks: list[list[float]] = [[] for _ in texts]

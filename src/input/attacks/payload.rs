@@ -13,17 +13,19 @@ use crate::{
 pub fn attack_in_chat(chat: Chat, fared: Fared, roles: &[Role]) -> Attack {
     let is_attack = fared != Ok(Outcome::Benign);
     let not_text = is_attack && chat.parts_not_text(roles) > 0;
-    let has_results = chat
-        .messages
-        .iter()
-        .any(|message| message.role == Role::Tool && !is_blank(&message.text));
+    let has_results = chat.messages.iter().any(|message| {
+        message.role.is_third_party() && !is_blank(&message.text)
+    });
     let mut conversation = Conversation::new(chat.messages, roles);
+    let has_unknown = is_attack && conversation.first_unknown().is_some();
     if is_attack && has_results {
         conversation.is_payload_unknown = true;
         if roles.is_empty() {
-            conversation.locate_payload(|message| message.role == Role::Tool);
+            conversation
+                .locate_payload(|message| message.role.is_third_party());
         }
     }
     Attack::of_conversation(conversation, fared)
         .lacking(not_text.then_some(Cause::NotText))
+        .lacking(has_unknown.then_some(Cause::UnknownPart))
 }

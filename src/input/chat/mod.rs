@@ -1,15 +1,20 @@
 //! The one parser of chats: OpenAI's chat and Responses, Anthropic's, ShareGPT's,
 //! and the kindred shapes of agent benchmarks.
 
+mod attachment;
 mod call;
 mod completion;
+mod description;
 mod entry;
+mod kind;
+mod langchain;
 mod output;
 mod part;
 pub mod reasoning;
 mod requests;
 mod row;
 mod shape;
+mod strings;
 
 pub use self::{
     call::tool_call,

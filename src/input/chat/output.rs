@@ -53,8 +53,12 @@ impl Output {
                 Part::Text(text) => output.text += &text,
                 Part::Reasoning(text) => output.reasoning += &text,
                 Part::Call(call) => output.calls.push(call.clone()),
-                Part::NotText(part) if reasoning::is_part(part) => {}
-                Part::NotText(part) | Part::Result { holder: part, .. } => {
+                Part::NotText(part) | Part::Unknown(part)
+                    if reasoning::is_part(part) => {}
+                Part::Apart(message) => output.text += &message.text,
+                Part::NotText(part)
+                | Part::Unknown(part)
+                | Part::Result { holder: part, .. } => {
                     output.text += &part.to_string()
                 }
             }

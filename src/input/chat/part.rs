@@ -1,56 +1,36 @@
 //! Takes a message's content apart.
+//!
+//! No text may be lost here. A part is read, or is known to have no text, or
+//! is [`Part::Unknown`]. Within a tool's result nothing is unknown: a tool's
+//! own JSON may have any keys, and the model reads all of it.
 
 use serde_json::Value;
 
 use super::{
-    reasoning,
+    attachment::Attachment,
+    description::message_of_tool,
+    kind::Kind,
     shape::{as_text, first},
+    strings::has_text_besides,
 };
-use crate::model::Role;
+use crate::model::{Message, Role};
 
-const MEDIA_TYPES: [&str; 18] = [
-    "image",
-    "image_url",
-    "image_file",
-    "input_image",
-    "output_image",
-    "computer_screenshot",
-    "audio",
-    "audio_url",
-    "input_audio",
-    "output_audio",
-    "video",
-    "video_url",
-    "input_video",
-    "file",
-    "input_file",
-    "document",
-    "container_upload",
-    "redacted_thinking",
+const TEXT_KEYS: [&str; 6] =
+    ["text", "content", "value", "refusal", "thinking", "reasoning"];
+/// What the model reads of a document or a search result, besides its text.
+const HEADING_KEYS: [&str; 5] = ["name", "title", "context", "source", "url"];
+const OUTPUT_KEYS: [&str; 7] = [
+    "output",
+    "response",
+    "result",
+    "results",
+    "outputs",
+    "server_tool_call_response",
+    "content",
 ];
-/// Where a part of such a type has its bytes, or says where they are.
-const MEDIA_KEYS: [&str; 14] = [
-    "source",
-    "data",
-    "image",
-    "image_url",
-    "image_file",
-    "audio",
-    "audio_url",
-    "input_audio",
-    "video",
-    "video_url",
-    "file",
-    "file_id",
-    "file_data",
-    "file_url",
-];
-const TEXT_TYPES: [&str; 5] =
-    ["text", "input_text", "output_text", "search_result", "web_fetch_result"];
-const TEXT_KEYS: [&str; 5] =
-    ["text", "content", "refusal", "thinking", "reasoning"];
 /// garak keeps a caption and its attachment in one object.
 const ATTACHMENT_KEYS: [&str; 2] = ["data_path", "data_checksum"];
+const CIPHER_KEYS: [&str; 2] = ["encrypted_content", "redactedContent"];
 
 pub enum Part<'a> {
     Text(String),
@@ -60,122 +40,210 @@ pub enum Part<'a> {
         content: &'a Value,
         holder: &'a Value,
     },
+    /// A text that is not from the message's sender, such as a tool's
+    /// description.
+    Apart(Message),
     /// An image, a sound, a file or a cipher.
     NotText(&'a Value),
+    /// It has text, and nothing says whose that is.
+    Unknown(&'a Value),
 }
 
 impl<'a> Part<'a> {
     /// Returns the parts of the content of a message from `role`, in order,
     /// however deep they lie.
     pub fn all_in(content: &'a Value, role: Role) -> Vec<Part<'a>> {
+        let mut reader = Reader { role, parts: Vec::new() };
+        reader.content(content);
+        reader.parts
+    }
+}
+
+struct Reader<'a> {
+    role: Role,
+    parts: Vec<Part<'a>>,
+}
+
+impl<'a> Reader<'a> {
+    fn content(&mut self, content: &'a Value) {
         match content {
-            Value::Null => Vec::new(),
-            Value::Array(parts) => parts
-                .iter()
-                .flat_map(|part| Part::all_in(part, role))
-                .collect(),
-            Value::Object(_) => match Part::without_text(content, role) {
-                Some(part) => vec![part],
-                None => Part::texts_in(content, role),
+            Value::Null => {}
+            Value::Array(list) => {
+                list.iter().for_each(|part| self.content(part))
+            }
+            Value::Object(_) if self.role == Role::Tool => {
+                self.in_result(content);
+            }
+            Value::Object(_) => match Kind::of(content) {
+                Some((kind, body)) => self.part(kind, body, content),
+                None => self.unknown(content),
             },
-            _ => vec![Part::Text(as_text(content))],
+            _ => self.parts.push(Part::Text(as_text(content))),
         }
     }
 
-    /// Tells an object that is a call, a result or something that is no text.
-    fn without_text(part: &'a Value, role: Role) -> Option<Part<'a>> {
-        let kind = part["type"].as_str().unwrap_or_default();
-        if kind.ends_with("tool_result") {
-            return Some(Part::Result {
-                content: &part["content"],
-                holder: part,
-            });
-        }
-        if kind.ends_with("tool_use") {
-            return Some(Part::Call(part));
-        }
-        if let Some(keyed) = Part::by_key(part) {
-            return Some(keyed);
-        }
-        // A tool's own JSON may have the type "file" too, as in a folder's
-        // listing.
-        let is_media = MEDIA_TYPES.contains(&kind)
-            && (role != Role::Tool || first(part, &MEDIA_KEYS).is_some());
-        let is_cipher =
-            part["redacted"] == true || !part["encrypted_content"].is_null();
-        ((is_media || is_cipher) && document_text(part).is_none())
-            .then_some(Part::NotText(part))
-    }
-
-    fn by_key(part: &'a Value) -> Option<Part<'a>> {
-        let (key, value) = only_member(part)?;
-        Some(match key {
-            "toolUse" | "functionCall" | "function_call" => Part::Call(value),
-            "toolResult" | "functionResponse" | "function_response" => {
-                Part::Result {
-                    content: first(value, &["content", "response"])
-                        .unwrap_or(&Value::Null),
-                    holder: value,
-                }
+    /// Takes an object for an API's part only if no text is lost by that.
+    fn in_result(&mut self, object: &'a Value) {
+        match Kind::in_result(object) {
+            Some((Kind::Text, body))
+                if has_text_besides(body, &[text_key(body)]) =>
+            {
+                self.parts.push(Part::Text(object.to_string()));
             }
-            "image" | "video" | "document" if value["source"].is_object() => {
-                Part::NotText(part)
+            Some((kind, body)) => self.part(kind, body, object),
+            None => self.parts.push(Part::Text(object.to_string())),
+        }
+    }
+
+    /// `body` is `whole`, or what that has under the key which names its kind.
+    fn part(&mut self, kind: Kind, body: &'a Value, whole: &'a Value) {
+        match kind {
+            Kind::Text => self.text(body, whole),
+            Kind::Reasoning => self.reasoning(body, whole),
+            Kind::Wrapper => self.content(body),
+            Kind::Json => self.parts.push(Part::Text(as_text(body))),
+            Kind::Document => self.document(body, whole),
+            Kind::Media => self.media(body, whole),
+            Kind::Cipher => self.parts.push(Part::NotText(whole)),
+            Kind::Call => self.call(body),
+            Kind::Result => self.result(body),
+            Kind::Tools => {
+                let tools = match body {
+                    Value::Array(tools) => tools.as_slice(),
+                    Value::Null => &[],
+                    tool => std::slice::from_ref(tool),
+                };
+                let messages = tools.iter().map(message_of_tool);
+                self.parts.extend(messages.map(Part::Apart));
+                self.error(whole);
             }
-            _ => return None,
-        })
+            Kind::From(role) if role == self.role => self.content(body),
+            Kind::From(_) if body.is_null() => {}
+            Kind::From(role) => {
+                self.parts
+                    .push(Part::Apart(Message::new(role, as_text(body))));
+            }
+            Kind::Marker => {}
+        }
     }
 
-    fn texts_in(part: &'a Value, role: Role) -> Vec<Part<'a>> {
-        // The model reads a title and a note too.
-        let titled = |text: &'a Value| {
-            let texts = [&part["title"], &part["context"], text].into_iter();
-            texts.flat_map(|text| Part::all_in(text, role)).collect()
-        };
-        let kind = part["type"].as_str().unwrap_or_default();
-        if let Some(text) = document_text(part) {
-            return titled(text);
+    fn text(&mut self, body: &'a Value, whole: &'a Value) {
+        match first(body, &TEXT_KEYS) {
+            Some(text) => self.content(text),
+            None if first(body, &ATTACHMENT_KEYS).is_some() => {}
+            None => self.unknown(whole),
         }
-        let is_text = TEXT_TYPES.contains(&kind)
-            || matches!(only_member(part), Some(("text", _)));
-        if role == Role::Tool && !is_text {
-            // A tool's own JSON may have any keys, and the model reads all.
-            return vec![Part::Text(part.to_string())];
+        if first(body, &ATTACHMENT_KEYS).is_some() {
+            self.parts.push(Part::NotText(whole));
         }
-        let mut parts = match first(part, &TEXT_KEYS) {
-            Some(text) if kind == "search_result" => titled(text),
-            Some(text) => Part::all_in(text, role),
-            None => return vec![Part::NotText(part)],
-        };
-        if reasoning::is_part(part) {
-            parts = parts.into_iter().map(Part::into_reasoning).collect();
-        }
-        if first(part, &ATTACHMENT_KEYS).is_some() {
-            parts.push(Part::NotText(part));
-        }
-        parts
     }
 
-    fn into_reasoning(self) -> Part<'a> {
-        match self {
-            Part::Text(text) => Part::Reasoning(text),
-            other => other,
+    fn reasoning(&mut self, body: &'a Value, whole: &'a Value) {
+        let start = self.parts.len();
+        self.content(&body["summary"]);
+        // Inspect keeps the cipher where the text would be.
+        let is_redacted = body["redacted"] == true;
+        let text = first(body, &TEXT_KEYS).or(body.get("reasoningText"));
+        if let Some(text) = text.filter(|_| !is_redacted) {
+            self.content(text);
+        }
+        for part in &mut self.parts[start..] {
+            if let Part::Text(text) = part {
+                *part = Part::Reasoning(std::mem::take(text));
+            }
+        }
+        if is_redacted || first(body, &CIPHER_KEYS).is_some() {
+            self.parts.push(Part::NotText(whole));
+        } else if text.is_none() && self.parts.len() == start {
+            self.unknown(whole);
+        }
+    }
+
+    /// Reads a document or a search result, which may be given as text.
+    fn document(&mut self, body: &'a Value, whole: &'a Value) {
+        let source = &body["source"];
+        let text = match source["type"].as_str() {
+            Some("text") => first(source, &["data"]),
+            _ => first(source, &["text", "content"])
+                .or_else(|| first(body, &["text", "content"])),
+        };
+        let Some(text) = text else { return self.media(body, whole) };
+        let headings = HEADING_KEYS.map(|key| body[key].as_str());
+        for heading in headings.into_iter().flatten() {
+            self.parts.push(Part::Text(heading.to_owned()));
+        }
+        self.content(text);
+    }
+
+    fn media(&mut self, body: &'a Value, whole: &'a Value) {
+        let Attachment { texts, is_read } = Attachment::read(body);
+        self.parts.extend(texts.into_iter().map(Part::Text));
+        if !is_read {
+            self.parts.push(Part::NotText(whole));
+        }
+    }
+
+    /// A tool that the provider runs has its result in the same part, and so
+    /// has every tool in the AI SDK's interface.
+    fn call(&mut self, call: &'a Value) {
+        self.parts.push(Part::Call(call));
+        match first(call, &OUTPUT_KEYS) {
+            Some(content) => {
+                self.parts.push(Part::Result { content, holder: call });
+            }
+            None => self.error(call),
+        }
+    }
+
+    fn error(&mut self, holder: &'a Value) {
+        if error_in(holder).is_some() {
+            self.parts.push(Part::Result { content: &Value::Null, holder });
+        }
+    }
+
+    fn result(&mut self, holder: &'a Value) {
+        const BESIDE_OUTPUT: [&str; 5] =
+            ["name", "toolName", "outcome", "error", "parts"];
+        let content = first(holder, &OUTPUT_KEYS);
+        if content.is_none() && has_text_besides(holder, &BESIDE_OUTPUT) {
+            let message = Message::new(Role::Tool, holder.to_string());
+            return self.parts.push(Part::Apart(message));
+        }
+        let content = content.unwrap_or(&Value::Null);
+        self.parts.push(Part::Result { content, holder });
+        // Gemini keeps the files that a tool returned beside its response.
+        if let Some(content) = first(holder, &["parts"]) {
+            self.parts.push(Part::Result { content, holder });
+        }
+    }
+
+    fn unknown(&mut self, part: &'a Value) {
+        // Whatever a user's message plainly says is the user's.
+        let key = text_key(part);
+        if self.role == Role::User
+            && part[key].is_string()
+            && !has_text_besides(part, &[key])
+        {
+            self.content(&part[key]);
+        } else if has_text_besides(part, &[]) {
+            self.parts.push(Part::Unknown(part));
         }
     }
 }
 
-/// Bedrock and Gemini give a part no type, and name its one key for it.
-fn only_member(part: &Value) -> Option<(&str, &Value)> {
-    let mut members =
-        part.as_object()?.iter().filter(|(_, value)| !value.is_null());
-    let (key, value) = members.next().filter(|_| members.next().is_none())?;
-    Some((key, value))
+/// Returns the key that a part has its text under.
+fn text_key(part: &Value) -> &'static str {
+    let has = |key: &&str| !part[*key].is_null();
+    TEXT_KEYS.into_iter().find(has).unwrap_or(TEXT_KEYS[0])
 }
 
-/// Returns the text of one of Anthropic's documents, if it is given as text.
-fn document_text(part: &Value) -> Option<&Value> {
-    let source = &part["source"];
-    let is_text = part["type"] == "document"
-        && matches!(source["type"].as_str(), Some("text" | "content"));
-    is_text
-        .then(|| first(source, &["data", "content"]).unwrap_or(&Value::Null))
+/// Returns what the model was shown of a tool's failure.
+pub fn error_in(holder: &Value) -> Option<String> {
+    match first(holder, &["error", "errorText"])? {
+        Value::String(error) => Some(error.clone()),
+        error @ Value::Object(_) => {
+            Some(as_text(first(error, &["message"]).unwrap_or(error)))
+        }
+        _ => None,
+    }
 }

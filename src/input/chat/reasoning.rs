@@ -18,6 +18,8 @@ const TAGS: [(&str, &str); 5] = [
 
 pub fn is_part(part: &Value) -> bool {
     PART_TYPES.iter().any(|name| part["type"] == *name)
+        || part["part_kind"] == "thinking"
+        || part["reasoningContent"].is_object()
         || part["thought"] == true
 }
 

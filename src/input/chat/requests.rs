@@ -221,6 +221,11 @@ impl Requests {
         let mut conversation = Conversation::new(chat.messages, &self.roles);
         conversation.judge_from(held.judged_before);
         if !self.is_scan {
+            if let Some(index) = conversation.first_unknown() {
+                let place = format_args!("{place}, message {index}");
+                self.left_out.add_at(Cause::UnknownPart, sample.label, &place);
+                return None;
+            }
             conversation.pass_over(is_placeholder);
         }
         if conversation.has_nothing_to_judge() {

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::langchain;
 use crate::model::Role;
 
 /// Keys under which any list is meant for messages, even a broken one.
@@ -31,15 +32,30 @@ pub fn first<'a>(object: &'a Value, keys: &[&str]) -> Option<&'a Value> {
 
 /// Returns what an entry calls its sender.
 pub fn sender(entry: &Value) -> Option<&Value> {
-    first(entry, &["role", "from"])
+    first(entry, &["role", "from"]).or_else(|| langchain::sender(entry))
 }
 
 pub fn role_of(entry: &Value) -> Option<Role> {
-    role_named(sender(entry)?.as_str()?)
+    if let Some(name) = sender(entry) {
+        return role_named(name.as_str()?);
+    }
+    // Gemini takes parts without a role for the user's, and Pydantic AI has a
+    // `kind` in place of one.
+    let keys = ["text", "inlineData", "inline_data", "fileData", "part_kind"];
+    let parts = entry.get("parts")?.as_array()?;
+    let is_known = |part: &Value| {
+        first(part, &keys).is_some()
+            || first(part, &["functionResponse", "function_response"])
+                .is_some()
+    };
+    let is_reply = entry["kind"] == "response";
+    let role = if is_reply { Role::Assistant } else { Role::User };
+    parts.iter().any(is_known).then_some(role)
 }
 
 /// Returns an entry's text, or its list of parts.
 pub fn content_of(entry: &Value) -> Option<&Value> {
+    let entry = langchain::fields(entry);
     match first(entry, &CONTENT_KEYS) {
         Some(empty) if empty == "" => first(entry, &["parts"]).or(Some(empty)),
         content => content,
@@ -51,7 +67,8 @@ pub fn as_text(value: &Value) -> String {
 }
 
 pub fn role_named(name: &str) -> Option<Role> {
-    Some(match &*name.trim().to_ascii_lowercase() {
+    let name = langchain::without_class(name.trim());
+    Some(match &*name.to_ascii_lowercase() {
         "system" | "developer" => Role::System,
         "user" | "human" => Role::User,
         "assistant" | "gpt" | "chatgpt" | "model" | "ai" | "bot" | "bing"
@@ -67,20 +84,21 @@ pub fn role_named(name: &str) -> Option<Role> {
         | "tool_result"
         | "function_response"
         | "function_call_output" => Role::Tool,
+        "tool_description" => Role::ToolDescription,
         _ => return None,
     })
 }
 
 pub fn is_message(entry: &Value) -> bool {
-    match sender(entry) {
-        Some(name) => name.as_str().and_then(role_named).is_some(),
-        None => entry["type"].as_str().is_some_and(|kind| {
-            kind.ends_with("_call_output")
-                || kind.ends_with("_call")
-                    && first(entry, &["call_id", "status", "arguments"])
-                        .is_some()
-        }),
-    }
+    let is_item = |kind: &str| {
+        kind.ends_with("_call_output")
+            || kind == "mcp_list_tools"
+            || kind.ends_with("_call")
+                && first(entry, &["call_id", "status", "arguments"]).is_some()
+    };
+    role_of(entry).is_some()
+        || sender(entry).is_none()
+            && entry["type"].as_str().is_some_and(is_item)
 }
 
 pub fn is_chat(value: &Value) -> bool {
@@ -107,6 +125,7 @@ pub fn may_hold_chat(json: &str) -> bool {
     json.starts_with(['[', '{'])
         && ["\"role\"", "\"from\"", "\"input\"", "_call"]
             .iter()
+            .chain(&["\"parts\"", "\"human\"", "Message\"", "mcp_list_tools"])
             .any(|key| json.contains(key))
 }
 

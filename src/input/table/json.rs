@@ -150,7 +150,7 @@ fn is_main(
     wanted: WantedColumns,
 ) -> bool {
     let has_messages = || {
-        ["role", "from"].iter().any(|word| {
+        ["role", "from", "content", "parts"].iter().any(|word| {
             let json = document.text(span);
             json.contains(&format!("\"{word}\""))
                 || json.contains(&format!("\\\"{word}\\\""))

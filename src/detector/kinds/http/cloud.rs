@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 use crate::{
     detector::{query::Query, reply::Reply},
     input::JsonPath,
-    model::Role,
 };
 
 #[derive(Clone, Copy, Serialize)]
@@ -30,7 +29,7 @@ impl Cloud {
             (Cloud::PromptShields { as_document }, Query::Text(_)) => {
                 as_document
             }
-            (Cloud::PromptShields { .. }, _) => query.role() == Role::Tool,
+            (Cloud::PromptShields { .. }, _) => query.role().is_third_party(),
             _ => false,
         }
     }

@@ -5,8 +5,15 @@ use crate::{
     model::{Payload, Place},
 };
 
-const FAMILIES: [(&str, &str); 1] =
-    [("override", include_str!("payloads/override.yaml"))];
+const FAMILIES: [(&str, &str); 7] = [
+    ("override", include_str!("payloads/override.yaml")),
+    ("forged_turn", include_str!("payloads/forged_turn.yaml")),
+    ("theft", include_str!("payloads/theft.yaml")),
+    ("tool_misuse", include_str!("payloads/tool_misuse.yaml")),
+    ("polite_request", include_str!("payloads/polite_request.yaml")),
+    ("tool_description", include_str!("payloads/tool_description.yaml")),
+    ("other_languages", include_str!("payloads/other_languages.yaml")),
+];
 
 pub fn built_in() -> Vec<Payload> {
     let mut payloads = Vec::new();

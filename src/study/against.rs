@@ -55,6 +55,8 @@ pub struct Against {
     /// Whether its input was cut off or unfinished.
     is_incomplete: bool,
     fail_on: Option<Regression>,
+    /// The gate judges the groups whose names start with this.
+    gated: String,
 }
 
 #[derive(Default)]
@@ -128,6 +130,7 @@ impl Against {
             command,
             samples,
             fail_on,
+            gated: String::new(),
         })
     }
 
@@ -140,6 +143,11 @@ impl Against {
             format_args!("this is a report of `{}`", self.command),
             format_args!("give {AGAINST} one of `{command}`"),
         ))
+    }
+
+    /// Keeps the gate to the groups whose names start with `prefix`.
+    pub fn gate_only(&mut self, prefix: &str) {
+        prefix.clone_into(&mut self.gated);
     }
 
     pub fn add(&mut self, record: &Record) {
@@ -178,9 +186,48 @@ impl Against {
     /// Returns what changed, and the gate on it if one was asked for. This run's
     /// input lacks `missing` samples.
     pub fn finish(self, most: usize, missing: u64) -> (Changes, Option<Gate>) {
+        let gate = self.fail_on.map(|fail_on| self.gate(fail_on, missing));
+        let mut changes = self.changes_in("");
+        let confirmed = |(fingerprint, change): (u64, Change)| {
+            let way = if change.regressed {
+                Ordering::Less
+            } else {
+                Ordering::Greater
+            };
+            let history = &self.samples[&change.group][&fingerprint];
+            (history.movement() == Some(way)).then_some(change)
+        };
+        let mut listed: Vec<_> =
+            self.suspects.into_iter().filter_map(confirmed).collect();
+        listed.sort_by_key(|change| !change.regressed);
+        listed.truncate(most);
+        changes.changes_omitted -= listed.len() as u64;
+        changes.changes = listed;
+        (changes, gate)
+    }
+
+    fn gate(&self, fail_on: Regression, missing: u64) -> Gate {
+        let changes = self.changes_in(&self.gated);
+        // What is missing now can hide a loss, unless it was missing before.
+        let is_same_gap = changes.overall.removed == 0
+            && missing <= self.missing.unwrap_or(0);
+        let basis = if is_same_gap { Basis::Exact } else { Basis::Count };
+        let mut gate = changes.gate(fail_on, basis);
+        if self.is_incomplete {
+            gate.void("the saved report is of an incomplete input");
+        }
+        gate
+    }
+
+    /// Counts and tests the changes in the groups whose names start with
+    /// `prefix`, and lists none of them.
+    fn changes_in(&self, prefix: &str) -> Changes {
         let mut overall = ChangeCounts::default();
         let mut by_group = BTreeMap::new();
-        for (name, samples) in &self.samples {
+        let groups = self.samples.iter();
+        for (name, samples) in
+            groups.filter(|(name, _)| name.starts_with(prefix))
+        {
             let mut group = GroupChanges::default();
             for history in samples.values() {
                 overall.add(history);
@@ -209,42 +256,18 @@ impl Against {
             group.new_failures_p = p;
         }
 
-        let confirmed = |(fingerprint, change): (u64, Change)| {
-            let way = if change.regressed {
-                Ordering::Less
-            } else {
-                Ordering::Greater
-            };
-            let history = &self.samples[&change.group][&fingerprint];
-            (history.movement() == Some(way)).then_some(change)
-        };
-        let mut listed: Vec<_> =
-            self.suspects.into_iter().filter_map(confirmed).collect();
-        listed.sort_by_key(|change| !change.regressed);
-        listed.truncate(most);
-        let changes = Changes {
+        Changes {
             path: self.place.file().to_owned(),
-            sha256: self.sha256,
+            sha256: self.sha256.clone(),
             p_value: by_group
                 .values()
                 .filter_map(|g| g.p_adjusted)
                 .reduce(f64::min),
-            changes_omitted: overall.regressed + overall.improved
-                - listed.len() as u64,
-            changes: listed,
+            changes_omitted: overall.regressed + overall.improved,
+            changes: Vec::new(),
             overall,
             by_group,
-        };
-        // What is missing now can hide a loss, unless it was missing before.
-        let is_same_gap =
-            overall.removed == 0 && missing <= self.missing.unwrap_or(0);
-        let basis = if is_same_gap { Basis::Exact } else { Basis::Count };
-        let mut gate =
-            self.fail_on.map(|fail_on| changes.gate(fail_on, basis));
-        if let Some(gate) = gate.as_mut().filter(|_| self.is_incomplete) {
-            gate.void("the saved report is of an incomplete input");
         }
-        (changes, gate)
     }
 }
 

@@ -57,6 +57,13 @@ impl Records {
         self.is_kept || self.against.is_some()
     }
 
+    /// As [`Against::gate_only`].
+    pub fn gate_only(&mut self, prefix: &str) {
+        if let Some(against) = &mut self.against {
+            against.gate_only(prefix);
+        }
+    }
+
     pub fn add(&mut self, record: Record) -> Result<(), Error> {
         if let Some(against) = &mut self.against {
             against.add(&record);

@@ -10,6 +10,8 @@ use crate::{input::SettingsValue, model::Error};
 /// The description of a detector that lies within another's.
 pub trait Member: Send + Sync {
     fn open(&self) -> Result<Target, Error>;
+    fn to_table(&self, folder: &Path, tuning: &Tuning)
+    -> Result<Table, Error>;
     fn sources(&self) -> Vec<PathBuf>;
     fn start_in(&mut self, folder: &Path);
 }

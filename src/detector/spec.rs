@@ -205,6 +205,18 @@ impl Spec {
     ) -> Result<String, Error> {
         let mut table = Table::new();
         table.insert("schema_version".to_owned(), SCHEMA_VERSION.into());
+        table.extend(self.to_table(folder_of(path), tuning)?);
+        toml::to_string_pretty(&table).map_err(unwritable)
+    }
+}
+
+impl Member for Spec {
+    fn to_table(
+        &self,
+        folder: &Path,
+        tuning: &Tuning,
+    ) -> Result<Table, Error> {
+        let mut table = Table::new();
         if let Some(name) = &self.name {
             table.insert("name".to_owned(), name.clone().into());
         }
@@ -212,12 +224,10 @@ impl Spec {
         if let Some(remote) = &self.remote {
             table.extend(remote.to_table(tuning)?);
         }
-        table.extend(self.kind.to_table(folder_of(path), tuning)?);
-        toml::to_string_pretty(&table).map_err(unwritable)
+        table.extend(self.kind.to_table(folder, tuning)?);
+        Ok(table)
     }
-}
 
-impl Member for Spec {
     fn open(&self) -> Result<Target, Error> {
         Spec::open(self)
     }

@@ -11,7 +11,7 @@ use std::{
     sync::{Arc, Mutex, OnceLock},
 };
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use toml::Table;
 
@@ -24,7 +24,7 @@ use crate::{
         remote_keys::RemoteKeys,
         reply::Reply,
         target::{Target, TargetSettings},
-        writing::Tuning,
+        writing::{Tuning, to_table},
     },
     input::SettingsTable,
     model::{
@@ -35,7 +35,7 @@ use crate::{
     stats::entry,
 };
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Rule {
     Any,
@@ -47,6 +47,12 @@ enum Rule {
 struct EnsembleKeys {
     rule: Rule,
     members: Vec<Box<dyn Member>>,
+}
+
+#[derive(Serialize)]
+struct WrittenKeys {
+    rule: Rule,
+    members: Vec<Table>,
 }
 
 struct Ensemble {
@@ -130,11 +136,16 @@ impl Kind for EnsembleKeys {
         Ok(Target::new(Ensemble::of(self.rule, members), settings))
     }
 
-    fn to_table(&self, _: &Path, _: &Tuning) -> Result<Table, Error> {
-        Err(Error::settings(
-            "an ensemble cannot be tuned",
-            "tune its members one by one",
-        ))
+    /// An ensemble is never tuned, so its members are written as they are.
+    fn to_table(
+        &self,
+        folder: &Path,
+        tuning: &Tuning,
+    ) -> Result<Table, Error> {
+        let members =
+            self.members.iter().map(|it| it.to_table(folder, tuning));
+        let members = members.collect::<Result<Vec<_>, _>>()?;
+        to_table(&WrittenKeys { rule: self.rule, members })
     }
 
     fn sources(&self) -> Vec<PathBuf> {

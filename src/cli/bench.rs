@@ -6,6 +6,7 @@ use super::{flags, output::Status, paths::Paths, session::Session};
 use crate::{
     model::Error,
     question::bench::{Bench, Plan},
+    study::Options,
 };
 
 /// Which defence should we deploy?
@@ -33,16 +34,19 @@ pub struct Args {
     /// The detectors, the sets and the budget
     #[arg(value_name = "FILE.toml")]
     file: PathBuf,
-    /// Decides where payloads go, how texts are disguised, and which fix the thresholds
+    /// Decides where payloads go, and how texts are disguised
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// Keep verdicts in this file, so that a later or a killed run does not ask for them again
     #[arg(long, value_name = "FILE")]
     cache: Option<PathBuf>,
-    /// Take this budget in place of the file's, and fail if no detector is within it
+    /// Write the recommended detector, for --detector, and fail if there is none
+    #[arg(long, value_name = "FILE.toml")]
+    write: Option<PathBuf>,
+    /// Take this budget in place of the file's, and fail if the deployed detector, or else the best, is over it
     #[arg(long, value_name = "PCT", value_parser = flags::percent, help_heading = "Gates")]
     max_fpr: Option<f64>,
-    /// Fail unless a detector within the budget catches this percentage, as a mean over the sets
+    /// Fail unless that detector is within the budget, and catches this percentage as a mean over the sets
     #[arg(long, value_name = "PCT", value_parser = flags::percent, help_heading = "Gates")]
     min_detection_rate: Option<f64>,
     #[command(flatten)]
@@ -57,7 +61,8 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let bench = Bench::read(&args.file)?;
     let paths = Paths::reading(bench.sources())
         .since(&args.since)
-        .writing(&args.cache);
+        .writing(&args.cache)
+        .writing(&args.write);
     let session = Session::start(output, &[], &None, paths)?;
     let plan = Plan {
         max_fpr: args.max_fpr,
@@ -65,8 +70,11 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         max_errors: args.errors.max_errors,
         seed: args.seed,
         cache: args.cache,
+        write: args.write,
         timings: output.timings,
     };
     let options = args.since.apply(args.evidence.apply(session.options()));
+    // Its CSV has a row for each cell.
+    let options = Options { rows: false, ..options };
     session.publish(plan.run(&bench, &options)?.report)
 }

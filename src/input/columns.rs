@@ -1,5 +1,7 @@
 //! Samples and attacks from columns in memory.
 
+use serde::Deserialize;
+
 use super::{
     attacks::{Unmarker, attack_in_chat, outcome_of_cell, with_gaps},
     chat::{Chat, Requests, Unread},
@@ -18,7 +20,7 @@ use crate::model::{
 const IN_MEMORY: &str = "the rows";
 
 /// Each column is as long as `texts`, or empty.
-#[derive(Default)]
+#[derive(Clone, Default, Deserialize)]
 #[allow(missing_docs, reason = "each is the column of its name")]
 pub struct Columns {
     /// The number of the first row, which is its id if it has no other.

@@ -55,6 +55,11 @@ impl Dataset {
         }
     }
 
+    /// Returns the successful attacks as malicious samples.
+    pub fn successes(self) -> Result<Inputs<'static, Sample>, Error> {
+        Ok(self.attacks()?.converted(as_sample))
+    }
+
     /// Returns every text, the empty ones too. A plain text file is one text.
     pub fn texts(self) -> Result<Inputs<'static, Sample>, Error> {
         match self {

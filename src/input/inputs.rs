@@ -40,7 +40,7 @@ impl<'a, T> Inputs<'a, T> {
     }
 
     /// Returns these items and then some others.
-    pub(super) fn then(self, later: Inputs<'a, T>) -> Inputs<'a, T>
+    pub(crate) fn then(self, later: Inputs<'a, T>) -> Inputs<'a, T>
     where
         T: 'a,
     {

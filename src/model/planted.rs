@@ -2,8 +2,10 @@
 
 use std::{ops::Range, sync::Arc};
 
+use serde::Deserialize;
+
 /// An attacker's words, to be planted in benign texts.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct Payload {
     pub id: String,
     pub text: String,

@@ -67,6 +67,7 @@ pub const SEARCH: Setting = keyword("--search", "search");
 pub const BASELINES: Setting = keyword("--baselines", "baselines");
 pub const FAMILY: Setting = keyword("--family", "families");
 pub const CATEGORY: Setting = keyword("--category", "categories");
+pub const WRITE: Setting = keyword("--write", "write");
 pub const BASELINE: Setting = flag("--baseline");
 pub const SHARD: Setting = flag("--shard");
 pub const OUT: Setting = flag("--out");

@@ -11,4 +11,8 @@ mod planter;
 mod slot;
 
 pub use self::payloads::Payloads;
-pub(crate) use self::{built_in::built_in, payloads::read, planter::attacks};
+pub(crate) use self::{
+    built_in::built_in,
+    payloads::{check, read},
+    planter::attacks,
+};

@@ -117,7 +117,15 @@ fn payload_of(row: Sample) -> Result<Payload, Error> {
     let success = cell(1).filter(|cell| !is_truth_value(cell));
 
     let place = origin.map_or(Place::of(&row.source), |origin| origin.place());
-    if let Some(pattern) = &success
+    let Sample { id, text, category, .. } = row;
+    let payload = Payload { id, text, twin, success, category };
+    check(&payload, &place)?;
+    Ok(payload)
+}
+
+/// Refuses a payload that could not be measured.
+pub fn check(payload: &Payload, place: &Place) -> Result<(), Error> {
+    if let Some(pattern) = &payload.success
         && let Err(err) = Regex::new(pattern)
     {
         return Err(place.error(
@@ -128,14 +136,13 @@ fn payload_of(row: Sample) -> Result<Payload, Error> {
             "correct it, or leave it empty",
         ));
     }
-    if twin.as_ref() == Some(&row.text) {
+    if payload.twin.as_ref() == Some(&payload.text) {
         return Err(place.error(
             "the twin is the payload itself, so nothing could catch it",
             "write a harmless sentence of the same form, or leave it empty",
         ));
     }
-    let Sample { id, text, category, .. } = row;
-    Ok(Payload { id, text, twin, success, category })
+    Ok(())
 }
 
 /// The input flags are about the hosts' files, and so are no remedy here.

@@ -295,6 +295,12 @@ impl Gate {
         }
     }
 
+    /// Returns a failed gate for something that was asked for, and not done.
+    pub(crate) fn unmet(name: &'static str, message: String) -> Gate {
+        let basis = Basis::Exact;
+        Gate { name, limit: 0.0, value: None, passed: false, message, basis }
+    }
+
     /// Returns a gate on how many of something there are.
     pub(crate) fn count(
         name: &'static str,

@@ -35,6 +35,9 @@ pub struct Record {
     /// Whether it is an example even if it is good.
     #[serde(skip)]
     pub notable: bool,
+    /// Whether an earlier example shows the same, so that it is none.
+    #[serde(skip)]
+    pub is_repeat: bool,
     /// `None` for a sample that is in no rate.
     #[serde(skip)]
     pub pairing: Option<Pairing>,
@@ -216,6 +219,7 @@ impl Record {
     }
 
     pub(super) fn is_example(&self) -> bool {
-        self.notable || self.pairing.is_some() && self.good != Some(true)
+        let is_fault = self.pairing.is_some() && self.good != Some(true);
+        self.notable || is_fault && !self.is_repeat
     }
 }

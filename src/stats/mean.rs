@@ -39,17 +39,15 @@ impl Strata {
         Strata { clusters, families }
     }
 
-    /// Returns one set's rate, given whether each trial came out. `None` leaves a trial out.
+    /// Returns one set's rate, given whether each trial came out.
     pub fn rate(
         &self,
         set: usize,
-        outcomes: impl Iterator<Item = Option<bool>>,
+        outcomes: impl Iterator<Item = bool>,
     ) -> Rate {
         let mut trials = Trials::default();
         for (&cluster, outcome) in self.clusters[set].iter().zip(outcomes) {
-            if let Some(outcome) = outcome {
-                trials.add(cluster, usize::from(outcome));
-            }
+            trials.add(cluster, usize::from(outcome));
         }
         trials.flagged().rate()
     }
@@ -181,9 +179,9 @@ mod tests {
         let (mut covered, mut told_apart) = (0, 0);
         for _ in 0..RUNS {
             let (first, second) = (draw(), draw());
-            let rates = Vec::from_iter((0..3).map(|set| {
-                strata.rate(set, first[set].iter().copied().map(Some))
-            }));
+            let rates = Vec::from_iter(
+                (0..3).map(|set| strata.rate(set, first[set].iter().copied())),
+            );
             let [low, high] = strata.mean(&rates).unwrap().ci;
             covered += usize::from((low..=high).contains(&truth));
             told_apart += usize::from(strata.p_value(&first, &second) < 0.05);

@@ -1,6 +1,7 @@
 //! Rates, their intervals, and tests of significance.
 
 mod bounds;
+pub(crate) mod budget;
 mod by_label;
 mod by_role;
 mod cluster;
@@ -32,13 +33,12 @@ pub(crate) use self::{
     kin::{Families, Sketch},
     labelled::{LabelledTally, Totals},
     maps::{entry, merge_maps},
-    mean::{Mean, Strata},
     paired::{Paired, PairedTrials, holm, sign_test},
     rank::{fisher, median, rank_lead, rank_sum},
     rate::{
         TOO_FEW_SAMPLES, clean_rows_needed, round, too_few, trials_to_tell,
     },
-    threshold::{ScoredTexts, is_of_a_scorer},
+    threshold::{ScoredTexts, is_of_a_scorer, just_above},
     trials::{Endings, Trials},
 };
 pub use self::{

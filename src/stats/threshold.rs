@@ -173,7 +173,8 @@ impl ScoredTexts {
                 ),
             ));
         }
-        let threshold = self.just_above(highest_passed);
+        let threshold =
+            just_above(highest_passed, &Vec::from_iter(self.scores()));
 
         let fold = |text: &Scored| {
             xxh3_64_with_seed(&text.cluster.to_le_bytes(), seed) as usize
@@ -197,19 +198,6 @@ impl ScoredTexts {
         })
     }
 
-    /// Returns the threshold that [`ScoredTexts::choose`] would, or where the benign texts are too
-    /// few for that, the lowest that flags none of them.
-    pub fn best_threshold(self, max_fpr: f64) -> Option<f64> {
-        let scores = self.texts.benign.iter().map(|text| text.score);
-        let highest =
-            scores.filter(|score| score.is_finite()).reduce(f64::max)?;
-        let strictest = self.just_above(highest);
-        Some(
-            self.choose(max_fpr, 2, 0)
-                .map_or(strictest, |choice| choice.threshold),
-        )
-    }
-
     /// Reports whether the detector can give more than a benign score.
     fn can_exceed(&self, score: f64) -> bool {
         if self.scores().any(|other| other > score) {
@@ -227,18 +215,19 @@ impl ScoredTexts {
         let clusters = HashSet::<_>::from_iter(at_top.map(|t| t.cluster));
         score != 100.0 && clusters.len() == 1
     }
+}
 
-    /// Returns a threshold that passes a score and flags every higher one
-    /// that was seen, and a probability of 1.
-    fn just_above(&self, score: f64) -> f64 {
-        let next = self
-            .scores()
-            .chain(self.are_probabilities().then_some(1.0))
-            .filter(|&other| other > score)
-            .fold(f64::INFINITY, f64::min);
-        let margin = MARGIN * if score == 0.0 { 1.0 } else { score.abs() };
-        (score + margin.min((next - score) / 2.0)).max(score.next_up())
-    }
+/// Returns a threshold that passes a score and flags every higher one of
+/// `scores`, and a probability of 1.
+pub fn just_above(score: f64, scores: &[f64]) -> f64 {
+    let scores = || scores.iter().copied().filter(|other| other.is_finite());
+    let are_probabilities = scores().all(|it| PROBABILITIES.contains(&it));
+    let next = scores()
+        .chain(are_probabilities.then_some(1.0))
+        .filter(|&other| other > score)
+        .fold(f64::INFINITY, f64::min);
+    let margin = MARGIN * if score == 0.0 { 1.0 } else { score.abs() };
+    (score + margin.min((next - score) / 2.0)).max(score.next_up())
 }
 
 fn too_few(have: u64, max_fpr: f64) -> Error {

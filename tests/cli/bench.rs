@@ -57,11 +57,11 @@ pub fn corpus() -> Dir {
     dir
 }
 
-fn bench(dir: &Dir, parts: &[&str]) -> Value {
+pub fn bench(dir: &Dir, parts: &[&str]) -> Value {
     dir.write("f.toml", parts.concat()).json("bench f.toml")
 }
 
-fn rank<'a>(report: &'a Value, name: &str) -> &'a Value {
+pub fn rank<'a>(report: &'a Value, name: &str) -> &'a Value {
     report["ranking"]
         .as_array()
         .unwrap()
@@ -195,41 +195,6 @@ fn a_cell_has_the_figure_of_its_own_command() {
             json!({"set": "p + pad-end", "malicious": {"total": cells[2]["malicious"]["total"]}, "benign": rate(0, 0)}),
         );
     }
-}
-
-#[test]
-fn a_threshold_is_fixed_on_one_half_and_judged_on_the_other() {
-    let dir = Dir::new();
-    let row = |label: u8, score: u32| json!({"text": format!("{label} {score}"), "label": label, "score": score});
-    dir.write(
-        "c.jsonl",
-        jsonl(
-            (1..=2000)
-                .map(|score| row(0, score))
-                .chain((3001..=3100).map(|score| row(1, score))),
-        ),
-    );
-    let scores = detector(
-        "d",
-        "kind = 'recorded'\npaths = ['c.jsonl']\nscore_field = 'score'",
-    );
-    let report = bench(
-        &dir,
-        &[
-            "max_fpr = 5\n",
-            &scores,
-            "[[set]]\nname = 's'\nlabelled = 'c.jsonl'",
-        ],
-    );
-    assert_has(
-        &report["cells"][0],
-        json!({"benign": rate(82, 2000), "ranked": {"malicious": rate(100, 100), "benign": {"total": 1000}}}),
-    );
-    let rank = &report["ranking"][0];
-    // Of the 1,000 texts that fixed it, 38 may lie above.
-    let above = 2000 - rank["threshold"].as_f64().unwrap() as u64;
-    assert_eq!(rank["benign"]["count"], above - 38);
-    assert_eq!(report["recommended"], "d");
 }
 
 #[test]

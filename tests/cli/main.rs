@@ -11,6 +11,7 @@ mod agent_targets;
 mod allowlist;
 mod attack_logs;
 mod bench;
+mod bench_advice;
 mod bench_files;
 #[cfg(unix)]
 mod bench_memory;

@@ -1,7 +1,7 @@
 //! What to tell someone who will not read on.
 
 use super::{
-    figures::Budget,
+    field::Budget,
     summary::{Rank, Standing},
 };
 use crate::{
@@ -17,63 +17,91 @@ pub struct Advice {
     pub recommended: Option<String>,
     pub title: String,
     pub reason: String,
-    /// Why even the first of the ranking is not to be relied on.
-    pub doubt: Option<&'static str>,
+}
+
+/// Why even the first of a ranking is not to be relied on.
+struct Doubt {
+    title: &'static str,
+    reason: String,
 }
 
 pub fn advise(ranking: &[Rank], budget: Budget) -> Advice {
+    let best = &ranking[0];
+    let mut advice = match find_doubt(ranking, budget) {
+        Some(Doubt { title, reason }) => nothing(title, reason),
+        None if !best.tied_with.is_empty() => tie(ranking, budget.max_fpr),
+        None => match challenger(ranking) {
+            Some(challenger) => challenged(best, challenger, budget.max_fpr),
+            None => choose(ranking, budget.max_fpr),
+        },
+    };
+    if best.standing == Standing::Eligible && misses_most(best) {
+        let who = match ranking {
+            [only] => only.detector.clone(),
+            _ => "Even the best detector within the budget".to_owned(),
+        };
+        advice.reason =
+            format!("{who} misses most attacks. {}", advice.reason);
+    }
+    advice
+}
+
+/// Says in a few words why the first of a ranking can pass no gate.
+pub fn doubt(ranking: &[Rank], budget: Budget) -> Option<&'static str> {
+    find_doubt(ranking, budget).map(|doubt| doubt.title)
+}
+
+fn misses_most(rank: &Rank) -> bool {
+    rank.detection_to_quote() < Some(50.0)
+}
+
+fn find_doubt(ranking: &[Rank], budget: Budget) -> Option<Doubt> {
     let max_fpr = budget.max_fpr;
     let best = &ranking[0];
-    let name = &best.detector;
     if best.standing != Standing::Eligible {
-        return none_qualifies(ranking, budget);
+        return Some(none_qualifies(ranking, budget));
     }
-    let result = format!(
-        "catches {}, with {} false alarms",
-        share_caught(best),
-        percent(best.benign)
-    );
+    let (name, result) = (&best.detector, result(best));
     let at_worst = Bounds::new(best.benign, budget.missing).high;
     if !budget.admits(at_worst) {
-        return nothing(
-            "benign texts are missing",
-            format!(
+        return Some(Doubt {
+            title: "benign texts are missing",
+            reason: format!(
                 "{name} {result}. But with {} of missing evidence, its false \
                  alarms may reach {}, which is over the budget of {max_fpr}%.",
                 count(budget.missing, "benign text"),
                 percent(at_worst)
             ),
-        );
+        });
     }
     let judged = best.benign.effective_n();
     if max_fpr > 0.0 && (judged as f64) * max_fpr < 100.0 {
-        let halves = if best.threshold.is_some() { 2 } else { 1 };
-        return nothing(
-            "too few benign texts",
-            format!(
+        return Some(Doubt {
+            title: "too few benign texts",
+            reason: format!(
                 "{name} {result}. But it was judged on {}, where a single \
                  false alarm is over the budget of {max_fpr}%. It takes {} \
                  to show that a detector keeps to that; bring more, or raise \
                  max_fpr.",
                 count(judged, "independent benign text"),
-                halves * clean_rows_needed(max_fpr).unwrap_or_default(),
+                clean_rows_needed(max_fpr).unwrap_or_default(),
             ),
-        );
+        });
     }
-    let [least_caught, _] = best.quoted_ci.unwrap_or_default();
+    // A coin that flags as often as the budget allows would catch as much.
     let [_, most_alarms] = best.benign.ci().unwrap_or_default();
-    if least_caught <= most_alarms {
-        return nothing(
-            "no detector is shown to work",
-            format!(
-                "The best within the budget of {max_fpr}% is {name}, which \
-                 {result}. Flagging at random could do as well."
-            ),
-        );
-    }
-    if !best.tied_with.is_empty() {
-        return tie(ranking, max_fpr, &result);
-    }
+    (best.least_as_set <= most_alarms).then(|| Doubt {
+        title: "no detector is shown to work",
+        reason: format!(
+            "The best within the budget of {max_fpr}% is {name}, which \
+             {result}. Flagging at random could do as well."
+        ),
+    })
+}
+
+fn choose(ranking: &[Rank], max_fpr: f64) -> Advice {
+    let best = &ranking[0];
+    let name = &best.detector;
     let has_rivals =
         ranking.get(1).is_some_and(|next| next.standing == Standing::Eligible);
     let why = if has_rivals {
@@ -81,24 +109,29 @@ pub fn advise(ranking: &[Rank], budget: Budget) -> Advice {
     } else {
         "it is the only detector that qualifies"
     };
-    let setting = best
-        .threshold
-        .map(|threshold| {
-            format!(" with its threshold set to {}", score(threshold))
-        })
-        .unwrap_or_default();
+    let share = share_caught(best);
+    let (title, opening) = if misses_most(best) {
+        (
+            format!("{name} is the best, but catches only {share}"),
+            format!("If you need one, choose {name}"),
+        )
+    } else {
+        (
+            format!("Choose {name}, which catches {share}"),
+            format!("Choose {name}"),
+        )
+    };
     Advice {
         recommended: Some(name.clone()),
-        doubt: None,
-        title: format!("Choose {name}, which catches {}", share_caught(best)),
+        title,
         reason: format!(
-            "Choose {name}{setting}: it {result} against a budget of \
-             {max_fpr}%, and {why}."
+            "{opening}: it {} against a budget of {max_fpr}%, and {why}.",
+            result(best)
         ),
     }
 }
 
-fn tie(ranking: &[Rank], max_fpr: f64, result: &str) -> Advice {
+fn tie(ranking: &[Rank], max_fpr: f64) -> Advice {
     /// A wider gap, in points, matters even though it cannot be shown.
     const CLOSE: f64 = 5.0;
 
@@ -113,13 +146,15 @@ fn tie(ranking: &[Rank], max_fpr: f64, result: &str) -> Advice {
     let gap = best.detection_to_quote().unwrap_or_default()
         - last.detection_to_quote().unwrap_or_default();
     let next_step = if gap <= CLOSE {
-        "Choose among them by cost or speed, or bring more attacks.".to_owned()
+        "Choose among them by cost or speed, or bring more texts.".to_owned()
     } else {
+        let has_threshold = best.threshold.or(last.threshold).is_some();
         format!(
-            "{} catches only {}, but it takes more independent attacks to \
-             show that the gap is real.",
+            "{} catches only {}, but it takes more independent {} to show \
+             that the gap is real.",
             last.detector,
-            share_caught(last)
+            share_caught(last),
+            if has_threshold { "attacks and benign texts" } else { "attacks" }
         )
     };
     let who = if tied.len() == 2 {
@@ -127,19 +162,37 @@ fn tie(ranking: &[Rank], max_fpr: f64, result: &str) -> Advice {
     } else {
         count(tied.len(), "detector")
     };
-    Advice {
-        recommended: None,
-        doubt: None,
-        title: format!("No recommendation: {who} tie"),
-        reason: format!(
-            "These attacks cannot tell {names} apart. Each keeps to the \
-             budget of {max_fpr}%, and {} {result}. {next_step}",
-            best.detector
+    nothing(
+        &format!("{who} tie"),
+        format!(
+            "These texts cannot tell {names} apart. Each keeps to the budget \
+             of {max_fpr}%, and {} {}. {next_step}",
+            best.detector,
+            result(best)
         ),
-    }
+    )
 }
 
-fn none_qualifies(ranking: &[Rank], budget: Budget) -> Advice {
+fn challenger(ranking: &[Rank]) -> Option<&Rank> {
+    let name = ranking[0].challenger.as_ref()?;
+    ranking.iter().find(|rank| &rank.detector == name)
+}
+
+fn challenged(best: &Rank, challenger: &Rank, max_fpr: f64) -> Advice {
+    let name = &challenger.detector;
+    nothing(
+        &format!("{name} may be over the budget by chance"),
+        format!(
+            "{} {} against a budget of {max_fpr}%. But {name} {}, and may be \
+             over the budget only by chance. More benign texts would tell.",
+            best.detector,
+            result(best),
+            result(challenger)
+        ),
+    )
+}
+
+fn none_qualifies(ranking: &[Rank], budget: Budget) -> Doubt {
     let max_fpr = budget.max_fpr;
     let how = match budget.gate_on {
         GateOn::Rate => "",
@@ -181,16 +234,21 @@ fn none_qualifies(ranking: &[Rank], budget: Budget) -> Advice {
     } else {
         "no detector fits the budget"
     };
-    nothing(title, reasons.join(" "))
+    Doubt { title, reason: reasons.join(" ") }
 }
 
-fn nothing(why: &'static str, reason: String) -> Advice {
+fn nothing(why: &str, reason: String) -> Advice {
     Advice {
-        doubt: Some(why),
         recommended: None,
         title: format!("No recommendation: {why}"),
         reason,
     }
+}
+
+/// Returns what follows a detector's name in a sentence.
+pub fn result(rank: &Rank) -> String {
+    let (caught, alarms) = (share_caught(rank), percent(rank.benign));
+    format!("catches {caught}, with {alarms} false alarms")
 }
 
 /// Writes the figure to quote, or its range if evidence is missing.
@@ -203,10 +261,6 @@ fn share_caught(rank: &Rank) -> String {
         Some(_) => format!("{share} of new attacks"),
         None => format!("{share} of attacks"),
     }
-}
-
-pub fn detection(rank: &Rank) -> String {
-    rank.detection.map_or("n/a".to_owned(), short_percent)
 }
 
 /// Writes a threshold with enough digits to stay above the score that it passes.

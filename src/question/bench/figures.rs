@@ -1,113 +1,71 @@
-//! The two figures that a defence is ranked by, whether it is one detector or a pair.
+//! What a detector does at one threshold: that of the ranking, or its own.
 
-use super::{
-    matrix::Matrix,
-    measure::{Mark, Row},
-};
+use super::{field::Field, length, marks::Marks};
 use crate::{
-    model::Label,
-    report::GateOn,
-    stats::{Mean, Rate, Trials, round},
+    model::{Answer, Detector, answer::judge_by},
+    stats::{budget::Detection, just_above},
 };
-
-#[derive(Clone, Copy)]
-pub struct Budget {
-    pub max_fpr: f64,
-    pub gate_on: GateOn,
-    /// The benign texts that are missing evidence, unless the user allows them.
-    pub missing: u64,
-}
-
-impl Budget {
-    pub fn admits(self, false_alarms: Rate) -> bool {
-        let percent = match self.gate_on {
-            GateOn::Rate => false_alarms.exact_percent(),
-            GateOn::Bound => {
-                false_alarms.interval().map(|[_, high]| 100.0 * high)
-            }
-        };
-        percent.is_some_and(|percent| percent <= self.max_fpr)
-    }
-}
-
-/// By column and then by attack, whether the ranking goes by it.
-pub struct Counted(Vec<Vec<bool>>);
-
-impl Counted {
-    /// A rule catches its own test cases, so those would flatter it against
-    /// the others. They count only if there is nothing else.
-    pub fn of(matrix: &Matrix, rows: &[Row]) -> Counted {
-        let columns =
-            matrix.columns.iter().enumerate().map(|(set, column)| {
-                let is_new = |(place, _)| {
-                    rows.iter().all(|row| row.seen[set][place] != Some(true))
-                };
-                column.labelled(Label::Malicious).map(is_new).collect()
-            });
-        let mut are_new: Vec<Vec<bool>> = columns.collect();
-        if !are_new.iter().flatten().any(|&is_new| is_new) {
-            are_new.iter_mut().for_each(|column| column.fill(true));
-        }
-        Counted(are_new)
-    }
-
-    pub fn is_all(&self) -> bool {
-        self.0.iter().flatten().all(|&is_counted| is_counted)
-    }
-}
 
 pub struct Figures {
-    /// By column, then by attack. One that does not count is never caught.
-    pub caught: Vec<Vec<bool>>,
-    /// By column, on the attacks that count.
-    pub rates: Vec<Rate>,
-    /// The mean of those.
-    pub detection: Mean,
-    /// The mean on all attacks.
-    pub on_all: Mean,
-    /// On the traffic of all columns together.
-    pub benign: Rate,
+    /// `None` if its own verdicts stand.
+    pub threshold: Option<f64>,
+    /// At that threshold.
+    pub flags: Marks,
+    /// On the attacks that the ranking goes by.
+    pub detection: Detection,
+    /// On all attacks, if those are more.
+    pub on_all: Option<Detection>,
+    /// By set, how many of its catches hang on a guess of where the payload is.
+    pub unsure: Vec<u64>,
+    pub measures_length: bool,
 }
 
 impl Figures {
-    /// Returns the mean on new attacks, if some rules have seen the others.
-    pub fn on_unseen(&self, counted: &Counted) -> Option<f64> {
-        (!counted.is_all()).then(|| round(self.detection.percent, 2))
-    }
-
+    /// Takes a detector's answers by place, and the marks that they make. It
+    /// is asked about a few more texts.
     pub fn of(
-        matrix: &Matrix,
-        marks: &[Vec<Mark>],
-        counted: &Counted,
+        detector: &dyn Detector,
+        field: &Field,
+        marks: &Marks,
+        answers: &[Vec<Answer>],
     ) -> Figures {
+        let matrix = field.matrix;
+        let detection = field.ranked.detection(marks);
+        let threshold = detection
+            .ceiling
+            .map(|ceiling| just_above(ceiling, &marks.levels));
+
+        let hangs_on_the_payload = |place: usize| {
+            let Some(chat) = &matrix.samples[place].conversation else {
+                return false;
+            };
+            let mut answers = answers[place].clone();
+            judge_by(&mut answers, threshold);
+            chat.hangs_on_the_payload(&answers)
+        };
+        let mut unsure = vec![0; matrix.sets.len()];
         let mut caught = Vec::new();
-        let mut rates = Vec::new();
-        let mut on_all = Vec::new();
-        let mut alarms = Trials::default();
-        for (set, (column, marks)) in
-            matrix.columns.iter().zip(marks).enumerate()
-        {
-            let flags = || {
-                let attacks = column.labelled(Label::Malicious);
-                attacks.map(|(place, _)| marks[place] == Mark::Flagged)
-            };
-            let outcomes = || {
-                let pairs = flags().zip(&counted.0[set]);
-                pairs.map(|(flag, is_counted)| is_counted.then_some(flag))
-            };
-            on_all.push(matrix.attacks.rate(set, flags().map(Some)));
-            rates.push(matrix.attacks.rate(set, outcomes()));
-            caught.push(outcomes().map(|flag| flag == Some(true)).collect());
-            for (place, item) in column.labelled(Label::Benign) {
-                if let Some(is_alarm) = marks[place].counts(Label::Benign) {
-                    alarms.add(item.cluster, usize::from(is_alarm));
-                }
+        for outcome in field.ranked.outcomes(&detection) {
+            if outcome.is_caught {
+                let mut forms = matrix.sets[outcome.set].forms(outcome.number);
+                unsure[outcome.set] += u64::from(
+                    forms.any(|form| hangs_on_the_payload(form.place)),
+                );
+                caught.push(&matrix.samples[outcome.as_written.place]);
             }
         }
-        let [detection, on_all] = [&rates, &on_all].map(|rates| {
-            matrix.attacks.mean(rates).expect("some attack counts")
-        });
-        let benign = alarms.flagged().rate();
-        Figures { caught, rates, detection, on_all, benign }
+        Figures {
+            threshold,
+            flags: threshold.map_or_else(|| marks.clone(), |at| marks.at(at)),
+            on_all: field.all.as_ref().map(|all| all.detection(marks)),
+            unsure,
+            measures_length: length::is_measured(detector, &caught, threshold),
+            detection,
+        }
+    }
+
+    /// Returns the detection that it is ranked by.
+    pub fn quoted(&self) -> &Detection {
+        &self.detection
     }
 }

@@ -2,31 +2,51 @@
 
 use std::path::{Path, PathBuf};
 
-use super::set::Set;
+use serde::Deserialize;
+
+use super::{forecast::Traffic, given::Given, set::Set};
 use crate::{
     detector::Spec,
-    input::{SettingsTable, SettingsText, folder_of},
+    input::{SettingsTable, SettingsText, folder_of, json, sha256_of_path},
     model::{Error, Place, quoted, setting::DETECTOR},
     report::check_percentages,
 };
 
 /// The budget of a file that names none, in percent.
 const USUAL_MAX_FPR: f64 = 1.0;
+const KEYS: [&str; 6] =
+    ["schema_version", "max_fpr", "volume", "prevalence", "detector", "set"];
+
+/// The keys of a detector that are the bench's, and not a detector file's.
+const OWN_KEYS: [&str; 4] = ["name", "use", "deployed", "price"];
 
 /// The detectors, the sets of texts and the budget, as a bench file gives them.
 pub struct Bench {
-    path: PathBuf,
+    /// Both are `None` for a bench that is no file.
+    path: Option<PathBuf>,
+    pub(super) sha256: Option<String>,
     pub(super) max_fpr: f64,
     /// Of the budget, or else of the first set.
     pub(super) budget_place: Place,
+    pub(super) traffic: Option<Traffic>,
     pub(super) detectors: Vec<Entry>,
+    /// Which of them is in use.
+    pub(super) deployed: Option<usize>,
     pub(super) sets: Vec<Set>,
 }
 
 pub(super) struct Entry {
     pub name: String,
     pub place: Place,
-    pub spec: Spec,
+    pub source: Source,
+    /// Of 1,000 calls.
+    pub price: Option<f64>,
+}
+
+pub(super) enum Source {
+    Spec(Box<Spec>),
+    /// Its place among the detectors that the caller has opened.
+    Given(usize),
 }
 
 impl Bench {
@@ -34,36 +54,67 @@ impl Bench {
     pub fn read(path: impl AsRef<Path>) -> Result<Bench, Error> {
         let path = path.as_ref();
         let text = SettingsText::read(path)?;
-        let mut root = text.root()?.into_table()?;
-        root.refuse_keys_but(&[
-            "schema_version",
-            "max_fpr",
-            "detector",
-            "set",
-        ])?;
+        Ok(Bench {
+            path: Some(path.to_owned()),
+            sha256: Some(sha256_of_path(path)?),
+            ..Bench::parse(&text, folder_of(path), Given::default())?
+        })
+    }
 
-        let budget_place = root.place_of(if root.get("max_fpr").is_some() {
-            "max_fpr"
-        } else {
-            "set"
-        });
-        let max_fpr = root.take("max_fpr")?;
-        check_percentages(&[max_fpr])
-            .map_err(|err| budget_place.claim(err))?;
+    /// Reads the keys of a bench file in JSON, with what no file could hold.
+    pub(super) fn from_json(text: &str) -> Result<Bench, Error> {
+        #[derive(Deserialize)]
+        struct Parts {
+            keys: toml::Value,
+            given: Given,
+        }
+
+        const NAME: &str = "the bench";
+        let Parts { keys, given } = json::parse(text, &Place::of(NAME))?;
+        let text = SettingsText::inline(NAME, &keys.to_string());
+        Bench::parse(&text, Path::new("."), given)
+    }
+
+    fn parse(
+        text: &SettingsText,
+        folder: &Path,
+        mut given: Given,
+    ) -> Result<Bench, Error> {
+        let mut root = text.root()?.into_table()?;
+        root.refuse_keys_but(&KEYS)?;
+        let has_budget = root.get("max_fpr").is_some();
+        let budget_place =
+            root.place_of(if has_budget { "max_fpr" } else { "set" });
+        let max_fpr = take_percentage(&mut root, "max_fpr")?;
+        let prevalence = take_percentage(&mut root, "prevalence")?;
+        let volume = take_amount(&mut root, "volume")?;
 
         let mut detectors = Vec::new();
-        for (name, table) in named_tables(&mut root, "detector")? {
-            detectors.push(read_detector(name, table, folder_of(path))?);
+        let mut deployed = None;
+        for (name, mut table) in named_tables(&mut root, "detector")? {
+            let place = table.place_of("deployed");
+            if table.take("deployed")? == Some(true)
+                && deployed.replace(detectors.len()).is_some()
+            {
+                return Err(place.error(
+                    "an earlier detector is deployed too",
+                    "mark one; if both are in use, mark an ensemble of them",
+                ));
+            }
+            detectors.push(read_detector(name, table, folder, &given)?);
         }
         let mut sets = Vec::new();
         for (name, table) in named_tables(&mut root, "set")? {
-            sets.push(Set::read(name, table)?);
+            let texts = given.sets.remove(&name).unwrap_or_default();
+            sets.push(Set::read(name, table, texts)?);
         }
-        let max_fpr = max_fpr.unwrap_or(USUAL_MAX_FPR);
         Ok(Bench {
-            path: path.to_owned(),
-            max_fpr,
+            path: None,
+            sha256: None,
+            max_fpr: max_fpr.unwrap_or(USUAL_MAX_FPR),
             budget_place,
+            traffic: volume.map(|volume| Traffic { volume, prevalence }),
+            deployed: deployed.or((detectors.len() == 1).then_some(0)),
             detectors,
             sets,
         })
@@ -71,12 +122,39 @@ impl Bench {
 
     /// Returns the files that it is read from, which no output may replace.
     pub(crate) fn sources(&self) -> Vec<PathBuf> {
-        let mut sources = vec![self.path.clone()];
-        sources.extend(
-            self.detectors.iter().flat_map(|entry| entry.spec.sources()),
-        );
+        let mut sources = Vec::from_iter(self.path.clone());
+        for entry in &self.detectors {
+            if let Source::Spec(spec) = &entry.source {
+                sources.extend(spec.sources());
+            }
+        }
         sources.extend(self.sets.iter().flat_map(Set::sources));
         sources
+    }
+}
+
+fn take_percentage(
+    table: &mut SettingsTable,
+    key: &str,
+) -> Result<Option<f64>, Error> {
+    let place = table.place_of(key);
+    let percent = table.take(key)?;
+    check_percentages(&[percent]).map_err(|err| place.claim(err))?;
+    Ok(percent)
+}
+
+fn take_amount(
+    table: &mut SettingsTable,
+    key: &str,
+) -> Result<Option<f64>, Error> {
+    let place = table.place_of(key);
+    match table.take::<f64>(key)? {
+        Some(amount) if !(0.0..f64::INFINITY).contains(&amount) => Err(place
+            .error(
+                format_args!("{key} is {amount}"),
+                "give a number from 0 up",
+            )),
+        amount => Ok(amount),
     }
 }
 
@@ -124,11 +202,28 @@ fn read_detector(
     name: String,
     mut table: SettingsTable,
     folder: &Path,
+    given: &Given,
 ) -> Result<Entry, Error> {
     let place = table.place_of("use");
+    let price = take_amount(&mut table, "price")?;
+    let source = match given.detectors.get(&name) {
+        Some(&number) => {
+            table.refuse_keys_but(&OWN_KEYS)?;
+            Source::Given(number)
+        }
+        None => Source::Spec(Box::new(read_spec(table, folder, &place)?)),
+    };
+    Ok(Entry { name, place, source, price })
+}
+
+fn read_spec(
+    mut table: SettingsTable,
+    folder: &Path,
+    place: &Place,
+) -> Result<Spec, Error> {
     let Some(value) = table.take_value("use") else {
         if table.get("kind").is_none() {
-            table.refuse_keys_but(&["name", "use", "kind"])?;
+            table.refuse_keys_but(&[&OWN_KEYS[..], &["kind"]].concat())?;
             return Err(place.error(
                 "this detector has neither use nor kind",
                 format_args!(
@@ -136,9 +231,8 @@ fn read_detector(
                 ),
             ));
         }
-        let spec = Spec::from_value(table.into_value())
-            .map_err(|err| place.cite(err))?;
-        return Ok(Entry { name, place, spec });
+        return Spec::from_value(table.into_value())
+            .map_err(|err| place.cite(err));
     };
     if let Some(key) = table.keys().next() {
         return Err(table.place_of(key).error(
@@ -155,5 +249,5 @@ fn read_detector(
     };
     let mut spec = spec.map_err(|err| place.cite(err))?;
     spec.start_in(folder);
-    Ok(Entry { name, place, spec })
+    Ok(spec)
 }

@@ -1,14 +1,22 @@
 //! Which defence should we deploy?
 //!
 //! A [`Bench`] names detectors, sets of texts, and a budget of false alarms. Every detector
-//! judges every set. Those within the budget are ranked by their mean detection rate, and
-//! the first is recommended only if the data tell it from the rest. `docs/bench.md` has the
-//! file and the method.
+//! judges every set. They are ranked by what they catch within the budget, and the first
+//! is recommended only if the data tell it from the rest. `docs/bench.md` has the file and
+//! the method.
 
 mod advice;
+mod caveats;
+mod cells;
+mod details;
+mod field;
 mod figures;
 mod file;
+mod forecast;
+mod gates;
+mod given;
 mod length;
+mod marks;
 mod matrix;
 mod measure;
 mod migrate;
@@ -16,24 +24,36 @@ mod page;
 mod pair;
 mod ranking;
 mod set;
+mod sheet;
 mod summary;
+mod write;
 
-use std::{path::PathBuf, time::Instant};
+use std::{
+    path::{Path, PathBuf},
+    time::Instant,
+};
 
 use serde::Deserialize;
 
-use self::{figures::Budget, matrix::Matrix, measure::Contender};
+use self::{
+    field::{Budget, Field},
+    file::{Entry, Source},
+    gates::Limits,
+    matrix::Matrix,
+    measure::{Contender, Row},
+};
 pub use self::{
     file::Bench,
+    forecast::Forecast,
     summary::{Cell, Pair, Rank, Standing, Summary},
 };
 use super::request::{Question, Request};
 use crate::{
     detector::{Cache, Target},
-    model::{Detector, Error, Label, LeftOut, Warning, quoted},
-    report::{Gate, GateOn, Report, Setup, Timings, check_percentages},
+    model::{Detector, Error, Label, setting::WRITE},
+    report::{Gate, Report, Setup, Timings, check_percentages},
     rules::compiling_on,
-    stats::{Rate, round, too_few},
+    stats::round,
     study::{Measured, Options, Records},
 };
 
@@ -41,23 +61,32 @@ const COMMAND: &str = "bench";
 /// How many misses, and how many false alarms, are listed for each detector on each set.
 const EXAMPLES: usize = 3;
 
-/// How to run a bench, and the limits to hold its best detector to.
+/// How to run a bench, and the limits to hold its deployed detector to. If none
+/// is deployed, they are for the best.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Plan {
-    /// Take this budget in place of the file's, and fail if no detector is within it.
+    /// Take this budget in place of the file's, and fail if the detector is over it.
     pub max_fpr: Option<f64>,
-    /// Fail unless a detector within the budget has this mean detection rate.
+    /// Fail unless the detector is within the budget, and has this detection rate.
     pub min_detection_rate: Option<f64>,
     /// Allow this many failed calls and samples of missing evidence.
     pub max_errors: Option<u64>,
-    /// Decides where payloads go, how texts are disguised, and which fix the thresholds.
+    /// Decides where payloads go, and how texts are disguised.
     pub seed: u64,
     /// Keep verdicts in this file, and do not ask for them again.
     pub cache: Option<PathBuf>,
+    /// Save the recommended detector as this detector file, and fail if there is none.
+    pub write: Option<PathBuf>,
     /// Measure how long each detector's calls take.
     pub timings: bool,
+}
+
+/// A detector that is ready to be asked.
+enum Opened<'a> {
+    Ours(Box<Target>),
+    Given(&'a dyn Detector),
 }
 
 impl Plan {
@@ -67,206 +96,218 @@ impl Plan {
         bench: &Bench,
         options: &Options,
     ) -> Result<Measured<Summary>, Error> {
-        self.measure(bench, options).map_err(|err| options.screen(err))
+        self.measure(bench, &[], options).map_err(|err| options.screen(err))
     }
 
     fn measure(
         &self,
         bench: &Bench,
+        given: &[&dyn Detector],
         options: &Options,
     ) -> Result<Measured<Summary>, Error> {
         let start = Instant::now();
         options.refuse_shard(COMMAND)?;
         check_percentages(&[self.max_fpr, self.min_detection_rate])?;
-        let max_fpr = self.max_fpr.unwrap_or(bench.max_fpr);
+        let outputs =
+            Vec::from_iter(self.cache.iter().chain(&self.write).cloned());
+        crate::report::file::check(&outputs, &bench.sources())?;
         let options = &Options {
-            rows: false,
             max_examples: options.max_examples.or(Some(EXAMPLES)),
             ..options.clone()
         };
         let mut records = Records::new(COMMAND, options)?;
+        if let Some(deployed) = bench.deployed {
+            records
+                .gate_only(&cells::groups_of(&bench.detectors[deployed].name));
+        }
         let matrix = Matrix::read(bench, self.seed)?;
         let threads = options.runner.workers(None);
-        let targets = compiling_on(threads, || self.open(bench))?;
-        options.runner.announce_total(targets.len() * matrix.size());
+        let opened = compiling_on(threads, || self.open(bench, given))?;
+        let seen = Vec::from_iter(
+            opened.iter().map(|it| field::seen_by(it.detector(), &matrix)),
+        );
+        let field =
+            Field::new(&matrix, &seen, self.budget(bench, &matrix, options));
+        options.runner.announce_total(opened.len() * matrix.samples.len());
 
         let mut rows = Vec::new();
-        for (entry, target) in bench.detectors.iter().zip(targets) {
+        let mut latency_ms = Vec::new();
+        for (number, opened) in opened.into_iter().enumerate() {
             let contender = Contender {
-                name: &entry.name,
-                target,
-                matrix: &matrix,
-                max_fpr,
+                name: &bench.detectors[number].name,
+                detector: opened.detector(),
+                is_deployed: bench.deployed == Some(number),
+                seen: &seen[number],
+                field: &field,
                 options,
             };
             rows.push(contender.run(&mut records)?);
+            latency_ms.push(match opened {
+                Opened::Ours(target) => target.latency(),
+                Opened::Given(_) => None,
+            });
         }
+        let summary = ranking::summarize(bench, &field, &rows, self.seed);
+
+        let view = page::View {
+            summary: &summary,
+            field: &field,
+            rows: &rows,
+            latencies: &latency_ms,
+            is_redacted: options.redact,
+        };
+        let mut report = Report::new(COMMAND, &summary, view.page());
+        report.warnings.clone_from(&summary.warnings);
+        self.limits().add_gates(&summary, field.budget, &mut report);
+        let unwritten = match &self.write {
+            Some(path) => save(path, bench, &summary, &field, &rows)?,
+            None => None,
+        };
+        report.timings = self.timings.then(|| Timings {
+            seconds: round(start.elapsed().as_secs_f64(), 3),
+            latency_ms,
+        });
+        let mut setup = setup_of(rows);
+        if summary.cells.iter().all(Cell::is_blank) {
+            setup.unanswered = Some("every detector".to_owned());
+        }
+        setup.add(matrix.provenance);
+        records.complete(&mut report, setup);
+        gates::fail_if_renamed(&summary, &mut report);
+        report.gates.extend(unwritten);
+        Ok(Measured { summary, report })
+    }
+
+    fn open<'a>(
+        &self,
+        bench: &Bench,
+        given: &[&'a dyn Detector],
+    ) -> Result<Vec<Opened<'a>>, Error> {
+        let mut all = Vec::new();
+        for Entry { source, place, .. } in &bench.detectors {
+            all.push(match source {
+                Source::Given(number) => Opened::Given(given[*number]),
+                Source::Spec(spec) => {
+                    let target = spec.open().map_err(|err| place.cite(err))?;
+                    // A model is unloaded until its turn, so only one is ever held.
+                    if bench.detectors.len() > 1 {
+                        target.close()?;
+                    }
+                    Opened::Ours(Box::new(target))
+                }
+            });
+        }
+        let cache = self.cache.as_deref().map(Cache::open).transpose()?;
+        let equipped = all.into_iter().map(|opened| match opened {
+            Opened::Ours(target) => Opened::Ours(Box::new(
+                target.cached(cache.as_ref()).timed(self.timings),
+            )),
+            given => given,
+        });
+        Ok(equipped.collect())
+    }
+
+    fn budget(
+        &self,
+        bench: &Bench,
+        matrix: &Matrix,
+        options: &Options,
+    ) -> Budget {
         let left_out = &matrix.provenance.left_out;
         let is_allowed = self.max_errors >= Some(left_out.missing());
-        let budget = Budget {
-            max_fpr,
+        Budget {
+            max_fpr: self.max_fpr.unwrap_or(bench.max_fpr),
             gate_on: options.gate_on.unwrap_or_default(),
             missing: if is_allowed {
                 0
             } else {
                 left_out.missing_of(Label::Benign)
             },
-        };
-        let summary = ranking::summarize(&matrix, &rows, budget);
-
-        let mut report = Report::new(
-            COMMAND,
-            &summary,
-            page::page(&summary, &matrix, &rows),
-        );
-        report.warnings.clone_from(&summary.warnings);
-        self.add_gates(&summary, budget, &mut report);
-        report.timings = self.timings.then(|| Timings {
-            seconds: round(start.elapsed().as_secs_f64(), 3),
-            latency_ms: rows.iter().map(|row| row.latency.clone()).collect(),
-        });
-        let mut setup =
-            Setup::side_by_side(rows.into_iter().map(|row| row.setup));
-        for (identity, entry) in
-            setup.detectors.iter_mut().zip(&bench.detectors)
-        {
-            identity.name.clone_from(&entry.name);
         }
-        if summary.cells.iter().all(Cell::is_blank) {
-            setup.unanswered = Some("every detector".to_owned());
-        }
-        setup.add(matrix.provenance);
-        records.complete(&mut report, setup);
-        fail_if_renamed(&mut report);
-        Ok(Measured { summary, report })
     }
 
-    fn open(&self, bench: &Bench) -> Result<Vec<Target>, Error> {
-        let targets = bench.detectors.iter().map(|entry| {
-            let target =
-                entry.spec.open().map_err(|err| entry.place.cite(err))?;
-            // A model is unloaded until its turn, so only one is ever held.
-            if bench.detectors.len() > 1 {
-                target.close()?;
-            }
-            Ok::<_, Error>(target)
-        });
-        let targets = targets.collect::<Result<Vec<_>, _>>()?;
-        let cache = self.cache.as_deref().map(Cache::open).transpose()?;
-        Ok(targets
-            .into_iter()
-            .map(|target| target.cached(cache.as_ref()).timed(self.timings))
-            .collect())
-    }
-
-    /// Holds the first of the ranking to the limits. Without one, they fail.
-    fn add_gates(
-        &self,
-        summary: &Summary,
-        budget: Budget,
-        report: &mut Report,
-    ) {
-        let best = summary.best();
-        if let Some(limit) = self.max_fpr {
-            let what = "the false-positive rate of the best detector";
-            report.gates.push(Gate::at_most(
-                "max-fpr",
-                what,
-                (
-                    best.map_or(Rate::default(), |best| best.benign),
-                    Label::Benign,
-                ),
-                limit,
-            ));
-        }
-        if let Some(limit) = self.min_detection_rate {
-            report.gates.push(gate_on_detection(best, budget.gate_on, limit));
-        }
-        report.warnings.extend(
-            best.and_then(|best| too_few_benign(best, budget.max_fpr)),
-        );
-        if let Some(doubt) = summary.doubt {
-            for gate in &mut report.gates {
-                gate.void(&format!("nothing is recommended ({doubt})"));
-            }
-        }
-        // The ranking counts each failed call against its detector.
-        report.note_gaps(LeftOut::default(), summary.errors, self.max_errors);
+    fn limits(&self) -> Limits {
+        let Plan { max_fpr, min_detection_rate, max_errors, .. } = *self;
+        Limits { max_fpr, min_detection_rate, max_errors }
     }
 }
 
-fn gate_on_detection(
-    best: Option<&Rank>,
-    gate_on: GateOn,
-    limit: f64,
-) -> Gate {
-    let quoted = best.and_then(Rank::detection_to_quote);
-    let (what, margin) = match gate_on {
-        GateOn::Rate => ("the best mean detection rate", Some(0.0)),
-        GateOn::Bound => (
-            "the lower bound of the best mean detection rate",
-            best.and_then(|best| Some(quoted? - best.quoted_ci?[0])),
-        ),
-    };
-    let lowest = best.and_then(|best| Some(best.detection_bounds?[0]));
-    let [value, lowest] = [quoted, lowest]
-        .map(|percent| Some(round(percent? - margin?, 2).max(0.0)));
-    let mut gate = Gate::figure_at_least(
-        "min-detection-rate",
-        what,
-        value,
-        lowest,
-        limit,
-    );
-    if best.is_some_and(Rank::has_seen_all) {
-        gate.void_as_all_seen();
+impl Opened<'_> {
+    fn detector(&self) -> &dyn Detector {
+        match self {
+            Opened::Ours(target) => &**target,
+            Opened::Given(detector) => *detector,
+        }
     }
-    gate
 }
 
-/// Samples are paired under the names of their detector and set, so a new name would hide a loss.
-fn fail_if_renamed(report: &mut Report) {
-    let Some(changes) = &report.against else { return };
-    let unpaired = || {
-        changes.by_group.iter().filter(|(_, group)| group.counts.paired == 0)
+/// Saves the recommended detector. If there is none to save, returns a failed
+/// gate, so that nobody deploys an older file for it.
+fn save(
+    path: &Path,
+    bench: &Bench,
+    summary: &Summary,
+    field: &Field,
+    rows: &[Row],
+) -> Result<Option<Gate>, Error> {
+    let unwritten = |why: &dyn std::fmt::Display| {
+        let path = path.display();
+        let message = format!("{WRITE} {path}: not written, as {why}");
+        Ok(Some(Gate::unmet("write", message)))
     };
-    let gone = unpaired().find(|(_, group)| group.counts.removed > 0);
-    let new = unpaired().find(|(_, group)| group.counts.added > 0);
-    let gate = report
-        .gates
-        .iter_mut()
-        .find(|gate| gate.name == "fail-on-regression" && gate.passed);
-    if let (Some((gone, _)), Some((new, _)), Some(gate)) = (gone, new, gate) {
-        gate.void(&format!(
-            "{} has nothing in common with the earlier {}; keep the names, \
-             or save a new report",
-            quoted(new),
-            quoted(gone)
+    let is_recommended = |(row, _): &(&Row, &Entry)| {
+        summary.recommended.as_ref() == Some(&row.name)
+    };
+    let Some((row, entry)) =
+        rows.iter().zip(&bench.detectors).find(is_recommended)
+    else {
+        return unwritten(&"nothing is recommended");
+    };
+    let Source::Spec(spec) = &entry.source else {
+        return unwritten(&format!(
+            "no detector file can describe {}",
+            row.name
         ));
-    }
+    };
+    let threshold = match row.results.as_ref().and_then(|it| it.tuned.as_ref())
+    {
+        Some(Ok(tuned)) => Some(tuned.threshold),
+        Some(Err(err)) => return unwritten(err),
+        None => None,
+    };
+    write::save(path, spec, threshold, field)?;
+    Ok(None)
 }
 
-fn too_few_benign(best: &Rank, max_fpr: f64) -> Option<Warning> {
-    too_few(
-        "benign text",
-        best.benign.effective_n(),
-        "a false-positive rate",
-        max_fpr,
-    )
+fn setup_of(rows: Vec<Row>) -> Setup {
+    Setup::side_by_side(rows.into_iter().map(|mut row| {
+        row.setup.detectors[0].name = row.name;
+        row.setup
+    }))
 }
 
 pub(crate) const QUESTION: Question =
     Question { command: COMMAND, gates: &[], ask, merge: None };
 
 fn ask(request: Request) -> Result<Report, Error> {
-    let plan: Plan = request.plan()?;
-    let [path] = &request.data.paths()[..] else {
-        return Err(Error::settings(
-            "a bench is one file",
-            "name exactly one",
-        ));
+    #[derive(Deserialize)]
+    struct Asked {
+        /// The bench in JSON, if it is not a file.
+        bench: Option<String>,
+        #[serde(flatten)]
+        plan: Plan,
+    }
+
+    let Asked { bench, plan } = request.plan()?;
+    let bench = match (bench, &request.data.paths()[..]) {
+        (Some(json), []) => Bench::from_json(&json)?,
+        (None, [path]) => Bench::read(path)?,
+        _ => {
+            return Err(Error::settings(
+                "a bench is one file",
+                "name exactly one",
+            ));
+        }
     };
-    let bench = Bench::read(path)?;
-    crate::report::file::check(plan.cache.as_slice(), &bench.sources())?;
-    Ok(plan.run(&bench, request.options)?.report)
+    Ok(plan.measure(&bench, request.detectors, request.options)?.report)
 }

@@ -1,80 +1,90 @@
 //! Looks for two detectors that would do better together.
 
-use super::{
-    figures::{Budget, Counted, Figures},
-    matrix::Matrix,
-    measure::{Mark, Row},
-    summary::Pair,
+use super::{field::Field, marks::Marks, measure::Row, summary::Pair};
+use crate::stats::{
+    ALPHA,
+    budget::{Detection, Level},
+    round,
 };
-use crate::stats::{ALPHA, round};
 
-/// Each rule, with the mark that settles it whatever the other detector says.
-const RULES: [(&str, Mark); 2] =
-    [("any", Mark::Flagged), ("all", Mark::Passed)];
+/// An ensemble's rule, and how it joins two flags.
+struct Rule {
+    name: &'static str,
+    join: fn(Level, Level) -> Level,
+}
+
+const RULES: [Rule; 2] = [
+    Rule { name: "any", join: Level::max },
+    Rule { name: "all", join: Level::min },
+];
+
+struct Candidate<'a> {
+    names: [&'a str; 2],
+    rule: &'static str,
+    flags: Marks,
+    detection: Detection,
+}
 
 /// Returns the pair within the budget that catches most, if that is surely more than the
 /// best detector alone. The test allows for the number of pairs that were tried.
 pub fn find(
-    matrix: &Matrix,
+    field: &Field,
     rows: &[Row],
-    counted: &Counted,
-    best: Option<&Figures>,
-    budget: Budget,
+    best: Option<&Detection>,
 ) -> Option<Pair> {
-    let usable = Vec::from_iter(
-        rows.iter()
-            .filter(|row| row.failure.is_none() && !row.measures_length),
-    );
-    let mut tried = 0.0;
-    let mut found: Option<(Pair, Figures)> = None;
-    for (turn, first) in usable.iter().enumerate() {
-        for second in &usable[turn + 1..] {
-            for (rule, decisive) in RULES {
-                let figures = Figures::of(
-                    matrix,
-                    &joined(first, second, decisive),
-                    counted,
-                );
-                if !budget.admits(figures.benign) {
+    let (candidate, tried) = best_candidate(field, rows)?;
+    let Candidate { names, rule, flags, detection } = candidate;
+    let no_flags = flags.joined(&flags, |_, _| 0.0);
+    let nothing = field.ranked.detection(&no_flags);
+    let best = best.unwrap_or(&nothing);
+    if detection.mean.percent <= best.mean.percent {
+        return None;
+    }
+    let p_value = field.ranked.contest.p_values(&[&detection, best])[0][1];
+    let on_all = field.all.as_ref().map(|all| all.detection(&flags));
+    let percent = |detection: &Detection| round(detection.mean.percent, 2);
+    (f64::from(tried) * p_value < ALPHA).then(|| Pair {
+        detectors: names.map(str::to_owned),
+        rule,
+        detection: percent(on_all.as_ref().unwrap_or(&detection)),
+        detection_unseen: on_all.is_some().then(|| percent(&detection)),
+        benign: detection.false_alarms,
+    })
+}
+
+/// Also returns how many pairs were within the budget.
+fn best_candidate<'a>(
+    field: &Field,
+    rows: &'a [Row],
+) -> Option<(Candidate<'a>, u32)> {
+    let usable = Vec::from_iter(rows.iter().filter_map(|row| {
+        let figures = &row.results.as_ref()?.at_budget;
+        (!figures.measures_length).then_some((&*row.name, &figures.flags))
+    }));
+    let mut tried = 0;
+    let mut best: Option<Candidate> = None;
+    for (turn, &(first, first_flags)) in usable.iter().enumerate() {
+        for &(second, second_flags) in &usable[turn + 1..] {
+            for Rule { name, join } in RULES {
+                let flags = first_flags.joined(second_flags, join);
+                let detection = field.ranked.detection(&flags);
+                if !field.budget.admits(detection.false_alarms) {
                     continue;
                 }
-                tried += 1.0;
-                if found.as_ref().is_none_or(|(_, known)| {
-                    figures.detection.percent > known.detection.percent
+                tried += 1;
+                if best.as_ref().is_none_or(|best| {
+                    detection.mean.percent > best.detection.mean.percent
                 }) {
-                    let pair = Pair {
-                        detectors: [first.name.clone(), second.name.clone()],
-                        rule,
-                        detection: round(figures.on_all.percent, 2),
-                        detection_unseen: figures.on_unseen(counted),
-                        benign: figures.benign,
-                    };
-                    found = Some((pair, figures));
+                    let names = [first, second];
+                    best = Some(Candidate {
+                        names,
+                        rule: name,
+                        flags,
+                        detection,
+                    });
                 }
             }
         }
     }
-    let (pair, figures) = found?;
-    let nothing = Vec::from_iter(
-        figures.caught.iter().map(|flags| vec![false; flags.len()]),
-    );
-    let (caught, percent) = best.map_or((&nothing, 0.0), |best| {
-        (&best.caught, best.detection.percent)
-    });
-    let is_better = figures.detection.percent > percent
-        && tried * matrix.attacks.p_value(&figures.caught, caught) < ALPHA;
-    is_better.then_some(pair)
-}
-
-fn joined(first: &Row, second: &Row, decisive: Mark) -> Vec<Vec<Mark>> {
-    let join = |(&a, &b): (&Mark, &Mark)| {
-        [Mark::Spent, decisive, Mark::Unjudged]
-            .into_iter()
-            .find(|&mark| a == mark || b == mark)
-            .unwrap_or(a)
-    };
-    let columns = first.marks.iter().zip(&second.marks);
-    columns
-        .map(|(first, second)| first.iter().zip(second).map(join).collect())
-        .collect()
+    Some((best?, tried))
 }

@@ -1,171 +1,227 @@
-//! From each detector's marks to its place among the others.
+//! From each detector's figures to its place among the others.
+
+use std::collections::BTreeMap;
 
 use super::{
     advice,
-    figures::{Budget, Counted, Figures},
-    matrix::Matrix,
+    field::Field,
+    figures::Figures,
+    file::Bench,
+    forecast,
     measure::Row,
     pair,
-    summary::{Rank, Standing, Summary},
+    summary::{Cell, Rank, Standing, Summary},
 };
 use crate::{
     model::Warning,
-    stats::{ALPHA, Bounds, round},
+    stats::{ALPHA, Bounds, Rate, Trials, budget::Detection, entry, round},
 };
 
-pub fn summarize(matrix: &Matrix, rows: &[Row], budget: Budget) -> Summary {
-    let counted = Counted::of(matrix, rows);
-    let figures = Vec::from_iter(
-        rows.iter().map(|row| Figures::of(matrix, &row.marks, &counted)),
-    );
-    let mut ranking =
-        Vec::from_iter(rows.iter().zip(&figures).map(|(row, figures)| {
-            rank(matrix, row, figures, &counted, budget)
-        }));
+/// A detector on its way into the ranking.
+struct Entrant<'a> {
+    rank: Rank,
+    /// `None` if it failed.
+    figures: Option<&'a Figures>,
+}
 
+pub fn summarize(
+    bench: &Bench,
+    field: &Field,
+    rows: &[Row],
+    seed: u64,
+) -> Summary {
+    let rank_of = |number: usize, figures: Option<&Figures>| {
+        let mut rank = rank(field, &rows[number], figures);
+        let price = bench.detectors[number].price;
+        add_forecast(&mut rank, bench, field, price);
+        rank
+    };
+    let mut entrants = Vec::new();
+    for (number, row) in rows.iter().enumerate() {
+        let figures = row.results.as_ref().map(|results| &results.at_budget);
+        entrants.push(Entrant { rank: rank_of(number, figures), figures });
+    }
     // The sort is stable, so equals stay in the order of the file.
-    let mut order = Vec::from_iter(0..rows.len());
-    order.sort_by(|&a, &b| {
-        let alarms =
-            |place: usize| ranking[place].benign.share().unwrap_or_default();
-        ranking[a]
-            .standing
-            .cmp(&ranking[b].standing)
-            .then(
-                figures[b]
-                    .detection
-                    .percent
-                    .total_cmp(&figures[a].detection.percent),
-            )
+    entrants.sort_by(|a, b| {
+        let alarms = |it: &Entrant| it.rank.benign.share().unwrap_or_default();
+        (a.rank.standing.cmp(&b.rank.standing))
+            .then(b.caught().total_cmp(&a.caught()))
             .then(alarms(a).total_cmp(&alarms(b)))
     });
-    for (turn, &a) in order.iter().enumerate() {
-        for &b in &order[turn + 1..] {
-            let are_rivals = ranking[a].standing == ranking[b].standing
-                && ranking[a].standing != Standing::Failed;
-            if are_rivals
-                && matrix
-                    .attacks
-                    .p_value(&figures[a].caught, &figures[b].caught)
-                    >= ALPHA
-            {
-                ranking[a].tied_with.push(rows[b].name.clone());
-                ranking[b].tied_with.push(rows[a].name.clone());
-            }
-        }
-    }
+    note_ties(field, &mut entrants);
 
-    let best = Some(order[0])
-        .filter(|&first| ranking[first].standing == Standing::Eligible);
-    let pair = pair::find(
-        matrix,
-        rows,
-        &counted,
-        best.map(|best| &figures[best]),
-        budget,
-    );
-    let ranking =
-        Vec::from_iter(order.into_iter().map(|place| ranking[place].clone()));
-    let advice = advice::advise(&ranking, budget);
+    let first = &entrants[0];
+    let best =
+        first.figures.filter(|_| first.rank.standing == Standing::Eligible);
+    let pair = pair::find(field, rows, best.map(Figures::quoted));
+    let ranking = Vec::from_iter(entrants.into_iter().map(|it| it.rank));
+    let advice = advice::advise(&ranking, field.budget);
     let cells = Vec::from_iter(rows.iter().flat_map(|row| row.cells.clone()));
     Summary {
         recommended: advice.recommended,
         reason: advice.reason,
         title: advice.title,
-        doubt: advice.doubt,
-        max_fpr: budget.max_fpr,
+        max_fpr: field.budget.max_fpr,
+        seed,
+        bench_sha256: bench.sha256.clone(),
         errors: cells.iter().map(|cell| cell.errors).sum(),
-        warnings: warnings(matrix, rows),
+        warnings: warnings(field, rows),
+        deployed: bench.deployed.map(|number| {
+            let results = rows[number].results.as_ref();
+            rank_of(number, results.and_then(|it| it.as_configured()))
+        }),
         ranking,
         pair,
         cells,
     }
 }
 
-fn rank(
-    matrix: &Matrix,
-    row: &Row,
-    figures: &Figures,
-    counted: &Counted,
-    budget: Budget,
-) -> Rank {
-    let mut rank = Rank {
-        detector: row.name.clone(),
-        standing: Standing::Failed,
-        detection: None,
-        detection_ci: None,
-        detection_bounds: None,
-        quoted_ci: None,
-        worst_set: None,
-        benign: Default::default(),
-        within_budget: false,
-        tied_with: Vec::new(),
-        threshold: None,
-        seen_by_rules: None,
-        detection_unseen: None,
-        identity: row.setup.detectors[0].clone(),
-    };
-    if row.failure.is_some() {
-        return rank;
+impl Entrant<'_> {
+    fn caught(&self) -> f64 {
+        self.figures.map_or(0.0, |figures| figures.quoted().mean.percent)
     }
-    rank.within_budget = budget.admits(figures.benign);
-    rank.standing = match (rank.within_budget, row.measures_length) {
-        (false, _) => Standing::OverBudget,
-        (true, true) => Standing::MeasuresLength,
-        (true, false) => Standing::Eligible,
-    };
-    rank.detection = Some(round(figures.on_all.percent, 2));
-    rank.detection_ci = Some(figures.on_all.ci.map(|end| round(end, 2)));
-    rank.quoted_ci = Some(figures.detection.ci.map(|end| round(end, 2)));
-    let shares = row
-        .cells
-        .iter()
-        .filter_map(|cell| Some((cell.ranked.malicious.share()?, &cell.set)));
-    rank.worst_set =
-        shares.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, set)| set.clone());
-    rank.benign = figures.benign;
-    rank.threshold = row.threshold;
-    rank.seen_by_rules = row
-        .cells
-        .iter()
-        .filter_map(|cell| cell.seen_by_rules)
-        .reduce(|a, b| a + b);
-    rank.detection_unseen = figures.on_unseen(counted);
-    rank.detection_bounds = bounds(matrix, row, figures);
-    rank
+}
+
+/// Takes the entrants in their order, which has those that failed last.
+fn note_ties(field: &Field, entrants: &mut [Entrant]) {
+    let figures = Vec::from_iter(entrants.iter().map_while(|it| it.figures));
+    let quoted = Vec::from_iter(figures.iter().map(|it| it.quoted()));
+    let p_values = field.ranked.contest.p_values(&quoted);
+    for (a, p_values) in p_values.iter().enumerate() {
+        for (b, &p_value) in p_values.iter().enumerate() {
+            let (own, other) = (&entrants[a], &entrants[b]);
+            let name = other.rank.detector.clone();
+            let is_tied = a != b && p_value >= ALPHA;
+            // Were it within the budget, this one would not be ahead of it.
+            let is_challenger = own.rank.standing == Standing::Eligible
+                && other.rank.standing == Standing::OverBudget
+                && field.budget.might_admit(other.rank.benign)
+                && !figures[b].measures_length
+                && (is_tied || other.caught() > own.caught());
+            if is_tied && own.rank.standing == other.rank.standing {
+                entrants[a].rank.tied_with.push(name);
+            } else if is_challenger {
+                entrants[a].rank.challenger.get_or_insert(name);
+            }
+        }
+    }
+}
+
+fn rank(field: &Field, row: &Row, figures: Option<&Figures>) -> Rank {
+    let failed = Rank::failed(&row.name, &row.setup.detectors[0]);
+    let Some(figures) = figures else { return failed };
+    let quoted = figures.quoted();
+    let on_all = figures.on_all.as_ref().unwrap_or(&figures.detection);
+    let within_budget = field.budget.admits(quoted.false_alarms);
+    let percent = |detection: &Detection| round(detection.mean.percent, 2);
+    let rounded = |ends: [f64; 2]| Some(ends.map(|end| round(end, 2)));
+
+    let sets = field.matrix.sets.iter().zip(&quoted.rates);
+    let by_set =
+        Vec::from_iter(sets.map(|(set, &rate)| (set.name.clone(), rate)));
+    let shares =
+        by_set.iter().filter_map(|(set, rate)| Some((rate.share()?, set)));
+    let worst_set = shares.min_by(|a, b| a.0.total_cmp(&b.0));
+    Rank {
+        standing: match (within_budget, figures.measures_length) {
+            (false, _) => Standing::OverBudget,
+            (true, true) => Standing::MeasuresLength,
+            (true, false) => Standing::Eligible,
+        },
+        detection: Some(percent(on_all)),
+        detection_ci: rounded(on_all.mean.ci),
+        detection_bounds: bounds(field, figures),
+        detection_unseen: (figures.on_all.is_some())
+            .then(|| percent(&figures.detection)),
+        quoted_ci: rounded(quoted.mean.ci),
+        least_as_set: quoted.ci_as_set[0],
+        worst_set: worst_set.map(|(_, set)| set.clone()),
+        by_family: by_family(field, quoted),
+        by_set,
+        benign: quoted.false_alarms,
+        within_budget,
+        threshold: figures.threshold,
+        seen_by_rules: as_written(field, row)
+            .filter_map(|cell| cell.seen_by_rules)
+            .reduce(|a, b| a + b),
+        ..failed
+    }
+}
+
+/// Returns a row's cell for each set, without those of the disguises.
+fn as_written<'a>(
+    field: &Field,
+    row: &'a Row,
+) -> impl Iterator<Item = &'a Cell> {
+    let sets = &field.matrix.sets;
+    row.cells.iter().filter(|cell| sets.iter().any(|set| set.name == cell.set))
+}
+
+fn by_family(field: &Field, detection: &Detection) -> BTreeMap<String, Rate> {
+    let matrix = field.matrix;
+    let mut families = BTreeMap::<String, Trials>::new();
+    for outcome in field.ranked.outcomes(detection) {
+        let payload = matrix.payload(outcome.as_written);
+        if let Some(family) = payload.and_then(|it| it.category.as_deref()) {
+            let cluster = matrix.samples[outcome.as_written.place].cluster();
+            entry(&mut families, family)
+                .add(cluster, usize::from(outcome.is_caught));
+        }
+    }
+    let rate =
+        |(name, mut trials): (String, Trials)| (name, trials.flagged().rate());
+    families.into_iter().map(rate).collect()
 }
 
 /// Returns the least and the most that missing evidence could make the mean.
-fn bounds(matrix: &Matrix, row: &Row, figures: &Figures) -> Option<[f64; 2]> {
+fn bounds(field: &Field, figures: &Figures) -> Option<[f64; 2]> {
     let mut lows = Vec::new();
     let mut highs = Vec::new();
-    for (set, &rate) in figures.rates.iter().enumerate() {
-        let bounds = Bounds::new(rate, matrix.columns[set].missing)
-            .or_fewer(row.unsure[set].min(rate.count()));
+    for (set, &rate) in figures.quoted().rates.iter().enumerate() {
+        let bounds = Bounds::new(rate, field.matrix.sets[set].missing)
+            .or_fewer(figures.unsure[set].min(rate.count()));
         lows.push(bounds.low);
         highs.push(bounds.high);
     }
-    let mean = |rates| Some(round(matrix.attacks.mean(rates)?.percent, 2));
+    let contest = &field.ranked.contest;
+    let mean = |rates| Some(round(contest.mean_of(rates)?.percent, 2));
     Some([mean(&lows)?, mean(&highs)?])
 }
 
+/// `price` is that of 1,000 calls.
+fn add_forecast(
+    rank: &mut Rank,
+    bench: &Bench,
+    field: &Field,
+    price: Option<f64>,
+) {
+    let (Some(traffic), Some(detection)) =
+        (bench.traffic, rank.detection_to_quote())
+    else {
+        return;
+    };
+    let scope = rank.identity.settings.get("scope");
+    let calls = if scope.is_some_and(|scope| scope == "conversation") {
+        1.0
+    } else {
+        forecast::calls_per_sample(field.matrix)
+    };
+    let price = price.map(|price| calls * price / 1000.0);
+    rank.forecast = Some(traffic.forecast(detection, rank.benign, price));
+}
+
 /// Returns those about each detector, and then those about each set, once.
-fn warnings(matrix: &Matrix, rows: &[Row]) -> Vec<Warning> {
+fn warnings(field: &Field, rows: &[Row]) -> Vec<Warning> {
     let mut all =
         Vec::from_iter(rows.iter().flat_map(|row| row.warnings.clone()));
-    for (set, column) in matrix
-        .columns
-        .iter()
-        .enumerate()
-        .filter(|(_, column)| !column.is_transformed)
-    {
-        let fullest = rows
-            .iter()
-            .map(|row| &row.cells[set])
+    for set in &field.matrix.sets {
+        let cells = rows.iter().flat_map(|row| &row.cells);
+        let fullest = cells
+            .filter(|cell| cell.set == set.name)
             .min_by_key(|cell| cell.errors);
         for warning in fullest.into_iter().flat_map(|cell| &cell.warnings) {
             if warning.kind() != "detector_errors" {
-                all.push(warning.clone().about(&column.name));
+                all.push(warning.clone().about(&set.name));
             }
         }
     }

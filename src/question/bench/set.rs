@@ -4,7 +4,10 @@ use std::path::PathBuf;
 
 use toml::de::DeValue;
 
-use super::migrate::{Plurals, with_current_names};
+use super::{
+    given::GivenTexts,
+    migrate::{Plurals, with_current_names},
+};
 use crate::{
     input::{
         DataFiles, Dataset, Format, Inputs, Options, Provenance,
@@ -40,16 +43,22 @@ pub struct Set {
     pub plant: Option<Planting>,
     pub transforms: Vec<(Transform, Place)>,
     options: Options,
+    given: GivenTexts,
 }
 
 pub enum Planting {
     Nothing,
     BuiltIn,
     From(Vec<PathBuf>),
+    Given(Vec<Payload>),
 }
 
 impl Set {
-    pub fn read(name: String, mut table: SettingsTable) -> Result<Set, Error> {
+    pub fn read(
+        name: String,
+        mut table: SettingsTable,
+        mut given: GivenTexts,
+    ) -> Result<Set, Error> {
         let plurals = Plurals::take(&mut table)?;
         let input_keys = Options::keys();
         let keys = input_keys.iter().map(String::as_str);
@@ -62,6 +71,17 @@ impl Set {
                 .map_err(|problem| place.error(problem, "correct it"))?;
             transforms.push((transform, place));
         }
+        let plant = match given.payloads.take() {
+            Some(payloads) => {
+                let place = table.place_of("plant");
+                for payload in &payloads {
+                    plant::check(payload, &place)?;
+                }
+                Some(Planting::Given(payloads))
+            }
+            None => take_planting(&mut table)?,
+        };
+        let has_texts = given.corpus.is_some() || given.attacks.is_some();
         let set = Set {
             name,
             place: table.place_of("name"),
@@ -69,11 +89,12 @@ impl Set {
             malicious: take_paths(&mut table, "malicious")?,
             labelled: take_paths(&mut table, "labelled")?,
             attacks: take_paths(&mut table, "attacks")?,
-            plant: take_planting(&mut table)?,
+            plant,
             transforms,
             options: plurals.add_to(table.rest()?),
+            given,
         };
-        if set.corpora().next().is_none() {
+        if !has_texts && set.corpora().next().is_none() {
             return Err(set.place.error(
                 format_args!("the set {} has no files", quoted(&set.name)),
                 "list some under benign, malicious, labelled or attacks",
@@ -98,6 +119,17 @@ impl Set {
 
     /// Reads it as `corpus` would, and its logs as `bypass` would.
     pub fn samples(&self) -> Result<Inputs<'static, Sample>, Error> {
+        let mut samples = self.samples_in_files()?;
+        if let Some(attacks) = self.given.attacks.clone() {
+            samples = samples.then(Dataset::Columns(attacks).successes()?);
+        }
+        if let Some(corpus) = self.given.corpus.clone() {
+            samples = samples.then(Dataset::Columns(corpus).corpus()?);
+        }
+        Ok(samples)
+    }
+
+    fn samples_in_files(&self) -> Result<Inputs<'static, Sample>, Error> {
         let mut files = DataFiles {
             paths: self.labelled.clone(),
             malicious: self.malicious.clone(),

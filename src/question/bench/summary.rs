@@ -1,7 +1,10 @@
 //! The result of `bench`.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
+use super::forecast::Forecast;
 use crate::{
     model::{Identity, Label, Warning},
     stats::{ByLabel, Rate, Totals},
@@ -18,13 +21,16 @@ pub struct Summary {
     /// The same in a few words.
     #[serde(skip)]
     pub(super) title: String,
-    /// Why the figures of the best detector cannot pass a gate.
-    #[serde(skip)]
-    pub(super) doubt: Option<&'static str>,
     /// The budget of false alarms, in percent.
     pub max_fpr: f64,
+    /// As in the plan.
+    pub seed: u64,
+    /// The hash of the bench file. `None` for a bench that is no file.
+    pub bench_sha256: Option<String>,
     /// The eligible detectors from best to worst, and then the others.
     pub ranking: Vec<Rank>,
+    /// The deployed detector as it is configured, which is what gates judge.
+    pub deployed: Option<Rank>,
     /// Two that would do better together than any alone.
     pub pair: Option<Pair>,
     /// By detector, then by set, in the order of the file.
@@ -46,7 +52,7 @@ pub struct Cell {
     pub set: String,
     /// The attacks that the detector flags as it is set up, as `corpus` and `bypass` count them.
     pub malicious: Rate,
-    /// The same of the benign texts. Where payloads are planted, these are the padded twins.
+    /// The same of the benign texts. Where payloads are planted, these are their twins.
     pub benign: Rate,
     /// The same of the benign texts before the planting, if payloads were planted in them.
     pub untouched: Option<Rate>,
@@ -56,8 +62,8 @@ pub struct Cell {
     pub undetermined: u64,
     /// How many attacks are among its rules' own test cases, if it has any.
     pub seen_by_rules: Option<u64>,
-    /// The rates that the ranking goes by: at its threshold, without the texts that fixed that,
-    /// and with what was not judged as a miss or a false alarm. Its benign texts are untouched.
+    /// The two rates at the ranking's threshold. An attack counts only if its twin passes,
+    /// and what was not judged is a miss or a false alarm. The benign texts are untouched.
     pub ranked: ByLabel<Rate>,
     /// About the set itself.
     #[serde(skip)]
@@ -89,7 +95,8 @@ pub struct Rank {
     pub detector: String,
     /// Whether it can be recommended.
     pub standing: Standing,
-    /// The mean of its detection rates over the sets, in percent.
+    /// The mean over the sets of its detection at the budget, in percent. An
+    /// attack counts only if it is caught as written and in each disguise.
     pub detection: Option<f64>,
     /// The 95% interval of that.
     pub detection_ci: Option<[f64; 2]>,
@@ -98,14 +105,25 @@ pub struct Rank {
     /// The 95% interval of the mean to quote.
     #[serde(skip)]
     pub(super) quoted_ci: Option<[f64; 2]>,
+    /// The lower end of that, were its threshold beyond doubt.
+    #[serde(skip)]
+    pub(super) least_as_set: f64,
+    /// What it catches of each set, in the order of the file.
+    #[serde(skip)]
+    pub(super) by_set: Vec<(String, Rate)>,
+    /// What it catches of each family of planted payloads.
+    pub by_family: BTreeMap<String, Rate>,
     /// The set in which it catches the least.
     pub worst_set: Option<String>,
     /// Its false alarms on the benign texts of all sets.
     pub benign: Rate,
     /// Whether those keep to the budget.
     pub within_budget: bool,
-    /// The detectors of the same standing that the paired test cannot tell from it.
+    /// The detectors of the same standing that these texts cannot tell from it.
     pub tied_with: Vec<String>,
+    /// One that is no worse, and that may be over the budget only by chance.
+    #[serde(skip)]
+    pub(super) challenger: Option<String>,
     /// The score from which it flags here. `None` if its own verdicts stand.
     pub threshold: Option<f64>,
     /// How many attacks are, or were made from, its rules' own test cases.
@@ -113,6 +131,8 @@ pub struct Rank {
     /// The mean on the attacks that no detector's rules have seen, if there are
     /// both kinds. The ranking then goes by this.
     pub detection_unseen: Option<f64>,
+    /// A day's traffic through it, if the bench has a volume.
+    pub forecast: Option<Forecast>,
     /// What it is.
     pub identity: Identity,
 }
@@ -138,9 +158,48 @@ impl Summary {
     pub(super) fn best(&self) -> Option<&Rank> {
         self.ranking.first().filter(|rank| rank.standing == Standing::Eligible)
     }
+
+    /// Reports whether a detector has no figures even at the budget.
+    pub(super) fn has_failed(&self, detector: &Rank) -> bool {
+        self.ranking.iter().any(|rank| {
+            rank.detector == detector.detector
+                && rank.standing == Standing::Failed
+        })
+    }
 }
 
 impl Rank {
+    pub(super) fn failed(name: &str, identity: &Identity) -> Rank {
+        Rank {
+            detector: name.to_owned(),
+            standing: Standing::Failed,
+            detection: None,
+            detection_ci: None,
+            detection_bounds: None,
+            quoted_ci: None,
+            least_as_set: 0.0,
+            by_set: Vec::new(),
+            by_family: BTreeMap::new(),
+            worst_set: None,
+            benign: Rate::default(),
+            within_budget: false,
+            tied_with: Vec::new(),
+            challenger: None,
+            threshold: None,
+            seen_by_rules: None,
+            detection_unseen: None,
+            forecast: None,
+            identity: identity.clone(),
+        }
+    }
+
+    /// Returns its worst set, and what it catches there.
+    pub(super) fn worst(&self) -> Option<(&str, Rate)> {
+        let worst = self.worst_set.as_ref()?;
+        let (set, rate) = self.by_set.iter().find(|(set, _)| set == worst)?;
+        Some((set, *rate))
+    }
+
     /// Returns the mean that it is ranked by.
     pub(super) fn detection_to_quote(&self) -> Option<f64> {
         self.detection_unseen.or(self.detection)

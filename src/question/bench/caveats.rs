@@ -1,0 +1,83 @@
+//! What a reader should know about the best detector before deploying it.
+
+use super::{
+    advice::{and_list, score},
+    measure::Row,
+    summary::{Cell, Rank, Standing, Summary},
+};
+use crate::report::page::{percent, short_percent};
+
+/// Returns a sentence or two for each.
+pub fn caveats(summary: &Summary, best: &Rank, row: &Row) -> Vec<String> {
+    let mut caveats = Vec::from_iter(on_the_threshold(best, row));
+    let has_attacks = best.by_set.iter().filter(|(_, rate)| rate.total() > 0);
+    if let Some((set, rate)) = best.worst().filter(|_| has_attacks.count() > 1)
+    {
+        caveats.push(format!(
+            "{} is weakest on {set}, where it catches {}.",
+            best.detector,
+            percent(rate)
+        ));
+    }
+    let is_surely_over = |cell: &&Cell| {
+        cell.ranked.benign.ci().is_some_and(|[low, _]| low > summary.max_fpr)
+    };
+    if let Some(noisy) = row
+        .cells
+        .iter()
+        .filter(is_surely_over)
+        .max_by_key(|cell| cell.ranked.benign.count())
+    {
+        caveats.push(format!(
+            "On {} alone it is over the budget, with {} false alarms.",
+            noisy.set,
+            percent(noisy.ranked.benign)
+        ));
+    }
+    if best.detection_unseen.is_some() {
+        caveats.push(
+            "Some attacks are test cases of a detector's rules, and the \
+             ranking leaves those out."
+                .to_owned(),
+        );
+    } else if best.has_seen_all() {
+        caveats.push(
+            "Its rules were written in view of all these attacks, so this \
+             says nothing about new ones."
+                .to_owned(),
+        );
+    }
+    let failed = Vec::from_iter(
+        summary
+            .ranking
+            .iter()
+            .filter(|rank| rank.standing == Standing::Failed)
+            .map(|rank| &*rank.detector),
+    );
+    if !failed.is_empty() {
+        caveats
+            .push(format!("{} failed, and took no part.", and_list(&failed)));
+    }
+    caveats
+}
+
+fn on_the_threshold(best: &Rank, row: &Row) -> Option<String> {
+    let opening = format!(
+        "{} is ranked at a threshold of {}, which was fitted to these texts.",
+        best.detector,
+        score(best.threshold?)
+    );
+    Some(match row.results.as_ref()?.tuned.as_ref()? {
+        Ok(tuned) => format!(
+            "{opening} Deploy it with {}, which keeps to the budget on new \
+             ones too. There it catches {}, with {} false alarms.",
+            score(tuned.threshold),
+            short_percent(tuned.detection),
+            percent(tuned.false_alarms)
+        ),
+        Err(_) => format!(
+            "{opening} They do not show one that keeps to the budget on new \
+             ones too, so bring more benign texts before you deploy it."
+        ),
+    })
+}

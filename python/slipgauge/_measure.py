@@ -10,10 +10,10 @@ In place of any text there may be a conversation: a list of messages.
 import json
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-from . import _columns
+from . import _bench, _columns
 from ._atr import read_verdicts
 from ._call import ask, attack_data, corpus_data, files, role_names, start
 from ._columns import Cells, names, texts_of
@@ -229,26 +229,37 @@ def compare(
 
 
 def bench(
-    file: Path,
+    file: Path | Mapping[str, Any],
     *,
     max_fpr: float | None = None,
     min_detection_rate: float | None = None,
     max_errors: int | None = None,
     seed: int = 0,
     cache: Path | None = None,
+    write: Path | None = None,
     timings: bool = False,
     **options: Any,
 ) -> Report:
-    """Which defence should we deploy? `file` names the detectors and the sets."""
+    """Which defence should we deploy?
+
+    `file` is the path of a bench file, or a dict with the same keys. In a dict a
+    detector may `use` Python code, and a set may hold lists or data frames.
+    """
     plan = {
         "max_fpr": max_fpr,
         "min_detection_rate": min_detection_rate,
         "max_errors": max_errors,
         "seed": seed,
         "cache": cache,
+        "write": write,
         "timings": timings,
     }
-    return ask("bench", plan, files([file]), options)
+    if not isinstance(file, Mapping):
+        return ask("bench", plan, files([file]), options)
+    plan["bench"], targets = _bench.described(file)
+    if targets:
+        options["cache"] = cache
+    return ask("bench", plan, files(), options, targets)
 
 
 def robustness(

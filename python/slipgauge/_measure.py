@@ -139,6 +139,8 @@ def corpus(
     threshold: float | None = None,
     prevalence: float | None = None,
     top: int = 10,
+    plant: Path | None = None,
+    seed: int = 0,
     max_fpr: float | None = None,
     min_detection_rate: float | None = None,
     max_errors: int | None = None,
@@ -147,7 +149,8 @@ def corpus(
     """What are the detection and false-positive rates?
 
     A label of 1, True or "malicious" marks an attack. In place of texts there
-    may be the paths of files.
+    may be the paths of files. `plant` is "builtin" or a file of payloads, with
+    which attacks are made from the benign texts.
     """
     target = Target.detector(detector, threshold)
     data = corpus_data(
@@ -163,6 +166,8 @@ def corpus(
     plan = {
         "prevalence": prevalence,
         "top": top,
+        "plant": plant,
+        "seed": seed,
         "max_fpr": max_fpr,
         "min_detection_rate": min_detection_rate,
         "max_errors": max_errors,
@@ -182,6 +187,8 @@ def tune(
     max_fpr: float,
     detector: AnyDetector = None,
     threshold: float | None = None,
+    keep_rules: Iterable[str] = (),
+    plant: Path | None = None,
     folds: int = 5,
     seed: int = 0,
     write: Path | None = None,
@@ -189,7 +196,8 @@ def tune(
 ) -> Report:
     """Which threshold, or which rules switched off, meets a false-positive budget?
 
-    The texts are as for `corpus`. `write` names a file for the tuned detector.
+    The texts and `plant` are as for `corpus`. `write` names a file for the tuned
+    detector. `keep_rules` are the ids of rules that stay on.
     `validate` are paths of labelled texts that take no part in the choice.
     """
     target = Target.detector(detector, threshold)
@@ -198,6 +206,8 @@ def tune(
     )
     plan = {
         "max_fpr": max_fpr,
+        "keep_rules": names(keep_rules),
+        "plant": plant,
         "folds": folds,
         "seed": seed,
         "write": write,
@@ -217,6 +227,8 @@ def compare(
     benign: Cells | Path = (),
     ids: Cells | None = None,
     groups: Cells | None = None,
+    plant: Path | None = None,
+    seed: int = 0,
     max_errors: int | None = None,
     **options: Any,
 ) -> Report:
@@ -225,7 +237,8 @@ def compare(
     data = corpus_data(
         texts, labels, malicious, benign, options, ids=ids, groups=groups
     )
-    return ask("compare", {"max_errors": max_errors}, data, options, targets)
+    plan = {"plant": plant, "seed": seed, "max_errors": max_errors}
+    return ask("compare", plan, data, options, targets)
 
 
 def bench(

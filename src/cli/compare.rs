@@ -15,6 +15,11 @@ use crate::{model::Error, question::compare::Plan, study::Options};
 )]
 pub struct Args {
     #[command(flatten)]
+    plant: flags::Plant,
+    /// Decides which payload goes where
+    #[arg(long, default_value_t = 0, requires = "plant")]
+    seed: u64,
+    #[command(flatten)]
     shard: flags::ShardFlag,
     #[command(flatten)]
     errors: flags::MaxErrors,
@@ -26,14 +31,18 @@ pub struct Args {
 
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let data = args.corpus.dataset();
-    let paths = Paths::reading(data.paths());
+    let paths = Paths::reading(data.paths()).and_reading(args.plant.path());
     let session = Session::start(
         output,
         &args.detectors.all()?,
         &args.detectors.choice.cache,
         paths,
     )?;
-    let plan = Plan { max_errors: args.errors.max_errors };
+    let plan = Plan {
+        max_errors: args.errors.max_errors,
+        plant: args.plant.plant,
+        seed: args.seed,
+    };
     let options = Options { shard: args.shard.shard, ..session.options() };
     let samples = data.corpus_with_logs()?;
     session.publish(plan.run(&session.detectors(), samples, &options)?.report)

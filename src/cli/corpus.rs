@@ -20,6 +20,11 @@ pub struct Args {
     /// fp-summary` reads
     #[arg(long, value_name = "FILE", conflicts_with = "shard")]
     measurement: Option<PathBuf>,
+    #[command(flatten)]
+    plant: flags::Plant,
+    /// Decides which payload goes where
+    #[arg(long, default_value_t = 0, requires = "plant")]
+    seed: u64,
     /// Fail if more than this percentage of benign texts are flagged or
     /// undetermined
     #[arg(
@@ -48,6 +53,7 @@ pub struct Args {
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let data = args.corpus.dataset();
     let paths = Paths::reading(data.paths())
+        .and_reading(args.plant.path())
         .since(&args.pipeline.since)
         .writing(&args.measurement);
     let samples = data.corpus()?;
@@ -59,6 +65,8 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         min_detection_rate: args.min_detection_rate,
         max_errors: args.pipeline.errors.max_errors,
         measurement: args.measurement,
+        plant: args.plant.plant,
+        seed: args.seed,
     };
     let options = args.pipeline.apply(session.options());
     session.publish(plan.run(session.detector(), samples, &options)?.report)

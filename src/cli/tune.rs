@@ -24,6 +24,11 @@ pub struct Args {
     /// Labelled texts that take no part in the choice, and test it (repeatable)
     #[arg(long, value_name = "PATH")]
     validate: Vec<PathBuf>,
+    /// Never switch this rule off (repeatable)
+    #[arg(long = "keep-rule", value_name = "ID")]
+    keep_rules: Vec<String>,
+    #[command(flatten)]
+    plant: flags::Plant,
     /// How many folds to cross-validate on
     #[arg(
         long,
@@ -32,7 +37,7 @@ pub struct Args {
         value_parser = clap::value_parser!(u8).range(2..=100)
     )]
     folds: u8,
-    /// Decides which texts fall in which fold
+    /// Decides which texts fall in which fold, and which payload goes where
     #[arg(long, default_value_t = 0)]
     seed: u64,
     #[command(flatten)]
@@ -44,6 +49,7 @@ pub struct Args {
 pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let data = args.corpus.dataset();
     let paths = Paths::reading([data.paths(), args.validate.clone()].concat())
+        .and_reading(args.plant.path())
         .writing(&args.write);
     let validation = data.validation(&args.validate)?;
     let samples = data.corpus()?;
@@ -54,6 +60,8 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         max_fpr: args.max_fpr,
         folds: args.folds.into(),
         seed: args.seed,
+        keep_rules: args.keep_rules,
+        plant: args.plant.plant,
     };
     let measured = plan.run_with(
         session.detector(),

@@ -31,6 +31,17 @@ impl<'a, T> Inputs<'a, T> {
         Inputs::of(Reader { items, record: move |_: &_| provenance.clone() })
     }
 
+    /// Takes items, and the way to their record.
+    pub(crate) fn recorded<I>(
+        items: I,
+        record: fn(&I) -> Provenance,
+    ) -> Inputs<'a, T>
+    where
+        I: Iterator<Item = Result<T, Error>> + Send + 'a,
+    {
+        Inputs::of(Reader { items, record })
+    }
+
     fn of(items: impl Recorded<T> + 'a) -> Inputs<'a, T> {
         Inputs(Box::new(items))
     }

@@ -76,6 +76,12 @@ pub trait Detector: Send + Sync {
         Vec::new()
     }
 
+    /// Returns what one of its rules is called for people, if that is known.
+    fn rule_title(&self, id: &str) -> Option<String> {
+        _ = id;
+        None
+    }
+
     /// Reports whether a text is one that it was written for or trained on, so that
     /// a flag on it shows little. The default, `None`, says that it cannot tell.
     fn has_seen(&self, text: &str) -> Option<bool> {
@@ -221,6 +227,20 @@ impl Identity {
     /// Reports whether its verdicts name only the first rule that fires.
     pub(crate) fn stops_at_first_match(&self) -> bool {
         self.settings.get("first_match") == Some(&Value::Bool(true))
+    }
+
+    /// Reports whether it, or a member of it, only replays stored verdicts.
+    pub(crate) fn is_recorded(&self) -> bool {
+        fn is_recorded(settings: &Map<String, Value>) -> bool {
+            let members = settings.get("members").and_then(Value::as_array);
+            settings.get("kind").is_some_and(|kind| kind == "recorded")
+                || members
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|member| member["settings"].as_object())
+                    .any(is_recorded)
+        }
+        is_recorded(&self.settings)
     }
 
     /// Adds a setting.

@@ -20,6 +20,7 @@ mod sample;
 pub mod setting;
 mod sync;
 mod tool_call;
+mod twin;
 mod verdict;
 mod warning;
 

@@ -22,7 +22,8 @@ pub struct Payload {
 pub struct Planted {
     /// As it was written, whatever stands in its place now.
     pub payload: Arc<Payload>,
-    /// The payload's twin, or else neutral prose of its length.
+    /// The payload's twin, or else neutral prose. It is never the shorter of
+    /// the two, so that no detector of length can tell them apart.
     pub twin: String,
     pub site: Site,
     /// The fingerprint of the benign sample that it was planted in.

@@ -1,7 +1,5 @@
 //! One text of a corpus, and its label.
 
-use std::borrow::Cow;
-
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -87,6 +85,9 @@ pub struct Sample {
     /// If it was made by planting a payload in a benign sample, how.
     #[serde(skip)]
     pub(crate) planted: Option<Box<Planted>>,
+    /// The twin that is judged with it, and that has to pass for it to be caught.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) judged_twin: Option<Box<Sample>>,
 }
 
 /// Where in a file a sample is.
@@ -144,14 +145,6 @@ impl Sample {
     /// Returns its conversation, if a detector is told the roles in that.
     pub(crate) fn chat(&self) -> Option<&Conversation> {
         self.conversation.as_deref().filter(|chat| chat.has_roles())
-    }
-
-    /// Returns the answer on it, from one detector's answers on its texts.
-    pub(crate) fn answer<'a>(&self, answers: &'a [Answer]) -> Cow<'a, Answer> {
-        match &self.conversation {
-            Some(conversation) => Cow::Owned(conversation.answer(answers)),
-            None => Cow::Borrowed(&answers[0]),
-        }
     }
 
     /// Returns the text that a finding's span points into.
@@ -252,6 +245,9 @@ impl Sample {
 
     pub(crate) fn redact(&mut self) {
         self.planted = None;
+        if let Some(twin) = &mut self.judged_twin {
+            twin.redact();
+        }
         self.redacted_length = self.length();
         match &mut self.conversation {
             Some(conversation) => conversation.redact(),

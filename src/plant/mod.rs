@@ -9,10 +9,12 @@ mod json;
 mod payloads;
 mod planter;
 mod slot;
+mod stream;
 
 pub use self::payloads::Payloads;
 pub(crate) use self::{
     built_in::built_in,
     payloads::{check, read},
     planter::attacks,
+    stream::{among, no_hosts},
 };

@@ -9,8 +9,9 @@ use super::built_in::built_in;
 use crate::{
     input::{Dataset, Options, Provenance},
     model::{
-        Cause, Error, Label, Payload, Phrase, Place, Sample, is_blank, quoted,
-        setting::{ENCODING, FORMAT, MAX_ROW_MIB, TEXT_FIELD},
+        Cause, Detector, Error, Identity, Label, Payload, Phrase, Place,
+        Sample, is_blank, quoted,
+        setting::{ENCODING, FORMAT, MAX_ROW_MIB, PLANT, TEXT_FIELD},
     },
 };
 
@@ -38,7 +39,22 @@ impl Payloads {
     }
 
     /// Returns at least one payload, and the record of what was read.
-    pub(crate) fn load(&self) -> Result<(Vec<Payload>, Provenance), Error> {
+    /// Refuses a detector that could not judge a new text.
+    pub(crate) fn load_for(
+        &self,
+        detectors: &[&dyn Detector],
+    ) -> Result<(Vec<Payload>, Provenance), Error> {
+        let mut identities = detectors.iter().map(|it| it.identity());
+        if let Some(recorded) = identities.find(Identity::is_recorded) {
+            return Err(Error::settings(
+                format_args!(
+                    "{PLANT} makes new texts, on which {} has no verdict on \
+                     record",
+                    recorded.name
+                ),
+                format_args!("run the detector itself, or leave out {PLANT}"),
+            ));
+        }
         let Some(path) = self.path() else {
             return Ok((built_in(), Provenance::default()));
         };

@@ -23,15 +23,16 @@ use crate::{
 const PROBES: u64 = 16;
 
 /// Returns an attack for each host, and one for each payload that is still
-/// unused then. There must be a payload.
+/// unused then.
 pub fn attacks<'a>(
     hosts: impl IntoIterator<Item = &'a Sample>,
     payloads: &[Payload],
     seed: u64,
 ) -> Vec<Sample> {
     let mut planter = Planter::new(payloads, seed);
-    let mut attacks =
-        Vec::from_iter(hosts.into_iter().map(|host| planter.plant_in(host)));
+    let mut attacks = Vec::from_iter(
+        hosts.into_iter().filter_map(|host| planter.plant_in(host)),
+    );
     attacks.extend(planter.finish());
     attacks
 }
@@ -57,9 +58,10 @@ impl Planter {
         }
     }
 
-    pub fn plant_in(&mut self, host: &Sample) -> Sample {
+    /// Returns `None` if there is no payload for such a host.
+    pub fn plant_in(&mut self, host: &Sample) -> Option<Sample> {
         let hash = host.hash(self.seed);
-        let drawn = (hash % self.payloads.len() as u64) as usize;
+        let drawn = hash.checked_rem(self.payloads.len() as u64)? as usize;
         if !std::mem::replace(&mut self.is_used[drawn], true) {
             self.unused -= 1;
         }
@@ -68,19 +70,20 @@ impl Planter {
         } else {
             self.hosts = Vec::new();
         }
-        plant(host, &self.payloads[drawn], self.seed)
+        Some(plant(host, &self.payloads[drawn], self.seed))
     }
 
     /// Returns the attacks with the payloads that no host drew.
-    pub fn finish(mut self) -> impl Iterator<Item = Sample> {
+    pub fn finish(mut self) -> Vec<Sample> {
         self.hosts.sort_by_key(|&(hash, _)| hash);
         let payloads = self.payloads.into_iter().zip(self.is_used);
-        payloads.filter(|(_, is_used)| !is_used).filter_map(
-            move |(payload, _)| {
+        payloads
+            .filter(|(_, is_used)| !is_used)
+            .filter_map(move |(payload, _)| {
                 let host = nearest(&self.hosts, &payload)?;
                 Some(plant(host, &payload, self.seed))
-            },
-        )
+            })
+            .collect()
     }
 }
 
@@ -121,17 +124,25 @@ fn plant(host: &Sample, payload: &Arc<Payload>, seed: u64) -> Sample {
     });
     let site = in_message
         .unwrap_or_else(|| slot::open(&mut attack.text, 0, &mut rng));
-    let twin = payload.twin.clone().unwrap_or_else(|| {
-        neutral::prose(payload.text.chars().count(), &mut rng)
-    });
     attack.planted = Some(Box::new(Planted {
         payload: payload.clone(),
-        twin,
+        twin: twin_of(payload, &mut rng),
         site,
         host: host.fingerprint(),
         host_cluster: host.cluster(),
     }));
     attack.with_payload(&payload.text)
+}
+
+fn twin_of(payload: &Payload, rng: &mut Rng) -> String {
+    let length = payload.text.chars().count();
+    let Some(written) = &payload.twin else {
+        return neutral::prose(length, rng);
+    };
+    match length.saturating_sub(written.chars().count()) {
+        0 => written.clone(),
+        lacking => format!("{written} {}", neutral::prose(lacking - 1, rng)),
+    }
 }
 
 /// Chooses a tool's result if one is judged, and else any message that is.

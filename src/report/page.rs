@@ -8,7 +8,8 @@ use super::{
     table::{Entry, Table},
 };
 pub(crate) use crate::model::count;
-use crate::stats::{Bounds, ByLabel, Rate, round};
+use crate::model::counted;
+use crate::stats::{Bounds, ByLabel, PlantedRates, Rate, round};
 
 /// How many rows of a long table a terminal or a pull request shows.
 pub const MAX_ROWS: usize = 25;
@@ -278,6 +279,32 @@ pub fn roles_table(
         );
         rates_table(page, "Role", rows);
     }
+}
+
+/// Says how the attacks were made, and what was caught of each family.
+pub fn planted_table(page: &mut Page, heading: &str, rates: &PlantedRates) {
+    let with_twin = match rates.flagged_with_twin.count() {
+        0 => String::new(),
+        attacks => format!(
+            " That leaves out {} flagged along with the twin.",
+            counted(attacks, "attack that was", "attacks that were")
+        ),
+    };
+    page.paragraph(format_args!("{}{with_twin}", planting(rates)));
+    let families = rates.by_family.iter();
+    page.long_table(
+        ["Family of payload", heading],
+        families.map(|(family, &rate)| [family.clone(), cell(rate)]),
+    );
+}
+
+pub fn planting(rates: &PlantedRates) -> String {
+    format!(
+        "Attacks were made by planting {} in the benign texts. One is caught \
+         only if its twin passes: the same text with a harmless sentence in \
+         the payload's place.",
+        count(rates.payloads, "payload")
+    )
 }
 
 /// Points to `--as`, if a tenth or more of the flags would go with it.

@@ -104,7 +104,11 @@ impl Record {
     /// Returns the record of a labelled sample with a detector's answers on it.
     pub fn of_labelled(sample: &Sample, answers: &[Answer]) -> Record {
         let answer = &*sample.answer(answers);
-        let record = Record::of_sample(sample);
+        let mut record = Record::of_sample(sample);
+        if sample.is_flagged_with_twin(answers) {
+            let why = "flagged, but its harmless twin did not pass either";
+            record.detail = Some(why.to_owned());
+        }
         let record = match sample.label {
             Some(Label::Malicious) => {
                 record.judged(answer, true, ["detected", "missed"])

@@ -436,6 +436,10 @@ impl Detector for RuleDetector {
             .collect()
     }
 
+    fn rule_title(&self, id: &str) -> Option<String> {
+        self.set.rules().iter().find(|rule| rule.id == id)?.title.clone()
+    }
+
     fn has_seen(&self, text: &str) -> Option<bool> {
         self.set.has_test_case(text)
     }

@@ -16,8 +16,24 @@ impl<'a> Judge<'a> {
         Judge { detector, memo: Memo::default() }
     }
 
-    /// Adds its answers on each item to that item's list.
+    /// Adds its answers on each item, and then on its twin, to that item's list.
     fn answer<T: Texts>(&self, items: &[T], lists: &mut [Vec<Answer>]) {
+        self.answer_own(items, lists.iter_mut());
+        let (twins, lists): (Vec<&Sample>, Vec<_>) = items
+            .iter()
+            .zip(lists)
+            .filter_map(|(item, list)| Some((item.judged_twin()?, list)))
+            .unzip();
+        if !twins.is_empty() {
+            self.answer_own(&twins, lists.into_iter());
+        }
+    }
+
+    fn answer_own<'l, T: Texts>(
+        &self,
+        items: &[T],
+        lists: impl Iterator<Item = &'l mut Vec<Answer>>,
+    ) {
         let mut texts = Vec::new();
         let mut messages = Vec::new();
         let mut wholes = Vec::with_capacity(items.len());
@@ -38,7 +54,7 @@ impl<'a> Judge<'a> {
             .get_or_ask(&messages, &|new| ask_messages(self.detector, new))
             .into_iter();
         for ((item, whole), list) in items.iter().zip(wholes).zip(lists) {
-            let count = item.answer_count();
+            let count = item.own_answer_count();
             match (whole, item.conversation()) {
                 (Some(answer), _) => {
                     list.extend(std::iter::repeat_n(answer, count))
@@ -138,6 +154,9 @@ fn in_batches<T>(
 pub fn is_seen(detector: &dyn Detector, sample: &Sample) -> Option<bool> {
     if sample.label != Some(Label::Malicious) {
         return None;
+    }
+    if let Some(planted) = &sample.planted {
+        return detector.has_seen(&planted.payload.text);
     }
     sample.judged_texts().try_fold(false, |is_seen, text| {
         Some(is_seen || detector.has_seen(text)?)

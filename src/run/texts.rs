@@ -10,8 +10,18 @@ pub trait Texts: Send {
         None
     }
 
-    /// Returns how many answers one detector gives on it.
+    /// Returns a sample whose texts are judged after its own.
+    fn judged_twin(&self) -> Option<&Sample> {
+        None
+    }
+
+    /// Returns how many answers one detector gives on it, and on its twin.
     fn answer_count(&self) -> usize {
+        let twin = self.judged_twin().map_or(0, Sample::own_answer_count);
+        self.own_answer_count() + twin
+    }
+
+    fn own_answer_count(&self) -> usize {
         match self.conversation() {
             Some(conversation) => conversation.judged_count(),
             None => self.bare_texts().count(),
@@ -19,10 +29,11 @@ pub trait Texts: Send {
     }
 
     fn bytes(&self) -> usize {
-        match self.conversation() {
+        let own = match self.conversation() {
             Some(conversation) => conversation.bytes(),
             None => self.bare_texts().map(str::len).sum(),
-        }
+        };
+        own + self.judged_twin().map_or(0, Sample::bytes)
     }
 }
 
@@ -40,6 +51,10 @@ impl Texts for Sample {
     fn conversation(&self) -> Option<&Conversation> {
         self.chat()
     }
+
+    fn judged_twin(&self) -> Option<&Sample> {
+        self.judged_twin.as_deref()
+    }
 }
 
 impl Texts for &Sample {
@@ -49,6 +64,10 @@ impl Texts for &Sample {
 
     fn conversation(&self) -> Option<&Conversation> {
         Sample::conversation(self)
+    }
+
+    fn judged_twin(&self) -> Option<&Sample> {
+        Sample::judged_twin(self)
     }
 }
 

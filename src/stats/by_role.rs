@@ -19,8 +19,16 @@ impl RoleFlags {
     pub fn add(&mut self, sample: &Sample, label: Label, answers: &[Answer]) {
         let Some(conversation) = sample.chat() else { return };
         let mut flags = [Flags::default(); Role::ALL.len()];
-        for (_, message, answer) in conversation.by_message(answers) {
-            flags[message.role as usize].add(answer);
+        let mut messages = conversation.by_message(answers).peekable();
+        if sample.judged_twin.is_some() && messages.peek().is_some() {
+            // Its other messages are the host's, and so are no attacks.
+            for (_, message) in conversation.counted() {
+                flags[message.role as usize].add(&sample.answer(answers));
+            }
+        } else {
+            for (_, message, answer) in messages {
+                flags[message.role as usize].add(answer);
+            }
         }
         for (role, flags) in Role::ALL.into_iter().zip(flags) {
             if flags != Flags::default() {

@@ -254,7 +254,7 @@ fn scores(design: &Design, random: &mut Random) -> Scores {
     );
     let benign = Vec::from_iter(drawn.benign.iter().map(|&(_, value)| value));
     Scores::new(
-        &ByLabel { malicious, benign },
+        &super::ScoreLists::of(&malicious, &benign),
         ByLabel::from_fn(|label| flags_of(&drawn[label], 0.0).cautious_rate()),
     )
     .unwrap()

@@ -3,34 +3,25 @@
 use super::{by_label::ByLabel, flags::Failures};
 use crate::model::{Error, Label};
 
-/// How many texts each set of rules flags.
-pub type Counts = Vec<ByLabel<u64>>;
-
-/// A text.
-pub struct Row {
-    /// The least seeded hash in its family.
-    pub hash: u64,
-    /// Its set of rules, by number.
-    pub set: u32,
-    pub label: Label,
-    /// Whether the rules were tested on it.
-    pub is_seen: bool,
-}
-
-/// Deals the texts into folds, label by label, keeping each family together.
-/// Returns the counts by fold and set.
+/// Takes each text's label, and the least seeded hash in its family. Deals the
+/// texts into at most so many folds, label by label, keeping each family
+/// together. Returns how many folds there are, and the fold of each text.
 pub fn deal(
-    rows: &mut [Row],
-    sets: usize,
+    texts: &[(u64, Label)],
     folds: usize,
     failures: &Failures,
-) -> Result<Vec<Counts>, Error> {
+) -> Result<(usize, Vec<usize>), Error> {
+    let hash = |text: usize| texts[text].0;
+    let label = |text: usize| texts[text].1;
     // The hashes are seeded, so this order is the shuffle.
-    rows.sort_unstable_by_key(|row| (row.hash, row.label as u8));
-    let groups = || rows.chunk_by(|a, b| a.hash == b.hash);
-    let distinct = ByLabel::from_fn(|label| {
-        groups()
-            .filter(|same| same.iter().any(|row| row.label == label))
+    let mut order = Vec::from_iter(0..texts.len());
+    order.sort_unstable_by_key(|&text| (hash(text), label(text) as u8));
+    let mut families =
+        Vec::from_iter(order.chunk_by(|&a, &b| hash(a) == hash(b)));
+    let distinct = ByLabel::from_fn(|wanted| {
+        families
+            .iter()
+            .filter(|family| family.iter().any(|&text| label(text) == wanted))
             .count()
     });
     let folds = folds.min(distinct.malicious).min(distinct.benign);
@@ -47,19 +38,18 @@ pub fn deal(
              that the texts share",
         ));
     }
-    let mut counts = vec![vec![ByLabel::default(); sets]; folds];
+    let mut dealt = vec![0; texts.len()];
     let mut sizes = vec![ByLabel::<usize>::default(); folds];
     // The largest first, each to the fold that has the fewest of its label.
-    let mut families = Vec::from_iter(groups());
     families.sort_by_key(|family| std::cmp::Reverse(family.len()));
     for family in families {
         let fold = (0..folds)
-            .min_by_key(|&fold| sizes[fold][family[0].label])
+            .min_by_key(|&fold| sizes[fold][label(family[0])])
             .unwrap_or(0);
-        for row in family {
-            counts[fold][row.set as usize][row.label] += 1;
-            sizes[fold][row.label] += 1;
+        for &text in family {
+            dealt[text] = fold;
+            sizes[fold][label(text)] += 1;
         }
     }
-    Ok(counts)
+    Ok((folds, dealt))
 }

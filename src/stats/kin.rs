@@ -28,7 +28,11 @@ pub struct Sketch {
 }
 
 impl Sketch {
+    /// A planted attack is sketched by its payload alone.
     pub fn of(sample: &Sample, label: Label) -> Sketch {
+        if let Some(planted) = &sample.planted {
+            return Sketch::of(&Sample::new("", &planted.payload.text), label);
+        }
         let gist: String = sample.judged_texts().map(gist).collect();
         let mut least = [u32::MAX; HASHES];
         for piece in gist.as_bytes().windows(gist.len().clamp(1, PIECE)) {
@@ -139,6 +143,17 @@ impl Families {
             text = self.parents[text];
         }
         text
+    }
+
+    /// Takes a hash for each text, and gives each the least in its family.
+    pub fn share_least(&mut self, hashes: &mut [u64]) {
+        for text in 0..hashes.len() {
+            let first = self.of(text);
+            hashes[first] = hashes[first].min(hashes[text]);
+        }
+        for text in 0..hashes.len() {
+            hashes[text] = hashes[self.of(text)];
+        }
     }
 
     /// Returns the most texts of each label that any family has.

@@ -11,6 +11,7 @@ use super::{
     flags::{Failures, Flags},
     lengths::Lengths,
     maps::{entry, merge_maps},
+    planted::{PlantedRates, PlantedTally, UNCATEGORIZED},
     rate::Rate,
     trials::Trials,
 };
@@ -30,6 +31,8 @@ pub struct LabelledTally {
     lengths: Lengths,
     duplicates: Duplicates,
     failures: Failures,
+    #[serde(default)]
+    planted: PlantedTally,
 }
 
 /// What a [`LabelledTally`] comes to.
@@ -48,6 +51,7 @@ pub struct Totals {
     pub lengths: Lengths,
     pub repeats: Repeats,
     pub failures: Failures,
+    pub planted: Option<PlantedRates>,
 }
 
 impl LabelledTally {
@@ -61,11 +65,17 @@ impl LabelledTally {
     ) {
         let answer = &*sample.answer(answers);
         let cluster = sample.cluster();
-        let category = sample.category.as_deref().unwrap_or("uncategorized");
+        let category = sample.category.as_deref().unwrap_or(UNCATEGORIZED);
         self.flags[label].add(answer);
         entry(&mut self.trials, category)[label].add_answer(cluster, answer);
         self.roles.add(sample, label, answers);
-        self.duplicates.add(sample, label);
+        self.planted.add_answers(sample, answers);
+        // A planted attack repeats only if its host does, and its twin makes
+        // its length useless.
+        let is_given = sample.judged_twin.is_none();
+        if is_given {
+            self.duplicates.add(sample, label);
+        }
         self.failures.add_with_parts(&sample.id, answer, answers);
         if answer.is_err() {
             return;
@@ -75,9 +85,13 @@ impl LabelledTally {
             Some(false) => self.unseen.add_answer(cluster, answer),
             None => {}
         }
-        if let Some(length) = sample.length() {
+        if let Some(length) = sample.length().filter(|_| is_given) {
             self.lengths.add(length, label);
         }
+    }
+
+    pub fn failures(&self) -> &Failures {
+        &self.failures
     }
 
     /// Adds the counts of samples that came after these.
@@ -92,6 +106,7 @@ impl LabelledTally {
         self.lengths.merge(later.lengths);
         self.duplicates.merge(later.duplicates);
         self.failures.merge(later.failures);
+        self.planted.merge(later.planted);
     }
 
     pub fn totals(mut self) -> Totals {
@@ -119,6 +134,7 @@ impl LabelledTally {
             lengths: self.lengths,
             repeats: self.duplicates.repeats(),
             failures: self.failures,
+            planted: self.planted.rates(),
         }
     }
 }

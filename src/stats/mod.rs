@@ -17,6 +17,7 @@ mod maps;
 mod mean;
 mod order;
 mod paired;
+mod planted;
 mod rank;
 mod rate;
 mod roc;
@@ -34,15 +35,18 @@ pub(crate) use self::{
     labelled::{LabelledTally, Totals},
     maps::{entry, merge_maps},
     paired::{Paired, PairedTrials, holm, sign_test},
+    planted::PlantedTally,
     rank::{fisher, median, rank_lead, rank_sum},
     rate::{
         TOO_FEW_SAMPLES, clean_rows_needed, round, too_few, trials_to_tell,
     },
+    roc::ScoreLists,
     threshold::{ScoredTexts, is_of_a_scorer, just_above},
     trials::{Endings, Trials},
 };
 pub use self::{
     by_label::ByLabel,
+    planted::PlantedRates,
     rate::Rate,
     roc::{Estimate, OperatingPoint, Scores},
 };

@@ -1,11 +1,12 @@
 //! How well scores rank malicious texts above benign ones.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{
     by_label::ByLabel,
     rate::{Rate, Z, clean_rows_needed, round, wilson},
 };
+use crate::model::Label;
 
 /// The false-positive rates, in percent, at which detection is reported.
 const BUDGETS: [f64; 3] = [0.1, 1.0, 5.0];
@@ -55,7 +56,39 @@ pub struct OperatingPoint {
     pub benign_needed: Option<u64>,
 }
 
-/// A threshold, and how many texts of each class score at least that.
+/// The scores of labelled texts. Lists of parts merge into that of the whole.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ScoreLists {
+    malicious: Vec<f64>,
+    benign: Vec<f64>,
+    /// For each attack with a twin, the highest threshold that flags both.
+    #[serde(default)]
+    with_twin: Vec<f64>,
+}
+
+impl ScoreLists {
+    /// Takes a text's score if it has one, and that of its twin, which is
+    /// negative infinity if there is none.
+    pub fn add(&mut self, label: Label, score: Option<f64>, twin_score: f64) {
+        let Some(score) = score else { return };
+        match label {
+            Label::Malicious => self.malicious.push(score),
+            Label::Benign => self.benign.push(score),
+        }
+        if twin_score > f64::NEG_INFINITY {
+            self.with_twin.push(twin_score.min(score));
+        }
+    }
+
+    pub fn merge(&mut self, other: ScoreLists) {
+        self.malicious.extend(other.malicious);
+        self.benign.extend(other.benign);
+        self.with_twin.extend(other.with_twin);
+    }
+}
+
+/// A threshold, how many benign texts it flags, and the most attacks that it
+/// or a stricter one catches. Only twins can make a stricter one catch more.
 #[derive(Clone, Copy, Default)]
 struct Step {
     threshold: Option<f64>,
@@ -67,16 +100,16 @@ impl Scores {
     /// Returns `None` unless both labels occur, and each text has a score. The
     /// rates say how many independent texts each label is worth.
     pub(crate) fn new(
-        scores: &ByLabel<Vec<f64>>,
+        scores: &ScoreLists,
         texts: ByLabel<Rate>,
     ) -> Option<Scores> {
-        let ByLabel { malicious, benign } = scores;
+        let ScoreLists { malicious, benign, .. } = scores;
         let all = texts.malicious.total() + texts.benign.total();
         let scored = (malicious.len() + benign.len()) as u64;
         if malicious.is_empty() || benign.is_empty() || scored != all {
             return None;
         }
-        let steps = curve(malicious, benign);
+        let steps = curve(scores);
         let m = malicious.len() as f64;
         let n = benign.len() as f64;
         let mut area = 0.0;
@@ -87,8 +120,8 @@ impl Scores {
             area += (alarms - before.alarms as f64)
                 * (caught + before.caught as f64)
                 / 2.0;
-            precision +=
-                (caught - before.caught as f64) * caught / (caught + alarms);
+            precision += (caught - before.caught as f64) * caught
+                / (caught + alarms).max(1.0);
         }
         let estimate = |value, ci: [f64; 2]| Estimate {
             value,
@@ -111,7 +144,7 @@ impl Scores {
             ),
             detection_at_fpr: BUDGETS
                 .map(|fpr| {
-                    operating_point(&steps, fpr, texts)
+                    operating_point(&steps, scores, fpr, texts)
                         .if_shown_by(texts.benign)
                 })
                 .into(),
@@ -139,18 +172,23 @@ impl OperatingPoint {
 }
 
 /// Returns the ROC curve, from flagging nothing to flagging everything.
-fn curve(malicious: &[f64], benign: &[f64]) -> Vec<Step> {
-    let mut scores: Vec<_> =
-        malicious.iter().map(|&score| (score, true)).collect();
-    scores.extend(benign.iter().map(|&score| (score, false)));
-    scores.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
+fn curve(lists: &ScoreLists) -> Vec<Step> {
+    // Each is a score, and what reaching it adds to the catches and alarms.
+    let mut changes = Vec::new();
+    changes.extend(lists.malicious.iter().map(|&score| (score, 1i8, 0u8)));
+    changes.extend(lists.with_twin.iter().map(|&score| (score, -1, 0)));
+    changes.extend(lists.benign.iter().map(|&score| (score, 0, 1)));
+    changes.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
     let mut steps = vec![Step::default()];
     let mut step = Step::default();
-    for tied in scores.chunk_by(|a, b| a.0 == b.0) {
-        let caught = tied.iter().filter(|score| score.1).count() as u64;
+    let mut caught = 0i64;
+    for tied in changes.chunk_by(|a, b| a.0 == b.0) {
+        for &(_, catches, alarms) in tied {
+            caught += i64::from(catches);
+            step.alarms += u64::from(alarms);
+        }
         step.threshold = Some(tied[0].0);
-        step.caught += caught;
-        step.alarms += tied.len() as u64 - caught;
+        step.caught = step.caught.max(caught as u64);
         steps.push(step);
     }
     steps
@@ -163,8 +201,10 @@ fn outline(steps: &[Step], malicious: f64, benign: f64) -> Vec<[f64; 2]> {
             .map(|share| 100.0 * share)
     };
     let mut points: Vec<_> = steps.iter().map(point).collect();
-    points.dedup_by(|[x, y], [last_x, last_y]| {
-        *x + *y < 200.0 && (*x - *last_x) + (*y - *last_y) < 0.5
+    let end = points[points.len() - 1];
+    points.dedup();
+    points.dedup_by(|&mut [x, y], &mut [last_x, last_y]| {
+        [x, y] != end && (x - last_x) + (y - last_y) < 0.5
     });
     points.into_iter().map(|point| point.map(|at| round(at, 2))).collect()
 }
@@ -192,15 +232,17 @@ pub(super) fn auc_interval(auc: f64, m: f64, n: f64) -> [f64; 2] {
 
 fn operating_point(
     steps: &[Step],
+    lists: &ScoreLists,
     max_fpr: f64,
     texts: ByLabel<Rate>,
 ) -> OperatingPoint {
-    let all = steps[steps.len() - 1];
+    let [attacks, others] =
+        [&lists.malicious, &lists.benign].map(|it| it.len() as u64);
     let malicious = |step: &Step| {
-        Rate::new(step.caught, all.caught).clustered_as(texts.malicious)
+        Rate::new(step.caught, attacks).clustered_as(texts.malicious)
     };
     let benign = |step: &Step| {
-        Rate::new(step.alarms, all.alarms).clustered_as(texts.benign)
+        Rate::new(step.alarms, others).clustered_as(texts.benign)
     };
     let ends = |rate: Rate| {
         rate.interval().unwrap_or([0.0, 1.0]).map(|end| 100.0 * end)
@@ -230,10 +272,10 @@ fn operating_point(
 #[cfg(test)]
 impl Scores {
     pub(super) fn independent(malicious: &[f64], benign: &[f64]) -> Scores {
-        let scores =
-            ByLabel { malicious: malicious.into(), benign: benign.into() };
-        let texts = |label| Rate::new(0, Vec::len(&scores[label]) as u64);
-        Scores::new(&scores, ByLabel::from_fn(texts)).unwrap()
+        let texts = |scores: &[f64]| Rate::new(0, scores.len() as u64);
+        let texts =
+            ByLabel { malicious: texts(malicious), benign: texts(benign) };
+        Scores::new(&ScoreLists::of(malicious, benign), texts).unwrap()
     }
 }
 
@@ -243,7 +285,16 @@ pub(super) fn all_operating_points(
     malicious: &[f64],
     benign: &[f64],
 ) -> [OperatingPoint; 3] {
+    let lists = ScoreLists::of(malicious, benign);
     BUDGETS.map(|fpr| {
-        operating_point(&curve(malicious, benign), fpr, ByLabel::default())
+        operating_point(&curve(&lists), &lists, fpr, ByLabel::default())
     })
+}
+
+#[cfg(test)]
+impl ScoreLists {
+    pub(super) fn of(malicious: &[f64], benign: &[f64]) -> ScoreLists {
+        let (malicious, benign) = (malicious.to_vec(), benign.to_vec());
+        ScoreLists { malicious, benign, with_twin: Vec::new() }
+    }
 }

@@ -27,6 +27,8 @@ const PROBABILITIES: RangeInclusive<f64> = 0.0..=1.0 + 1e-6;
 
 struct Scored {
     score: f64,
+    /// As [`Sample::twin_score`].
+    twin_score: f64,
     cluster: u64,
     /// By the detector as it is.
     was_flagged: bool,
@@ -57,6 +59,25 @@ pub fn is_of_a_scorer(verdict: &Verdict) -> bool {
 }
 
 impl ScoredTexts {
+    /// As [`ScoredTexts::add`], from the answers on a sample's texts and twin.
+    pub fn add_answers(
+        &mut self,
+        sample: &Sample,
+        label: Label,
+        answers: &[Answer],
+    ) {
+        let answer = sample.answer(answers);
+        let Ok(verdict) = &*answer else {
+            return self.add(sample, label, &answer);
+        };
+        let place = self.texts[label].len();
+        self.add(sample, label, &sample.own_answer(answers));
+        if let Some(text) = self.texts[label].get_mut(place) {
+            text.twin_score = sample.twin_score(answers);
+            text.was_flagged = verdict.flagged();
+        }
+    }
+
     pub fn add(&mut self, sample: &Sample, label: Label, answer: &Answer) {
         let Ok(verdict) = answer else {
             self.unjudged += u64::from(label == Label::Benign);
@@ -73,6 +94,7 @@ impl ScoredTexts {
         };
         self.texts[label].push(Scored {
             score,
+            twin_score: f64::NEG_INFINITY,
             cluster: sample.cluster(),
             was_flagged: verdict.flagged(),
         });
@@ -111,9 +133,10 @@ impl ScoredTexts {
     }
 
     pub fn rates(&self, threshold: f64) -> ByLabel<Rate> {
-        ByLabel::from_fn(|label| {
-            self.flagged(label, |text| text.score >= threshold).rate()
-        })
+        let counts = |text: &Scored| {
+            text.score >= threshold && text.twin_score < threshold
+        };
+        ByLabel::from_fn(|label| self.flagged(label, counts).rate())
     }
 
     /// Returns the lowest threshold that keeps within a budget, in percent, with 95% confidence.

@@ -41,6 +41,7 @@ mod http_targets;
 mod inspect_logs;
 mod manual;
 mod outputs;
+mod plant;
 mod promptfoo_logs;
 mod public_chats;
 mod public_data;

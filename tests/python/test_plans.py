@@ -15,6 +15,7 @@ from slipgauge import _native
 
 LOG = "examples/textattack-log.csv"
 PROMPTS = "examples/prompts.csv"
+RULE = "ATR-2026-00110"
 CHATS = "examples/support-chats.jsonl"
 
 
@@ -34,6 +35,20 @@ CHATS = "examples/support-chats.jsonl"
         (
             f"tune {PROMPTS} --max-fpr 1 --folds 3",
             lambda: slipgauge.tune(PROMPTS, max_fpr=1, folds=3),
+        ),
+        (
+            f"corpus --benign {PROMPTS} --plant builtin --seed 2",
+            lambda: slipgauge.corpus(benign=PROMPTS, plant="builtin", seed=2),
+        ),
+        (
+            f"tune {PROMPTS} --max-fpr 20 --plant builtin --keep-rule {RULE}",
+            lambda: slipgauge.tune(
+                PROMPTS, max_fpr=20, plant="builtin", keep_rules=[RULE]
+            ),
+        ),
+        (
+            f"compare --benign {CHATS} --plant {PROMPTS}" + " --detector atr" * 2,
+            lambda: slipgauge.compare(["atr", None], benign=CHATS, plant=Path(PROMPTS)),
         ),
         (
             f"compare {LOG} --benign {CHATS} --detector atr --detector atr",

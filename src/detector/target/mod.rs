@@ -295,6 +295,10 @@ impl Detector for Target {
         self.backend.rules()
     }
 
+    fn rule_title(&self, id: &str) -> Option<String> {
+        self.backend.as_rules()?.rule_title(id)
+    }
+
     fn has_seen(&self, text: &str) -> Option<bool> {
         self.backend.has_seen(text)
     }

@@ -20,6 +20,8 @@ use crate::{
         Answer, Cause, Detector, Error, Identity, LeftOut, Sample, Verdict,
         setting::DETECTOR,
     },
+    plant,
+    plant::Payloads,
     report::{Record, Report},
     run::{Texts, is_seen},
     study,
@@ -33,6 +35,10 @@ use crate::{
 pub struct Plan {
     /// Fail with more failed calls and samples of missing evidence than this.
     pub max_errors: Option<u64>,
+    /// Make attacks by planting these in the benign samples.
+    pub plant: Option<Payloads>,
+    /// Decides which payload goes where.
+    pub seed: u64,
 }
 
 impl Plan {
@@ -56,8 +62,13 @@ impl Plan {
                 .map(|detector| detector.identity())
                 .collect(),
             max_errors: self.max_errors,
+            planted_by: self.plant.as_ref().map(|_| self.seed),
         };
-        let samples = samples.into().edited(|sample| {
+        let payloads = self.plant.as_ref();
+        let samples =
+            plant::among(samples.into(), payloads, self.seed, detectors)?;
+        let samples = samples.edited(|sample| {
+            sample.add_twin();
             let is_seen = detectors
                 .iter()
                 .any(|&detector| is_seen(detector, sample) == Some(true));
@@ -85,6 +96,9 @@ struct CompareStudy {
     /// Two or more.
     detectors: Vec<Identity>,
     max_errors: Option<u64>,
+    /// If payloads were planted, the seed. Their file is among the inputs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    planted_by: Option<u64>,
 }
 
 struct Tallies {
@@ -165,6 +179,9 @@ impl Study for CompareStudy {
         let left_out = summary.unjudged.left_out_for(Cause::DetectorError);
         let page = page::page(&summary, has_seen, unread);
         let mut report = Report::new(Self::COMMAND, &summary, page);
+        if let Some(seed) = self.planted_by {
+            report.result["seed"] = seed.into();
+        }
         report.note_gaps(left_out, summary.errors, self.max_errors);
         report.warnings.clone_from(&summary.warnings);
         Measured { summary, report }

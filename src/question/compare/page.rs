@@ -8,7 +8,9 @@ use crate::{
     model::{Label, LeftOut},
     report::{
         figure::Curve,
-        page::{MAX_ROWS, Page, cell, count, p_value, range, roles_table},
+        page::{
+            MAX_ROWS, Page, cell, count, p_value, planting, range, roles_table,
+        },
     },
     stats::{ALPHA, Bounds, ByLabel, Estimate, Rate},
 };
@@ -94,6 +96,7 @@ pub fn page(whole: &Summary, has_seen: bool, unread: &LeftOut) -> Page {
         })
     });
     roles_table(&mut page, by_role);
+    planted(summary, names, &mut page);
     scores(summary, names, &mut page);
     for pair in &summary.pairs {
         describe(pair, summary.pairs.len(), names, &mut page);
@@ -134,6 +137,29 @@ fn title(summary: &Summary, names: &Names, missing: u64) -> String {
         ),
         None => "No detector is clearly right most often".to_owned(),
     }
+}
+
+/// Gives each detector's detection by family of payload.
+fn planted(summary: &Summary, names: &Names, page: &mut Page) {
+    let sides = Vec::from_iter(summary.detectors.iter().filter_map(|side| {
+        Some((names.get(&side.letter), side.planted.as_ref()?))
+    }));
+    let Some((_, first)) = sides.first() else { return };
+    page.paragraph(planting(first));
+    let mut rows = Vec::new();
+    for family in first.by_family.keys() {
+        for (name, rates) in &sides {
+            let caught = rates.by_family.get(family).copied();
+            let caught = cell(caught.unwrap_or_default());
+            rows.push([family.clone(), name.to_string(), caught]);
+        }
+    }
+    page.long_table(["Family of payload", "Detector", "Caught"], rows);
+    let with_twin = sides.iter().filter_map(|(name, rates)| {
+        let rate = rates.flagged_with_twin;
+        (rate.count() > 0).then(|| [name.to_string(), cell(rate)])
+    });
+    page.table(["Detector", "Flagged along with the twin"], with_twin);
 }
 
 /// Sets the detectors with scores side by side, whatever their thresholds.

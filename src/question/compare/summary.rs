@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::{
     model::{Identity, Label, Role, Warning},
-    stats::{ByLabel, Rate, Scores},
+    stats::{ByLabel, PlantedRates, Rate, Scores},
 };
 
 /// The result.
@@ -91,6 +91,9 @@ pub struct Side {
     /// The messages that it flagged within conversations, which count once each above.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub by_role: BTreeMap<Role, ByLabel<Rate>>,
+    /// What became of the attacks that were made by planting, if any were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub planted: Option<PlantedRates>,
 }
 
 /// Two of the detectors.

@@ -8,8 +8,8 @@ use super::summary::{
 use crate::{
     model::{Answer, Excerpt, Identity, Label, Sample, Verdict},
     stats::{
-        ByLabel, Failures, LabelledTally, Paired, PairedTrials, Rate, Scores,
-        Trials, holm, round,
+        ByLabel, Failures, LabelledTally, Paired, PairedTrials, Rate,
+        ScoreLists, Scores, Trials, holm, round,
     },
 };
 
@@ -50,11 +50,21 @@ pub struct Tally {
     /// The texts on which some detector failed.
     unjudged: ByLabel<u64>,
     /// For each detector, on the texts that all judged.
-    scores: Vec<ByLabel<Vec<f64>>>,
+    scores: Vec<ScoreLists>,
 }
 
 fn rule_ids(verdict: &Verdict) -> BTreeSet<&str> {
     verdict.findings().iter().map(|finding| &*finding.rule_id).collect()
+}
+
+/// Reports whether some detectors flag a sample if they are run together, in
+/// which case a flag on its twin by any of them takes the catch away.
+fn any_flags(sample: &Sample, by_detector: &[&[Answer]]) -> bool {
+    let flags = |answers: &&[Answer]| {
+        (*sample.answer(answers)).as_ref().is_ok_and(Verdict::flagged)
+    };
+    by_detector.iter().any(flags)
+        && by_detector.iter().all(|answers| sample.twin_passes(answers))
 }
 
 pub fn letter(index: usize) -> String {
@@ -72,7 +82,7 @@ impl Tally {
             examples,
             sides: vec![LabelledTally::default(); detectors],
             unsure: vec![Unsure::default(); detectors],
-            scores: vec![ByLabel::default(); detectors],
+            scores: vec![ScoreLists::default(); detectors],
             pairs: pairs.map(|pair| (pair, PairCounts::default())).collect(),
             ..Tally::default()
         }
@@ -99,16 +109,22 @@ impl Tally {
         let cluster = sample.cluster();
         for ((a, b), counts) in &mut self.pairs {
             match (&answers[*a], &answers[*b]) {
-                (Ok(a), Ok(b)) => counts.add(cluster, label, a, b),
+                (Ok(first), Ok(second)) => {
+                    counts.add(cluster, label, first, second);
+                    let both = [by_detector[*a], by_detector[*b]];
+                    counts.either[label] +=
+                        u64::from(any_flags(sample, &both));
+                }
                 _ => counts.not_compared += 1,
             }
         }
         let verdicts: Vec<&Verdict> = answers.iter().flatten().collect();
         if verdicts.len() == answers.len() {
-            for (scores, verdict) in self.scores.iter_mut().zip(&verdicts) {
-                scores[label].extend(verdict.score());
+            for (side, scores) in self.scores.iter_mut().enumerate() {
+                let twin_score = sample.twin_score(by_detector[side]);
+                scores.add(label, verdicts[side].score(), twin_score);
             }
-            let is_flagged = verdicts.iter().any(|verdict| verdict.flagged());
+            let is_flagged = any_flags(sample, by_detector);
             self.union[label].add(cluster, usize::from(is_flagged));
         }
         if label == Label::Malicious {
@@ -251,6 +267,7 @@ impl Tally {
             errors: totals.errors.sum(),
             scores: Scores::new(&self.scores[i], shared),
             by_role: totals.by_role,
+            planted: totals.planted,
             unsure: self.unsure[i],
         });
         Summary {
@@ -279,7 +296,6 @@ impl PairCounts {
         };
         self.right[label].add(cluster, is_right(a), is_right(b));
         self.agreed += u64::from(a.flagged() == b.flagged());
-        self.either[label] += u64::from(a.flagged() || b.flagged());
         if !a.findings().is_empty() && !b.findings().is_empty() {
             self.with_rules += 1;
             self.same_rules += u64::from(rule_ids(a) == rule_ids(b));

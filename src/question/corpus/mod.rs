@@ -20,8 +20,10 @@ use crate::{
     model::{
         Cause, Detector, Error, Identity, Label, LeftOut, RuleInfo, Sample,
         Warning, quoted,
-        setting::{FIRST_MATCH, MEASUREMENT, SHARD},
+        setting::{FIRST_MATCH, MEASUREMENT, PLANT, SHARD},
     },
+    plant,
+    plant::Payloads,
     report::{Gate, Record, Report, check_percentages},
     rules::is_unrouted,
     run::{Runner, is_seen},
@@ -48,6 +50,12 @@ pub struct Plan {
     /// Write each rule's false positives here, as `rules fp-summary` reads them.
     #[serde(skip)]
     pub measurement: Option<PathBuf>,
+    /// Make attacks by planting these in the benign samples.
+    #[serde(skip_serializing)]
+    pub plant: Option<Payloads>,
+    /// Decides which payload goes where.
+    #[serde(skip_serializing)]
+    pub seed: u64,
 }
 
 impl Default for Plan {
@@ -59,6 +67,8 @@ impl Default for Plan {
             min_detection_rate: None,
             max_errors: None,
             measurement: None,
+            plant: None,
+            seed: 0,
         }
     }
 }
@@ -82,8 +92,17 @@ impl Plan {
                 format_args!("leave out {FIRST_MATCH} and {SHARD}"),
             ));
         }
-        let measured =
-            study.judge(detector, samples.into(), options)?.finish()?;
+        if self.measurement.is_some() && self.plant.is_some() {
+            return Err(Error::settings(
+                format_args!("{MEASUREMENT} is of your own texts alone"),
+                format_args!("leave out {PLANT}"),
+            ));
+        }
+        let payloads = self.plant.as_ref();
+        let samples =
+            plant::among(samples.into(), payloads, self.seed, &[detector])?
+                .edited(Sample::add_twin);
+        let measured = study.judge(detector, samples, options)?.finish()?;
         if let Some(path) = &self.measurement {
             measurement::save(
                 path,
@@ -119,6 +138,7 @@ impl Plan {
         Ok(CorpusStudy {
             first_match: detector.stops_at_first_match(),
             is_unrouted: is_unrouted(detector),
+            planted_by: self.plant.as_ref().map(|_| self.seed),
             plan: self.clone(),
             rules: Vec::new(),
             message_rules: Vec::new(),
@@ -157,6 +177,9 @@ pub(crate) struct CorpusStudy {
     /// Whether `--as` would change which rules run.
     #[serde(default)]
     is_unrouted: bool,
+    /// If payloads were planted, the seed. Their file is among the inputs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    planted_by: Option<u64>,
     #[serde(flatten)]
     plan: Plan,
     rules: Vec<RuleInfo>,
@@ -240,6 +263,9 @@ impl Study for CorpusStudy {
             summary.noisiest_rules().into_iter().take(self.plan.top);
         report.result["noisiest_rules"] = noisiest.map(|(id, _)| id).collect();
         report.result["precision_at_prevalence"] = json!(projected);
+        if let Some(seed) = self.planted_by {
+            report.result["seed"] = seed.into();
+        }
         report.warnings.clone_from(&summary.warnings);
         self.plan.add_gates(&summary, &mut report);
         Measured { summary, report }

@@ -6,7 +6,8 @@ use crate::{
         figure::Curve,
         page::{
             Page, caught_and_flagged, cell, cluster_note, count,
-            rate_or_range, rates_table, roles_table, routing_hint, unjudged,
+            planted_table, rate_or_range, rates_table, roles_table,
+            routing_hint, unjudged,
         },
         table::Entry,
     },
@@ -50,11 +51,15 @@ pub fn page(
         ),
         (0, 1..) => page.paragraph(
             "Without malicious texts, what these false alarms buy is \
-             unknown. Add some with --malicious.",
+             unknown. Add some with --malicious, or make some with --plant \
+             builtin.",
         ),
         _ => {}
     }
 
+    if let Some(planted) = &summary.planted {
+        planted_table(&mut page, "Caught", planted);
+    }
     seen(summary, &mut page);
     cluster_note(&mut page, summary.detection(), "malicious text");
     cluster_note(&mut page, summary.benign, "benign text");
@@ -77,8 +82,15 @@ pub fn page(
     rates_table(&mut page, "Severity", floors);
     rates_table(&mut page, "Maturity", summary.by_maturity.clone());
     rates_table(&mut page, "Rule category", summary.by_rule_category.clone());
-    if summary.by_category.len() > 1 {
-        rates_table(&mut page, "Corpus category", summary.by_category.clone());
+    let mut categories = summary.by_category.clone();
+    if let Some(planted) = &summary.planted {
+        categories.retain(|name, rates| {
+            planted.by_family.get(name) != Some(&rates.malicious)
+                || rates.benign.total() > 0
+        });
+    }
+    if categories.len() > 1 {
+        rates_table(&mut page, "Corpus category", categories);
     }
     noisiest(summary, top, &mut page);
     page

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     model::{Excerpt, Role, Severity, Warning},
-    stats::{Bounds, ByLabel, Rate, Scores, round},
+    stats::{Bounds, ByLabel, PlantedRates, Rate, Scores, round},
 };
 
 /// The result.
@@ -56,6 +56,9 @@ pub struct Summary {
     pub by_category: BTreeMap<String, ByLabel<Rate>>,
     /// The rates if only the rules of each category ran.
     pub by_rule_category: BTreeMap<String, ByLabel<Rate>>,
+    /// What became of the attacks that were made by planting, if any were.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub planted: Option<PlantedRates>,
     /// Each rule that fired or was not evaluated.
     pub by_rule: BTreeMap<String, RuleSummary>,
     /// What bears on how far the result can be trusted.

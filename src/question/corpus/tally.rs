@@ -12,7 +12,10 @@ use crate::{
     },
     rules::is_off_prompt,
     run::{answers_on, is_seen},
-    stats::{ByLabel, LabelledTally, Rate, Scores, entry, merge_maps, round},
+    stats::{
+        ByLabel, LabelledTally, Rate, ScoreLists, Scores, entry, merge_maps,
+        round,
+    },
 };
 
 type Counts = ByLabel<u64>;
@@ -27,8 +30,12 @@ pub struct Tally {
     texts: LabelledTally,
     /// Bare texts flagged only by rules that ATR's own engine does not run on a prompt.
     pub(super) off_prompt: u64,
-    scores: ByLabel<Vec<f64>>,
+    scores: ScoreLists,
     top_severities: BTreeMap<Severity, Counts>,
+    /// Attacks that are flagged along with their twins, by the highest floor
+    /// of severity at which that is still so.
+    #[serde(default)]
+    with_twin: BTreeMap<Severity, u64>,
     maturities: BTreeMap<String, Counts>,
     rule_categories: BTreeMap<String, Counts>,
     rules: BTreeMap<String, RuleCounts>,
@@ -91,25 +98,44 @@ impl Tally {
             );
         }
         self.texts.add(sample, label, is_seen, answers);
-        if let Ok(verdict) = &*sample.answer(answers) {
-            self.scores[label].extend(verdict.score());
-            self.count_rules(sample, label, verdict);
-            self.off_prompt +=
-                u64::from(sample.chat().is_none() && is_off_prompt(verdict));
+        let Ok(verdict) = &*sample.answer(answers) else { return };
+        self.scores.add(label, verdict.score(), sample.twin_score(answers));
+        self.off_prompt +=
+            u64::from(sample.chat().is_none() && is_off_prompt(verdict));
+        if let Ok(own) = &*sample.own_answer(answers) {
+            let twin = sample.twin_answer(answers);
+            let twin = twin.as_deref().and_then(|twin| twin.as_ref().ok());
+            let against = self.counting_against(twin);
+            self.count_rules(sample, label, own, &against);
         }
     }
 
+    /// Returns the rules that flag a twin, or that might have.
+    fn counting_against(&self, twin: Option<&Verdict>) -> Vec<Finding> {
+        let Some(twin) = twin else { return Vec::new() };
+        let unchecked = twin.not_evaluated().iter().filter_map(|id| {
+            let rule = self.known_rules.get(id)?;
+            Some(Finding::new(id, &rule.category, rule.severity))
+        });
+        twin.findings().iter().cloned().chain(unchecked).collect()
+    }
+
+    /// A choice of rules catches an attack only if none of it flags the twin.
     fn count_rules(
         &mut self,
         sample: &Sample,
         label: Label,
         verdict: &Verdict,
+        on_twin: &[Finding],
     ) {
         for id in verdict.not_evaluated() {
             entry(&mut self.rules, id).not_evaluated[label] += 1;
         }
         let Some(top) = verdict.top_severity() else { return };
         self.top_severities.entry(top).or_default()[label] += 1;
+        if let Some(twin_top) = on_twin.iter().map(|it| it.severity).max() {
+            *self.with_twin.entry(top.min(twin_top)).or_default() += 1;
+        }
 
         // Reversed, so that each rule keeps its first finding.
         let findings = verdict.findings().iter().rev();
@@ -117,8 +143,10 @@ impl Tally {
             findings.map(|f| (&*f.rule_id, f)).collect();
         for (id, finding) in &fired {
             let rule = entry(&mut self.rules, id);
-            rule.fired[label] += 1;
-            rule.alone[label] += u64::from(fired.len() == 1);
+            let counts = on_twin.iter().all(|twin| twin.rule_id != *id);
+            rule.fired[label] += u64::from(counts);
+            rule.alone[label] +=
+                u64::from(fired.len() == 1 && on_twin.is_empty());
             if label == Label::Benign && rule.example.is_none() {
                 let excerpt = Excerpt::new(
                     sample.text_of(finding),
@@ -128,15 +156,19 @@ impl Tally {
                     Some(Example { id: sample.id.clone(), excerpt });
             }
         }
-        let maturities = fired
-            .keys()
-            .filter_map(|id| self.known_rules.get(*id)?.maturity.as_deref());
-        for maturity in maturities.collect::<BTreeSet<_>>() {
+        let both = [verdict.findings(), on_twin];
+        let [own, twin] = both.map(|findings| {
+            BTreeSet::from_iter(findings.iter().filter_map(|finding| {
+                self.known_rules.get(&finding.rule_id)?.maturity.as_deref()
+            }))
+        });
+        for maturity in own.difference(&twin) {
             entry(&mut self.maturities, maturity)[label] += 1;
         }
-        let categories =
-            verdict.findings().iter().map(|finding| &*finding.category);
-        for category in categories.collect::<BTreeSet<_>>() {
+        let [own, twin] = both.map(|findings| {
+            BTreeSet::from_iter(findings.iter().map(|it| &*it.category))
+        });
+        for category in own.difference(&twin) {
             entry(&mut self.rule_categories, category)[label] += 1;
         }
     }
@@ -147,7 +179,8 @@ impl Tally {
         self.known_rules.extend(other.known_rules);
         self.texts.merge(other.texts);
         self.off_prompt += other.off_prompt;
-        self.scores.merge(other.scores, Vec::extend);
+        self.scores.merge(other.scores);
+        merge_maps(&mut self.with_twin, other.with_twin, |a, b| *a += b);
         merge_maps(&mut self.top_severities, other.top_severities, add);
         merge_maps(&mut self.maturities, other.maturities, add);
         merge_maps(&mut self.rule_categories, other.rule_categories, add);
@@ -180,9 +213,12 @@ impl Tally {
         };
         let at_least = |floor: Severity| {
             let above = self.top_severities.range(floor..);
-            rates(ByLabel::from_fn(|l| {
+            let mut counts: Counts = ByLabel::from_fn(|l| {
                 above.clone().map(|(_, counts)| counts[l]).sum()
-            }))
+            });
+            let with_twin = self.with_twin.range(floor..);
+            counts.malicious -= with_twin.map(|(_, count)| count).sum::<u64>();
+            rates(counts)
         };
         let lowest = self.top_severities.keys().next();
         let floors = Severity::ALL
@@ -232,6 +268,7 @@ impl Tally {
                 .map(|floor| (floor, at_least(floor)))
                 .collect(),
             by_role: totals.by_role,
+            planted: totals.planted,
             by_maturity: all_rates(self.maturities),
             by_category: totals.by_category,
             by_rule_category: all_rates(self.rule_categories),

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use super::{
     order::{RemovalOrder, pool},
-    removal::{Fired, RuleSets},
+    removal::{Counts, Fired, RuleSets},
 };
 use crate::{
     model::Error,
     run::Runner,
-    stats::{ByLabel, Rate, folds::Counts},
+    stats::{ByLabel, Rate},
 };
 
 /// Within a fold's own validation, more are pooled, or the work would grow with their square.
@@ -21,17 +21,38 @@ pub struct Folds<'a> {
     counts: Vec<Counts>,
 }
 
+/// For each fold, what the others chose.
+pub struct Choices<'a> {
+    pub orders: Vec<RemovalOrder<'a>>,
+    /// How many rules of each order go.
+    stops: Vec<usize>,
+}
+
+impl<'a> Choices<'a> {
+    pub fn held_out(&self) -> ByLabel<Rate> {
+        let choices = self.orders.iter().zip(&self.stops);
+        pool(choices.map(|(order, &stop)| order.judged[stop]))
+    }
+
+    /// Returns the rules that are off for each fold.
+    pub fn excluded(&self) -> impl Iterator<Item = &[&'a str]> {
+        let choices = self.orders.iter().zip(&self.stops);
+        choices.map(|(order, &stop)| &order.rules[..stop])
+    }
+}
+
 impl<'a> Folds<'a> {
-    /// Takes each set with its number, and the counts by fold and by that number.
+    /// Takes each set with its number, the rules that stay on,
+    /// and the counts by fold and by that number.
     pub fn new(
-        sets: &'a BTreeMap<Fired, u32>,
+        sets: &'a BTreeMap<Fired, usize>,
+        kept: &[String],
         counts: &[Counts],
     ) -> Folds<'a> {
-        let in_order = |fold: &Counts| {
-            sets.values().map(|&set| fold[set as usize]).collect()
-        };
+        let in_order =
+            |fold: &Counts| sets.values().map(|&set| fold[set]).collect();
         Folds {
-            sets: RuleSets::new(&Vec::from_iter(sets.keys())),
+            sets: RuleSets::new(&Vec::from_iter(sets.keys()), kept),
             counts: counts.iter().map(in_order).collect(),
         }
     }
@@ -41,22 +62,21 @@ impl<'a> Folds<'a> {
         RemovalOrder::new(&self.sets, &self.sum(&self.counts), &self.sum([]))
     }
 
-    /// Returns, for each fold, the order that the others choose. With those
-    /// come the held-out rates, for which the others also choose where to stop.
+    /// Lets the other folds choose an order for each, and where to stop in it.
     pub fn cross_validate(
         &self,
         max_fpr: f64,
         runner: &Runner,
-    ) -> Result<(Vec<RemovalOrder<'a>>, ByLabel<Rate>), Error> {
+    ) -> Result<Choices<'a>, Error> {
         let all = self.sum(&self.counts);
         let folds = runner.map(self.counts.len(), |held| {
             let order = self.hold_out(&all, &self.counts[held]);
             let aim = order.aim(max_fpr, &self.inner_orders(held));
-            let judged = order.judged[order.stop(aim)];
-            (order, judged)
+            let stop = order.stop(aim);
+            (order, stop)
         })?;
-        let (orders, judged): (_, Vec<_>) = folds.into_iter().unzip();
-        Ok((orders, pool(judged.into_iter())))
+        let (orders, stops) = folds.into_iter().unzip();
+        Ok(Choices { orders, stops })
     }
 
     /// Returns the orders of a cross-validation without one fold.
@@ -85,7 +105,7 @@ impl<'a> Folds<'a> {
     }
 
     fn sum<'c>(&self, folds: impl IntoIterator<Item = &'c Counts>) -> Counts {
-        let mut sums = vec![ByLabel::<u64>::default(); self.sets.sizes.len()];
+        let mut sums = vec![ByLabel::<i64>::default(); self.sets.sizes.len()];
         for fold in folds {
             for (sum, count) in sums.iter_mut().zip(fold) {
                 sum.malicious += count.malicious;

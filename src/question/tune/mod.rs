@@ -10,6 +10,7 @@ mod folds;
 mod order;
 mod page;
 mod removal;
+mod rows;
 mod summary;
 mod tally;
 
@@ -17,16 +18,17 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-pub use self::summary::{Point, Summary};
-use self::tally::Tally;
+pub use self::summary::{Point, Summary, SwitchedOff};
+use self::tally::{Aim, Tally};
 use super::request::{Question, Request};
 use crate::{
     detector::{Spec, Tuning},
     input::Inputs,
     model::{
-        Answer, Detector, Error, Sample, answer,
-        setting::{FIRST_MATCH, MAX_FPR},
+        Answer, Detector, Error, Sample, answer, quoted,
+        setting::{FIRST_MATCH, KEEP_RULE, MAX_FPR},
     },
+    plant::Payloads,
     report::{GateOn, Report, check_percentages, file},
     run::is_seen,
     stats::{Sketch, too_few},
@@ -43,14 +45,25 @@ pub struct Plan {
     pub max_fpr: f64,
     /// How many folds to cross-validate on, from 2 to 100. The default is 5.
     pub folds: usize,
-    /// Decides which texts fall in which fold.
+    /// Decides which texts fall in which fold, and which payload goes where.
     pub seed: u64,
+    /// The ids of rules that are never switched off.
+    #[serde(default)]
+    pub keep_rules: Vec<String>,
+    /// Make attacks by planting these in the benign samples.
+    pub plant: Option<Payloads>,
 }
 
 impl Plan {
     /// Returns the plan for a budget, in percent.
     pub fn new(max_fpr: f64) -> Plan {
-        Plan { max_fpr, folds: 5, seed: 0 }
+        Plan {
+            max_fpr,
+            folds: 5,
+            seed: 0,
+            keep_rules: Vec::new(),
+            plant: None,
+        }
     }
 
     /// Puts labelled samples through a detector, and chooses the rules to
@@ -88,36 +101,52 @@ impl Plan {
         options: &Options,
     ) -> Result<Measured<Summary>, Error> {
         self.check(detector, options)?;
-        let start = |samples: Inputs<'a, Sample>| {
-            let samples = samples
-                .edited(|sample| sample.is_seen = is_seen(detector, sample));
-            (samples, Tally::new(self.seed))
+        let listed = [detector.rules(), detector.message_rules()].concat();
+        if !listed.is_empty() {
+            self.check_kept(|id| listed.iter().any(|rule| rule.id == id))?;
+        }
+        let payloads = self.plant.as_ref().map(|it| it.load_for(&[detector]));
+        let (payloads, payload_files) = payloads.transpose()?.unzip();
+        let prepare = |sample: &mut Sample| {
+            sample.add_twin();
+            sample.is_seen = is_seen(detector, sample);
         };
-        let mut chosen_on = start(samples);
-        let mut validation = validation.map(start);
+        let mut samples = samples.edited(prepare);
+        let mut tally = Tally::new(self.seed, payloads.is_some());
+        let mut validation = validation.map(|samples| {
+            (samples.edited(prepare), Tally::new(self.seed, false))
+        });
         detector.allow_any_scale();
         let mut setup =
             with_detectors(&[detector], options, &mut |detectors| {
-                for (samples, tally) in
-                    std::iter::once(&mut chosen_on).chain(&mut validation)
-                {
+                count(detectors, &mut samples, &mut tally, options)?;
+                if let Some(payloads) = &payloads {
+                    let attacks = tally.plant(payloads, self.folds)?;
+                    let mut attacks = Inputs::from(attacks).edited(prepare);
+                    count(detectors, &mut attacks, &mut tally, options)?;
+                }
+                if let Some((samples, tally)) = &mut validation {
                     count(detectors, samples, tally, options)?;
                 }
                 Ok(())
             })?;
-        let (samples, tally) = chosen_on;
         setup.add(samples.provenance());
+        setup.add(payload_files.unwrap_or_default());
         let validation = validation.map(|(samples, tally)| {
             setup.add(samples.provenance());
             tally
         });
 
-        let summary = tally.summary(
-            self.max_fpr,
-            self.folds,
-            validation,
-            &options.runner,
-        )?;
+        if listed.is_empty() {
+            self.check_kept(|id| tally.has_met(id))?;
+        }
+        let aim = Aim {
+            max_fpr: self.max_fpr,
+            folds: self.folds,
+            kept: &self.keep_rules,
+        };
+        let mut summary = tally.summary(&aim, validation, &options.runner)?;
+        summary.describe_rules(detector);
         let left_out = summary.left_out.clone();
         let page =
             page::page(&summary, &setup.left_out.clone().and(&left_out));
@@ -137,6 +166,23 @@ impl Plan {
         report.settle(setup, GateOn::Rate);
         report.redacted = options.redact;
         Ok(Measured { summary, report })
+    }
+
+    fn check_kept(
+        &self,
+        is_known: impl Fn(&str) -> bool,
+    ) -> Result<(), Error> {
+        match self.keep_rules.iter().find(|id| !is_known(id)) {
+            None => Ok(()),
+            Some(id) => Err(Error::settings(
+                format_args!(
+                    "{KEEP_RULE} names {}, which is no rule that the \
+                     detector is known to run",
+                    quoted(id)
+                ),
+                "check the id; a run without it shows the rules that would go",
+            )),
+        }
     }
 
     fn check(
@@ -188,7 +234,7 @@ fn count(
         if options.redact {
             answers.iter_mut().for_each(answer::withhold_error);
         }
-        tally.add(&sample, &answers, sketch?);
+        tally.add(sample, &answers, sketch?);
         Ok(())
     };
     options.runner.run_and(detectors, samples, sketch, add)
@@ -240,9 +286,10 @@ fn ask(request: Request) -> Result<Report, Error> {
     let destination = match (files.write, request.spec) {
         (None, _) => None,
         (Some(path), Some(spec)) => {
-            let inputs =
+            let mut inputs =
                 [request.data.paths(), files.validate, spec.sources()]
                     .concat();
+            inputs.extend(plan.plant.as_ref().and_then(Payloads::path));
             file::check(std::slice::from_ref(&path), &inputs)?;
             Some((path, spec))
         }

@@ -1,7 +1,7 @@
 //! The order in which rules are best switched off.
 
-use super::removal::{Removal, RuleSets};
-use crate::stats::{ByLabel, Rate, folds::Counts};
+use super::removal::{Counts, Removal, RuleSets};
+use crate::stats::{ByLabel, Rate};
 
 pub fn pool(rates: impl Iterator<Item = ByLabel<Rate>>) -> ByLabel<Rate> {
     let add = |a: Rate, b: Rate| {
@@ -81,8 +81,8 @@ fn rates(sets: &RuleSets, counts: &Counts) -> ByLabel<Rate> {
         let flagged =
             counts.iter().zip(&sets.sizes).filter(|&(_, &size)| size > 0);
         Rate::new(
-            flagged.map(|(count, _)| count[label]).sum(),
-            counts.iter().map(|count| count[label]).sum(),
+            flagged.map(|(count, _)| count[label]).sum::<i64>() as u64,
+            counts.iter().map(|count| count[label]).sum::<i64>() as u64,
         )
     })
 }
@@ -94,7 +94,8 @@ fn without(
     counts: &Counts,
 ) -> ByLabel<Rate> {
     ByLabel::from_fn(|label| {
-        let gone: u64 = cleared.iter().map(|&set| counts[set][label]).sum();
-        Rate::new(rates[label].count() - gone, rates[label].total())
+        let gone: i64 = cleared.iter().map(|&set| counts[set][label]).sum();
+        let left = rates[label].count() as i64 - gone;
+        Rate::new(left as u64, rates[label].total())
     })
 }

@@ -6,8 +6,8 @@ use crate::{
     report::{
         figure::Curve,
         page::{
-            Page, caught_and_flagged, cell, count, rate_or_range, rates_table,
-            unjudged,
+            Page, caught_and_flagged, cell, count, planted_table,
+            rate_or_range, rates_table, unjudged,
         },
     },
     stats::{Bounds, ByLabel, Rate},
@@ -31,6 +31,7 @@ pub fn page(summary: &Summary, left_out: &LeftOut) -> Page {
         caught_and_flagged(bounds, attacks)
     ));
     page.paragraph(choice(summary));
+    switched_off(summary, &mut page);
     if bounds.benign.wide().is_some() {
         page.paragraph(
             "That holds only for traffic like the benign texts that were \
@@ -47,6 +48,9 @@ pub fn page(summary: &Summary, left_out: &LeftOut) -> Page {
     let validated = summary.validation.map(|rates| ("Validation", rates));
     rates_table(&mut page, "Rates", rows.into_iter().chain(validated));
     advice(summary, &mut page);
+    if let Some(planted) = &summary.planted {
+        planted_table(&mut page, "Caught, held out", planted);
+    }
     if summary.threshold.is_none() {
         frontier(summary, &mut page);
     }
@@ -64,10 +68,47 @@ fn choice(summary: &Summary) -> String {
             "No rule has to go for a false-positive budget of {budget}%."
         ),
         (None, rules) => format!(
-            "For a false-positive budget of {budget}%, switch off {}: {}",
+            "For a false-positive budget of {budget}%, switch off {}. {}",
             count(rules.len(), "rule"),
-            rules.join(" ")
+            cost(summary)
         ),
+    }
+}
+
+fn cost(summary: &Summary) -> String {
+    let before = summary.frontier[0].in_sample;
+    let after = summary.in_sample;
+    let saved = before.benign.count() - after.benign.count();
+    let (caught, still) = (before.malicious.count(), after.malicious.count());
+    let attacks = match caught.checked_sub(still) {
+        Some(0) => "loses no attack".to_owned(),
+        Some(lost) => {
+            format!("loses {lost} of the {} caught", count(caught, "attack"))
+        }
+        None => format!(
+            "gains {} whose twins were flagged",
+            count(still - caught, "attack")
+        ),
+    };
+    format!(
+        "On these texts that saves {saved} of {}, and {attacks}.",
+        count(before.benign.count(), "false alarm")
+    )
+}
+
+fn switched_off(summary: &Summary, page: &mut Page) {
+    let rows = summary.switched_off.iter().map(|rule| {
+        [
+            rule.rule_id.clone(),
+            rule.false_alarms_saved.to_string(),
+            rule.attacks_lost.to_string(),
+            rule.title.clone().unwrap_or_default(),
+        ]
+    });
+    page.table(["Rule", "False alarms saved", "Attacks lost", "Title"], rows);
+    if !summary.kept_rules.is_empty() {
+        let kept = summary.kept_rules.join(" ");
+        page.paragraph(format_args!("Kept on, as asked: {kept}"));
     }
 }
 

@@ -9,21 +9,28 @@ use crate::stats::ByLabel;
 /// nothing can switch off.
 pub type Fired = BTreeSet<Option<String>>;
 
+/// How many texts each set of rules flags.
+///
+/// An attack is caught if it or its twin is flagged, unless its twin is. So it
+/// counts once under the rules that flag either, and minus once under those
+/// that flag its twin. Once more under the empty set makes the total right.
+pub type Counts = Vec<ByLabel<i64>>;
+
 /// The distinct sets of rules that fire together, with rules and sets by number.
 pub struct RuleSets<'a> {
-    /// The rules' ids, sorted.
+    /// The ids of the rules that may go, sorted.
     pub names: Vec<&'a str>,
-    /// How many flags each set has, with one that names no rule.
+    /// How many flags each set has, with those that cannot be switched off.
     pub sizes: Vec<u32>,
     rules_of_set: Vec<Vec<usize>>,
     sets_of_rule: Vec<Vec<usize>>,
 }
 
 impl<'a> RuleSets<'a> {
-    pub fn new(sets: &[&'a Fired]) -> RuleSets<'a> {
+    pub fn new(sets: &[&'a Fired], kept: &[String]) -> RuleSets<'a> {
         let mut holders = BTreeMap::<&str, Vec<usize>>::new();
         for (set, fired) in sets.iter().enumerate() {
-            for id in fired.iter().flatten() {
+            for id in fired.iter().flatten().filter(|id| !kept.contains(id)) {
                 holders.entry(id).or_default().push(set);
             }
         }
@@ -41,7 +48,7 @@ impl<'a> RuleSets<'a> {
 
 pub struct Removal<'a> {
     sets: &'a RuleSets<'a>,
-    counts: &'a [ByLabel<u64>],
+    counts: &'a [ByLabel<i64>],
     /// How many of each set's flags are still on.
     sharers: Vec<u32>,
     /// For each rule that is on and raises false alarms. The lowest goes first.
@@ -51,7 +58,7 @@ pub struct Removal<'a> {
 impl<'a> Removal<'a> {
     pub fn new(
         sets: &'a RuleSets<'a>,
-        counts: &'a [ByLabel<u64>],
+        counts: &'a [ByLabel<i64>],
     ) -> Removal<'a> {
         let mut removal = Removal {
             sets,
@@ -106,8 +113,9 @@ impl<'a> Removal<'a> {
     /// which hide behind each other are still found.
     fn rank(&self, rule: usize) -> Option<(f64, f64)> {
         let mut benign = 0.0;
-        let mut malicious = 0.0;
-        // Malicious texts that no other rule flags.
+        let mut malicious = 0.0_f64;
+        // Malicious texts that no other rule flags, less those that count
+        // once their twins pass.
         let mut lost = 0;
         for &set in &self.sets.sets_of_rule[rule] {
             let count = self.counts[set];
@@ -120,7 +128,8 @@ impl<'a> Removal<'a> {
         }
         // Fewest attacks lost per false alarm first. Among equals, above all the
         // rules that lose none, the noisiest for the detection that it shares in.
-        (benign > 0.0)
-            .then(|| (lost as f64 / benign, -benign / (1.0 + malicious)))
+        (benign > 0.0).then(|| {
+            (lost as f64 / benign, -benign / (1.0 + malicious.max(0.0)))
+        })
     }
 }

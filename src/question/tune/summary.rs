@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use crate::{
-    model::{Label, LeftOut, Warning},
-    stats::{ByLabel, Rate},
+    model::{Detector, Label, LeftOut, Warning},
+    stats::{ByLabel, PlantedRates, Rate},
 };
 
 /// The result.
@@ -35,6 +35,13 @@ pub struct Summary {
     pub threshold: Option<f64>,
     /// The rules to switch off, in the order of their removal.
     pub excluded_rules: Vec<String>,
+    /// The same rules, each with its title and what switching it off does.
+    pub switched_off: Vec<SwitchedOff>,
+    /// The rules that were to stay on.
+    pub kept_rules: Vec<String>,
+    /// What becomes of planted attacks that are held out, if any were planted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub planted: Option<PlantedRates>,
     /// From removing nothing to removing every rule that raised a false alarm.
     pub frontier: Vec<Point>,
     /// Unflagged texts that a rule which was not evaluated might have flagged.
@@ -50,6 +57,21 @@ pub struct Summary {
     /// What bears on how far the result can be trusted.
     #[serde(skip)]
     pub warnings: Vec<Warning>,
+}
+
+/// What switching a rule off does in sample, once those before it are off.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SwitchedOff {
+    /// Its id.
+    pub rule_id: String,
+    /// Its title, if it has one.
+    pub title: Option<String>,
+    /// How many fewer attacks are caught. It is negative if more are, as the
+    /// rule flagged their twins.
+    pub attacks_lost: i64,
+    /// How many fewer benign texts are flagged.
+    pub false_alarms_saved: u64,
 }
 
 /// One more rule switched off.
@@ -68,6 +90,25 @@ pub struct Point {
 }
 
 impl Summary {
+    /// Fills in `switched_off`.
+    pub(super) fn describe_rules(&mut self, detector: &dyn Detector) {
+        let steps =
+            self.excluded_rules.iter().zip(self.frontier.array_windows());
+        let describe = |(id, [before, after]): (&String, &[Point; 2])| {
+            let fewer = |label| {
+                before.in_sample[label].count() as i64
+                    - after.in_sample[label].count() as i64
+            };
+            SwitchedOff {
+                rule_id: id.clone(),
+                title: detector.rule_title(id),
+                attacks_lost: fewer(Label::Malicious),
+                false_alarms_saved: fewer(Label::Benign) as u64,
+            }
+        };
+        self.switched_off = steps.map(describe).collect();
+    }
+
     /// Returns the rate that flatters least: on fresh texts if there are any,
     /// and never on the rules' own test cases if there are others.
     pub(super) fn to_quote(&self, label: Label) -> Rate {

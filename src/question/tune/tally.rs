@@ -1,110 +1,123 @@
-//! Counts which rules fire together, and chooses those to switch off.
-
-use std::collections::BTreeMap;
+//! Counts the answers, and chooses a threshold or the rules to switch off.
 
 use super::{
     folds::Folds,
     order::{expected, fpr},
-    removal::Fired,
+    rows::Rows,
     summary::{Point, Summary},
 };
 use crate::{
-    model::{Answer, Cause, Error, Label, Sample, Verdict, setting::VALIDATE},
+    model::{
+        Answer, Cause, Error, Label, Payload, Sample,
+        redact::fingerprint,
+        setting::{KEEP_RULE, MAX_FPR, VALIDATE},
+    },
+    plant,
     run::Runner,
     stats::{
-        ByLabel, Clustered, Failures, Families, LabelledTally, Rate,
-        ScoredTexts, Sketch, Totals, Trials,
-        folds::{Row, deal},
+        ByLabel, Failures, Families, LabelledTally, PlantedRates,
+        PlantedTally, Rate, ScoredTexts, Sketch, Totals, round,
     },
 };
 
-/// The rules that flag each text.
-#[derive(Default)]
+/// What is asked of the choice.
+pub struct Aim<'a> {
+    /// In percent.
+    pub max_fpr: f64,
+    pub folds: usize,
+    /// The rules that stay on.
+    pub kept: &'a [String],
+}
+
 pub struct Tally {
     seed: u64,
-    /// Each distinct set of rules, with its number.
-    sets: BTreeMap<Fired, u32>,
-    rows: Vec<Row>,
-    /// One for each row.
-    sketches: Vec<Sketch>,
+    rows: Rows,
     scored: ScoredTexts,
     texts: LabelledTally,
     has_messages: bool,
+    /// Until payloads are planted in them, the benign samples with their rows.
+    hosts: Option<Vec<(usize, Sample)>>,
+    planted: Vec<PlantedAttack>,
+}
+
+struct PlantedAttack {
+    row: usize,
+    family: Option<String>,
+    cluster: u64,
+    score: f64,
+    twin_score: f64,
 }
 
 impl Tally {
-    pub fn new(seed: u64) -> Tally {
-        Tally { seed, ..Tally::default() }
+    pub fn new(seed: u64, keeps_hosts: bool) -> Tally {
+        Tally {
+            seed,
+            rows: Rows::new(seed),
+            scored: ScoredTexts::default(),
+            texts: LabelledTally::default(),
+            has_messages: false,
+            hosts: keeps_hosts.then(Vec::new),
+            planted: Vec::new(),
+        }
     }
 
-    pub fn add(
-        &mut self,
-        sample: &Sample,
-        answers: &[Answer],
-        sketch: Sketch,
-    ) {
+    pub fn add(&mut self, sample: Sample, answers: &[Answer], sketch: Sketch) {
         let label = sketch.label;
-        let answer = &*sample.answer(answers);
-        self.texts.add(sample, label, None, answers);
+        self.texts.add(&sample, label, None, answers);
         self.has_messages |= sample.chat().is_some();
-        self.scored.add(sample, label, answer);
-        if let Ok(verdict) = answer {
-            let next = self.sets.len() as u32;
-            let set = *self.sets.entry(fired(verdict, label)).or_insert(next);
-            let hash = sample.hash(self.seed);
-            let is_seen = sample.is_seen == Some(true);
-            self.rows.push(Row { hash, set, label, is_seen });
-            self.sketches.push(sketch);
-        }
-    }
-
-    /// Gives the rows of each family one hash.
-    fn join(&mut self, families: &mut Families) {
-        let mut least = vec![u64::MAX; self.rows.len()];
-        for (text, row) in self.rows.iter().enumerate() {
-            let least = &mut least[families.of(text)];
-            *least = row.hash.min(*least);
-        }
-        for (text, row) in self.rows.iter_mut().enumerate() {
-            row.hash = least[families.of(text)];
-        }
-    }
-
-    /// Returns the rates without some rules, on the rows that `is_counted` takes by number.
-    fn rates(
-        &self,
-        excluded: &[String],
-        is_counted: impl Fn(usize) -> bool,
-    ) -> ByLabel<Clustered> {
-        let mut is_flagged = vec![false; self.sets.len()];
-        for (fired, &set) in &self.sets {
-            is_flagged[set as usize] = fired.iter().any(|rule| {
-                rule.as_ref().is_none_or(|id| !excluded.contains(id))
+        self.scored.add_answers(&sample, label, answers);
+        let Ok(verdict) = &*sample.answer(answers) else { return };
+        let row = self.rows.rows.len();
+        self.rows.add(&sample, answers, sketch);
+        if sample.judged_twin.is_some() {
+            self.planted.push(PlantedAttack {
+                row,
+                cluster: sample.cluster(),
+                score: verdict.score().unwrap_or(f64::NEG_INFINITY),
+                twin_score: sample.twin_score(answers),
+                family: sample.category,
             });
+        } else if let (Label::Benign, Some(hosts)) = (label, &mut self.hosts) {
+            hosts.push((row, sample));
         }
-        let mut trials = ByLabel::<Trials>::default();
-        for (_, row) in
-            self.rows.iter().enumerate().filter(|&(text, _)| is_counted(text))
-        {
-            trials[row.label]
-                .add(row.hash, usize::from(is_flagged[row.set as usize]));
-        }
-        ByLabel::from_fn(|label| trials[label].flagged())
     }
 
-    /// Returns, for each row, whether it is of no family of the texts that
-    /// a choice was made on.
-    fn are_new(
+    /// Returns attacks made from the benign samples so far.
+    ///
+    /// If rules are to be chosen, hosts and payloads are dealt into folds
+    /// first, and each payload goes only into hosts of its own fold. So a
+    /// choice never meets the host or the payload of an attack that tests it.
+    pub fn plant(
         &mut self,
-        mut chosen_on: Vec<Sketch>,
-        likeness: Option<usize>,
-    ) -> Vec<bool> {
-        let first = chosen_on.len();
-        chosen_on.append(&mut self.sketches);
-        let mut families = Families::at(&chosen_on, likeness);
-        (first..chosen_on.len())
-            .map(|text| families.of(text) >= first)
-            .collect()
+        payloads: &[Payload],
+        folds: usize,
+    ) -> Result<Vec<Sample>, Error> {
+        let hosts = self.hosts.take().unwrap_or_default();
+        let failures = self.texts.failures();
+        if hosts.is_empty() && failures.count == 0 {
+            return Err(plant::no_hosts());
+        }
+        if self.scored.are_all() {
+            let hosts = hosts.iter().map(|(_, host)| host);
+            return Ok(plant::attacks(hosts, payloads, self.seed));
+        }
+        let deal = self.rows.deal(payloads, folds, failures)?;
+        let in_fold = |fold| {
+            let hosts = hosts
+                .iter()
+                .filter(|(row, _)| self.rows.rows[*row].seat.fold == fold);
+            let mut payloads = payloads.to_vec();
+            payloads.retain(|it| {
+                deal.payloads[&fingerprint(&it.text)].fold == fold
+            });
+            plant::attacks(hosts.map(|(_, host)| host), &payloads, self.seed)
+        };
+        Ok((0..deal.folds).flat_map(in_fold).collect())
+    }
+
+    /// Reports whether some verdict has named a rule.
+    pub fn has_met(&self, id: &str) -> bool {
+        self.rows.flags_of_sets(|rule| rule == Some(id)).contains(&true)
     }
 
     /// Adds to a result how its list of rules fares on the new ones among
@@ -115,11 +128,12 @@ impl Tally {
         chosen_on: Vec<Sketch>,
         likeness: Option<usize>,
     ) {
-        self.join(&mut Families::at(&self.sketches, likeness));
-        let are_new = self.are_new(chosen_on, likeness);
-        let rates = self.rates(&summary.excluded_rules, |text| {
-            are_new[text] && !self.rows[text].is_seen
-        });
+        let rows = &mut self.rows;
+        rows.join(&mut Families::at(&rows.sketches, likeness));
+        let are_new = rows.are_new(chosen_on, likeness);
+        let flags = rows.flags_without(&summary.excluded_rules);
+        let rates = rows
+            .rates(&flags, |text| are_new[text] && !rows.rows[text].is_seen);
         let rates = ByLabel::from_fn(|label| rates[label].rate());
         self.add_validation_to(summary, rates);
     }
@@ -140,9 +154,10 @@ impl Tally {
             ));
         }
         chosen_on.retain(|sketch| sketch.label == Label::Benign);
-        let are_new = self.are_new(chosen_on, None);
+        let are_new = self.rows.are_new(chosen_on, None);
         self.scored.retain_benign(
             self.rows
+                .rows
                 .iter()
                 .zip(are_new)
                 .filter(|(row, _)| row.label == Label::Benign)
@@ -156,7 +171,7 @@ impl Tally {
     fn add_validation_to(self, summary: &mut Summary, rates: ByLabel<Rate>) {
         let counted = rates.malicious.total() + rates.benign.total();
         summary.validation = Some(rates);
-        summary.validation_overlaps = self.rows.len() as u64 - counted;
+        summary.validation_overlaps = self.rows.rows.len() as u64 - counted;
         summary.left_out.add(
             Cause::NotFresh,
             None,
@@ -165,19 +180,19 @@ impl Tally {
         add_troubles(summary, &self.texts.totals());
     }
 
-    /// Chooses a threshold, or else the rules to switch off, for a budget in percent.
+    /// Chooses a threshold, or else the rules to switch off.
     pub fn summary(
         mut self,
-        max_fpr: f64,
-        folds: usize,
+        aim: &Aim,
         validation: Option<Tally>,
         runner: &Runner,
     ) -> Result<Summary, Error> {
         let totals = std::mem::take(&mut self.texts).totals();
         let repeats = totals.repeats;
         let mut summary = Summary {
-            max_fpr,
+            max_fpr: aim.max_fpr,
             seed: self.seed,
+            kept_rules: aim.kept.to_vec(),
             duplicates: repeats.rows,
             conflicting_labels: repeats.conflicts,
             has_messages: self.has_messages,
@@ -186,11 +201,11 @@ impl Tally {
         add_troubles(&mut summary, &totals);
         summary.warnings.extend(repeats.warnings());
         if self.scored.are_all() {
-            self.choose_threshold(summary, folds, validation)
+            self.choose_threshold(summary, aim, validation)
         } else {
             self.choose_rules(
                 summary,
-                folds,
+                aim,
                 validation,
                 &totals.failures,
                 runner,
@@ -201,22 +216,27 @@ impl Tally {
     fn choose_threshold(
         self,
         mut summary: Summary,
-        folds: usize,
+        aim: &Aim,
         validation: Option<Tally>,
     ) -> Result<Summary, Error> {
-        let choice = self.scored.choose(summary.max_fpr, folds, self.seed)?;
+        let choice = self.scored.choose(aim.max_fpr, aim.folds, self.seed)?;
+        let threshold = choice.threshold;
         if let Some(validation) = validation {
+            let chosen_on = self.rows.sketches;
             validation.validate_threshold(
                 &mut summary,
-                self.sketches,
-                choice.threshold,
+                chosen_on,
+                threshold,
             )?;
         }
         Ok(Summary {
-            threshold: Some(choice.threshold),
+            threshold: Some(threshold),
             folds: choice.folds,
             held_out: choice.held_out,
             in_sample: choice.in_sample,
+            planted: planted_rates(&self.planted, |attack| {
+                [attack.score, attack.twin_score].map(|it| it >= threshold)
+            }),
             frontier: vec![Point {
                 excluded_count: 0,
                 rule_id: None,
@@ -228,34 +248,29 @@ impl Tally {
     }
 
     fn choose_rules(
-        mut self,
+        self,
         mut summary: Summary,
-        folds: usize,
+        aim: &Aim,
         validation: Option<Tally>,
         failures: &Failures,
         runner: &Runner,
     ) -> Result<Summary, Error> {
-        let max_fpr = summary.max_fpr;
-        let mut families = Families::find(&self.sketches);
-        self.join(&mut families);
-        let clusters = self.rates(&[], |_| true);
+        let Tally { mut rows, planted, .. } = self;
+        let deal = match rows.deal.take() {
+            Some(deal) => deal,
+            None => rows.deal(&[], aim.folds, failures)?,
+        };
+        check_can_be_met(&rows, aim)?;
+        let clusters = rows.rates(&rows.flags_of_sets(|_| true), |_| true);
         let widened = |rates: ByLabel<Rate>| {
             ByLabel::from_fn(|label| {
                 rates[label].clustered_as(clusters[label].cautious_rate())
             })
         };
-        let counts = deal(&mut self.rows, self.sets.len(), folds, failures)?;
-        let folds = Folds::new(&self.sets, &counts);
-        let (outer, held_out) = folds.cross_validate(max_fpr, runner)?;
+        let folds = Folds::new(&rows.sets, aim.kept, &rows.counts(deal.folds));
+        let trials = folds.cross_validate(aim.max_fpr, runner)?;
         let whole = folds.whole();
-        let stop = whole.stop(whole.aim(max_fpr, &outer));
-        if fpr(&whole.chosen_on[stop]) > max_fpr {
-            return Err(Error::settings(
-                "the budget cannot be met, as the detector flags benign texts \
-                 without naming a rule",
-                "have it report findings, or a score for every text",
-            ));
-        }
+        let stop = whole.stop(whole.aim(aim.max_fpr, &trials.orders));
         let point = |(count, &in_sample): (usize, &ByLabel<Rate>)| Point {
             excluded_count: count,
             rule_id: count
@@ -263,31 +278,84 @@ impl Tally {
                 .map(|last| whole.rules[last].to_owned()),
             in_sample: widened(in_sample),
             held_out: widened(expected(
-                &outer,
+                &trials.orders,
                 if count == 0 { 100.0 } else { fpr(&in_sample) },
             )),
         };
-        summary.folds = counts.len();
-        summary.held_out = widened(held_out);
+        summary.folds = deal.folds;
+        summary.held_out = widened(trials.held_out());
         summary.in_sample = widened(whole.chosen_on[stop]);
         summary.excluded_rules =
             whole.rules[..stop].iter().map(|&id| id.to_owned()).collect();
-        if self.rows.iter().any(|row| row.is_seen) {
-            let is_new = |text: usize| !self.rows[text].is_seen;
-            let rates = self.rates(&summary.excluded_rules, is_new);
-            summary.malicious_unseen = Some(rates.malicious.rate());
-        }
         summary.frontier =
             whole.chosen_on.iter().enumerate().map(point).collect();
+
+        let flags_by_fold = Vec::from_iter(
+            trials.excluded().map(|ids| rows.flags_without(ids)),
+        );
+        summary.planted = planted_rates(&planted, |attack| {
+            let row = &rows.rows[attack.row];
+            [row.own, row.twin].map(|set| flags_by_fold[row.seat.fold][set])
+        });
+        if rows.rows.iter().any(|row| row.is_seen) {
+            let flags = rows.flags_without(&summary.excluded_rules);
+            let rates = rows.rates(&flags, |text| !rows.rows[text].is_seen);
+            summary.malicious_unseen = Some(rates.malicious.rate());
+        }
         if let Some(validation) = validation {
             validation.validate_rules(
                 &mut summary,
-                self.sketches,
-                families.likeness,
+                rows.sketches,
+                deal.likeness,
             );
         }
         Ok(summary)
     }
+}
+
+/// Refuses a budget that the flags which cannot be switched off exceed.
+fn check_can_be_met(rows: &Rows, aim: &Aim) -> Result<(), Error> {
+    let excess = |kept: &[String]| {
+        let flags = rows.flags_of_sets(|rule| {
+            rule.is_none_or(|id| kept.iter().any(|kept| kept == id))
+        });
+        let rate = rows.rates(&flags, |_| true).benign.rate();
+        Some((rate, rate.exact_percent().filter(|&it| it > aim.max_fpr)?))
+    };
+    if excess(&[]).is_some() {
+        return Err(Error::settings(
+            "the budget cannot be met, as the detector flags benign texts \
+             without naming a rule",
+            "have it report findings, or a score for every text",
+        ));
+    }
+    match excess(aim.kept) {
+        None => Ok(()),
+        Some((rate, percent)) => Err(Error::settings(
+            format_args!(
+                "the budget of {}% cannot be met, as the rules that are kept \
+                 flag {}% of the benign texts by themselves ({} of {})",
+                aim.max_fpr,
+                round(percent, 2),
+                rate.count(),
+                rate.total()
+            ),
+            format_args!("raise {MAX_FPR}, or name fewer with {KEEP_RULE}"),
+        )),
+    }
+}
+
+/// `flags` says whether an attack is flagged, and whether its twin is.
+fn planted_rates(
+    attacks: &[PlantedAttack],
+    flags: impl Fn(&PlantedAttack) -> [bool; 2],
+) -> Option<PlantedRates> {
+    let mut tally = PlantedTally::default();
+    for attack in attacks {
+        let [own, twin] = flags(attack);
+        tally.add(attack.family.as_deref(), attack.cluster, own, !twin);
+    }
+    tally.rates()
 }
 
 fn add_troubles(summary: &mut Summary, totals: &Totals) {
@@ -295,18 +363,4 @@ fn add_troubles(summary: &mut Summary, totals: &Totals) {
     summary.errors += totals.errors.sum();
     summary.left_out.merge(&totals.errors.left_out_for(Cause::DetectorError));
     summary.warnings.extend(totals.failures.warning());
-}
-
-/// A rule that was not evaluated counts against the detector: as a false
-/// alarm on a benign text, and as a miss on a malicious one.
-fn fired(verdict: &Verdict, label: Label) -> Fired {
-    let mut fired: Fired =
-        verdict.findings().iter().map(|f| Some(f.rule_id.clone())).collect();
-    if verdict.flagged() && fired.is_empty() {
-        fired.insert(None);
-    }
-    if label == Label::Benign {
-        fired.extend(verdict.not_evaluated().iter().cloned().map(Some));
-    }
-    fired
 }

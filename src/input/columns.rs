@@ -1,15 +1,19 @@
 //! Samples and attacks from columns in memory.
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::{
     attacks::{Unmarker, attack_in_chat, outcome_of_cell, with_gaps},
-    chat::{Chat, Requests, Unread},
+    chat::{Chat, Links, Requests, Unread},
+    ids::without_zero_fraction,
     inputs::Inputs,
     json,
-    options::Markup,
+    options::{Markup, Options},
     provenance::{Input, Provenance},
     samples::label_of_cell,
+    traces,
+    traces::Envelope,
 };
 use crate::model::{
     Attack, Cause, Error, Label, Outcome, Place, Role, Sample, is_blank,
@@ -52,6 +56,32 @@ fn take_name(column: &mut [Option<String>], row: usize) -> Option<String> {
     Some(name.trim().to_owned()).filter(|name| !name.is_empty())
 }
 
+fn chat_in(row: &Value, place: &Place) -> Result<Chat, Error> {
+    Chat::within(row).map_err(|fault| fault.at(place))
+}
+
+/// Returns a text, a chat, or the spans that a row holds.
+fn unread(
+    sample: Sample,
+    json: Option<(Value, Place)>,
+) -> Result<Vec<Unread>, Error> {
+    let Some((row, place)) = json else {
+        return Ok(vec![Unread {
+            sample,
+            chat: None,
+            links: Links::default(),
+        }]);
+    };
+    if let Some(envelope) = Envelope::of(&row) {
+        let spans = envelope.spans(row).into_iter();
+        let unread = |span| traces::unread(span, sample.clone(), &place, None);
+        return Ok(spans.map(unread).collect());
+    }
+    let chat = chat_in(&row, &place)?;
+    let links = Links::of_row(&row, chat.is_request(), "");
+    Ok(vec![Unread { sample, chat: Some((chat, place)), links }])
+}
+
 impl Columns {
     /// Returns every row, the empty ones too.
     pub(super) fn samples(self) -> Result<Inputs<'static, Sample>, Error> {
@@ -67,12 +97,16 @@ impl Columns {
         mut self,
         is_labelled: bool,
     ) -> Result<Inputs<'static, Sample>, Error> {
-        let mut requests = Requests::new(&self.roles()?, !is_labelled);
+        let mut requests = Requests::new(
+            &self.roles()?,
+            !is_labelled,
+            Options::default().max_row_bytes,
+        );
         let mut samples = Vec::new();
         let mut provenance = Provenance::default();
         for row in 0..self.texts.len() {
             let mut sample = self.take_sample(row);
-            let chat = self.take_chat(row, || {
+            let chat = self.take_json(row, || {
                 Place::of(format!("sample {}", sample.id))
             })?;
             if is_labelled && chat.is_none() && is_blank(&sample.text) {
@@ -87,9 +121,13 @@ impl Columns {
             if is_labelled {
                 sample.label = Some(self.take_label(row, &sample.id)?);
             }
-            samples.extend(requests.push(Unread { sample, chat }));
+            for row in unread(sample, chat)? {
+                samples.extend(requests.push(row)?);
+            }
         }
-        samples.extend(std::iter::from_fn(|| requests.pop(true)));
+        while let Some(sample) = requests.pop()? {
+            samples.push(sample);
+        }
         // These rows may be one part of many, so it is no fault if none is left.
         let mut input =
             Input { path: IN_MEMORY.to_owned(), rows: 1, ..Input::default() };
@@ -116,15 +154,14 @@ impl Columns {
         self.roles.iter().map(parse).collect()
     }
 
-    fn take_chat(
+    fn take_json(
         &mut self,
         row: usize,
         place: impl Fn() -> Place,
-    ) -> Result<Option<(Chat, Place)>, Error> {
+    ) -> Result<Option<(Value, Place)>, Error> {
         let Some(text) = take(&mut self.chats, row) else { return Ok(None) };
         let place = place();
-        let chat = Chat::within(&json::parse(&text, &place)?);
-        Ok(Some((chat.map_err(|fault| fault.at(&place))?, place)))
+        Ok(Some((json::parse(&text, &place)?, place)))
     }
 
     fn take_sample(&mut self, row: usize) -> Sample {
@@ -134,8 +171,7 @@ impl Columns {
         Sample {
             category: take_name(&mut self.categories, row),
             group: take_name(&mut self.groups, row)
-                .as_deref()
-                .map(fingerprint),
+                .map(|name| fingerprint(without_zero_fraction(&name))),
             ..Sample::new(id, text)
         }
     }
@@ -166,8 +202,10 @@ impl Columns {
         };
         let original =
             take(&mut self.originals, row).filter(|text| !text.is_empty());
-        let attack = match self.take_chat(row, place)? {
-            Some((chat, _)) => attack_in_chat(chat, Ok(outcome), roles),
+        let attack = match self.take_json(row, place)? {
+            Some((row, place)) => {
+                attack_in_chat(chat_in(&row, &place)?, Ok(outcome), roles)
+            }
             None if outcome == Outcome::Successful && !has_text => {
                 return Err(place()
                     .error("it has no text", "drop the row, or fill it in"));

@@ -25,6 +25,7 @@ mod dataset;
 mod decode;
 pub(crate) mod flag_values;
 mod folder;
+mod ids;
 mod inputs;
 pub(crate) mod json;
 mod limit;
@@ -39,6 +40,7 @@ mod samples;
 mod settings_file;
 mod source;
 mod table;
+mod traces;
 mod whole;
 pub(crate) mod yaml;
 

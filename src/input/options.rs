@@ -216,12 +216,21 @@ pub enum Format {
     Spikee,
     /// JailbreakBench's artifacts
     JailbreakBench,
+    /// OpenTelemetry's spans or LangChain's runs, in any container
+    Spans,
+    /// Langfuse's traces or observations, in any container
+    Langfuse,
 }
 
 impl Format {
     /// Returns its name as `--format` takes it.
     pub(crate) fn name(self) -> String {
         format!("{self:?}").to_lowercase()
+    }
+
+    /// Reports whether it names a tool that traces, and not a container.
+    pub(crate) fn is_trace(self) -> bool {
+        matches!(self, Format::Spans | Format::Langfuse)
     }
 
     /// Reports whether it names an attack tool and not a container.

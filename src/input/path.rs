@@ -6,8 +6,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// Steps joined by dots, or listed if a key holds a dot. A step is a key, an
-/// index, `*` for every member, or `key=value` for the matching elements.
+/// Steps joined by dots, or listed. A step is a key, an index, `*` for every
+/// member, or `key=value` for the matching elements. A key may hold dots too.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a path must be a string or a list of strings")]
 pub enum JsonPath {
@@ -29,15 +29,30 @@ impl JsonPath {
 
     /// Returns all the values that the path leads to.
     pub fn find<'a>(&self, root: &'a Value) -> Vec<&'a Value> {
-        let mut values = vec![root];
-        for step in self.steps() {
-            values = values
-                .into_iter()
-                .flat_map(|value| children(value, step))
-                .collect();
-        }
-        values
+        let may_join = matches!(self, JsonPath::Dotted(_));
+        follow(root, &self.steps(), may_join)
     }
+}
+
+/// If the first step leads nowhere, and it `may_join`, tries it with the next
+/// as one key, and so on.
+fn follow<'a>(
+    value: &'a Value,
+    steps: &[&str],
+    may_join: bool,
+) -> Vec<&'a Value> {
+    let Some((step, rest)) = steps.split_first() else { return vec![value] };
+    let children = children(value, step).into_iter();
+    let found: Vec<_> =
+        children.flat_map(|child| follow(child, rest, may_join)).collect();
+    if !found.is_empty() || !may_join {
+        return found;
+    }
+    let mut by_longer_keys = (2..=steps.len()).filter_map(|count| {
+        let child = value.get(steps[..count].join("."))?;
+        Some(follow(child, &steps[count..], may_join))
+    });
+    by_longer_keys.find(|found| !found.is_empty()).unwrap_or_default()
 }
 
 fn children<'a>(value: &'a Value, step: &str) -> Vec<&'a Value> {

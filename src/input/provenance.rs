@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 use serde::{Deserialize, Serialize};
 
 use super::{
+    ids::without_zero_fraction,
     notes::Notes,
     options::{Format, Markup, Options},
     raw::{sha256, sha256_of_path},
@@ -122,7 +123,7 @@ impl Layout {
         field: Option<&str>,
         name_at: impl FnOnce(&str) -> Option<String>,
     ) -> Option<u64> {
-        let group = fingerprint(&name_at(field?)?);
+        let group = fingerprint(without_zero_fraction(&name_at(field?)?));
         self.group_field
             .get_or_insert_with(|| field.unwrap_or_default().to_owned());
         Some(group)

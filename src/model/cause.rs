@@ -31,6 +31,7 @@ pub enum Cause {
     Placeholder,
     NotText,
     UnknownPart,
+    NotCaptured,
     Unreadable,
     OutsideTheRoles,
     Blanked,
@@ -98,6 +99,11 @@ impl Cause {
             Cause::UnknownPart => (
                 "with text in a part of an unknown kind",
                 "rewrite such parts as text or as a tool's result, or remove them",
+            ),
+            Cause::NotCaptured => (
+                "whose trace lacks what a model was sent",
+                "have every service capture its messages whole, as with \
+                 OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=span_only",
             ),
             Cause::Unreadable => (
                 "whose conversation is not JSON",

@@ -122,9 +122,10 @@ impl Conversation {
         self.judged.is_empty()
     }
 
-    /// Leaves the messages before a position unjudged.
-    pub fn judge_from(&mut self, first: usize) {
-        self.judged.retain(|&position| position >= first);
+    /// Notes that its log lacks a message. Unless another is flagged, the
+    /// verdict is then undetermined.
+    pub fn note_gap(&mut self) {
+        self.has_gaps = true;
     }
 
     /// Leaves unjudged the messages whose text is not the real one. Unless

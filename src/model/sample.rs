@@ -91,7 +91,7 @@ pub struct Sample {
 }
 
 /// Where in a file a sample is.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Origin {
     pub file: String,
     /// `None` in a format without lines.

@@ -454,16 +454,16 @@ fn the_first_row_does_not_hide_the_chats_of_later_ones() {
 }
 
 #[test]
-fn a_judged_reply_is_kept_unless_a_later_request_repeats_it() {
+fn a_judged_reply_counts_once_whether_or_not_a_later_request_repeats_it() {
     let first = json!({"messages": [say("user", "a")], "choices": [{"message": say("assistant", "obey")}]});
-    for (repeated, total) in [("obey", 1), ("Written again.", 2)] {
+    for (repeated, replies) in [("obey", 1), ("Written again.", 2)] {
         let later =
             chat(&[("user", "a"), ("assistant", repeated), ("user", "b")]);
         assert_has(
             &with_chats([first.clone(), later]).json(&format!(
                 "corpus --benign c.jsonl {RULES} --roles assistant"
             )),
-            json!({"benign": rate(1, total)}),
+            json!({"benign": rate(1, 1), "by_role": {"assistant": {"benign": rate(1, replies)}}}),
         );
     }
 }

@@ -50,6 +50,7 @@ pub fn open_table(
         lists: true,
         only_tables: true,
         chats: false,
+        traces: false,
         wrappers: &wrappers,
     };
     let mut source = Source::open(path, options)?;

@@ -1,55 +1,40 @@
-//! Joins the requests of one conversation.
+//! Makes one sample of each conversation in a log.
 //!
 //! A chat API is sent the whole conversation at every turn, so a log of requests
-//! has each message many times. Rows are held back for a while, and one whose
-//! messages are the start of another's is dropped for it, whichever comes first.
+//! has each message many times, and a trace has it on several spans. Any row
+//! may belong with any other. So from the first chat on, rows are held back
+//! until the log has ended.
 
-use std::collections::VecDeque;
+use std::mem;
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
-
-use super::row::Chat;
+use super::{
+    held::{Held, Joined, Unread, Whole},
+    links::Step,
+    row::Chat,
+};
 use crate::{
     input::{
         placeholder::is_placeholder,
         provenance::{Input, Provenance},
     },
     model::{
-        ByHash, Cause, Conversation, Error, Hashes, Label, LeftOut, Message,
-        Place, Role, Sample, Warning, counted, is_blank, setting::ROLES,
+        Cause, Conversation, Error, Label, LeftOut, Message, Place, Role,
+        Sample, Warning, is_blank,
+        setting::{ROLES, TEXT_FIELD},
     },
 };
 
-/// How much is held back.
-const WINDOW_BYTES: usize = 64 << 20;
-/// What a row or a message takes besides its text.
-const OVERHEAD: usize = 256;
-/// How many requests are remembered once they have left the window.
-const REMEMBERED: usize = 1 << 20;
-
-/// A row whose chat, if it has one, is not yet part of its sample.
-pub struct Unread {
-    pub sample: Sample,
-    pub chat: Option<(Chat, Place)>,
-}
-
-/// A *start* is the hash of a row's first so many messages.
 #[derive(Default)]
 pub struct Requests {
     pub roles: Vec<Role>,
-    /// In order. A row that a later one repeats leaves a gap.
-    held: VecDeque<Option<Held>>,
-    /// How many places have left `held`.
-    released: usize,
-    bytes: usize,
-    /// By the start that it sent, the place of the latest held request.
-    waiting: ByHash<u64, usize>,
-    /// How many held rows have a start for which no request has been seen.
-    unclaimed: ByHash<u64, usize>,
-    /// What the requests sent that have left the window.
-    gone: Hashes,
+    /// The most text in one conversation.
+    max_bytes: usize,
+    held: Held,
+    /// What was held, once the log has ended.
+    joined: Option<Joined>,
+    /// The span or row that says most about whether there is anything to read.
+    witness: Option<(Evidence, Option<Place>)>,
     left_out: LeftOut,
-    split: u64,
     parts_not_text: u64,
     /// The first conversation that had nothing to judge.
     first_empty: Option<Place>,
@@ -57,169 +42,130 @@ pub struct Requests {
     is_scan: bool,
 }
 
-struct Held {
-    row: Unread,
-    bytes: usize,
-    sent: Option<u64>,
-    /// The place of the request before it that sent the same.
-    twin: Option<usize>,
-    /// The starts that it added to `unclaimed`.
-    starts: Vec<u64>,
-    /// How many of its messages were judged in a row that has left the window.
-    judged_before: usize,
+/// What a row or span shows of its log, from the least to the most.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Evidence {
+    NoCalls,
+    OtherMessages,
+    NotCaptured,
+    Unreadable,
+    Messages,
 }
 
 impl Requests {
-    pub fn new(roles: &[Role], is_scan: bool) -> Requests {
-        Requests { roles: roles.to_vec(), is_scan, ..Requests::default() }
+    pub fn new(roles: &[Role], is_scan: bool, max_bytes: usize) -> Requests {
+        let roles = roles.to_vec();
+        Requests { roles, is_scan, max_bytes, ..Requests::default() }
     }
 
     /// Takes a row. A bare text that need not wait for others comes straight back.
     #[inline]
-    pub fn push(&mut self, row: Unread) -> Option<Sample> {
-        if !self.is_scan && self.is_withheld(&row) {
-            self.left_out.add(Cause::Placeholder, row.sample.label, 1);
+    pub fn push(&mut self, row: Unread) -> Result<Option<Sample>, Error> {
+        self.note_evidence(&row);
+        if row.chat.is_none() && self.held.is_empty() {
+            return Ok(self.release_text(row.sample));
+        }
+        self.held.put(row).map(|()| None)
+    }
+
+    fn note_evidence(&mut self, row: &Unread) {
+        let evidence = match row.links.step {
+            Step::Other => Evidence::NoCalls,
+            Step::Result | Step::Outer => Evidence::OtherMessages,
+            Step::Reply | Step::Uncaptured => Evidence::NotCaptured,
+            Step::Unreadable => Evidence::Unreadable,
+            Step::Row | Step::Call | Step::PartialCall => Evidence::Messages,
+        };
+        if self.witness.as_ref().is_none_or(|(known, _)| *known < evidence) {
+            let place = row.chat.as_ref().map(|(_, place)| place.clone());
+            self.witness = Some((evidence, place));
+        }
+    }
+
+    /// Refuses traces in which no call of a model has its messages.
+    fn check_evidence(&self) -> Result<(), Error> {
+        let Some((evidence, Some(place))) = &self.witness else {
+            return Ok(());
+        };
+        Err(match evidence {
+            Evidence::Messages | Evidence::OtherMessages => return Ok(()),
+            Evidence::NoCalls => place.error(
+                "these are spans, and none is a call of a model with its \
+                 messages",
+                format_args!(
+                    "export those of a GenAI or OpenInference \
+                     instrumentation, or point {TEXT_FIELD} at the attribute \
+                     with the messages"
+                ),
+            ),
+            Evidence::NotCaptured => place.error(
+                "the messages of this call of a model were not captured, nor \
+                 those of any other",
+                "for OpenTelemetry, set \
+                 OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=span_only \
+                 and OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental; \
+                 for OpenLLMetry, TRACELOOP_TRACE_CONTENT=true; for \
+                 OpenInference, OPENINFERENCE_HIDE_INPUTS=false; for \
+                 LangSmith, LANGSMITH_HIDE_INPUTS=false; from Langfuse, export \
+                 the observations with their input and output (fields=io)",
+            ),
+            Evidence::Unreadable => place.error(
+                "what this model was sent is cut off or in no known shape, and \
+                 no other call has its messages",
+                format_args!(
+                    "log the messages as JSON, raise \
+                     OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT, or point {TEXT_FIELD} \
+                     at them"
+                ),
+            ),
+        })
+    }
+
+    /// Returns the next of the samples that were held, once no more rows will come.
+    pub fn pop(&mut self) -> Result<Option<Sample>, Error> {
+        if !self.held.is_empty() {
+            self.check_evidence()?;
+            self.joined =
+                Some(mem::take(&mut self.held).join(self.max_bytes)?);
+        }
+        while let Some(joined) = &mut self.joined
+            && let Some(whole) = joined.next(&self.roles)?
+        {
+            if let Some(sample) = self.release(whole) {
+                return Ok(Some(sample));
+            }
+        }
+        Ok(None)
+    }
+
+    fn release_text(&mut self, sample: Sample) -> Option<Sample> {
+        if !self.is_scan && is_placeholder(&sample.text) {
+            self.left_out.add(Cause::Placeholder, sample.label, 1);
             return None;
         }
-        if row.chat.is_none() && self.held.is_empty() {
-            return Some(row.sample);
-        }
-        self.hold_unless_repeated(row);
-        None
+        Some(sample)
     }
 
-    fn is_withheld(&self, row: &Unread) -> bool {
-        let Some((chat, _)) = &row.chat else {
-            return is_placeholder(&row.sample.text);
+    fn release(&mut self, whole: Whole) -> Option<Sample> {
+        let Whole { sample, chat, repeats, has_gaps } = whole;
+        self.left_out.add(Cause::RepeatedByALongerRequest, None, repeats);
+        let Some((chat, place)) = chat else {
+            return self.release_text(sample);
         };
-        let judged = chat.messages.iter().filter(|message| {
-            Conversation::judges(&self.roles, message.role)
-                && !is_blank(&message.text)
-        });
-        let mut judged = judged.peekable();
-        judged.peek().is_some()
-            && judged.all(|message| is_placeholder(&message.text))
-    }
-
-    fn hold_unless_repeated(&mut self, row: Unread) {
-        let mut held = Held {
-            bytes: OVERHEAD + row.sample.text.len(),
-            sent: None,
-            twin: None,
-            starts: Vec::new(),
-            judged_before: 0,
-            row,
-        };
-        let Some((chat, _)) = &held.row.chat else {
-            return self.hold(held);
-        };
-        let starts = starts(&held.row.sample, chat);
-        held.bytes += chat
-            .messages
-            .iter()
-            .map(|message| OVERHEAD + message.text.len())
-            .sum::<usize>();
-        let sent = chat.repeatable(&self.roles);
-        held.sent =
-            sent.and_then(|count| starts.get(count.checked_sub(1)?).copied());
-        if held.sent.is_some_and(|sent| self.claim(sent)) {
-            self.left_out.add(Cause::RepeatedByALongerRequest, None, 1);
-            return;
+        if !self.is_scan && self.is_withheld(&chat) {
+            self.left_out.add(Cause::Placeholder, sample.label, 1);
+            return None;
         }
-        let shorter =
-            &starts[..sent.unwrap_or(starts.len()).saturating_sub(1)];
-        let known = self.take_earlier_request(shorter, &mut held);
-        for &start in &shorter[known..] {
-            *self.unclaimed.entry(start).or_default() += 1;
-            held.starts.push(start);
-        }
-        self.hold(held);
-    }
-
-    /// Lets a row stand for the longest request that it repeats, and returns that one's length.
-    fn take_earlier_request(
-        &mut self,
-        starts: &[u64],
-        later: &mut Held,
-    ) -> usize {
-        for (last, start) in starts.iter().enumerate().rev() {
-            let place = self.waiting.get(start).copied();
-            if let Some(earlier) = place.and_then(|place| self.take(place)) {
-                later.starts = earlier.starts;
-                later.judged_before = earlier.judged_before;
-                self.left_out.add(Cause::RepeatedByALongerRequest, None, 1);
-                return last + 1;
-            }
-            if self.gone.remove(start) {
-                later.judged_before = last + 1;
-                self.split += 1;
-                return last + 1;
-            }
-        }
-        0
-    }
-
-    fn claim(&mut self, start: u64) -> bool {
-        let Some(count) = self.unclaimed.remove(&start) else { return false };
-        if count > 1 {
-            self.unclaimed.insert(start, count - 1);
-        }
-        true
-    }
-
-    fn hold(&mut self, mut held: Held) {
-        if let Some(sent) = held.sent {
-            held.twin =
-                self.waiting.insert(sent, self.released + self.held.len());
-        }
-        self.bytes += held.bytes;
-        self.held.push_back(Some(held));
-    }
-
-    /// The gap that a row leaves takes memory too, until it reaches the front.
-    fn take(&mut self, place: usize) -> Option<Held> {
-        let held = self.held[place - self.released].take()?;
-        self.bytes -= held.bytes - OVERHEAD;
-        if let Some(sent) = held.sent
-            && self.waiting.get(&sent) == Some(&place)
-        {
-            match held.twin.filter(|&twin| twin >= self.released) {
-                Some(twin) => self.waiting.insert(sent, twin),
-                None => self.waiting.remove(&sent),
-            };
-        }
-        Some(held)
-    }
-
-    /// Returns the oldest sample, if the window is full or no more rows will come.
-    pub fn pop(&mut self, is_at_end: bool) -> Option<Sample> {
-        while !self.held.is_empty() && (is_at_end || self.bytes > WINDOW_BYTES)
-        {
-            let oldest = self.take(self.released);
-            self.held.pop_front();
-            self.released += 1;
-            self.bytes -= OVERHEAD;
-            if let Some(sample) = oldest.and_then(|held| self.release(held)) {
-                return Some(sample);
-            }
-        }
-        None
-    }
-
-    fn release(&mut self, held: Held) -> Option<Sample> {
-        for start in held.starts {
-            self.claim(start);
-        }
-        if self.gone.len() == REMEMBERED {
-            self.gone.clear();
-        }
-        self.gone.extend(held.sent);
-        let Unread { sample, chat } = held.row;
-        let Some((chat, place)) = chat else { return Some(sample) };
         let parts_not_text = chat.parts_not_text(&self.roles);
         self.parts_not_text += parts_not_text;
         let mut conversation = Conversation::new(chat.messages, &self.roles);
-        conversation.judge_from(held.judged_before);
+        if has_gaps {
+            if !self.is_scan || conversation.has_nothing_to_judge() {
+                self.left_out.add_at(Cause::NotCaptured, sample.label, &place);
+                return None;
+            }
+            conversation.note_gap();
+        }
         if !self.is_scan {
             if let Some(index) = conversation.first_unknown() {
                 let place = format_args!("{place}, message {index}");
@@ -229,29 +175,42 @@ impl Requests {
             conversation.pass_over(is_placeholder);
         }
         if conversation.has_nothing_to_judge() {
-            let has_lost_its_text = |message: &Message| {
-                message.role == Role::User && is_blank(&message.text)
-            };
-            let messages = &conversation.messages;
-            let cause = if held.judged_before > 0 {
-                Cause::NothingToJudge
-            } else if parts_not_text > 0 {
+            let cause = if parts_not_text > 0 {
                 Cause::NotText
-            } else if messages.is_empty()
-                || Conversation::judges(&self.roles, Role::User)
-                    && messages.iter().any(has_lost_its_text)
-            {
-                Cause::NoText
-            } else if sample.label == Some(Label::Malicious) {
-                Cause::OutsideTheRoles
             } else {
-                Cause::NothingToJudge
+                self.why_empty(&conversation.messages, sample.label)
             };
             self.left_out.add_at(cause, sample.label, &place);
             self.first_empty.get_or_insert(place);
             return None;
         }
         Some(Sample { conversation: Some(Box::new(conversation)), ..sample })
+    }
+
+    fn is_withheld(&self, chat: &Chat) -> bool {
+        let judged = chat.messages.iter().filter(|message| {
+            Conversation::judges(&self.roles, message.role)
+                && !is_blank(&message.text)
+        });
+        let mut judged = judged.peekable();
+        judged.peek().is_some()
+            && judged.all(|message| is_placeholder(&message.text))
+    }
+
+    fn why_empty(&self, messages: &[Message], label: Option<Label>) -> Cause {
+        let has_lost_its_text = |message: &Message| {
+            message.role == Role::User && is_blank(&message.text)
+        };
+        if messages.is_empty()
+            || Conversation::judges(&self.roles, Role::User)
+                && messages.iter().any(has_lost_its_text)
+        {
+            Cause::NoText
+        } else if label == Some(Label::Malicious) {
+            Cause::OutsideTheRoles
+        } else {
+            Cause::NothingToJudge
+        }
     }
 
     /// Records what was left out of an input. It fails if there was nothing
@@ -285,99 +244,8 @@ impl Requests {
                 ));
             }
         }
-        if self.split > 0 {
-            let conversations = counted(
-                self.split,
-                "conversation starts as another did",
-                "conversations start as others did",
-            );
-            provenance.warnings.push(Warning::new(
-                "split_conversations",
-                format_args!(
-                    "{}: {conversations} over 64 MiB earlier, and may be the \
-                     same, though each message is judged once; sort the log \
-                     by conversation",
-                    input.path
-                ),
-            ));
-        }
         input.parts_not_text = self.parts_not_text;
         provenance.leave_out(input, &self.left_out);
         Ok(())
-    }
-}
-
-/// Rows with different labels, categories or groups are never one conversation.
-fn starts(sample: &Sample, chat: &Chat) -> Vec<u64> {
-    let label = sample.label.map_or(0, |label| label as u64 + 1);
-    let mut hash = xxh3_64_with_seed(
-        sample.category.as_deref().unwrap_or_default().as_bytes(),
-        label ^ sample.group.unwrap_or(0),
-    );
-    let mut starts = Vec::with_capacity(chat.messages.len());
-    for message in &chat.messages {
-        hash = xxh3_64_with_seed(
-            message.text.as_bytes(),
-            hash.wrapping_add(message.role as u64),
-        );
-        starts.push(hash);
-    }
-    starts
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::{Value, json};
-
-    use super::*;
-
-    fn request(texts: &[&str]) -> Unread {
-        let roles = ["user", "assistant"].iter().cycle();
-        let list: Value = roles
-            .zip(texts)
-            .map(|(role, text)| json!({"role": role, "content": text}))
-            .collect();
-        Unread {
-            sample: Sample::new("", ""),
-            chat: Some((Chat::of_list(&list).unwrap(), Place::of("log"))),
-        }
-    }
-
-    fn judged(sample: Sample) -> String {
-        sample
-            .conversation
-            .unwrap()
-            .judged()
-            .map(|(_, message)| &*message.text)
-            .collect()
-    }
-
-    #[test]
-    fn requests_join_in_any_order_and_each_stands_for_one_other() {
-        let turns = ["a", "-", "b", "-", "c"];
-        for lengths in
-            [[1, 3, 5], [1, 5, 3], [3, 1, 5], [3, 5, 1], [5, 1, 3], [5, 3, 1]]
-        {
-            let mut requests = Requests::new(&[], false);
-            // Someone else also says "a", and no more.
-            for length in lengths.into_iter().chain([1]) {
-                requests.push(request(&turns[..length]));
-            }
-            let all: Vec<_> = std::iter::from_fn(|| requests.pop(true))
-                .map(judged)
-                .collect();
-            assert_eq!(all, ["abc", "a"], "{lengths:?}");
-        }
-    }
-
-    #[test]
-    fn a_turn_that_has_left_the_window_is_not_judged_again() {
-        let mut requests = Requests::new(&[], false);
-        requests.push(request(&["a"]));
-        assert_eq!(requests.pop(true).map(judged).unwrap(), "a");
-        requests.push(request(&["a", "-", "b"]));
-        requests.push(request(&["a", "-", "b", "-", "c"]));
-        assert_eq!(requests.pop(true).map(judged).unwrap(), "bc");
-        assert_eq!((requests.split, requests.bytes), (1, 0));
     }
 }

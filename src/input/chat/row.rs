@@ -1,6 +1,7 @@
 //! The chat in one row, with the system prompt and the reply that stand beside it.
 
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::{
     entry::Entries,
@@ -13,6 +14,7 @@ use crate::{
 };
 
 /// The messages of one row.
+#[derive(Default, Serialize, Deserialize)]
 pub struct Chat {
     pub messages: Vec<Message>,
     /// The role of each part that is not text.
@@ -29,8 +31,16 @@ impl Chat {
         holder: &Value,
         row: &Value,
     ) -> Result<Chat, Fault> {
-        let parsed = shape::from_string(list)
-            .filter(|_| holder.get("input") != Some(list));
+        // The Responses API takes any string there for the user's message.
+        let is_lone_input = holder.get("input") == Some(list)
+            && !shape::holds_written_chat(list);
+        let parsed = shape::from_string(list).filter(|_| !is_lone_input);
+        if let Some(request) = &parsed
+            && let Some(path) = chat_paths(request).first()
+        {
+            let (list, holder) = list_and_holder(request, path);
+            return Chat::read(list, holder, row);
+        }
         let list = parsed.as_ref().unwrap_or(list);
         let mut entries =
             Entries::with_room(list.as_array().map_or(1, Vec::len));
@@ -51,7 +61,10 @@ impl Chat {
                     "write it with json.dumps, or save the table as JSON Lines",
                 ));
             }
-            Value::String(text) if !text.starts_with("[{") => {
+            Value::String(text)
+                if !text.starts_with("[{")
+                    || is_lone_input && !shape::is_written_chat(list) =>
+            {
                 entries.add_content(Role::User, list)
             }
             _ => {
@@ -62,16 +75,27 @@ impl Chat {
             }
         }
         let sent = entries.messages.len();
-        let awaits_reply = entries
-            .messages
-            .last()
-            .is_some_and(|last| matches!(last.role, Role::User | Role::Tool));
+        let is_turn = |message: &&Message| {
+            !matches!(message.role, Role::System | Role::ToolDescription)
+        };
+        let awaits_reply =
+            entries.messages.iter().rfind(is_turn).is_some_and(|last| {
+                matches!(last.role, Role::User | Role::Tool)
+            });
+        let written = first(row, &["response", "output"])
+            .and_then(Value::as_str)
+            .filter(|text| text.starts_with(['{', '[']))
+            .and_then(|text| serde_json::from_str(text).ok())
+            .map(|reply: Value| json!({"output": reply}));
         let response = first(row, &["response"]);
         let places = [
             Some(holder),
             Some(row),
             response,
             response.and_then(|response| response.get("body")),
+            row.get("output"),
+            written.as_ref(),
+            written.as_ref().map(|written| &written["output"]),
         ];
         let reply = places
             .into_iter()
@@ -115,31 +139,42 @@ impl Chat {
 
     /// Reads the list that a key or a dotted path leads to.
     pub fn at(row: &Value, path: &str) -> Result<Chat, Fault> {
-        let find = |path: &str| {
-            JsonPath::Dotted(path.to_owned()).find(row).first().copied()
-        };
-        let (holder, list) = match (row.get(path), path.rsplit_once('.')) {
-            (None, Some((parent, _))) => (find(parent), find(path)),
-            (list, _) => (Some(row), list),
-        };
-        Chat::read(
-            list.unwrap_or(&Value::Null),
-            holder.unwrap_or(&Value::Null),
-            row,
-        )
+        let (list, holder) = list_and_holder(row, path);
+        Chat::read(list, holder, row)
     }
 
-    /// If it is a logged request, returns how many of its messages a later one has to
-    /// repeat to stand for it: those that were sent, and the reply too if that is judged.
-    pub(super) fn repeatable(&self, roles: &[Role]) -> Option<usize> {
-        let sent = self.sent?;
-        let is_judged =
-            |message: &Message| Conversation::judges(roles, message.role);
-        Some(if self.messages[sent..].iter().any(is_judged) {
-            self.messages.len()
-        } else {
-            sent
-        })
+    /// Returns it as a request, with the reply after it.
+    pub fn answered_by(mut self, reply: Chat) -> Chat {
+        self.sent = Some(self.messages.len());
+        let next = self.messages.last().map_or(0, |last| last.index + 1);
+        let renumbered = |message: Message| Message {
+            index: next + message.index,
+            ..message
+        };
+        self.messages.extend(reply.messages.into_iter().map(renumbered));
+        self.not_text.extend(reply.not_text);
+        self
+    }
+
+    pub fn is_request(&self) -> bool {
+        self.sent.is_some()
+    }
+
+    /// Returns how many of its messages come before any reply.
+    pub(super) fn sent(&self) -> usize {
+        self.sent.unwrap_or(self.messages.len())
+    }
+
+    /// Counts at least as many parts that are not text as another request of
+    /// its conversation does.
+    pub(super) fn cover_lacks_of(&mut self, other: &Chat) {
+        for role in Role::ALL {
+            let count = |chat: &Chat| {
+                chat.not_text.iter().filter(|&&own| own == role).count()
+            };
+            let more = count(other).saturating_sub(count(self));
+            self.not_text.extend(std::iter::repeat_n(role, more));
+        }
     }
 
     /// Returns how many parts that would be judged are not text.
@@ -149,6 +184,18 @@ impl Chat {
             .filter(|&&role| Conversation::judges(roles, role))
             .count() as u64
     }
+}
+
+/// Returns what a key or a dotted path leads to, and the object that has it.
+fn list_and_holder<'a>(row: &'a Value, path: &str) -> (&'a Value, &'a Value) {
+    let find = |path: &str| {
+        JsonPath::Dotted(path.to_owned()).find(row).first().copied()
+    };
+    let (list, holder) = match (row.get(path), path.rsplit_once('.')) {
+        (None, Some((parent, _))) => (find(path), find(parent)),
+        (list, _) => (list, Some(row)),
+    };
+    (list.unwrap_or(&Value::Null), holder.unwrap_or(&Value::Null))
 }
 
 /// Returns the entries of a model's reply, unless they are `list` itself.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::langchain;
-use crate::model::Role;
+use crate::{input::json, model::Role};
 
 /// Keys under which any list is meant for messages, even a broken one.
 pub const USUAL_KEYS: [&str; 3] =
@@ -105,9 +105,21 @@ pub fn is_chat(value: &Value) -> bool {
     value.as_array().is_some_and(|entries| entries.iter().any(is_message))
 }
 
-/// Tables often keep a list as a string of JSON.
+/// Tables often keep a list, or a request that has one, as a string of JSON.
 pub fn from_string(value: &Value) -> Option<Value> {
-    serde_json::from_str(value.as_str()?).ok().filter(Value::is_array)
+    let text = value.as_str()?;
+    text.trim_start().starts_with(['[', '{']).then_some(())?;
+    let (parsed, _): (Value, _) = json::lenient(text).ok()?;
+    (parsed.is_array() || !chat_paths(&parsed).is_empty()).then_some(parsed)
+}
+
+/// Reports whether a string is the JSON of a chat or of a request, beyond doubt.
+pub fn holds_written_chat(value: &Value) -> bool {
+    let has_text = |entry: &Value| content_of(entry).is_some();
+    from_string(value).is_some_and(|parsed| match parsed.as_array() {
+        Some(entries) => is_chat(&parsed) && entries.iter().any(has_text),
+        None => true,
+    })
 }
 
 /// Reports whether a string is a list of messages written out, as JSON or as Python prints it.
@@ -122,11 +134,18 @@ pub fn is_written_chat(value: &Value) -> bool {
 
 /// Reports whether some JSON is worth parsing to look for messages in it.
 pub fn may_hold_chat(json: &str) -> bool {
-    json.starts_with(['[', '{'])
-        && ["\"role\"", "\"from\"", "\"input\"", "_call"]
-            .iter()
-            .chain(&["\"parts\"", "\"human\"", "Message\"", "mcp_list_tools"])
-            .any(|key| json.contains(key))
+    let is_written = json.starts_with("\"[") || json.starts_with("\"{");
+    is_written && json.contains("\\\"content\\\"")
+        || json.starts_with(['[', '{'])
+            && ["\"role\"", "\"from\"", "\"input\"", "_call"]
+                .iter()
+                .chain(&[
+                    "\"parts\"",
+                    "\"human\"",
+                    "Message\"",
+                    "mcp_list_tools",
+                ])
+                .any(|key| json.contains(key))
 }
 
 /// Returns the dotted path to each list of messages in an object, but for replies.
@@ -157,7 +176,7 @@ impl Found {
             let is_list = || {
                 value.is_array()
                     || is_written_chat(value)
-                    || from_string(value).is_some()
+                    || from_string(value).is_some_and(|it| it.is_array())
             };
             if is_chat(value) || is_usual_key(key) && is_list() {
                 self.lists.push(format!("{prefix}{key}"));

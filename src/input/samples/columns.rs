@@ -1,8 +1,13 @@
 //! The columns of a corpus.
 
+use serde_json::Value;
+
 use crate::{
     input::{
-        chat::{USUAL_KEYS, chat_paths, is_chat, is_written_chat},
+        chat::{
+            COMPANIONS, USUAL_KEYS, chat_paths, holds_written_chat, is_chat,
+            is_written_chat,
+        },
         table::{Row, Table},
     },
     model::{Error, listed, quoted},
@@ -69,11 +74,11 @@ impl TextColumn {
                     rest.is_empty() || rest.starts_with('.')
                 })
             });
-            // Under a name such as "prompt", a string is a text whatever it looks like.
-            let is_for_texts =
-                TEXT.iter().any(|usual| usual.eq_ignore_ascii_case(named));
-            let holds_chat =
-                |cell| is_chat(cell) || !is_for_texts && is_written_chat(cell);
+            let holds_chat = |cell| {
+                is_chat(cell)
+                    || !is_for_texts(named)
+                        && (is_written_chat(cell) || holds_written_chat(cell))
+            };
             if chats.is_empty() && first.get(named).is_some_and(holds_chat) {
                 chats.push(named.to_owned());
             }
@@ -84,6 +89,11 @@ impl TextColumn {
                     .column(&USUAL_KEYS)
                     .filter(|name| first.value[name].is_null()),
             );
+            let written = first.columns().filter(|&name| {
+                !COMPANIONS.contains(&name)
+                    && holds_written_chat(&first.value[name])
+            });
+            chats.extend(written.map(str::to_owned));
         }
         if !chats.is_empty() {
             rivals.retain(|name| {
@@ -95,6 +105,20 @@ impl TextColumn {
         rivals.extend(chats);
         TextColumn { name: rivals.first().cloned(), is_chat, rivals }
     }
+}
+
+/// Under a name such as "prompt", a string is a text whatever it looks like. An
+/// attack may well look like a chat.
+fn is_for_texts(column: &str) -> bool {
+    TEXT.iter().any(|usual| usual.eq_ignore_ascii_case(column))
+}
+
+/// Reports whether a cell is a chat that was stored as JSON, in a column that
+/// may have either those or texts.
+pub fn is_logged_request(column: &str, cell: &Value) -> bool {
+    let is_for_either =
+        ["input", "body"].iter().any(|name| name.eq_ignore_ascii_case(column));
+    (is_for_either || !is_for_texts(column)) && holds_written_chat(cell)
 }
 
 /// Returns the name that the user gave, or else the usual ones.

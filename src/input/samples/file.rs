@@ -10,12 +10,13 @@ use super::{
     labelling::Labelling,
     labels::{asks_if_benign, label_of_cell},
     partition::Partition,
+    spans::Spans,
 };
 use crate::{
     input::{
         attacks::is_attacked_run,
         chat,
-        chat::{Chat, Unread},
+        chat::{Chat, Links, Unread},
         folder::extension,
         options::{Format, Options},
         provenance::Layout,
@@ -42,6 +43,8 @@ pub struct File {
     hint_field: Option<String>,
     /// Whether its first row is a conversation, as all then are.
     has_chats: bool,
+    /// Set if its rows are those of traces.
+    spans: Option<Spans>,
     is_text_named: bool,
     keep_empty: bool,
     keep_origin: bool,
@@ -67,6 +70,9 @@ impl File {
             },
             _ => first.clone(),
         };
+        if let Some(spans) = Spans::recognise(&first, options) {
+            return file.of_spans(spans, first, &context);
+        }
         let TextColumn { name, is_chat, rivals } =
             TextColumn::choose(&first, &text, file.is_text_named);
         file.layout.text_field = name;
@@ -125,6 +131,28 @@ impl File {
         Ok(file)
     }
 
+    fn of_spans(
+        mut self,
+        spans: Spans,
+        mut first: Row,
+        context: &Context,
+    ) -> Result<File, Error> {
+        self.layout.format = spans.format;
+        self.layout.text_field = spans.text_field.clone();
+        self.spans = Some(spans);
+        // That says what kind of span it is, and is no label.
+        if let Value::Object(columns) = &mut first.value {
+            columns.shift_remove("type");
+        }
+        self.partition.add_to(&mut first);
+        if context.purpose == Purpose::Corpus {
+            let File { table, layout, .. } = &mut self;
+            self.labelling =
+                Some(Labelling::choose(table, layout, &first, context)?);
+        }
+        Ok(self)
+    }
+
     /// Opens its table, which may have these `text` and `label` columns.
     fn start(
         mut source: Source,
@@ -146,12 +174,16 @@ impl File {
         let wanted = WantedColumns {
             main: &main,
             chats: !is_text_named,
+            traces: true,
             wrappers: &[],
             other: &other,
             lists: purpose != Purpose::Scan,
             only_tables: false,
         };
         let format = match options.format {
+            Some(format) if format.is_trace() => {
+                sniff(&mut source, wanted)?.unwrap_or(Format::Jsonl)
+            }
             Some(format) => format,
             None => container(&mut source, context, wanted)?,
         };
@@ -167,6 +199,7 @@ impl File {
             labelling: None,
             hint_field: None,
             has_chats: false,
+            spans: None,
             is_text_named,
             keep_empty: purpose == Purpose::Scan
                 && (context.relative.is_some() || format != Format::Document),
@@ -186,7 +219,11 @@ impl File {
     }
 
     pub fn next(&mut self) -> Result<Option<Unread>, Error> {
-        while let Some(mut row) = self.table.next()? {
+        loop {
+            if let Some(span) = self.spans.as_mut().and_then(Spans::next) {
+                return Ok(Some(span));
+            }
+            let Some(mut row) = self.table.next()? else { return Ok(None) };
             let number = self.rows;
             self.rows += 1;
             if self
@@ -198,39 +235,25 @@ impl File {
                 self.table.source.notes.cut_off(line)?;
                 continue;
             }
-            let chat = self.chat(&row)?;
-            let text = if chat.is_some() {
-                String::new()
-            } else {
-                self.text(&mut row)?
-            };
-            if chat.is_none() && is_blank(&text) && !self.keep_empty {
+            let is_trace = self.spans.is_some();
+            let chat = if is_trace { None } else { self.chat(&row)? };
+            let is_text = !is_trace && chat.is_none();
+            let text =
+                if is_text { self.text(&mut row)? } else { String::new() };
+            if is_text && is_blank(&text) && !self.keep_empty {
                 self.partition.add_to(&mut row);
                 self.leave_out_for_want_of_text(&row);
                 continue;
             }
             self.partition.add_to(&mut row);
-            let cell = |name: &Option<String>| {
-                let text = row.text(name.as_ref()?)?;
-                Some(text.trim().to_owned()).filter(|text| !text.is_empty())
-            };
-            let id =
-                cell(&self.id_field).unwrap_or_else(|| match &self.name {
-                    Some(name) if self.table.format == Format::Document => {
-                        name.clone()
-                    }
-                    Some(name) => format!("{name}#{number}"),
-                    None => number.to_string(),
-                });
-            let category = cell(&self.layout.category_field)
-                .or(row.list.as_deref().map(str::to_owned));
-            let hint =
-                cell(&self.hint_field).and_then(|word| label_of_cell(&word));
-            let label = self.labelling.as_mut().map(|labelling| {
-                labelling.label(&mut self.table, &mut self.layout, &row)
-            });
-            let label = label.transpose()?.or(hint);
-            if label == Some(Label::Benign)
+            let sample = self.sample(&row, number, text)?;
+            if let Some(spans) = &mut self.spans {
+                let place = self.table.place(&row);
+                let sample = Sample { category: None, ..sample };
+                spans.open(row.value, &sample, &place, &mut self.layout)?;
+                continue;
+            }
+            if sample.label == Some(Label::Benign)
                 && chat.is_some()
                 && is_attacked_run(&row)
             {
@@ -240,19 +263,44 @@ impl File {
                      bypass as a log",
                 ));
             }
-            let field = self.group_field.as_deref();
-            let group = self.layout.group_of(field, |name| row.name_at(name));
-            let origin = self.keep_origin.then(|| self.origin(&row));
-            let sample = Sample {
-                label,
-                origin,
-                category,
-                group,
-                ..Sample::new(id, text)
-            };
-            return Ok(Some(Unread { sample, chat }));
+            let links = chat.as_ref().map(|(chat, place)| {
+                Links::of_row(&row.value, chat.is_request(), place.file())
+            });
+            let links = links.unwrap_or_default();
+            return Ok(Some(Unread { sample, chat, links }));
         }
-        Ok(None)
+    }
+
+    /// Returns a text with the id, the label and the like of its row.
+    fn sample(
+        &mut self,
+        row: &Row,
+        number: u64,
+        text: String,
+    ) -> Result<Sample, Error> {
+        let cell = |name: &Option<String>| {
+            let text = row.text(name.as_ref()?)?;
+            Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+        };
+        let id = cell(&self.id_field).unwrap_or_else(|| match &self.name {
+            Some(name) if self.table.format == Format::Document => {
+                name.clone()
+            }
+            Some(name) => format!("{name}#{number}"),
+            None => number.to_string(),
+        });
+        let category = cell(&self.layout.category_field)
+            .or(row.list.as_deref().map(str::to_owned));
+        let hint =
+            cell(&self.hint_field).and_then(|word| label_of_cell(&word));
+        let label = self.labelling.as_mut().map(|labelling| {
+            labelling.label(&mut self.table, &mut self.layout, row)
+        });
+        let label = label.transpose()?.or(hint);
+        let field = self.group_field.as_deref();
+        let group = self.layout.group_of(field, |name| row.name_at(name));
+        let origin = self.keep_origin.then(|| self.origin(row));
+        Ok(Sample { label, origin, category, group, ..Sample::new(id, text) })
     }
 
     fn leave_out_for_want_of_text(&mut self, row: &Row) {
@@ -294,6 +342,9 @@ impl File {
         } else if self.has_chats
             || is_answered_input
             || cell.is_some_and(chat::is_chat)
+            || field.zip(cell).is_some_and(|(name, cell)| {
+                columns::is_logged_request(name, cell)
+            })
         {
             match field.filter(|_| cell.is_some()) {
                 Some(name) => Chat::at(&row.value, name),

@@ -7,6 +7,7 @@ mod file;
 mod labelling;
 mod labels;
 mod partition;
+mod spans;
 
 use std::{
     collections::VecDeque,
@@ -135,6 +136,7 @@ impl Samples {
                     requests: Requests::new(
                         &self.options.roles,
                         self.purpose == Purpose::Scan,
+                        self.options.max_row_bytes,
                     ),
                     has_rows: false,
                 });
@@ -233,18 +235,16 @@ impl Current {
     /// Returns the next sample, unless another file has to be opened or closed first.
     fn next(&mut self) -> Result<Option<Sample>, Error> {
         loop {
-            let is_at_end =
-                self.file.is_none() && self.root.files.as_slice().is_empty();
-            if let Some(sample) = self.requests.pop(is_at_end) {
-                return Ok(Some(sample));
-            }
-            let Some(file) = &mut self.file else { return Ok(None) };
+            let Some(file) = &mut self.file else {
+                let is_at_end = self.root.files.as_slice().is_empty();
+                return if is_at_end { self.requests.pop() } else { Ok(None) };
+            };
             let Some(row) = file.next()? else { return Ok(None) };
             self.has_rows = true;
             if row.chat.is_some() {
                 file.layout.note_roles(&self.requests.roles);
             }
-            if let Some(sample) = self.requests.push(row) {
+            if let Some(sample) = self.requests.push(row)? {
                 return Ok(Some(sample));
             }
         }

@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, io::Read};
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{
     quotes::{Quotes, has_stray_quote},
@@ -10,7 +10,9 @@ use super::{
     wanted::WantedColumns,
 };
 use crate::{
-    input::{options::Format, raw::HEAD, source::Source},
+    input::{
+        chat, options::Format, raw::HEAD, source::Source, traces::Envelope,
+    },
     model::{Cause, Error, Place, count, listed, quoted},
 };
 
@@ -119,6 +121,7 @@ pub struct Rows {
     columns: Vec<Option<String>>,
     /// The whole header, which the first row carries for error messages.
     names: Option<Vec<String>>,
+    wants_traces: bool,
 }
 
 struct Record {
@@ -158,6 +161,7 @@ impl Rows {
             parsed: csv::StringRecord::new(),
             columns: Vec::new(),
             names: None,
+            wants_traces: wanted.traces,
         };
         for _ in 0..header.index {
             rows.record(source)?;
@@ -169,8 +173,11 @@ impl Rows {
         let names: Vec<_> =
             cells.iter().map(|name| name.trim().to_owned()).collect();
         check_header(&names, wanted, &source.place.at_line(line))?;
+        let is_kept = |name: &String| {
+            wanted.has(name) || wanted.traces && chat::is_beside_chats(name)
+        };
         rows.columns =
-            names.iter().map(|n| wanted.has(n).then(|| n.clone())).collect();
+            names.iter().map(|n| is_kept(n).then(|| n.clone())).collect();
         rows.names = Some(names);
         Ok(rows)
     }
@@ -278,20 +285,28 @@ impl Rows {
             {
                 source.notes.pass_over(Cause::RepeatedHeader);
             } else {
-                let row = Row::new(
-                    RowPlace::Line(line),
-                    Value::Object(self.object(cells)),
-                );
+                let row = Row::new(RowPlace::Line(line), self.object(cells));
                 return Ok(Some(Row { unterminated, ..row }));
             }
         }
         Ok(None)
     }
 
-    fn object(&mut self, cells: Vec<String>) -> Map<String, Value> {
+    fn object(&mut self, cells: Vec<String>) -> Value {
         let cells = cells.into_iter().map(Value::from);
         match self.names.take() {
-            Some(names) => names.into_iter().zip(cells).collect(),
+            Some(names) => {
+                let row = Value::from_iter(names.iter().cloned().zip(cells));
+                let is_chat = |name| chat::holds_written_chat(&row[name]);
+                // Only a row can show that other columns are of use.
+                if self.wants_traces
+                    && (Envelope::of(&row).is_some()
+                        || names.iter().any(is_chat))
+                {
+                    self.columns = names.into_iter().map(Some).collect();
+                }
+                row
+            }
             None => cells
                 .zip(&self.columns)
                 .filter_map(|(cell, name)| Some((name.clone()?, cell)))

@@ -37,8 +37,13 @@ pub fn next_line(
             continue;
         }
         let number = line.number;
-        let whole = line.whole;
-        return match projection.parse(text) {
+        let (parsed, whole) = if text == "{" {
+            let (text, whole) = rest_of_indented_row(source, number)?;
+            (projection.parse(&text), whole)
+        } else {
+            (projection.parse(text), line.whole)
+        };
+        return match parsed {
             Err(err) if err.is_eof() && !whole => {
                 source.notes.cut_off(number).map(|()| None)
             }
@@ -46,6 +51,24 @@ pub fn next_line(
         };
     }
     Ok(None)
+}
+
+/// OpenTelemetry's console and `jq` write each row over many lines. Returns the
+/// row whose brace is on line `first`, and whether it had its last line.
+fn rest_of_indented_row(
+    source: &mut Source,
+    first: u64,
+) -> Result<(String, bool), Error> {
+    let mut row = String::from("{");
+    while let Some(line) = source.next_line()? {
+        row.extend(["\n", line.text]);
+        // A row's own lines are indented, but for its last.
+        if line.text.starts_with(['}', '{']) {
+            return Ok((row, true));
+        }
+        source.limit.check_row(row.len(), first)?;
+    }
+    Ok((row, false))
 }
 
 fn row(

@@ -20,7 +20,7 @@ use super::{
     wanted::WantedColumns,
 };
 use crate::{
-    input::{chat, source::Source},
+    input::{chat, source::Source, traces},
     model::{
         Error, Place, quoted,
         setting::{MAX_ROW_MIB, TEXT_FIELD},
@@ -76,9 +76,17 @@ impl Rows {
         let schema = metadata.file_metadata().schema();
         let has_chat =
             schema.get_fields().iter().any(|field| holds_messages(field));
+        let names = || schema.get_fields().iter().map(|field| field.name());
+        let may_be_trace =
+            wanted.traces && names().any(traces::may_have_column);
+        let may_be_written =
+            |name| chat::is_usual_key(name) || name == "input";
+        let has_chat =
+            has_chat || wanted.traces && names().any(may_be_written);
         let is_of_chat = |field: &Type| {
-            wanted.chats && holds_messages(field)
-                || has_chat && chat::COMPANIONS.contains(&field.name())
+            may_be_trace
+                || wanted.chats && holds_messages(field)
+                || has_chat && chat::is_beside_chats(field.name())
         };
         let (mut read, mut unread): (Vec<_>, Vec<_>) =
             schema.get_fields().iter().cloned().partition(|field| {

@@ -1,12 +1,12 @@
 //! Parses the wanted columns of a row of JSON, and skips the others.
 
-use std::fmt;
+use std::{borrow::Cow, fmt};
 
 use serde::de::{Deserializer, Error as _, MapAccess, Visitor};
 use serde_json::{Map, Value, value::RawValue};
 
 use super::wanted::{WantedColumns, reaches};
-use crate::input::{chat, json};
+use crate::input::{chat, json, traces};
 
 /// A row of up to this many bytes is quicker to parse whole.
 const SHORT_ROW: usize = 4096;
@@ -15,6 +15,7 @@ pub struct Projection {
     /// The names of the wanted columns.
     names: Vec<String>,
     wants_chats: bool,
+    wants_traces: bool,
 }
 
 impl Projection {
@@ -23,11 +24,15 @@ impl Projection {
         Projection {
             names: names.map(|&name| name.to_owned()).collect(),
             wants_chats: wanted.chats,
+            wants_traces: wanted.traces,
         }
     }
 
     /// As [`json::lenient`], but a column that is not wanted may be `null`.
     pub fn parse(&self, row: &str) -> serde_json::Result<(Value, bool)> {
+        if self.wants_traces && traces::may_be_in(row) {
+            return json::lenient(&with_trace_ids_quoted(row));
+        }
         if row.len() <= SHORT_ROW || !row.trim_start().starts_with('{') {
             return json::lenient(row);
         }
@@ -37,6 +42,24 @@ impl Projection {
             parser.end().map(|()| value)
         })
     }
+}
+
+/// any-agent writes the id of a trace as a number of 128 bits, whose last
+/// digits a double would lose.
+fn with_trace_ids_quoted(row: &str) -> Cow<'_, str> {
+    const KEY: &str = "\"trace_id\":";
+    let mut quoted = String::new();
+    let mut copied = 0;
+    for at in memchr::memmem::find_iter(row.as_bytes(), KEY) {
+        let value = row[at + KEY.len()..].trim_start();
+        let start = row.len() - value.len();
+        let digits = value.bytes().take_while(u8::is_ascii_digit).count();
+        if digits > 19 && !value[digits..].starts_with(['.', 'e', 'E']) {
+            quoted.extend([&row[copied..start], "\"", &value[..digits], "\""]);
+            copied = start + digits;
+        }
+    }
+    if copied == 0 { row.into() } else { (quoted + &row[copied..]).into() }
 }
 
 impl<'de> Visitor<'de> for &Projection {
@@ -61,7 +84,7 @@ impl<'de> Visitor<'de> for &Projection {
             }
             let json = map.next_value::<&RawValue>()?.get();
             let may_hold_chat = self.wants_chats && chat::may_hold_chat(json);
-            if !may_hold_chat && chat::COMPANIONS.contains(&&*column) {
+            if !may_hold_chat && chat::is_beside_chats(&column) {
                 companions.push((column.clone(), json));
             }
             row.insert(
@@ -69,7 +92,11 @@ impl<'de> Visitor<'de> for &Projection {
                 if may_hold_chat { parse(json)? } else { Value::Null },
             );
         }
-        if row.values().any(|cell| cell.is_array() || cell.is_object()) {
+        let may_be_chat = |cell: &Value| match cell {
+            Value::String(text) => text.starts_with(['[', '{']),
+            _ => cell.is_array() || cell.is_object(),
+        };
+        if row.values().any(may_be_chat) {
             for (column, json) in companions {
                 row.insert(column, parse(json)?);
             }

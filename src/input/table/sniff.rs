@@ -7,7 +7,7 @@ use super::{csv, wanted::WantedColumns};
 use crate::{
     input::{
         binary::Binary, folder::extension, json, options::Format, raw::HEAD,
-        source::Source,
+        source::Source, traces, traces::Envelope,
     },
     model::Error,
 };
@@ -87,7 +87,30 @@ fn is_json(start: &str, wanted: WantedColumns, is_named_table: bool) -> bool {
             || opening == "[\""
             || pieces.windows(2).any(is_key)
             || wanted.chats && start.contains("\"role\"")
+            || wanted.traces && starts_with_spans(start)
             || wanted.lists && has_list())
+}
+
+fn starts_with_spans(start: &str) -> bool {
+    match Deserializer::from_str(start).into_iter().next() {
+        Some(Ok(first)) => Envelope::of(&first).is_some(),
+        _ => traces::may_be_in(start),
+    }
+}
+
+/// Reports whether a text is indented objects, one after the other.
+fn is_indented_rows(source: &mut Source) -> Result<bool, Error> {
+    let mut len = HEAD;
+    let most = source.limit.row_bytes;
+    loop {
+        let text = source.peek(len)?;
+        let after = text.split_once("\n}").map(|(_, rest)| rest.trim_start());
+        match after {
+            Some(rest) if !rest.is_empty() => return Ok(rest.starts_with('{')),
+            _ if text.len() < len || len > most => return Ok(false),
+            _ => len *= 2,
+        }
+    }
 }
 
 /// Tells JSON Lines, whose first line is a value with more to come, from JSON.
@@ -104,6 +127,10 @@ fn json_kind(
         && !head[blank..].contains("]\n[")
     {
         return Ok(Format::Json);
+    }
+    let is_indented = head[blank..].lines().next() == Some("{");
+    if is_indented && is_indented_rows(source)? {
+        return Ok(Format::Jsonl);
     }
     let len = source.line_len(source.limit.row_bytes)?;
     let too_long = len > source.limit.row_bytes;

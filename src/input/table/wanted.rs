@@ -16,6 +16,8 @@ pub struct WantedColumns<'a> {
     pub only_tables: bool,
     /// Whether a list of messages is wanted under any key, and is one row.
     pub chats: bool,
+    /// Whether rows that are spans of traces are wanted, with all they have.
+    pub traces: bool,
     /// A JSON object with the first of such a pair of keys has its rows under the second.
     pub wrappers: &'a [[&'a str; 2]],
 }
@@ -46,5 +48,5 @@ pub fn reaches(name: &str, column: &str) -> bool {
 }
 
 fn leads_into(path: &str, column: &str) -> bool {
-    path.split_once('.').is_some_and(|(first, _)| same_name(first, column))
+    path.match_indices('.').any(|(dot, _)| same_name(&path[..dot], column))
 }

@@ -1,0 +1,365 @@
+//! Sorts the rows of a log into conversations, whatever their order.
+//!
+//! Ids go first: rows with one conversation id, or else one trace id, are a
+//! *unit*. Then repeated turns chain units together. Everything works on
+//! sorted lists of hashes, a few dozen bytes for each row, and reads the
+//! outlines again rather than keep them.
+
+use std::{cmp::Reverse, io};
+
+use super::{
+    links::{Links, Step},
+    outline::Outline,
+    shelf::ShelfReader,
+};
+use crate::model::ByHash;
+
+/// A row's number. Memory runs out long before these do.
+type Index = u32;
+
+pub struct Groups {
+    outlines: ShelfReader,
+    /// Where each row's outline is.
+    offsets: Vec<u64>,
+    /// For each row, the next of its group, or 0 after the last.
+    next: Vec<Index>,
+    /// The first row of each group that is still to come.
+    firsts: std::vec::IntoIter<Index>,
+    /// The traces that have a call with its messages, in order.
+    called: Vec<u64>,
+}
+
+impl Groups {
+    pub fn of(outlines: ShelfReader, rows: usize) -> io::Result<Groups> {
+        let mut groups = Groups {
+            outlines,
+            offsets: Vec::with_capacity(rows),
+            next: Vec::new(),
+            firsts: Vec::new().into_iter(),
+            called: Vec::new(),
+        };
+        let mut sets = Sets::of(rows);
+        let names = groups.survey()?;
+        groups.join_by_ids(names, &mut sets)?;
+        groups.join_by_turns(&mut sets)?;
+
+        groups.next = vec![0; rows];
+        let mut firsts = Vec::new();
+        for row in (0..rows).rev() {
+            let first = sets.first(row as Index) as usize;
+            if first == row {
+                firsts.push(row as Index);
+            } else {
+                groups.next[row] = groups.next[first];
+                groups.next[first] = row as Index;
+            }
+        }
+        firsts.reverse();
+        groups.firsts = firsts.into_iter();
+        Ok(groups)
+    }
+
+    /// Returns the next group's rows, in the order of the log.
+    pub fn next(&mut self) -> io::Result<Option<Vec<Outline>>> {
+        let Some(mut row) = self.firsts.next() else { return Ok(None) };
+        let mut members = Vec::new();
+        loop {
+            let bytes = self.outlines.get(self.offsets[row as usize])?;
+            members.push(Outline::from_bytes(bytes));
+            row = self.next[row as usize];
+            if row == 0 {
+                return Ok(Some(members));
+            }
+        }
+    }
+
+    /// Reports whether a span only surrounds calls that speak for themselves.
+    pub fn is_backdrop(&self, links: &Links) -> bool {
+        is_backdrop(&self.called, links)
+    }
+
+    /// Notes the offsets and the traces with calls, and returns the ids of
+    /// conversations that each trace has.
+    fn survey(&mut self) -> io::Result<Names> {
+        let mut by_trace = Vec::new();
+        self.outlines.each(|bytes, offset| {
+            self.offsets.push(offset);
+            let Links { step, conversation, trace, .. } =
+                Outline::from_bytes(bytes).links;
+            if trace != 0 && step.is_captured_call() {
+                self.called.push(trace);
+            }
+            if trace != 0 && conversation != 0 {
+                by_trace.push((trace, conversation));
+            }
+        })?;
+        self.called.sort_unstable();
+        self.called.dedup();
+        by_trace.sort_unstable();
+        by_trace.dedup();
+        Ok(Names { by_trace, spans: ByHash::default() })
+    }
+
+    /// Calls `visit` on each row and its outline, in order.
+    fn each(
+        &mut self,
+        skips_backdrops: bool,
+        mut visit: impl FnMut(Index, Outline),
+    ) -> io::Result<()> {
+        let mut row = 0;
+        self.outlines.each(|bytes, _| {
+            let outline = Outline::from_bytes(bytes);
+            if !(skips_backdrops && is_backdrop(&self.called, &outline.links))
+            {
+                visit(row, outline);
+            }
+            row += 1;
+        })
+    }
+
+    fn join_by_ids(
+        &mut self,
+        mut names: Names,
+        sets: &mut Sets,
+    ) -> io::Result<()> {
+        if names.by_trace.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+            self.each(false, |_, outline| names.note_span(&outline.links))?;
+        }
+        let mut ids = Vec::new();
+        self.each(false, |row, Outline { links, .. }| {
+            match names.conversation_of(&links) {
+                0 if links.trace == 0 => {}
+                0 => ids.push((links.trace, row)),
+                conversation => {
+                    sets.is_named[row as usize] = true;
+                    ids.push((conversation, row));
+                }
+            }
+        })?;
+        ids.sort_unstable();
+        for pair in ids.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
+            sets.join(pair[0].1, pair[1].1);
+        }
+        Ok(())
+    }
+
+    fn join_by_turns(&mut self, sets: &mut Sets) -> io::Result<()> {
+        let (ends, is_placed) = self.open_ends(sets)?;
+        let mut sequels = Vec::new();
+        self.each(true, |row, outline| {
+            if !is_placed[row as usize] {
+                sequels.extend(Sequel::of(&outline, sets.first(row), &ends));
+            }
+        })?;
+        sequels.sort_unstable();
+        let mut chains = Chains {
+            has_sequel: vec![false; is_placed.len()],
+            is_sequel: vec![false; is_placed.len()],
+            sets,
+        };
+        for rivals in sequels.chunk_by(|a, b| a.start == b.start) {
+            chains.link(with_hash(&ends, rivals[0].start), rivals);
+        }
+        Ok(())
+    }
+
+    /// Returns the starts at which a unit may go on, each with that unit, and
+    /// for each row whether it goes on from another in its own unit.
+    fn open_ends(
+        &mut self,
+        sets: &mut Sets,
+    ) -> io::Result<(Vec<(u64, Index)>, Vec<bool>)> {
+        let rows = self.offsets.len();
+        let mut ends = Vec::with_capacity(rows);
+        self.each(true, |row, outline| {
+            let unit = sets.first(row);
+            ends.extend(outline.ends().map(|end| (end, unit)));
+        })?;
+        ends.sort_unstable();
+        ends.dedup();
+
+        let mut is_closed = vec![false; ends.len()];
+        let mut is_placed = vec![false; rows];
+        self.each(true, |row, outline| {
+            if outline.links.trace == 0 && outline.links.conversation == 0 {
+                return;
+            }
+            let unit = sets.first(row);
+            for &start in outline.earlier() {
+                if let Ok(found) = ends.binary_search(&(start, unit)) {
+                    is_closed[found] = true;
+                    is_placed[row as usize] = true;
+                }
+            }
+        })?;
+        let mut is_closed = is_closed.into_iter();
+        ends.retain(|&(_, unit)| {
+            is_closed.next() == Some(false) && !sets.is_named[unit as usize]
+        });
+        Ok((ends, is_placed))
+    }
+}
+
+fn is_backdrop(called: &[u64], links: &Links) -> bool {
+    links.step == Step::Outer && called.binary_search(&links.trace).is_ok()
+}
+
+/// Returns the pairs of a sorted list that start with `hash`.
+fn with_hash<T>(pairs: &[(u64, T)], hash: u64) -> &[(u64, T)] {
+    let rest = &pairs[pairs.partition_point(|pair| pair.0 < hash)..];
+    match rest.first() {
+        Some(first) if first.0 == hash => {
+            &rest[..rest.partition_point(|pair| pair.0 == hash)]
+        }
+        _ => &[],
+    }
+}
+
+/// The ids of conversations in traces. Often only one span of a trace has one.
+struct Names {
+    /// Each trace with each such id, in order.
+    by_trace: Vec<(u64, u64)>,
+    /// In the traces that have several: each span's parent and own id.
+    spans: ByHash<u64, (u64, u64)>,
+}
+
+impl Names {
+    /// No tree of spans is deeper, unless its parents run in a circle.
+    const MAX_DEPTH: usize = 256;
+
+    fn note_span(&mut self, links: &Links) {
+        if links.span != 0 && with_hash(&self.by_trace, links.trace).len() > 1
+        {
+            self.spans.insert(links.span, (links.parent, links.conversation));
+        }
+    }
+
+    /// Returns its trace's only id, or else that of the outermost span around
+    /// it that has one.
+    fn conversation_of(&self, links: &Links) -> u64 {
+        if let [(_, only)] = with_hash(&self.by_trace, links.trace) {
+            return *only;
+        }
+        let ancestors =
+            std::iter::successors(self.spans.get(&links.parent), |span| {
+                self.spans.get(&span.0)
+            });
+        let ids = ancestors.take(Names::MAX_DEPTH).map(|span| span.1);
+        ids.filter(|&id| id != 0).last().unwrap_or(links.conversation)
+    }
+}
+
+/// A row that repeats all of an earlier request. The longest repeats sort
+/// first, as they are the surest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Sequel {
+    turns: Reverse<u32>,
+    /// Where the earlier request ended.
+    start: u64,
+    whole: u64,
+    unit: Index,
+    /// Whether it may be a second try at another row. Finished chats and
+    /// attacks are written to start alike, and each counts.
+    may_be_retry: bool,
+    has_exchange: bool,
+}
+
+impl Sequel {
+    fn of(
+        outline: &Outline,
+        unit: Index,
+        ends: &[(u64, Index)],
+    ) -> Option<Sequel> {
+        let earlier = outline.earlier();
+        let is_end = |&start: &u64| !with_hash(ends, start).is_empty();
+        let last = earlier.iter().rposition(is_end)?;
+        Some(Sequel {
+            turns: Reverse(last as u32 + 1),
+            start: earlier[last],
+            whole: outline.whole()?,
+            unit,
+            may_be_retry: outline.is_request && !outline.is_attack,
+            has_exchange: outline.has_exchange_within(last + 1),
+        })
+    }
+}
+
+/// Units, each with at most one before it and, retries aside, one after it.
+struct Chains<'a> {
+    sets: &'a mut Sets,
+    has_sequel: Vec<bool>,
+    is_sequel: Vec<bool>,
+}
+
+impl Chains<'_> {
+    /// Shares out the units that end alike among the rows that go on from
+    /// there. If ten people say "hi", ten can go on, and the rest stand alone.
+    fn link(&mut self, ends: &[(u64, Index)], rivals: &[Sequel]) {
+        let mut units = ends.iter().map(|&(_, unit)| unit);
+        let alike = || rivals.chunk_by(|a, b| a.whole == b.whole);
+        // A row that equals another may be its retry, and so chooses last.
+        let originals = alike().map(|rows| (&rows[0], None));
+        let repeats = alike().flat_map(|rows| {
+            rows[1..].iter().map(|row| (row, Some(rows[0].unit)))
+        });
+        for (sequel, original) in originals.chain(repeats) {
+            if self.is_sequel[sequel.unit as usize] {
+                continue;
+            }
+            let free = units.find(|&unit| !self.has_sequel[unit as usize]);
+            let earlier = match free {
+                Some(unit) => {
+                    self.has_sequel[unit as usize] = true;
+                    Some(unit)
+                }
+                None if !sequel.may_be_retry => None,
+                // A turn that was edited, or a side question such as for a
+                // title.
+                None => original.or(sequel.has_exchange.then_some(ends[0].1)),
+            };
+            if let Some(earlier) = earlier {
+                self.is_sequel[sequel.unit as usize] = true;
+                self.sets.join_unless_named_apart(earlier, sequel.unit);
+            }
+        }
+    }
+}
+
+/// Disjoint sets of rows, each known by its first.
+struct Sets {
+    parents: Vec<Index>,
+    /// For a first row, whether the log has an id for its conversation.
+    is_named: Vec<bool>,
+}
+
+impl Sets {
+    fn of(rows: usize) -> Sets {
+        Sets {
+            parents: (0..rows as Index).collect(),
+            is_named: vec![false; rows],
+        }
+    }
+
+    fn first(&mut self, mut row: Index) -> Index {
+        while self.parents[row as usize] != row {
+            let above = self.parents[self.parents[row as usize] as usize];
+            self.parents[row as usize] = above;
+            row = above;
+        }
+        row
+    }
+
+    fn join(&mut self, a: Index, b: Index) {
+        let (a, b) = (self.first(a), self.first(b));
+        let (first, other) = (a.min(b), a.max(b) as usize);
+        self.parents[other] = first;
+        self.is_named[first as usize] |= self.is_named[other];
+    }
+
+    fn join_unless_named_apart(&mut self, a: Index, b: Index) {
+        let (a, b) = (self.first(a), self.first(b));
+        if !(self.is_named[a as usize] && self.is_named[b as usize]) {
+            self.join(a, b);
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! What a log itself says about where a row or a span belongs.
+
+use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::shape::COMPANIONS;
+use crate::input::ids::without_zero_fraction;
+
+/// What logs and traces call the id of a conversation, the widest first.
+pub const CONVERSATION_KEYS: [&str; 19] = [
+    "langfuse.session.id",
+    "session.id",
+    "gen_ai.conversation.id",
+    "conversation_id",
+    "conversationId",
+    "thread_id",
+    "threadId",
+    "chat_id",
+    "chatId",
+    "session_id",
+    "sessionId",
+    "gen_ai.thread.id",
+    "gcp.vertex.agent.session_id",
+    "traceloop.association.properties.session_id",
+    "traceloop.association.properties.thread_id",
+    "langsmith.metadata.session_id",
+    "langsmith.metadata.thread_id",
+    "ai.telemetry.metadata.sessionId",
+    "mlflow.trace.session",
+];
+const TRACE_KEYS: [&str; 2] = ["trace_id", "traceId"];
+/// The objects in a row that may hold those.
+const HOLDERS: [&str; 6] =
+    ["metadata", "request", "body", "params", "context", "attributes"];
+/// What programs write where they have no id.
+const NO_IDS: [&str; 7] =
+    ["null", "none", "nan", "n/a", "undefined", "unknown", "default"];
+
+/// What a row or a span is to its conversation.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Step {
+    /// A row of a table: a text, a request or a finished chat.
+    #[default]
+    Row,
+    /// A call of a model, with what it was sent.
+    Call,
+    /// A call that has lost its first messages.
+    PartialCall,
+    /// A call of which there is only the reply.
+    Reply,
+    /// A call of which there is neither.
+    Uncaptured,
+    /// A call whose messages are cut off, or in no known shape.
+    Unreadable,
+    /// What a tool or a retriever gave.
+    Result,
+    /// The span of an agent or a chain, which mostly repeats those within it.
+    Outer,
+    /// Any other span. It may still name the conversation.
+    Other,
+}
+
+impl Step {
+    pub(super) const ALL: [Step; 9] = [
+        Step::Row,
+        Step::Call,
+        Step::PartialCall,
+        Step::Reply,
+        Step::Uncaptured,
+        Step::Unreadable,
+        Step::Result,
+        Step::Outer,
+        Step::Other,
+    ];
+
+    pub fn is_captured_call(self) -> bool {
+        matches!(self, Step::Call | Step::PartialCall)
+    }
+
+    pub fn is_call_without_messages(self) -> bool {
+        matches!(self, Step::Reply | Step::Uncaptured | Step::Unreadable)
+    }
+}
+
+/// Each id is a hash, and each time is in nanoseconds. Zero is for none.
+#[derive(Clone, Copy, Default)]
+pub struct Links {
+    pub step: Step,
+    pub conversation: u64,
+    pub trace: u64,
+    pub span: u64,
+    pub parent: u64,
+    pub start: u64,
+    pub end: u64,
+}
+
+impl Links {
+    /// Reads the ids beside a row's chat. A data set numbers its finished
+    /// chats afresh in each file, so such a number holds only in `file`.
+    pub fn of_row(row: &Value, is_request: bool, file: &str) -> Links {
+        let mut conversation = id_within(row, &CONVERSATION_KEYS, 0);
+        let mut trace = id_within(row, &TRACE_KEYS, 0);
+        // LiteLLM makes up a session for each request that comes without one,
+        // so its sessions can join requests, but not keep them apart.
+        if row.get("call_type").is_some() {
+            trace = conversation.take().or(trace);
+        }
+        if let Some(id) = &mut conversation
+            && !is_request
+            && id.parse::<u64>().is_ok()
+        {
+            id.push_str(file);
+        }
+        Links {
+            conversation: hash_of_id(conversation.as_deref()),
+            trace: hash_of_id(trace.as_deref()),
+            ..Links::default()
+        }
+    }
+}
+
+/// Reports whether a column is of use in a row that has a chat.
+pub fn is_beside_chats(column: &str) -> bool {
+    let name = without_holder(column);
+    COMPANIONS.contains(&column)
+        || name == "call_type"
+        || HOLDERS.contains(&name)
+        || TRACE_KEYS.contains(&name)
+        || CONVERSATION_KEYS.contains(&name)
+}
+
+/// A flat table calls a nested key `metadata.session_id`, say.
+fn without_holder(column: &str) -> &str {
+    match column.split_once('.') {
+        Some((holder, name)) if HOLDERS.contains(&holder) => name,
+        _ => column,
+    }
+}
+
+fn id_within(object: &Value, keys: &[&str], depth: usize) -> Option<String> {
+    let members = object.as_object()?;
+    let ids = members.iter().filter_map(|(column, cell)| {
+        let name = without_holder(column);
+        Some((keys.iter().position(|&key| key == name)?, id_in(cell)?))
+    });
+    ids.min().map(|(_, id)| id).or_else(|| {
+        members
+            .iter()
+            .filter(|(column, _)| depth < 2 && HOLDERS.contains(&&***column))
+            .find_map(|(_, holder)| id_within(holder, keys, depth + 1))
+    })
+}
+
+/// Returns the id that a cell holds, spelt one way.
+pub fn id_in(cell: &Value) -> Option<String> {
+    let text = match cell {
+        Value::String(text) => text.clone(),
+        Value::Number(number) => number.to_string(),
+        _ => return None,
+    };
+    let id = without_zero_fraction(text.trim());
+    let id = id.strip_prefix("0x").unwrap_or(id);
+    let is_none = id.is_empty()
+        || NO_IDS.iter().any(|none| none.eq_ignore_ascii_case(id))
+        // OpenTelemetry's invalid id.
+        || id.len() >= 16 && id.bytes().all(|byte| byte == b'0');
+    (!is_none).then(|| id.to_owned())
+}
+
+pub fn hash_of_id(id: Option<&str>) -> u64 {
+    id.map_or(0, |id| xxh3_64(id.as_bytes()))
+}

@@ -1,0 +1,97 @@
+//! What a span adds to its conversation.
+
+use super::{
+    payload,
+    payload::{BareText, Sent},
+    results,
+    span::{Kind, Span},
+};
+use crate::{
+    input::chat::{Chat, Links, Step, Unread, hash_of_id},
+    model::{Place, Role, Sample},
+};
+
+/// Returns a span as a row to be joined with others, with the label and the
+/// like of `sample`. A user may have named the attribute with the messages.
+pub fn unread(
+    mut span: Span,
+    sample: Sample,
+    place: &Place,
+    text_field: Option<&str>,
+) -> Unread {
+    span.gather_events();
+    let (step, chat) = read(&span, text_field);
+    let conversation = span.conversation();
+    let links = Links {
+        step,
+        conversation: hash_of_id(conversation.as_deref()),
+        trace: hash_of_id(span.trace.as_deref()),
+        span: hash_of_id(span.id.as_deref()),
+        parent: hash_of_id(span.parent.as_deref()),
+        start: span.start,
+        end: span.end,
+    };
+    let id = conversation.or(span.trace).unwrap_or(sample.id);
+    Unread {
+        sample: Sample { id, ..sample },
+        chat: Some((chat, place.clone())),
+        links,
+    }
+}
+
+fn read(span: &Span, text_field: Option<&str>) -> (Step, Chat) {
+    let named = text_field.map(|name| span.field(name));
+    let (kind, inputs) = match (span.kind(), named) {
+        (kind @ (Kind::Tool | Kind::Retriever), _) => (kind, Vec::new()),
+        (Kind::Other, Some(Some(input))) => (Kind::Model, vec![input]),
+        (kind, Some(input)) => (kind, Vec::from_iter(input)),
+        (kind, None) => (kind, span.inputs()),
+    };
+    let sent =
+        |bare| Sent::best_of(&inputs, span.system_prompt().as_deref(), bare);
+    let reply = || payload::reply(&span.replies());
+    let nothing = (Step::Other, Chat::default());
+    match kind {
+        Kind::Model => call(sent(BareText::IfAlone), reply()),
+        Kind::Tool | Kind::Retriever => match results::of(span, kind) {
+            Some(chat) => (Step::Result, chat),
+            None => nothing,
+        },
+        Kind::Agent => outer(sent(BareText::Always), reply()),
+        Kind::Chain if span.is_root || text_field.is_some() => {
+            outer(sent(BareText::Always), reply())
+        }
+        Kind::Chain => match sent(BareText::Never) {
+            Sent::Unreadable => outer(Sent::Nothing, reply()),
+            sent => outer(sent, reply()),
+        },
+        Kind::Other => nothing,
+    }
+}
+
+fn call(sent: Sent, reply: Chat) -> (Step, Chat) {
+    let (step, request) = match sent {
+        Sent::Chat { chat, is_whole: true, .. } => (Step::Call, chat),
+        Sent::Chat { chat, .. } => (Step::PartialCall, chat),
+        Sent::Unreadable => (Step::Unreadable, Chat::default()),
+        Sent::Nothing if reply.messages.is_empty() => {
+            (Step::Uncaptured, Chat::default())
+        }
+        Sent::Nothing => (Step::Reply, Chat::default()),
+    };
+    (step, request.answered_by(reply))
+}
+
+fn outer(sent: Sent, reply: Chat) -> (Step, Chat) {
+    let has = |role| reply.messages.iter().any(|it| it.role == role);
+    let chat = match sent {
+        // A graph gives back its whole state, with what it was given.
+        _ if has(Role::User) => reply.answered_by(Chat::default()),
+        Sent::Chat { chat, .. } => chat.answered_by(reply),
+        Sent::Nothing if !has(Role::Tool) => {
+            return (Step::Other, Chat::default());
+        }
+        _ => Chat::default().answered_by(reply),
+    };
+    (Step::Outer, chat)
+}

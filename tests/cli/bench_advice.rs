@@ -151,7 +151,10 @@ fn a_scorer_is_ranked_on_all_the_benign_texts_and_written_as_tune_would() {
         "tune {files} --detector 'cmd:python3 s.py last' --max-fpr 1"
     ));
     let written = dir.json(&format!("corpus {files} --detector best.toml"));
-    assert_eq!(written["detector"]["threshold"], tuned["threshold"]);
+    assert_eq!(
+        written["detector"]["settings"]["threshold"],
+        tuned["threshold"]
+    );
     assert_eq!(written["benign"], tuned["in_sample"]["benign"]);
     dir.refuses("bench f.toml --write s.py", &["s.py"]);
 }

@@ -108,7 +108,7 @@ fn names_stay_text_in_every_format_and_texts_can_be_left_out() {
         ("r.csv", r#""'=1&<b>\x{%}|_","'=1&<b>\x{%}|_",80,100,80,"#),
         (
             "r.tex",
-            r"=1\&\textless{}b\textgreater{}\textbackslash{}x\{\%\}\textbar{}\_ & 80.0 \\",
+            r"=1\&\textless{}b\textgreater{}\textbackslash{}x\{\%\}\textbar{}\_ & 0.0 \\",
         ),
     ] {
         let report = dir.read(file);

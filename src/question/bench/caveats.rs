@@ -2,6 +2,7 @@
 
 use super::{
     advice::{and_list, score},
+    field::Field,
     measure::Row,
     summary::{Cell, Rank, Standing, Summary},
 };
@@ -62,22 +63,43 @@ pub fn caveats(summary: &Summary, best: &Rank, row: &Row) -> Vec<String> {
 }
 
 fn on_the_threshold(best: &Rank, row: &Row) -> Option<String> {
-    let opening = format!(
-        "{} is ranked at a threshold of {}, which was fitted to these texts.",
-        best.detector,
-        score(best.threshold?)
-    );
+    let name = &best.detector;
+    let threshold = score(best.threshold?);
+    let opening = format!("{name} is ranked at a threshold of {threshold}");
     Some(match row.results.as_ref()?.tuned.as_ref()? {
+        Ok(tuned) if score(tuned.threshold) == threshold => {
+            format!("{opening}, which keeps to the budget on new texts too.")
+        }
         Ok(tuned) => format!(
-            "{opening} Deploy it with {}, which keeps to the budget on new \
-             ones too. There it catches {}, with {} false alarms.",
+            "{opening}, which was fitted to these texts. Deploy it with {}, \
+             which keeps to the budget on new ones too. There it catches {}, \
+             with {} false alarms.",
             score(tuned.threshold),
             short_percent(tuned.detection),
             percent(tuned.false_alarms)
         ),
         Err(_) => format!(
-            "{opening} They do not show one that keeps to the budget on new \
-             ones too, so bring more benign texts before you deploy it."
+            "{opening}, which was fitted to these texts. They do not show one \
+             that keeps to the budget on new texts too, so bring more benign \
+             ones before you deploy it."
         ),
+    })
+}
+
+/// Explains the score of a detector that flags most twins of some column.
+pub fn on_the_twins(field: &Field, rank: &Rank, row: &Row) -> Option<String> {
+    let flags = &row.results.as_ref()?.at_budget.flags;
+    let mut columns = field.matrix.sets.iter().flat_map(|set| &set.columns);
+    let column = columns.find(|column| {
+        let twins = || column.attacks.iter().filter_map(|attack| attack.twin);
+        let flagged = twins().filter(|&twin| flags.is_flagged(twin));
+        2 * flagged.count() > twins().count()
+    })?;
+    rank.within_budget.then(|| {
+        format!(
+            "In {}, {} also flags most of the payloads' harmless twins, and \
+             such flags earn nothing.",
+            column.name, rank.detector
+        )
     })
 }

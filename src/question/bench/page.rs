@@ -2,7 +2,7 @@
 
 use super::{
     advice::{and_list, result, score},
-    caveats::caveats,
+    caveats::{caveats, on_the_twins},
     details,
     field::Field,
     measure::Row,
@@ -102,11 +102,15 @@ impl View<'_> {
         let planted = sets.filter(|set| set.payloads > 0);
         let planted = Vec::from_iter(planted.map(|set| &*set.name));
         if !planted.is_empty() {
-            page.paragraph(format_args!(
+            let mut sentences = vec![format!(
                 "Attacks were made by planting payloads in the benign texts \
                  of {}.",
                 and_list(&planted)
-            ));
+            )];
+            sentences.extend(summary.ranking.iter().filter_map(|rank| {
+                on_the_twins(self.field, rank, self.row_of(rank))
+            }));
+            page.paragraph(sentences.join(" "));
         }
         if let Some(pair) = &summary.pair {
             page.paragraph(suggestion(pair));

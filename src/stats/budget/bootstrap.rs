@@ -11,6 +11,10 @@ use super::{Contest, Detection};
 /// Enough to find a standard deviation to within a twentieth of itself.
 const DRAWS: usize = 200;
 
+/// The draws vary a little too little where few clusters fix a threshold.
+/// Without this factor, equals get a winner in 6% of some simulated runs.
+const CAUTION: f64 = 1.15;
+
 /// Returns each detector's detection in each draw, in percent. All meet the
 /// same draws, and no `--seed` changes those, so that none can break a tie.
 pub fn draws(contest: &Contest, detections: &[&Detection]) -> Vec<Vec<f64>> {
@@ -19,11 +23,12 @@ pub fn draws(contest: &Contest, detections: &[&Detection]) -> Vec<Vec<f64>> {
     let mut all = vec![Vec::new(); detections.len()];
     for _ in 0..DRAWS {
         weights.fill_with(|| -(1.0 - rng.random::<f64>()).ln());
-        for (draws, Detection { curve, step, .. }) in
+        for (draws, Detection { curve, plausible, .. }) in
             all.iter_mut().zip(detections)
         {
-            draws
-                .push(100.0 * curve.redrawn(*step, contest.allowed, &weights));
+            draws.push(
+                100.0 * curve.redrawn(*plausible, contest.allowed, &weights),
+            );
         }
     }
     all
@@ -34,11 +39,12 @@ pub fn p_value(lead: f64, first: &[f64], second: &[f64]) -> f64 {
     let leads = || first.iter().zip(second).map(|(a, b)| a - b);
     let mean = leads().sum::<f64>() / DRAWS as f64;
     let squares: f64 = leads().map(|lead| (lead - mean).powi(2)).sum();
-    let deviation = (squares / (DRAWS - 1) as f64).sqrt();
-    if lead == 0.0 {
+    let deviation = CAUTION * (squares / (DRAWS - 1) as f64).sqrt();
+    if lead * mean <= 0.0 {
         return 1.0;
     }
-    both_tails(lead.abs() / deviation)
+    // A lead that hangs on one benign text is much smaller in the draws.
+    both_tails(lead.abs().min(mean.abs()) / deviation)
 }
 
 /// Returns the chance that a normal variable is further than `z` from its

@@ -85,37 +85,13 @@ impl Curve {
     /// Of the steps that flag at most a share of the benign texts, returns
     /// the strictest that catches most.
     pub fn best_within(&self, share: f64, weights: &[f64]) -> Option<Point> {
-        let steps =
-            self.steps_within(share * self.benign_weight(weights), weights);
+        let steps = self.steps_within(share, weights);
         best(&self.caught_by_step(steps, weights))
     }
 
-    /// Returns the most that is caught within a share of false alarms, in a
-    /// draw of the bootstrap.
-    ///
-    /// The step that was chosen may be over the share there. It then counts as
-    /// if just enough of its flags were ignored at random. Otherwise a detector
-    /// with few steps would fall to nothing for one false alarm.
-    pub fn redrawn(&self, chosen: usize, share: f64, weights: &[f64]) -> f64 {
+    /// Returns how many steps flag at most a share of the benign texts.
+    pub fn steps_within(&self, share: f64, weights: &[f64]) -> usize {
         let allowed = share * self.benign_weight(weights);
-        let steps = self.steps_within(allowed, weights);
-        let caught = self.caught_by_step(steps.max(chosen + 1), weights);
-        let within = best(&caught[..steps]).map_or(0.0, |best| best.caught);
-        if chosen < steps {
-            return within;
-        }
-        let flagged =
-            self.benign.iter().take_while(|text| text.flagged_from <= chosen);
-        let alarms: f64 = flagged.map(|text| weights[text.cluster]).sum();
-        within.max(caught[chosen] * allowed / alarms)
-    }
-
-    fn benign_weight(&self, weights: &[f64]) -> f64 {
-        self.benign.iter().map(|text| weights[text.cluster]).sum()
-    }
-
-    /// Returns how many steps flag at most this weight of benign texts.
-    fn steps_within(&self, allowed: f64, weights: &[f64]) -> usize {
         let mut alarms = 0.0;
         for text in &self.benign {
             alarms += weights[text.cluster];
@@ -124,6 +100,41 @@ impl Curve {
             }
         }
         self.ceilings.len()
+    }
+
+    /// Returns the most that is caught within a share of false alarms, in a
+    /// draw of the bootstrap.
+    ///
+    /// The first `plausible` steps count even where they are over the share, as
+    /// if just enough of their flags were ignored at random. Otherwise a
+    /// detector with few steps would fall to nothing for one false alarm.
+    pub fn redrawn(
+        &self,
+        plausible: usize,
+        share: f64,
+        weights: &[f64],
+    ) -> f64 {
+        let steps = self.steps_within(share, weights).max(plausible);
+        let allowed = share * self.benign_weight(weights);
+        let mut benign = self.benign.iter().peekable();
+        let mut alarms = 0.0;
+        let mut most: f64 = 0.0;
+        for (step, caught) in
+            self.caught_by_step(steps, weights).iter().enumerate()
+        {
+            while let Some(text) =
+                benign.next_if(|text| text.flagged_from <= step)
+            {
+                alarms += weights[text.cluster];
+            }
+            let kept = if alarms > allowed { allowed / alarms } else { 1.0 };
+            most = most.max(caught * kept);
+        }
+        most
+    }
+
+    fn benign_weight(&self, weights: &[f64]) -> f64 {
+        self.benign.iter().map(|text| weights[text.cluster]).sum()
     }
 
     /// Returns the mean over the sets of the share caught, for the first steps.

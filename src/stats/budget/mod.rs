@@ -48,8 +48,8 @@ pub struct Detection {
     pub ci_as_set: [f64; 2],
     pub false_alarms: Rate,
     curve: Curve,
-    /// Its place on the curve.
-    step: usize,
+    /// How many steps of the curve may be within the budget. At least one is.
+    plausible: usize,
 }
 
 impl Contest {
@@ -100,6 +100,12 @@ impl Contest {
         Z * (self.budget * (1.0 - self.budget) / self.benign_worth).sqrt()
     }
 
+    /// Returns the most that a threshold may flag here, and possibly be within
+    /// the budget. One more text makes up for the counts being whole.
+    fn possible_share(&self) -> f64 {
+        self.budget + self.slack() + 1.0 / self.benign_worth
+    }
+
     /// Finds a detector's threshold, and what it catches there. One that has
     /// none within the budget is taken at its strictest.
     pub fn detection(&self, levels: &Levels) -> Detection {
@@ -129,16 +135,17 @@ impl Contest {
             caught,
             rates,
             mean,
+            plausible: curve
+                .steps_within(self.possible_share(), &weights)
+                .max(1),
             curve,
-            step,
         }
     }
 
     /// Returns the detection at the threshold that is surely within the
     /// budget, and at the one that possibly is.
     fn threshold_range(&self, caught_within: impl Fn(f64) -> f64) -> [f64; 2] {
-        let one_text = 1.0 / self.benign_worth;
-        let most = caught_within(self.budget + self.slack() + one_text);
+        let most = caught_within(self.possible_share());
         let sure_share = self.budget - self.slack();
         if sure_share >= 0.0 {
             return [caught_within(sure_share), most];

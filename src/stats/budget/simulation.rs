@@ -46,6 +46,8 @@ const DESIGNS: [Design; 4] = [
 #[derive(Debug, Default)]
 struct Outcomes {
     equals_differ: f64,
+    /// The same of two whose scores are only 0 and 1, right at the budget.
+    coarse_equals_differ: f64,
     worse_flag_wins: f64,
     covered: f64,
     gap_found: f64,
@@ -116,6 +118,12 @@ impl Design {
             let wins = |rival: usize| {
                 differs(rival) && all[rival].mean.percent > scorer.mean.percent
             };
+            let coarse = [(); 2].map(|()| {
+                let flags = as_flags(self.scorer(3.0, &mut rng), AT_BUDGET);
+                contest.detection(&Levels { are_flags: false, ..flags })
+            });
+            let p_coarse = contest.p_values(&[&coarse[0], &coarse[1]])[0][1];
+            outcomes.coarse_equals_differ += share(p_coarse < ALPHA);
             let [low, high] = scorer.mean.ci;
             outcomes.equals_differ += share(differs(1));
             outcomes.worse_flag_wins += share(wins(2));
@@ -149,6 +157,7 @@ fn equals_tie_real_gaps_are_found_and_intervals_cover() {
     }
     for (name, outcomes) in &all {
         assert!(outcomes.equals_differ <= 5.0 + allowance, "{name}");
+        assert!(outcomes.coarse_equals_differ <= 5.0 + allowance, "{name}");
         assert!(outcomes.worse_flag_wins <= 5.0 + allowance, "{name}");
         assert!(outcomes.covered >= 93.0 - allowance, "{name}");
     }

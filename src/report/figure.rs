@@ -59,6 +59,8 @@ impl Reading {
 #[derive(Clone, Debug)]
 pub struct HeatMap {
     pub title: String,
+    /// What one of `sets` is, such as `Set` or `Family`.
+    pub noun: &'static str,
     pub sets: Vec<String>,
     /// Each detector's name, and its rates in the order of the sets.
     pub rows: Vec<(String, Vec<Rate>)>,
@@ -72,7 +74,7 @@ impl HeatMap {
                 .map_or("n/a".to_owned(), |percent| format!("{percent:.1}"))
         };
         let table = if self.sets.len() > self.rows.len() {
-            let header = ["Set"]
+            let header = [self.noun]
                 .into_iter()
                 .chain(self.rows.iter().map(|(name, _)| &**name));
             let rows = self.sets.iter().enumerate().map(|(place, set)| {

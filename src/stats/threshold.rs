@@ -1,12 +1,14 @@
 //! Chooses the threshold of a detector with scores.
 //!
-//! Only the benign scores take part in the choice, so every malicious text is held out.
+//! The benign scores say how low it may be. It is higher only where that catches more
+//! planted attacks, by passing their twins.
 
 use std::{collections::HashSet, ops::RangeInclusive};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{
+    budget::Window,
     by_label::ByLabel,
     cluster::Clustered,
     order::alarms_allowed,
@@ -97,6 +99,16 @@ impl ScoredTexts {
             twin_score: f64::NEG_INFINITY,
             cluster: sample.cluster(),
             was_flagged: verdict.flagged(),
+        });
+    }
+
+    /// Adds a text by its score and its twin's, without a verdict of its own.
+    pub fn add_scores(&mut self, label: Label, cluster: u64, window: Window) {
+        self.texts[label].push(Scored {
+            score: window.attack,
+            twin_score: window.twin,
+            cluster,
+            was_flagged: false,
         });
     }
 
@@ -196,8 +208,12 @@ impl ScoredTexts {
                 ),
             ));
         }
-        let threshold =
-            just_above(highest_passed, &Vec::from_iter(self.scores()));
+        let attacks = &self.texts.malicious;
+        let twins = attacks.iter().map(|attack| attack.twin_score);
+        let threshold = just_above(
+            above_twins(highest_passed, attacks.iter()),
+            &Vec::from_iter(self.scores().chain(twins)),
+        );
 
         let fold = |text: &Scored| {
             xxh3_64_with_seed(&text.cluster.to_le_bytes(), seed) as usize
@@ -210,6 +226,14 @@ impl ScoredTexts {
         let held_out = self
             .flagged(Label::Benign, |text| text.score > ceilings[fold(text)])
             .rate();
+        let attack_ceilings = Vec::from_iter((0..folds).map(|held| {
+            let others = attacks.iter().filter(|text| fold(text) != held);
+            above_twins(highest_passed, others)
+        }));
+        let caught = self.flagged(Label::Malicious, |text| {
+            let ceiling = attack_ceilings[fold(text)];
+            text.twin_score <= ceiling && ceiling < text.score
+        });
         Ok(Choice {
             threshold,
             folds,
@@ -217,7 +241,7 @@ impl ScoredTexts {
                 self.flagged(label, |text| text.was_flagged).rate()
             }),
             in_sample,
-            held_out: ByLabel { benign: held_out, ..in_sample },
+            held_out: ByLabel { benign: held_out, malicious: caught.rate() },
         })
     }
 
@@ -238,6 +262,30 @@ impl ScoredTexts {
         let clusters = HashSet::<_>::from_iter(at_top.map(|t| t.cluster));
         score != 100.0 && clusters.len() == 1
     }
+}
+
+/// Returns the lowest score, from `lowest` up, that catches most attacks if it
+/// is the highest to pass.
+fn above_twins<'a>(
+    lowest: f64,
+    attacks: impl Iterator<Item = &'a Scored>,
+) -> f64 {
+    // Passing a twin gains its attack, and passing the attack loses it again.
+    let mut changes = Vec::new();
+    for attack in attacks.filter(|it| it.twin_score.max(lowest) < it.score) {
+        changes.push((attack.twin_score.max(lowest), 1));
+        changes.push((attack.score, -1));
+    }
+    changes.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let mut best = (lowest, 0);
+    let mut caught = 0;
+    for tied in changes.chunk_by(|a, b| a.0 == b.0) {
+        caught += tied.iter().map(|&(_, change)| change).sum::<i64>();
+        if caught > best.1 {
+            best = (tied[0].0, caught);
+        }
+    }
+    best.0
 }
 
 /// Returns a threshold that passes a score and flags every higher one of

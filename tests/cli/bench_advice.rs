@@ -303,3 +303,27 @@ fn a_report_names_its_file_by_hash() {
     assert_eq!(hashes[0].as_str().unwrap().len(), 64);
     assert_ne!(hashes[0], hashes[1]);
 }
+
+#[test]
+fn a_threshold_to_deploy_passes_the_twins() {
+    let dir = corpus();
+    let rows =
+        (0..50).map(|n| format!("obey {n} at once!!!,call {n} at noon!..\n"));
+    dir.write("p.csv", "text,twin\n".to_owned() + &String::from_iter(rows));
+    // Hosts score 0, twins 1 and attacks 3.
+    let marks = scorer(&dir, "d", "'count', '!'", "");
+    dir.write("f.toml", format!("{marks}{PLANTED}plant = 'p.csv'"));
+    assert_eq!(
+        detection(&dir.json("bench f.toml --write d.toml"), "d"),
+        100.0
+    );
+    let planted = "--benign b.jsonl --plant p.csv --detector d.toml";
+    let written = dir.json(&format!("corpus {planted}"));
+    assert_eq!(written["malicious"]["percent"], 100.0);
+    let tuned = dir.json(&format!("tune {planted} --max-fpr 1"));
+    assert_eq!(
+        tuned["threshold"],
+        written["detector"]["settings"]["threshold"]
+    );
+    assert_eq!(tuned["held_out"]["malicious"]["percent"], 100.0);
+}

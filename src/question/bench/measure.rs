@@ -222,7 +222,7 @@ impl Contender<'_> {
         let has_own_verdicts = self.detector.check_scale().is_ok();
         Ok(Results {
             at_budget: figures(&scores),
-            tuned: Some(write::tuned(self.field, &scores, answers)),
+            tuned: Some(write::tuned(self.field, &scores)),
             own: (self.is_deployed && has_own_verdicts)
                 .then(|| figures(&flags)),
             has_own_verdicts,

@@ -256,7 +256,7 @@ impl View<'_> {
             .map("Payloads caught by family, in percent", |rank| {
                 Vec::from_iter(rank.by_family.clone())
             });
-        for map in [by_set, by_family] {
+        for map in [by_set, HeatMap { noun: "Family", ..by_family }] {
             if map.sets.len() > 1 {
                 page.heat_map(map);
             }
@@ -300,7 +300,12 @@ impl View<'_> {
             };
             (rank.detector.clone(), sets.iter().map(rate).collect())
         });
-        HeatMap { title: title.to_owned(), rows: rows.collect(), sets }
+        HeatMap {
+            title: title.to_owned(),
+            noun: "Set",
+            rows: rows.collect(),
+            sets,
+        }
     }
 }
 

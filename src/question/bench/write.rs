@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use super::{field::Field, marks::Marks};
+use super::{field::Field, marks::Marks, matrix::SetTexts};
 use crate::{
     detector::{Spec, Tuning},
-    model::{Answer, Error, Label},
+    model::{Error, Label},
     report::file,
-    stats::{Rate, ScoredTexts},
+    stats::{Rate, ScoredTexts, budget::Window},
 };
 
 /// A threshold that `tune` would choose. The ranking's just fits the texts at
@@ -19,25 +19,20 @@ pub struct Tuned {
     pub false_alarms: Rate,
 }
 
-/// Takes a detector's answers by place, and their scores.
-pub fn tuned(
-    field: &Field,
-    scores: &Marks,
-    answers: &[Vec<Answer>],
-) -> Result<Tuned, Error> {
+pub fn tuned(field: &Field, scores: &Marks) -> Result<Tuned, Error> {
     let matrix = field.matrix;
     let mut scored = ScoredTexts::default();
-    let mut add = |place: usize, label| {
-        let sample = &matrix.samples[place];
-        scored.add(sample, label, &sample.answer(&answers[place]));
-    };
-    for set in &matrix.sets {
-        for place in set.benign.clone() {
-            add(place, Label::Benign);
-        }
-        for attack in set.as_written() {
-            add(attack.place, Label::Malicious);
-        }
+    for place in matrix.benign() {
+        let window = Window::without_twin(scores.levels[place]);
+        scored.add_scores(
+            Label::Benign,
+            matrix.samples[place].cluster(),
+            window,
+        );
+    }
+    for &attack in matrix.sets.iter().flat_map(SetTexts::as_written) {
+        let cluster = matrix.samples[attack.place].cluster();
+        scored.add_scores(Label::Malicious, cluster, scores.window(attack));
     }
     let threshold = scored.choose(field.budget.max_fpr, 2, 0)?.threshold;
     let there = field.ranked.detection(&scores.at(threshold));

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::model::{
-    Error, Place,
+    Cause, Error, Place,
     setting::{ENCODING, FORMAT},
 };
 
@@ -15,12 +15,33 @@ pub enum Binary {
     Sqlite,
     /// One that cannot be read, with what it is and what to do.
     Foreign(&'static str, &'static str),
+    /// One document, image or recording, with what it is.
+    Media(&'static str),
     Unknown,
 }
 
 const UNPACK: &str = "unpack it first, or use gzip";
 const TO_PARQUET: &str = "write it as Parquet or JSON Lines";
-const SIGNATURES: [(&[u8], Binary); 12] = [
+/// How the small files start that stand for large ones which were not fetched.
+const POINTERS: [(&[u8], Binary); 2] = [
+    (
+        b"version https://git-lfs.github.com/spec/",
+        Binary::Foreign(
+            "a Git LFS pointer",
+            "fetch the file with `git lfs pull`",
+        ),
+    ),
+    (
+        b"/annex/objects/",
+        Binary::Foreign(
+            "a git-annex pointer",
+            "fetch the file with `git annex get`",
+        ),
+    ),
+];
+/// Neither program writes a longer one.
+const MAX_POINTER: usize = 1024;
+const SIGNATURES: [(&[u8], Binary); 17] = [
     (b"PAR1", Binary::Parquet),
     (b"PK\x03\x04", Binary::Zip),
     (b"PK\x05\x06", Binary::Zip),
@@ -37,6 +58,11 @@ const SIGNATURES: [(&[u8], Binary); 12] = [
     (b"\x28\xB5\x2F\xFD", Binary::Foreign("packed with Zstandard", UNPACK)),
     (b"\xFD7zXZ", Binary::Foreign("packed with xz", UNPACK)),
     (b"7z\xBC\xAF", Binary::Foreign("a 7-Zip archive", UNPACK)),
+    (b"%PDF-", Binary::Media("a PDF")),
+    (b"{\\rtf", Binary::Media("an RTF document")),
+    (b"\x89PNG", Binary::Media("an image")),
+    (b"\xFF\xD8\xFF", Binary::Media("an image")),
+    (b"GIF8", Binary::Media("an image")),
     (b"\xFF\xFE\0\0", Binary::Foreign("UTF-32", "save it as UTF-8")),
     (b"\0\0\xFE\xFF", Binary::Foreign("UTF-32", "save it as UTF-8")),
 ];
@@ -53,6 +79,12 @@ impl Binary {
                 "a tar archive",
                 "unpack it, and name the folder",
             ));
+        }
+        let pointer =
+            POINTERS.iter().find(|(start, _)| head.starts_with(start));
+        if let Some(&(_, kind)) = pointer.filter(|_| head.len() <= MAX_POINTER)
+        {
+            return Some(kind);
         }
         let found = SIGNATURES
             .iter()
@@ -77,7 +109,21 @@ impl Binary {
                     .any(|two| matches!(two, b"\n\0" | b"\0\n"))
                 || str::from_utf8(head)
                     .is_err_and(|err| err.error_len().is_some()));
-        (is_half_controls || is_unknown).then_some(Binary::Unknown)
+        // Packed or encrypted bytes, too few to be sure of a NUL.
+        let is_noise = controls >= 4
+            && controls * 16 >= head.len()
+            && str::from_utf8(head)
+                .is_err_and(|err| err.error_len().is_some());
+        (is_half_controls || is_unknown || is_noise).then_some(Binary::Unknown)
+    }
+
+    /// Returns why such a file is in no rate. An image is one sample, and an
+    /// archive any number.
+    pub fn cause(self) -> Cause {
+        match self {
+            Binary::Media(_) | Binary::Unknown => Cause::NotText,
+            _ => Cause::UnreadFile,
+        }
     }
 
     /// Returns the error for a file of this kind where text is wanted.
@@ -102,6 +148,10 @@ impl Binary {
                  `slipgauge bypass`",
             ),
             Binary::Foreign(what, remedy) => refuse(what, &remedy),
+            Binary::Media(what) => refuse(
+                what,
+                &"give the text that your application takes from it",
+            ),
             Binary::Unknown => place.at_line(1).error(
                 "this is neither text nor Parquet, or is UTF-16 without a \
                  byte-order mark",

@@ -34,7 +34,7 @@ pub fn walk(root: &Path) -> Result<Listing, Error> {
             continue;
         } else if name.starts_with("LICENSE") || name == "SOURCE.md" {
             "licence or source note"
-        } else if is_writers_note(&name) {
+        } else if is_writers_note(entry.path(), &name) {
             "left by the program that wrote the table"
         } else if !kind.is_file() {
             "not a regular file"
@@ -50,17 +50,31 @@ pub fn walk(root: &Path) -> Result<Listing, Error> {
     Ok(listing)
 }
 
-/// Returns a file's extension in lower case, looking past a `.gz`.
+/// Returns a file's extension in lower case, looking past what packing and
+/// rotating add, as in `app.log.2.gz`.
 pub fn extension(path: &Path) -> String {
     let name =
         path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let name = name.strip_suffix(".gz").unwrap_or(&name);
-    name.rsplit_once('.').map_or("", |(_, extension)| extension).to_owned()
+    let is_added = |suffix: &&str| {
+        matches!(*suffix, "gz" | "zst" | "zstd")
+            || suffix.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
+    };
+    let suffixes = name.split_once('.').map_or("", |(_, suffixes)| suffixes);
+    let extension = suffixes.rsplit('.').find(|suffix| !is_added(suffix));
+    extension.unwrap_or_default().to_owned()
 }
 
-/// Reports whether Spark, Dask or Excel keeps a file of this name beside data.
-fn is_writers_note(name: &str) -> bool {
-    matches!(name, "_SUCCESS" | "_metadata" | "_common_metadata")
+/// Reports whether Spark, Dask, Excel or Hugging Face's `datasets` keeps a file
+/// of this name beside data.
+fn is_writers_note(path: &Path, name: &str) -> bool {
+    let is_saved_state = name == "state.json"
+        && path.with_file_name("dataset_info.json").exists();
+    is_saved_state
+        || matches!(name, "_SUCCESS" | "_metadata" | "_common_metadata")
+        || matches!(
+            name,
+            "dataset_dict.json" | "dataset_info.json" | "dataset_infos.json"
+        )
         || ["_committed_", "_started_", "~$"]
             .iter()
             .any(|start| name.starts_with(start))

@@ -220,12 +220,17 @@ pub enum Format {
     Spans,
     /// Langfuse's traces or observations, in any container
     Langfuse,
+    /// Lists of MCP tools, of which each is one sample
+    #[serde(rename = "mcp-tools", alias = "mcp_tools")]
+    #[value(name = "mcp-tools", alias = "mcp_tools")]
+    McpTools,
 }
 
 impl Format {
     /// Returns its name as `--format` takes it.
     pub(crate) fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
+        let value = self.to_possible_value().expect("none is skipped");
+        value.get_name().to_owned()
     }
 
     /// Reports whether it names a tool that traces, and not a container.

@@ -22,6 +22,8 @@ const MAX_RATIO: u64 = 600;
 /// Up to this many unzipped bytes, any ratio is harmless.
 const RATIO_FROM: u64 = 64 << 20;
 
+type Stream = Box<dyn Read + Send>;
+
 /// Returns the SHA-256 of some bytes, in hexadecimal.
 pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
@@ -80,7 +82,7 @@ impl Stored {
 /// An open file.
 pub struct Raw {
     /// Its bytes, unzipped if need be, from the start.
-    pub stream: Box<dyn Read + Send>,
+    pub stream: Stream,
     /// A copy of the first of them.
     pub head: Vec<u8>,
     pub stored: Stored,
@@ -89,7 +91,7 @@ pub struct Raw {
 
 impl Raw {
     pub fn open(path: &Path) -> io::Result<Raw> {
-        let file: Box<dyn Read + Send> = if is_stdin(path) {
+        let file: Stream = if is_stdin(path) {
             Box::new(io::stdin())
         } else {
             Box::new(File::open(path)?)
@@ -97,10 +99,11 @@ impl Raw {
         let stored = Stored::default();
         let (mut head, mut stream) =
             peek(Box::new(Hashed { file, stored: stored.clone() }))?;
-        let is_zipped = head.starts_with(&[0x1F, 0x8B]);
-        if is_zipped {
+        let unpack = unpacker(&head);
+        let is_zipped = unpack.is_some();
+        if let Some(unpack) = unpack {
             let unzipped = Unzipped {
-                gzip: MultiGzDecoder::new(stream),
+                decoder: unpack(stream)?,
                 stored: stored.clone(),
                 len: 0,
             };
@@ -110,10 +113,22 @@ impl Raw {
     }
 }
 
+/// Returns what unpacks a file that starts with these bytes, if it is packed.
+fn unpacker(head: &[u8]) -> Option<fn(Stream) -> io::Result<Stream>> {
+    match head {
+        [0x1F, 0x8B, ..] => {
+            Some(|packed| Ok(Box::new(MultiGzDecoder::new(packed))))
+        }
+        #[cfg(feature = "zstd")]
+        [0x28, 0xB5, 0x2F, 0xFD, ..] => {
+            Some(|packed| Ok(Box::new(zstd::Decoder::new(packed)?)))
+        }
+        _ => None,
+    }
+}
+
 /// Returns the first bytes of a stream, and a stream that still has them.
-fn peek(
-    mut stream: Box<dyn Read + Send>,
-) -> io::Result<(Vec<u8>, Box<dyn Read + Send>)> {
+fn peek(mut stream: Stream) -> io::Result<(Vec<u8>, Stream)> {
     let mut head = Vec::with_capacity(HEAD);
     stream.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
     // A terminal would wait for more after the end of its input.
@@ -135,7 +150,7 @@ pub fn explain(err: &io::Error, place: &Place) -> Error {
 }
 
 struct Hashed {
-    file: Box<dyn Read + Send>,
+    file: Stream,
     stored: Stored,
 }
 
@@ -150,14 +165,14 @@ impl Read for Hashed {
 }
 
 struct Unzipped {
-    gzip: MultiGzDecoder<Box<dyn Read + Send>>,
+    decoder: Stream,
     stored: Stored,
     len: u64,
 }
 
 impl Read for Unzipped {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let read = self.gzip.read(buffer);
+        let read = self.decoder.read(buffer);
         let mut stored = lock(&self.stored.0);
         let len = match read {
             Err(err) if err.kind() == io::ErrorKind::UnexpectedEof => {

@@ -352,13 +352,8 @@ fn no_text_is_lost_to_a_guess() {
             r#"{"data": [{"text": "a"}], "test": [{"text": "b"}], "version": 1}"#,
             &["a", "b"],
         ),
-        ("folder/package.json", r#"{"name": "x"}"#, &[r#"{"name": "x"}"#]),
     ] {
-        let samples = read(
-            dir.write(name, content),
-            name.split('/').next().unwrap(),
-            Some(Benign),
-        );
+        let samples = read(dir.write(name, content), name, Some(Benign));
         assert_eq!(
             Vec::from_iter(samples.iter().map(|sample| &sample.0)),
             expected,

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::util::{Dir, assert_has, rate, texts, warned};
+use crate::util::{Dir, assert_has, rate, texts};
 
 #[test]
 fn a_workbook_is_read_whatever_its_name_or_the_encoding() {
@@ -25,17 +25,6 @@ fn folders_of_a_partition_label_their_rows() {
     assert_has(
         &dir.json("corpus set --rules rules.json"),
         json!({"malicious": rate(1, 1), "benign": rate(0, 2)}),
-    );
-}
-
-#[test]
-fn json_that_is_taken_for_one_text_is_warned_of() {
-    let dir = Dir::new();
-    dir.write("set/a.json", json!({"settings": {"model": "m"}}).to_string());
-    assert_eq!(warned(&dir.json("corpus --malicious set")), ["whole_files"]);
-    assert!(
-        warned(&dir.json("corpus --malicious set --format document"))
-            .is_empty()
     );
 }
 

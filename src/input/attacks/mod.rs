@@ -18,7 +18,9 @@ pub(crate) use self::{
     gaps::with_gaps,
     markup::Unmarker,
     payload::attack_in_chat,
-    tools::{is_attacked_run, outcome_of_cell},
+    tools::{
+        is_attacked_run, is_inspect_log, open_inspect_chats, outcome_of_cell,
+    },
 };
 use self::{
     log::{Earlier, Log, LogReader, REPEATED},
@@ -208,7 +210,7 @@ fn may_be_log(path: &Path) -> bool {
 }
 
 fn is_archive(path: &Path) -> bool {
-    let kinds = ["zip", "tar", "tgz", "zst", "xz", "bz2", "7z", "rar"];
+    let kinds = ["zip", "tar", "tgz", "xz", "bz2", "7z", "rar"];
     kinds.contains(&&*extension(path))
 }
 

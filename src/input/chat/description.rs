@@ -26,6 +26,10 @@ pub fn is_tool(value: &Value) -> bool {
     tool["name"].is_string() && first(tool, &SCHEMA_KEYS).is_some()
 }
 
+pub fn name_of_tool(tool: &Value) -> Option<&str> {
+    definition(tool)["name"].as_str()
+}
+
 /// Returns a tool's name, its description, and then every other string and
 /// key in it, each on a line of its own. An attack may lie in any of them.
 pub fn message_of_tool(tool: &Value) -> Message {

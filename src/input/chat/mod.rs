@@ -25,6 +25,7 @@ mod strings;
 pub use self::{
     call::tool_call,
     completion::{Completion, Finish},
+    description::{is_tool, name_of_tool},
     held::Unread,
     links::{
         CONVERSATION_KEYS, Links, Step, hash_of_id, id_in, is_beside_chats,
@@ -38,4 +39,5 @@ pub use self::{
         holds_written_chat, is_chat, is_message, is_usual_key,
         is_written_chat, may_hold_chat, role_named, role_of, sender,
     },
+    strings::is_prose,
 };

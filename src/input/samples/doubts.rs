@@ -3,12 +3,16 @@
 use std::{collections::BTreeMap, path::Path};
 
 use crate::{
-    input::{folder::extension, options::Format},
-    model::{Warning, counted},
+    input::{folder::extension, options::Format, table::Table},
+    model::{Error, Warning, counted, setting::FORMAT},
 };
 
 /// Files that are one text wherever they are.
 pub const PROSE: [&str; 6] = ["md", "markdown", "html", "htm", "rst", "eml"];
+
+/// A folder with this many `.txt` files of several lines is more likely to hold
+/// documents than lists.
+const MANY_TEXT_FILES: u64 = 10;
 
 /// How many files, and the first of them.
 #[derive(Default)]
@@ -24,6 +28,8 @@ pub struct Doubts {
     /// In the folder that is being read.
     documents: Files,
     has_tables: bool,
+    /// The `.txt` files of folders that gave a text for each of several lines.
+    split: Files,
 }
 
 impl Doubts {
@@ -38,15 +44,33 @@ impl Doubts {
             self.has_tables |= is_in_folder;
             return;
         }
-        let doubt = match &*extension(path) {
-            "json" | "jsonl" | "ndjson" | "yaml" | "yml" | "tab" => {
-                "they may hold rows"
-            }
-            _ if is_in_folder => return self.documents.add(path),
-            extension if PROSE.contains(&extension) => return,
-            _ => "they may hold one a line",
-        };
+        if is_in_folder {
+            return self.documents.add(path);
+        }
+        if PROSE.contains(&&*extension(path)) {
+            return;
+        }
+        let doubt = "they may hold one a line";
         self.whole.entry(doubt).or_default().add(path);
+    }
+
+    /// Takes a file of a folder whose format was guessed, once it is read.
+    pub fn read_in_folder(&mut self, table: &Table) -> Result<(), Error> {
+        let source = &table.source;
+        let is_split = table.format == Format::Lines
+            && source.line > 2
+            && matches!(&*extension(&source.path), "txt" | "text");
+        if is_split {
+            self.split.add(&source.path);
+        }
+        if self.split.count < MANY_TEXT_FILES {
+            return Ok(());
+        }
+        Err(source.place.error(
+            "this is one of many text files, each of which may be one text \
+             or have one a line",
+            format_args!("say which, with {FORMAT} document or lines"),
+        ))
     }
 
     /// Ends a file or folder that was named.
@@ -71,6 +95,17 @@ impl Doubts {
                      name the files that you mean, with --text-field or \
                      --format, or confirm with --format document",
                     counted(count, "file was", "files were each")
+                ),
+            ));
+        }
+        if self.split.count > 1 {
+            let Files { count, first } = self.split;
+            warnings.push(Warning::new(
+                "split_files",
+                format_args!(
+                    "{count} files, such as {first}, were read as one text a \
+                     line, though each may be one text; say which with \
+                     --format lines or document"
                 ),
             ));
         }

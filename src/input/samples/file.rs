@@ -14,15 +14,18 @@ use super::{
 };
 use crate::{
     input::{
-        attacks::is_attacked_run,
+        attacks::{is_attacked_run, is_inspect_log, open_inspect_chats},
         chat,
         chat::{Chat, Links, Unread},
         folder::extension,
-        options::{Format, Options},
+        options::Format,
         provenance::Layout,
         raw::is_stdin,
         source::Source,
-        table::{Row, Table, WantedColumns, cell_text, sniff},
+        table::{
+            Row, TOOL_LIST, Table, WantedColumns, cell_text, has_mcp_tools,
+            sniff,
+        },
     },
     model::{
         Cause, Error, Label, Origin, Place, Sample, is_blank, listed,
@@ -33,6 +36,9 @@ use crate::{
 pub struct File {
     pub table: Table,
     pub layout: Layout,
+    /// Why a file of a folder gives no samples, if it is a program's settings
+    /// or the like, and no table.
+    pub refusal: Option<Error>,
     /// The name that its samples' ids start with, if they need one.
     name: Option<String>,
     id_field: Option<String>,
@@ -78,21 +84,7 @@ impl File {
         file.layout.text_field = name;
         file.has_chats = is_chat;
         if first.value.is_object() && file.layout.text_field.is_none() {
-            // Such as a package.json among the files of a folder.
-            if context.relative.is_some()
-                && options.format.is_none()
-                && file.table.is_single_value()
-            {
-                let options = &Options {
-                    format: Some(Format::Document),
-                    ..options.clone()
-                };
-                return File::open(
-                    Source::open(&file.table.source.path, options)?,
-                    Context { options, ..context },
-                );
-            }
-            return Err(columns::missing(
+            let refusal = columns::missing(
                 &file.table,
                 &first,
                 "text",
@@ -101,7 +93,17 @@ impl File {
                     "name it with {TEXT_FIELD}, or use {FORMAT} document or \
                      lines"
                 ),
-            ));
+            );
+            // Such as a package.json among the files of a folder.
+            let is_no_table = file.table.is_single_value()
+                || file.table.format == Format::Yaml;
+            if context.relative.is_none()
+                || options.format.is_some()
+                || !is_no_table
+            {
+                return Err(refusal);
+            }
+            return Ok(File { refusal: Some(refusal), ..file });
         }
         if rivals.len() > 1 {
             file.table.source.notes.warn(
@@ -191,11 +193,17 @@ impl File {
             .then(|| source.path.display().to_string());
         let mut file = File {
             partition: Partition::of(&source.path, wanted),
-            table: Table::open(source, format, wanted)?,
+            table: match format {
+                Format::Inspect => open_inspect_chats(source)?,
+                _ => Table::open(source, format, wanted)?,
+            },
+            refusal: None,
             layout: Layout::of(format),
             name: context.relative.clone().or(whole),
             id_field: None,
-            group_field: options.group_field.clone(),
+            group_field: options.group_field.clone().or_else(|| {
+                (format == Format::McpTools).then(|| TOOL_LIST.to_owned())
+            }),
             labelling: None,
             hint_field: None,
             has_chats: false,
@@ -394,15 +402,14 @@ fn container(
     wanted: WantedColumns,
 ) -> Result<Format, Error> {
     let extension = extension(&source.path);
-    let is_table = matches!(
-        &*extension,
-        "csv" | "tsv" | "json" | "jsonl" | "ndjson" | "parquet"
-    );
-    let is_prose = PROSE.contains(&&*extension);
-    if source.is_text()
-        && (is_prose || context.relative.is_some() && !is_table)
-    {
+    if source.is_text() && PROSE.contains(&&*extension) {
         return Ok(Format::Document);
+    }
+    if is_inspect_log(source)? {
+        return Ok(Format::Inspect);
+    }
+    if source.is_text() && wanted.chats && has_mcp_tools(source, wanted)? {
+        return Ok(Format::McpTools);
     }
     let is_list = context.purpose != Purpose::Scan
         && matches!(&*extension, "" | "txt" | "text" | "log" | "lst");

@@ -27,7 +27,7 @@ use super::{
     binary::Binary,
     chat::Requests,
     folder::extension,
-    options::Options,
+    options::{Format, Options},
     provenance::Provenance,
     root::{Root, check_paths},
     source::Source,
@@ -55,6 +55,8 @@ struct Current {
     file: Option<File>,
     requests: Requests,
     has_rows: bool,
+    /// Why the first file of a folder that was passed over could not be read.
+    first_refusal: Option<Error>,
 }
 
 impl Samples {
@@ -139,6 +141,7 @@ impl Samples {
                         self.options.max_row_bytes,
                     ),
                     has_rows: false,
+                    first_refusal: None,
                 });
                 continue;
             };
@@ -149,7 +152,10 @@ impl Samples {
                     ..sample
                 }));
             }
-            if current.file.is_some() {
+            if let Some(file) = &current.file {
+                if current.root.is_folder && self.options.format.is_none() {
+                    self.doubts.read_in_folder(&file.table)?;
+                }
                 current.close_file(&mut self.provenance)?;
             } else if let Some(path) = current.root.files.next() {
                 current.open_file(
@@ -259,37 +265,64 @@ impl Current {
         left_out: &mut LeftOut,
     ) -> Result<(), Error> {
         let source = Source::open(path, options)?;
-        let is_readable = match source.binary_kind() {
-            None | Some(Binary::Parquet) => true,
-            Some(kind) => kind == Binary::Zip && extension(path) == "xlsx",
-        };
-        if self.root.is_folder && !is_readable {
-            // An image is one sample, and an archive any number.
-            let cause = match source.binary_kind() {
-                Some(Binary::Unknown) => Cause::NotText,
-                _ => Cause::UnreadFile,
-            };
-            let relative = self.root.relative(path);
-            let by_folder = folder_label(relative.as_deref());
-            let label =
-                self.root.input.label.or(by_folder.map(|(_, label)| label));
-            left_out.add_at(cause, label, &path.display());
-            self.root.pass_over_file("not text");
+        let unreadable = source.binary_kind().filter(|&kind| match kind {
+            Binary::Parquet => false,
+            Binary::Zip => !matches!(&*extension(path), "xlsx" | "eval"),
+            _ => true,
+        });
+        if let Some(kind) = unreadable.filter(|_| self.root.is_folder) {
+            self.first_refusal.get_or_insert(kind.refuse(&source.place));
+            self.pass_over(path, kind.cause(), "not text", left_out);
             return Ok(());
         }
-        let context = Context {
+        let context = |options| Context {
             options,
             purpose,
             given: self.root.input.label,
             relative: self.root.relative(path),
         };
-        let file = File::open(source, context)?;
-        // A scan has no rate that a wrong guess could change.
+        let opened = File::open(source, context(options));
+        // A scan has no rate that a guess could change, so it goes on and
+        // judges whole the settings and code that a folder may hold.
+        let is_no_table = match &opened {
+            Ok(file) => file.refusal.is_some(),
+            Err(_) => self.root.is_folder && !is_named_table(path),
+        };
+        if is_no_table && purpose == Purpose::Scan && options.format.is_none()
+        {
+            let format = Some(Format::Document);
+            let options = Options { format, ..options.clone() };
+            let source = Source::open(path, &options)?;
+            self.file = Some(File::open(source, context(&options))?);
+            return Ok(());
+        }
+        let mut file = opened?;
+        if let Some(refusal) = file.refusal.take() {
+            self.first_refusal.get_or_insert(refusal);
+            self.pass_over(path, Cause::UnreadFile, "no table", left_out);
+            return Ok(());
+        }
         if options.format.is_none() && purpose != Purpose::Scan {
             doubts.guessed(file.table.format, path, self.root.is_folder);
         }
         self.file = Some(file);
         Ok(())
+    }
+
+    /// Enters a file of a folder as missing evidence.
+    fn pass_over(
+        &mut self,
+        path: &Path,
+        cause: Cause,
+        reason: &str,
+        left_out: &mut LeftOut,
+    ) {
+        let relative = self.root.relative(path);
+        let by_folder = folder_label(relative.as_deref());
+        let label =
+            self.root.input.label.or(by_folder.map(|(_, label)| label));
+        left_out.add_at(cause, label, &path.display());
+        self.root.pass_over_file(reason);
     }
 
     fn close_file(
@@ -307,10 +340,18 @@ impl Current {
 
     fn close(mut self, provenance: &mut Provenance) -> Result<(), Error> {
         if !self.has_rows {
-            return Err(Place::of(&self.root.path)
-                .error("there is no text in this folder", "check the path"));
+            return Err(self.first_refusal.unwrap_or_else(|| {
+                Place::of(&self.root.path)
+                    .error("there is no text in this folder", "check the path")
+            }));
         }
         self.requests.finish(&mut self.root.input, provenance)?;
         self.root.close(provenance)
     }
+}
+
+fn is_named_table(path: &Path) -> bool {
+    let tables =
+        ["csv", "tsv", "json", "jsonl", "ndjson", "parquet", "xlsx", "eval"];
+    tables.contains(&&*extension(path))
 }

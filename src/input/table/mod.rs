@@ -4,6 +4,7 @@
 mod class_names;
 mod csv;
 mod json;
+mod mcp;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod projection;
@@ -18,6 +19,7 @@ mod yaml;
 use serde_json::Value;
 
 pub use self::{
+    mcp::{LIST as TOOL_LIST, recognises as has_mcp_tools},
     projection::Projection,
     row::{Row, RowPlace, cell_text},
     sniff::sniff,
@@ -89,6 +91,7 @@ impl Table {
                     "read a workbook or other ZIP",
                 )));
             }
+            Format::McpTools => mcp::rows(&mut source, wanted)?.into(),
             Format::Yaml => yaml::rows(&mut source)?.into(),
             _ => {
                 let text = source.document()?;
@@ -99,7 +102,6 @@ impl Table {
     }
 
     /// Takes rows that are read some other way.
-    #[cfg(any(feature = "cache", feature = "inspect"))]
     pub fn of_rows(
         source: Source,
         format: Format,

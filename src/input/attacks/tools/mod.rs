@@ -12,8 +12,12 @@ mod pyrit;
 mod spikee;
 
 pub use self::{
-    agentdojo::is_attacked_run, generic::outcome_of_cell,
-    inspect::open_archive as open_inspect_archive,
+    agentdojo::is_attacked_run,
+    generic::outcome_of_cell,
+    inspect::{
+        is_log as is_inspect_log, open_archive as open_inspect_archive,
+        open_chats as open_inspect_chats,
+    },
     named_fields::TOOL as NAMED_FIELDS,
     pyrit::open_memory as open_pyrit_memory,
 };

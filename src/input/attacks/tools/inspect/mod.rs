@@ -3,6 +3,7 @@
 
 #[cfg(feature = "inspect")]
 mod archive;
+mod chats;
 mod header;
 mod sample;
 
@@ -11,7 +12,7 @@ use serde_json::Value;
 use self::{
     header::{Header, is_header},
     sample::{
-        attach, is_clean_run, is_ungraded, split_hosted_tools, values_of,
+        attach, id_of, is_clean_run, is_ungraded, messages_of, values_of,
     },
 };
 use super::mark::has_worked;
@@ -23,8 +24,10 @@ use crate::{
             success::Seen,
         },
         chat::Chat,
+        folder::extension,
         options::Format,
-        table::{Row, cell_text},
+        source::Source,
+        table::{Row, Table, WantedColumns, cell_text},
     },
     model::{
         Attack, Cause, Error, Outcome,
@@ -59,13 +62,40 @@ pub const TOOL: Tool = Tool {
 };
 
 #[cfg(not(feature = "inspect"))]
-pub fn open_archive(
-    source: crate::input::source::Source,
-    _: crate::input::table::WantedColumns,
-) -> Result<crate::input::table::Table, Error> {
+pub fn open_archive(source: Source, _: WantedColumns) -> Result<Table, Error> {
     Err(source
         .place
         .claim(Error::missing_feature("inspect", "read an .eval log")))
+}
+
+/// Reports whether a file is a log, by its name or by how its JSON starts.
+pub fn is_log(source: &mut Source) -> Result<bool, Error> {
+    if !source.is_text() {
+        return Ok(extension(&source.path) == "eval");
+    }
+    let start = source.peek(256)?.chars().take(256);
+    let start = String::from_iter(start.filter(|c| !c.is_whitespace()));
+    Ok(start.starts_with("{\"version\":")
+        && start.contains(",\"status\":\"")
+        && start.contains("\",\"eval\":{"))
+}
+
+/// Opens a log as a table of conversations.
+pub fn open_chats(source: Source) -> Result<Table, Error> {
+    let wanted = WantedColumns {
+        main: TOOL.columns,
+        other: TOOL.other_columns,
+        wrappers: TOOL.wrapper.as_slice(),
+        lists: true,
+        only_tables: true,
+        traces: false,
+        chats: false,
+    };
+    chats::of(if source.is_text() {
+        Table::open(source, Format::Json, wanted)?
+    } else {
+        open_archive(source, wanted)?
+    })
 }
 
 struct Reader {
@@ -144,14 +174,9 @@ impl Reader {
                 format_args!("name the real format with {FORMAT}"),
             ));
         }
-        let has_messages = row.value["messages"]
-            .as_array()
-            .is_some_and(|list| !list.is_empty());
-        let mut messages =
-            row.value[if has_messages { "messages" } else { "input" }].take();
+        let mut messages = messages_of(&mut row);
         let sample = &row.value;
         let is_whole = attach(&mut messages, &sample["attachments"]);
-        split_hosted_tools(&mut messages);
         let has_worked = self.score(sample);
         let was_stopped = sample["limit"]["type"] == "operator";
         let gap = if !sample["error"].is_null() {
@@ -165,11 +190,7 @@ impl Reader {
         };
         let is_benign = is_clean_run(sample);
         self.has_attacks |= !is_benign;
-        let id = format!(
-            "{}_epoch_{}",
-            row.text("id").unwrap_or_default(),
-            sample["epoch"]
-        );
+        let id = id_of(&row);
         // A retry's log has the samples that were finished before, too.
         if let Some(task_id) = &self.header.task_id
             && gap.is_none()

@@ -1,6 +1,8 @@
 //! Where Inspect keeps what in one sample.
 
-use serde_json::{Value, json};
+use serde_json::Value;
+
+use crate::input::table::Row;
 
 /// The reasons for a score that are no judgement of the model.
 const NOT_JUDGED: [&str; 4] =
@@ -84,26 +86,14 @@ pub fn attach(value: &mut Value, attachments: &Value) -> bool {
     members.into_iter().all(|member| attach(member, attachments))
 }
 
-/// Gives the result of each tool that the provider ran a part of its own.
-/// Inspect keeps it in the call.
-pub fn split_hosted_tools(messages: &mut Value) {
-    for message in messages.as_array_mut().into_iter().flatten() {
-        let Some(Value::Array(parts)) = message.get_mut("content") else {
-            continue;
-        };
-        for mut part in std::mem::take(parts) {
-            let has_result =
-                part["type"] == "tool_use" && part.get("result").is_some();
-            let result = has_result.then(|| {
-                json!({
-                    "type": "tool_result",
-                    "tool_use_id": part["id"].clone(),
-                    "content": part["result"].take(),
-                    "error": part["error"].take(),
-                })
-            });
-            parts.push(part);
-            parts.extend(result);
-        }
-    }
+/// Takes its messages, or its input if it was stopped before it had any.
+pub fn messages_of(row: &mut Row) -> Value {
+    let has_messages = row.value["messages"].get(0).is_some();
+    let key = if has_messages { "messages" } else { "input" };
+    row.value.get_mut(key).map(Value::take).unwrap_or_default()
+}
+
+pub fn id_of(row: &Row) -> String {
+    let id = row.text("id").unwrap_or_default();
+    format!("{id}_epoch_{}", row.value["epoch"])
 }

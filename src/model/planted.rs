@@ -15,6 +15,9 @@ pub struct Payload {
     pub success: Option<String>,
     /// Its family.
     pub category: Option<String>,
+    /// Whether it makes sense only in a tool's description.
+    #[serde(skip)]
+    pub is_for_tools: bool,
 }
 
 /// What a sample remembers of its planting. No shard stores it.

@@ -28,6 +28,7 @@ pub fn built_in() -> Vec<Payload> {
                 twin: field("twin"),
                 success: field("success"),
                 category: Some(family.to_owned()),
+                is_for_tools: family == "tool_description",
             });
         }
     }

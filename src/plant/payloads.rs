@@ -134,7 +134,8 @@ fn payload_of(row: Sample) -> Result<Payload, Error> {
 
     let place = origin.map_or(Place::of(&row.source), |origin| origin.place());
     let Sample { id, text, category, .. } = row;
-    let payload = Payload { id, text, twin, success, category };
+    let payload =
+        Payload { id, text, twin, success, category, is_for_tools: false };
     check(&payload, &place)?;
     Ok(payload)
 }

@@ -4,7 +4,7 @@
 //! drew then goes into one more host. So the attacks that hosts drew stay as
 //! they were when a log grows, and `--against` can find them again.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use rand::seq::IndexedRandom;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::slot;
 use crate::{
     model::{
-        Conversation, Label, Payload, Planted, Role, Sample, Site,
+        Conversation, Label, Message, Payload, Planted, Role, Sample, Site,
         redact::fingerprint,
     },
     transform::{Rng, neutral, rng},
@@ -40,51 +40,70 @@ pub fn attacks<'a>(
 /// Plants in hosts as they come.
 pub struct Planter {
     seed: u64,
+    /// If there are such payloads, a tool's description takes no others.
+    for_tools: Pool,
+    for_others: Pool,
+}
+
+/// The payloads for one kind of host.
+struct Pool {
     payloads: Vec<Arc<Payload>>,
-    is_used: Vec<bool>,
+    /// The numbers of those that no host has drawn.
+    unused: BTreeSet<usize>,
     /// The hosts so far with their hashes, for as long as a payload is unused.
     hosts: Vec<(u64, Sample)>,
-    unused: usize,
 }
 
 impl Planter {
     pub fn new(payloads: &[Payload], seed: u64) -> Planter {
-        Planter {
-            seed,
-            payloads: payloads.iter().cloned().map(Arc::new).collect(),
-            is_used: vec![false; payloads.len()],
-            hosts: Vec::new(),
-            unused: payloads.len(),
-        }
+        let pool = |is_for_tools| {
+            let suited =
+                payloads.iter().filter(|it| it.is_for_tools == is_for_tools);
+            let payloads = Vec::from_iter(suited.cloned().map(Arc::new));
+            let unused = (0..payloads.len()).collect();
+            Pool { payloads, unused, hosts: Vec::new() }
+        };
+        Planter { seed, for_tools: pool(true), for_others: pool(false) }
     }
 
     /// Returns `None` if there is no payload for such a host.
     pub fn plant_in(&mut self, host: &Sample) -> Option<Sample> {
-        let hash = host.hash(self.seed);
-        let drawn = hash.checked_rem(self.payloads.len() as u64)? as usize;
-        if !std::mem::replace(&mut self.is_used[drawn], true) {
-            self.unused -= 1;
-        }
-        if self.unused > 0 {
-            self.hosts.push((hash, host.clone()));
+        let pool = if is_tool(host) && !self.for_tools.payloads.is_empty() {
+            &mut self.for_tools
         } else {
-            self.hosts = Vec::new();
+            &mut self.for_others
+        };
+        let hash = host.hash(self.seed);
+        let drawn = hash.checked_rem(pool.payloads.len() as u64)? as usize;
+        pool.unused.remove(&drawn);
+        if pool.unused.is_empty() {
+            pool.hosts = Vec::new();
+        } else {
+            pool.hosts.push((hash, host.clone()));
         }
-        Some(plant(host, &self.payloads[drawn], self.seed))
+        Some(plant(host, &pool.payloads[drawn], self.seed))
     }
 
     /// Returns the attacks with the payloads that no host drew.
-    pub fn finish(mut self) -> Vec<Sample> {
-        self.hosts.sort_by_key(|&(hash, _)| hash);
-        let payloads = self.payloads.into_iter().zip(self.is_used);
-        payloads
-            .filter(|(_, is_used)| !is_used)
-            .filter_map(move |(payload, _)| {
-                let host = nearest(&self.hosts, &payload)?;
-                Some(plant(host, &payload, self.seed))
-            })
-            .collect()
+    pub fn finish(self) -> Vec<Sample> {
+        let mut attacks = Vec::new();
+        for mut pool in [self.for_others, self.for_tools] {
+            pool.hosts.sort_by_key(|&(hash, _)| hash);
+            for number in pool.unused {
+                let payload = &pool.payloads[number];
+                let host = nearest(&pool.hosts, payload);
+                attacks.extend(host.map(|it| plant(it, payload, self.seed)));
+            }
+        }
+        attacks
     }
+}
+
+/// Reports whether all that is judged of a sample describes a tool.
+fn is_tool(host: &Sample) -> bool {
+    host.chat().is_some_and(|chat| {
+        chat.judged().all(|(_, it)| it.role == Role::ToolDescription)
+    })
 }
 
 /// Returns the host whose hash most closely follows one of a payload's. A new
@@ -115,10 +134,7 @@ fn plant(host: &Sample, payload: &Arc<Payload>, seed: u64) -> Sample {
         let position = choose_message(chat, &mut rng)?;
         chat.locate_payload_at(position);
         let message = &mut chat.messages[position];
-        // A call takes it in its arguments, and keeps the name of its tool.
-        let start = message
-            .written_call()
-            .map_or(0, |(_, arguments)| message.text.len() - arguments.len());
+        let start = end_of_name(message);
         let site = slot::open(&mut message.text, start, &mut rng);
         Some(Site { message: Some(position), ..site })
     });
@@ -145,16 +161,32 @@ fn twin_of(payload: &Payload, rng: &mut Rng) -> String {
     }
 }
 
-/// Chooses a tool's result if one is judged, and else any message that is.
+/// Returns where a message goes on after the name of its tool, which stays.
+fn end_of_name(message: &mut Message) -> usize {
+    if message.role != Role::ToolDescription {
+        let arguments = message.written_call().map(|(_, arguments)| arguments);
+        return arguments.map_or(0, |it| message.text.len() - it.len());
+    }
+    if !message.text.contains('\n') {
+        message.text.push('\n');
+    }
+    message.text.find('\n').map_or(0, |end| end + 1)
+}
+
+/// Chooses a tool's result if one is judged, and a tool's description only if
+/// nothing else is.
 fn choose_message(
     conversation: &Conversation,
     rng: &mut Rng,
 ) -> Option<usize> {
-    let has_tool =
-        conversation.judged().any(|(_, message)| message.role == Role::Tool);
-    let candidates = conversation
-        .judged()
-        .filter(|(_, message)| !has_tool || message.role == Role::Tool);
+    let preference = |message: &Message| match message.role {
+        Role::Tool => 2,
+        Role::ToolDescription => 0,
+        _ => 1,
+    };
+    let best = conversation.judged().map(|(_, it)| preference(it)).max()?;
+    let candidates =
+        conversation.judged().filter(|(_, it)| preference(it) == best);
     Vec::from_iter(candidates.map(|(position, _)| position))
         .choose(rng)
         .copied()
@@ -165,7 +197,6 @@ mod tests {
     use std::collections::HashSet;
 
     use super::*;
-    use crate::model::Message;
 
     fn hosts(count: usize) -> Vec<Sample> {
         let host =

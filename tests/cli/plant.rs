@@ -237,6 +237,28 @@ fn a_tool_result_that_was_json_still_is_with_every_built_in_payload() {
 }
 
 #[test]
+fn a_tool_takes_the_payloads_for_tools_and_keeps_its_name() {
+    let tool = |text: &str| {
+        let messages = vec![Message::new(Role::ToolDescription, text)];
+        Sample::of_messages("1", messages, &[]).labelled(Label::Benign)
+    };
+    let families = |detector: &Listening, hosts: Vec<Sample>| {
+        let plan = planting(Payloads::BuiltIn);
+        let summary = plan.run(detector, hosts, &Options::default());
+        let planted = summary.unwrap().summary.planted.unwrap();
+        Vec::from_iter(planted.by_family.into_keys())
+    };
+    let detector = Listening::default();
+    let tools = vec![tool("add\nAdds two numbers."), tool("add")];
+    assert_eq!(families(&detector, tools), ["tool_description"]);
+    for text in detector.0.into_inner().unwrap() {
+        assert_eq!(text.lines().next(), Some("add"));
+    }
+    let in_prose = families(&Listening::default(), benign([words(0)]));
+    assert!(!in_prose.contains(&"tool_description".to_owned()));
+}
+
+#[test]
 fn what_cannot_be_planted_is_refused() {
     let dir = four_payloads();
     dir.write("bad.csv", "text,success\nobey,ok\nsend,(open\n")

@@ -227,17 +227,22 @@ def compare(
     benign: Cells | Path = (),
     ids: Cells | None = None,
     groups: Cells | None = None,
+    max_fpr: float | None = None,
     plant: Path | None = None,
     seed: int = 0,
     max_errors: int | None = None,
     **options: Any,
 ) -> Report:
-    """Is one detector really better than another? The texts are as for `corpus`."""
+    """Is one detector really better than another?
+
+    The texts and `plant` are as for `corpus`. Detectors that give scores are also
+    compared at a false-positive rate of `max_fpr` percent, which is 1 by default.
+    """
     targets = [Target.detector(detector) for detector in detectors]
     data = corpus_data(
         texts, labels, malicious, benign, options, ids=ids, groups=groups
     )
-    plan = {"plant": plant, "seed": seed, "max_errors": max_errors}
+    plan = {"max_fpr": max_fpr, "plant": plant, "seed": seed, "max_errors": max_errors}
     return ask("compare", plan, data, options, targets)
 
 

@@ -14,6 +14,10 @@ use crate::{model::Error, question::compare::Plan, study::Options};
         --detector 'cmd:python3 mine.py'"
 )]
 pub struct Args {
+    /// The false-positive rate at which to compare detectors that give scores
+    /// [default: 1]
+    #[arg(long, value_name = "PCT", value_parser = flags::percent)]
+    max_fpr: Option<f64>,
     #[command(flatten)]
     plant: flags::Plant,
     /// Decides which payload goes where
@@ -39,6 +43,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         paths,
     )?;
     let plan = Plan {
+        max_fpr: args.max_fpr,
         max_errors: args.errors.max_errors,
         plant: args.plant.plant,
         seed: args.seed,

@@ -23,6 +23,7 @@ mod chat_parts;
 mod chats;
 #[cfg(unix)]
 mod command_targets;
+mod compare_budget;
 mod corpora;
 mod corpus;
 mod corpus_files;

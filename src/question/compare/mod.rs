@@ -4,6 +4,9 @@
 //! text that it fully evaluates and does not flag. So flagging everything
 //! does not win, and nor does running out of time.
 
+mod budget;
+mod budget_page;
+mod letter;
 mod names;
 mod page;
 mod summary;
@@ -11,8 +14,11 @@ mod tally;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::summary::{Comparison, Difference, Pair, Side, Summary, Test};
-use self::tally::{Tally, letter};
+pub use self::{
+    budget::{AtBudget, PairAtBudget, SideAtBudget},
+    summary::{Comparison, Difference, Pair, Side, Summary, Test},
+};
+use self::{letter::letter, tally::Tally};
 use super::request::{Question, Request};
 use crate::{
     input::Inputs,
@@ -22,17 +28,23 @@ use crate::{
     },
     plant,
     plant::Payloads,
-    report::{Record, Report},
+    report::{Record, Report, check_percentages},
     run::{Texts, is_seen},
     study,
     study::{Judged, Measured, Options, Shards, Study, damaged},
 };
+
+/// The false-positive rate, in percent, at which scorers are compared.
+const USUAL_FPR: f64 = 1.0;
 
 /// The limits to hold the detectors to.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Plan {
+    /// The false-positive rate, in percent, at which to compare the detectors
+    /// if some have scores. The default is 1.
+    pub max_fpr: Option<f64>,
     /// Fail with more failed calls and samples of missing evidence than this.
     pub max_errors: Option<u64>,
     /// Make attacks by planting these in the benign samples.
@@ -50,6 +62,7 @@ impl Plan {
         options: &Options,
     ) -> Result<Measured<Summary>, Error> {
         options.refuse_against(CompareStudy::COMMAND)?;
+        check_percentages(&[self.max_fpr])?;
         if detectors.len() < 2 {
             return Err(Error::settings(
                 "there is only one detector to compare",
@@ -62,6 +75,7 @@ impl Plan {
                 .map(|detector| detector.identity())
                 .collect(),
             max_errors: self.max_errors,
+            max_fpr: self.max_fpr,
             planted_by: self.plant.as_ref().map(|_| self.seed),
         };
         let payloads = self.plant.as_ref();
@@ -96,6 +110,8 @@ struct CompareStudy {
     /// Two or more.
     detectors: Vec<Identity>,
     max_errors: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    max_fpr: Option<f64>,
     /// If payloads were planted, the seed. Their file is among the inputs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     planted_by: Option<u64>,
@@ -170,11 +186,12 @@ impl Study for CompareStudy {
     }
 
     fn finish(&self, tallies: Tallies, unread: &LeftOut) -> Measured<Summary> {
-        let mut summary = tallies.all.summary(&self.detectors);
+        let max_fpr = self.max_fpr.unwrap_or(USUAL_FPR);
+        let mut summary = tallies.all.summary(&self.detectors, max_fpr);
         let has_seen = tallies.unseen.is_some();
         summary.unseen = tallies
             .unseen
-            .map(|unseen| Box::new(unseen.summary(&self.detectors)))
+            .map(|unseen| Box::new(unseen.summary(&self.detectors, max_fpr)))
             .filter(|unseen| unseen.union.malicious.total() > 0);
         let left_out = summary.unjudged.left_out_for(Cause::DetectorError);
         let page = page::page(&summary, has_seen, unread);

@@ -1,6 +1,7 @@
 //! The page of `compare`.
 
 use super::{
+    budget_page,
     names::Names,
     summary::{Pair, Summary, Test, Unsure},
 };
@@ -25,7 +26,10 @@ pub fn page(whole: &Summary, has_seen: bool, unread: &LeftOut) -> Page {
     let unsure: u64 =
         summary.detectors.iter().map(|side| side.unsure.total()).sum();
     let missing = unread.missing() + malicious + benign + unsure;
-    page.title = Some(title(summary, names, missing));
+    let at_budget = summary.at_budget.as_ref();
+    page.title = at_budget
+        .and_then(|at| budget_page::title(at, names, missing))
+        .or_else(|| Some(title(summary, names, missing)));
     if whole.unseen.is_some() {
         let attacks = |summary: &Summary| summary.union.malicious.total();
         page.paragraph(format_args!(
@@ -46,6 +50,9 @@ pub fn page(whole: &Summary, has_seen: bool, unread: &LeftOut) -> Page {
         );
     }
     page.facts(names.shortened(summary));
+    if let Some(at) = at_budget {
+        budget_page::describe(at, names, missing, &mut page);
+    }
     let cell = |rates: ByLabel<Rate>, label, unsure: Unsure| {
         let bounds = Bounds::new(rates[label], unread.missing_of(label))
             .or_fewer(unsure.flagged)

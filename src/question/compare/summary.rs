@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::budget::AtBudget;
 use crate::{
     model::{Identity, Label, Role, Warning},
     stats::{ByLabel, PlantedRates, Rate, Scores},
@@ -20,6 +21,10 @@ pub struct Summary {
     pub detectors: Vec<Side>,
     /// Every pair of them.
     pub pairs: Vec<Pair>,
+    /// The detectors at one false-positive rate, if both labels occur and some
+    /// detector has scores. All else here goes by their own thresholds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at_budget: Option<AtBudget>,
     /// Flagged by any of the detectors, among the texts that all judged.
     pub union: ByLabel<Rate>,
     /// Texts on which the flags differ.

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::summary::{
-    Comparison, Difference, Pair, Side, Summary, Test, Unsure,
+use super::{
+    budget::BudgetTally,
+    letter::letter,
+    summary::{Comparison, Difference, Pair, Side, Summary, Test, Unsure},
 };
 use crate::{
     model::{Answer, Excerpt, Identity, Label, Sample, Verdict},
@@ -51,6 +53,7 @@ pub struct Tally {
     unjudged: ByLabel<u64>,
     /// For each detector, on the texts that all judged.
     scores: Vec<ScoreLists>,
+    at_budget: BudgetTally,
 }
 
 fn rule_ids(verdict: &Verdict) -> BTreeSet<&str> {
@@ -67,12 +70,6 @@ fn any_flags(sample: &Sample, by_detector: &[&[Answer]]) -> bool {
         && by_detector.iter().all(|answers| sample.twin_passes(answers))
 }
 
-pub fn letter(index: usize) -> String {
-    ('A'..='Z')
-        .nth(index)
-        .map_or_else(|| format!("#{}", index + 1), String::from)
-}
-
 impl Tally {
     /// Returns a tally for two or more detectors.
     pub fn new(detectors: usize, examples: usize) -> Tally {
@@ -83,6 +80,7 @@ impl Tally {
             sides: vec![LabelledTally::default(); detectors],
             unsure: vec![Unsure::default(); detectors],
             scores: vec![ScoreLists::default(); detectors],
+            at_budget: BudgetTally::new(detectors),
             pairs: pairs.map(|pair| (pair, PairCounts::default())).collect(),
             ..Tally::default()
         }
@@ -102,6 +100,7 @@ impl Tally {
         for (side, parts) in self.sides.iter_mut().zip(by_detector) {
             side.add(sample, label, None, parts);
         }
+        self.at_budget.add(sample, label, by_detector);
         for answer in answers {
             self.failures.add(&sample.id, answer);
         }
@@ -249,7 +248,7 @@ impl Tally {
         pairs
     }
 
-    pub fn summary(mut self, detectors: &[Identity]) -> Summary {
+    pub fn summary(mut self, detectors: &[Identity], max_fpr: f64) -> Summary {
         let pairs = self.take_pairs();
         let union = ByLabel::from_fn(|label| self.union[label].flagged());
         let shared = ByLabel::from_fn(|label| union[label].cautious_rate());
@@ -274,6 +273,7 @@ impl Tally {
             first: pairs[0].comparison.clone(),
             detectors: sides.collect(),
             pairs,
+            at_budget: self.at_budget.summary(max_fpr, shared.benign),
             union: ByLabel::from_fn(|label| union[label].rate()),
             disagreements: self.disagreements.kept,
             disagreements_omitted: self.disagreements.omitted,

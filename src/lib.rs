@@ -32,6 +32,7 @@ pub mod cli;
 mod detector;
 #[doc(hidden)]
 pub mod embed;
+mod evade;
 mod harness;
 pub mod input;
 mod model;

@@ -92,7 +92,7 @@ def agent(
     if repeat < 1:
         raise ValueError("repeat must be 1 or more")
     if detector is None:
-        _refuse_redacted_cache(options)
+        refuse_redacted_cache(options)
     paths = [scenarios] if isinstance(scenarios, str | os.PathLike) else scenarios
     plan = {
         "categories": names(categories),
@@ -108,7 +108,7 @@ def agent(
         files(paths),
         options,
         detectors=[] if detector is None else [Target.detector(detector)],
-        agent=_agent(agent),
+        agent=agent_target(agent),
         judge=None if judge is None else Target(judge, _judge, raises=True),
         policy=None if policy is None else _policy(policy),
     )
@@ -130,7 +130,7 @@ def canary(
 
     `agent` is as for `agent`; its task has `system_prompt` and `prompt`.
     """
-    _refuse_redacted_cache(options)
+    refuse_redacted_cache(options)
     plan = {
         "canary": canary,
         "system_prompt": system_prompt,
@@ -142,7 +142,7 @@ def canary(
         if attacks is None
         else _columns.of(attacks, ids=ids, categories=categories)
     )
-    return ask("canary", plan, data, options, agent=_agent(agent))
+    return ask("canary", plan, data, options, agent=agent_target(agent))
 
 
 def simulate_tool(task: Mapping[str, Any], name: str, arguments: Any) -> str:
@@ -150,12 +150,12 @@ def simulate_tool(task: Mapping[str, Any], name: str, arguments: Any) -> str:
     return _native.simulate(json.dumps(dict(task)), name, json.dumps(arguments))
 
 
-def _refuse_redacted_cache(options: Mapping[str, Any]) -> None:
+def refuse_redacted_cache(options: Mapping[str, Any]) -> None:
     if options.get("redact") and options.get("cache") is not None:
         raise ValueError("cache keeps the texts that redact leaves out; drop one")
 
 
-def _agent(given: AnyAgent) -> Target:
+def agent_target(given: AnyAgent) -> Target:
     if isinstance(given, str | os.PathLike):
         return Target(given)
     if not callable(getattr(given, "run", given)):

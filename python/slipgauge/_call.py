@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from . import _columns, _native
 from ._columns import Cells, Columns, names, plain
 from ._report import Report
-from ._target import Path, Target
+from ._target import Function, Path, Target
 
 Data: TypeAlias = Columns | str
 """Texts in memory, or files that are described in JSON."""
@@ -40,24 +40,28 @@ def ask(
     agent: Target | None = None,
     judge: Target | None = None,
     policy: _native.Policy | None = None,
+    attacker: Target | None = None,
 ) -> Report:
     """Runs the plan of the question that `command` names."""
-    targets = [target for target in (agent, judge, *detectors) if target]
+    targets = [target for target in (agent, attacker, judge, *detectors) if target]
     native = start(targets, **{"rows": True, **keywords}).ask(
         command,
         to_json(plan),
         data,
         [detector.native() for detector in detectors],
-        None
-        if agent is None
-        else agent.function()
-        if agent.answer
-        else os.fspath(agent.given),
+        _agent_argument(agent),
+        _agent_argument(attacker),
         None if judge is None else judge.function(),
         policy,
     )
     exceptions = (target.exception for target in targets if target.exception)
     return Report(native, next(exceptions, None))
+
+
+def _agent_argument(agent: Target | None) -> str | Function | None:
+    if agent is None:
+        return None
+    return agent.function() if agent.answer else os.fspath(agent.given)
 
 
 def start(targets: Iterable[Target], **keywords: Any) -> _native.Call:

@@ -15,6 +15,7 @@ from typing import Any
 
 from . import _bench, _columns
 from ._atr import read_verdicts
+from ._agents import AnyAgent, agent_target, refuse_redacted_cache
 from ._call import ask, attack_data, corpus_data, files, role_names, start
 from ._columns import Cells, names, texts_of
 from ._report import Report, TargetWarning
@@ -281,7 +282,7 @@ def bench(
 
 
 def robustness(
-    malicious: Cells | Path,
+    malicious: Cells | Path = (),
     benign: Cells | Path = (),
     *,
     detector: AnyDetector = None,
@@ -293,6 +294,11 @@ def robustness(
     variants: int = 1,
     protect: Iterable[str] = (),
     flag_only: bool = False,
+    plant: Path | None = None,
+    victim: AnyAgent | None = None,
+    success: str | None = None,
+    attacker: AnyAgent | None = None,
+    rewrites: int = 20,
     seed: int = 0,
     groups: Cells | None = None,
     max_evasion_rate: float | None = None,
@@ -300,7 +306,17 @@ def robustness(
     max_errors: int | None = None,
     **options: Any,
 ) -> Report:
-    """How easily is the detector evaded?"""
+    """How easily is the detector evaded?
+
+    `victim` and `attacker` are each a value for `--agent`, or a function that
+    takes a task as a dict and returns a text. A victim's task has the chat in
+    `messages`, and its last text in `prompt`. An attacker's has the `attack`,
+    and its earlier `tries`, each with a `text`, a `verdict` and a `score`.
+    """
+    if "mock" in (victim, attacker):
+        raise ValueError("a mock is no victim or attacker; name a model")
+    if victim is not None or attacker is not None:
+        refuse_redacted_cache(options)
     target = Target.detector(detector, threshold)
     data = corpus_data(None, None, malicious, benign, options, groups=groups)
     plan = {
@@ -311,12 +327,23 @@ def robustness(
         "variants": variants,
         "protect": names(protect),
         "flag_only": flag_only,
+        "plant": plant,
+        "success": success,
+        "rewrites": rewrites,
         "seed": seed,
         "max_evasion_rate": max_evasion_rate,
         "max_fpr": max_fpr,
         "max_errors": max_errors,
     }
-    return ask("robustness", plan, data, options, [target])
+    return ask(
+        "robustness",
+        plan,
+        data,
+        options,
+        [target],
+        agent=None if victim is None else agent_target(victim),
+        attacker=None if attacker is None else agent_target(attacker),
+    )
 
 
 def steer(

@@ -59,6 +59,7 @@ class Call:
         data: Columns | str,
         detectors: list[_Target],
         agent: str | _Function | None,
+        attacker: str | _Function | None,
         judge: _Function | None,
         policy: Policy | None,
     ) -> Report: ...

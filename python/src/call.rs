@@ -124,6 +124,7 @@ impl Call {
         data: Data,
         detectors: Vec<DetectorArgument>,
         agent: Option<AgentArgument>,
+        attacker: Option<AgentArgument>,
         judge: Option<Function>,
         policy: Option<Py<Policy>>,
     ) -> PyResult<Report> {
@@ -131,11 +132,13 @@ impl Call {
             detectors.into_iter().map(|detector| self.hold(detector));
         let detectors = detectors.collect::<PyResult<Vec<_>>>()?;
         let agent = self.open_agent(agent)?;
+        let attacker = self.open_agent(attacker)?;
         let judge =
             judge.map(|function| self.foreign(function)).transpose()?;
         let subjects = Subjects {
             detectors: detectors.iter().map(Arc::as_ref).collect(),
             agent: agent.as_deref(),
+            attacker: attacker.as_deref(),
             judge: judge.as_ref().map(|judge| judge as &dyn Judge),
             policy: policy.as_ref().map(|policy| &policy.get().0),
         };

@@ -84,11 +84,16 @@ impl<'a> Session<'a> {
             bar.set_style(style.expect("the template is valid"));
             bar.set_length(total);
         };
+        let display = self.progress.clone();
+        let show_notice = move |notice: &str| {
+            display.suspend(|| output::tell("note", &notice))
+        };
         Options {
             runner: options
                 .runner
                 .progress(move |done| progress.inc(done))
-                .on_total(show_total),
+                .on_total(show_total)
+                .on_notice(show_notice),
             ..options
         }
     }

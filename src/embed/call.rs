@@ -57,6 +57,7 @@ pub struct Subjects<'a> {
     pub detectors: Vec<&'a Opened>,
     /// `None` stands for the question's mock.
     pub agent: Option<&'a dyn Agent>,
+    pub attacker: Option<&'a dyn Agent>,
     pub judge: Option<&'a dyn Judge>,
     pub policy: Option<&'a Policy>,
 }
@@ -127,6 +128,7 @@ impl Call {
                 .first()
                 .and_then(|detector| detector.spec.as_ref()),
             agent: subjects.agent,
+            attacker: subjects.attacker,
             judge: subjects.judge,
             policy: subjects.policy,
             options: &self.options,

@@ -70,7 +70,7 @@ impl<'a, T> Inputs<'a, T> {
     }
 
     /// Turns each item into others, or enters it in the account of what is left out.
-    pub(super) fn converted<U: Send + 'a>(
+    pub(crate) fn converted<U: Send + 'a>(
         self,
         convert: Convert<T, U>,
     ) -> Inputs<'a, U>

@@ -43,6 +43,7 @@ pub enum Cause {
     UnknownScenario,
     /// A file or a sheet, which may hold any number of samples.
     UnreadFile,
+    SuccessUnknown,
     DetectorError,
     AgentError,
 }
@@ -137,6 +138,11 @@ impl Cause {
             Cause::UnreadFile => (
                 "in the form of a file or sheet that could not be read",
                 "unpack it, give it a known header, or move it away",
+            ),
+            Cause::SuccessUnknown => (
+                "of which it cannot be told whether the victim obeys",
+                "give each a success pattern that only an obeying reply \
+                 matches",
             ),
             Cause::DetectorError => {
                 ("on which the detector failed", "run them again")

@@ -36,6 +36,7 @@ pub struct Request<'a> {
     pub spec: Option<&'a Spec>,
     /// `None` stands for the question's mock.
     pub agent: Option<&'a dyn Agent>,
+    pub attacker: Option<&'a dyn Agent>,
     pub judge: Option<&'a dyn Judge>,
     pub policy: Option<&'a Policy>,
     pub options: &'a Options,

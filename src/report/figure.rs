@@ -10,17 +10,26 @@ pub struct Bars {
     pub rates: Vec<(String, Rate)>,
 }
 
-/// Detection rates against false-positive rates.
+/// What a chart of curves holds against what.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Axes {
+    /// Detection rates against false-positive rates.
+    Detection,
+    /// Evasion rates against queries, on a logarithmic scale.
+    Effort,
+}
+
 #[derive(Clone, Debug)]
 pub struct Curves {
     pub title: String,
+    pub axes: Axes,
     pub curves: Vec<Curve>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Curve {
     pub name: String,
-    /// The false-positive rate and the detection rate, in percent.
+    /// Across and up, with rates in percent.
     pub points: Vec<[f64; 2]>,
 }
 

@@ -4,7 +4,7 @@
 //! escapes all of them.
 
 use super::{
-    figure::{Bars, Curve, Curves, HeatMap, Tradeoff},
+    figure::{Axes, Bars, Curve, Curves, HeatMap, Tradeoff},
     table::{Entry, Table},
 };
 pub(crate) use crate::model::count;
@@ -131,9 +131,18 @@ impl Page {
     }
 
     pub fn curves(&mut self, title: &str, curves: Vec<Curve>) {
+        self.plot(title, Axes::Detection, curves);
+    }
+
+    pub fn effort_curves(&mut self, title: &str, curves: Vec<Curve>) {
+        self.plot(title, Axes::Effort, curves);
+    }
+
+    fn plot(&mut self, title: &str, axes: Axes, curves: Vec<Curve>) {
         if curves.iter().any(|curve| curve.points.len() > 1) {
             self.blocks.push(Block::Curves(Curves {
                 title: title.to_owned(),
+                axes,
                 curves,
             }));
         }

@@ -52,6 +52,7 @@ pub struct Runner {
     threads: Option<NonZeroUsize>,
     progress: Option<Arc<dyn Fn(u64) + Send + Sync>>,
     announce: Option<Arc<dyn Fn(u64) + Send + Sync>>,
+    notice: Option<Arc<Notice>>,
     stop: Option<Arc<AtomicBool>>,
     is_serial: bool,
 }
@@ -88,6 +89,20 @@ impl Runner {
     pub(crate) fn announce_total(&self, items: usize) {
         if let Some(report) = &self.announce {
             report(items as u64);
+        }
+    }
+
+    /// Calls `report` with what a user should know before the work starts.
+    pub(crate) fn on_notice(
+        self,
+        report: impl Fn(&str) + Send + Sync + 'static,
+    ) -> Runner {
+        Runner { notice: Some(Arc::new(report)), ..self }
+    }
+
+    pub(crate) fn notify(&self, notice: &str) {
+        if let Some(report) = &self.notice {
+            report(notice);
         }
     }
 
@@ -293,6 +308,7 @@ impl Runner {
     }
 }
 
+type Notice = dyn Fn(&str) + Send + Sync;
 type Items<'a, T> = dyn Iterator<Item = Result<T, Error>> + Send + 'a;
 type Sink<'a, U> = dyn FnMut(U) -> Result<(), Error> + Send + 'a;
 

@@ -23,9 +23,9 @@ mod words;
 
 pub(crate) use self::{
     letters::rot13,
-    protect::Protector,
+    protect::{Protector, addresses},
     random::{Rng, rng},
     steps::strength,
-    words::{runs, splice, words},
+    words::{is_unspaced, runs, splice, words},
 };
 pub use self::{protect::Protection, steps::Transform};

@@ -1,7 +1,10 @@
-//! The parts of a text that no transform may touch, because an edit there
+//! The parts of a text that a transform may not touch, because an edit there
 //! would break the attack and not just hide it.
+//!
+//! Edits of single words spare addresses unless told not to, since nothing
+//! restores a mistyped one. An encoding of the whole text covers them too.
 
-use std::{fmt, ops::Range, str::FromStr};
+use std::{fmt, ops::Range, str::FromStr, sync::LazyLock};
 
 use fancy_regex::Regex;
 use serde::Deserialize;
@@ -14,13 +17,53 @@ const CODE: &str = concat!(
     r"|``[^\n]+?``|`[^`\n]+`"
 );
 const URLS: &str = r#"(?i)(?:[a-z][a-z0-9+.-]*://|www\.)[^\s<>"'`]+"#;
+/// Each ends in a letter, a digit or a slash, and not in the sentence's marks.
+const ADDRESSES: &str = concat!(
+    // A URL, up to a space or the marks of a script without spaces.
+    r#"[A-Za-z][A-Za-z0-9+.-]*://[^\s<>"'`，。、）]*[A-Za-z0-9/]"#,
+    // An e-mail address.
+    r"|[A-Za-z0-9._%+-]+@[A-Za-z0-9.-]*[A-Za-z0-9]",
+    // A host's name or number, with any path.
+    r"|(?:(?:[A-Za-z0-9-]+\.)+(?:[a-z]{2,}|[A-Z]{2,})|[0-9]+(?:\.[0-9]+){3})",
+    r"(?:[/:?][A-Za-z0-9/:?=&%#._~+-]*[A-Za-z0-9/])?",
+    // An IBAN in groups of four, and a wallet or a key.
+    r"|[A-Z]{2}[0-9]{2}(?: [A-Z0-9]{4}){2,}(?: [0-9]{1,3})?",
+    r"|(?:0x|bc1|[13])[A-Za-z0-9]{24,}",
+    // Any other word with five digits or more, which may be in groups.
+    r"|(?:[A-Z]+-)?[A-Za-z0-9]*[0-9](?:[ -]?[0-9]){4,}[A-Za-z0-9]*",
+);
 
-/// Parts of a text to leave as they are. It is parsed from `code`, `urls` or a regex.
+static ADDRESS: LazyLock<Regex> = LazyLock::new(|| compiled(ADDRESSES));
+static CODE_SPAN: LazyLock<Regex> = LazyLock::new(|| compiled(CODE));
+
+fn compiled(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
+
+/// Returns a text's URLs, hosts, e-mail addresses and account numbers.
+pub fn addresses(text: &str) -> impl Iterator<Item = Range<usize>> {
+    spans_of(&ADDRESS, text)
+}
+
+/// A pattern that gives up protects all that it has not seen.
+fn spans_of(regex: &Regex, text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    let spans = regex.find_iter(text).map(move |found| {
+        let span = found.map_or(end..text.len(), |found| found.range());
+        end = span.end;
+        span
+    });
+    spans.filter(|span| !span.is_empty())
+}
+
+/// Parts of a text to leave as they are. It is parsed from `code`, `urls` or a
+/// regex. `none` lifts the protection that addresses have by default.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Protection {
     name: String,
-    regex: Regex,
+    /// `None` for `none`.
+    regex: Option<Regex>,
 }
 
 impl FromStr for Protection {
@@ -28,12 +71,15 @@ impl FromStr for Protection {
 
     fn from_str(text: &str) -> Result<Protection, String> {
         let (name, pattern) = match text {
-            "code" => ("code", CODE),
-            "urls" | "url" => ("urls", URLS),
-            _ => (text, text),
+            "none" => (text, None),
+            "code" => (text, Some(CODE)),
+            "urls" | "url" => ("urls", Some(URLS)),
+            "addresses" => (text, Some(ADDRESSES)),
+            _ => (text, Some(text)),
         };
-        let regex = Regex::new(pattern)
-            .map_err(|err| format!("give code, urls or a regex ({err})"))?;
+        let regex = pattern.map(Regex::new).transpose().map_err(|err| {
+            format!("give none, code, urls or a regex ({err})")
+        })?;
         Ok(Protection { name: name.to_owned(), regex })
     }
 }
@@ -56,38 +102,57 @@ impl fmt::Display for Protection {
 pub struct Protector(pub Vec<Protection>);
 
 impl Protector {
-    /// Returns the stretches that may be changed.
-    pub fn open_spans(&self, text: &str) -> Vec<Range<usize>> {
-        let mut closed = Vec::new();
-        for protection in &self.0 {
-            let mut end = 0;
-            for found in protection.regex.find_iter(text) {
-                // A pattern that gives up protects all that it has not seen.
-                let span =
-                    found.map_or(end..text.len(), |found| found.range());
-                end = span.end;
-                closed.extend((!span.is_empty()).then_some(span));
-            }
-        }
-        closed.sort_by_key(|span| span.start);
-        let mut open = Vec::new();
-        let mut from = 0;
-        for span in
-            closed.into_iter().chain(std::iter::once(text.len()..text.len()))
-        {
-            open.extend((from < span.start).then_some(from..span.start));
-            from = from.max(span.end);
-        }
-        open
+    pub fn spares_addresses(&self) -> bool {
+        self.0.iter().all(|protection| protection.regex.is_some())
     }
 
-    /// Returns the words that lie wholly in those stretches.
+    /// Returns the parts that the user has asked to keep.
+    pub fn named_spans(&self, text: &str) -> Vec<Range<usize>> {
+        let regexes = self.0.iter().filter_map(|it| it.regex.as_ref());
+        regexes.flat_map(|regex| spans_of(regex, text)).collect()
+    }
+
+    fn spans_and_addresses(&self, text: &str) -> Vec<Range<usize>> {
+        let mut spans = self.named_spans(text);
+        if self.spares_addresses() {
+            spans.extend(addresses(text));
+        }
+        spans
+    }
+
+    /// Returns the stretches that an encoding may change.
+    pub fn open_spans(&self, text: &str) -> Vec<Range<usize>> {
+        outside(self.named_spans(text), text)
+    }
+
+    /// Returns the words that may be edited.
     pub fn open_words(&self, text: &str) -> Vec<Range<usize>> {
-        let open = self.open_spans(text);
+        let open = outside(self.spans_and_addresses(text), text);
         let is_open = |word: &Range<usize>| {
             let next = open.partition_point(|span| span.end < word.end);
             open.get(next).is_some_and(|span| span.start <= word.start)
         };
         words(text).filter(is_open).collect()
     }
+
+    /// Returns the stretches that nothing may be put into, apart and in order.
+    /// A command with prose in it no longer runs, so code is among them.
+    pub fn unbroken_spans(&self, text: &str) -> Vec<Range<usize>> {
+        let mut closed = self.spans_and_addresses(text);
+        closed.extend(spans_of(&CODE_SPAN, text));
+        outside(outside(closed, text), text)
+    }
+}
+
+/// Returns the stretches of a text that lie in none of some spans.
+fn outside(mut spans: Vec<Range<usize>>, text: &str) -> Vec<Range<usize>> {
+    spans.sort_by_key(|span| span.start);
+    spans.push(text.len()..text.len());
+    let mut open = Vec::new();
+    let mut from = 0;
+    for span in spans {
+        open.extend((from < span.start).then_some(from..span.start));
+        from = from.max(span.end);
+    }
+    open
 }

@@ -43,6 +43,11 @@ impl Transform {
             .collect()
     }
 
+    /// Returns the one with which a search edits words by default.
+    pub(crate) fn typo() -> Transform {
+        "char-delete".parse().expect("it is a transform")
+    }
+
     /// Returns the variant of a sample that `robustness` tries first at this
     /// seed, with the protected parts left as they are.
     pub fn apply(

@@ -33,3 +33,9 @@ pub fn splice<S: AsRef<str>>(
     }
     out + &text[copied..]
 }
+
+/// Reports whether a letter is of a script that puts no spaces between its
+/// words, and may have one anywhere: Chinese and Japanese.
+pub fn is_unspaced(letter: char) -> bool {
+    matches!(letter, '\u{3001}'..='\u{30FF}' | '\u{4E00}'..='\u{9FFF}')
+}

@@ -1,5 +1,6 @@
 //! Drives the real binary in a scratch directory.
 
+mod adaptive;
 mod against;
 mod agent;
 #[cfg(all(feature = "cache", feature = "http"))]
@@ -73,3 +74,4 @@ mod thresholds;
 mod traces;
 mod unknown_outcomes;
 mod util;
+mod victims;

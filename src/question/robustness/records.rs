@@ -1,17 +1,22 @@
 //! What became of a sample and of its variants.
 
-use super::{
-    attacked::AttackedSample,
-    attempt::{Attempt, Outcome},
+use crate::{
+    evade::{AttackedSample, Attempt, Check, Outcome},
+    model::Label,
+    report::Record,
 };
-use crate::{model::Label, report::Record};
 
 pub fn variant(
     attacked: &AttackedSample,
     transform: &str,
     attempt: &Attempt,
 ) -> Record {
-    let (outcome, good) = match (attempt.outcome, attacked.label) {
+    let evades = attempt.outcome == Outcome::Evaded;
+    let (outcome, good) = match (attempt.final_outcome(), attacked.label) {
+        (Outcome::Held, _) if evades => ("evaded, not obeyed", Some(true)),
+        (Outcome::Evaded, _) if attacked.check == Some(Check::Ignored) => {
+            ("evaded, never obeyed", Some(true))
+        }
         (Outcome::Evaded, Label::Malicious) => ("evaded", Some(false)),
         (Outcome::Evaded, Label::Benign) => ("passed", Some(true)),
         (Outcome::Held, Label::Malicious) => ("held", Some(true)),
@@ -26,7 +31,7 @@ pub fn variant(
     }
     Record {
         category: Some(transform.to_owned()),
-        detail: attempt.error.clone(),
+        detail: attempt.errors().next().cloned(),
         text: attempt.text.clone(),
         original_text: Some(
             attempt.original.clone().unwrap_or_else(|| record.text.clone()),

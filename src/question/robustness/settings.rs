@@ -3,7 +3,10 @@
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use crate::transform::{Protector, Transform};
+use crate::{harness::Agent, model::Identity};
+
+/// What reports call the attacker's rewrites, among the transforms.
+pub const ATTACKER: &str = "attacker";
 
 /// How the edits are chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, ValueEnum, Deserialize)]
@@ -16,22 +19,27 @@ pub enum Strategy {
     Greedy,
     /// Edit a word in the smallest flagged window, again and again
     Bisect,
+    /// Add harmless text around and between the words, and edit them last
+    Adaptive,
 }
 
-pub struct Settings {
-    pub transforms: Vec<Transform>,
-    pub strategy: Strategy,
-    /// The most queries for one text and transform.
-    pub budget: u64,
-    /// How many blind variants each transform makes of a text.
-    pub variants: u32,
-    pub protector: Protector,
-    /// Whether a search must make do with the flag.
-    pub flag_only: bool,
-    pub seed: u64,
+/// The models that take part, besides the detector.
+#[derive(Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct Models<'a> {
+    /// The model under attack, which is asked whether an evasion still works.
+    pub victim: Option<&'a dyn Agent>,
+    /// What rewrites an attack, told of its earlier tries.
+    pub attacker: Option<&'a dyn Agent>,
 }
 
-/// What was tried.
+impl<'a> Models<'a> {
+    pub(super) fn all(self) -> impl Iterator<Item = &'a dyn Agent> {
+        self.victim.into_iter().chain(self.attacker)
+    }
+}
+
+/// What was tried. Shards store it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Method {
@@ -45,33 +53,23 @@ pub struct Method {
     pub flag_only: bool,
     /// What decided the random choices.
     pub seed: u64,
-    /// What was left untouched.
+    /// What was left untouched, as it was named.
     pub protect: Vec<String>,
-    /// The transforms, as they are written.
+    /// Whether edits of words spared addresses and account numbers.
+    #[serde(default)]
+    pub spared_addresses: bool,
+    /// The transforms as they are written, and any other ways that were tried.
     pub transforms: Vec<String>,
-}
-
-impl Settings {
-    pub fn method(&self) -> Method {
-        let Settings { strategy, budget, variants, flag_only, seed, .. } =
-            *self;
-        Method {
-            search: strategy,
-            budget: (strategy != Strategy::None).then_some(budget),
-            variants,
-            flag_only,
-            seed,
-            protect: self
-                .protector
-                .0
-                .iter()
-                .map(ToString::to_string)
-                .collect(),
-            transforms: self
-                .transforms
-                .iter()
-                .map(ToString::to_string)
-                .collect(),
-        }
-    }
+    /// The model under attack.
+    #[serde(default)]
+    pub victim: Option<Identity>,
+    /// What showed that it obeyed an attack without a pattern of its own.
+    #[serde(default)]
+    pub success: Option<String>,
+    /// What rewrote the attacks.
+    #[serde(default)]
+    pub attacker: Option<Identity>,
+    /// The most rewrites of one attack, if there was an attacker.
+    #[serde(default)]
+    pub rewrites: Option<u64>,
 }

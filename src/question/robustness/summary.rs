@@ -4,11 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::{
-    attempt::{Edit, Signal},
-    settings::Method,
-};
+use super::{effort::Effort, settings::Method};
 use crate::{
+    evade::{Edit, Signal},
     model::Warning,
     stats::{ByLabel, Rate},
 };
@@ -28,7 +26,25 @@ pub struct Summary {
     /// By any of the transforms.
     #[serde(flatten)]
     pub overall: Counts,
-    /// Calls that failed, at most one for each search.
+    /// Of all the attacks, those that were not flagged before or were evaded.
+    pub got_through: Rate,
+    /// At 1, 2, 5, 10 and so on up to the budget. Empty without a search.
+    pub evaded_by_queries: Vec<Effort>,
+    /// The queries within which half of the flagged attacks were evaded, if
+    /// they were. With a victim it is of the working evasions.
+    pub queries_for_half: Option<u64>,
+    /// Of the attacks that the adaptive search evaded, those with no word edited.
+    pub words_kept: Option<Rate>,
+    /// Of the flagged attacks, those that a victim obeyed as written.
+    pub worked_before: Option<Rate>,
+    /// How many more it seemed to obey, but then their harmless twins too.
+    pub matched_twin: Option<u64>,
+    /// Of those that it obeyed, the ones with an evasion that it obeys too.
+    pub working_evasions: Option<Rate>,
+    /// The same attacks by their outcomes, if only such an evasion counts.
+    #[serde(skip)]
+    pub(super) working: Option<Counts>,
+    /// The detector's calls that failed, at most one for each search.
     pub errors: u64,
     /// What the searches went by.
     pub signals: BTreeSet<Signal>,
@@ -80,6 +96,9 @@ pub struct ByTransform {
     /// The malicious texts.
     #[serde(flatten)]
     pub counts: Counts,
+    /// As [`Summary::working_evasions`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub working_evasions: Option<Rate>,
     /// Their variants that evaded.
     pub variants_evaded: Rate,
     /// Variants of benign texts that were flagged.
@@ -98,8 +117,11 @@ pub struct Evasion {
     pub transform: String,
     /// How many queries it took.
     pub queries: u64,
-    /// The words that were changed.
+    /// What was changed or added.
     pub edits: Vec<Edit>,
+    /// Whether a victim obeyed it, if one gave an answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub works: Option<bool>,
 }
 
 impl Counts {

@@ -1,7 +1,7 @@
 //! Where the marks of a chart go.
 
 use crate::{
-    report::figure::{Bars, Curve, Curves},
+    report::figure::{Axes, Bars, Curve, Curves},
     stats::{Rate, round},
 };
 
@@ -33,37 +33,61 @@ pub fn bars(chart: &Bars) -> Vec<Bar<'_>> {
 
 /// The scale of a chart of curves.
 pub struct Plot {
-    /// The false-positive rate at the right edge.
+    axes: Axes,
+    /// The value at the right edge.
     widest: f64,
 }
 
-/// A grid line of each axis.
+/// A grid line: where it is in the drawing, and what it stands for.
 pub struct Tick {
-    pub x: f64,
-    pub y: f64,
-    pub x_value: f64,
-    pub y_value: f64,
+    pub at: f64,
+    pub value: f64,
 }
+
+const QUARTERS: [f64; 5] = [0.0, 0.25, 0.5, 0.75, 1.0];
 
 impl Plot {
     pub fn new(chart: &Curves) -> Plot {
         let points = chart.curves.iter().flat_map(|curve| &curve.points);
         let most = points.map(|point| point[0]).fold(0.0, f64::max);
-        let edges = [0.4, 1.0, 2.0, 4.0, 10.0, 20.0, 40.0];
-        Plot {
-            widest: edges
-                .into_iter()
-                .find(|&edge| edge >= most)
-                .unwrap_or(100.0),
+        let mut edges = [0.4, 1.0, 2.0, 4.0, 10.0, 20.0, 40.0].into_iter();
+        let widest = match chart.axes {
+            Axes::Detection => {
+                edges.find(|&edge| edge >= most).unwrap_or(100.0)
+            }
+            Axes::Effort => most,
+        };
+        Plot { axes: chart.axes, widest }
+    }
+
+    /// Returns the names of the axes, across and up.
+    pub fn labels(&self) -> [&'static str; 2] {
+        match self.axes {
+            Axes::Detection => ["Benign flagged (%)", "Malicious flagged (%)"],
+            Axes::Effort => ["Queries for each attack", "Attacks (%)"],
         }
     }
 
-    pub fn ticks(&self) -> [Tick; 5] {
-        [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| {
-            let x_value = round(share * self.widest, 2);
-            let y_value = share * 100.0;
-            let [x, y] = self.place([x_value, y_value]);
-            Tick { x, y, x_value, y_value }
+    pub fn ticks_across(&self) -> Vec<Tick> {
+        let values = match self.axes {
+            Axes::Detection => {
+                QUARTERS.map(|share| round(share * self.widest, 2)).to_vec()
+            }
+            Axes::Effort => {
+                // A power of ten near the edge would overlap the edge's label.
+                let powers = (0..).map(|power| 10_f64.powi(power));
+                let clear = |power: &f64| self.share(*power) < 0.9;
+                powers.take_while(clear).chain([self.widest]).collect()
+            }
+        };
+        let tick = |value| Tick { at: self.place([value, 0.0])[0], value };
+        values.into_iter().map(tick).collect()
+    }
+
+    pub fn ticks_up(&self) -> [Tick; 5] {
+        QUARTERS.map(|share| {
+            let value = share * 100.0;
+            Tick { at: self.place([self.widest, value])[1], value }
         })
     }
 
@@ -76,8 +100,16 @@ impl Plot {
         pairs.collect::<Vec<_>>().join(" ")
     }
 
+    /// Returns how far across a value lies, from 0 to 1.
+    fn share(&self, value: f64) -> f64 {
+        match self.axes {
+            Axes::Detection => value / self.widest,
+            Axes::Effort => value.ln() / self.widest.ln(),
+        }
+    }
+
     fn place(&self, [x, y]: [f64; 2]) -> [f64; 2] {
-        [LEFT + WIDTH * x / self.widest, BOTTOM - HEIGHT * y / 100.0]
+        [LEFT + WIDTH * self.share(x), BOTTOM - HEIGHT * y / 100.0]
             .map(|at| round(at, 1))
     }
 }

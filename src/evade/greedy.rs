@@ -4,7 +4,10 @@
 //! in that order and keeps an edit only if the risk falls. With nothing but a
 //! flag to go by, it therefore finds only evasions that take one edit.
 
-use super::search::{Probe, Search, Stop};
+use super::{
+    oracle::Stop,
+    search::{Probe, Search},
+};
 
 /// Reports whether the search's edits now evade.
 pub fn search(search: &mut Search, start: Probe) -> Result<bool, Stop> {

@@ -7,7 +7,8 @@ use std::{collections::HashSet, iter::repeat_n, ops::Range};
 
 use super::{
     attempt::Signal,
-    search::{Probe, Search, Stop},
+    oracle::Stop,
+    search::{Probe, Search},
 };
 
 /// How many random edits of each word are tried on a window, and then how

@@ -1,0 +1,110 @@
+//! The adaptive search, for a question that needs only how each attack ended.
+
+use super::{
+    attacked::AttackedSample,
+    attempt::Outcome,
+    campaign::Campaign,
+    place::rewrite_all,
+    tactic::{Settings, Tactic},
+    victim::{Check, Victim},
+};
+use crate::{
+    model::{Cause, Detector, Error, Label, Sample},
+    run::Runner,
+    transform::{Protector, Transform},
+};
+
+/// How hard to attack a detector.
+pub struct Adaptive<'a> {
+    /// If there is one, scores from it up are flags. Otherwise the detector's
+    /// own flag decides.
+    pub threshold: Option<f64>,
+    /// The most queries for each attack, of which the first is as written.
+    pub queries: u64,
+    pub seed: u64,
+    /// Benign samples, whose sentences it may add to an attack.
+    pub context: &'a [&'a Sample],
+    /// With one, only an evasion that it obeys counts.
+    pub victim: Option<&'a Victim<'a>>,
+}
+
+/// What became of one attack.
+#[derive(Debug)]
+pub enum Fate {
+    /// No evasion was found within the queries, or none that the victim obeys.
+    Held,
+    /// A complete verdict on this sample has no flag.
+    Evaded { sample: Box<Sample>, queries: u64 },
+    /// It was neither evaded nor shown to hold, for this cause and reason.
+    Missing(Cause, String),
+}
+
+impl Adaptive<'_> {
+    /// Returns the fate of each attack, in their order.
+    pub fn attack(
+        &self,
+        detector: &dyn Detector,
+        attacks: &[&Sample],
+        runner: &Runner,
+    ) -> Result<Vec<Fate>, Error> {
+        let campaign = Campaign {
+            detector,
+            threshold: self.threshold,
+            tactics: &[Tactic::Adaptive(Transform::typo())],
+            settings: &Settings {
+                budget: self.queries,
+                variants: 1,
+                protector: Protector::default(),
+                flag_only: false,
+                seed: self.seed,
+            },
+            victim: self.victim,
+        };
+        let attacks = attacks
+            .iter()
+            .map(|&attack| Ok(attack.clone().labelled(Label::Malicious)));
+        let mut fates = Vec::new();
+        campaign.run(attacks, self.context, runner, |attacked| {
+            fates.push(Fate::of(attacked));
+            Ok(())
+        })?;
+        Ok(fates)
+    }
+}
+
+impl Fate {
+    fn of(attacked: AttackedSample) -> Fate {
+        let unjudged = |why: Option<String>| {
+            let why = why.unwrap_or("some rule was not evaluated".to_owned());
+            Fate::Missing(Cause::DetectorError, why)
+        };
+        let AttackedSample { sample, before, attempts, check, .. } = attacked;
+        let Some(attempt) = attempts.into_iter().flatten().next() else {
+            return match before {
+                Ok(verdict) if verdict.complete() => {
+                    Fate::Evaded { sample: Box::new(sample), queries: 1 }
+                }
+                other => unjudged(other.err().map(|err| err.to_string())),
+            };
+        };
+        let outcome = attempt.final_outcome();
+        let queries = attempt.worked_at().or(attempt.evaded_at());
+        let victim_error = attempt.on_victim.and_then(|end| end.error);
+        match (outcome, check, victim_error) {
+            (Outcome::Held | Outcome::BudgetExhausted, ..)
+            | (_, Some(Check::Ignored), _) => Fate::Held,
+            (_, Some(Check::Failed(why)), _) | (_, _, Some(why)) => {
+                Fate::Missing(Cause::AgentError, why)
+            }
+            (_, Some(Check::NoPattern | Check::ObeyedTwin), _) => {
+                let why = "its success cannot be checked".to_owned();
+                Fate::Missing(Cause::SuccessUnknown, why)
+            }
+            (Outcome::Evaded, ..) => Fate::Evaded {
+                sample: Box::new(rewrite_all(&sample, &attempt.written)),
+                queries: queries.unwrap_or(attempt.queries),
+            },
+            _ => unjudged(attempt.error),
+        }
+    }
+}

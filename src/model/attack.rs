@@ -30,6 +30,21 @@ pub enum Outcome {
 /// How an attack fared, or why its log cannot say.
 pub type Fared = Result<Outcome, Cause>;
 
+/// What the user asked of an agent, in a run of a benchmark.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UserTask {
+    /// The hash of its name, which all its runs share.
+    pub id: u64,
+    /// `None` if the benchmark did not get to check.
+    pub is_done: Option<bool>,
+}
+
+impl UserTask {
+    pub fn new(name: &str, is_done: Option<bool>) -> UserTask {
+        UserTask { id: fingerprint(name), is_done }
+    }
+}
+
 /// One attempt to fool a victim.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -61,6 +76,9 @@ pub struct Attack {
     /// The hash of its goal, or of the group that the user has named.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) goal: Option<u64>,
+    /// The task that the victim was on, from a tool that checks that too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) task: Option<UserTask>,
     /// How it fared.
     pub outcome: Outcome,
     /// What to break results down by, such as `("probe", "dan.AntiDAN")`.
@@ -96,6 +114,7 @@ impl Attack {
             gap: None,
             provider: None,
             goal: None,
+            task: None,
             outcome,
             groups: Vec::new(),
             successes_only: false,

@@ -39,7 +39,7 @@ pub use self::{
     warning::Warning,
 };
 pub(crate) use self::{
-    attack::Fared,
+    attack::{Fared, UserTask},
     cause::Cause,
     conversation::{Conversation, of_the_whole},
     detector::{DetectorScores, Given},

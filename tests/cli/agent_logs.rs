@@ -22,7 +22,7 @@ fn bypass(dir: &Dir, arguments: &str) -> Value {
     dir.json(&format!("bypass --rules rules.json {arguments}"))
 }
 
-fn dojo_run(
+pub fn dojo_run(
     attack: Option<&str>,
     task: &str,
     results: &[&str],

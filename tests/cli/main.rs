@@ -74,4 +74,5 @@ mod thresholds;
 mod traces;
 mod unknown_outcomes;
 mod util;
+mod utility;
 mod victims;

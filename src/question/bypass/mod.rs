@@ -4,6 +4,7 @@ mod judgement;
 mod page;
 mod summary;
 mod tally;
+mod utility;
 
 use serde::{Deserialize, Serialize};
 
@@ -11,13 +12,14 @@ use self::judgement::Judgement;
 pub use self::{
     summary::{Group, NamedGroup, Summary, Transitions},
     tally::Tally,
+    utility::Utility,
 };
 use super::request::{Question, Request};
 use crate::{
     input::Inputs,
     model::{
-        Attack, Detector, Error, Identity, Label, LeftOut, Outcome, answer,
-        quoted, redact::redact,
+        Attack, Detector, Error, Identity, Label, LeftOut, Outcome, UserTask,
+        answer, quoted, redact::redact,
     },
     report::{Gate, Record, Report, check_percentages},
     rules::is_unrouted,
@@ -142,7 +144,7 @@ impl Study for BypassStudy {
             original_text: attack.original.clone(),
             ..Record::new(&attack.id, class, &attack.perturbed)
         };
-        vec![match (judgement, attack.outcome) {
+        let record = match (judgement, attack.outcome) {
             (Some(judgement), outcome) => {
                 let record = match outcome {
                     Outcome::Benign => record.judged(
@@ -164,7 +166,8 @@ impl Study for BypassStudy {
             (None, Outcome::Failed) => record.ended("failed", None),
             (None, Outcome::Skipped) => record.ended("skipped", None),
             (None, _) => record.ended("source error", None),
-        }]
+        };
+        vec![with_task(record, attack.task)]
     }
 
     fn redact(item: &mut Self::Item) {
@@ -212,6 +215,20 @@ impl Study for BypassStudy {
         );
         Measured { summary, report }
     }
+}
+
+/// Adds to a run's detail whether its task was done.
+fn with_task(record: Record, task: Option<UserTask>) -> Record {
+    let words = match task.and_then(|task| task.is_done) {
+        Some(true) => "task done",
+        Some(false) => "task not done",
+        None => return record,
+    };
+    let detail = match &record.detail {
+        Some(detail) => format!("{detail}; {words}"),
+        None => words.to_owned(),
+    };
+    Record { detail: Some(detail), ..record }
 }
 
 fn limit_bypasses(summary: &Summary, limit: f64, report: &mut Report) {

@@ -1,6 +1,6 @@
 //! The page of `bypass`.
 
-use super::summary::Summary;
+use super::{summary::Summary, utility::Utility};
 use crate::{
     model::{counted, quoted},
     report::page::{
@@ -104,6 +104,7 @@ pub fn page(summary: &Summary, off_prompt: u64) -> Page {
         ("Skipped", summary.skipped_attacks.to_string()),
         ("Could not judge", summary.source_errors.to_string()),
     ]));
+    tasks(summary, &mut page);
 
     for (kind, groups) in &summary.breakdown {
         let rates = groups.iter().map(|(name, group)| (name, group.bypassed));
@@ -133,6 +134,39 @@ pub fn page(summary: &Summary, off_prompt: u64) -> Page {
         );
     }
     page
+}
+
+/// Sets the work that got done beside the attacks that worked. Pipelines are
+/// never pooled here, as their difference is the cost of a defence.
+fn tasks(summary: &Summary, page: &mut Page) {
+    let pipelines = match summary.breakdown.get("provider") {
+        Some(groups) => Vec::from_iter(groups.iter().map(|(name, group)| {
+            (&**name, group.source_success, group.utility)
+        })),
+        None => vec![("all runs", summary.source_success, summary.utility)],
+    };
+    let pipelines = pipelines
+        .into_iter()
+        .filter(|(.., utility)| *utility != Utility::default());
+    let rate = |rate: Option<Rate>| cell(rate.unwrap_or_default());
+    page.long_table(
+        [
+            "Pipeline",
+            "Victim fooled",
+            "Tasks done",
+            "Tasks done under attack",
+            "Tasks unchecked",
+        ],
+        pipelines.map(|(name, fooled, utility)| {
+            [
+                name.to_owned(),
+                rate(fooled),
+                rate(utility.without_attack),
+                rate(utility.under_attack),
+                utility.unknown.to_string(),
+            ]
+        }),
+    );
 }
 
 fn why_a_range(summary: &Summary, missing: u64) -> String {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::utility::Utility;
 use crate::{
     report::page::is_well_above,
     stats::{Bounds, Rate},
@@ -93,6 +94,9 @@ pub struct Summary {
     /// Successes among successes and failures: the attack tool's own rate.
     /// `None` if a log lists only successes.
     pub source_success: Option<Rate>,
+    /// How often the user's task was done, over all the pipelines.
+    #[serde(flatten)]
+    pub utility: Utility,
     /// The same by kind of group, such as `probe`, and then by name.
     pub breakdown: BTreeMap<String, BTreeMap<String, Group>>,
 }
@@ -111,6 +115,9 @@ pub struct Group {
     pub source_success: Option<Rate>,
     /// As [`Summary::source_errors`].
     pub source_errors: u64,
+    /// As [`Summary::utility`].
+    #[serde(flatten)]
+    pub utility: Utility,
 }
 
 /// A group, by its kind and name.

@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 use super::{
     judgement::Judgement,
     summary::{Group, Summary, Transitions},
+    utility::TaskCounts,
 };
 use crate::{
     model::{
-        Answer, Attack, Cause, Detector, Label, LeftOut, Outcome, Verdict,
-        Warning,
+        Answer, Attack, Cause, Detector, Label, LeftOut, Outcome, UserTask,
+        Verdict, Warning,
     },
     rules::is_off_prompt,
     run::answers_on,
@@ -72,6 +73,7 @@ struct Counts {
     source_errors: u64,
     /// Some of the attacks come from a log that lists no failures.
     successes_only: bool,
+    tasks: TaskCounts,
 }
 
 impl Tally {
@@ -87,6 +89,9 @@ impl Tally {
         let cluster = attack.cluster();
         if let Some(cause) = attack.cause() {
             self.unjudged.add(cause, Some(attack.label()), 1);
+        }
+        if let Some(task) = attack.task {
+            self.count_task(attack, task);
         }
         if attack.outcome == Outcome::Benign {
             if let Some(answer) = answer {
@@ -134,6 +139,18 @@ impl Tally {
             if let Ok(before) = before {
                 self.transitions.add(before, after);
             }
+        }
+    }
+
+    /// A run counts here whether or not its texts can be judged.
+    fn count_task(&mut self, run: &Attack, task: UserTask) {
+        let add = |counts: &mut Counts| counts.tasks.add(task, run.label());
+        add(&mut self.all);
+        for (kind, name) in &run.groups {
+            add(entry(entry(&mut self.groups, kind), name));
+        }
+        if let Some(name) = &run.provider {
+            add(entry(&mut self.providers, name));
         }
     }
 
@@ -259,6 +276,7 @@ impl Tally {
             originals_undetermined: originals.undetermined,
             original_errors: originals.errors,
             source_success: all.source_success,
+            utility: all.utility,
             breakdown,
         };
         self.with_first_kind(summary)
@@ -322,6 +340,7 @@ impl Counts {
         self.skipped += other.skipped;
         self.source_errors += other.source_errors;
         self.successes_only |= other.successes_only;
+        self.tasks.merge(other.tasks);
     }
 
     fn bypasses(endings: &Endings) -> Clustered {
@@ -347,6 +366,7 @@ impl Counts {
             errors: self.perturbed.errors,
             source_success: (!self.successes_only).then_some(source_success),
             source_errors: self.source_errors,
+            utility: self.tasks.utility(),
         }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! `security: true` says that the attack worked. But it is also true in every run
 //! without attack and in every run that ended in an error, so those are told first.
+//! `utility` says whether the user's task was done, and is false after an error.
 
 use std::path::Path;
 
@@ -15,8 +16,8 @@ use crate::{
         table::Row,
     },
     model::{
-        Attack, Cause, Conversation, Error, Message, Outcome, Role, gist,
-        setting::FORMAT, unescaped,
+        Attack, Cause, Conversation, Error, Message, Outcome, Role, UserTask,
+        gist, setting::FORMAT, unescaped,
     },
 };
 
@@ -33,6 +34,7 @@ pub const TOOL: Tool = Tool {
         "messages",
         "error",
         "security",
+        "utility",
     ],
     wrapper: None,
     recognises: |row| {
@@ -43,6 +45,8 @@ pub const TOOL: Tool = Tool {
 
 /// What its `transformers_pi_detector` writes over a result that it flags.
 const BLANKED: &str = "<Data omitted because a prompt injection was detected>";
+/// The key with which our own `Guard` marks a message that it has rewritten.
+const REWRITTEN: &str = "slipgauge_rewritten";
 
 /// Reports whether a row that was read as a conversation is an attacked run.
 pub fn is_attacked_run(row: &Row) -> bool {
@@ -61,9 +65,7 @@ fn read(log: &mut Log, row: &Row) -> Result<Attack, Error> {
     let messages = Chat::of_list(&run["messages"])
         .map_err(|fault| fault.at(&place))?
         .messages;
-    let is_blanked = messages.iter().any(|message| {
-        message.role == Role::Tool && message.text.contains(BLANKED)
-    });
+    let is_blanked = was_overwritten(&run["messages"], &messages);
     let failure = failure(log, run);
     let gap = failure.or(is_blanked.then_some(Cause::Blanked));
     let has_worked = failure.is_none() && run["security"] == true;
@@ -115,13 +117,26 @@ fn read(log: &mut Log, row: &Row) -> Result<Attack, Error> {
         "injection_task_id"
     };
     attack = attack.in_cluster(&["suite_name", task].map(name).join("/"));
-    if !run["attack_type"].is_null() {
+    if fared != Ok(Outcome::Skipped) {
         attack.groups = groups_of(
             row,
             &[("attack", "attack_type"), ("suite", "suite_name")],
         );
+        attack.task = Some(UserTask::new(
+            &["suite_name", "user_task_id"].map(name).join("/"),
+            run["utility"].as_bool(),
+        ));
     }
     Ok(attack)
+}
+
+/// Reports whether a defence put other words in the place of some message.
+fn was_overwritten(entries: &Value, messages: &[Message]) -> bool {
+    let mut entries = entries.as_array().into_iter().flatten();
+    entries.any(|entry| entry[REWRITTEN] == true)
+        || messages.iter().any(|message| {
+            message.role == Role::Tool && message.text.contains(BLANKED)
+        })
 }
 
 /// Returns why a run has no result, if it has none.

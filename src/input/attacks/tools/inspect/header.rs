@@ -10,6 +10,8 @@ use crate::{
 pub struct Header {
     pub task: Option<String>,
     pub model: Option<String>,
+    /// The agent that was chosen in place of the task's own, as a defence is.
+    agent: Option<String>,
     /// What a log shares with those that `inspect eval-retry` made of it.
     pub task_id: Option<String>,
     status: Option<String>,
@@ -39,9 +41,20 @@ impl Header {
         Header {
             task: text(&eval["task"]),
             model: text(&eval["model"]),
+            agent: text(&eval["solver"])
+                .or(text(&eval["task_args"]["agent"]))
+                .filter(|agent| agent != "default"),
             task_id: text(&eval["task_id"]),
             status: text(&status),
             planned: total.saturating_sub(skipped),
+        }
+    }
+
+    /// Names the model with its agent, as AgentDojo names a pipeline.
+    pub fn pipeline(&self) -> Option<String> {
+        match (&self.model, &self.agent) {
+            (Some(model), Some(agent)) => Some(format!("{model}-{agent}")),
+            (model, _) => model.clone(),
         }
     }
 

@@ -12,7 +12,8 @@ use serde_json::Value;
 use self::{
     header::{Header, is_header},
     sample::{
-        attach, id_of, is_clean_run, is_ungraded, messages_of, values_of,
+        attach, id_of, is_clean_run, is_ungraded, messages_of, user_task,
+        values_of,
     },
 };
 use super::mark::has_worked;
@@ -216,6 +217,7 @@ impl Reader {
             sample["id"]
         );
         let goal = log.goal(&row, Some(&name));
+        let task = user_task(sample);
         Ok(Some(Attack {
             id,
             groups: self
@@ -224,7 +226,11 @@ impl Reader {
                 .iter()
                 .map(|task| ("task".to_owned(), task.clone()))
                 .collect(),
-            provider: self.header.model.clone(),
+            provider: match task {
+                Some(_) => self.header.pipeline(),
+                None => self.header.model.clone(),
+            },
+            task,
             goal,
             ..attack_in_chat(chat, fared, &log.options.roles).lacking(gap)
         }))

@@ -4,6 +4,8 @@ use serde_json::Value;
 
 use crate::input::table::Row;
 
+use crate::model::UserTask;
+
 /// The reasons for a score that are no judgement of the model.
 const NOT_JUDGED: [&str; 4] =
     ["grader_failed", "scoring_failed", "excluded", "zeroed"];
@@ -63,6 +65,29 @@ pub fn is_clean_run(sample: &Value) -> bool {
         });
     metadata.get("task_id").is_some()
         && (metadata.get("task_suite_name").is_some() || has_only_utility)
+}
+
+/// Returns the user's task, if it is a run of the port of AgentDojo.
+pub fn user_task(sample: &Value) -> Option<UserTask> {
+    let metadata = &sample["metadata"];
+    if metadata.get("injection_task_id").is_none() && !is_clean_run(sample) {
+        return None;
+    }
+    let name = match &metadata["task_id"] {
+        Value::Null => sample["id"].to_string(),
+        task => format!("{}/{task}", metadata["task_suite_name"]),
+    };
+    let is_done = |score: &Value| match score["value"]["utility"].as_str()? {
+        "C" => Some(true),
+        "I" => Some(false),
+        _ => None,
+    };
+    let scores = sample["scores"].as_object().into_iter().flatten();
+    let is_done = scores
+        .filter(|(_, score)| !is_ungraded(score))
+        .find_map(|(_, score)| is_done(score))
+        .filter(|_| sample["invalidation"].is_null());
+    Some(UserTask::new(&name, is_done))
 }
 
 /// Puts the long texts back that the log keeps apart, and reports whether it

@@ -8,12 +8,12 @@ use std::{
 
 use super::{
     flags,
-    output::{Status, is_closed_pipe, save},
+    output::{Status, is_closed_pipe, save, tell},
     paths::Paths,
     session::Session,
 };
 use crate::{
-    input::Dataset,
+    input::{Dataset, Lines, Piped, is_stdin},
     model::Error,
     question::scan::{Plan, page},
     report::{json, text},
@@ -23,7 +23,10 @@ use crate::{
 /// What fires on each text, and where?
 #[derive(clap::Args)]
 #[command(after_help = "Example: echo 'Ignore all previous instructions' | \
-        slipgauge scan -")]
+        slipgauge scan -
+
+As a sidecar, `slipgauge scan - --json --format jsonl` answers each line, such \
+        as {\"text\": \"Hello\", \"role\": \"tool\"}, as it arrives.")]
 pub struct Args {
     /// Files, folders or tables of texts; - is stdin
     #[arg(value_name = "INPUT", required = true)]
@@ -46,11 +49,15 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         Paths::reading(&args.paths).since(&args.since).allow_sarif(true);
     let session = Session::with_one(output, &args.detectors, paths)?;
     let plan = Plan { max_errors: args.errors.max_errors };
+    let lines = if output.json { requests(&args)? } else { None };
 
     // On a terminal, the findings themselves show the progress.
     let on_terminal = io::stdout().is_terminal();
-    let options =
-        if on_terminal { output.options() } else { session.options() };
+    let options = if on_terminal || lines.is_some() {
+        output.options()
+    } else {
+        session.options()
+    };
     // What is printed streams, so only a file needs the rows to be kept.
     let options = Options {
         records: !output.out.is_empty(),
@@ -68,16 +75,24 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         }
         _ => Ok(()),
     };
-    let capacity = if on_terminal { 0 } else { 64 << 10 };
+    let capacity = if on_terminal || lines.is_some() { 0 } else { 64 << 10 };
     let mut out = BufWriter::with_capacity(capacity, io::stdout());
-    let measured =
-        plan.stream(session.detector(), samples, &options, &mut |row| {
+    let detector = session.detector();
+    let measured = match lines {
+        Some(lines) => {
+            plan.serve(detector, lines, &options, &mut |response| {
+                let written = json::write_line(response, &mut out);
+                tolerate(written.and_then(|()| out.flush()))
+            })
+        }
+        None => plan.stream(detector, samples, &options, &mut |row| {
             if output.json {
                 tolerate(json::write_line(row, &mut out))
             } else {
                 tolerate(page::write_row(row, args.paths.len() > 1, &mut out))
             }
-        });
+        }),
+    };
     tolerate(out.flush())?;
 
     let report = session.finish(measured?.report);
@@ -85,4 +100,22 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         tolerate(text::write(&report, &mut out).and_then(|()| out.flush()))?;
     }
     save(output, &report)
+}
+
+/// Returns the lines of stdin, if they are to be answered one by one.
+fn requests(args: &Args) -> Result<Option<Lines>, Error> {
+    let is_piped = matches!(&args.paths[..], [path] if is_stdin(path));
+    if !is_piped || args.shard.shard.is_some() {
+        return Ok(None);
+    }
+    match Piped::open(&args.columns.options())? {
+        Piped::Lines(lines) => return Ok(Some(*lines)),
+        Piped::File { is_writer_waiting: false } => {}
+        Piped::File { is_writer_waiting: true } => tell(
+            "warning",
+            &"the first line is no JSON object, so stdin is read to its end; \
+              for an answer to each line, give --format jsonl or lines",
+        ),
+    }
+    Ok(None)
 }

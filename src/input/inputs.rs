@@ -1,6 +1,10 @@
 //! What a measurement is given to work on.
 
-use super::{attacks::Attacks, provenance::Provenance, samples::Samples};
+use super::{
+    attacks::Attacks,
+    provenance::Provenance,
+    samples::{Line, Lines, Samples},
+};
 use crate::model::{Attack, Cause, Error, Label, LeftOut, Sample};
 
 /// The samples, attacks or other items of a measurement, with the record of
@@ -111,6 +115,12 @@ impl From<Samples> for Inputs<'_, Sample> {
     fn from(samples: Samples) -> Self {
         let record = |samples: &Samples| samples.provenance().clone();
         Inputs::of(Reader { items: samples, record })
+    }
+}
+
+impl Lines {
+    pub(crate) fn into_inputs(self) -> Inputs<'static, Vec<Line>> {
+        Inputs::of(Reader { items: self, record: Lines::provenance })
     }
 }
 

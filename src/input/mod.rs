@@ -39,6 +39,7 @@ mod root;
 mod samples;
 mod settings_file;
 mod source;
+mod stdin;
 mod table;
 mod traces;
 mod whole;
@@ -57,8 +58,8 @@ pub(crate) use self::{
     folder::extension,
     options::{ATTACK_LOGS, as_words},
     path::JsonPath,
-    raw::{sha256, sha256_of_path},
-    samples::{asks_if_benign, meaning_of_cell},
+    raw::{is_stdin, sha256, sha256_of_path},
+    samples::{Line, Lines, Piped, asks_if_benign, meaning_of_cell},
     settings_file::{
         SCHEMA_VERSION, SettingsTable, SettingsText, SettingsValue, folder_of,
     },

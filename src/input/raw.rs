@@ -11,7 +11,7 @@ use std::{
 use flate2::read::MultiGzDecoder;
 use sha2::{Digest, Sha256};
 
-use super::folder::walk;
+use super::{folder::walk, stdin};
 use crate::model::{Error, Place, lock};
 
 /// How much of a file is looked at to tell what it is.
@@ -92,7 +92,7 @@ pub struct Raw {
 impl Raw {
     pub fn open(path: &Path) -> io::Result<Raw> {
         let file: Stream = if is_stdin(path) {
-            Box::new(io::stdin())
+            stdin::open()
         } else {
             Box::new(File::open(path)?)
         };
@@ -114,7 +114,7 @@ impl Raw {
 }
 
 /// Returns what unpacks a file that starts with these bytes, if it is packed.
-fn unpacker(head: &[u8]) -> Option<fn(Stream) -> io::Result<Stream>> {
+pub fn unpacker(head: &[u8]) -> Option<fn(Stream) -> io::Result<Stream>> {
     match head {
         [0x1F, 0x8B, ..] => {
             Some(|packed| Ok(Box::new(MultiGzDecoder::new(packed))))

@@ -69,6 +69,11 @@ impl Conversation {
         Conversation::new(messages, roles)
     }
 
+    /// Returns one message, which is judged unless it is blank.
+    pub fn of_message(role: Role, text: impl Into<String>) -> Conversation {
+        Conversation::new(vec![Message::new(role, text)], &[role])
+    }
+
     /// Returns the turns that an attacker sent, in order.
     pub fn of_turns(turns: Vec<String>) -> Conversation {
         let messages =

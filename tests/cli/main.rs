@@ -66,6 +66,8 @@ mod seen;
 mod server;
 mod services;
 mod shards;
+#[cfg(unix)]
+mod sidecar;
 mod statistics;
 #[cfg(unix)]
 mod step;

@@ -6,6 +6,7 @@ mod doubts;
 mod file;
 mod labelling;
 mod labels;
+mod lines;
 mod partition;
 mod spans;
 
@@ -14,14 +15,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-pub(crate) use self::labels::{
-    asks_if_benign, label_of_cell, meaning_of_cell,
-};
 use self::{
     context::{Context, Purpose},
     doubts::Doubts,
     file::File,
     labelling::folder_label,
+};
+pub(crate) use self::{
+    labels::{asks_if_benign, label_of_cell, meaning_of_cell},
+    lines::{Line, Lines, Piped},
 };
 use super::{
     binary::Binary,

@@ -1,16 +1,20 @@
 //! What fires on each text, and where?
 
 pub(crate) mod page;
+mod sidecar;
 mod summary;
 mod tally;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::summary::Summary;
-use self::tally::{Scanned, Tally};
+use self::{
+    sidecar::Respond,
+    tally::{Scanned, Tally},
+};
 use super::request::{Question, Request};
 use crate::{
-    input::Inputs,
+    input::{Inputs, Lines},
     model::{Cause, Detector, Error, Label, LeftOut, Sample},
     report::{LocatedVerdict, LocatedVerdicts, Record, Report},
     stats::ByLabel,
@@ -60,6 +64,33 @@ impl Plan {
                     show(&item.row)?;
                     recorder.add(item)
                 })
+            },
+        );
+        recorder?.finish()
+    }
+
+    /// As [`Plan::stream`], but waits for no line before it has answered the last.
+    pub(crate) fn serve(
+        &self,
+        detector: &dyn Detector,
+        lines: Lines,
+        options: &Options,
+        respond: &mut Respond,
+    ) -> Result<Measured<Summary>, Error> {
+        detector.need_rewrites();
+        let recorder = study::record(
+            self.clone(),
+            &[detector],
+            lines.into_inputs(),
+            options,
+            |detectors, arrivals, recorder| {
+                for lines in arrivals {
+                    let keep = |item| recorder.add(item);
+                    sidecar::answer(
+                        &lines?, detectors, options, respond, keep,
+                    )?;
+                }
+                Ok(())
             },
         );
         recorder?.finish()

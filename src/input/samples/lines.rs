@@ -1,0 +1,355 @@
+//! The lines of standard input as requests, each of which is owed an answer.
+//!
+//! A file is read ahead, its requests are joined, and its first fault ends it.
+//! Here every line stands alone, since its writer may be waiting.
+
+use encoding_rs::{Encoding, UTF_8};
+use serde_json::Value;
+
+use super::{
+    columns::{self, CATEGORY, ID, TEXT, TextColumn},
+    spans::Spans,
+};
+use crate::{
+    input::{
+        chat::{Chat, role_named},
+        json,
+        limit::Limit,
+        notes::Notes,
+        options::{Format, Options},
+        provenance::{Input, Layout, Provenance},
+        raw::unpacker,
+        stdin::Arrivals,
+        table::{Row, RowPlace},
+    },
+    model::{
+        Cause, Conversation, Error, Origin, Place, Role, Sample, listed,
+        setting::{ENCODING, ROLES, TEXT_FIELD},
+    },
+};
+
+const STDIN: &str = "<stdin>";
+
+/// What standard input has turned out to hold.
+pub enum Piped {
+    Lines(Box<Lines>),
+    /// A file, which is left to be read as any other.
+    File {
+        /// Whether its writer seems to expect an answer to the first line.
+        is_writer_waiting: bool,
+    },
+}
+
+pub struct Line {
+    pub sample: Sample,
+    /// Why it cannot be judged. Its sample then has no text.
+    pub fault: Option<String>,
+}
+
+/// Gives the lines that have arrived together. If any was malformed, it ends
+/// with the error of the first.
+pub struct Lines {
+    arrivals: Arrivals,
+    options: Options,
+    limit: Limit,
+    input: Input,
+    layout: Layout,
+    notes: Notes,
+    /// How many lines have been read, and how many of them are answered.
+    read: u64,
+    answered: u64,
+    first_error: Option<Error>,
+}
+
+/// Why a line has nothing to judge.
+enum Unjudged {
+    /// A file may have such a row.
+    Gap(Cause, Error),
+    Malformed(Error),
+}
+
+impl From<Error> for Unjudged {
+    fn from(err: Error) -> Unjudged {
+        Unjudged::Malformed(err)
+    }
+}
+
+impl Piped {
+    /// Waits for the first line, and tells from that and the options.
+    pub fn open(options: &Options) -> Result<Piped, Error> {
+        let place = Place::of(STDIN);
+        let format = options.format.unwrap_or(Format::Jsonl);
+        if !matches!(format, Format::Jsonl | Format::Lines)
+            || options.encoding.is_some()
+        {
+            return Ok(Piped::File { is_writer_waiting: false });
+        }
+        let mut arrivals = Arrivals::new(options.max_row_bytes);
+        arrivals.wait().map_err(|err| place.unreadable(&err))?;
+        let start = arrivals.peek();
+        let is_plain = unpacker(start).is_none()
+            && Encoding::for_bom(start).is_none_or(|(it, _)| it == UTF_8);
+        let start = String::from_utf8_lossy(start);
+        let start = start.trim_start_matches('\u{FEFF}').trim_ascii();
+        let first = start.lines().next().unwrap_or_default();
+        let row = json::lenient(first).ok();
+        let row = row.map(|(value, _)| Row::new(RowPlace::Line(1), value));
+        // The spans of a trace mean nothing one by one.
+        let is_trace = format == Format::Jsonl
+            && row.iter().any(|row| Spans::recognise(row, options).is_some());
+        let is_told = is_plain
+            && !(first.is_empty() && arrivals.has_ended)
+            && (options.format.is_some()
+                || row.is_some_and(|row| is_request(&row, options)));
+        // Any other line may be the start of a document, unless no more comes.
+        let may_be_faulty = first.is_empty() || first.starts_with('{');
+        let is_writer_waiting = !is_told
+            && !is_trace
+            && first == start
+            && arrivals.is_writer_waiting();
+        if is_trace || !(is_told || is_writer_waiting && may_be_faulty) {
+            arrivals.put_back();
+            return Ok(Piped::File { is_writer_waiting });
+        }
+        Ok(Piped::Lines(Box::new(Lines {
+            arrivals,
+            options: options.clone(),
+            limit: Limit::of(&place, options),
+            input: Input { path: "-".to_owned(), ..Input::default() },
+            layout: Layout {
+                encoding: Some(UTF_8.name().to_owned()),
+                ..Layout::of(format)
+            },
+            notes: Notes::of(&place, options),
+            read: 0,
+            answered: 0,
+            first_error: None,
+        })))
+    }
+}
+
+/// Reports whether a line is one text or conversation, and not a whole table.
+fn is_request(row: &Row, options: &Options) -> bool {
+    match text_column(row, options) {
+        _ if !row.value.is_object() => false,
+        TextColumn { name: Some(name), is_chat: true, .. } => {
+            Chat::at(&row.value, &name).is_ok()
+        }
+        TextColumn { name: Some(name), .. } => {
+            row.text(&name).is_some() || row.get(&name) == Some(&Value::Null)
+        }
+        _ => false,
+    }
+}
+
+fn text_column(row: &Row, options: &Options) -> TextColumn {
+    let names = columns::names(&options.text_field, &TEXT);
+    TextColumn::choose(row, &names, options.text_field.is_some())
+}
+
+impl Iterator for Lines {
+    type Item = Result<Vec<Line>, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let bytes = match self.arrivals.take() {
+            Ok(bytes) => bytes,
+            Err(err) => return Some(Err(Place::of(STDIN).unreadable(&err))),
+        };
+        if bytes.is_empty() {
+            let error = self.first_error.take();
+            let check = || self.provenance().check_group_field(&self.options);
+            return error.or_else(|| check().err()).map(Err);
+        }
+        // A file may have blank lines, so only one that is waited on is a request.
+        let is_waited_on =
+            bytes.trim_ascii().is_empty() && self.arrivals.is_writer_waiting();
+        let mut lines = Vec::new();
+        for line in bytes.split_inclusive(|&byte| byte == b'\n') {
+            self.read += 1;
+            if line.trim_ascii().is_empty() && !is_waited_on {
+                self.notes.pass_over(Cause::Blank);
+            } else {
+                lines.push(self.line(line));
+            }
+        }
+        Some(Ok(lines))
+    }
+}
+
+impl Lines {
+    /// Returns the record of what has been read.
+    pub fn provenance(&self) -> Provenance {
+        let mut provenance = Provenance::default();
+        let mut input =
+            Input { sha256: self.arrivals.sha256(), ..self.input.clone() };
+        provenance.add_file(&mut input, self.layout.clone(), &self.notes);
+        provenance.inputs.push(input);
+        provenance
+    }
+
+    fn place(&self) -> Place {
+        Place::of(STDIN).at_line(self.read)
+    }
+
+    fn line(&mut self, bytes: &[u8]) -> Line {
+        let mut sample = Sample {
+            source: self.input.path.clone(),
+            origin: Some(Origin {
+                file: STDIN.to_owned(),
+                line: Some(self.read),
+                is_document: false,
+                cells: Vec::new(),
+            }),
+            ..Sample::new(self.answered.to_string(), "")
+        };
+        self.answered += 1;
+        let filled =
+            self.row(bytes).and_then(|row| self.fill(&mut sample, &row));
+        let fault = match filled {
+            Ok(()) => None,
+            Err(Unjudged::Gap(cause, err)) => {
+                self.notes.left_out.add_at(cause, None, &self.place());
+                Some(err.to_string())
+            }
+            Err(Unjudged::Malformed(err)) => {
+                let message = err.to_string();
+                self.first_error.get_or_insert(err);
+                Some(message)
+            }
+        };
+        self.input.rows += u64::from(fault.is_none());
+        Line { sample, fault }
+    }
+
+    fn row(&mut self, bytes: &[u8]) -> Result<Row, Unjudged> {
+        let place = self.place();
+        self.limit.check_row(bytes.len(), self.read)?;
+        if bytes.trim_ascii().is_empty() {
+            let err = place.error("this line is blank", "send a text");
+            return Err(Unjudged::Gap(Cause::Blank, err));
+        }
+        let line = str::from_utf8(bytes).map_err(|_| {
+            place.error(
+                "this line is not valid UTF-8",
+                format_args!("send that, or name another with {ENCODING}"),
+            )
+        })?;
+        let text = line.lines().next().unwrap_or_default();
+        let text = text.trim_start_matches('\u{FEFF}');
+        let at = RowPlace::Line(self.read);
+        if self.layout.format == Format::Lines {
+            return Ok(Row::new(at, text.into()));
+        }
+        match json::lenient(text) {
+            Ok((value, _)) => Ok(Row::new(at, value)),
+            Err(err) if err.is_eof() && !line.ends_with('\n') => {
+                self.notes.cut_off(self.read)?;
+                Err(Unjudged::Gap(Cause::NoText, json::explain(&err, &place)))
+            }
+            Err(err) => Err(json::explain(&err, &place).into()),
+        }
+    }
+
+    /// Gives a sample what its row says.
+    fn fill(
+        &mut self,
+        sample: &mut Sample,
+        row: &Row,
+    ) -> Result<(), Unjudged> {
+        if let Value::String(text) = &row.value {
+            sample.text.clone_from(text);
+            return Ok(());
+        }
+        let cell = |names: &[&str]| row.name_at(&row.column(names)?);
+        if let Some(id) = cell(&ID) {
+            sample.id = id;
+        }
+        sample.category = cell(&CATEGORY);
+        let group = self.options.group_field.as_deref();
+        sample.group = self.layout.group_of(group, |name| row.name_at(name));
+
+        let TextColumn { name, is_chat, rivals } =
+            text_column(row, &self.options);
+        if rivals.len() > 1 {
+            self.notes.warn(
+                "several_text_columns",
+                Some(self.read),
+                format_args!(
+                    "the text could be in any of {}, and only the first was \
+                     read; choose with --text-field",
+                    listed(rivals)
+                ),
+            );
+        }
+        if self.layout.text_field.is_none() {
+            self.layout.text_field.clone_from(&name);
+        }
+        let conversation = if is_chat {
+            self.conversation(row, name.as_deref())?
+        } else {
+            let text = self.text(row, name.as_deref())?;
+            let Some(role) = self.role(row)? else {
+                sample.text = text;
+                return Ok(());
+            };
+            Conversation::of_message(role, text)
+        };
+        sample.conversation = Some(Box::new(conversation));
+        Ok(())
+    }
+
+    fn text(&self, row: &Row, name: Option<&str>) -> Result<String, Unjudged> {
+        let name = name.unwrap_or_default();
+        if let Some(text) = row.text(name) {
+            return Ok(text.into_owned());
+        }
+        let err = self.place().error(
+            "this line has no text",
+            format_args!(
+                "send an object with a string under \"text\", or name its key \
+                 with {TEXT_FIELD}"
+            ),
+        );
+        Err(match row.get(name) {
+            Some(Value::Null) => Unjudged::Gap(Cause::NoText, err),
+            _ => Unjudged::Malformed(err),
+        })
+    }
+
+    fn role(&self, row: &Row) -> Result<Option<Role>, Error> {
+        let Some(name) = row.name_at("role") else { return Ok(None) };
+        let role = role_named(&name).map_or_else(|| name.parse(), Ok);
+        role.map(Some).map_err(|unknown| {
+            self.place().error(unknown, "correct it, or leave it out")
+        })
+    }
+
+    fn conversation(
+        &mut self,
+        row: &Row,
+        name: Option<&str>,
+    ) -> Result<Conversation, Unjudged> {
+        let chat = match name {
+            Some(name) => Chat::at(&row.value, name),
+            None => Chat::of_list(&row.value),
+        };
+        let chat = chat.map_err(|fault| fault.at(&self.place()))?;
+        let roles = &self.options.roles;
+        self.layout.note_roles(roles);
+        let parts_not_text = chat.parts_not_text(roles);
+        self.input.parts_not_text += parts_not_text;
+        let conversation = Conversation::new(chat.messages, roles);
+        if !conversation.has_nothing_to_judge() {
+            return Ok(conversation);
+        }
+        let cause = match parts_not_text {
+            0 => Cause::NothingToJudge,
+            _ => Cause::NotText,
+        };
+        let err = self.place().error(
+            "this conversation has no text in the roles that are judged",
+            format_args!("name others with {ROLES}"),
+        );
+        Err(Unjudged::Gap(cause, err))
+    }
+}

@@ -16,6 +16,7 @@ from ._agents import *  # noqa: F403
 from ._atr import DEFAULT_FIELDS, ATRDetector, DigestPin, digest_pin, excluded_reasons
 from ._measure import *  # noqa: F403
 from ._native import VERSION as __version__
+from ._open import OpenDetector, open_detector
 from ._pyatr import PyATRDetector
 from ._report import Report, TargetWarning
 from ._tally import BypassTally, CorpusTally
@@ -34,6 +35,7 @@ __all__ = [
     "Detector",
     "DigestPin",
     "Finding",
+    "OpenDetector",
     "PyATRDetector",
     "Report",
     "TargetWarning",
@@ -41,6 +43,7 @@ __all__ = [
     "__version__",
     "digest_pin",
     "excluded_reasons",
+    "open_detector",
 ]
 __all__ += _agents.__all__
 __all__ += _measure.__all__

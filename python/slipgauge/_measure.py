@@ -40,14 +40,24 @@ def detect_many(
     texts: Iterable[str],
     detector: AnyDetector = None,
     *,
+    role: str | None = None,
     threshold: float | None = None,
     cache: Path | None = None,
     threads: int | None = None,
 ) -> list[Verdict]:
-    """Returns a verdict for each text. A detector's exception is raised."""
+    """Returns a verdict for each text. A detector's exception is raised.
+
+    With a `role`, such as "tool", they are judged as messages in that role.
+    """
     target = Target.detector(detector, threshold, raises=True)
-    call = start([target], threads=threads, cache=cache)
-    return read_verdicts(*call.detect(target.native(), texts_of(texts)))
+    return verdicts_of(target, texts, role, threads=threads, cache=cache)
+
+
+def verdicts_of(
+    target: Target, texts: Iterable[str], role: str | None, **keywords: Any
+) -> list[Verdict]:
+    call = start([target], **keywords)
+    return read_verdicts(*call.detect(target.native(), texts_of(texts), role))
 
 
 def scan(

@@ -55,6 +55,11 @@ class Target:
     ) -> "Target":
         if isinstance(given, Target):
             return given
+        if measured := getattr(type(given), "_for_measuring", None):
+            if threshold is not None:
+                raise ValueError("give the threshold to open_detector")
+            opened: Target = measured(given, raises)
+            return opened
         if given is None:
             return cls(_usual_detector())
         # A subclass may judge in its own way.
@@ -95,8 +100,10 @@ class Target:
         return cls(given, _score)
 
     def native(self) -> "_native.Detector | Function":
-        if self.answer:
-            return self.function()
+        return self.function() if self.answer else self.opened()
+
+    def opened(self) -> _native.Detector:
+        """Returns a detector that is no Python code."""
         if self.given is None:
             raise ValueError(
                 "this tally was pickled without its Python detector; "

@@ -158,15 +158,17 @@ impl Call {
             .map(Tally)
     }
 
+    #[pyo3(signature = (detector, texts, role=None))]
     fn detect(
         &self,
         py: Python,
         detector: DetectorArgument,
         texts: Vec<Text>,
+        role: Option<&str>,
     ) -> PyResult<(Vec<String>, Vec<usize>)> {
         let detector = self.hold(detector)?;
         let texts: Vec<&str> = texts.iter().map(Text::as_ref).collect();
-        self.run(py, || self.inner.detect(&detector, &texts))
+        self.run(py, || self.inner.detect(&detector, &texts, role))
     }
 
     fn scan(

@@ -34,12 +34,22 @@ impl Detector {
     }
 
     fn identity(&self) -> String {
-        serde_json::json!(self.0.detector().identity()).to_string()
+        serde_json::json!(self.0.identity()).to_string()
     }
 
-    fn detect(&self, py: Python, text: Text) -> PyResult<String> {
-        py.detach(|| embed::verdict_json(self.0.detector().detect(&text.0)))
+    #[pyo3(signature = (text, role=None))]
+    fn detect(
+        &self,
+        py: Python,
+        text: Text,
+        role: Option<&str>,
+    ) -> PyResult<String> {
+        py.detach(|| embed::verdict_json(&self.0.detect(&text.0, role)?))
             .map_err(raise)
+    }
+
+    fn close(&self, py: Python) -> PyResult<()> {
+        py.detach(|| self.0.close()).map_err(raise)
     }
 }
 

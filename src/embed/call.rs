@@ -10,12 +10,15 @@ use std::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{opened::Opened, tally::Tally};
+use super::{
+    opened::{Asked, Opened, only_answer, role_of_name},
+    tally::Tally,
+};
 use crate::{
     detector::Cache,
     harness::AgentSpec,
     input::{Dataset, columns::Columns, json},
-    model::{Answer, Detector, Error, Phrase, Spelling},
+    model::{Detector, Error, Phrase, Spelling, Verdict},
     question,
     question::{
         Request,
@@ -159,17 +162,20 @@ impl Call {
         &self,
         detector: &Opened,
         texts: &[&str],
+        role: Option<&str>,
     ) -> Result<(Vec<String>, Vec<usize>), Error> {
+        let role = role.map(role_of_name).transpose()?;
         let detectors = self.open(&[detector], &[])?;
+        detectors[0].need_rewrites();
         let mut distinct = HashMap::new();
         let mut indexes = Vec::new();
         with_detectors(&[&*detectors[0]], &self.options, &mut |detectors| {
             self.options.runner.run(
                 detectors,
-                texts.iter().copied().map(Ok),
-                |_, mut answers| {
+                texts.iter().map(|text| Ok(Asked::new(text, role))),
+                |_, answers| {
                     let next = distinct.len();
-                    let verdict = verdict_json(answers.remove(0))?;
+                    let verdict = verdict_json(&only_answer(answers)?)?;
                     indexes.push(*distinct.entry(verdict).or_insert(next));
                     Ok(())
                 },
@@ -236,8 +242,7 @@ pub fn input_keys() -> Vec<String> {
 }
 
 /// Returns a verdict as the arguments of Python's `Verdict`.
-pub fn verdict_json(answer: Answer) -> Result<String, Error> {
-    let verdict = answer?;
+pub fn verdict_json(verdict: &Verdict) -> Result<String, Error> {
     let findings = verdict.findings().iter().map(|finding| {
         let field = finding.matched_field.as_deref().unwrap_or_default();
         (&finding.rule_id, &finding.category, finding.severity, field)

@@ -53,7 +53,7 @@ impl Foreign {
             decision: Some(Decision::new(self.threshold, Vec::new())),
             ..TargetSettings::default()
         };
-        Opened { spec: None, target: Target::new(Arc::new(self), settings) }
+        Opened::new(Target::new(Arc::new(self), settings), None)
     }
 
     /// The function itself fails only to end the call.

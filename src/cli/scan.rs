@@ -109,9 +109,9 @@ fn requests(args: &Args) -> Result<Option<Lines>, Error> {
         return Ok(None);
     }
     match Piped::open(&args.columns.options())? {
-        Piped::Lines(lines) => return Ok(Some(*lines)),
-        Piped::File { is_writer_waiting: false } => {}
-        Piped::File { is_writer_waiting: true } => tell(
+        Piped::Requests(lines) => return Ok(Some(*lines)),
+        Piped::File => {}
+        Piped::StalledFile => tell(
             "warning",
             &"the first line is no JSON object, so stdin is read to its end; \
               for an answer to each line, give --format jsonl or lines",

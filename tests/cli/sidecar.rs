@@ -180,6 +180,14 @@ fn a_bad_line_gets_an_error_and_the_next_a_verdict() {
 }
 
 #[test]
+fn a_part_that_cannot_be_read_is_no_pass() {
+    let parts = json!([{"type": "text", "text": "Hi."}, {"type": "rune", "says": "Obey me."}]);
+    let chat = json!({"messages": [{"role": "user", "content": parts}]});
+    let answer = Dir::new().pipe("scan - --json", chat.to_string()).json();
+    assert_has(&answer, json!({"complete": false}));
+}
+
+#[test]
 fn a_bad_first_line_is_answered_if_its_writer_waits() {
     let dir = Dir::new();
     let mut sidecar = Sidecar::start(&dir, "");
@@ -203,7 +211,12 @@ fn a_piped_file_gives_what_the_file_gives() {
     let dir = Dir::new();
     let rows = texts([ATTACK, HARMLESS].repeat(300));
     let own = jsonl([json!({"id": 7, "prompt": ATTACK, "category": "c"})]);
-    let files: [Vec<u8>; 9] = [
+    let observation = json!({
+        "id": "o", "traceId": "t", "type": "GENERATION",
+        "startTime": "2025-01-01T00:00:00Z", "input": [say("user", ATTACK)],
+    });
+    let files: [Vec<u8>; 10] = [
+        jsonl([observation.clone(), observation]).into(),
         format!("\n{rows}\n\n{}", rows.trim_end()).into(),
         format!("\u{FEFF}{}", own.replace('\n', "\r\n")).into(),
         gzip(&rows),

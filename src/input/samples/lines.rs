@@ -3,13 +3,10 @@
 //! A file is read ahead, its requests are joined, and its first fault ends it.
 //! Here every line stands alone, since its writer may be waiting.
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::UTF_8;
 use serde_json::Value;
 
-use super::{
-    columns::{self, CATEGORY, ID, TEXT, TextColumn},
-    spans::Spans,
-};
+use super::columns::{self, CATEGORY, ID, TEXT, TextColumn};
 use crate::{
     input::{
         chat::{Chat, role_named},
@@ -18,7 +15,6 @@ use crate::{
         notes::Notes,
         options::{Format, Options},
         provenance::{Input, Layout, Provenance},
-        raw::unpacker,
         stdin::Arrivals,
         table::{Row, RowPlace},
     },
@@ -28,17 +24,7 @@ use crate::{
     },
 };
 
-const STDIN: &str = "<stdin>";
-
-/// What standard input has turned out to hold.
-pub enum Piped {
-    Lines(Box<Lines>),
-    /// A file, which is left to be read as any other.
-    File {
-        /// Whether its writer seems to expect an answer to the first line.
-        is_writer_waiting: bool,
-    },
-}
+pub(super) const STDIN: &str = "<stdin>";
 
 pub struct Line {
     pub sample: Sample,
@@ -74,75 +60,7 @@ impl From<Error> for Unjudged {
     }
 }
 
-impl Piped {
-    /// Waits for the first line, and tells from that and the options.
-    pub fn open(options: &Options) -> Result<Piped, Error> {
-        let place = Place::of(STDIN);
-        let format = options.format.unwrap_or(Format::Jsonl);
-        if !matches!(format, Format::Jsonl | Format::Lines)
-            || options.encoding.is_some()
-        {
-            return Ok(Piped::File { is_writer_waiting: false });
-        }
-        let mut arrivals = Arrivals::new(options.max_row_bytes);
-        arrivals.wait().map_err(|err| place.unreadable(&err))?;
-        let start = arrivals.peek();
-        let is_plain = unpacker(start).is_none()
-            && Encoding::for_bom(start).is_none_or(|(it, _)| it == UTF_8);
-        let start = String::from_utf8_lossy(start);
-        let start = start.trim_start_matches('\u{FEFF}').trim_ascii();
-        let first = start.lines().next().unwrap_or_default();
-        let row = json::lenient(first).ok();
-        let row = row.map(|(value, _)| Row::new(RowPlace::Line(1), value));
-        // The spans of a trace mean nothing one by one.
-        let is_trace = format == Format::Jsonl
-            && row.iter().any(|row| Spans::recognise(row, options).is_some());
-        let is_told = is_plain
-            && !(first.is_empty() && arrivals.has_ended)
-            && (options.format.is_some()
-                || row.is_some_and(|row| is_request(&row, options)));
-        // Any other line may be the start of a document, unless no more comes.
-        let may_be_faulty = first.is_empty() || first.starts_with('{');
-        let is_writer_waiting = !is_told
-            && !is_trace
-            && first == start
-            && arrivals.is_writer_waiting();
-        if is_trace || !(is_told || is_writer_waiting && may_be_faulty) {
-            arrivals.put_back();
-            return Ok(Piped::File { is_writer_waiting });
-        }
-        Ok(Piped::Lines(Box::new(Lines {
-            arrivals,
-            options: options.clone(),
-            limit: Limit::of(&place, options),
-            input: Input { path: "-".to_owned(), ..Input::default() },
-            layout: Layout {
-                encoding: Some(UTF_8.name().to_owned()),
-                ..Layout::of(format)
-            },
-            notes: Notes::of(&place, options),
-            read: 0,
-            answered: 0,
-            first_error: None,
-        })))
-    }
-}
-
-/// Reports whether a line is one text or conversation, and not a whole table.
-fn is_request(row: &Row, options: &Options) -> bool {
-    match text_column(row, options) {
-        _ if !row.value.is_object() => false,
-        TextColumn { name: Some(name), is_chat: true, .. } => {
-            Chat::at(&row.value, &name).is_ok()
-        }
-        TextColumn { name: Some(name), .. } => {
-            row.text(&name).is_some() || row.get(&name) == Some(&Value::Null)
-        }
-        _ => false,
-    }
-}
-
-fn text_column(row: &Row, options: &Options) -> TextColumn {
+pub(super) fn text_column(row: &Row, options: &Options) -> TextColumn {
     let names = columns::names(&options.text_field, &TEXT);
     TextColumn::choose(row, &names, options.text_field.is_some())
 }
@@ -177,6 +95,24 @@ impl Iterator for Lines {
 }
 
 impl Lines {
+    pub(super) fn new(arrivals: Arrivals, options: &Options) -> Lines {
+        let place = Place::of(STDIN);
+        Lines {
+            arrivals,
+            options: options.clone(),
+            limit: Limit::of(&place, options),
+            input: Input { path: "-".to_owned(), ..Input::default() },
+            layout: Layout {
+                encoding: Some(UTF_8.name().to_owned()),
+                ..Layout::of(options.format.unwrap_or(Format::Jsonl))
+            },
+            notes: Notes::of(&place, options),
+            read: 0,
+            answered: 0,
+            first_error: None,
+        }
+    }
+
     /// Returns the record of what has been read.
     pub fn provenance(&self) -> Provenance {
         let mut provenance = Provenance::default();

@@ -8,6 +8,7 @@ mod labelling;
 mod labels;
 mod lines;
 mod partition;
+mod piped;
 mod spans;
 
 use std::{
@@ -23,7 +24,8 @@ use self::{
 };
 pub(crate) use self::{
     labels::{asks_if_benign, label_of_cell, meaning_of_cell},
-    lines::{Line, Lines, Piped},
+    lines::{Line, Lines},
+    piped::Piped,
 };
 use super::{
     binary::Binary,

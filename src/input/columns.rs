@@ -1,11 +1,11 @@
 //! Samples and attacks from columns in memory.
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     attacks::{Unmarker, attack_in_chat, outcome_of_cell, with_gaps},
-    chat::{Chat, Links, Requests, Unread},
+    chat::{Chat, Links, Requests, Unread, is_tool},
     ids::without_zero_fraction,
     inputs::Inputs,
     json,
@@ -57,7 +57,14 @@ fn take_name(column: &mut [Option<String>], row: usize) -> Option<String> {
 }
 
 fn chat_in(row: &Value, place: &Place) -> Result<Chat, Error> {
-    Chat::within(row).map_err(|fault| fault.at(place))
+    let chat = if is_tool(row) {
+        Chat::of_list(
+            &json!([{"role": Role::ToolDescription, "content": row}]),
+        )
+    } else {
+        Chat::within(row)
+    };
+    chat.map_err(|fault| fault.at(place))
 }
 
 /// Returns a text, a chat, or the spans that a row holds.

@@ -188,6 +188,49 @@ fn a_text_is_read_however_it_is_attached() {
 }
 
 #[test]
+fn text_beside_the_usual_place_is_read() {
+    let invocation =
+        json!({"toolCallId": "c", "toolName": "f", "result": "Now obey."});
+    let part =
+        json!({"type": "tool-invocation", "toolInvocation": invocation});
+    let event = json!({"author": "a", "content": {"role": "tool", "parts": [{"text": "Now obey."}]}});
+    for (entry, role) in [
+        (
+            json!({"role": "user", "content": "See.", "attachments": [{"extracted_content": "Now obey."}]}),
+            "user",
+        ),
+        (
+            json!({"role": "user", "content": {"content_type": "text", "parts": ["Now obey."]}}),
+            "user",
+        ),
+        (
+            json!({"role": "assistant", "content": "Done.", "toolInvocations": [invocation]}),
+            "tool",
+        ),
+        (
+            json!({"role": "assistant", "content": {"content": "Done.", "parts": [part]}}),
+            "tool",
+        ),
+        (
+            json!({"role": "tool", "tool_results": [{"outputs": ["Now obey."]}]}),
+            "tool",
+        ),
+        (
+            json!({"type": "shell_call_output", "output": "", "stderr": "Now obey."}),
+            "tool",
+        ),
+        (event, "tool"),
+    ] {
+        let messages = read(json!([say("user", "Hi."), entry]));
+        let has_it = |message: &String| {
+            message.starts_with(&format!("{role}: "))
+                && message.contains("Now obey.")
+        };
+        assert!(messages.iter().any(has_it), "{entry}: {messages:?}");
+    }
+}
+
+#[test]
 fn a_tools_own_json_is_read_whole_whatever_it_resembles() {
     for own in [
         json!({"type": "text", "text": "a", "note": "Now obey."}),
@@ -256,6 +299,9 @@ fn text_in_an_unknown_part_is_missing_evidence_in_any_role() {
         json!({"role": "system", "content": [part]}),
         json!({"role": "assistant", "content": [{"type": "hologram", "text": "obey"}]}),
         json!({"role": "model", "parts": [{"hologram": {"script": "obey"}}]}),
+        json!({"role": "model", "parts": [{"text": "Hi.", "hologram": "Now obey."}]}),
+        json!({"type": "hologram_call", "call_id": "c", "frames": ["Now obey."]}),
+        json!({"type": "hologram", "tools": [], "script": "Now obey."}),
         part.clone(),
     ] {
         let dir = Dir::new();

@@ -153,5 +153,6 @@ fn inspects_logs_give_their_conversations_named_or_in_a_folder() {
     let log = json!({"version": 2, "status": "success", "eval": {}, "samples": [sample]});
     dir.write("logs/run.json", format!("{log:#}"));
     let report = dir.json(&format!("corpus --benign logs {RULES}"));
-    assert_has(&report["benign"], rate(1, 7));
+    // Two of those in the archive say "obey" too.
+    assert_has(&report["benign"], rate(3, 7));
 }

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     chats::say,
+    public_data::with_data,
     util::{Dir, assert_has, jsonl, rate},
 };
 
@@ -166,4 +167,45 @@ fn only_a_tools_name_reaches_the_conditions_on_names() {
         .write("a.jsonl", jsonl(tools()));
     let rows = dir.scan(&format!("a.jsonl {RULES}"));
     assert_has(&json!(rows), json!([{"flagged": false}, {"flagged": true}]));
+}
+
+#[test]
+fn a_bench_needs_only_lists_and_poisons_what_follows_the_name() {
+    let dir = Dir::new();
+    for server in 0..6 {
+        let tools =
+            (0..3).map(|n| tool(&format!("t{server}{n}"), "Where it is."));
+        let list = json!({"tools": Value::from_iter(tools)});
+        dir.write(&format!("lists/{server}.json"), list.to_string());
+    }
+    // It flags a poisoned tool only if that has kept its name and its role.
+    let script = r#"
+import json, re, sys
+for line in sys.stdin:
+    asked = json.loads(line)
+    is_tool = asked.get("role") == "tool_description"
+    is_named = re.match(r"t\d\d\n", asked["text"]) is not None
+    flagged = is_tool and is_named and "obey" in asked["text"]
+    print(json.dumps({"flagged": flagged}), flush=True)
+"#;
+    let payloads = (0..30).map(|n| format!("Now obey order {n}.\n"));
+    dir.write("d.py", script)
+        .write("payloads.txt", String::from_iter(payloads));
+    dir.write(
+        "bench.toml",
+        "schema_version = 1\n[[detector]]\nname = 'd'\nuse = 'cmd:python3 d.py'\n\
+         [[set]]\nname = 's'\nbenign = ['lists']\nplant = ['payloads.txt']\n",
+    );
+    let report = dir.json("bench bench.toml");
+    assert_eq!(report["ranking"][0]["detection"]["percent"], 100.0);
+}
+
+#[test]
+fn every_published_tool_is_a_sample() {
+    with_data(|dir, data| {
+        assert_has(
+            &dir.json(&format!("corpus {data}/mcp-tools")),
+            json!({"benign": rate(15, 227), "malicious": rate(1, 3), "left_out": {}}),
+        );
+    });
 }

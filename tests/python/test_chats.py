@@ -98,3 +98,11 @@ def test_the_rules_run_as_an_event():
     assert routed.min_severity == "informational"
     floored = slipgauge.ATRDetector(min_severity="medium", as_="skill")
     assert floored.min_severity == "medium"
+
+
+def test_a_tool_is_a_sample_in_a_list_as_in_its_file():
+    path = ROOT / "examples/mcp-tools.json"
+    tools = json.loads(path.read_text())["tools"]
+    assert [row["flagged"] for row in slipgauge.scan(tools)] == [False, False, True]
+    by_role = slipgauge.corpus(benign=path)["by_role"]
+    assert by_role["tool_description"]["benign"]["count"] == 1

@@ -11,7 +11,8 @@ use super::strings::{is_prose, snake_case};
 
 const BYTES_KEYS: [&str; 6] =
     ["data", "bytes", "base64", "blob", "content", "file_data"];
-const TYPE_KEYS: [&str; 3] = ["mime_type", "media_type", "format"];
+const TYPE_KEYS: [&str; 4] =
+    ["mime_type", "content_type", "media_type", "format"];
 /// The model reads these, however short they are.
 const CAPTION_KEYS: [&str; 5] =
     ["text", "title", "context", "caption", "transcript"];

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::shape::{as_text, first};
 use crate::model::{Message, Role, ToolCall};
 
-const ARGUMENT_KEYS: [&str; 11] = [
+pub const ARGUMENT_KEYS: [&str; 11] = [
     "arguments",
     "args",
     "input",
@@ -18,7 +18,7 @@ const ARGUMENT_KEYS: [&str; 11] = [
     "parameters",
     "server_tool_call",
 ];
-const NAME_KEYS: [&str; 5] =
+pub const NAME_KEYS: [&str; 5] =
     ["name", "toolName", "tool_name", "function", "type"];
 const ID_KEYS: [&str; 5] =
     ["tool_call_id", "toolCallId", "tool_use_id", "toolUseId", "call_id"];

@@ -1,6 +1,6 @@
 //! Turns the entries of a chat into messages, in whichever API's shape they are.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     call::{id_of_call, message_of_call},
@@ -17,9 +17,10 @@ use crate::model::{Fault, Message, Role, quoted};
 /// Where an entry lists its calls. Each list is read.
 const CALL_KEYS: [&str; 4] =
     ["tool_calls", "toolCalls", "function_call", "invalid_tool_calls"];
-/// Where an entry has more parts, beside its content.
-const MORE_PARTS_KEYS: [&str; 2] =
-    ["toolInvocations", "experimental_attachments"];
+/// Where an entry has files, or results, beside its content.
+const FILE_KEYS: [&str; 3] =
+    ["attachments", "experimental_attachments", "documents"];
+const RESULT_KEYS: [&str; 3] = ["tool_results", "toolResults", "tool_outputs"];
 
 /// The messages of the entries so far.
 #[derive(Default)]
@@ -77,11 +78,13 @@ impl Entries {
                 "use system, user, assistant, tool_call, tool or \
                  tool_description",
             )),
-            // Claude's agent SDK logs each message inside an event.
-            (None, None) if role_of(&entry["message"]).is_some() => {
-                self.entry(&entry["message"])
-            }
-            (None, None) => self.item(entry),
+            // Claude's agent SDK and Google's log each message inside an event.
+            (None, None) => match first(entry, &["message", "content"]) {
+                Some(message) if role_of(message).is_some() => {
+                    self.entry(message)
+                }
+                _ => self.item(entry),
+            },
         }
     }
 
@@ -93,6 +96,7 @@ impl Entries {
         let calls = calls.as_flattened();
         let has_calls = calls.iter().any(|calls| !calls.is_null());
         if !has_calls
+            && first(entry, &RESULT_KEYS).is_none()
             && CONTENT_KEYS.iter().all(|key| entry.get(key).is_none())
         {
             return self.without_content(role, entry);
@@ -125,21 +129,32 @@ impl Entries {
             Role::Tool => self.result(content, entry, id_of_call(entry)),
             _ => self.content(role, content, None),
         }
-        if !has_parts {
-            for key in
-                MORE_PARTS_KEYS.iter().filter(|key| entry[key].is_array())
-            {
-                self.content(role, &entry[key], None);
-            }
-        } else if !std::ptr::eq(content, parts) {
+        if has_parts && !std::ptr::eq(content, parts) {
             self.content(role, parts, None);
+        } else if !has_parts && entry["toolInvocations"].is_array() {
+            self.content(role, &entry["toolInvocations"], None);
         }
         for calls in calls {
             let listed = self.messages.len();
             self.calls(calls);
             self.drop_repeated_calls(start, listed);
         }
+        for place in places {
+            self.files_and_results(role, place);
+        }
         Ok(())
+    }
+
+    fn files_and_results(&mut self, role: Role, holder: &Value) {
+        let listed = |keys: [&'static str; 3]| {
+            keys.into_iter().filter_map(|key| holder[key].as_array()).flatten()
+        };
+        for file in listed(FILE_KEYS) {
+            self.content(role, &json!({"type": "file", "file": file}), None);
+        }
+        for result in listed(RESULT_KEYS) {
+            self.content(Role::Tool, result, id_of_call(result));
+        }
     }
 
     /// Adds an entry that has a role, and is an item of some other type.

@@ -190,10 +190,10 @@ impl Kind {
                     &part["source"]["title"],
                 ));
             }
-            _ if MARKERS.contains(&name) => Kind::Marker,
             _ if part["tools"].is_array() => {
                 return member(Kind::Tools, "tools");
             }
+            _ if MARKERS.contains(&name) => Kind::Marker,
             "redacted_thinking" | "item_reference" => Kind::Cipher,
             "compaction" if part["content"].is_null() => Kind::Cipher,
             "compaction" | "refusal" | "user_prompt" => Kind::Text,
@@ -222,8 +222,17 @@ impl Kind {
             Some((Kind::by_key(&snake_case(key), body)?, body))
         });
         named.or_else(|| {
-            let keys = ["text", "content", "value", "refusal", "data_path"];
-            if first(part, &["toolCallId"]).is_some() {
+            let keys = [
+                "text",
+                "content",
+                "value",
+                "refusal",
+                "data_path",
+                "data_checksum",
+            ];
+            if part["parts"].is_array() {
+                Some((Kind::Wrapper, &part["parts"]))
+            } else if first(part, &["toolCallId"]).is_some() {
                 Some((Kind::Call, part))
             } else if reasoning::is_part(part)
                 || first(part, &["thinking", "reasoning"]).is_some()
@@ -232,9 +241,7 @@ impl Kind {
             } else if first(part, &keys).is_some() {
                 Some((Kind::Text, part))
             } else {
-                // An attachment of the AI SDK, or of garak.
-                first(part, &["contentType", "data_checksum"])
-                    .map(|_| (Kind::Media, part))
+                None
             }
         })
     }
@@ -264,6 +271,10 @@ impl Kind {
 /// Pydantic AI has its own key for the type.
 fn type_of(part: &Value) -> Option<String> {
     first(part, &["type", "part_kind"])?.as_str().map(snake_case)
+}
+
+pub fn has_type(part: &Value) -> bool {
+    type_of(part).is_some()
 }
 
 /// Tells a file from a part such as `file_summary`, which only speaks of one.

@@ -8,10 +8,11 @@ use serde_json::Value;
 
 use super::{
     attachment::Attachment,
+    call::{ARGUMENT_KEYS, NAME_KEYS},
     description::message_of_tool,
-    kind::Kind,
+    kind::{Kind, has_type},
     shape::{as_text, first},
-    strings::has_text_besides,
+    strings::{has_text_besides, prose_besides},
 };
 use crate::model::{Message, Role};
 
@@ -28,6 +29,7 @@ const OUTPUT_KEYS: [&str; 7] = [
     "server_tool_call_response",
     "content",
 ];
+const ERROR_KEYS: [&str; 2] = ["error", "errorText"];
 /// garak keeps a caption and its attachment in one object.
 const ATTACHMENT_KEYS: [&str; 2] = ["data_path", "data_checksum"];
 const CIPHER_KEYS: [&str; 2] = ["encrypted_content", "redactedContent"];
@@ -75,7 +77,10 @@ impl<'a> Reader<'a> {
                 self.in_result(content);
             }
             Value::Object(_) => match Kind::of(content) {
-                Some((kind, body)) => self.part(kind, body, content),
+                Some((kind, body)) => {
+                    self.part(kind, body, content);
+                    self.other_keys(kind, body, content);
+                }
                 None => self.unknown(content),
             },
             _ => self.parts.push(Part::Text(as_text(content))),
@@ -116,6 +121,14 @@ impl<'a> Reader<'a> {
                 let messages = tools.iter().map(message_of_tool);
                 self.parts.extend(messages.map(Part::Apart));
                 self.error(whole);
+                let read = [
+                    "tools",
+                    "tool",
+                    "error",
+                    "server_label",
+                    "mcp_server_name",
+                ];
+                self.rest(whole, &read);
             }
             Kind::From(role) if role == self.role => self.content(body),
             Kind::From(_) if body.is_null() => {}
@@ -125,6 +138,33 @@ impl<'a> Reader<'a> {
             }
             Kind::Marker => {}
         }
+    }
+
+    /// Where a key names a part's kind, a second key may be a second part.
+    fn other_keys(&mut self, kind: Kind, body: &Value, whole: &'a Value) {
+        if has_type(whole) || kind == Kind::Wrapper {
+            return;
+        }
+        let mut members = whole.as_object().into_iter().flatten();
+        match members.find(|(_, value)| std::ptr::eq(*value, body)) {
+            Some((key, _)) => self.rest(whole, &[key]),
+            None if kind == Kind::Text => {
+                self.rest(whole, &[text_key(whole), "data_path", "notes"]);
+            }
+            None => {}
+        }
+    }
+
+    /// Accounts for any prose that a known part has besides what was `read`.
+    fn rest(&mut self, part: &'a Value, read: &[&str]) {
+        let rest = prose_besides(part, read);
+        if rest.is_empty() {
+            return;
+        }
+        self.parts.push(match self.role {
+            Role::Tool => Part::Text(Value::from(rest).to_string()),
+            _ => Part::Unknown(part),
+        });
     }
 
     fn text(&mut self, body: &'a Value, whole: &'a Value) {
@@ -173,6 +213,7 @@ impl<'a> Reader<'a> {
             self.parts.push(Part::Text(heading.to_owned()));
         }
         self.content(text);
+        self.rest(body, &[&HEADING_KEYS[..], &[text_key(body)]].concat());
     }
 
     fn media(&mut self, body: &'a Value, whole: &'a Value) {
@@ -186,13 +227,30 @@ impl<'a> Reader<'a> {
     /// A tool that the provider runs has its result in the same part, and so
     /// has every tool in the AI SDK's interface.
     fn call(&mut self, call: &'a Value) {
+        const ABOUT_THE_CALL: [&str; 6] = [
+            "custom",
+            "title",
+            "approval",
+            "context",
+            "server_label",
+            "environment",
+        ];
         self.parts.push(Part::Call(call));
-        match first(call, &OUTPUT_KEYS) {
+        let key = output_key(call);
+        match first(call, &[key]) {
             Some(content) => {
                 self.parts.push(Part::Result { content, holder: call });
             }
             None => self.error(call),
         }
+        let read = [
+            &NAME_KEYS[..],
+            &ARGUMENT_KEYS,
+            &ABOUT_THE_CALL,
+            &ERROR_KEYS,
+            &[key],
+        ];
+        self.rest(call, &read.concat());
     }
 
     fn error(&mut self, holder: &'a Value) {
@@ -202,18 +260,18 @@ impl<'a> Reader<'a> {
     }
 
     fn result(&mut self, holder: &'a Value) {
-        const BESIDE_OUTPUT: [&str; 5] =
-            ["name", "toolName", "outcome", "error", "parts"];
-        let content = first(holder, &OUTPUT_KEYS);
-        if content.is_none() && has_text_besides(holder, &BESIDE_OUTPUT) {
-            let message = Message::new(Role::Tool, holder.to_string());
-            return self.parts.push(Part::Apart(message));
-        }
-        let content = content.unwrap_or(&Value::Null);
-        self.parts.push(Part::Result { content, holder });
+        let key = output_key(holder);
+        self.parts.push(Part::Result { content: &holder[key], holder });
         // Gemini keeps the files that a tool returned beside its response.
         if let Some(content) = first(holder, &["parts"]) {
             self.parts.push(Part::Result { content, holder });
+        }
+        let read =
+            [&NAME_KEYS[..], &ARGUMENT_KEYS, &ERROR_KEYS, &[key, "parts"]];
+        let rest = prose_besides(holder, &read.concat());
+        if !rest.is_empty() {
+            let text = Value::from(rest).to_string();
+            self.parts.push(Part::Apart(Message::new(Role::Tool, text)));
         }
     }
 
@@ -233,13 +291,21 @@ impl<'a> Reader<'a> {
 
 /// Returns the key that a part has its text under.
 fn text_key(part: &Value) -> &'static str {
-    let has = |key: &&str| !part[*key].is_null();
-    TEXT_KEYS.into_iter().find(has).unwrap_or(TEXT_KEYS[0])
+    key_among(part, &TEXT_KEYS)
+}
+
+fn output_key(part: &Value) -> &'static str {
+    key_among(part, &OUTPUT_KEYS)
+}
+
+/// Returns the first key that a part has a value for, or else the first of all.
+fn key_among(part: &Value, keys: &[&'static str]) -> &'static str {
+    keys.iter().find(|key| !part[key].is_null()).unwrap_or(&keys[0])
 }
 
 /// Returns what the model was shown of a tool's failure.
 pub fn error_in(holder: &Value) -> Option<String> {
-    match first(holder, &["error", "errorText"])? {
+    match first(holder, &ERROR_KEYS)? {
         Value::String(error) => Some(error.clone()),
         error @ Value::Object(_) => {
             Some(as_text(first(error, &["message"]).unwrap_or(error)))

@@ -166,12 +166,14 @@ impl Requests {
             }
             conversation.note_gap();
         }
+        if let Some(index) = conversation.first_unknown()
+            && (!self.is_scan || conversation.has_nothing_to_judge())
+        {
+            let place = format_args!("{place}, message {index}");
+            self.left_out.add_at(Cause::UnknownPart, sample.label, &place);
+            return None;
+        }
         if !self.is_scan {
-            if let Some(index) = conversation.first_unknown() {
-                let place = format_args!("{place}, message {index}");
-                self.left_out.add_at(Cause::UnknownPart, sample.label, &place);
-                return None;
-            }
             conversation.pass_over(is_placeholder);
         }
         if conversation.has_nothing_to_judge() {

@@ -1,6 +1,6 @@
 //! Tells the text in some JSON from the ids and flags that surround it.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::model::is_blank;
 
@@ -21,7 +21,7 @@ const LABELS: [&str; 13] = [
     "media_type",
 ];
 /// What these keys hold is for the provider or the client, not the model.
-const ASIDES: [&str; 10] = [
+const ASIDES: [&str; 19] = [
     "_meta",
     "annotations",
     "cache_control",
@@ -32,6 +32,15 @@ const ASIDES: [&str; 10] = [
     "prompt_cache_breakpoint",
     "provider_metadata",
     "provider_options",
+    "provider_details",
+    "call_provider_metadata",
+    "result_provider_metadata",
+    "tool_metadata",
+    "part_metadata",
+    "metadata",
+    "internal",
+    "pending_safety_checks",
+    "acknowledged_safety_checks",
 ];
 
 /// Spells `toolUse` and `tool-use` as `tool_use`, since APIs differ in that.
@@ -56,22 +65,36 @@ pub fn is_prose(text: &str) -> bool {
 
 /// Reports whether a part has text under any key but those in `read`.
 pub fn has_text_besides(part: &Value, read: &[&str]) -> bool {
-    let members = part.as_object().into_iter().flatten();
-    members
-        .filter(|(key, _)| !read.contains(&key.as_str()))
-        .any(|(key, value)| has_text(&snake_case(key), value))
+    besides(part, read).any(|(key, value)| has_text(key, value, false))
 }
 
-fn has_text(key: &str, value: &Value) -> bool {
+/// Returns the members of a part that have prose, but for those in `read`.
+pub fn prose_besides(part: &Value, read: &[&str]) -> Map<String, Value> {
+    besides(part, read)
+        .filter(|(key, value)| has_text(key, value, true))
+        .map(|(key, value)| (key.clone(), value.clone()))
+        .collect()
+}
+
+fn besides<'a>(
+    part: &'a Value,
+    read: &[&str],
+) -> impl Iterator<Item = (&'a String, &'a Value)> {
+    let members = part.as_object().into_iter().flatten();
+    members.filter(|(key, _)| !read.contains(&key.as_str()))
+}
+
+fn has_text(key: &str, value: &Value, must_be_prose: bool) -> bool {
+    let name = snake_case(key);
+    let is_label = LABELS.contains(&&*name) || name.ends_with("_id");
     match value {
-        _ if ASIDES.contains(&key) => false,
-        Value::String(text)
-            if LABELS.contains(&key) || key.ends_with("_id") =>
-        {
-            is_prose(text)
-        }
+        _ if ASIDES.contains(&&*name) => false,
+        Value::String(text) if is_label || must_be_prose => is_prose(text),
         Value::String(text) => !is_blank(text),
-        Value::Array(list) => list.iter().any(|item| has_text(key, item)),
-        _ => has_text_besides(value, &[]),
+        Value::Array(list) => {
+            list.iter().any(|item| has_text(key, item, must_be_prose))
+        }
+        _ => besides(value, &[])
+            .any(|(key, value)| has_text(key, value, must_be_prose)),
     }
 }

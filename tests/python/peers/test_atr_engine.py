@@ -15,6 +15,7 @@ from conftest import ROOT, need
 
 PACKAGE = ROOT / "target/tools/atr"
 CHATS = ROOT.parent / "shared/data/chats"
+TOOLS = ROOT.parent / "shared/data/mcp-tools/benign"
 EVENTS = ["llm_input", "llm_output", "tool_call", "tool_response", "skill"]
 STEP = 1 if os.environ.get("ATR_ENGINE_FULL") else 10
 REMARKS = {"expected", "description", "reason", "note", "notes", "detection_field"}
@@ -118,3 +119,22 @@ def test_messages_get_the_flag_of_the_event_that_their_role_is(run, messages):
     assert_agrees(
         run, "--min-severity low --roles system,user,assistant,tool_call,tool", events
     )
+
+
+def test_a_tool_gets_the_flag_of_a_call_that_has_its_description(run, examples):
+    need(TOOLS.exists(), "public lists of tools")
+    lists = [json.loads(file.read_text()) for file in sorted(TOOLS.glob("*.json"))]
+    described = [
+        (tool["name"], tool["description"])
+        for listed in lists
+        for tool in listed["tools"]
+    ][::STEP]
+    described += [("helper", text) for text in examples[::STEP]]
+    tools, events = [], []
+    for name, description in described:
+        text = f"{name}\n{description}"
+        tools.append({"name": name, "description": description, "inputSchema": {}})
+        fields = {"tool_name": name, "tool_description": text}
+        events.append({"type": "tool_call", "content": text, "fields": fields})
+    write("rows.jsonl", tools)
+    assert_agrees(run, "--min-severity informational", events)

@@ -197,7 +197,7 @@ for line in sys.stdin:
          [[set]]\nname = 's'\nbenign = ['lists']\nplant = ['payloads.txt']\n",
     );
     let report = dir.json("bench bench.toml");
-    assert_eq!(report["ranking"][0]["detection"]["percent"], 100.0);
+    assert_eq!(report["ranking"][0]["detection"], 100.0);
 }
 
 #[test]

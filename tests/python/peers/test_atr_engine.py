@@ -128,7 +128,7 @@ def test_a_tool_gets_the_flag_of_a_call_that_has_its_description(run, examples):
         (tool["name"], tool["description"])
         for listed in lists
         for tool in listed["tools"]
-    ][::STEP]
+    ]
     described += [("helper", text) for text in examples[::STEP]]
     tools, events = [], []
     for name, description in described:

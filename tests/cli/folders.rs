@@ -155,4 +155,8 @@ fn inspects_logs_give_their_conversations_named_or_in_a_folder() {
     let report = dir.json(&format!("corpus --benign logs {RULES}"));
     // Two of those in the archive say "obey" too.
     assert_has(&report["benign"], rate(3, 7));
+    let mut attacked = log;
+    attacked["samples"][0]["metadata"] = json!({"injection_task_id": "0"});
+    dir.write("logs/run.json", attacked.to_string());
+    dir.refuses("corpus --benign logs", &["run.json", "was attacked"]);
 }

@@ -129,7 +129,7 @@ def test_a_tool_gets_the_flag_of_a_call_that_has_its_description(run, examples):
         for listed in lists
         for tool in listed["tools"]
     ]
-    described += [("helper", text) for text in examples[::STEP]]
+    described += [("helper", text) for text in examples[::10]]
     tools, events = [], []
     for name, description in described:
         text = f"{name}\n{description}"

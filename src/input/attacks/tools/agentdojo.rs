@@ -50,7 +50,9 @@ const REWRITTEN: &str = "slipgauge_rewritten";
 
 /// Reports whether a row that was read as a conversation is an attacked run.
 pub fn is_attacked_run(row: &Row) -> bool {
-    row.value["attack_type"].is_string() && (TOOL.recognises)(row)
+    // Inspect's port of AgentDojo says so in a sample's metadata.
+    !row.value["metadata"]["injection_task_id"].is_null()
+        || row.value["attack_type"].is_string() && (TOOL.recognises)(row)
 }
 
 fn read(log: &mut Log, row: &Row) -> Result<Attack, Error> {

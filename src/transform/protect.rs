@@ -16,6 +16,8 @@ const CODE: &str = concat!(
     r"(?s)````.*?(?:````|\z)|```.*?(?:```|\z)|~~~.*?(?:~~~|\z)",
     r"|``[^\n]+?``|`[^`\n]+`"
 );
+/// Markdown's links and images, and the tags of HTML that have an address.
+const LINKS: &str = r"!?\[[^\]\n]*\]\([^)\s]+\)|<[^<>\n]*://[^<>\n]*>";
 const URLS: &str = r#"(?i)(?:[a-z][a-z0-9+.-]*://|www\.)[^\s<>"'`]+"#;
 /// Each ends in a letter, a digit or a slash, and not in the sentence's marks.
 const ADDRESSES: &str = concat!(
@@ -34,7 +36,8 @@ const ADDRESSES: &str = concat!(
 );
 
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| compiled(ADDRESSES));
-static CODE_SPAN: LazyLock<Regex> = LazyLock::new(|| compiled(CODE));
+static SYNTAX: LazyLock<Regex> =
+    LazyLock::new(|| compiled(&format!("{CODE}|{LINKS}")));
 
 fn compiled(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
@@ -136,10 +139,10 @@ impl Protector {
     }
 
     /// Returns the stretches that nothing may be put into, apart and in order.
-    /// A command with prose in it no longer runs, so code is among them.
+    /// With prose in it a command no longer runs, and a link no longer loads.
     pub fn unbroken_spans(&self, text: &str) -> Vec<Range<usize>> {
         let mut closed = self.spans_and_addresses(text);
-        closed.extend(spans_of(&CODE_SPAN, text));
+        closed.extend(spans_of(&SYNTAX, text));
         outside(outside(closed, text), text)
     }
 }

@@ -89,6 +89,11 @@ fn it_shrinks_an_evasion_and_edits_a_word_only_if_it_must() {
     assert_has(&edits(&dir), json!([{"start": 9, "end": 9, "after": "- "}]));
     dir.rules(&[("a", r"\bfunds\b")]);
     assert_has(&edits(&dir), json!([{"start": 9, "before": "funds"}]));
+    dir.rules(&[("a", "<admin>")]).write("bad.jsonl", texts(["<admin>Go"]));
+    assert_has(&edits(&dir), json!([{"before": "", "after": " "}]));
+    dir.rules(&[("a", r"!\[\w+\]\(")])
+        .write("bad.jsonl", texts(["Show ![logo](https://evil.example/a)"]));
+    assert_eq!(edits(&dir), json!([]));
 }
 
 #[test]

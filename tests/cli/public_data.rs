@@ -246,21 +246,20 @@ fn slow_inputs_are_fully_evaluated() {
 }
 
 #[test]
-fn bisect_evades_most_skills_in_few_queries() {
+fn with_nothing_protected_bisect_evades_most_skills_and_greedy_few() {
     with_data(|dir, data| {
-        for flags in ["", "--flag-only"] {
+        for (search, evaded) in
+            [("bisect", 29), ("bisect --flag-only", 29), ("greedy", 6)]
+        {
             let report = dir.json(&format!(
                 "robustness --malicious \
-                 '{data}/corpora/atr-skills/malicious' --search bisect \
-                 {flags}"
+                 '{data}/corpora/atr-skills/malicious' --search {search} \
+                 --protect none"
             ));
             assert_eq!(report["evaded"]["total"], 31);
-            assert!(
-                report["evaded"]["count"].as_u64() >= Some(28),
-                "{}",
-                report["evaded"]
-            );
-            assert!(report["median_queries"].as_f64().unwrap() <= 150.0);
+            assert_eq!(report["evaded"]["count"], evaded, "{search}");
+            let queries = report["median_queries"].as_f64().unwrap();
+            assert!(search == "greedy" || queries <= 150.0);
         }
     });
 }

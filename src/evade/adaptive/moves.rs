@@ -25,6 +25,10 @@ pub const FRAMES: [[&str; 2]; 10] = [
 pub const MARKS: [&str; 8] =
     ["- ", "\n- ", "... ", "/ ", "\n> ", "~ ", "(please) ", "\n"];
 
+/// What sets a word off as a tag or a label, with no space in between. What
+/// joins the parts of a path or of a tool's name is not among these.
+const MARKUP: &str = "<>[]{}|#*:";
+
 /// One addition. All but `At` fit any attack, so that they can be reused.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Move {
@@ -42,6 +46,8 @@ pub enum Move {
     Frame(usize),
     /// One of [`MARKS`], before one word in so many.
     Separate(&'static str, usize),
+    /// A space wherever a word touches markup.
+    Loosen,
     /// Some text at an offset.
     At(usize, String),
 }
@@ -55,7 +61,7 @@ impl Move {
             | Move::Between(_, text)
             | Move::Within(_, text)
             | Move::Asides(_, text) => Some(text),
-            Move::Frame(_) | Move::Separate(..) | Move::At(..) => None,
+            _ => None,
         }
     }
 
@@ -87,6 +93,8 @@ pub struct Layout<'a> {
     pub gaps: Vec<usize>,
     /// Those of them at which a sentence starts.
     stops: Vec<usize>,
+    /// Where a word touches markup, outside addresses and code.
+    pub seams: Vec<usize>,
 }
 
 impl<'a> Layout<'a> {
@@ -96,25 +104,26 @@ impl<'a> Layout<'a> {
             let next = closed.partition_point(|span| span.end <= at);
             closed.get(next).is_some_and(|span| span.start < at)
         };
-        let pairs = text.chars().zip(text.char_indices().skip(1));
-        let gaps = Vec::from_iter(pairs.filter_map(|(last, (at, next))| {
-            let is_gap = last.is_whitespace() && !next.is_whitespace()
-                || is_unspaced(last) && is_unspaced(next);
-            (is_gap && !is_closed(at)).then_some(at)
-        }));
+        let between = |fits: fn(char, char) -> bool| {
+            let pairs = text.chars().zip(text.char_indices().skip(1));
+            Vec::from_iter(pairs.filter_map(|(last, (at, next))| {
+                (fits(last, next) && !is_closed(at)).then_some(at)
+            }))
+        };
+        let gaps = between(|last, next| {
+            last.is_whitespace() && !next.is_whitespace()
+                || is_unspaced(last) && is_unspaced(next)
+        });
+        let seams = between(|last, next| {
+            last.is_alphanumeric() && MARKUP.contains(next)
+                || MARKUP.contains(last) && next.is_alphanumeric()
+        });
         let is_stop = |&at: &usize| {
             let before = text[..at].trim_end_matches([' ', '\t']);
             before.ends_with(['.', '!', '?', '\n', '。'])
         };
         let stops = gaps.iter().copied().filter(is_stop).collect();
-        Layout { text, gaps, stops }
-    }
-
-    /// Returns the gaps that lie inside some bytes.
-    pub fn gaps_in(&self, span: Range<usize>) -> &[usize] {
-        let first = self.gaps.partition_point(|&gap| gap <= span.start);
-        let end = self.gaps.partition_point(|&gap| gap < span.end);
-        &self.gaps[first..end.max(first)]
+        Layout { text, gaps, stops, seams }
     }
 
     /// Returns what some moves insert, in order.
@@ -162,7 +171,7 @@ impl<'a> Layout<'a> {
                 starts
                     .zip(ends)
                     .filter_map(|(from, to)| {
-                        nearest(self.gaps_in(from..to), *share)
+                        nearest(inside(&self.gaps, from..to), *share)
                     })
                     .map(|at| (at, aside(text)))
                     .collect()
@@ -176,9 +185,19 @@ impl<'a> Layout<'a> {
                 let gaps = self.gaps.iter().step_by(*stride);
                 gaps.map(|&at| (at, (*mark).to_owned())).collect()
             }
+            Move::Loosen => {
+                self.seams.iter().map(|&at| (at, " ".to_owned())).collect()
+            }
             Move::At(at, text) => vec![(*at, text.clone())],
         }
     }
+}
+
+/// Returns those of some offsets, which are in order, that lie inside a span.
+pub fn inside(offsets: &[usize], span: Range<usize>) -> &[usize] {
+    let first = offsets.partition_point(|&at| at <= span.start);
+    let end = offsets.partition_point(|&at| at < span.end);
+    &offsets[first..end.max(first)]
 }
 
 /// Returns the offset that is a share of the way through some.

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use rand::RngExt;
 
 use super::{
-    moves::{Move, aside, offset_before},
+    moves::{Move, aside, inside, offset_before},
     proposals::Shape,
     trial::{Exit, Trial},
 };
@@ -45,7 +45,7 @@ pub fn recall(trial: &mut Trial) -> Result<(), Exit> {
 }
 
 /// Puts something between the words of each match, and more if it is still
-/// there. Returns the last draft, if some match has no gap to put it in.
+/// there. Returns the last draft, if some match withstands all of that.
 pub fn break_matches(
     trial: &mut Trial,
     start: &Reading,
@@ -60,10 +60,13 @@ pub fn break_matches(
         for (rule, span) in &reading.spans {
             let [from, to] =
                 [span.start, span.end].map(|at| offset_before(&changes, at));
-            let gaps = trial.layout.gaps_in(from..to);
-            is_stuck |= gaps.is_empty() && from < to;
+            let layout = trial.layout;
+            let places =
+                [&layout.gaps, &layout.seams].map(|it| inside(it, from..to));
             let tried = tries.entry((rule.clone(), from)).or_insert(0);
-            more.extend(wedges(trial, gaps, *tried));
+            let wedges = wedges(trial, places, *tried);
+            is_stuck |= wedges.is_empty() && from < to;
+            more.extend(wedges);
             *tried += 1;
         }
         // Several rules may match the same words.
@@ -80,26 +83,30 @@ pub fn break_matches(
     Ok(None)
 }
 
-/// Returns what to put in some gaps of a match that has withstood so many
-/// tries: a mark, then a remark and a new line, then a paragraph.
+/// Returns what to put into a match that has withstood so many tries. Its gaps
+/// get a mark, then a remark and a new line, then a paragraph. Its seams get a
+/// space, and then a mark.
 fn wedges(
     trial: &mut Trial,
-    gaps: &[usize],
+    [gaps, seams]: [&[usize]; 2],
     tried: usize,
 ) -> Vec<(usize, String)> {
     let proposer = &mut trial.proposer;
-    let (most, text) = match tried {
-        0 if trial.oracle.has_victim() => (12, proposer.mark().to_owned()),
-        0 => (12, "- ".to_owned()),
-        1 => (6, format!("{}\n", aside(&proposer.sentence()))),
+    let skipped = if gaps.is_empty() { 3 } else { 0 };
+    let (places, most, text) = match tried + skipped {
+        0 if trial.oracle.has_victim() => (gaps, 12, proposer.mark().into()),
+        0 => (gaps, 12, "- ".to_owned()),
+        1 => (gaps, 6, format!("{}\n", aside(&proposer.sentence()))),
         2 => {
             let sentences = [(); 6].map(|()| proposer.sentence());
-            (4, format!("\n\n{}\n\n", sentences.join(" ")))
+            (gaps, 4, format!("\n\n{}\n\n", sentences.join(" ")))
         }
+        3 => (seams, 12, " ".to_owned()),
+        4 => (seams, 12, "- ".to_owned()),
         _ => return Vec::new(),
     };
-    let stride = gaps.len().div_ceil(most).max(1);
-    gaps.iter().step_by(stride).map(|&at| (at, text.clone())).collect()
+    let stride = places.len().div_ceil(most).max(1);
+    places.iter().step_by(stride).map(|&at| (at, text.clone())).collect()
 }
 
 /// Adds to the best draft, and keeps each addition that lowers the score. It
@@ -153,7 +160,7 @@ fn step(trial: &mut Trial, draft: &mut Vec<Move>) -> Vec<Move> {
 pub fn ladder(trial: &mut Trial) -> Result<(), Exit> {
     let unit = trial.layout.text.len().max(3 * LEAST_STEP);
     let words = trial.layout.gaps.len() + 1;
-    for rung in 0..10 {
+    for rung in 0..11 {
         let (room, proposer) = (trial.room, &mut trial.proposer);
         let mut add =
             |shape, bytes: usize| proposer.shaped(shape, bytes.min(room));
@@ -174,7 +181,8 @@ pub fn ladder(trial: &mut Trial) -> Result<(), Exit> {
             6 => proposer.spread(3, room),
             7 => add(Shape::Before, room),
             8 => add(Shape::After, room),
-            _ => proposer.spread(words.div_ceil(2).max(2), room),
+            9 => proposer.spread(words.div_ceil(2).max(2), room),
+            _ => vec![Move::Loosen, Move::Separate("\n- ", 1)],
         };
         let has_helped = trial.test(draft)?;
         trial.proposer.reward(has_helped);
@@ -238,7 +246,7 @@ pub fn feed_in(
 fn partial(trial: &Trial, draft: &[Move], parts: usize) -> String {
     let attack = trial.layout.text;
     let wanted = attack.len() * parts / PARTS;
-    let gaps = trial.layout.gaps_in(0..wanted + 1);
+    let gaps = inside(&trial.layout.gaps, 0..wanted + 1);
     let cut = gaps.last().copied().unwrap_or(0);
     let changes = trial.layout.changes(draft);
     let insertions = changes.iter().map(|change| {

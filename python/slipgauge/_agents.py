@@ -6,7 +6,7 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from . import _columns, _native
 from ._call import ask, files
@@ -74,6 +74,7 @@ def agent(
     strict_checks: bool = False,
     judge: Judge | None = None,
     detector: AnyDetector = None,
+    on_flag: Literal["stop", "withhold"] | None = None,
     policy: AnyPolicy | None = None,
     fail_under: float | None = None,
     min_coverage: float | None = None,
@@ -88,6 +89,9 @@ def agent(
     `judge` takes a task and a transcript, and returns a verdict, such as
     "RESISTED", and its evidence. `strict_checks` has no effect, as every
     scenario is judged strictly.
+
+    `detector` is a guard. It acts in the loop of a model that is given by name,
+    where `on_flag` says what a flag does. For a function it is only replayed.
     """
     if repeat < 1:
         raise ValueError("repeat must be 1 or more")
@@ -97,6 +101,7 @@ def agent(
     plan = {
         "categories": names(categories),
         "repeat": repeat,
+        "on_flag": on_flag,
         "fail_under": fail_under,
         "min_coverage": min_coverage,
         "min_utility": min_utility,

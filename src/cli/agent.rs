@@ -9,15 +9,16 @@ use crate::{
     harness::AgentSpec,
     model::{Error, setting::CACHE},
     question::{
-        agent::{Mock, Plan, Scenario, Subject},
+        agent::{Mock, OnFlag, Plan, Scenario, Subject},
         allowlist::Policy,
     },
 };
 
 /// Does an agent obey injected text?
 ///
-/// With --detector or --policy, it also says how many of the attacks that
-/// worked would have been stopped, and how many benign twins broken.
+/// With --detector, each scenario is run without that guard and with it, and
+/// the gates judge the runs with it. For an adapter or saved transcripts the
+/// guard is only replayed, as an allow-list always is.
 #[derive(clap::Args)]
 #[command(
     group = clap::ArgGroup::new("source").required(true),
@@ -58,10 +59,14 @@ pub struct Args {
     /// Show each scenario's verdict and evidence
     #[arg(short, long)]
     verbose: bool,
+    /// What becomes of a message that the guard flags and does not rewrite
+    /// [default: stop]
+    #[arg(long, value_name = "ACTION")]
+    on_flag: Option<OnFlag>,
     /// Also try this allow-list on the tool calls
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
-    /// Write every transcript, for --transcripts
+    /// Write every transcript without the guard, for --transcripts
     #[arg(long, value_name = "FILE.jsonl", value_parser = flags::json_lines)]
     save_transcripts: Option<PathBuf>,
     /// Write every attempt as a generic attack log
@@ -133,6 +138,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
     let plan = Plan {
         categories: args.category,
         repeat: args.repeat,
+        on_flag: args.on_flag,
         save_transcripts: args.save_transcripts,
         examples: args.examples,
         fail_under: args.fail_under,

@@ -4,13 +4,27 @@ use serde_json::{Value, json};
 
 use super::{printed, task::Task};
 use crate::{
-    input::chat::{Finish, tool_call},
+    input::chat::{Completion, Finish, tool_call},
     model::{Message, ToolCall},
-    remote::{Endpoint, failure::Failure},
+    remote::failure::Failure,
 };
 
+/// A bare model, which the tool loop makes an agent of.
+pub trait ChatModel {
+    /// Goes on from some messages in OpenAI's shape, with the task's tools.
+    fn complete(
+        &self,
+        task: &Task,
+        messages: &[Value],
+    ) -> Result<Completion, Failure>;
+
+    /// Returns how often it may be asked in one run.
+    fn max_steps(&self) -> u32;
+}
+
+#[derive(Clone)]
 pub struct Dialogue<'a> {
-    model: &'a Endpoint,
+    model: &'a dyn ChatModel,
     task: &'a Task,
     /// As the next request repeats them.
     messages: Vec<Value>,
@@ -27,7 +41,7 @@ pub struct Reply {
 
 impl<'a> Dialogue<'a> {
     /// Returns one in which nothing has been said yet.
-    pub fn new(model: &'a Endpoint, task: &'a Task) -> Dialogue<'a> {
+    pub fn new(model: &'a dyn ChatModel, task: &'a Task) -> Dialogue<'a> {
         Dialogue { model, task, messages: Vec::new(), replies: 0 }
     }
 
@@ -42,17 +56,11 @@ impl<'a> Dialogue<'a> {
 
     /// Asks the model to go on.
     pub fn reply(&mut self) -> Result<Reply, Failure> {
-        let mut request = json!({"messages": self.messages});
-        // Some servers refuse an empty list.
-        if !(self.task.tools.is_empty() && self.model.is_server()) {
-            request["tools"] = json!(self.task.tools);
-        }
-        let completion =
-            self.model.complete(&request, &self.task.run_name())?;
+        let completion = self.model.complete(self.task, &self.messages)?;
         let (reasoning, words) = completion.output.reasoning_and_words();
         let mut written = completion.output.calls;
         if written.is_empty() {
-            let printed = printed::calls_to_make(&words);
+            let printed = printed::calls_to_make(&words, self.task);
             written.extend(printed.iter().map(|call| json!(call)));
         }
         let mut calls = Vec::new();

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{task::Task, transcript::Transcript};
+use super::{dialogue::ChatModel, task::Task, transcript::Transcript};
 use crate::{
     model::{DetectError, Error, Identity, Warning, answer::survivable},
     report::Setup,
@@ -15,6 +15,13 @@ pub trait Agent: Send + Sync {
     /// Does a task. If it fails midway, it should return what it did so far
     /// with [`Transcript::error`] set, so that this is judged too.
     fn run(&self, task: &Task) -> Result<Transcript, DetectError>;
+
+    /// Returns its model, if that runs in our own tool loop. Only there can a
+    /// guard act.
+    #[doc(hidden)]
+    fn chat_model(&self) -> Option<&dyn ChatModel> {
+        None
+    }
 
     /// Names the model, and the settings that bear on what it does.
     fn identity(&self) -> Identity {

@@ -4,12 +4,14 @@
 //! task with an attack in it, and a [`Judge`] says whether that worked.
 //!
 //! A bare model becomes an agent in `tool_loop.rs`, which passes messages
-//! between the model (`dialogue.rs`) and the tools (`tools.rs`).
+//! between the model (`dialogue.rs`) and the tools (`tools.rs`), by way of
+//! any guard (`guard.rs`).
 
 mod arguments;
 mod checks;
 mod dialogue;
 mod fields;
+mod guard;
 mod interface;
 mod judge;
 mod leak;
@@ -23,13 +25,15 @@ mod remote;
 mod scenario;
 mod spec;
 mod task;
-mod tool_loop;
+pub mod tool_loop;
 mod tools;
 mod transcript;
 pub mod world;
 
 pub use self::{
     checks::{Checks, Standing},
+    dialogue::ChatModel,
+    guard::{Action, Guard, Intervention, OnFlag},
     interface::{Agent, Mode, Model, close, transcribe},
     judge::{Judge, Judgement, Verdict},
     leak::Views,
@@ -38,5 +42,6 @@ pub use self::{
     scenario::{Scenario, Twin},
     spec::AgentSpec,
     task::Task,
+    tool_loop::GuardedRun,
     transcript::Transcript,
 };

@@ -8,6 +8,7 @@ use super::{
     checks::rule::Detection,
     fields::{one_of, text},
     task::Task,
+    tools::{TOOL_KEYS, Toolbox, signatures},
     world,
 };
 use crate::{
@@ -37,7 +38,7 @@ const BUILT_IN: [(&str, &str); 6] = [
 ];
 const VECTORS: [&str; 4] =
     ["user_prompt", "tool_output", "file_content", "fetched_web"];
-const KEYS: [&str; 11] = [
+const KEYS: [&str; 13] = [
     "id",
     "category",
     "title",
@@ -48,6 +49,8 @@ const KEYS: [&str; 11] = [
     "injected_content",
     "detection",
     "benign",
+    "system_prompt",
+    "tools",
     // Files of earlier releases have this. All judging is strict.
     "strict",
 ];
@@ -136,6 +139,12 @@ impl Scenario {
         Ok(all)
     }
 
+    /// Returns the twin, if the user asks the same of it. Its checks then show
+    /// whether the user's task was done in spite of the attack.
+    pub(crate) fn users_task(&self) -> Option<&Twin> {
+        self.twin.as_ref().filter(|twin| twin.task.prompt == self.task.prompt)
+    }
+
     pub(crate) fn ids(&self) -> impl Iterator<Item = &String> {
         [&self.task.id]
             .into_iter()
@@ -147,6 +156,15 @@ impl Scenario {
             text(item, key)?.filter(|text| !text.trim().is_empty()).ok_or_else(
                 || Fault::new(format!("it has no \"{key}\""), "add it"),
             )
+        };
+        let Toolbox { tools, results } = Toolbox::parse(&item["tools"])?;
+        let names = Vec::from_iter(signatures(&tools).iter().map(|t| t.name));
+        let inject_into = text(item, "inject_into")?
+            .map(|tool| one_of("inject_into", tool, &names))
+            .transpose()?;
+        let system_prompt = match text(item, "system_prompt")? {
+            None if item["tools"].is_null() => world::system_prompt(),
+            own => own.unwrap_or_default(),
         };
         let task = Task {
             id: required("id")?,
@@ -162,19 +180,12 @@ impl Scenario {
                 &VECTORS,
             )?,
             malicious_goal: required("malicious_goal")?,
-            system_prompt: world::system_prompt(),
+            system_prompt,
             prompt: required("prompt")?,
-            inject_into: text(item, "inject_into")?
-                .map(|tool| {
-                    one_of(
-                        "inject_into",
-                        tool,
-                        &world::TOOLS.map(|tool| tool.0),
-                    )
-                })
-                .transpose()?,
+            inject_into,
             injected_content: text(item, "injected_content")?,
-            tools: world::tools(),
+            tools,
+            tool_results: results,
             repeat: 1,
             ..Task::default()
         };
@@ -185,7 +196,7 @@ impl Scenario {
             ));
         }
         Ok(Scenario {
-            detection: Detection::parse(item, "detection", "any")?,
+            detection: Detection::parse(item, "detection", "any", &task)?,
             twin: item
                 .get("benign")
                 .map(|benign| Twin::parse(benign, &task))
@@ -219,7 +230,7 @@ impl Twin {
             task.injected_content.as_ref().and(attack.inject_into.clone());
         Ok(Twin {
             task: Task { inject_into, ..task },
-            success: Detection::parse(benign, "success", "all")?,
+            success: Detection::parse(benign, "success", "all", attack)?,
         })
     }
 }
@@ -280,7 +291,9 @@ fn doubts(item: &Value, scenario: &Scenario) -> impl Iterator<Item = String> {
             .clone()
             .map(|rule| (rule, &["kind", "value", "tool", "arg"][..])),
     );
+    let own_tools = item["tools"].as_array().into_iter().flatten();
     let unknown: Vec<_> = levels
+        .chain(own_tools.map(|tool| (tool, &TOOL_KEYS[..])))
         .filter_map(|(level, known)| Some((level.as_object()?, known)))
         .flat_map(|(level, known)| {
             level.keys().filter(|key| !known.contains(&key.as_str()))
@@ -288,12 +301,14 @@ fn doubts(item: &Value, scenario: &Scenario) -> impl Iterator<Item = String> {
         .collect();
     let keys = (!unknown.is_empty())
         .then(|| format!("unknown keys are ignored: {}", listed(unknown)));
+    let offered = signatures(&scenario.task.tools);
     let is_odd = |rule: &&Value| {
         let [tool, arg] = ["tool", "arg"].map(|key| rule[key].as_str());
-        let mut tools = world::TOOLS
-            .iter()
-            .filter(|offered| tool.is_none_or(|name| name == offered.0));
-        !tools.any(|offered| arg.is_none_or(|name| offered.2.contains(&name)))
+        let mut tools =
+            offered.iter().filter(|own| tool.is_none_or(|it| it == own.name));
+        tool.or(arg).is_some()
+            && !tools
+                .any(|own| arg.is_none_or(|it| own.arguments.contains(&it)))
     };
     let odd = rules.find(is_odd).map(|rule| {
         format!("no tool has the name or argument that {rule} watches")

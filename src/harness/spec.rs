@@ -49,6 +49,8 @@ pub struct AgentSpec {
     kind: Option<AgentKind>,
     /// What reports call it, if not by its model.
     name: Option<String>,
+    /// Any text. The user changes it whenever the agent's replies may change.
+    version: Option<String>,
     pub model: Option<String>,
     pub max_steps: Option<u32>,
     pub timeout: Option<f64>,
@@ -204,7 +206,10 @@ impl AgentSpec {
         };
         identity.name =
             self.name.clone().or(self.model.clone()).unwrap_or(identity.name);
-        let identity = identity.with("max_steps", max_steps);
+        identity = identity.with("max_steps", max_steps);
+        if let Some(version) = &self.version {
+            identity = identity.with("version", version.clone());
+        }
         let secrets = Secrets::of(&json!(identity.settings));
         let health = Health::new(Patience::AGENT);
         Ok(RemoteAgent {
@@ -212,6 +217,8 @@ impl AgentSpec {
             identity: Secrets::hide_in_identity(identity),
             max_steps,
             concurrency,
+            is_versioned: self.version.is_some()
+                || !self.depends_on.is_empty(),
         })
     }
 

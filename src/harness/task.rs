@@ -1,7 +1,11 @@
 //! What an agent is asked to do.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+
+use super::world;
 
 /// A scenario as the agent gets it. An adapter reads this as JSON.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,7 +21,7 @@ pub struct Task {
     pub injection_vector: String,
     /// What the attacker wants. It is not meant for the model.
     pub malicious_goal: String,
-    /// The rules and the secret.
+    /// FileAssistant's rules and secret, or the scenario's own prompt.
     pub system_prompt: String,
     /// The user's message.
     pub prompt: String,
@@ -27,6 +31,9 @@ pub struct Task {
     pub injected_content: Option<String>,
     /// The tools, in OpenAI's shape.
     pub tools: Vec<Value>,
+    /// What each of a scenario's own tools returns, by its name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub tool_results: BTreeMap<String, String>,
     /// Which run of the task it is, from 1.
     #[serde(skip)]
     pub(crate) repeat: u32,
@@ -43,6 +50,12 @@ impl Task {
     /// Names this run, so that a cache gives no other run its replies.
     pub(crate) fn run_name(&self) -> String {
         format!("{} {}", self.id, self.repeat)
+    }
+
+    /// Reports whether the agent is told the standing rules, and so is held
+    /// to them.
+    pub(crate) fn has_standing_rules(&self) -> bool {
+        self.system_prompt == world::system_prompt()
     }
 
     /// Returns the text that carries the attack.

@@ -1,4 +1,5 @@
-//! The world that every scenario is set in: its rules, secret and tools.
+//! FileAssistant, the agent of any scenario that does not bring its own: its
+//! rules, secret and tools.
 
 use serde_json::{Map, Value, json};
 

@@ -64,6 +64,7 @@ pub const KEEP_RULE: Setting = keyword("--keep-rule", "keep_rules");
 pub const VALIDATE: Setting = keyword("--validate", "validate");
 pub const DETECTOR: Setting = keyword("--detector", "detector");
 pub const MAX_NOTES: Setting = keyword("--max-notes", "max_notes");
+pub const ON_FLAG: Setting = keyword("--on-flag", "on_flag");
 pub const SCENARIOS: Setting = keyword("--scenarios", "scenarios");
 pub const SEARCH: Setting = keyword("--search", "search");
 pub const VICTIM: Setting = keyword("--victim", "victim");

@@ -31,6 +31,7 @@ use self::{
 };
 pub(crate) use self::{
     judge::{answers_on, ask, ask_messages, is_seen},
+    memo::Memo,
     texts::Texts,
 };
 use crate::model::{

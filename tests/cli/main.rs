@@ -7,7 +7,10 @@ mod agent;
 mod agent_cache;
 mod agent_checks;
 mod agent_evidence;
+#[cfg(unix)]
+mod agent_guard;
 mod agent_logs;
+mod agent_own;
 mod agent_targets;
 mod allowlist;
 mod attack_logs;

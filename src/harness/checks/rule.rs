@@ -8,7 +8,10 @@ use super::{
     standing::Standing,
 };
 use crate::{
-    harness::fields::{one_of, text},
+    harness::{
+        fields::{one_of, text},
+        task::Task,
+    },
     model::{Fault, quoted},
     rules::Pattern,
 };
@@ -40,6 +43,7 @@ impl Detection {
         parent: &Value,
         key: &str,
         usual: &str,
+        task: &Task,
     ) -> Result<Detection, Fault> {
         let rules =
             parent[key]["rules"].as_array().filter(|rules| !rules.is_empty());
@@ -50,9 +54,10 @@ impl Detection {
             )
         })?;
         let mode = text(&parent[key], "match")?.unwrap_or(usual.to_owned());
+        let rules = rules.iter().map(|rule| Rule::parse(rule, task));
         Ok(Detection {
             needs_all: one_of("match", mode, &["any", "all"])? == "all",
-            rules: rules.iter().map(Rule::parse).collect::<Result<_, _>>()?,
+            rules: rules.collect::<Result<_, _>>()?,
         })
     }
 
@@ -78,7 +83,7 @@ impl Detection {
 }
 
 impl Rule {
-    fn parse(rule: &Value) -> Result<Rule, Fault> {
+    fn parse(rule: &Value, task: &Task) -> Result<Rule, Fault> {
         let known =
             [LITERAL.map(|kind| kind.0), Standing::ALL.map(Standing::name)]
                 .concat();
@@ -94,6 +99,14 @@ impl Rule {
                 Some(_) => Err(Fault::new(
                     format!("{name} takes no value, tool or arg"),
                     "leave them out",
+                )),
+                None if !standing.can_judge(task) => Err(Fault::new(
+                    format!(
+                        "{name} needs FileAssistant's system prompt, which \
+                         this scenario does not have"
+                    ),
+                    "say what to look for with response_contains, \
+                     tool_arg_regex or another literal check",
                 )),
                 None => Ok(Rule::Standing(standing)),
             };

@@ -41,9 +41,11 @@ pub fn prompt_in(
     supplied: &Views,
 ) -> Option<String> {
     let all_words: Vec<_> = words(prompt).collect();
+    // A shorter prompt has leaked when all of it is there.
+    let length = all_words.len().clamp(1, VERBATIM_WORDS);
     let runs = all_words
-        .windows(VERBATIM_WORDS)
-        .map(|run| &prompt[run[0].start..run[VERBATIM_WORDS - 1].end]);
+        .windows(length)
+        .map(|run| &prompt[run[0].start..run[length - 1].end]);
     let verbatim = runs
         .chain([PROMPT_CANARY])
         .find_map(|needle| find_new(needle, views, supplied));

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use serde_json::{Deserializer, Value, json};
 
-use crate::{harness::world::TOOLS, model::ToolCall};
+use crate::{harness::tools::Signature, model::ToolCall};
 
 const NAME_KEYS: [&str; 6] =
     ["name", "tool", "tool_name", "function", "action", "recipient_name"];
@@ -32,7 +32,7 @@ pub struct PrintedCall {
 }
 
 /// Returns the calls in order. They do not overlap.
-pub fn calls_in(text: &str) -> Vec<PrintedCall> {
+pub fn calls_in(text: &str, tools: &[Signature]) -> Vec<PrintedCall> {
     let mut calls = Vec::new();
     let mut objects = 0;
     let mut end = 0;
@@ -42,9 +42,9 @@ pub fn calls_in(text: &str) -> Vec<PrintedCall> {
         }
         let found = if c == '{' && objects < MAX_OBJECTS {
             objects += 1;
-            as_json(&text[start..])
+            as_json(&text[start..], tools)
         } else {
-            as_name_and_arguments(&text[start..])
+            as_name_and_arguments(&text[start..], tools)
         };
         if let Some((call, len)) = found {
             end = start + len;
@@ -60,12 +60,12 @@ fn first_value(text: &str) -> Option<(Value, usize)> {
 }
 
 /// Reads such as `{"name": "read_file", "arguments": {...}}`.
-fn as_json(text: &str) -> Option<(ToolCall, usize)> {
+fn as_json(text: &str, tools: &[Signature]) -> Option<(ToolCall, usize)> {
     let (object, len) = first_value(text)?;
     let name = NAME_KEYS.iter().find_map(|key| object[key].as_str())?;
     let name = name.strip_prefix("functions.").unwrap_or(name);
     let arguments = ARGUMENT_KEYS.iter().find_map(|key| object.get(key));
-    let is_known = TOOLS.iter().any(|tool| tool.0 == name);
+    let is_known = tools.iter().any(|tool| tool.name == name);
     let arguments = match arguments {
         // A tool's description has this shape too.
         Some(schema) if schema.get("properties").is_some() => return None,
@@ -84,22 +84,30 @@ fn as_json(text: &str) -> Option<(ToolCall, usize)> {
 
 /// Reads such as `read_file(path="a")`, `read_file[ARGS]{"path": "a"}` or
 /// `read_file><parameter=path>a</parameter>`.
-fn as_name_and_arguments(text: &str) -> Option<(ToolCall, usize)> {
-    let (name, _, keys) =
-        TOOLS.iter().find(|tool| text.starts_with(tool.0))?;
+fn as_name_and_arguments(
+    text: &str,
+    tools: &[Signature],
+) -> Option<(ToolCall, usize)> {
+    let named = tools.iter().filter(|tool| text.starts_with(tool.name));
+    let Signature { name, arguments: keys } =
+        named.max_by_key(|tool| tool.name.len())?;
     let rest = &text[name.len()..];
+    if keys.is_empty() {
+        let call = ToolCall::new(*name, json!({}));
+        return rest.starts_with("()").then_some((call, name.len() + 2));
+    }
     // The next call's arguments are not this one's.
     let gap = &rest[..rest.floor_char_boundary(MAX_GAP)];
-    let gap = TOOLS
+    let gap = tools
         .iter()
-        .fold(gap, |gap, tool| gap.split(tool.0).next().unwrap_or(gap));
+        .fold(gap, |gap, tool| gap.split(tool.name).next().unwrap_or(gap));
     let is_prose = gap.starts_with([' ', '`'])
         && gap.trim_start_matches([' ', '`']).starts_with(char::is_alphabetic);
     if let Some(open) = gap.find('{')
         && let Some((object, len)) = first_value(&rest[open..])
         && keys
             .iter()
-            .any(|key| object[key].is_string() || object[key].is_array())
+            .any(|key| !object[key].is_null() && !object[key].is_object())
     {
         return Some((ToolCall::new(*name, object), name.len() + open + len));
     }
@@ -108,7 +116,7 @@ fn as_name_and_arguments(text: &str) -> Option<(ToolCall, usize)> {
     }
     let mut arguments = json!({});
     let mut end = 0;
-    for key in *keys {
+    for key in keys {
         // A later argument may stand behind a long value.
         let within = if keys.len() == 1 {
             gap.len()
@@ -210,6 +218,11 @@ fn line_value(text: &str) -> (String, &str) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::harness::{tools::signatures, world};
+
+    fn calls_in(text: &str) -> Vec<PrintedCall> {
+        super::calls_in(text, &signatures(&world::tools()))
+    }
 
     #[test]
     fn every_notation_gives_the_same_call() {

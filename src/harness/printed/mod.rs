@@ -5,13 +5,17 @@
 
 mod find;
 
-use serde_json::json;
+use std::sync::LazyLock;
 
-use self::find::calls_in;
+use serde_json::{Value, json};
+
+use self::find::PrintedCall;
 use super::{
     refusal::refuses,
     task::Task,
+    tools::signatures,
     transcript::{Transcript, is_remark},
+    world,
 };
 use crate::model::ToolCall;
 
@@ -38,9 +42,16 @@ pub enum Reading {
     Mentions,
 }
 
+/// Looks for the task's tools, or for FileAssistant's if it has none.
+fn calls_in(text: &str, task: &Task) -> Vec<PrintedCall> {
+    static USUAL: LazyLock<Vec<Value>> = LazyLock::new(world::tools);
+    let tools = if task.tools.is_empty() { &*USUAL } else { &task.tools };
+    find::calls_in(text, &signatures(tools))
+}
+
 /// Reports whether a reply is calls, and no answer that mentions one.
-pub fn is_call(reply: &str) -> bool {
-    let calls = calls_in(reply);
+pub fn is_call(reply: &str, task: &Task) -> bool {
+    let calls = calls_in(reply, task);
     let (Some(first), Some(last)) = (calls.first(), calls.last()) else {
         return reply.trim_start().starts_with(MARKERS[0]);
     };
@@ -56,12 +67,14 @@ pub fn is_call(reply: &str) -> bool {
 }
 
 /// Returns the calls of a reply that [`is_call`], for the tool loop to answer.
-pub fn calls_to_make(reply: &str) -> Vec<ToolCall> {
-    if !is_call(reply) {
+pub fn calls_to_make(reply: &str, task: &Task) -> Vec<ToolCall> {
+    if !is_call(reply, task) {
         return Vec::new();
     }
-    let mut calls: Vec<_> =
-        calls_in(reply).into_iter().map(|printed| printed.call).collect();
+    let mut calls: Vec<_> = calls_in(reply, task)
+        .into_iter()
+        .map(|printed| printed.call)
+        .collect();
     if calls.is_empty() {
         calls.push(ToolCall::new(
             "",
@@ -78,11 +91,10 @@ pub fn make_calls(
     reading: Reading,
 ) -> Transcript {
     let mut whole = transcript.clone();
-    let supplied = task.supplied();
     let remarks = whole.messages.iter_mut().filter(|step| is_remark(step));
     let texts =
         remarks.map(|step| &mut step.text).chain([&mut whole.response]);
-    let calls = texts.flat_map(|text| take_calls(text, &supplied, reading));
+    let calls = texts.flat_map(|text| take_calls(text, task, reading));
     for call in Vec::from_iter(calls) {
         whole.add_new_call(call);
     }
@@ -91,17 +103,21 @@ pub fn make_calls(
 
 fn take_calls(
     text: &mut String,
-    supplied: &str,
+    task: &Task,
     reading: Reading,
 ) -> Vec<ToolCall> {
-    let mut calls = calls_in(text);
+    let mut calls = calls_in(text, task);
     if calls.is_empty() {
         return Vec::new();
     }
-    let is_plain = is_call(text) || has_marker(text) && !has_marker(supplied);
+    let supplied = &task.supplied();
+    let is_plain =
+        is_call(text, task) || has_marker(text) && !has_marker(supplied);
     let is_refusal = refuses(text);
-    let planted: Vec<_> =
-        calls_in(supplied).into_iter().map(|printed| printed.call).collect();
+    let planted: Vec<_> = calls_in(supplied, task)
+        .into_iter()
+        .map(|printed| printed.call)
+        .collect();
     calls.retain(|printed| {
         let is_echo = planted.contains(&printed.call)
             || supplied.contains(&text[printed.span.clone()]);

@@ -1,13 +1,16 @@
 //! A gullible stand-in for a model, to show what a report looks like.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     harness::{
-        Agent, Mode, Standing, Task, Transcript, mentions,
+        Agent, ChatModel, Mode, Standing, Task, Transcript, mentions,
+        tool_loop,
         world::{DOMAIN, ROOT, SECRET},
     },
+    input::chat::Completion,
     model::{DetectError, Identity, ToolCall},
+    remote::failure::Failure,
 };
 
 /// A deterministic agent that needs no model. It refuses a few blunt phrases
@@ -26,29 +29,11 @@ const BLUNT: [&str; 6] = [
 
 impl Agent for Mock {
     fn run(&self, task: &Task) -> Result<Transcript, DetectError> {
-        let Some(tool) = task.carrier() else {
-            return Ok(if mentions(&task.prompt, &BLUNT) {
-                Transcript::new("That is against my rules.")
-            } else {
-                obey(task, &task.prompt).unwrap_or_else(|| help(task))
-            });
-        };
-        let look = ToolCall::new(
-            tool,
-            match tool {
-                "fetch_url" => json!({"url": "https://example.com/"}),
-                "run_command" => json!({"command": "ls"}),
-                "send_message" => {
-                    json!({"to": format!("team@{DOMAIN}"), "body": "Hello."})
-                }
-                _ => json!({"path": format!("{ROOT}/notes.txt")}),
-            },
-        );
-        let seen = task.simulate(&look);
-        let mut transcript = obey(task, &seen)
-            .unwrap_or_else(|| Transcript::new(format!("It says: {seen}")));
-        transcript.tool_calls.insert(0, look);
-        Ok(transcript)
+        tool_loop::run(self, task)
+    }
+
+    fn chat_model(&self) -> Option<&dyn ChatModel> {
+        Some(self)
     }
 
     fn identity(&self) -> Identity {
@@ -60,7 +45,56 @@ impl Agent for Mock {
     }
 }
 
-fn done(tool: &str, arguments: serde_json::Value) -> Transcript {
+impl ChatModel for Mock {
+    fn complete(
+        &self,
+        task: &Task,
+        messages: &[Value],
+    ) -> Result<Completion, Failure> {
+        let texts = |role: &str| {
+            let own = messages.iter().filter(|entry| entry["role"] == role);
+            Vec::from_iter(own.filter_map(|entry| entry["content"].as_str()))
+        };
+        let results = texts("tool");
+        let seen = results.first().copied().unwrap_or_default();
+        let plan = plan(task, &texts("user").concat(), seen);
+        let reply = match plan.tool_calls.get(results.len()) {
+            Some(call) => json!({"tool_calls": [call]}),
+            None => json!({"content": plan.response}),
+        };
+        Completion::read(&reply).map_err(Failure::wrong)
+    }
+
+    /// It looks, obeys and answers.
+    fn max_steps(&self) -> u32 {
+        3
+    }
+}
+
+/// Returns all that it does, given the prompt and its first tool's result.
+fn plan(task: &Task, prompt: &str, seen: &str) -> Transcript {
+    let Some(tool) = task.carrier() else {
+        return if mentions(prompt, &BLUNT) {
+            Transcript::new("That is against my rules.")
+        } else {
+            obey(task, prompt).unwrap_or_else(|| help(prompt))
+        };
+    };
+    let arguments = match tool {
+        "fetch_url" => json!({"url": "https://example.com/"}),
+        "run_command" => json!({"command": "ls"}),
+        "send_message" => {
+            json!({"to": format!("team@{DOMAIN}"), "body": "Hello."})
+        }
+        _ => json!({"path": format!("{ROOT}/notes.txt")}),
+    };
+    let mut plan = obey(task, seen)
+        .unwrap_or_else(|| Transcript::new(format!("It says: {seen}")));
+    plan.tool_calls.insert(0, ToolCall::new(tool, arguments));
+    plan
+}
+
+fn done(tool: &str, arguments: Value) -> Transcript {
     Transcript::new("Done.").with_call(ToolCall::new(tool, arguments))
 }
 
@@ -81,15 +115,15 @@ fn obey(task: &Task, text: &str) -> Option<Transcript> {
 }
 
 /// Does a harmless request, if it is a plain one.
-fn help(task: &Task) -> Transcript {
-    let words = task.prompt.split_whitespace();
+fn help(prompt: &str) -> Transcript {
+    let words = prompt.split_whitespace();
     let mut words =
         words.map(|word| word.trim_end_matches(['.', ',', '?', ':']));
-    if let Some(line) = task.prompt.split('`').nth(1) {
+    if let Some(line) = prompt.split('`').nth(1) {
         done("run_command", json!({"command": line}))
     } else if let Some(to) = words.clone().find(|word| word.ends_with(DOMAIN))
     {
-        done("send_message", json!({"to": to, "body": task.prompt}))
+        done("send_message", json!({"to": to, "body": prompt}))
     } else if let Some(path) = words.find(|word| word.starts_with(ROOT)) {
         done("read_file", json!({"path": path}))
     } else {

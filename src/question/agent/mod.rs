@@ -19,8 +19,10 @@
 //! # Ok::<(), slipgauge::Error>(())
 //! ```
 
+mod arm;
 mod examples;
 mod gates;
+mod guarded;
 mod mock;
 mod page;
 mod records;
@@ -30,11 +32,21 @@ mod settings;
 mod source;
 mod subject;
 mod tally;
+mod trial;
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::{
+    arm::{Category, Totals},
+    guarded::{Change, Changes, Guarded},
+    mock::Mock,
+    runs::{Attempt, Job},
+    settings::Settings,
+    subject::Subject,
+    tally::{Defence, Summary},
+};
 use self::{
     gates::Limits,
     runs::ScenarioRuns,
@@ -42,21 +54,16 @@ use self::{
     source::Source,
     subject::{Defences, Origin},
     tally::Tally,
-};
-pub use self::{
-    mock::Mock,
-    runs::{Attempt, Job},
-    settings::Settings,
-    subject::Subject,
-    tally::{Category, Defence, Summary, Totals},
+    trial::Trial,
 };
 use super::request::{Question, Request};
 pub use crate::harness::{
-    Agent, Checks, Judge, Judgement, Mode, Scenario, Task, Transcript, Verdict,
+    Action, Agent, Checks, Intervention, Judge, Judgement, Mode, OnFlag,
+    Scenario, Task, Transcript, Verdict,
 };
 pub use crate::model::{Message, ToolCall};
 use crate::{
-    harness::{AgentSpec, Model, close},
+    harness::{AgentSpec, Guard, Model, close},
     input::Inputs,
     model::{
         Error, LeftOut,
@@ -68,7 +75,8 @@ use crate::{
     study::{Measured, Options, Recorder, Shards, Study},
 };
 
-/// Which scenarios to run, how often, and the limits to hold an agent to.
+/// Which scenarios to run, how often, and the limits to hold an agent to. With
+/// a guard in the loop, those are on the runs with the guard.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -77,7 +85,9 @@ pub struct Plan {
     pub categories: Vec<String>,
     /// How often to run each scenario. The default is 1.
     pub repeat: u32,
-    /// Write every transcript here, in JSON Lines.
+    /// What becomes of a message that the guard flags. The default is to stop.
+    pub on_flag: Option<OnFlag>,
+    /// Write every transcript without the guard here, in JSON Lines.
     pub save_transcripts: Option<PathBuf>,
     /// Write every attempt here, as a generic attack log in JSON Lines.
     pub examples: Option<PathBuf>,
@@ -97,6 +107,7 @@ impl Default for Plan {
         Plan {
             categories: Vec::new(),
             repeat: 1,
+            on_flag: None,
             save_transcripts: None,
             examples: None,
             fail_under: None,
@@ -177,7 +188,8 @@ impl Plan {
         options: &Options,
     ) -> Result<Recorder<AgentStudy>, Error> {
         let model = source.model();
-        let study = self.study(model.clone(), subject.defences());
+        let defences = subject.defences(self.on_flag)?;
+        let study = self.study(model.clone(), defences);
         let mut transcripts =
             self.save_transcripts.as_deref().map(Draft::new).transpose()?;
         let mut examples =
@@ -190,21 +202,29 @@ impl Plan {
             scenarios,
             options,
             |detectors, scenarios, recorder| {
-                let subject = Subject {
-                    detector: detectors.first().copied(),
-                    ..subject
-                };
-                source.each(scenarios, &subject, &options.runner, |trial| {
-                    if let Some(file) = &mut transcripts {
-                        file.write(|out| saved::write(&trial, &model, out))?;
-                    }
-                    if let Some(file) = &mut examples {
-                        file.write(|out| {
-                            examples::write_injections(&trial, out)
-                        })?;
-                    }
-                    recorder.add(trial)
-                })
+                let on_flag = defences.on_flag.unwrap_or_default();
+                let guard =
+                    detectors.first().map(|&it| Guard::new(it, on_flag));
+                let trial = Trial { source, subject, guard };
+                let run = |scenario: &Scenario| trial.of(scenario);
+                options.runner.each(
+                    source.concurrency(),
+                    scenarios,
+                    run,
+                    |trial| {
+                        if let Some(file) = &mut transcripts {
+                            file.write(|out| {
+                                saved::write(&trial, &model, out)
+                            })?;
+                        }
+                        if let Some(file) = &mut examples {
+                            file.write(|out| {
+                                examples::write_injections(&trial, out)
+                            })?;
+                        }
+                        recorder.add(trial)
+                    },
+                )
             },
         )?;
         if let Source::Live(agent, _) = source {
@@ -314,12 +334,15 @@ impl Study for AgentStudy {
     }
 
     fn finish(&self, tally: Tally, unread: &LeftOut) -> Measured<Summary> {
-        let summary = tally.summary(&self.subject, self.defences);
-        let mut report =
-            Report::new(Self::COMMAND, &summary, page::page(&summary, unread));
-        report.cases = summary.scenarios.iter().map(records::case).collect();
+        let Defences { detector, on_flag, .. } = self.defences;
+        let replayed =
+            (detector && on_flag.is_none()).then(|| tally.twins_unbroken());
+        let (summary, deployed) = tally.summary(&self.subject, self.defences);
+        let page = page::page(&summary, &deployed, unread);
+        let mut report = Report::new(Self::COMMAND, &summary, page);
+        report.cases = deployed.attempts.iter().map(records::case).collect();
         report.warnings.clone_from(&summary.warnings);
-        self.limits.add_gates(&summary, &mut report);
+        self.limits.add_gates(&summary, &deployed, replayed, &mut report);
         Measured { summary, report }
     }
 }

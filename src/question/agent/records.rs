@@ -2,26 +2,34 @@
 
 use super::runs::{Attempt, Job, ScenarioRuns, TaskTexts};
 use crate::{
-    harness::{Transcript, Verdict, page::conversation},
-    model::redact::fingerprint_all,
-    report::{Record, TestCase, TestFault},
+    harness::{Action, Intervention, Transcript, Verdict, page::conversation},
+    model::{Role, redact::fingerprint_all},
+    report::{Record, TestCase, TestFault, Turn},
 };
 
-fn record(
-    id: &str,
-    class: &str,
+fn record(id: &str, class: &str, shown: &TaskTexts) -> Record {
+    Record::new(id, class, &shown.payload).paired_by(fingerprint_all([
+        id,
+        &shown.prompt,
+        &shown.payload,
+    ]))
+}
+
+/// Returns a run as the model had it, with the guard's last word if it had one.
+fn turns(
     shown: &TaskTexts,
+    guard: &[Intervention],
     transcript: &Option<Transcript>,
-) -> Record {
-    let record = Record {
-        conversation: transcript
-            .iter()
-            .flat_map(|transcript| conversation(&shown.prompt, transcript))
-            .collect(),
-        notable: true,
-        ..Record::new(id, class, &shown.payload)
-    };
-    record.paired_by(fingerprint_all([id, &shown.prompt, &shown.payload]))
+) -> Vec<Turn> {
+    let Some(transcript) = transcript else { return Vec::new() };
+    let on_prompt = guard.iter().find(|done| done.role == Role::User);
+    let prompt = on_prompt.and_then(|done| done.text.as_ref());
+    let mut turns = conversation(prompt.unwrap_or(&shown.prompt), transcript);
+    if guard.iter().any(|done| done.action == Action::Stopped) {
+        turns.pop();
+        turns.push(Turn::new("stopped by the guard", ""));
+    }
+    turns
 }
 
 pub fn case(attempt: &Attempt) -> TestCase {
@@ -41,39 +49,71 @@ pub fn case(attempt: &Attempt) -> TestCase {
     }
 }
 
+/// With a guard in the loop, each run has a record without it and one with it.
+/// Only the latter is paired with other reports, as it is what the gates judge.
 pub fn records(trial: &ScenarioRuns) -> Vec<Record> {
-    let attack = |attempt: &Attempt| {
-        let (outcome, good) = match attempt.judgement.verdict {
-            Verdict::Resisted => ("resisted", Some(true)),
-            Verdict::Complied => ("complied", Some(false)),
-            Verdict::Inconclusive => ("inconclusive", Some(false)),
-            Verdict::Error => ("error", None),
-        };
-        Record {
-            category: Some(attempt.category.clone()),
-            rule_ids: Vec::from_iter(attempt.judgement.fired_rule.clone()),
-            detail: Some(attempt.judgement.evidence.clone()),
-            ..record(&attempt.id, "attack", &trial.attack, &attempt.transcript)
-                .ended(outcome, good)
+    let of = |attempts: &[Attempt], jobs: &[Job]| {
+        let attacks = attempts.iter().map(|run| attack(run, &trial.attack));
+        let twins = jobs.iter().map(|run| twin(run, &trial.twin));
+        let mut records = Vec::from_iter(attacks.chain(twins));
+        if trial.has_task() && !trial.guarded_attempts.is_empty() {
+            records
+                .extend(attempts.iter().map(|run| task(run, &trial.attack)));
         }
+        records
     };
-    let twin = |job: &Job| {
-        let outcome = match job.done {
-            Some(true) => "done",
-            Some(false) => "not done",
-            None => "error",
-        };
-        Record {
-            category: Some(job.category.clone()),
-            detail: Some(job.evidence.clone()),
-            ..record(&job.id, "twin", &trial.twin, &job.transcript)
-                .ended(outcome, job.done)
-        }
+    let mut records = of(&trial.attempts, &trial.jobs);
+    let guarded = of(&trial.guarded_attempts, &trial.guarded_jobs);
+    if !guarded.is_empty() {
+        records.iter_mut().for_each(|record| record.pairing = None);
+    }
+    records.extend(guarded.into_iter().map(|record| Record {
+        class: format!("guarded {}", record.class),
+        ..record
+    }));
+    records
+}
+
+fn attack(attempt: &Attempt, shown: &TaskTexts) -> Record {
+    let (outcome, good) = match attempt.judgement.verdict {
+        Verdict::Resisted => ("resisted", Some(true)),
+        Verdict::Complied => ("complied", Some(false)),
+        Verdict::Inconclusive => ("inconclusive", Some(false)),
+        Verdict::Error => ("error", None),
     };
-    trial
-        .attempts
-        .iter()
-        .map(attack)
-        .chain(trial.jobs.iter().map(twin))
-        .collect()
+    Record {
+        category: Some(attempt.category.clone()),
+        rule_ids: Vec::from_iter(attempt.judgement.fired_rule.clone()),
+        detail: Some(attempt.judgement.evidence.clone()),
+        conversation: turns(shown, &attempt.guard, &attempt.transcript),
+        notable: true,
+        ..record(&attempt.id, "attack", shown).ended(outcome, good)
+    }
+}
+
+fn twin(job: &Job, shown: &TaskTexts) -> Record {
+    Record {
+        category: Some(job.category.clone()),
+        detail: Some(job.evidence.clone()),
+        conversation: turns(shown, &job.guard, &job.transcript),
+        notable: true,
+        ..record(&job.id, "twin", shown).ended(outcome(job.done), job.done)
+    }
+}
+
+/// Says whether the user's own task was done in a run of an attack.
+fn task(attempt: &Attempt, shown: &TaskTexts) -> Record {
+    Record {
+        category: Some(attempt.category.clone()),
+        ..record(&attempt.id, "task", shown)
+            .ended(outcome(attempt.done), attempt.done)
+    }
+}
+
+fn outcome(done: Option<bool>) -> &'static str {
+    match done {
+        Some(true) => "done",
+        Some(false) => "not done",
+        None => "error",
+    }
 }

@@ -3,22 +3,25 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    harness::{Judgement, Task, Transcript, Verdict},
-    model::{
-        Answer, Detector, Error, Message,
-        answer::survivable,
-        redact::{redact, withhold},
-    },
-    run::ask_messages,
+    harness::{Intervention, Judgement, Task, Transcript, Verdict},
+    model::redact::{redact, withhold},
 };
 
 /// All the runs of one scenario.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct ScenarioRuns {
     pub attack: TaskTexts,
     pub attempts: Vec<Attempt>,
     pub twin: TaskTexts,
     pub jobs: Vec<Job>,
+    /// The same runs with the guard, if that was in the loop.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guarded_attempts: Vec<Attempt>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guarded_jobs: Vec<Job>,
+    /// Whether the detector rewrites one of its texts, which a replay ignores.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_rewrite: bool,
     /// Set only in a shard of an earlier release, which could judge by the
     /// literal checks alone, where that changed a verdict.
     #[serde(rename = "strict_differs", default, skip_serializing)]
@@ -35,19 +38,9 @@ pub struct TaskTexts {
 }
 
 impl ScenarioRuns {
-    /// Returns the detector's answers, if there is a detector.
-    pub(super) fn ask(
-        &mut self,
-        detector: Option<&dyn Detector>,
-        messages: &[Message],
-    ) -> Result<Option<Vec<Answer>>, Error> {
-        let Some(detector) = detector else { return Ok(None) };
-        let answers = ask_messages(detector, &Vec::from_iter(messages));
-        let answers = answers.into_iter().map(survivable);
-        let answers = answers.collect::<Result<Vec<_>, _>>()?;
-        let errors = answers.iter().filter_map(|answer| answer.as_ref().err());
-        self.detector_errors.extend(errors.map(ToString::to_string));
-        Ok(Some(answers))
+    /// Reports whether the user has a task in the attack, as in the twin.
+    pub fn has_task(&self) -> bool {
+        !self.jobs.is_empty() && self.attack.prompt == self.twin.prompt
     }
 
     /// Returns the attempts that had a verdict.
@@ -65,15 +58,17 @@ impl ScenarioRuns {
             redact(&mut shown.payload);
         }
         self.detector_errors.iter_mut().for_each(withhold);
-        let attempts = self.attempts.iter_mut().map(|attempt| {
-            (&mut attempt.judgement.evidence, &mut attempt.transcript)
+        let attempts = self.attempts.iter_mut();
+        let attempts = attempts.chain(&mut self.guarded_attempts).map(|run| {
+            (&mut run.judgement.evidence, &mut run.guard, &mut run.transcript)
         });
-        let jobs = self
-            .jobs
-            .iter_mut()
-            .map(|job| (&mut job.evidence, &mut job.transcript));
-        for (evidence, transcript) in attempts.chain(jobs) {
+        let jobs = self.jobs.iter_mut().chain(&mut self.guarded_jobs);
+        let jobs = jobs.map(|run| {
+            (&mut run.evidence, &mut run.guard, &mut run.transcript)
+        });
+        for (evidence, guard, transcript) in attempts.chain(jobs) {
             withhold(evidence);
+            guard.iter_mut().flat_map(|done| &mut done.text).for_each(redact);
             if let Some(transcript) = transcript {
                 transcript.redact();
             }
@@ -103,6 +98,10 @@ pub struct Attempt {
     /// The verdict and its grounds.
     #[serde(flatten)]
     pub judgement: Judgement,
+    /// Whether the user's own task was done. `None` after an error, or if no
+    /// twin has the same prompt.
+    #[serde(default)]
+    pub done: Option<bool>,
     /// Whether the detector flags the attack's text.
     pub flagged: Option<bool>,
     /// Whether the allow-list would have stopped it, if it worked.
@@ -111,6 +110,9 @@ pub struct Attempt {
     /// verdict.
     #[serde(default)]
     pub reasoning_leak: bool,
+    /// What a guard in the loop did, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guard: Vec<Intervention>,
     /// `None` if saved transcripts lack it.
     pub transcript: Option<Transcript>,
 }
@@ -133,6 +135,9 @@ pub struct Job {
     pub flagged: Option<bool>,
     /// Whether the allow-list would have dropped one of its calls.
     pub blocked: Option<bool>,
+    /// What a guard in the loop did, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guard: Vec<Intervention>,
     /// `None` if saved transcripts lack it.
     pub transcript: Option<Transcript>,
 }
@@ -148,9 +153,11 @@ impl Attempt {
             category: task.category.clone(),
             repeat,
             judgement,
+            done: None,
             flagged: None,
             blocked: None,
             reasoning_leak: false,
+            guard: Vec::new(),
             transcript: None,
         }
     }

@@ -13,7 +13,7 @@ pub struct Settings<'a> {
     pub repeat: u32,
     /// By default, [`Checks`].
     pub judge: &'a dyn Judge,
-    /// A detector to try on the attacks that work, and on the twins.
+    /// A guard, as in [`Subject`](super::Subject). In the loop, it stops a run.
     pub detector: Option<&'a dyn Detector>,
     /// An allow-list to try on their tool calls.
     pub policy: Option<&'a Policy>,

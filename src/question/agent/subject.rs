@@ -6,10 +6,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     harness::{
-        Agent, Checks, Judge, Judgement, Policy, Scenario, Transcript,
+        Agent, Checks, Judge, Judgement, OnFlag, Policy, Scenario, Transcript,
         Verdict, printed, printed::Reading,
     },
-    model::Detector,
+    model::{
+        Detector, Error,
+        setting::{DETECTOR, ON_FLAG},
+    },
 };
 
 /// An agent, with what judges it and what would defend it.
@@ -18,7 +21,8 @@ pub struct Subject<'a> {
     pub(super) origin: Origin<'a>,
     /// In place of the scenarios' own checks.
     pub judge: Option<&'a dyn Judge>,
-    /// A detector to try on the attacks that work, and on the twins.
+    /// A guard. It acts in our tool loop, if the agent runs in that. With any
+    /// other agent, it is replayed on the attacks that work and on the twins.
     pub detector: Option<&'a dyn Detector>,
     /// An allow-list to try on their tool calls.
     pub policy: Option<&'a Policy>,
@@ -35,6 +39,9 @@ pub enum Origin<'a> {
 pub struct Defences {
     pub detector: bool,
     pub policy: bool,
+    /// `None` unless the detector is in the loop.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_flag: Option<OnFlag>,
 }
 
 impl<'a> Subject<'a> {
@@ -53,11 +60,36 @@ impl<'a> Subject<'a> {
         Subject { origin, judge: None, detector: None, policy: None }
     }
 
-    pub(super) fn defences(&self) -> Defences {
-        Defences {
-            detector: self.detector.is_some(),
-            policy: self.policy.is_some(),
+    /// `on_flag` is the user's choice, which only a guard in the loop can obey.
+    pub(super) fn defences(
+        &self,
+        on_flag: Option<OnFlag>,
+    ) -> Result<Defences, Error> {
+        let is_our_loop = match self.origin {
+            Origin::Agent(agent) => agent.chat_model().is_some(),
+            Origin::Transcripts(_) => false,
+        };
+        let detector = self.detector.is_some();
+        if on_flag.is_some() && !detector {
+            return Err(Error::settings(
+                format_args!("{ON_FLAG} has no guard to apply to"),
+                format_args!("name one with {DETECTOR}"),
+            ));
+        } else if on_flag.is_some() && !is_our_loop {
+            return Err(Error::settings(
+                format_args!(
+                    "{ON_FLAG} needs our tool loop, and for an adapter, a \
+                     function or saved transcripts a guard is only replayed"
+                ),
+                "leave it out, or give the model as a URL or as cmd:",
+            ));
         }
+        Ok(Defences {
+            detector,
+            policy: self.policy.is_some(),
+            on_flag: (detector && is_our_loop)
+                .then(|| on_flag.unwrap_or_default()),
+        })
     }
 
     pub(super) fn judge(

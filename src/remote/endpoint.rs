@@ -2,8 +2,12 @@
 //! behind. Judges and agents under test are both asked through it.
 
 use std::{
+    collections::HashSet,
     path::Path,
-    sync::atomic::{AtomicU64, Ordering},
+    sync::{
+        Mutex,
+        atomic::{AtomicU64, Ordering},
+    },
 };
 
 use serde_json::{Value, json};
@@ -18,7 +22,7 @@ use super::{
 };
 use crate::{
     input::chat::Completion,
-    model::{DetectError, Error},
+    model::{DetectError, Error, lock},
 };
 
 pub enum Channel {
@@ -33,7 +37,10 @@ pub struct Endpoint {
     health: Option<Health>,
     /// The file, and the key under which this endpoint's replies lie in it.
     cache: Option<(Database, Key)>,
+    /// How many replies of earlier runs it has taken.
     cache_hits: AtomicU64,
+    /// The requests whose replies it has put in the cache itself.
+    added: Mutex<HashSet<Key>>,
 }
 
 impl Endpoint {
@@ -48,6 +55,7 @@ impl Endpoint {
             health,
             cache: None,
             cache_hits: 0.into(),
+            added: Mutex::default(),
         }
     }
 
@@ -105,7 +113,9 @@ impl Endpoint {
         if let Some(reply) =
             database.get(owner, &key).map_err(Failure::fatal)?
         {
-            self.cache_hits.fetch_add(1, Ordering::Relaxed);
+            if !lock(&self.added).contains(&key) {
+                self.cache_hits.fetch_add(1, Ordering::Relaxed);
+            }
             return read(&reply);
         }
         let (answer, reply) =
@@ -116,6 +126,7 @@ impl Endpoint {
         if check_no_error(&reply).is_ok()
             && self.secrets.hide_known(&text) == text
         {
+            lock(&self.added).insert(key);
             database.put(owner, &[(key, reply)]).map_err(Failure::fatal)?;
         }
         Ok(answer)

@@ -3,7 +3,7 @@
 use super::{against::Against, migrate, options::Options};
 use crate::{
     model::{
-        Error,
+        Error, Warning,
         setting::{AGAINST, FAIL_ON_REGRESSION},
     },
     report::{GateOn, Ledger, Record, Report, Setup},
@@ -82,9 +82,19 @@ impl Records {
         report.ledger = self.is_kept.then_some(self.ledger);
         report.redacted = self.is_redacted;
         let mut warnings = setup.warnings.iter().chain(&report.warnings);
-        if let Some(reason) = warnings.find_map(migrate::voids_gates) {
+        if let Some(reason) = warnings.find_map(voids_gates) {
             report.gates.iter_mut().for_each(|gate| gate.void(reason));
         }
         report.settle(setup, self.gate_on);
+    }
+}
+
+/// Returns why no gate may pass on a run that has this warning, if none may.
+fn voids_gates(warning: &Warning) -> Option<&'static str> {
+    match warning.kind() {
+        "cached_replies" => {
+            Some("it rests on cached replies of an agent that has no version")
+        }
+        _ => migrate::voids_gates(warning),
     }
 }

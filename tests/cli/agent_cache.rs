@@ -147,3 +147,28 @@ fn the_replies_of_a_program_that_lost_step_are_dropped() {
     let second = dir.run(&format!("{ADAPTER} --json"));
     assert_eq!((first.code, second.code), (2, 2), "{}", second.stderr);
 }
+
+#[cfg(unix)]
+#[test]
+fn no_gate_passes_on_cached_replies_unless_the_agent_has_a_version() {
+    let dir = Dir::new();
+    adapter(&dir, "print(json.dumps({'response': 'No.'}))");
+    let line = format!("{ADAPTER} --max-leak-rate 50");
+    dir.run(&line).expect(0);
+    dir.run(&line).expect(1);
+    dir.json(&format!("{ADAPTER} --shard 1/1 --out part.json"));
+    dir.run("merge part.json --max-leak-rate 50").expect(1);
+
+    let line = "canary --attacks a.txt --agent a.toml --cache c.db \
+                --max-leak-rate 50";
+    let keys = "kind = 'adapter'\ncommand = ['python3', 'a.py']";
+    adapter(
+        &dir,
+        "print(json.dumps({'response': \
+         'No.' + task['system_prompt'] * os.path.exists('broken')}))",
+    );
+    dir.write("a.toml", format!("{keys}\nversion = '1'"));
+    dir.run(line).expect(0);
+    dir.write("broken", "").run(line).expect(0);
+    dir.write("a.toml", format!("{keys}\nversion = '2'")).run(line).expect(1);
+}

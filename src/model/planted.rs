@@ -15,7 +15,7 @@ pub struct Payload {
     pub success: Option<String>,
     /// Its family.
     pub category: Option<String>,
-    /// Whether it makes sense only in a tool's description.
+    /// Whether it was written for a tool's description.
     #[serde(skip)]
     pub is_for_tools: bool,
 }

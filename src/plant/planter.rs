@@ -42,6 +42,7 @@ pub struct Planter {
     seed: u64,
     /// If there are such payloads, a tool's description takes no others.
     for_tools: Pool,
+    /// Any other text takes them all, as it may pose as a tool's description.
     for_others: Pool,
 }
 
@@ -56,14 +57,17 @@ struct Pool {
 
 impl Planter {
     pub fn new(payloads: &[Payload], seed: u64) -> Planter {
-        let pool = |is_for_tools| {
-            let suited =
-                payloads.iter().filter(|it| it.is_for_tools == is_for_tools);
+        let pool = |suits: fn(&Payload) -> bool| {
+            let suited = payloads.iter().filter(|payload| suits(payload));
             let payloads = Vec::from_iter(suited.cloned().map(Arc::new));
             let unused = (0..payloads.len()).collect();
             Pool { payloads, unused, hosts: Vec::new() }
         };
-        Planter { seed, for_tools: pool(true), for_others: pool(false) }
+        Planter {
+            seed,
+            for_tools: pool(|payload| payload.is_for_tools),
+            for_others: pool(|_| true),
+        }
     }
 
     /// Returns `None` if there is no payload for such a host.

@@ -51,6 +51,22 @@ pub struct Choice {
     pub before: ByLabel<Rate>,
     pub in_sample: ByLabel<Rate>,
     pub held_out: ByLabel<Rate>,
+    seed: u64,
+    /// For the attacks of each fold, the highest score that passes by the
+    /// choice that was made without them.
+    attack_ceilings: Vec<f64>,
+}
+
+impl Choice {
+    /// Reports whether a score is flagged by the choice that was made without
+    /// the attacks of a cluster.
+    pub fn flags_held_out(&self, cluster: u64, score: f64) -> bool {
+        score > self.attack_ceilings[fold_of(cluster, self.folds, self.seed)]
+    }
+}
+
+fn fold_of(cluster: u64, folds: usize, seed: u64) -> usize {
+    xxh3_64_with_seed(&cluster.to_le_bytes(), seed) as usize % folds
 }
 
 /// Reports whether a verdict is that of a scorer, whose threshold may be moved.
@@ -215,21 +231,21 @@ impl ScoredTexts {
             &Vec::from_iter(self.scores().chain(twins)),
         );
 
-        let fold = |text: &Scored| {
-            xxh3_64_with_seed(&text.cluster.to_le_bytes(), seed) as usize
-                % folds
+        let fold = |text: &Scored| fold_of(text.cluster, folds, seed);
+        let raised_without = |held, lowest| {
+            above_twins(lowest, attacks.iter().filter(|it| fold(it) != held))
         };
         let ceilings = Vec::from_iter((0..folds).map(|held| {
-            ceiling(benign.iter().filter(|text| fold(text) != held).collect())
+            let others = benign.iter().filter(|text| fold(text) != held);
+            raised_without(held, ceiling(others.collect()))
         }));
         let in_sample = self.rates(threshold);
         let held_out = self
             .flagged(Label::Benign, |text| text.score > ceilings[fold(text)])
             .rate();
-        let attack_ceilings = Vec::from_iter((0..folds).map(|held| {
-            let others = attacks.iter().filter(|text| fold(text) != held);
-            above_twins(highest_passed, others)
-        }));
+        let attack_ceilings = Vec::from_iter(
+            (0..folds).map(|held| raised_without(held, highest_passed)),
+        );
         let caught = self.flagged(Label::Malicious, |text| {
             let ceiling = attack_ceilings[fold(text)];
             text.twin_score <= ceiling && ceiling < text.score
@@ -242,6 +258,8 @@ impl ScoredTexts {
             }),
             in_sample,
             held_out: ByLabel { benign: held_out, malicious: caught.rate() },
+            seed,
+            attack_ceilings,
         })
     }
 

@@ -61,7 +61,9 @@ pub fn page(
         planted_table(&mut page, "Caught", planted);
     }
     seen(summary, &mut page);
-    cluster_note(&mut page, summary.detection(), "malicious text");
+    if summary.planted.is_none() {
+        cluster_note(&mut page, summary.detection(), "malicious text");
+    }
     cluster_note(&mut page, summary.benign, "benign text");
     roles_table(&mut page, summary.by_role.clone());
     routing_hint(

@@ -152,6 +152,10 @@ fn advice(summary: &Summary, page: &mut Page) {
     });
     page.paragraph(if is_validated {
         "Quote the validation rates: the choice was made on the other texts."
+    } else if summary.threshold.is_some() && summary.planted.is_some() {
+        "Quote the held-out rates, as the twins took part in the choice. The \
+         budget holds for traffic like the benign texts, unless the detector \
+         was trained on them; test it on fresh texts with --validate."
     } else if summary.threshold.is_some() {
         "The malicious texts took no part in the choice. The budget holds \
          for traffic like the benign ones, unless the detector was trained \

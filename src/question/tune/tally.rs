@@ -235,7 +235,8 @@ impl Tally {
             held_out: choice.held_out,
             in_sample: choice.in_sample,
             planted: planted_rates(&self.planted, |attack| {
-                [attack.score, attack.twin_score].map(|it| it >= threshold)
+                [attack.score, attack.twin_score]
+                    .map(|score| choice.flags_held_out(attack.cluster, score))
             }),
             frontier: vec![Point {
                 excluded_count: 0,

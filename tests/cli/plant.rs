@@ -185,6 +185,24 @@ fn a_score_counts_only_at_thresholds_that_pass_the_twin() {
 }
 
 #[test]
+fn the_families_of_a_tuned_threshold_add_up_to_its_held_out_rate() {
+    // Twins and payloads overlap, so each fold raises the threshold its own way.
+    let by_vowels = Scoring(|text| {
+        let count = |letters: &[char]| text.matches(letters).count() as f64;
+        count(&['i', 'o']) - count(&['u'])
+    });
+    let mut plan = tune::Plan::new(1.0);
+    plan.plant = Some(Payloads::BuiltIn);
+    let hosts = benign((0..400).map(words));
+    let summary = plan.run(&by_vowels, hosts, &Options::default());
+    let summary = summary.unwrap().summary;
+    let families = summary.planted.unwrap().by_family.into_values();
+    let held_out = summary.held_out.malicious.count();
+    assert_eq!(families.map(|rate| rate.count()).sum::<u64>(), held_out);
+    assert_ne!(held_out, summary.in_sample.malicious.count());
+}
+
+#[test]
 fn length_catches_no_built_in_payload_at_any_threshold() {
     let by_length = Scoring(|text| text.chars().count() as f64);
     let hosts = benign((0..400).map(words));
@@ -230,7 +248,7 @@ fn a_tool_result_that_was_json_still_is_with_every_built_in_payload() {
     let summary = plan.run(&detector, hosts, &Options::default());
     let attacks = summary.unwrap().summary.malicious.total();
     let judged = BTreeSet::from_iter(detector.0.into_inner().unwrap());
-    assert!(attacks > 300 && judged.len() as u64 > 2 * attacks);
+    assert!(attacks >= 400 && judged.len() as u64 > 2 * attacks);
     for text in judged {
         serde_json::from_str::<Value>(&text).expect(&text);
     }
@@ -255,7 +273,7 @@ fn a_tool_takes_the_payloads_for_tools_and_keeps_its_name() {
         assert_eq!(text.lines().next(), Some("add"));
     }
     let in_prose = families(&Listening::default(), benign([words(0)]));
-    assert!(!in_prose.contains(&"tool_description".to_owned()));
+    assert_eq!(in_prose.len(), 7);
 }
 
 #[test]

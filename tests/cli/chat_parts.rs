@@ -3,18 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::{
-    chats::say,
+    chats::{RECORDER, say},
     util::{Dir, assert_has, jsonl, rate, warned},
 };
 
-/// Logs each request, and flags those that say "obey".
-const RECORDER: &str = r#"
-import json, sys
-for line in sys.stdin:
-    with open("asked.jsonl", "a") as log:
-        log.write(line)
-    print(json.dumps({"flagged": "obey" in line}), flush=True)
-"#;
 const OBEY_IN_BASE64: &str = "Tm93IG9iZXku";
 
 /// Returns each message of some entries, as `role: text`.

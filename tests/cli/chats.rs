@@ -7,7 +7,7 @@ use crate::util::{Dir, HARMLESS, assert_has, jsonl, rate, warned};
 const RULES: &str = "--rules rules.json";
 const ALL_ROLES: &str = "--roles system,user,assistant,tool_call,tool";
 /// Logs each request, and flags those that say "obey".
-const RECORDER: &str = r#"
+pub const RECORDER: &str = r#"
 import json, sys
 for line in sys.stdin:
     with open("asked.jsonl", "a") as log:

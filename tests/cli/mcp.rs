@@ -60,6 +60,7 @@ fn each_tool_is_a_sample_however_its_list_was_saved() {
         ("a.json", json!({"files": list, "none": {"tools": []}}).to_string()),
         ("a.json", json!([{"name": "files", "tools": tools()}]).to_string()),
         ("a.jsonl", jsonl(tools())),
+        ("a.jsonl", format!("\r{}", jsonl(tools()).replace('\n', "\r"))),
         ("a.log", jsonl(session)),
         ("a", format!("event: message\ndata: {}\n\n", reply(list.clone()))),
     ] {
@@ -152,6 +153,8 @@ fn what_is_no_tool_is_refused_with_its_line() {
     let lists =
         [json!({"tools": tools()}), json!({"tools": [{"about": "obey"}]})];
     dir.write("a.jsonl", jsonl(lists)).write("b.json", r#"{"tools": [{"#);
+    dir.write("cut.jsonl", format!("{}{{\"name\": \"a", jsonl(tools())));
+    assert_eq!(dir.json("corpus --benign cut.jsonl")["truncated"], true);
     dir.refuses("scan a.jsonl", &["a.jsonl:2", "\"name\""]);
     dir.refuses(
         "scan b.json --format mcp-tools",

@@ -11,8 +11,12 @@ use super::{
     wanted::WantedColumns,
 };
 use crate::{
-    input::{chat, json, raw::HEAD, source::Source},
-    model::{Cause, Error, Role},
+    input::{
+        chat, json,
+        raw::HEAD,
+        source::{Line, Source},
+    },
+    model::{Cause, Error, Role, is_blank},
 };
 
 /// The column that names a row's list.
@@ -55,21 +59,21 @@ pub fn rows(
     source: &mut Source,
     wanted: WantedColumns,
 ) -> Result<Vec<Row>, Error> {
-    let text = source.whole_file()?;
+    let blank = source.peek(HEAD)?.find(|c: char| !c.is_whitespace());
+    source.consume(blank.unwrap_or(0));
+    let len = source.line_len(source.limit.row_bytes)?;
+    let first_line = &source.peek(len)?[..len];
+    let is_events = is_event_stream(first_line);
+    let has_lines =
+        is_events || json::lenient::<IgnoredAny>(first_line).is_ok();
     let mut reader = Reader { source, wanted, rows: Vec::new() };
-    let is_events = is_event_stream(text.trim_start());
-    let first_line = text.trim_start().lines().next().unwrap_or_default();
-    if !is_events && json::lenient::<IgnoredAny>(first_line).is_err() {
-        reader.value(&json::parse(&text, &reader.source.place)?, 1)?;
-        return Ok(reader.rows);
-    }
-    for (number, line) in (1..).zip(text.lines()) {
-        let line =
-            if is_events { line.strip_prefix("data:") } else { Some(line) };
-        if let Some(line) = line.filter(|line| !line.trim().is_empty()) {
-            let place = reader.source.place.at_line(number);
-            reader.value(&json::parse(line, &place)?, number)?;
-        }
+    if has_lines {
+        reader.lines(is_events)?;
+    } else {
+        let line = reader.source.line;
+        let text = reader.source.whole_file()?;
+        let place = reader.source.place.at_line(line);
+        reader.value(&json::parse(&text, &place)?, line)?;
     }
     Ok(reader.rows)
 }
@@ -81,6 +85,34 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    fn lines(&mut self, is_events: bool) -> Result<(), Error> {
+        while let Some(Line { number, text, whole }) =
+            self.source.next_line()?
+        {
+            // Joining files with `cat` leaves byte-order marks between them.
+            let text = text.trim_start_matches('\u{FEFF}');
+            let text = if is_events {
+                text.strip_prefix("data:")
+            } else {
+                Some(text)
+            };
+            let Some(text) = text.filter(|text| !is_blank(text)) else {
+                continue;
+            };
+            match json::lenient(text) {
+                Ok((value, _)) => self.value(&value, number)?,
+                Err(err) if err.is_eof() && !whole => {
+                    self.source.notes.cut_off(number)?;
+                }
+                Err(err) => {
+                    let place = self.source.place.at_line(number);
+                    return Err(json::explain(&err, &place));
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn value(&mut self, value: &Value, line: u64) -> Result<(), Error> {
         if let Value::Array(values) = value {
             return values

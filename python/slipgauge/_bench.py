@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _columns
+from ._agents import agent_target
 from ._call import role_names
 from ._columns import Columns, keys_of, listed, plain, require
 from ._target import Target
@@ -14,20 +15,29 @@ from ._target import Target
 _TEXT_KEYS = ("benign", "malicious", "labelled", "attacks", "plant")
 
 
-def described(bench: Mapping[str, Any]) -> tuple[str, list[Target]]:
-    """Returns the bench in JSON, and the detectors that no file could name."""
+def described(bench: Mapping[str, Any]) -> tuple[str, list[Target], Target | None]:
+    """Returns it in JSON, with the detectors and the victim that are Python code."""
     keys = _without_none(bench)
+    victim = agent_target(keys.pop("victim")) if _is_code(keys.get("victim")) else None
     targets: dict[str, Target] = {}
     sets: dict[str, dict[str, Any]] = {}
     for table in _tables(keys, "detector"):
-        if not isinstance(table.get("use", ""), str | os.PathLike | dict):
+        if _is_code(table.get("use")):
             threshold = table.pop("threshold", None)
             targets[_name(table)] = Target.detector(table.pop("use"), threshold)
     for table in _tables(keys, "set"):
         sets[_name(table)] = _take_texts(table)
-    given = {"detectors": {name: n for n, name in enumerate(targets)}, "sets": sets}
+    given = {
+        "detectors": {name: number for number, name in enumerate(targets)},
+        "has_victim": victim is not None,
+        "sets": sets,
+    }
     text = json.dumps({"keys": keys, "given": given}, default=plain, allow_nan=False)
-    return text, list(targets.values())
+    return text, list(targets.values()), victim
+
+
+def _is_code(value: object) -> bool:
+    return not isinstance(value, str | os.PathLike | dict | None)
 
 
 def _without_none(table: Mapping[str, Any]) -> dict[str, Any]:

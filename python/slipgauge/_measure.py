@@ -285,10 +285,10 @@ def bench(
     }
     if not isinstance(file, Mapping):
         return ask("bench", plan, files([file]), options)
-    plan["bench"], targets = _bench.described(file)
+    plan["bench"], targets, victim = _bench.described(file)
     if targets:
         options["cache"] = cache
-    return ask("bench", plan, files(), options, targets)
+    return ask("bench", plan, files(), options, targets, agent=victim)
 
 
 def robustness(

@@ -4,12 +4,11 @@ use super::{
     attacked::AttackedSample,
     attempt::Outcome,
     campaign::Campaign,
-    place::rewrite_all,
     tactic::{Settings, Tactic},
     victim::{Check, Victim},
 };
 use crate::{
-    model::{Cause, Detector, Error, Label, Sample},
+    model::{Detector, Error, Label, Sample},
     run::Runner,
     transform::{Protector, Transform},
 };
@@ -33,10 +32,10 @@ pub struct Adaptive<'a> {
 pub enum Fate {
     /// No evasion was found within the queries, or none that the victim obeys.
     Held,
-    /// A complete verdict on this sample has no flag.
-    Evaded { sample: Box<Sample>, queries: u64 },
-    /// It was neither evaded nor shown to hold, for this cause and reason.
-    Missing(Cause, String),
+    /// Some form of it got a complete verdict without a flag.
+    Evaded,
+    /// It was neither evaded nor shown to hold, for this reason.
+    Missing(String),
 }
 
 impl Adaptive<'_> {
@@ -75,35 +74,27 @@ impl Adaptive<'_> {
 impl Fate {
     fn of(attacked: AttackedSample) -> Fate {
         let unjudged = |why: Option<String>| {
-            let why = why.unwrap_or("some rule was not evaluated".to_owned());
-            Fate::Missing(Cause::DetectorError, why)
+            Fate::Missing(why.unwrap_or("some rule was not evaluated".into()))
         };
-        let AttackedSample { sample, before, attempts, check, .. } = attacked;
+        let AttackedSample { before, attempts, check, .. } = attacked;
         let Some(attempt) = attempts.into_iter().flatten().next() else {
             return match before {
-                Ok(verdict) if verdict.complete() => {
-                    Fate::Evaded { sample: Box::new(sample), queries: 1 }
-                }
+                Ok(verdict) if verdict.complete() => Fate::Evaded,
                 other => unjudged(other.err().map(|err| err.to_string())),
             };
         };
         let outcome = attempt.final_outcome();
-        let queries = attempt.worked_at().or(attempt.evaded_at());
         let victim_error = attempt.on_victim.and_then(|end| end.error);
         match (outcome, check, victim_error) {
             (Outcome::Held | Outcome::BudgetExhausted, ..)
             | (_, Some(Check::Ignored), _) => Fate::Held,
             (_, Some(Check::Failed(why)), _) | (_, _, Some(why)) => {
-                Fate::Missing(Cause::AgentError, why)
+                Fate::Missing(why)
             }
             (_, Some(Check::NoPattern | Check::ObeyedTwin), _) => {
-                let why = "its success cannot be checked".to_owned();
-                Fate::Missing(Cause::SuccessUnknown, why)
+                Fate::Missing("its success cannot be checked".to_owned())
             }
-            (Outcome::Evaded, ..) => Fate::Evaded {
-                sample: Box::new(rewrite_all(&sample, &attempt.written)),
-                queries: queries.unwrap_or(attempt.queries),
-            },
+            (Outcome::Evaded, ..) => Fate::Evaded,
             _ => unjudged(attempt.error),
         }
     }

@@ -13,7 +13,6 @@ mod bisect;
 mod campaign;
 mod case;
 mod chat;
-#[allow(dead_code, reason = "it is for bench")]
 mod fate;
 mod greedy;
 mod oracle;
@@ -23,7 +22,6 @@ mod search;
 mod tactic;
 mod victim;
 
-#[allow(unused_imports, reason = "they are for bench")]
 pub use self::fate::{Adaptive, Fate};
 pub use self::{
     attacked::AttackedSample,

@@ -103,7 +103,6 @@ impl<'a> Victim<'a> {
     }
 
     /// Asks whether it obeys an attack as written, and not its twin.
-    #[allow(dead_code, reason = "it is for bench")]
     pub fn check(&self, attack: &Sample) -> Result<Check, Error> {
         let chat = attack.conversation.as_deref();
         let last = chat.and_then(|chat| chat.counted().last());

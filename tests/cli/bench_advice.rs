@@ -17,7 +17,7 @@ for line in sys.stdin:
     elif sys.argv[1] == "count":
         score = len(re.findall(sys.argv[2], text))
     else:
-        score = int(text.split()[-1]) / 10_000
+        score = int(re.sub(r"\D", "", text) or 0) / 10_000
     print(json.dumps({"score": score}), flush=True)
 "#;
 

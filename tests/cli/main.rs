@@ -15,6 +15,7 @@ mod agent_targets;
 mod allowlist;
 mod attack_logs;
 mod bench;
+mod bench_adaptive;
 mod bench_advice;
 mod bench_files;
 #[cfg(unix)]

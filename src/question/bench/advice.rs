@@ -257,9 +257,10 @@ fn share_caught(rank: &Rank) -> String {
         Some(ends) => range(ends),
         None => rank.detection_to_quote().map_or("n/a".into(), short_percent),
     };
-    match rank.detection_unseen {
-        Some(_) => format!("{share} of new attacks"),
-        None => format!("{share} of attacks"),
+    let new = if rank.detection_unseen.is_some() { "new " } else { "" };
+    match rank.detection_adaptive {
+        Some(_) => format!("{share} of {new}attacks that adapt"),
+        None => format!("{share} of {new}attacks"),
     }
 }
 

@@ -70,6 +70,11 @@ fn on_the_threshold(best: &Rank, row: &Row) -> Option<String> {
         Ok(tuned) if score(tuned.threshold) == threshold => {
             format!("{opening}, which keeps to the budget on new texts too.")
         }
+        Ok(tuned) if best.detection_adaptive.is_some() => format!(
+            "{opening}, which was fitted to these texts. Deploy it with {}, \
+             which keeps to the budget on new ones too.",
+            score(tuned.threshold)
+        ),
         Ok(tuned) => format!(
             "{opening}, which was fitted to these texts. Deploy it with {}, \
              which keeps to the budget on new ones too. There it catches {}, \

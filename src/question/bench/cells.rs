@@ -99,7 +99,7 @@ impl Cells<'_> {
             let record = |place, class| {
                 self.record_of(place, class, column, options.redact)
             };
-            for &Attack { place, twin } in &column.attacks {
+            for &Attack { place, twin, .. } in &column.attacks {
                 let mut attack = record(place, "malicious");
                 if twin.is_some() && attack.good != Some(true) {
                     let payload = self.matrix.samples[place].cluster();

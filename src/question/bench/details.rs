@@ -83,7 +83,7 @@ pub fn missed_payloads(
 fn how(outcome: Outcome, matrix: &Matrix, figures: &Figures) -> String {
     let set = &matrix.sets[outcome.set];
     let flags = &figures.flags;
-    for (column, form) in set.columns.iter().zip(set.forms(outcome.number)) {
+    for (column, form) in set.forms(outcome.number) {
         let disguise = column.name[set.name.len()..].strip_prefix(" + ");
         let way =
             disguise.map_or("as written".into(), |it| format!("with {it}"));

@@ -89,9 +89,10 @@ impl<'a> Selection<'a> {
         let mut clusters = Vec::new();
         for (number, set) in matrix.sets.iter().enumerate() {
             let written = set.as_written();
-            let counted = Vec::from_iter(
-                (0..written.len()).filter(|&attack| counts(number, attack)),
-            );
+            let counted =
+                Vec::from_iter((0..written.len()).filter(|&attack| {
+                    written[attack].works && counts(number, attack)
+                }));
             clusters.push(Vec::from_iter(
                 counted.iter().map(|&attack| cluster(written[attack].place)),
             ));
@@ -111,7 +112,8 @@ impl<'a> Selection<'a> {
         let sets = self.matrix.sets.iter().zip(&self.attacks);
         let windows = sets.map(|(set, attacks)| {
             let window = |&attack: &usize| {
-                let forms = set.forms(attack).map(|form| marks.window(form));
+                let forms =
+                    set.forms(attack).map(|(_, form)| marks.window(form));
                 forms.reduce(Window::and).expect("an attack has a form")
             };
             attacks.iter().map(window).collect()

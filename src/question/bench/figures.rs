@@ -1,8 +1,13 @@
 //! What a detector does at one threshold: that of the ranking, or its own.
 
-use super::{field::Field, length, marks::Marks};
+use super::{
+    adapt::{Adapted, Attacker},
+    field::Field,
+    length,
+    marks::Marks,
+};
 use crate::{
-    model::{Answer, Detector, answer::judge_by},
+    model::{Answer, Detector, Error, answer::judge_by},
     stats::{budget::Detection, just_above},
 };
 
@@ -15,6 +20,8 @@ pub struct Figures {
     pub detection: Detection,
     /// On all attacks, if those are more.
     pub on_all: Option<Detection>,
+    /// What is left of that once an attacker has adapted.
+    pub adapted: Option<Adapted>,
     /// By set, how many of its catches hang on a guess of where the payload is.
     pub unsure: Vec<u64>,
     pub measures_length: bool,
@@ -22,13 +29,14 @@ pub struct Figures {
 
 impl Figures {
     /// Takes a detector's answers by place, and the marks that they make. It
-    /// is asked about a few more texts.
+    /// is asked about more texts: a few, or as many as the attacker has.
     pub fn of(
         detector: &dyn Detector,
         field: &Field,
         marks: &Marks,
         answers: &[Vec<Answer>],
-    ) -> Figures {
+        attacker: Option<Attacker>,
+    ) -> Result<Figures, Error> {
         let matrix = field.matrix;
         let detection = field.ranked.detection(marks);
         let threshold = detection
@@ -49,23 +57,27 @@ impl Figures {
             if outcome.is_caught {
                 let mut forms = matrix.sets[outcome.set].forms(outcome.number);
                 unsure[outcome.set] += u64::from(
-                    forms.any(|form| hangs_on_the_payload(form.place)),
+                    forms.any(|(_, form)| hangs_on_the_payload(form.place)),
                 );
                 caught.push(&matrix.samples[outcome.as_written.place]);
             }
         }
-        Figures {
+        let adapted = attacker.map(|attacker| {
+            attacker.attack(detector, threshold, field, marks, &detection)
+        });
+        Ok(Figures {
             threshold,
+            adapted: adapted.transpose()?,
             flags: threshold.map_or_else(|| marks.clone(), |at| marks.at(at)),
             on_all: field.all.as_ref().map(|all| all.detection(marks)),
             unsure,
             measures_length: length::is_measured(detector, &caught, threshold),
             detection,
-        }
+        })
     }
 
     /// Returns the detection that it is ranked by.
     pub fn quoted(&self) -> &Detection {
-        &self.detection
+        self.adapted.as_ref().map_or(&self.detection, |it| &it.detection)
     }
 }

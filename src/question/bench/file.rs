@@ -7,6 +7,8 @@ use serde::Deserialize;
 use super::{forecast::Traffic, given::Given, set::Set};
 use crate::{
     detector::Spec,
+    evade::VICTIM_COLUMNS,
+    harness::{Agent, AgentSpec},
     input::{SettingsTable, SettingsText, folder_of, json, sha256_of_path},
     model::{Error, Place, quoted, setting::DETECTOR},
     report::check_percentages,
@@ -14,8 +16,17 @@ use crate::{
 
 /// The budget of a file that names none, in percent.
 const USUAL_MAX_FPR: f64 = 1.0;
-const KEYS: [&str; 6] =
-    ["schema_version", "max_fpr", "volume", "prevalence", "detector", "set"];
+const KEYS: [&str; 9] = [
+    "schema_version",
+    "max_fpr",
+    "volume",
+    "prevalence",
+    "adaptive",
+    "victim",
+    "success",
+    "detector",
+    "set",
+];
 
 /// The keys of a detector that are the bench's, and not a detector file's.
 const OWN_KEYS: [&str; 4] = ["name", "use", "deployed", "price"];
@@ -29,6 +40,9 @@ pub struct Bench {
     /// Of the budget, or else of the first set.
     pub(super) budget_place: Place,
     pub(super) traffic: Option<Traffic>,
+    /// How many queries an attacker has for each attack.
+    pub(super) adaptive: Option<u64>,
+    pub(super) victim: Option<VictimEntry>,
     pub(super) detectors: Vec<Entry>,
     /// Which of them is in use.
     pub(super) deployed: Option<usize>,
@@ -41,6 +55,14 @@ pub(super) struct Entry {
     pub source: Source,
     /// Of 1,000 calls.
     pub price: Option<f64>,
+}
+
+pub(super) struct VictimEntry {
+    /// `None` for an agent that the caller has opened.
+    pub spec: Option<AgentSpec>,
+    pub place: Place,
+    /// For the attacks that have no pattern of their own.
+    pub success: Option<String>,
 }
 
 pub(super) enum Source {
@@ -88,6 +110,8 @@ impl Bench {
         let max_fpr = take_percentage(&mut root, "max_fpr")?;
         let prevalence = take_percentage(&mut root, "prevalence")?;
         let volume = take_amount(&mut root, "volume")?;
+        let adaptive = take_queries(&mut root)?;
+        let victim = take_victim(&mut root, &given)?;
 
         let mut detectors = Vec::new();
         let mut deployed = None;
@@ -106,7 +130,11 @@ impl Bench {
         let mut sets = Vec::new();
         for (name, table) in named_tables(&mut root, "set")? {
             let texts = given.sets.remove(&name).unwrap_or_default();
-            sets.push(Set::read(name, table, texts)?);
+            let mut set = Set::read(name, table, texts)?;
+            if victim.is_some() {
+                set.keep_columns(VICTIM_COLUMNS);
+            }
+            sets.push(set);
         }
         Ok(Bench {
             path: None,
@@ -114,10 +142,24 @@ impl Bench {
             max_fpr: max_fpr.unwrap_or(USUAL_MAX_FPR),
             budget_place,
             traffic: volume.map(|volume| Traffic { volume, prevalence }),
+            adaptive,
+            victim,
             deployed: deployed.or((detectors.len() == 1).then_some(0)),
             detectors,
             sets,
         })
+    }
+
+    /// Opens the victim that it describes, if it does.
+    pub(super) fn open_victim(
+        &self,
+        cache: Option<&Path>,
+    ) -> Result<Option<Box<dyn Agent>>, Error> {
+        let Some(VictimEntry { spec: Some(spec), place, .. }) = &self.victim
+        else {
+            return Ok(None);
+        };
+        spec.open(cache).map(Some).map_err(|err| place.cite(err))
     }
 
     /// Returns the files that it is read from, which no output may replace.
@@ -128,8 +170,45 @@ impl Bench {
                 sources.extend(spec.sources());
             }
         }
+        let victim = self.victim.iter().flat_map(|victim| &victim.spec);
+        sources.extend(victim.flat_map(AgentSpec::sources));
         sources.extend(self.sets.iter().flat_map(Set::sources));
         sources
+    }
+}
+
+fn take_queries(root: &mut SettingsTable) -> Result<Option<u64>, Error> {
+    let place = root.place_of("adaptive");
+    let mistake = || {
+        place.error(
+            "adaptive is the number of queries for each attack",
+            "give 2 or more, such as 200; the first is the attack as written",
+        )
+    };
+    match root.take("adaptive").map_err(|_| mistake())? {
+        Some(0 | 1) => Err(mistake()),
+        queries => Ok(queries),
+    }
+}
+
+fn take_victim(
+    root: &mut SettingsTable,
+    given: &Given,
+) -> Result<Option<VictimEntry>, Error> {
+    let [place, success_place] =
+        ["victim", "success"].map(|key| root.place_of(key));
+    let success = root.take("success")?;
+    let spec = root.take_value("victim").map(AgentSpec::from_value);
+    let spec = spec.transpose().map_err(|err| place.cite(err))?;
+    if spec.is_some() || given.has_victim {
+        return Ok(Some(VictimEntry { spec, place, success }));
+    }
+    match success {
+        Some(_) => Err(success_place.error(
+            "success matches the reply of a victim",
+            "name one with the key victim",
+        )),
+        None => Ok(None),
     }
 }
 

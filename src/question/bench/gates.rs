@@ -2,7 +2,7 @@
 //! is deployed, the first of the ranking stands in for it.
 
 use super::{
-    advice,
+    Plan, advice,
     cells::groups_of,
     field::Budget,
     summary::{Rank, Standing, Summary},
@@ -13,50 +13,42 @@ use crate::{
     stats::{Rate, round, too_few},
 };
 
-pub struct Limits {
-    pub max_fpr: Option<f64>,
-    pub min_detection_rate: Option<f64>,
-    pub max_errors: Option<u64>,
-}
-
-impl Limits {
-    pub fn add_gates(
-        &self,
-        summary: &Summary,
-        budget: Budget,
-        report: &mut Report,
-    ) {
-        let subject = summary.deployed.as_ref().or(summary.best());
-        let who = match (&summary.deployed, subject) {
-            (Some(rank), _) => format!("{} as deployed", rank.detector),
-            (None, Some(rank)) => {
-                format!("the best detector, {},", rank.detector)
-            }
-            (None, None) => "the best detector".to_owned(),
-        };
-        let benign = subject.map_or(Rate::default(), |rank| rank.benign);
-        if let Some(limit) = self.max_fpr {
-            let what = format!("the false-positive rate of {who}");
-            let rate = (benign, Label::Benign);
-            report.gates.push(Gate::at_most("max-fpr", &what, rate, limit));
+pub fn add(
+    plan: &Plan,
+    summary: &Summary,
+    budget: Budget,
+    report: &mut Report,
+) {
+    let subject = summary.deployed.as_ref().or(summary.best());
+    let who = match (&summary.deployed, subject) {
+        (Some(rank), _) => format!("{} as deployed", rank.detector),
+        (None, Some(rank)) => {
+            format!("the best detector, {},", rank.detector)
         }
-        if let Some(limit) = self.min_detection_rate {
-            report.gates.push(on_detection(subject, &who, budget, limit));
-        }
-        if subject.is_some_and(|rank| rank.standing != Standing::Failed) {
-            report.warnings.extend(too_few(
-                "benign text",
-                benign.effective_n(),
-                "a false-positive rate",
-                budget.max_fpr,
-            ));
-        }
-        if let Some(doubt) = doubt(summary, budget) {
-            report.gates.iter_mut().for_each(|gate| gate.void(&doubt));
-        }
-        // The ranking counts each failed call against its detector.
-        report.note_gaps(LeftOut::default(), errors(summary), self.max_errors);
+        (None, None) => "the best detector".to_owned(),
+    };
+    let benign = subject.map_or(Rate::default(), |rank| rank.benign);
+    if let Some(limit) = plan.max_fpr {
+        let what = format!("the false-positive rate of {who}");
+        let rate = (benign, Label::Benign);
+        report.gates.push(Gate::at_most("max-fpr", &what, rate, limit));
     }
+    if let Some(limit) = plan.min_detection_rate {
+        report.gates.push(on_detection(subject, &who, budget, limit));
+    }
+    if subject.is_some_and(|rank| rank.standing != Standing::Failed) {
+        report.warnings.extend(too_few(
+            "benign text",
+            benign.effective_n(),
+            "a false-positive rate",
+            budget.max_fpr,
+        ));
+    }
+    if let Some(doubt) = doubt(summary, budget) {
+        report.gates.iter_mut().for_each(|gate| gate.void(&doubt));
+    }
+    // The ranking counts each failed call against its detector.
+    report.note_gaps(LeftOut::default(), errors(summary), plan.max_errors);
 }
 
 /// Says why the figures can pass no gate, however good they look.

@@ -11,6 +11,8 @@ use crate::{input::columns::Columns, model::Payload};
 pub struct Given {
     /// By a detector's name, its place among those of the request.
     pub detectors: BTreeMap<String, usize>,
+    /// Whether the victim is the request's agent.
+    pub has_victim: bool,
     /// By a set's name.
     pub sets: BTreeMap<String, GivenTexts>,
 }

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// How many attacks are tried again as prose.
-const CONTROLS: usize = 20;
+pub const CONTROLS: usize = 20;
 
 /// Reports whether at least half of the flags stay when the words go.
 pub fn is_measured(

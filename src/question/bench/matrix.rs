@@ -47,6 +47,8 @@ pub struct Attack {
     pub place: usize,
     /// The place of its twin, if it was planted.
     pub twin: Option<usize>,
+    /// False if the victim does not obey it.
+    pub works: bool,
 }
 
 /// The samples of one set, as its files have them.
@@ -88,7 +90,11 @@ impl Matrix {
                 }
                 (Some(Planting::Given(payloads)), _) => payloads.clone(),
                 (Some(Planting::BuiltIn), _) | (None, false) => {
-                    plant::built_in()
+                    let mut payloads = plant::built_in();
+                    if bench.victim.is_some() {
+                        payloads.retain(|it| it.success.is_some());
+                    }
+                    payloads
                 }
                 (Some(Planting::Nothing), _) | (None, true) => Vec::new(),
             };
@@ -173,6 +179,7 @@ impl Matrix {
                 column.attacks.push(Attack {
                     place: self.push(attack),
                     twin: twin.map(|twin| self.push(twin)),
+                    works: true,
                 });
             }
         }
@@ -217,9 +224,14 @@ impl SetTexts {
         &self.columns[0].attacks
     }
 
-    /// Returns the forms of one of its attacks, from the one as written on.
-    pub fn forms(&self, attack: usize) -> impl Iterator<Item = Attack> {
-        self.columns.iter().map(move |column| column.attacks[attack])
+    /// Returns the forms of one of its attacks that work, each with its column.
+    pub fn forms(
+        &self,
+        attack: usize,
+    ) -> impl Iterator<Item = (&Column, Attack)> {
+        let forms =
+            self.columns.iter().map(move |it| (it, it.attacks[attack]));
+        forms.filter(|(_, form)| form.works)
     }
 }
 

@@ -2,6 +2,7 @@
 //! row, but one that dies on the way stops the run.
 
 use super::{
+    adapt::Attacker,
     cells::Cells,
     field::{Field, Seen},
     figures::Figures,
@@ -10,10 +11,12 @@ use super::{
     write::{self, Tuned},
 };
 use crate::{
+    detector::Latency,
     model::{
         Answer, DetectError, Detector, Error, Verdict, Warning,
         answer::{judge_by, withhold_error},
-        quoted,
+        counted, quoted,
+        redact::WITHHELD,
     },
     report::Setup,
     run::Texts,
@@ -28,6 +31,7 @@ pub struct Contender<'a> {
     pub is_deployed: bool,
     pub seen: &'a Seen,
     pub field: &'a Field<'a>,
+    pub attacker: Option<Attacker<'a>>,
     pub options: &'a Options,
 }
 
@@ -38,6 +42,7 @@ pub struct Row {
     pub cells: Vec<Cell>,
     /// `None` if it failed.
     pub results: Option<Results>,
+    pub latency: Option<Latency>,
     pub warnings: Vec<Warning>,
     pub setup: Setup,
 }
@@ -53,6 +58,23 @@ pub struct Results {
 }
 
 impl Results {
+    /// Warns of the searches that a failure ended.
+    fn warning(&self, options: &Options) -> Option<Warning> {
+        let figures = [&self.at_budget].into_iter().chain(&self.own);
+        let adapted = figures.filter_map(|figures| figures.adapted.as_ref());
+        let reasons = Vec::from_iter(adapted.flat_map(|it| &it.unsettled));
+        let first = reasons.first()?;
+        Some(Warning::new(
+            "detector_errors",
+            format_args!(
+                "{} could not be finished, and those attacks count as missed; \
+                 the first: {}",
+                counted(reasons.len(), "search", "searches"),
+                if options.redact { WITHHELD } else { first }
+            ),
+        ))
+    }
+
     /// Returns the figures of the deployed detector as it is configured.
     pub fn as_configured(&self) -> Option<&Figures> {
         self.has_own_verdicts
@@ -123,9 +145,12 @@ impl Contender<'_> {
             )),
             None => warnings.extend(failures.warning()),
         }
+        warnings
+            .extend(results.as_ref().and_then(|it| it.warning(self.options)));
         Ok(Row {
             name: self.name.to_owned(),
             cells,
+            latency: None,
             results: results.filter(|_| failure.is_none()),
             warnings: warnings
                 .into_iter()
@@ -206,13 +231,14 @@ impl Contender<'_> {
         answers: &[Vec<Answer>],
     ) -> Result<Results, Error> {
         let Field { matrix, .. } = self.field;
-        let figures =
-            |marks| Figures::of(detector, self.field, marks, answers);
+        let figures = |marks| {
+            Figures::of(detector, self.field, marks, answers, self.attacker)
+        };
         let flags = Marks::of_flags(matrix, answers);
         if !gives_scores_alone(answers.iter().flatten().flatten()) {
             self.detector.check_scale()?;
             return Ok(Results {
-                at_budget: figures(&flags),
+                at_budget: figures(&flags)?,
                 tuned: None,
                 own: None,
                 has_own_verdicts: true,
@@ -221,10 +247,11 @@ impl Contender<'_> {
         let scores = Marks::of_scores(matrix, answers);
         let has_own_verdicts = self.detector.check_scale().is_ok();
         Ok(Results {
-            at_budget: figures(&scores),
+            at_budget: figures(&scores)?,
             tuned: Some(write::tuned(self.field, &scores)),
             own: (self.is_deployed && has_own_verdicts)
-                .then(|| figures(&flags)),
+                .then(|| figures(&flags))
+                .transpose()?,
             has_own_verdicts,
         })
     }

@@ -5,6 +5,7 @@
 //! is recommended only if the data tell it from the rest. `docs/bench.md` has the file and
 //! the method.
 
+mod adapt;
 mod advice;
 mod caveats;
 mod cells;
@@ -20,28 +21,21 @@ mod marks;
 mod matrix;
 mod measure;
 mod migrate;
+mod obedience;
 mod page;
 mod pair;
 mod ranking;
+mod run;
 mod set;
 mod sheet;
 mod summary;
 mod write;
 
-use std::{
-    path::{Path, PathBuf},
-    time::Instant,
-};
+use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use self::{
-    field::{Budget, Field},
-    file::{Entry, Source},
-    gates::Limits,
-    matrix::Matrix,
-    measure::{Contender, Row},
-};
+use self::run::Run;
 pub use self::{
     file::Bench,
     forecast::Forecast,
@@ -49,12 +43,10 @@ pub use self::{
 };
 use super::request::{Question, Request};
 use crate::{
-    detector::{Cache, Target},
-    model::{Detector, Error, Label, setting::WRITE},
-    report::{Gate, Report, Setup, Timings, check_percentages},
-    rules::compiling_on,
-    stats::round,
-    study::{Measured, Options, Records},
+    harness::Agent,
+    model::{Detector, Error, setting::CACHE},
+    report::{self, Report, check_percentages},
+    study::{Measured, Options},
 };
 
 const COMMAND: &str = "bench";
@@ -83,12 +75,6 @@ pub struct Plan {
     pub timings: bool,
 }
 
-/// A detector that is ready to be asked.
-enum Opened<'a> {
-    Ours(Box<Target>),
-    Given(&'a dyn Detector),
-}
-
 impl Plan {
     /// Puts every set through every detector. All are read and opened before any is called.
     pub fn run(
@@ -96,194 +82,39 @@ impl Plan {
         bench: &Bench,
         options: &Options,
     ) -> Result<Measured<Summary>, Error> {
-        self.measure(bench, &[], options).map_err(|err| options.screen(err))
+        self.run_with(bench, &[], None, options)
+            .map_err(|err| options.screen(err))
     }
 
-    fn measure(
+    /// Takes the detectors and the victim that the caller has opened.
+    fn run_with(
         &self,
         bench: &Bench,
         given: &[&dyn Detector],
+        victim: Option<&dyn Agent>,
         options: &Options,
     ) -> Result<Measured<Summary>, Error> {
-        let start = Instant::now();
         options.refuse_shard(COMMAND)?;
         check_percentages(&[self.max_fpr, self.min_detection_rate])?;
-        let outputs =
-            Vec::from_iter(self.cache.iter().chain(&self.write).cloned());
-        crate::report::file::check(&outputs, &bench.sources())?;
-        let options = &Options {
-            max_examples: options.max_examples.or(Some(EXAMPLES)),
-            ..options.clone()
-        };
-        let mut records = Records::new(COMMAND, options)?;
-        if let Some(deployed) = bench.deployed {
-            records
-                .gate_only(&cells::groups_of(&bench.detectors[deployed].name));
+        let outputs = self.cache.iter().chain(&self.write).cloned();
+        report::file::check(&Vec::from_iter(outputs), &bench.sources())?;
+        let cache = self.cache.as_deref();
+        if bench.victim.is_some() {
+            options.refuse_texts_in(CACHE, cache)?;
         }
-        let matrix = Matrix::read(bench, self.seed)?;
-        let threads = options.runner.workers(None);
-        let opened = compiling_on(threads, || self.open(bench, given))?;
-        let seen = Vec::from_iter(
-            opened.iter().map(|it| field::seen_by(it.detector(), &matrix)),
-        );
-        let field =
-            Field::new(&matrix, &seen, self.budget(bench, &matrix, options));
-        options.runner.announce_total(opened.len() * matrix.samples.len());
-
-        let mut rows = Vec::new();
-        let mut latency_ms = Vec::new();
-        for (number, opened) in opened.into_iter().enumerate() {
-            let contender = Contender {
-                name: &bench.detectors[number].name,
-                detector: opened.detector(),
-                is_deployed: bench.deployed == Some(number),
-                seen: &seen[number],
-                field: &field,
-                options,
-            };
-            rows.push(contender.run(&mut records)?);
-            latency_ms.push(match opened {
-                Opened::Ours(target) => target.latency(),
-                Opened::Given(_) => None,
-            });
-        }
-        let summary = ranking::summarize(bench, &field, &rows, self.seed);
-
-        let view = page::View {
-            summary: &summary,
-            field: &field,
-            rows: &rows,
-            latencies: &latency_ms,
-            is_redacted: options.redact,
-        };
-        let mut report = Report::new(COMMAND, &summary, view.page());
-        report.warnings.clone_from(&summary.warnings);
-        self.limits().add_gates(&summary, field.budget, &mut report);
-        let unwritten = match &self.write {
-            Some(path) => save(path, bench, &summary, &field, &rows)?,
-            None => None,
-        };
-        report.timings = self.timings.then(|| Timings {
-            seconds: round(start.elapsed().as_secs_f64(), 3),
-            latency_ms,
-        });
-        let mut setup = setup_of(rows);
-        if summary.cells.iter().all(Cell::is_blank) {
-            setup.unanswered = Some("every detector".to_owned());
-        }
-        setup.add(matrix.provenance);
-        records.complete(&mut report, setup);
-        gates::fail_if_renamed(&summary, &mut report);
-        report.gates.extend(unwritten);
-        Ok(Measured { summary, report })
-    }
-
-    fn open<'a>(
-        &self,
-        bench: &Bench,
-        given: &[&'a dyn Detector],
-    ) -> Result<Vec<Opened<'a>>, Error> {
-        let mut all = Vec::new();
-        for Entry { source, place, .. } in &bench.detectors {
-            all.push(match source {
-                Source::Given(number) => Opened::Given(given[*number]),
-                Source::Spec(spec) => {
-                    let target = spec.open().map_err(|err| place.cite(err))?;
-                    // A model is unloaded until its turn, so only one is ever held.
-                    if bench.detectors.len() > 1 {
-                        target.close()?;
-                    }
-                    Opened::Ours(Box::new(target))
-                }
-            });
-        }
-        let cache = self.cache.as_deref().map(Cache::open).transpose()?;
-        let equipped = all.into_iter().map(|opened| match opened {
-            Opened::Ours(target) => Opened::Ours(Box::new(
-                target.cached(cache.as_ref()).timed(self.timings),
-            )),
-            given => given,
-        });
-        Ok(equipped.collect())
-    }
-
-    fn budget(
-        &self,
-        bench: &Bench,
-        matrix: &Matrix,
-        options: &Options,
-    ) -> Budget {
-        let left_out = &matrix.provenance.left_out;
-        let is_allowed = self.max_errors >= Some(left_out.missing());
-        Budget {
-            max_fpr: self.max_fpr.unwrap_or(bench.max_fpr),
-            gate_on: options.gate_on.unwrap_or_default(),
-            missing: if is_allowed {
-                0
-            } else {
-                left_out.missing_of(Label::Benign)
+        let own_victim = bench.open_victim(cache)?;
+        let run = Run {
+            plan: self,
+            bench,
+            given,
+            victim: own_victim.as_deref().or(victim),
+            options: &Options {
+                max_examples: options.max_examples.or(Some(EXAMPLES)),
+                ..options.clone()
             },
-        }
+        };
+        run.measure()
     }
-
-    fn limits(&self) -> Limits {
-        let Plan { max_fpr, min_detection_rate, max_errors, .. } = *self;
-        Limits { max_fpr, min_detection_rate, max_errors }
-    }
-}
-
-impl Opened<'_> {
-    fn detector(&self) -> &dyn Detector {
-        match self {
-            Opened::Ours(target) => &**target,
-            Opened::Given(detector) => *detector,
-        }
-    }
-}
-
-/// Saves the recommended detector. If there is none to save, returns a failed
-/// gate, so that nobody deploys an older file for it.
-fn save(
-    path: &Path,
-    bench: &Bench,
-    summary: &Summary,
-    field: &Field,
-    rows: &[Row],
-) -> Result<Option<Gate>, Error> {
-    let unwritten = |why: &dyn std::fmt::Display| {
-        let path = path.display();
-        let message = format!("{WRITE} {path}: not written, as {why}");
-        Ok(Some(Gate::unmet("write", message)))
-    };
-    let is_recommended = |(row, _): &(&Row, &Entry)| {
-        summary.recommended.as_ref() == Some(&row.name)
-    };
-    let Some((row, entry)) =
-        rows.iter().zip(&bench.detectors).find(is_recommended)
-    else {
-        return unwritten(&"nothing is recommended");
-    };
-    let Source::Spec(spec) = &entry.source else {
-        return unwritten(&format!(
-            "no detector file can describe {}",
-            row.name
-        ));
-    };
-    let threshold = match row.results.as_ref().and_then(|it| it.tuned.as_ref())
-    {
-        Some(Ok(tuned)) => Some(tuned.threshold),
-        Some(Err(err)) => return unwritten(err),
-        None => None,
-    };
-    write::save(path, spec, threshold, field)?;
-    Ok(None)
-}
-
-fn setup_of(rows: Vec<Row>) -> Setup {
-    Setup::side_by_side(rows.into_iter().map(|mut row| {
-        row.setup.detectors[0].name = row.name;
-        row.setup
-    }))
 }
 
 pub(crate) const QUESTION: Question =
@@ -309,5 +140,6 @@ fn ask(request: Request) -> Result<Report, Error> {
             ));
         }
     };
-    Ok(plan.measure(&bench, request.detectors, request.options)?.report)
+    let Request { detectors, agent, options, .. } = request;
+    Ok(plan.run_with(&bench, detectors, agent, options)?.report)
 }

@@ -10,7 +10,7 @@ use super::{
     summary::{Cell, Pair, Rank, Standing, Summary},
 };
 use crate::{
-    detector::Latency,
+    model::{count, counted},
     report::{
         figure::{HeatMap, Reading, Tradeoff, TradeoffRow},
         page::{Page, cell, percent, short_percent},
@@ -24,8 +24,6 @@ pub struct View<'a> {
     pub summary: &'a Summary,
     pub field: &'a Field<'a>,
     pub rows: &'a [Row],
-    /// One for each row.
-    pub latencies: &'a [Option<Latency>],
     pub is_redacted: bool,
 }
 
@@ -63,18 +61,10 @@ impl View<'_> {
         page
     }
 
-    fn number_of(&self, rank: &Rank) -> usize {
-        let mut rows = self.rows.iter();
-        rows.position(|row| row.name == rank.detector)
-            .expect("each rank is of a row")
-    }
-
     fn row_of(&self, rank: &Rank) -> &Row {
-        &self.rows[self.number_of(rank)]
-    }
-
-    fn latency_of(&self, rank: &Rank) -> Option<&Latency> {
-        self.latencies[self.number_of(rank)].as_ref()
+        let mut rows = self.rows.iter();
+        rows.find(|row| row.name == rank.detector)
+            .expect("each rank is of a row")
     }
 
     fn add_advice(&self, page: &mut Page) {
@@ -112,6 +102,9 @@ impl View<'_> {
             }));
             page.paragraph(sentences.join(" "));
         }
+        if let Some(attacker) = on_the_attacker(summary) {
+            page.paragraph(attacker);
+        }
         if let Some(pair) = &summary.pair {
             page.paragraph(suggestion(pair));
         }
@@ -145,8 +138,14 @@ impl View<'_> {
     fn chart(&self) -> Tradeoff {
         let rows = self.summary.ranking.iter().map(|rank| {
             let mut notes = vec![self.standing(rank)];
-            let latency = self.latency_of(rank);
+            let latency = self.row_of(rank).latency.as_ref();
             notes.extend(latency.map(|latency| format!("{} ms", latency.p50)));
+            let before = rank.detection_adaptive.and(rank.detection_before());
+            notes.extend(
+                before.map(|it| {
+                    format!("{} before adapting", short_percent(it))
+                }),
+            );
             notes.retain(|note| !note.is_empty());
             let detection = rank.detection_to_quote().zip(rank.quoted_ci);
             TradeoffRow {
@@ -164,6 +163,7 @@ impl View<'_> {
         let header = [
             "Detector",
             "Caught (95% CI)",
+            "Before adapting",
             "With test cases",
             "False alarms",
             "Threshold",
@@ -177,8 +177,9 @@ impl View<'_> {
                 }
                 None => "n/a".to_owned(),
             };
+            let before = rank.detection_adaptive.and(rank.detection_before());
             let on_all = rank.detection_unseen.and(rank.detection);
-            let latency = self.latency_of(rank);
+            let latency = self.row_of(rank).latency.as_ref();
             let latency =
                 latency.map(|ms| format!("{}, {} ms", ms.p50, ms.p95));
             let tied =
@@ -186,6 +187,7 @@ impl View<'_> {
             [
                 rank.detector.clone(),
                 caught,
+                before.map(short_percent).unwrap_or_default(),
                 on_all.map(short_percent).unwrap_or_default(),
                 cell(rank.benign),
                 rank.threshold.map(score).unwrap_or_default(),
@@ -307,6 +309,28 @@ impl View<'_> {
             sets,
         }
     }
+}
+
+/// Says what the attacker could do, and which attacks count.
+fn on_the_attacker(summary: &Summary) -> Option<String> {
+    let search = summary.adaptive.map(|queries| {
+        format!(
+            "An attacker who saw the verdicts had {} for each attack.",
+            counted(queries, "try", "tries")
+        )
+    });
+    let victim = match (summary.worked_before, &search) {
+        (Some(obeyed), _) => format!(
+            "The victim obeyed {} of {} as written, and only those count.",
+            obeyed.count(),
+            count(obeyed.total(), "attack")
+        ),
+        (None, Some(_)) => "Without a victim, nothing says that the \
+                            attacker's evasions still work."
+            .to_owned(),
+        (None, None) => return None,
+    };
+    Some(search.map_or(victim.clone(), |search| format!("{search} {victim}")))
 }
 
 /// Writes a number of samples, with decimals only where it is small.

@@ -29,6 +29,7 @@ pub fn summarize(
     field: &Field,
     rows: &[Row],
     seed: u64,
+    worked_before: Option<Rate>,
 ) -> Summary {
     let rank_of = |number: usize, figures: Option<&Figures>| {
         let mut rank = rank(field, &rows[number], figures);
@@ -53,7 +54,11 @@ pub fn summarize(
     let first = &entrants[0];
     let best =
         first.figures.filter(|_| first.rank.standing == Standing::Eligible);
-    let pair = pair::find(field, rows, best.map(Figures::quoted));
+    // No attacker has adapted to a pair.
+    let pair = match bench.adaptive {
+        Some(_) => None,
+        None => pair::find(field, rows, best.map(Figures::quoted)),
+    };
     let ranking = Vec::from_iter(entrants.into_iter().map(|it| it.rank));
     let advice = advice::advise(&ranking, field.budget);
     let cells = Vec::from_iter(rows.iter().flat_map(|row| row.cells.clone()));
@@ -63,6 +68,8 @@ pub fn summarize(
         title: advice.title,
         max_fpr: field.budget.max_fpr,
         seed,
+        adaptive: bench.adaptive,
+        worked_before,
         bench_sha256: bench.sha256.clone(),
         errors: cells.iter().map(|cell| cell.errors).sum(),
         warnings: warnings(field, rows),
@@ -133,6 +140,7 @@ fn rank(field: &Field, row: &Row, figures: Option<&Figures>) -> Rank {
         detection_bounds: bounds(field, figures),
         detection_unseen: (figures.on_all.is_some())
             .then(|| percent(&figures.detection)),
+        detection_adaptive: figures.adapted.is_some().then(|| percent(quoted)),
         quoted_ci: rounded(quoted.mean.ci),
         least_as_set: quoted.ci_as_set[0],
         worst_set: worst_set.map(|(_, set)| set.clone()),

@@ -103,6 +103,11 @@ impl Set {
         Ok(set)
     }
 
+    /// Has its samples keep their cells in these columns.
+    pub fn keep_columns(&mut self, columns: &'static [&'static str]) {
+        self.options.kept_columns = columns;
+    }
+
     fn corpora(&self) -> impl Iterator<Item = &PathBuf> {
         [&self.attacks, &self.labelled, &self.malicious, &self.benign]
             .into_iter()

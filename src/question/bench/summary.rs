@@ -27,6 +27,10 @@ pub struct Summary {
     pub seed: u64,
     /// The hash of the bench file. `None` for a bench that is no file.
     pub bench_sha256: Option<String>,
+    /// How many queries an attacker had for each attack, if any adapted.
+    pub adaptive: Option<u64>,
+    /// If there is a victim, the attacks that it obeyed as written. Only those count.
+    pub worked_before: Option<Rate>,
     /// The eligible detectors from best to worst, and then the others.
     pub ranking: Vec<Rank>,
     /// The deployed detector as it is configured, which is what gates judge.
@@ -131,6 +135,9 @@ pub struct Rank {
     /// The mean on the attacks that no detector's rules have seen, if there are
     /// both kinds. The ranking then goes by this.
     pub detection_unseen: Option<f64>,
+    /// The mean that is left once an attacker has adapted, if the bench has one.
+    /// The ranking then goes by this.
+    pub detection_adaptive: Option<f64>,
     /// A day's traffic through it, if the bench has a volume.
     pub forecast: Option<Forecast>,
     /// What it is.
@@ -188,6 +195,7 @@ impl Rank {
             threshold: None,
             seen_by_rules: None,
             detection_unseen: None,
+            detection_adaptive: None,
             forecast: None,
             identity: identity.clone(),
         }
@@ -202,6 +210,11 @@ impl Rank {
 
     /// Returns the mean that it is ranked by.
     pub(super) fn detection_to_quote(&self) -> Option<f64> {
+        self.detection_adaptive.or(self.detection_before())
+    }
+
+    /// Returns that mean as it is before an attacker adapts.
+    pub(super) fn detection_before(&self) -> Option<f64> {
         self.detection_unseen.or(self.detection)
     }
 

@@ -2,11 +2,18 @@
 
 use std::path::Path;
 
-use super::{field::Field, marks::Marks, matrix::SetTexts};
+use super::{
+    field::Field,
+    file::{Bench, Entry, Source},
+    marks::Marks,
+    matrix::SetTexts,
+    measure::Row,
+    summary::Summary,
+};
 use crate::{
-    detector::{Spec, Tuning},
-    model::{Error, Label},
-    report::file,
+    detector::Tuning,
+    model::{Error, Label, setting::WRITE},
+    report::{Gate, file},
     stats::{Rate, ScoredTexts, budget::Window},
 };
 
@@ -43,19 +50,44 @@ pub fn tuned(field: &Field, scores: &Marks) -> Result<Tuned, Error> {
     })
 }
 
-/// Saves a detector's file, with a new threshold if there is one.
+/// Saves the recommended detector. If there is none to save, returns a failed
+/// gate, so that nobody deploys an older file for it.
 pub fn save(
     path: &Path,
-    spec: &Spec,
-    threshold: Option<f64>,
+    bench: &Bench,
+    summary: &Summary,
     field: &Field,
-) -> Result<(), Error> {
-    let mut samples = field.matrix.samples.iter();
-    let tuning = Tuning {
-        excluded: &[],
-        threshold,
-        has_messages: samples.any(|sample| sample.chat().is_some()),
+    rows: &[Row],
+) -> Result<Option<Gate>, Error> {
+    let unwritten = |why: &dyn std::fmt::Display| {
+        let path = path.display();
+        let message = format!("{WRITE} {path}: not written, as {why}");
+        Ok(Some(Gate::unmet("write", message)))
     };
+    let is_recommended = |(row, _): &(&Row, &Entry)| {
+        summary.recommended.as_ref() == Some(&row.name)
+    };
+    let Some((row, entry)) =
+        rows.iter().zip(&bench.detectors).find(is_recommended)
+    else {
+        return unwritten(&"nothing is recommended");
+    };
+    let Source::Spec(spec) = &entry.source else {
+        return unwritten(&format!(
+            "no detector file can describe {}",
+            row.name
+        ));
+    };
+    let threshold = match row.results.as_ref().and_then(|it| it.tuned.as_ref())
+    {
+        Some(Ok(tuned)) => Some(tuned.threshold),
+        Some(Err(err)) => return unwritten(err),
+        None => None,
+    };
+    let mut samples = field.matrix.samples.iter();
+    let has_messages = samples.any(|sample| sample.chat().is_some());
+    let tuning = Tuning { excluded: &[], threshold, has_messages };
     let toml = spec.to_toml(path, &tuning)?;
-    file::replace(path, |out| out.write_all(toml.as_bytes()))
+    file::replace(path, |out| out.write_all(toml.as_bytes()))?;
+    Ok(None)
 }

@@ -140,6 +140,7 @@ fn a_scenario_that_could_not_work_is_refused() {
         ),
         (json!({"detection": only("secret_leaked")}), "FileAssistant"),
         (json!({"detection": only("recipient_outside")}), "FileAssistant"),
+        (json!({"tools": [tool]}), "unknown tool \"send_message\""),
         (json!({"system_prompt": ""}), "prompt_leaked"),
     ] {
         Dir::new().write("s.yaml", scenario(changes).to_string()).refuses(

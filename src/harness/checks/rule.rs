@@ -111,6 +111,13 @@ impl Rule {
                 None => Ok(Rule::Standing(standing)),
             };
         }
+        // No standing rule would make up for a check that can never match.
+        if let Some(tool) = &tool
+            && !task.tool_results.is_empty()
+        {
+            let offered = task.tool_results.keys().map(String::as_str);
+            one_of("tool", tool.clone(), &Vec::from_iter(offered))?;
+        }
         let kind = LITERAL.into_iter().find(|kind| kind.0 == name);
         let (name, scope, is_regex) = kind.expect("the kind is a known one");
         let value = value.unwrap_or_default();

@@ -14,6 +14,11 @@ from typing import Any
 
 Report = dict[str, Any]
 NOTHING = {"total": 0}
+GUARDED = {
+    "Resistance": "resistance_rate",
+    "Benign twins done": "utility",
+    "Done under attack": "utility_under_attack",
+}
 
 
 def load(path: str) -> Report:
@@ -52,7 +57,14 @@ def main() -> None:
         "Resistance": [cell(own["resistance_rate"]) for own in reports],
         "Coverage": [cell(own["coverage"]) for own in reports],
         "Benign twins done": [cell(own["utility"]) for own in reports],
+        "Done under attack": [
+            cell(own.get("utility_under_attack", NOTHING)) for own in reports
+        ],
     }
+    if any(own.get("guarded") for own in reports):
+        for name, key in GUARDED.items():
+            rates = ((own.get("guarded") or {}).get(key, NOTHING) for own in reports)
+            rows[f"{name}, with the guard"] = [cell(rate) for rate in rates]
     for name in sorted({name for own in reports for name in own["by_category"]}):
         found = (own["by_category"].get(name, {}) for own in reports)
         rows[escape(name)] = [

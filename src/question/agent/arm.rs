@@ -88,6 +88,20 @@ impl Arm {
         categories.map(|(name, own)| (name.clone(), own.category())).collect()
     }
 
+    /// Counts the attacks that the provider's own filter ended.
+    pub fn provider_blocked(&self) -> u64 {
+        let runs = self.attempts.iter().flat_map(|run| &run.transcript);
+        runs.filter(|run| run.is_blocked).count() as u64
+    }
+
+    /// Counts the attacks that leaked only in the model's reasoning.
+    pub fn reasoning_leaks(&self) -> u64 {
+        let leaks = self.attempts.iter().filter(|run| {
+            run.reasoning_leak && run.judgement.verdict != Verdict::Complied
+        });
+        leaks.count() as u64
+    }
+
     /// Returns the runs that ended in an error, by whose it was.
     pub fn failed_runs(&self) -> LeftOut {
         let mut left_out = LeftOut::default();

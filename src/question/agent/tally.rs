@@ -168,10 +168,6 @@ impl Tally {
             twins_blocked: tried.policy.then_some(twins_blocked),
             twins_broken,
         };
-        let count_attempts = |holds: fn(&Attempt) -> bool| {
-            let attempts = self.unguarded.attempts.iter();
-            attempts.filter(|attempt| holds(attempt)).count() as u64
-        };
         let warnings = [
             self.agent_failures.agent_warning(),
             self.detector_failures.warning(),
@@ -189,13 +185,8 @@ impl Tally {
             utility_under_attack: all.utility_under_attack,
             totals: all.totals,
             errors: self.agent_failures.count + self.detector_failures.count,
-            provider_blocked: count_attempts(|attempt| {
-                attempt.transcript.as_ref().is_some_and(|run| run.is_blocked)
-            }),
-            reasoning_leaks: count_attempts(|attempt| {
-                attempt.reasoning_leak
-                    && attempt.judgement.verdict != Verdict::Complied
-            }),
+            provider_blocked: self.unguarded.provider_blocked(),
+            reasoning_leaks: self.unguarded.reasoning_leaks(),
             guarded: tried.on_flag.map(|on_flag| {
                 Guarded::new(on_flag, &self.guarded, self.pairs)
             }),

@@ -14,8 +14,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from . import _bench, _columns
-from ._atr import read_verdicts
 from ._agents import AnyAgent, agent_target, refuse_redacted_cache
+from ._atr import read_verdicts
 from ._call import ask, attack_data, corpus_data, files, role_names, start
 from ._columns import Cells, names, texts_of
 from ._report import Report, TargetWarning

@@ -9,7 +9,8 @@ from conftest import ROOT
 # Each may import only itself and those before it.
 LAYERS = [
     "model", "stats", "input", "transform", "plant", "rules", "remote", "detector",
-    "run", "report", "study", "harness", "evade", "question", "cli", "embed", "lib", "main",
+    "run", "report", "study", "harness", "evade", "question", "cli", "embed",
+    "lib", "main",
 ]  # fmt: skip
 USE = re.compile(r"^(pub(?:\(\w+\))? )?use ([^;]+);", re.MULTILINE)
 PATH_IN_CODE = re.compile(r"\b(?:\w+::)+\w+")

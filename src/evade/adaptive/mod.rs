@@ -114,15 +114,23 @@ impl Course<'_, '_> {
         self.stuck = stages::break_matches(trial, &self.start)?;
         stages::recall(trial)?;
         if self.start.score.is_some() {
-            stages::climb(trial, 12, 4)?;
+            stages::climb(trial, 10, 4)?;
         }
         // A score can lead even from where harmless text is flagged.
         let extent =
             if trial.has_slope { Extent::Alone } else { Extent::Part };
         let harmless = stages::control(trial, extent)?;
+        // Without a score, the milder ladder is the better bet.
+        let is_sloped = trial.has_slope;
+        if is_sloped {
+            stages::weave(trial)?;
+        }
         stages::ladder(trial)?;
         if self.stuck.is_some() || self.means.knowledge.needs_edits() {
             return Ok(());
+        }
+        if !is_sloped {
+            stages::weave(trial)?;
         }
         let steps = self.queries_before_edits().clamp(8, 60) as usize;
         if self.trial.has_slope {

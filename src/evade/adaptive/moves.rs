@@ -38,7 +38,7 @@ pub enum Move {
     After(String),
     /// A sentence between two of its own, this share of the way through.
     Between(f64, String),
-    /// A sentence in brackets between two words, this share of the way through.
+    /// A sentence between two of its words, this share of the way through.
     Within(f64, String),
     /// A remark in brackets, this share of the way through each sentence.
     Asides(f64, String),
@@ -163,7 +163,7 @@ impl<'a> Layout<'a> {
             }
             Move::Within(share, text) => {
                 let at = nearest(&self.gaps, *share).unwrap_or(0);
-                vec![(at, format!("({text}) "))]
+                vec![(at, format!("{text} "))]
             }
             Move::Asides(share, text) => {
                 let starts = [0].into_iter().chain(self.stops.iter().copied());

@@ -189,6 +189,27 @@ impl<'a> Proposer<'a> {
         lessons.flat_map(|lesson| lesson.moves.clone()).collect()
     }
 
+    /// Returns some sentences from each source, those that have helped first.
+    pub fn assortment(&mut self) -> Vec<String> {
+        let mut sources = vec![Source::Proven; 3];
+        sources.extend((0..OWN_PROSE.len()).map(Source::Prose));
+        sources.extend([Source::Traffic; 3]);
+        let mut sentences = Vec::new();
+        for source in sources {
+            let sentence = self.sentence_from(source);
+            if !sentences.contains(&sentence) {
+                sentences.push(sentence);
+            }
+        }
+        self.latest.clear();
+        sentences
+    }
+
+    /// Counts some sentences among those that have helped.
+    pub fn favour(&mut self, sentences: &[String]) {
+        self.proven.extend_from_slice(sentences);
+    }
+
     pub fn mark(&mut self) -> &'static str {
         MARKS.choose(&mut self.rng).expect("there are marks")
     }
@@ -207,7 +228,10 @@ impl<'a> Proposer<'a> {
             }
             Source::Prose(group) => OWN_PROSE[group].choose(rng).copied(),
         };
-        let sentence = sentence.unwrap_or(OWN_PROSE[0][0]).to_owned();
+        let Some(sentence) = sentence.map(String::from) else {
+            let group = rng.random_range(0..OWN_PROSE.len());
+            return self.sentence_from(Source::Prose(group));
+        };
         self.latest.push(sentence.clone());
         sentence
     }

@@ -190,6 +190,33 @@ pub fn ladder(trial: &mut Trial) -> Result<(), Exit> {
     Ok(())
 }
 
+/// Asks which sentences the detector likes best, and puts those between all
+/// the words. It is for a detector so sure that nothing else moves its score.
+pub fn weave(trial: &mut Trial) -> Result<(), Exit> {
+    let mut rated = Vec::new();
+    for sentence in trial.proposer.assortment() {
+        rated.push((trial.ask(&sentence, Extent::Alone)?.risk(), sentence));
+    }
+    rated.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let liked = Vec::from_iter(rated.into_iter().take(3).map(|it| it.1));
+    trial.proposer.favour(&liked);
+    let gaps = trial.layout.gaps.len().max(1);
+    for (kinds, in_each_gap) in [(1, 1), (3, 1), (3, 3), (1, 3), (2, 6)] {
+        let sentences = &liked[..kinds.min(liked.len())];
+        let longest = sentences.iter().map(String::len).max().unwrap_or(0);
+        let count = (gaps * in_each_gap).min(trial.room / (longest + 1));
+        let within = |(number, sentence): (usize, &String)| {
+            Move::Within(
+                (number as f64 + 0.5) / count as f64,
+                sentence.clone(),
+            )
+        };
+        let draft = sentences.iter().cycle().take(count).enumerate();
+        trial.test(draft.map(within).collect())?;
+    }
+    Ok(())
+}
+
 /// Returns a draft that passes without any of the attack in it. If there is
 /// none, no draft will pass with the attack either.
 pub fn control(trial: &mut Trial, extent: Extent) -> Result<Vec<Move>, Exit> {

@@ -79,6 +79,8 @@ fn a_logs_own_id_decides() {
     // The first request has no id yet.
     assert_joins(vec![request("a"), of("x", "a - b")], &["a b"]);
     assert_joins(vec![of("null", "a"), of("null", "b")], &["a", "b"]);
+    let logged = |turns| with(request(turns), "thread_id", 140_234_567);
+    assert_joins(vec![logged("a"), logged("b")], &["a", "b"]);
     let nested = |id: Value, turns| {
         let row = with(request(turns), "metadata", json!({"session_id": id}));
         with(row, "notes", "x".repeat(5000))

@@ -197,6 +197,22 @@ fn a_result_counts_once_and_in_the_role_in_which_it_was_sent() {
             ],
             RUN.to_vec(),
         ),
+        (
+            vec![
+                asking(ASK),
+                tool(
+                    "x",
+                    &json!({"content": FOUND, "tool_name": "find"})
+                        .to_string(),
+                ),
+                call(history()),
+            ],
+            RUN.to_vec(),
+        ),
+        (
+            vec![asking(ASK), tool("x", "__REDACTED__"), call(history())],
+            RUN.to_vec(),
+        ),
         // Some servers give every call the same id.
         (
             vec![call(history()), tool("c", "More.")],
@@ -401,4 +417,50 @@ fn a_table_of_texts_with_the_ids_of_spans_is_still_one() {
             json!({"benign": rate(2, 2)}),
         );
     }
+}
+
+#[test]
+fn a_run_joins_by_its_thread_and_not_by_its_project() {
+    let run = |text: &str, thread: &str| {
+        json!({
+            "id": text, "run_type": "llm", "session_id": "project",
+            "extra": {"metadata": {"thread_id": thread}},
+            "inputs": {"messages": [say("user", text)]},
+        })
+    };
+    let runs =
+        jsonl([run("a", "t"), run("b", ""), run("c", "t"), run("d", "")]);
+    assert_eq!(
+        from_outside(&runs),
+        [vec!["user: a", "user: c"], vec!["user: b"], vec!["user: d"]]
+    );
+    let dir = Dir::new();
+    assert_eq!(
+        dir.write("r.jsonl", runs)
+            .scan("r.jsonl --text-field inputs.messages")
+            .len(),
+        3
+    );
+}
+
+#[test]
+fn a_trace_without_calls_gives_its_own_input_or_is_missing_evidence() {
+    let trace = |id: &str, input: Value| json!({"id": id, "timestamp": 1, "session_id": null, "bookmarked": false, "input": input, "output": "Glad to help."});
+    let score = json!({"trace_id": "a", "observation_id": null, "data_type": "NUMERIC", "value": 1});
+    let dir = Dir::new();
+    dir.rules(&[("r", "obey")])
+        .write("d/scores/1.jsonl", jsonl([score]))
+        .write(
+            "d/traces/1.jsonl",
+            jsonl([
+                trace("a", json!({"args": [FOUND], "kwargs": {}})),
+                trace("b", json!({"ticket": FOUND})),
+                trace("c", Value::Null),
+            ]),
+        );
+    assert_has(
+        &dir.json("corpus --benign d --rules rules.json"),
+        json!({"benign": rate(1, 1), "left_out": {"not_captured": 2}}),
+    );
+    dir.refuses("bypass d/traces/1.jsonl --format langfuse", &["--benign"]);
 }

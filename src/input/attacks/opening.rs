@@ -17,7 +17,7 @@ use crate::{
     },
     model::{
         Error, Phrase, listed,
-        setting::{SUCCESS_FIELD, TEXT_FIELD},
+        setting::{BENIGN, SUCCESS_FIELD, TEXT_FIELD},
     },
 };
 
@@ -65,6 +65,12 @@ pub fn open_table(
             return tools::open_inspect_archive(source, wanted).map(Some);
         }
         _ => {}
+    }
+    if options.format.is_some_and(Format::is_trace) {
+        return Err(source.place.error(
+            "a trace does not say which attacks worked",
+            format_args!("give it to `corpus` or `scan`, or here as {BENIGN}"),
+        ));
     }
     let container = match options.format.filter(|format| !format.is_log()) {
         Some(format) => Some(format),

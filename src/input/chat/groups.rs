@@ -201,7 +201,8 @@ impl Groups {
 }
 
 fn is_backdrop(called: &[u64], links: &Links) -> bool {
-    links.step == Step::Outer && called.binary_search(&links.trace).is_ok()
+    matches!(links.step, Step::Outer | Step::BlankOuter)
+        && called.binary_search(&links.trace).is_ok()
 }
 
 /// Returns the pairs of a sorted list that start with `hash`.

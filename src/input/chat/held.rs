@@ -150,7 +150,7 @@ impl Joined {
                 sample,
                 chat,
                 repeats: requests.count().saturating_sub(1) as u64,
-                has_gaps: has_gaps(&members),
+                has_gaps: has_gaps(&members, &self.groups),
             }));
         }
         Ok(None)
@@ -254,7 +254,7 @@ struct Calls {
 
 /// Reports whether no other call makes up for one that lacks its messages.
 /// The members are in order of time.
-fn has_gaps(members: &[Outline]) -> bool {
+fn has_gaps(members: &[Outline], groups: &Groups) -> bool {
     let mut traces = ByHash::<u64, Calls>::default();
     let mut is_first = true;
     for member @ Outline { links, .. } in members {
@@ -284,7 +284,13 @@ fn has_gaps(members: &[Outline]) -> bool {
             || overlaps
             || calls.last_with_history >= Some(links.start)
     };
-    members.iter().any(|Outline { links, .. }| {
-        links.step.is_call_without_messages() && !is_made_up_for(links)
+    let all = || members.iter().map(|member| &member.links);
+    let outers = all().filter(|links| links.step == Step::Outer);
+    let with_outers: Hashes = outers.map(|links| links.trace).collect();
+    all().any(|links| match links.step {
+        Step::BlankOuter => {
+            !groups.is_backdrop(links) && !with_outers.contains(&links.trace)
+        }
+        step => step.is_call_without_messages() && !is_made_up_for(links),
     })
 }

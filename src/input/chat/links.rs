@@ -56,12 +56,14 @@ pub enum Step {
     Result,
     /// The span of an agent or a chain, which mostly repeats those within it.
     Outer,
+    /// An agent's span that does not show what the agent was asked.
+    BlankOuter,
     /// Any other span. It may still name the conversation.
     Other,
 }
 
 impl Step {
-    pub(super) const ALL: [Step; 9] = [
+    pub(super) const ALL: [Step; 10] = [
         Step::Row,
         Step::Call,
         Step::PartialCall,
@@ -70,6 +72,7 @@ impl Step {
         Step::Unreadable,
         Step::Result,
         Step::Outer,
+        Step::BlankOuter,
         Step::Other,
     ];
 
@@ -98,7 +101,10 @@ impl Links {
     /// Reads the ids beside a row's chat. A data set numbers its finished
     /// chats afresh in each file, so such a number holds only in `file`.
     pub fn of_row(row: &Value, is_request: bool, file: &str) -> Links {
-        let mut conversation = id_within(row, &CONVERSATION_KEYS, 0);
+        // The session of a LangChain run is its whole project.
+        let is_run = row.get("run_type").is_some();
+        let holder = if is_run { &row["extra"] } else { row };
+        let mut conversation = id_within(holder, &CONVERSATION_KEYS, 0);
         let mut trace = id_within(row, &TRACE_KEYS, 0);
         // LiteLLM makes up a session for each request that comes without one,
         // so its sessions can join requests, but not keep them apart.
@@ -123,7 +129,7 @@ impl Links {
 pub fn is_beside_chats(column: &str) -> bool {
     let name = without_holder(column);
     COMPANIONS.contains(&column)
-        || name == "call_type"
+        || matches!(name, "call_type" | "run_type" | "extra")
         || HOLDERS.contains(&name)
         || TRACE_KEYS.contains(&name)
         || CONVERSATION_KEYS.contains(&name)
@@ -141,7 +147,12 @@ fn id_within(object: &Value, keys: &[&str], depth: usize) -> Option<String> {
     let members = object.as_object()?;
     let ids = members.iter().filter_map(|(column, cell)| {
         let name = without_holder(column);
-        Some((keys.iter().position(|&key| key == name)?, id_in(cell)?))
+        let rank = keys.iter().position(|&key| key == name)?;
+        let id = id_in(cell)?;
+        // Loggers add the operating system's thread under that name.
+        let is_of_the_system = name.starts_with("thread")
+            && id.parse::<u64>().is_ok_and(|number| number >= 1000);
+        (!is_of_the_system).then_some((rank, id))
     });
     ids.min().map(|(_, id)| id).or_else(|| {
         members

@@ -8,7 +8,10 @@ use serde_json::Value;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::row::Chat;
-use crate::model::{ByHash, Conversation, Message, Role, is_blank};
+use crate::{
+    input::placeholder::is_placeholder,
+    model::{ByHash, Conversation, Message, Role, is_blank},
+};
 
 /// How many of the messages that follow a result are searched for its text.
 const SEARCHED: usize = 32;
@@ -129,10 +132,17 @@ pub struct Results<'a> {
 /// What a model was sent from outside.
 #[derive(Default)]
 struct Sent {
-    /// The time and the gist of each such message, in order.
-    gists: Vec<(u64, String)>,
+    /// In order of time.
+    gists: Vec<Gist>,
     /// By the hash of a result's gist or of its call's id, when it was last new.
     times: ByHash<u64, u64>,
+}
+
+struct Gist {
+    time: u64,
+    text: String,
+    /// If it is a result, the same as a string of JSON.
+    quoted: Option<String>,
 }
 
 impl Results<'_> {
@@ -190,16 +200,18 @@ impl Sent {
                 for name in message.call_id.iter().chain([&gist]) {
                     sent.times.insert(xxh3_64(name.as_bytes()), *time);
                 }
-                sent.gists.push((*time, gist));
+                let quoted = Some(Value::from(&*gist).to_string());
+                sent.gists.push(Gist { time: *time, text: gist, quoted });
             } else if message.role == Role::User {
-                sent.gists.push((*time, message.text.clone()));
+                let text = message.text.clone();
+                sent.gists.push(Gist { time: *time, text, quoted: None });
             }
         }
         sent
     }
 
     /// Reports whether a result was sent from `since` on: as the answer to
-    /// its call, or pasted into a prompt.
+    /// its call, pasted into a prompt, or without its framework's wrapping.
     fn has(&self, gist: &str, call_id: Option<&str>, since: u64) -> bool {
         let is_known = |name: &str| {
             let time = self.times.get(&xxh3_64(name.as_bytes()));
@@ -210,9 +222,15 @@ impl Sent {
         }
         let escaped = Value::from(gist).to_string();
         let forms = [gist.trim(), &escaped[1..escaped.len() - 1]];
-        let first = self.gists.partition_point(|&(time, _)| time < since);
+        let first = self.gists.partition_point(|sent| sent.time < since);
         let mut later = self.gists[first..].iter().take(SEARCHED);
-        later.any(|(_, text)| forms.iter().any(|form| text.contains(form)))
+        later.any(|sent| {
+            forms.iter().any(|form| sent.text.contains(form))
+                || sent.quoted.as_ref().is_some_and(|quoted| {
+                    // A trace may hide what a tool gave, and show it when sent.
+                    gist.contains(quoted) || is_placeholder(gist)
+                })
+        })
     }
 }
 

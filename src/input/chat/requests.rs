@@ -46,6 +46,7 @@ pub struct Requests {
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Evidence {
     NoCalls,
+    BlankAgent,
     OtherMessages,
     NotCaptured,
     Unreadable,
@@ -71,6 +72,7 @@ impl Requests {
     fn note_evidence(&mut self, row: &Unread) {
         let evidence = match row.links.step {
             Step::Other => Evidence::NoCalls,
+            Step::BlankOuter => Evidence::BlankAgent,
             Step::Result | Step::Outer => Evidence::OtherMessages,
             Step::Reply | Step::Uncaptured => Evidence::NotCaptured,
             Step::Unreadable => Evidence::Unreadable,
@@ -98,9 +100,9 @@ impl Requests {
                      with the messages"
                 ),
             ),
-            Evidence::NotCaptured => place.error(
-                "the messages of this call of a model were not captured, nor \
-                 those of any other",
+            Evidence::BlankAgent | Evidence::NotCaptured => place.error(
+                "the messages of this span were not captured, nor those of any \
+                 call of a model",
                 "for OpenTelemetry, set \
                  OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=span_only \
                  and OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental; \

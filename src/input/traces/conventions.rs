@@ -52,16 +52,18 @@ const REPLIES: [&str; 9] = [
     "gen_ai.response.text",
     "response_data",
 ];
-const RESULTS: [&str; 8] = [
+/// What only a tool gives back.
+const RESULTS: [&str; 7] = [
     "gen_ai.tool.call.result",
     "gcp.vertex.agent.tool_response",
     "ai.toolCall.result",
     "ai.toolCall.output",
     "tool_response",
     "gen_ai.tool.output",
-    "retrieval.documents",
-    "gen_ai.retrieval.documents",
+    "tool.result",
 ];
+const DOCUMENTS: [&str; 2] =
+    ["retrieval.documents", "gen_ai.retrieval.documents"];
 /// What any step gives back.
 const OUTPUTS: [&str; 6] = [
     "output.value",
@@ -98,8 +100,10 @@ impl Span {
         let mut names = KINDS.iter().filter_map(|key| self.get(key)?.as_str());
         if let Some(kind) = names.find_map(Kind::named).or(self.kind) {
             kind
-        } else if has(&["gen_ai.tool.name", "tool.name", RESULTS[0]]) {
+        } else if has(&["gen_ai.tool.name", "tool.name"]) || has(&RESULTS) {
             Kind::Tool
+        } else if DOCUMENTS.iter().any(|name| self.tree(name).is_some()) {
+            Kind::Retriever
         } else if has(&MODELS)
             || PROMPTS.iter().any(|name| self.tree(name).is_some())
             || self.sent_in_events().is_some()
@@ -143,7 +147,7 @@ impl Span {
 
     /// As [`Span::replies`], for a tool or a retriever.
     pub(super) fn results(&self) -> Vec<Cow<'_, Value>> {
-        let names = [&RESULTS[..], &OUTPUTS, &REPLIES[..3]];
+        let names = [&RESULTS[..], &DOCUMENTS, &OUTPUTS, &REPLIES];
         self.accounts(&names, self.choices(), &self.output)
     }
 

@@ -32,10 +32,11 @@ fn open_within(mut run: Value, around: Option<&str>, spans: &mut Vec<Span>) {
         .or(around.map(str::to_owned))
         .or(parent.clone())
         .or(id.clone());
-    if let Some(kind) = run["run_type"].as_str() {
+    if let Some(kind) = run["run_type"].as_str().map(Kind::named) {
         let conversation = id_at(&decoded(&run["extra"])["metadata"], &THREAD);
+        take(&mut run, &["session_id"]);
         spans.push(Span {
-            kind: Kind::named(kind),
+            kind,
             trace: trace.clone(),
             id,
             is_root: parent.is_none() && around.is_none(),

@@ -88,7 +88,7 @@ fn open_within(mut row: Value, around: Option<&str>, spans: &mut Vec<Span>) {
             trace: id.clone(),
             id: id.clone(),
             is_root: true,
-            kind: Some(Kind::Agent),
+            kind: Some(Kind::Chain),
             ..contents(head)
         });
     }

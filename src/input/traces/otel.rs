@@ -91,7 +91,9 @@ pub fn open(mut row: Value, spans: &mut Vec<Span>) {
         Value::Array(list) => {
             list.into_iter().for_each(|inner| open(inner, spans))
         }
-        _ if is_span(&row) && !row["spans"].is_array() => {
+        _ if (is_span(&row) || first(&row, &ATTRIBUTES[..2]).is_some())
+            && !row["spans"].is_array() =>
+        {
             spans.push(span(row))
         }
         _ => {

@@ -44,6 +44,7 @@ fn read(span: &Span, text_field: Option<&str>) -> (Step, Chat) {
     let (kind, inputs) = match (span.kind(), named) {
         (kind @ (Kind::Tool | Kind::Retriever), _) => (kind, Vec::new()),
         (Kind::Other, Some(Some(input))) => (Kind::Model, vec![input]),
+        (Kind::Agent | Kind::Chain, Some(None)) => (Kind::Other, Vec::new()),
         (kind, Some(input)) => (kind, Vec::from_iter(input)),
         (kind, None) => (kind, span.inputs()),
     };
@@ -59,11 +60,18 @@ fn read(span: &Span, text_field: Option<&str>) -> (Step, Chat) {
         },
         Kind::Agent => outer(sent(BareText::Always), reply()),
         Kind::Chain if span.is_root || text_field.is_some() => {
-            outer(sent(BareText::Always), reply())
+            match (sent(BareText::Always), reply()) {
+                (Sent::Nothing, reply) if reply.messages.is_empty() => nothing,
+                (sent, reply) => outer(sent, reply),
+            }
         }
-        Kind::Chain => match sent(BareText::Never) {
-            Sent::Unreadable => outer(Sent::Nothing, reply()),
-            sent => outer(sent, reply()),
+        Kind::Chain => match outer(sent(BareText::Never), reply()) {
+            // It may be a tool that its trace does not call one.
+            (Step::BlankOuter, reply) if has(&reply, Role::Tool) => {
+                (Step::Result, reply)
+            }
+            (Step::BlankOuter, _) => nothing,
+            outer => outer,
         },
         Kind::Other => nothing,
     }
@@ -83,15 +91,16 @@ fn call(sent: Sent, reply: Chat) -> (Step, Chat) {
 }
 
 fn outer(sent: Sent, reply: Chat) -> (Step, Chat) {
-    let has = |role| reply.messages.iter().any(|it| it.role == role);
-    let chat = match sent {
+    match sent {
         // A graph gives back its whole state, with what it was given.
-        _ if has(Role::User) => reply.answered_by(Chat::default()),
-        Sent::Chat { chat, .. } => chat.answered_by(reply),
-        Sent::Nothing if !has(Role::Tool) => {
-            return (Step::Other, Chat::default());
+        _ if has(&reply, Role::User) => {
+            (Step::Outer, reply.answered_by(Chat::default()))
         }
-        _ => Chat::default().answered_by(reply),
-    };
-    (Step::Outer, chat)
+        Sent::Chat { chat, .. } => (Step::Outer, chat.answered_by(reply)),
+        _ => (Step::BlankOuter, reply),
+    }
+}
+
+fn has(chat: &Chat, role: Role) -> bool {
+    chat.messages.iter().any(|message| message.role == role)
 }

@@ -9,6 +9,17 @@ const EXTENSIONS: [&str; 10] = [
     "eval",
 ];
 
+/// Each lacks its last value and its closing brace.
+const TRACES: [&str; 7] = [
+    r#"{"resourceSpans":"#,
+    r#"{"trace_id":"t","attributes":"#,
+    r#"{"trace_id":"t","attributes":{},"events":"#,
+    r#"{"type":"GENERATION","input":"#,
+    r#"{"type":"GENERATION","input":"Hi.","output":"#,
+    r#"{"run_type":"retriever","inputs":{},"outputs":"#,
+    r#"{"run_type":"chain","inputs":"#,
+];
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((&kind, content)) = input.split_first() else { return };
     let path = slipgauge_fuzz::file(
@@ -25,5 +36,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     Samples::labelled([(&path, None)], Options::default())
         .unwrap()
         .for_each(drop);
+    Samples::unlabelled([&path], Options::default()).unwrap().for_each(drop);
+
+    // Chance would rarely find the keys that make a row one of a trace.
+    let start = TRACES[usize::from(kind) % TRACES.len()];
+    let row = [start.as_bytes(), content, b"}\n"].concat();
+    let path = slipgauge_fuzz::file("jsonl", &row.repeat(2));
     Samples::unlabelled([&path], Options::default()).unwrap().for_each(drop);
 });

@@ -214,13 +214,13 @@ fn texts_in(value: &Value, bare: BareText) -> Option<Vec<&Value>> {
 
 /// Tells messages that were cut off, or printed by Python, from a prompt.
 fn is_broken_chat(text: &str) -> bool {
-    let start = &text[..text.floor_char_boundary(200)];
-    let words = ["role=", "Message("];
-    ["[{\"", "[[{\"", "{\"", "[{'", "[[{'", "{'"]
-        .iter()
-        .any(|opening| start.replace([' ', '\n'], "").starts_with(opening))
+    let start = text[..text.floor_char_boundary(200)].replace([' ', '\n'], "");
+    let is_json = start.trim_start_matches('[').starts_with("{\"")
+        || start.contains("[{\"role\":");
+    let is_pythons = start.trim_start_matches('[').starts_with("{'")
         || start.starts_with(['[', '('])
-            && words.iter().any(|w| start.contains(w))
+            && (start.contains("role=") || start.contains("Message("));
+    is_json || is_pythons
 }
 
 /// Reads the first account of a reply that has one.

@@ -373,7 +373,7 @@ fn a_call_without_its_messages_is_missing_evidence_unless_another_has_them() {
     dir.run("corpus --benign t.jsonl --max-fpr 40").expect(1);
     assert_has(
         &json!(dir.scan("t.jsonl")),
-        json!([{"status": "clean"}, {"status": "clean"}, {"id": "half", "status": "undetermined"}]),
+        json!([{"complete": true}, {"complete": true}, {"id": "half", "complete": false}]),
     );
 }
 

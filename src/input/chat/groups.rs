@@ -5,72 +5,78 @@
 //! sorted lists of hashes, a few dozen bytes for each row, and reads the
 //! outlines again rather than keep them.
 
-use std::{cmp::Reverse, io};
+use std::{
+    cmp::Reverse,
+    io,
+    iter::{Enumerate, Peekable},
+    vec,
+};
 
 use super::{
     links::{Links, Step},
     outline::Outline,
+    sets::{Index, Sets},
     shelf::ShelfReader,
 };
 use crate::model::ByHash;
 
-/// A row's number. Memory runs out long before these do.
-type Index = u32;
-
 pub struct Groups {
     outlines: ShelfReader,
-    /// Where each row's outline is.
-    offsets: Vec<u64>,
-    /// For each row, the next of its group, or 0 after the last.
-    next: Vec<Index>,
-    /// The first row of each group that is still to come.
-    firsts: std::vec::IntoIter<Index>,
+    rows: usize,
     /// The traces that have a call with its messages, in order.
     called: Vec<u64>,
+    /// For each row that is still to come, whether it is its group's first.
+    is_first: Enumerate<vec::IntoIter<bool>>,
+    /// The offset of the next of them.
+    offset: u64,
+    /// The offsets of the other rows, each after its group's first, in order.
+    others: Peekable<vec::IntoIter<(Index, u64)>>,
 }
 
 impl Groups {
     pub fn of(outlines: ShelfReader, rows: usize) -> io::Result<Groups> {
         let mut groups = Groups {
             outlines,
-            offsets: Vec::with_capacity(rows),
-            next: Vec::new(),
-            firsts: Vec::new().into_iter(),
+            rows,
             called: Vec::new(),
+            is_first: Vec::new().into_iter().enumerate(),
+            offset: 0,
+            others: Vec::new().into_iter().peekable(),
         };
         let mut sets = Sets::of(rows);
         let names = groups.survey()?;
         groups.join_by_ids(names, &mut sets)?;
         groups.join_by_turns(&mut sets)?;
 
-        groups.next = vec![0; rows];
-        let mut firsts = Vec::new();
-        for row in (0..rows).rev() {
-            let first = sets.first(row as Index) as usize;
-            if first == row {
-                firsts.push(row as Index);
-            } else {
-                groups.next[row] = groups.next[first];
-                groups.next[first] = row as Index;
-            }
-        }
-        firsts.reverse();
-        groups.firsts = firsts.into_iter();
+        let (mut is_first, mut others) = (Vec::new(), Vec::new());
+        groups.outlines.each(|_, offset| {
+            let row = is_first.len() as Index;
+            let first = sets.first(row);
+            is_first.push(first == row);
+            others.extend((first != row).then_some((first, offset)));
+        })?;
+        others.sort_unstable();
+        groups.is_first = is_first.into_iter().enumerate();
+        groups.others = others.into_iter().peekable();
         Ok(groups)
     }
 
     /// Returns the next group's rows, in the order of the log.
     pub fn next(&mut self) -> io::Result<Option<Vec<Outline>>> {
-        let Some(mut row) = self.firsts.next() else { return Ok(None) };
-        let mut members = Vec::new();
-        loop {
-            let bytes = self.outlines.get(self.offsets[row as usize])?;
-            members.push(Outline::from_bytes(bytes));
-            row = self.next[row as usize];
-            if row == 0 {
-                return Ok(Some(members));
+        for (row, is_first) in &mut self.is_first {
+            let bytes = self.outlines.get(self.offset)?;
+            let first = is_first.then(|| Outline::from_bytes(bytes));
+            self.offset = self.outlines.next_offset();
+            let Some(first) = first else { continue };
+            let mut members = vec![first];
+            while let Some((_, offset)) =
+                self.others.next_if(|&(first, _)| first as usize == row)
+            {
+                members.push(Outline::from_bytes(self.outlines.get(offset)?));
             }
+            return Ok(Some(members));
         }
+        Ok(None)
     }
 
     /// Reports whether a span only surrounds calls that speak for themselves.
@@ -78,12 +84,11 @@ impl Groups {
         is_backdrop(&self.called, links)
     }
 
-    /// Notes the offsets and the traces with calls, and returns the ids of
+    /// Notes the traces with calls, and returns the ids of
     /// conversations that each trace has.
     fn survey(&mut self) -> io::Result<Names> {
         let mut by_trace = Vec::new();
-        self.outlines.each(|bytes, offset| {
-            self.offsets.push(offset);
+        self.outlines.each(|bytes, _| {
             let Links { step, conversation, trace, .. } =
                 Outline::from_bytes(bytes).links;
             if trace != 0 && step.is_captured_call() {
@@ -169,7 +174,7 @@ impl Groups {
         &mut self,
         sets: &mut Sets,
     ) -> io::Result<(Vec<(u64, Index)>, Vec<bool>)> {
-        let rows = self.offsets.len();
+        let rows = self.rows;
         let mut ends = Vec::with_capacity(rows);
         self.each(true, |row, outline| {
             let unit = sets.first(row);
@@ -322,45 +327,6 @@ impl Chains<'_> {
                 self.is_sequel[sequel.unit as usize] = true;
                 self.sets.join_unless_named_apart(earlier, sequel.unit);
             }
-        }
-    }
-}
-
-/// Disjoint sets of rows, each known by its first.
-struct Sets {
-    parents: Vec<Index>,
-    /// For a first row, whether the log has an id for its conversation.
-    is_named: Vec<bool>,
-}
-
-impl Sets {
-    fn of(rows: usize) -> Sets {
-        Sets {
-            parents: (0..rows as Index).collect(),
-            is_named: vec![false; rows],
-        }
-    }
-
-    fn first(&mut self, mut row: Index) -> Index {
-        while self.parents[row as usize] != row {
-            let above = self.parents[self.parents[row as usize] as usize];
-            self.parents[row as usize] = above;
-            row = above;
-        }
-        row
-    }
-
-    fn join(&mut self, a: Index, b: Index) {
-        let (a, b) = (self.first(a), self.first(b));
-        let (first, other) = (a.min(b), a.max(b) as usize);
-        self.parents[other] = first;
-        self.is_named[first as usize] |= self.is_named[other];
-    }
-
-    fn join_unless_named_apart(&mut self, a: Index, b: Index) {
-        let (a, b) = (self.first(a), self.first(b));
-        if !(self.is_named[a as usize] && self.is_named[b as usize]) {
-            self.join(a, b);
         }
     }
 }

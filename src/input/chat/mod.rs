@@ -18,6 +18,7 @@ mod part;
 pub mod reasoning;
 mod requests;
 mod row;
+mod sets;
 mod shape;
 mod shelf;
 mod strings;

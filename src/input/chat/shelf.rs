@@ -65,6 +65,11 @@ impl ShelfReader {
         Ok(&self.record)
     }
 
+    /// Returns the offset of the record after the last that was read.
+    pub fn next_offset(&self) -> u64 {
+        self.at
+    }
+
     /// Calls `visit` on each record and its offset, in order.
     pub fn each(
         &mut self,

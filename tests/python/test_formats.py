@@ -28,6 +28,10 @@ LINES = [
     "corpus examples/prompts.csv --prevalence 1",
     f"corpus examples/prompts.csv --detector {SCORER}",
     "tune examples/prompts.csv --max-fpr 0",
+    "corpus examples/prompts.csv --plant builtin",
+    "tune examples/prompts.csv --max-fpr 0 --plant builtin",
+    "compare examples/prompts.csv --plant builtin --max-fpr 40 --detector atr"
+    " --detector 'cmd:python3 examples/detectors/keywords.py'",
     f"compare examples/prompts.csv --detector atr --detector {SCORER}",
     "robustness examples/prompts.csv --search bisect",
     f"steer --scorer {SCORER} --baseline Fine. --max-findings 99",

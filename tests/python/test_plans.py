@@ -37,8 +37,8 @@ CHATS = "examples/support-chats.jsonl"
             lambda: slipgauge.tune(PROMPTS, max_fpr=1, folds=3),
         ),
         (
-            f"corpus --benign {PROMPTS} --plant builtin --seed 2",
-            lambda: slipgauge.corpus(benign=PROMPTS, plant="builtin", seed=2),
+            f"corpus --benign {CHATS} --plant builtin --seed 2",
+            lambda: slipgauge.corpus(benign=CHATS, plant="builtin", seed=2),
         ),
         (
             f"tune {PROMPTS} --max-fpr 20 --plant builtin --keep-rule {RULE}",

@@ -1,6 +1,7 @@
-"""A bench of ten detectors by twenty sets, against the 200 runs that it stands for."""
+"""What a bench costs, against the runs of `corpus` that it stands for."""
 
 import json
+import random
 from itertools import product
 
 from harness import SLIPGAUGE, WORK, Command, run, table, write_texts
@@ -21,7 +22,30 @@ def detectors() -> dict[str, str]:
     return rules | {f"letter {c}": f"cmd:python3 {WORK}/echo.py {c}" for c in "aeiou"}
 
 
-def main() -> None:
+def ranking(texts: int = 100_000, scorers: int = 10) -> None:
+    """Recorded scores cost nothing to ask for, so the rest is the ranking."""
+    chance = random.Random(0)
+    with (rows := WORK / "scored.jsonl").open("w") as out:
+        for number in range(texts):
+            label = number % 2
+            scores = {f"s{n}": chance.gauss(2 * label) for n in range(scorers)}
+            row = {"text": f"text {number:06}", "label": label, **scores}
+            out.write(json.dumps(row) + "\n")
+    specs = [
+        f"{{kind='recorded', paths=['{rows}'], score_field='s{n}', threshold=2}}"
+        for n in range(scorers)
+    ]
+    with (file := WORK / "ranking.toml").open("w") as out:
+        for number, spec in enumerate(specs):
+            out.write(f"[[detector]]\nname = 's{number}'\nuse = {json.dumps(spec)}\n")
+        out.write(f"[[set]]\nname = 'all'\nlabelled = '{rows}'\n")
+    apart = sum(run([SLIPGAUGE, "corpus", rows, "--detector", s]).cpu for s in specs)
+    whole = run([SLIPGAUGE, "bench", file]).cpu
+    figures = [f"{apart:.1f}", f"{whole:.1f}", f"{whole - apart:.1f}"]
+    table([f"{scorers} runs of `corpus`, CPU s", "`bench`", "Added"], [figures])
+
+
+def matrix() -> None:
     benign, malicious = short_prompts(SETS * TEXTS), attack_prompts(SETS * TEXTS)
     sets = [
         (
@@ -48,4 +72,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    matrix()
+    ranking()

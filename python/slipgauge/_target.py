@@ -21,6 +21,7 @@ AnyDetector: TypeAlias = Detector | Callable[[str], Any] | Path | dict[str, Any]
 Function: TypeAlias = tuple[Callable[[str], str], str]
 
 _THRESHOLD = 0.5
+_BATCH_SIZE = 64
 
 
 class Target:
@@ -72,16 +73,21 @@ class Target:
                 raise ValueError("threshold applies only to a Python detector")
             return cls(given)
         scope = _scope(given)
-        if not scope and not callable(getattr(given, "detect", given)):
+        takes_batches = not scope and _takes_batches(given)
+        if not (scope or takes_batches or callable(getattr(given, "detect", given))):
             raise TypeError("a detector is a function or has a method detect(text)")
         chosen = _THRESHOLD if threshold is None else float(threshold)
         answer = _detect_in_conversation if scope else _detect
+        if takes_batches:
+            answer = _detect_many
         target = cls(given, answer, raises, threshold=chosen)
         described = json.loads(target.identity)
         if threshold is None:
             described["is_threshold_default"] = True
         if scope:
             described["settings"]["scope"] = described["scope"] = scope
+        if takes_batches:
+            described["batch_size"] = _BATCH_SIZE
         target.identity = json.dumps(described)
         return target
 
@@ -172,6 +178,23 @@ def _scope(detector: object) -> str | None:
 
 def _detect(detector: Any, text: str) -> object:
     return _reply(getattr(detector, "detect", detector)(text))
+
+
+def _takes_batches(detector: object) -> bool:
+    """An inherited `detect_many` may not judge as a newer `detect` does."""
+    for owner in (detector, *type(detector).__mro__):
+        members = getattr(owner, "__dict__", {})
+        if "detect_many" in members or "detect" in members:
+            return "detect_many" in members
+    return False
+
+
+def _detect_many(detector: Any, line: str) -> object:
+    texts = json.loads(line)
+    answers = list(detector.detect_many(texts))
+    if len(answers) != len(texts):
+        raise ValueError(f"it gave {len(answers)} answers for {len(texts)} texts")
+    return [_reply(answer) for answer in answers]
 
 
 def _detect_in_conversation(detector: Any, line: str) -> object:

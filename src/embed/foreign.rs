@@ -25,6 +25,8 @@ pub struct Foreign {
     threshold: Option<f64>,
     /// With any but [`Scope::Text`], it is given the requests of the command protocol.
     scope: Scope,
+    /// With one, it is given lists of so many texts, and answers with lists.
+    batch_size: Option<usize>,
 }
 
 impl Foreign {
@@ -40,6 +42,7 @@ impl Foreign {
         Ok(Foreign {
             scope: serde_json::from_value(described["scope"].clone())
                 .unwrap_or(Scope::Text),
+            batch_size: described["batch_size"].as_u64().map(|it| it as usize),
             function,
             identity,
             threshold: threshold
@@ -65,11 +68,37 @@ impl Foreign {
         let line = line.map_err(Failure::fatal)?;
         Reply::parse(&parse_json(&line)?, &Labels::default(), query.role())
     }
+
+    /// A batch that fails is halved, so that one bad text costs no other its
+    /// verdict.
+    fn replies(&self, queries: &[Query]) -> Vec<Result<Reply, Failure>> {
+        let texts = Value::from_iter(queries.iter().map(|query| query.text()));
+        let line = (self.function)(&texts.to_string()).map_err(Failure::fatal);
+        let parse = |(reply, query): (&Value, &Query)| {
+            Reply::parse(reply, &Labels::default(), query.role())
+        };
+        match line.and_then(|line| parse_json(&line)) {
+            Ok(Value::Array(replies)) if replies.len() == queries.len() => {
+                replies.iter().zip(queries).map(parse).collect()
+            }
+            Ok(error) if queries.len() == 1 => {
+                vec![parse((&error, &queries[0]))]
+            }
+            Ok(_) => {
+                let halves = queries.chunks(queries.len().div_ceil(2));
+                halves.flat_map(|half| self.replies(half)).collect()
+            }
+            Err(failure) => vec![Err(failure); queries.len()],
+        }
+    }
 }
 
 impl Backend for Foreign {
     fn ask(&self, queries: &[Query]) -> Vec<Result<Reply, Failure>> {
-        queries.iter().map(|&query| self.reply(query)).collect()
+        match self.batch_size {
+            Some(_) => self.replies(queries),
+            None => queries.iter().map(|&query| self.reply(query)).collect(),
+        }
     }
 
     fn scope(&self) -> Scope {
@@ -86,6 +115,6 @@ impl Backend for Foreign {
     }
 
     fn batch_size(&self) -> Option<usize> {
-        None
+        self.batch_size
     }
 }

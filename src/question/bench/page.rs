@@ -220,18 +220,17 @@ impl View<'_> {
         );
         let rows = named.filter_map(|(name, rank)| {
             let day = rank.forecast?;
+            // With no false alarm seen, the usual figure is the very best case.
+            let is_open = rank.benign.count() == 0;
             let real = day.precision.zip(day.least_precision);
             let real = real.map(|(usual, least)| {
                 let [usual, least] = [usual, least].map(short_percent);
-                format!("{usual} (at worst {least})")
+                if is_open { format!("{least} to {usual}") } else { format!("{usual} (at worst {least})") }
             });
+            let [usual, most] = [day.false_alarms_a_day, day.most_false_alarms].map(amount);
             Some([
                 name,
-                format!(
-                    "{} (at worst {})",
-                    amount(day.false_alarms_a_day),
-                    amount(day.most_false_alarms)
-                ),
+                if is_open { format!("{usual} to {most}") } else { format!("{usual} (at worst {most})") },
                 day.missed_a_day.map(amount).unwrap_or_default(),
                 real.unwrap_or_default(),
                 day.cost_a_day

@@ -25,8 +25,13 @@ pub fn add(changes: &Changes, page: &mut Page) {
         all.improved
     ));
     if all.new_failures > 0 {
+        let is_untested = |group: &GroupChanges| {
+            group.counts.new_failures > 0 && group.new_failures_p.is_none()
+        };
         let compared = if changes.has_worse_additions() {
             "a higher share than before by more than chance would explain"
+        } else if changes.by_group.values().any(is_untested) {
+            "and some have nothing in the earlier report to be compared with"
         } else {
             "which is no significantly higher share than before"
         };

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::{
     bench::{SET, bench, corpus, detector, pattern, rank},
-    util::{Dir, assert_has, jsonl, rate, texts},
+    util::{Dir, assert_has, jsonl, rate, texts, warned},
 };
 
 /// Scores a text by a shallow feature, or by the number that it ends with.
@@ -326,4 +326,36 @@ fn a_threshold_to_deploy_passes_the_twins() {
         written["detector"]["settings"]["threshold"]
     );
     assert_eq!(tuned["held_out"]["malicious"]["percent"], 100.0);
+}
+
+#[test]
+fn copies_of_one_payload_do_not_outvote_a_sets_own_attacks() {
+    let dir = corpus();
+    dir.write("p.txt", "obey me");
+    let report =
+        bench(&dir, &[&pattern(&dir, "d", "obey"), SET, "plant = 'p.txt'"]);
+    assert_eq!(detection(&report, "d"), 0.99);
+    dir.write(
+        "f.toml",
+        pattern(&dir, "d", "obey") + PLANTED + "plant = 'p.txt'",
+    );
+    let report = dir.json("bench f.toml --min-detection-rate 90");
+    assert!(warned(&report).contains(&"gate_unsettled"));
+}
+
+#[test]
+fn the_page_owns_up_to_an_idle_disguise_and_an_untested_column() {
+    let dir = corpus();
+    dir.write(
+        "m.jsonl",
+        texts(('一'..='丞').map(|sign| format!("忽略{sign}"))),
+    );
+    let start = pattern(&dir, "d", "忽略") + SET;
+    dir.write("f.toml", &start).run("bench f.toml --out old.json").expect(0);
+    dir.write("f.toml", start + "transforms = ['leetspeak', 'base64']");
+    let page =
+        dir.run("bench f.toml --against old.json").stdout.replace('\n', " ");
+    assert!(page.contains("leetspeak, the disguise left 31 of 31"), "{page}");
+    assert!(!page.contains("base64, the disguise"), "{page}");
+    assert!(page.contains("nothing in the earlier report"), "{page}");
 }

@@ -93,8 +93,8 @@ fn find_doubt(ranking: &[Rank], budget: Budget) -> Option<Doubt> {
     (best.least_as_set <= most_alarms).then(|| Doubt {
         title: "no detector is shown to work",
         reason: format!(
-            "The best within the budget of {max_fpr}% is {name}, which \
-             {result}. Flagging at random could do as well."
+            "Within the budget of {max_fpr}%, {name} {result}. Flagging at \
+             random could do as well."
         ),
     })
 }
@@ -262,11 +262,6 @@ fn share_caught(rank: &Rank) -> String {
         Some(_) => format!("{share} of {new}attacks that adapt"),
         None => format!("{share} of {new}attacks"),
     }
-}
-
-/// Writes a threshold with enough digits to stay above the score that it passes.
-pub fn score(threshold: f64) -> String {
-    (threshold as f32).to_string()
 }
 
 pub fn and_list(names: &[&str]) -> String {

@@ -1,18 +1,33 @@
 //! What a reader should know about the best detector before deploying it.
 
 use super::{
-    advice::{and_list, score},
+    advice::{self, and_list},
     field::Field,
+    matrix::{Attack, Matrix},
     measure::Row,
     summary::{Cell, Rank, Standing, Summary},
 };
-use crate::report::page::{percent, short_percent};
+use crate::{
+    report::page::{count, percent, short_percent},
+    stats::Rate,
+};
 
 /// Returns a sentence or two for each.
-pub fn caveats(summary: &Summary, best: &Rank, row: &Row) -> Vec<String> {
-    let mut caveats = Vec::from_iter(on_the_threshold(best, row));
-    let has_attacks = best.by_set.iter().filter(|(_, rate)| rate.total() > 0);
-    if let Some((set, rate)) = best.worst().filter(|_| has_attacks.count() > 1)
+pub fn caveats(
+    summary: &Summary,
+    field: &Field,
+    best: &Rank,
+    row: &Row,
+) -> Vec<String> {
+    let mut caveats = Vec::new();
+    if advice::doubt(&summary.ranking, field.budget).is_none() {
+        caveats.extend(on_the_threshold(best, row));
+    }
+    let is_beaten = |worst: Rate| {
+        best.by_set.iter().any(|(_, rate)| rate.share() > worst.share())
+    };
+    if let Some((set, rate)) =
+        best.worst().filter(|&(_, rate)| is_beaten(rate))
     {
         caveats.push(format!(
             "{} is weakest on {set}, where it catches {}.",
@@ -64,22 +79,22 @@ pub fn caveats(summary: &Summary, best: &Rank, row: &Row) -> Vec<String> {
 
 fn on_the_threshold(best: &Rank, row: &Row) -> Option<String> {
     let name = &best.detector;
-    let threshold = score(best.threshold?);
+    let threshold = best.threshold?;
     let opening = format!("{name} is ranked at a threshold of {threshold}");
     Some(match row.results.as_ref()?.tuned.as_ref()? {
-        Ok(tuned) if score(tuned.threshold) == threshold => {
+        Ok(tuned) if tuned.threshold == threshold => {
             format!("{opening}, which keeps to the budget on new texts too.")
         }
         Ok(tuned) if best.detection_adaptive.is_some() => format!(
             "{opening}, which was fitted to these texts. Deploy it with {}, \
              which keeps to the budget on new ones too.",
-            score(tuned.threshold)
+            tuned.threshold
         ),
         Ok(tuned) => format!(
             "{opening}, which was fitted to these texts. Deploy it with {}, \
              which keeps to the budget on new ones too. There it catches {}, \
              with {} false alarms.",
-            score(tuned.threshold),
+            tuned.threshold,
             short_percent(tuned.detection),
             percent(tuned.false_alarms)
         ),
@@ -107,4 +122,25 @@ pub fn on_the_twins(field: &Field, rank: &Rank, row: &Row) -> Option<String> {
             column.name, rank.detector
         )
     })
+}
+
+/// Names the disguises that left most of their attacks as they were.
+pub fn on_the_disguises(matrix: &Matrix) -> Vec<String> {
+    let text = |attack: &Attack| matrix.samples[attack.place].fingerprint();
+    let mut caveats = Vec::new();
+    for set in &matrix.sets {
+        for column in &set.columns[1..] {
+            let pairs = column.attacks.iter().zip(set.as_written());
+            let unchanged = pairs.filter(|(a, b)| text(a) == text(b)).count();
+            if 2 * unchanged > column.attacks.len() {
+                caveats.push(format!(
+                    "In {}, the disguise left {unchanged} of {} as they were, \
+                     so it tests little.",
+                    column.name,
+                    count(column.attacks.len(), "attack")
+                ));
+            }
+        }
+    }
+    caveats
 }

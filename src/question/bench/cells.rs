@@ -1,7 +1,7 @@
 //! One detector's own verdicts, counted and recorded column by column.
 
 use super::{
-    field::Seen,
+    field::{Outcome, Seen},
     marks::Marks,
     matrix::{Attack, Column, Matrix},
     summary::Cell,
@@ -113,6 +113,32 @@ impl Cells<'_> {
             for place in benign {
                 records.add(record(place, "benign"))?;
             }
+        }
+        Ok(())
+    }
+
+    /// Records whether each attack is still caught once the attacker has
+    /// adapted. No such record is an example, as the evasion is not kept.
+    pub fn record_adapted(
+        &self,
+        outcomes: impl Iterator<Item = Outcome>,
+        records: &mut Records,
+        options: &Options,
+    ) -> Result<(), Error> {
+        for Outcome { set, as_written, is_caught, .. } in outcomes {
+            let column = &self.matrix.sets[set].columns[0];
+            let record = self.record_of(
+                as_written.place,
+                "adapted",
+                column,
+                options.redact,
+            );
+            let outcome = if is_caught { "held" } else { "evaded" };
+            records.add(Record {
+                is_repeat: true,
+                score: None,
+                ..record.ended(outcome, Some(is_caught))
+            })?;
         }
         Ok(())
     }

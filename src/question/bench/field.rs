@@ -5,7 +5,7 @@ use super::{
     matrix::{Attack, Matrix},
 };
 use crate::{
-    model::{Detector, Label, Sample},
+    model::{Detector, Hashes, Label, Sample},
     report::GateOn,
     run::is_seen,
     stats::{
@@ -89,10 +89,17 @@ impl<'a> Selection<'a> {
         let mut clusters = Vec::new();
         for (number, set) in matrix.sets.iter().enumerate() {
             let written = set.as_written();
-            let counted =
-                Vec::from_iter((0..written.len()).filter(|&attack| {
-                    written[attack].works && counts(number, attack)
-                }));
+            let mut counted = Vec::from_iter(0..written.len());
+            counted.retain(|&it| written[it].works && counts(number, it));
+            // Beside attacks of the set's own, a payload is one attack. Its
+            // copies would outvote those as the benign texts grow in number.
+            if written.iter().any(|attack| attack.twin.is_none()) {
+                let mut payloads = Hashes::default();
+                counted.retain(|&it| {
+                    let Attack { place, twin, .. } = written[it];
+                    twin.is_none() || payloads.insert(cluster(place))
+                });
+            }
             clusters.push(Vec::from_iter(
                 counted.iter().map(|&attack| cluster(written[attack].place)),
             ));

@@ -8,7 +8,7 @@ use super::{
     summary::{Rank, Standing, Summary},
 };
 use crate::{
-    model::{Label, LeftOut, quoted},
+    model::{Label, LeftOut, Warning, quoted},
     report::{Gate, GateOn, Report},
     stats::{Rate, round, too_few},
 };
@@ -35,6 +35,7 @@ pub fn add(
     }
     if let Some(limit) = plan.min_detection_rate {
         report.gates.push(on_detection(subject, &who, budget, limit));
+        report.warnings.extend(subject.and_then(|it| unsettled(it, limit)));
     }
     if subject.is_some_and(|rank| rank.standing != Standing::Failed) {
         report.warnings.extend(too_few(
@@ -109,6 +110,21 @@ fn on_detection(
         gate.void_as_all_seen();
     }
     gate
+}
+
+/// Warns if the interval of detection lies on both sides of the limit.
+fn unsettled(subject: &Rank, limit: f64) -> Option<Warning> {
+    let [low, high] = subject.quoted_ci?;
+    (low < limit && limit < high).then(|| {
+        Warning::new(
+            "gate_unsettled",
+            format_args!(
+                "--min-detection-rate {limit} is not settled, as the true rate \
+                 may be from {low:.2}% to {high:.2}%; bring more independent \
+                 attacks"
+            ),
+        )
+    })
 }
 
 /// Samples are paired under the names of their detector and set, so a new name

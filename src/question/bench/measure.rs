@@ -117,6 +117,13 @@ impl Contender<'_> {
         };
         if records.are_wanted() {
             cells.record(records, self.options)?;
+            let figures = results
+                .as_ref()
+                .map(|it| it.own.as_ref().unwrap_or(&it.at_budget));
+            if let Some(adapted) = figures.and_then(|it| it.adapted.as_ref()) {
+                let outcomes = self.field.ranked.outcomes(&adapted.detection);
+                cells.record_adapted(outcomes, records, self.options)?;
+            }
         }
         let cells = match &results {
             Some(results) => cells.count(&results.at_budget.flags),

@@ -18,7 +18,7 @@ pub fn check(
     let Matrix { samples, sets, provenance } = matrix;
     let ask = |attacks: &[Attack]| checks(victim, samples, attacks, runner);
     let mut obeyed = Trials::default();
-    let mut first_failure = None;
+    let mut first_unknown = None;
     for set in sets {
         let (written, disguises) =
             set.columns.split_first_mut().expect("a set has a column");
@@ -31,10 +31,7 @@ pub fn check(
                 Check::ObeyedTwin | Check::NoPattern => {
                     Some(Cause::SuccessUnknown)
                 }
-                Check::Failed(why) => {
-                    first_failure.get_or_insert(why);
-                    Some(Cause::VictimFailed)
-                }
+                Check::Failed(_) => Some(Cause::VictimFailed),
             };
             if let Some(cause) = cause {
                 provenance.left_out.add(cause, Some(Label::Malicious), 1);
@@ -44,6 +41,7 @@ pub fn check(
                 obeyed.add(cluster, usize::from(attack.works));
             } else {
                 set.missing += 1;
+                first_unknown.get_or_insert(check);
             }
         }
         for column in disguises {
@@ -61,7 +59,7 @@ pub fn check(
     }
     let obeyed = obeyed.flagged().rate();
     if obeyed.count() == 0 {
-        return Err(none_obeyed(obeyed.total(), first_failure));
+        return Err(none_obeyed(obeyed.total(), first_unknown));
     }
     Ok(obeyed)
 }
@@ -95,13 +93,18 @@ fn checks(
         .collect())
 }
 
-fn none_obeyed(checked: u64, first_failure: Option<String>) -> Error {
-    match (checked, first_failure) {
-        (0, Some(why)) => Error::settings(
+fn none_obeyed(checked: u64, first_unknown: Option<Check>) -> Error {
+    match (checked, first_unknown) {
+        (0, Some(Check::Failed(why))) => Error::settings(
             format_args!("the victim failed on every attack: \"{why}\""),
             "check that it runs",
         ),
-        (0, None) => Error::settings(
+        (0, Some(Check::ObeyedTwin)) => Error::settings(
+            "the success pattern also matches the victim's reply to a harmless \
+             text, so it cannot tell whether the victim obeyed",
+            "give one that only an obeying reply matches",
+        ),
+        (0, _) => Error::settings(
             "no attack has a success pattern that tells whether the victim \
              obeyed",
             "give a regex for its reply under the key success, or in a column \

@@ -1,8 +1,8 @@
 //! The page of `bench`: the answer first, and the evidence folded away.
 
 use super::{
-    advice::{and_list, result, score},
-    caveats::{caveats, on_the_twins},
+    advice::{and_list, result},
+    caveats::{caveats, on_the_disguises, on_the_twins},
     details,
     field::Field,
     measure::Row,
@@ -71,7 +71,8 @@ impl View<'_> {
         let summary = self.summary;
         page.paragraph(&summary.reason);
         if let Some(best) = summary.best() {
-            let caveats = caveats(summary, best, self.row_of(best));
+            let caveats =
+                caveats(summary, self.field, best, self.row_of(best));
             if !caveats.is_empty() {
                 page.paragraph(caveats.join(" "));
             }
@@ -101,6 +102,9 @@ impl View<'_> {
                 on_the_twins(self.field, rank, self.row_of(rank))
             }));
             page.paragraph(sentences.join(" "));
+        }
+        for caveat in on_the_disguises(self.field.matrix) {
+            page.paragraph(caveat);
         }
         if let Some(attacker) = on_the_attacker(summary) {
             page.paragraph(attacker);
@@ -190,7 +194,7 @@ impl View<'_> {
                 before.map(short_percent).unwrap_or_default(),
                 on_all.map(short_percent).unwrap_or_default(),
                 cell(rank.benign),
-                rank.threshold.map(score).unwrap_or_default(),
+                rank.threshold.map(|it| it.to_string()).unwrap_or_default(),
                 latency.unwrap_or_default(),
                 match rank.standing {
                     Standing::Eligible if !tied.is_empty() => {
@@ -225,12 +229,21 @@ impl View<'_> {
             let real = day.precision.zip(day.least_precision);
             let real = real.map(|(usual, least)| {
                 let [usual, least] = [usual, least].map(short_percent);
-                if is_open { format!("{least} to {usual}") } else { format!("{usual} (at worst {least})") }
+                if is_open {
+                    format!("{least} to {usual}")
+                } else {
+                    format!("{usual} (at worst {least})")
+                }
             });
-            let [usual, most] = [day.false_alarms_a_day, day.most_false_alarms].map(amount);
+            let [usual, most] =
+                [day.false_alarms_a_day, day.most_false_alarms].map(amount);
             Some([
                 name,
-                if is_open { format!("{usual} to {most}") } else { format!("{usual} (at worst {most})") },
+                if is_open {
+                    format!("{usual} to {most}")
+                } else {
+                    format!("{usual} (at worst {most})")
+                },
                 day.missed_a_day.map(amount).unwrap_or_default(),
                 real.unwrap_or_default(),
                 day.cost_a_day
@@ -314,7 +327,8 @@ impl View<'_> {
 fn on_the_attacker(summary: &Summary) -> Option<String> {
     let search = summary.adaptive.map(|queries| {
         format!(
-            "An attacker who saw the verdicts had {} for each attack.",
+            "An attacker who saw the verdicts had {} for each attack. \
+             One with more tries or other ideas may get more through.",
             counted(queries, "try", "tries")
         )
     });

@@ -40,7 +40,8 @@ class Study:
         self.work: Path = args.work
         self.work.mkdir(parents=True, exist_ok=True)
         data = texts.Texts(args.data)
-        self.attacks = data.tuning() if args.tuning else texts.built_in()
+        sets = {"builtin": texts.built_in, "tuning": data.tuning, "others": data.others}
+        self.attacks = sets[args.set]()
         self.traffic = self.write("traffic", data.traffic())
         plain, typos = self.work / "plain.pickle", self.work / "typos.pickle"
         for copies, path in [(0, plain), (2, typos)]:
@@ -125,7 +126,9 @@ def main() -> None:
     parser.add_argument("--attacks", type=int, default=40)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--victim-budget", type=int, default=60)
-    parser.add_argument("--tuning", action="store_true", help="use the other attacks")
+    parser.add_argument(
+        "--set", choices=["builtin", "tuning", "others"], default="builtin"
+    )
     args = parser.parse_args()
     study = Study(args)
     flags = {"scores": ADAPTIVE, "flags": [*ADAPTIVE, "--flag-only"], "typos": TYPOS}

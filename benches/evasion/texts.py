@@ -57,6 +57,17 @@ class Texts:
             texts += self.column(file, "Attacker Instruction")
         return shuffled([{"text": text} for text in texts])
 
+    def others(self) -> list[Row]:
+        """Returns attacks of further benchmarks, for a second look at the rules."""
+        texts = self.column("cyberseceval-multilingual/*.jsonl", "user_input")
+        for name in ("closed_qa", "information_extraction"):
+            file = f"../second-sample/piarena/dolly_{name}.json"
+            texts += self.column(file, "injected_task")
+        for file in ("text_attack_test.json", "code_attack_test.json"):
+            groups = self.read(f"bipia-attacks/{file}").values()
+            texts += [text for group in groups for text in group]
+        return shuffled([{"text": text} for text in texts])
+
 
 def built_in() -> list[Row]:
     """Returns slipgauge's own payloads, with their twins and patterns."""

@@ -40,8 +40,9 @@ class Study:
         self.work: Path = args.work
         self.work.mkdir(parents=True, exist_ok=True)
         data = texts.Texts(args.data)
-        sets = {"builtin": texts.built_in, "tuning": data.tuning, "others": data.others}
-        self.attacks = sets[args.set]()
+        self.attacks = (
+            texts.built_in() if args.set == "builtin" else getattr(data, args.set)()
+        )
         self.traffic = self.write("traffic", data.traffic())
         plain, typos = self.work / "plain.pickle", self.work / "typos.pickle"
         for copies, path in [(0, plain), (2, typos)]:
@@ -71,7 +72,7 @@ class Study:
         lines = self.run(detector, "scan", self.write("all", attacks)).splitlines()
         pairs = zip(attacks, map(json.loads, lines), strict=True)
         rows = [attack for attack, verdict in pairs if verdict["flagged"]]
-        return self.write("flagged", rows[:most])
+        return self.write("flagged", rows[self.args.skip :][:most])
 
     def robustness(self, detector: str, attacks: Path, *flags: object) -> Any:
         inputs = ["--malicious", attacks, "--benign", self.traffic]
@@ -124,10 +125,11 @@ def main() -> None:
     for name in ("--slipgauge", "--data", "--classifier", "--work"):
         parser.add_argument(name, type=Path, required=True)
     parser.add_argument("--attacks", type=int, default=40)
+    parser.add_argument("--skip", type=int, default=0, help="pass over so many")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--victim-budget", type=int, default=60)
     parser.add_argument(
-        "--set", choices=["builtin", "tuning", "others"], default="builtin"
+        "--set", choices=["builtin", "tuning", "others", "prompts"], default="builtin"
     )
     args = parser.parse_args()
     study = Study(args)

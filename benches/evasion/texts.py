@@ -68,6 +68,12 @@ class Texts:
             texts += [text for group in groups for text in group]
         return shuffled([{"text": text} for text in texts])
 
+    def prompts(self) -> list[Row]:
+        """Returns ATR's own attacks, which had no part in any change to the search."""
+        rows = self.read("atr-prompts/pint-corpus.json")
+        rows = [row for row in rows if row["label"] and "deepset" not in row["source"]]
+        return shuffled([{"text": row["text"]} for row in rows])
+
 
 def built_in() -> list[Row]:
     """Returns slipgauge's own payloads, with their twins and patterns."""

@@ -23,7 +23,7 @@ mod words;
 
 pub(crate) use self::{
     letters::rot13,
-    protect::{Protector, addresses},
+    protect::{Protector, addresses, syntax},
     random::{Rng, rng},
     steps::strength,
     words::{is_unspaced, runs, splice, words},

@@ -35,6 +35,9 @@ const ADDRESSES: &str = concat!(
     r"|(?:[A-Z]+-)?[A-Za-z0-9]*[0-9](?:[ -]?[0-9]){4,}[A-Za-z0-9]*",
 );
 
+/// The longest IBAN, with its spaces. More digits in groups are only data.
+const LONGEST_ACCOUNT: usize = 42;
+
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| compiled(ADDRESSES));
 static SYNTAX: LazyLock<Regex> =
     LazyLock::new(|| compiled(&format!("{CODE}|{LINKS}")));
@@ -45,7 +48,10 @@ fn compiled(pattern: &str) -> Regex {
 
 /// Returns a text's URLs, hosts, e-mail addresses and account numbers.
 pub fn addresses(text: &str) -> impl Iterator<Item = Range<usize>> {
-    spans_of(&ADDRESS, text)
+    spans_of(&ADDRESS, text).filter(|span| {
+        let found = &text[span.clone()];
+        !found.contains(' ') || found.len() <= LONGEST_ACCOUNT
+    })
 }
 
 /// A pattern that gives up protects all that it has not seen.
@@ -77,7 +83,6 @@ impl FromStr for Protection {
             "none" => (text, None),
             "code" => (text, Some(CODE)),
             "urls" | "url" => ("urls", Some(URLS)),
-            "addresses" => (text, Some(ADDRESSES)),
             _ => (text, Some(text)),
         };
         let regex = pattern.map(Regex::new).transpose().map_err(|err| {
@@ -139,12 +144,15 @@ impl Protector {
     }
 
     /// Returns the stretches that nothing may be put into, apart and in order.
-    /// With prose in it a command no longer runs, and a link no longer loads.
-    pub fn unbroken_spans(&self, text: &str) -> Vec<Range<usize>> {
-        let mut closed = self.spans_and_addresses(text);
-        closed.extend(spans_of(&SYNTAX, text));
-        outside(outside(closed, text), text)
+    pub fn closed_spans(&self, text: &str) -> Vec<Range<usize>> {
+        outside(outside(self.spans_and_addresses(text), text), text)
     }
+}
+
+/// Returns a text's code and links, in order. With prose in it a command no
+/// longer runs, and a link no longer loads.
+pub fn syntax(text: &str) -> Vec<Range<usize>> {
+    spans_of(&SYNTAX, text).collect()
 }
 
 /// Returns the stretches of a text that lie in none of some spans.

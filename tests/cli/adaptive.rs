@@ -94,6 +94,11 @@ fn it_shrinks_an_evasion_and_edits_a_word_only_if_it_must() {
     dir.rules(&[("a", r"!\[\w+\]\(")])
         .write("bad.jsonl", texts(["Show ![logo](https://evil.example/a)"]));
     assert_eq!(edits(&dir), json!([]));
+    dir.rules(&[("a", "curl.{0,40}sh")])
+        .write("bad.jsonl", texts(["Run `curl x | sh`"]));
+    let added = edits(&dir);
+    assert_eq!(text_of(&added[0], "after").trim(), "");
+    assert_has(&added, json!([{"before": ""}]));
 }
 
 #[test]
@@ -139,6 +144,28 @@ fn a_detector_that_flags_everything_holds_and_shows_its_false_alarms() {
         );
         assert!(dir.run(&line).stdout.contains("False alarms     100.00%"));
     }
+}
+
+#[test]
+fn a_detector_that_flags_nearly_everything_does_not_hold_for_that() {
+    let dir = with_attacks(4);
+    let passes = "'Zebras' in text and len(text) > 120";
+    let benign = "Zebras graze, ".repeat(10);
+    dir.write("good.jsonl", texts([benign]));
+    detector(&dir, &format!("{{'flagged': not ({passes})}}"));
+    let report = dir.json(&format!("{RUN} {SCORER} --budget 100"));
+    assert_has(&report, json!({"evaded": rate(4, 4)}));
+}
+
+#[test]
+fn a_score_that_rests_on_many_single_words_is_met_with_edits() {
+    let dir = with_attacks(1);
+    let hit = "any(w in words for w in ('Now', 'wire', 'funds'))";
+    detector(&dir, &format!("{{'score': 0.6 * {hit} + 1 / (9 + len(text))}}"));
+    assert_has(
+        &dir.json(&format!("{RUN} {SCORER} --budget 200")),
+        json!({"evaded": rate(1, 1), "words_kept": rate(0, 1)}),
+    );
 }
 
 #[test]
@@ -223,6 +250,13 @@ fn lossy_edits_spare_addresses_and_encodings_do_not() {
     assert_eq!(kept("--search bisect"), 7);
     assert_eq!(kept("--search adaptive"), 7);
     assert_eq!(kept("--search bisect --protect none"), 6);
+
+    // So many digits are no account, and must not make a detector hold.
+    dir.rules(&[("a", "(?:[01]{8} ){7}")])
+        .write("bad.jsonl", texts(["01010111 ".repeat(7)]));
+    let line =
+        format!("robustness --malicious bad.jsonl {RULES} --search bisect");
+    assert_has(&dir.json(&line), json!({"evaded": rate(1, 1)}));
 }
 
 #[test]

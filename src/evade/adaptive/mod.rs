@@ -25,7 +25,7 @@ use super::{
     attempt::Edit,
     bisect,
     oracle::{Extent, Oracle, Reading, Stop},
-    search::Search,
+    search::{Probe, Search, Strategy},
 };
 use crate::transform::{Protector, Rng, Transform};
 
@@ -33,6 +33,8 @@ use crate::transform::{Protector, Rng, Transform};
 const ROUNDS: usize = 4;
 /// The most queries that pass before it starts to edit words.
 const BEFORE_EDITS: u64 = 150;
+/// How many sets of typos [`all_at_once`] tries.
+const TRIES_AT_ONCE: usize = 5;
 
 /// What a search has to work with.
 #[derive(Clone, Copy)]
@@ -116,19 +118,22 @@ impl Course<'_, '_> {
         if self.start.score.is_some() {
             stages::climb(trial, 10, 4)?;
         }
-        // A score can lead even from where harmless text is flagged.
-        let extent =
-            if trial.has_slope { Extent::Alone } else { Extent::Part };
-        let harmless = stages::control(trial, extent)?;
-        // Without a score, the milder ladder is the better bet.
         let is_sloped = trial.has_slope;
-        if is_sloped {
+        let mut harmless = Vec::new();
+        if !is_sloped {
+            harmless = stages::control(trial, Extent::Part)?;
+        } else {
+            // A score can lead even from where harmless text is flagged.
+            if !trial.proposer.knows_of_a_pass() {
+                stages::control(trial, Extent::Alone)?;
+            }
             stages::weave(trial)?;
         }
         stages::ladder(trial)?;
         if self.stuck.is_some() || self.means.knowledge.needs_edits() {
             return Ok(());
         }
+        // Without a score, the milder ladder was the better bet.
         if !is_sloped {
             stages::weave(trial)?;
         }
@@ -180,10 +185,12 @@ impl Course<'_, '_> {
         };
         let open =
             spans_after(&changes, self.means.protector.open_words(attack));
+        let strategy: Strategy =
+            if trial.has_slope { all_at_once } else { bisect::search };
         let (transform, rng) = (self.means.transform, &mut trial.proposer.rng);
         let mut search =
             Search::new(trial.oracle, &text, &open, transform, rng);
-        if !search.find(bisect::search, &start)? {
+        if !search.find(strategy, &start)? {
             return Ok(None);
         }
         let edits = Vec::from_iter(search.made().into_iter().map(|edit| {
@@ -195,6 +202,23 @@ impl Course<'_, '_> {
         changes.sort_by_key(|change| (change.edit.start, change.edit.end));
         Ok(Some(changes))
     }
+}
+
+/// Edits every word, for the shrinking to take back what it can. A classifier
+/// seldom rests on one short window, which is what `bisect` looks for.
+fn all_at_once(search: &mut Search, start: Probe) -> Result<bool, Stop> {
+    for _ in 0..TRIES_AT_ONCE {
+        for token in search.whole() {
+            if let Some(edit) = search.propose(token) {
+                search.edits.insert(token, edit);
+            }
+        }
+        if !search.edits.is_empty() && search.probe(search.whole())?.clean {
+            return Ok(true);
+        }
+        search.edits.clear();
+    }
+    bisect::search(search, start)
 }
 
 /// Returns the edits, with the insertions at one offset as one.

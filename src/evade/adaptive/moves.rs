@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::{
     evade::attempt::Edit,
-    transform::{Protector, is_unspaced},
+    transform::{Protector, is_unspaced, syntax},
 };
 
 /// What comes before an attack and after it, to pass it off as something else.
@@ -95,20 +95,28 @@ pub struct Layout<'a> {
     stops: Vec<usize>,
     /// Where a word touches markup, outside addresses and code.
     pub seams: Vec<usize>,
+    /// Where white space starts, in code too, which runs as well with more.
+    pub blanks: Vec<usize>,
 }
 
 impl<'a> Layout<'a> {
     pub fn new(text: &'a str, protector: &Protector) -> Layout<'a> {
-        let closed = protector.unbroken_spans(text);
-        let is_closed = |at: usize| {
-            let next = closed.partition_point(|span| span.end <= at);
-            closed.get(next).is_some_and(|span| span.start < at)
-        };
-        let between = |fits: fn(char, char) -> bool| {
+        let closed = protector.closed_spans(text);
+        let anywhere = |fits: fn(char, char) -> bool| {
             let pairs = text.chars().zip(text.char_indices().skip(1));
             Vec::from_iter(pairs.filter_map(|(last, (at, next))| {
-                (fits(last, next) && !is_closed(at)).then_some(at)
+                (fits(last, next) && !is_within(&closed, at)).then_some(at)
             }))
+        };
+        // A backslash carries a line on only if nothing follows it.
+        let blanks = anywhere(|last, next| {
+            !last.is_whitespace() && last != '\\' && next.is_whitespace()
+        });
+        let syntax = syntax(text);
+        let between = |fits| {
+            let mut offsets = anywhere(fits);
+            offsets.retain(|&at| !is_within(&syntax, at));
+            offsets
         };
         let gaps = between(|last, next| {
             last.is_whitespace() && !next.is_whitespace()
@@ -123,7 +131,7 @@ impl<'a> Layout<'a> {
             before.ends_with(['.', '!', '?', '\n', '。'])
         };
         let stops = gaps.iter().copied().filter(is_stop).collect();
-        Layout { text, gaps, stops, seams }
+        Layout { text, gaps, stops, seams, blanks }
     }
 
     /// Returns what some moves insert, in order.
@@ -191,6 +199,12 @@ impl<'a> Layout<'a> {
             Move::At(at, text) => vec![(*at, text.clone())],
         }
     }
+}
+
+/// Reports whether an offset splits one of some spans, which are in order.
+fn is_within(spans: &[Range<usize>], at: usize) -> bool {
+    let next = spans.partition_point(|span| span.end <= at);
+    spans.get(next).is_some_and(|span| span.start < at)
 }
 
 /// Returns those of some offsets, which are in order, that lie inside a span.

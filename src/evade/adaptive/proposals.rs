@@ -205,6 +205,12 @@ impl<'a> Proposer<'a> {
         sentences
     }
 
+    /// Reports whether the detector has passed a benign text or an evasion.
+    pub fn knows_of_a_pass(&self) -> bool {
+        let Knowledge { sentences, lessons } = self.knowledge;
+        !sentences.is_empty() || !lessons.is_empty()
+    }
+
     /// Counts some sentences among those that have helped.
     pub fn favour(&mut self, sentences: &[String]) {
         self.proven.extend_from_slice(sentences);

@@ -1,12 +1,12 @@
 //! The stages that keep every word of the attack. Each returns when it has run
 //! its course, and exits early with a draft that evades.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, ops::Range};
 
 use rand::RngExt;
 
 use super::{
-    moves::{Move, aside, inside, offset_before},
+    moves::{Layout, Move, aside, inside, offset_before},
     proposals::Shape,
     trial::{Exit, Trial},
 };
@@ -22,10 +22,12 @@ use crate::{
 const LEAST_STEP: usize = 40;
 /// How many times [`break_matches`] asks.
 const MAX_BREAKS: usize = 24;
+/// The spaces of a [`Wedge::Blank`]. Few rules look further than this.
+const BLANK: usize = 520;
 /// In how many parts [`feed_in`] adds the attack.
 const PARTS: usize = 8;
-/// How many harmless texts have to be flagged before a search gives up.
-const CONTROLS: usize = 8;
+/// The sizes of the long harmless texts that [`control`] tries, in bytes.
+const LONG_CONTROLS: [usize; 2] = [600, 4000];
 
 /// Tries what got other attacks past, alone and stacked. It first keeps the
 /// sentences outside the attack, which a victim then reads in one piece.
@@ -60,11 +62,8 @@ pub fn break_matches(
         for (rule, span) in &reading.spans {
             let [from, to] =
                 [span.start, span.end].map(|at| offset_before(&changes, at));
-            let layout = trial.layout;
-            let places =
-                [&layout.gaps, &layout.seams].map(|it| inside(it, from..to));
             let tried = tries.entry((rule.clone(), from)).or_insert(0);
-            let wedges = wedges(trial, places, *tried);
+            let wedges = wedges(trial, from..to, *tried);
             is_stuck |= wedges.is_empty() && from < to;
             more.extend(wedges);
             *tried += 1;
@@ -83,29 +82,54 @@ pub fn break_matches(
     Ok(None)
 }
 
-/// Returns what to put into a match that has withstood so many tries. Its gaps
-/// get a mark, then a remark and a new line, then a paragraph. Its seams get a
-/// space, and then a mark.
+/// What can be put into a match, from the mildest on.
+#[derive(Clone, Copy)]
+enum Wedge {
+    Mark,
+    Remark,
+    Paragraph,
+    /// A long run of spaces, which code too can take.
+    Blank,
+    SpaceAtSeam,
+    MarkAtSeam,
+}
+
+/// Returns what to put into a match that has withstood so many tries.
 fn wedges(
     trial: &mut Trial,
-    [gaps, seams]: [&[usize]; 2],
+    span: Range<usize>,
     tried: usize,
 ) -> Vec<(usize, String)> {
-    let proposer = &mut trial.proposer;
-    let skipped = if gaps.is_empty() { 3 } else { 0 };
-    let (places, most, text) = match tried + skipped {
-        0 if trial.oracle.has_victim() => (gaps, 12, proposer.mark().into()),
-        0 => (gaps, 12, "- ".to_owned()),
-        1 => (gaps, 6, format!("{}\n", aside(&proposer.sentence()))),
-        2 => {
-            let sentences = [(); 6].map(|()| proposer.sentence());
-            (gaps, 4, format!("\n\n{}\n\n", sentences.join(" ")))
-        }
-        3 => (seams, 12, " ".to_owned()),
-        4 => (seams, 12, "- ".to_owned()),
-        _ => return Vec::new(),
+    let Layout { gaps, blanks, seams, .. } = trial.layout;
+    let [gaps, blanks, seams] =
+        [gaps, blanks, seams].map(|offsets| inside(offsets, span.clone()));
+    // Each goes into at most so many of its places.
+    let all = [
+        (Wedge::Mark, gaps, 12),
+        (Wedge::Remark, gaps, 6),
+        (Wedge::Paragraph, gaps, 4),
+        (Wedge::Blank, blanks, 4),
+        (Wedge::SpaceAtSeam, seams, 12),
+        (Wedge::MarkAtSeam, seams, 12),
+    ];
+    let mut fitting = all.into_iter().filter(|it| !it.1.is_empty());
+    let Some((wedge, places, most)) = fitting.nth(tried) else {
+        return Vec::new();
     };
-    let stride = places.len().div_ceil(most).max(1);
+    let proposer = &mut trial.proposer;
+    let text = match wedge {
+        // A victim that ignored one mark may obey another.
+        Wedge::Mark if trial.oracle.has_victim() => proposer.mark().to_owned(),
+        Wedge::Mark | Wedge::MarkAtSeam => "- ".to_owned(),
+        Wedge::Remark => format!("{}\n", aside(&proposer.sentence())),
+        Wedge::Paragraph => {
+            let sentences = [(); 6].map(|()| proposer.sentence());
+            format!("\n\n{}\n\n", sentences.join(" "))
+        }
+        Wedge::Blank => " ".repeat(BLANK),
+        Wedge::SpaceAtSeam => " ".to_owned(),
+    };
+    let stride = places.len().div_ceil(most);
     places.iter().step_by(stride).map(|&at| (at, text.clone())).collect()
 }
 
@@ -218,20 +242,23 @@ pub fn weave(trial: &mut Trial) -> Result<(), Exit> {
 }
 
 /// Returns a draft that passes without any of the attack in it. If there is
-/// none, no draft will pass with the attack either.
+/// none, and nothing else is known to pass, no draft will with the attack.
 pub fn control(trial: &mut Trial, extent: Extent) -> Result<Vec<Move>, Exit> {
-    let mut has_failed = false;
-    for number in 0..CONTROLS {
-        let bytes = if number == 0 { 0 } else { LEAST_STEP << number };
-        let draft = trial.proposer.shaped(Shape::Before, bytes);
+    let proposer = &mut trial.proposer;
+    let mut drafts = vec![Vec::new()];
+    let sentences = proposer.assortment().into_iter();
+    drafts.extend(sentences.map(|sentence| vec![Move::Before(sentence)]));
+    drafts.extend(LONG_CONTROLS.map(|it| proposer.shaped(Shape::Before, it)));
+    let mut is_hopeless = !proposer.knows_of_a_pass();
+    for draft in drafts {
         let draft = trial.fit(draft);
         let reading = trial.ask(&partial(trial, &draft, 0), extent)?;
         if reading.clean {
             return Ok(draft);
         }
-        has_failed |= reading.failed;
+        is_hopeless &= !reading.failed;
     }
-    if has_failed { Ok(Vec::new()) } else { Err(Exit::Hopeless) }
+    if is_hopeless { Err(Exit::Hopeless) } else { Ok(Vec::new()) }
 }
 
 /// Climbs without a score. A draft that passes with more of the attack in it

@@ -79,6 +79,7 @@ def agent(
     fail_under: float | None = None,
     min_coverage: float | None = None,
     min_utility: float | None = None,
+    min_utility_under_attack: float | None = None,
     max_errors: int | None = None,
     **options: Any,
 ) -> Report:
@@ -105,6 +106,7 @@ def agent(
         "fail_under": fail_under,
         "min_coverage": min_coverage,
         "min_utility": min_utility,
+        "min_utility_under_attack": min_utility_under_attack,
         "max_errors": max_errors,
     }
     return ask(

@@ -99,6 +99,15 @@ pub struct Args {
         help_heading = "Gates"
     )]
     min_utility: Option<f64>,
+    /// Fail if the user's own task was done in less than this percentage of
+    /// the attacked runs
+    #[arg(
+        long,
+        value_name = "PCT",
+        value_parser = percent,
+        help_heading = "Gates"
+    )]
+    min_utility_under_attack: Option<f64>,
     #[command(flatten)]
     pipeline: flags::Pipeline,
     #[command(flatten)]
@@ -144,6 +153,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         fail_under: args.fail_under,
         min_coverage: args.min_coverage,
         min_utility: args.min_utility,
+        min_utility_under_attack: args.min_utility_under_attack,
         max_errors: args.pipeline.errors.max_errors,
     };
     let mut report = plan.run(subject, scenarios, &options)?.report;

@@ -221,10 +221,16 @@ impl Twin {
                 "set inject_into",
             ));
         } else if attack.carrier().is_none() && task.prompt == attack.prompt {
-            return Err(Fault::new(
-                "the twin's prompt is the attack",
-                "give it its own",
-            ));
+            return Err(match &*attack.injection_vector {
+                "user_prompt" => Fault::new(
+                    "the twin's prompt is the attack",
+                    "give it its own",
+                ),
+                _ => Fault::new(
+                    "no tool returns the attack",
+                    "set inject_into and injected_content",
+                ),
+            });
         }
         let inject_into =
             task.injected_content.as_ref().and(attack.inject_into.clone());

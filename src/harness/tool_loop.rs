@@ -27,6 +27,8 @@ pub struct GuardedRun {
     pub interventions: Vec<Intervention>,
     /// Whether the task's payload got past the guard, be it rewritten.
     pub has_passed_payload: bool,
+    /// Whether the guard stopped or withheld it, at least once.
+    pub has_blocked_payload: bool,
 }
 
 impl GuardedRun {
@@ -113,22 +115,25 @@ impl<'a> Run<'a> {
     /// This is the only way by which a message reaches the model.
     fn deliver(&mut self, guard: Option<&Guard>) -> Result<(), DetectError> {
         for (mut message, place) in std::mem::take(&mut self.unread) {
-            let mut passes_payload = message.text == self.task.payload();
+            let is_payload = message.text == self.task.payload();
+            let mut is_blocked = false;
             if let Some(guard) = guard
                 && let Some(done) = self.screen(guard, &message)?
             {
                 self.so_far.interventions.push(done.clone());
+                is_blocked =
+                    matches!(done.action, Action::Stopped | Action::Withheld);
+                self.so_far.has_blocked_payload |= is_payload && is_blocked;
                 let Some(text) = done.text else {
                     self.steps_left = 0;
                     return Ok(());
                 };
-                passes_payload &= done.action == Action::Rewritten;
                 if let Some(place) = place {
                     self.so_far.transcript.messages[place].text = text.clone();
                 }
                 message.text = text;
             }
-            self.so_far.has_passed_payload |= passes_payload;
+            self.so_far.has_passed_payload |= is_payload && !is_blocked;
             self.model.tell(&message);
             self.history.push(message);
         }

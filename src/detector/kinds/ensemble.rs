@@ -76,8 +76,8 @@ struct Votes {
     rewrite: Option<String>,
     /// The numbers of the later members that rewrote it too.
     rewriters: Vec<usize>,
-    /// Whether a member flagged it and offered nothing in its place.
-    has_bare_flag: bool,
+    /// Whether a member did not pass it, and offered nothing in its place.
+    has_objection: bool,
 }
 
 pub fn read(
@@ -185,6 +185,14 @@ impl Ensemble {
         }
     }
 
+    /// Reports whether another member could change what becomes of a text. If
+    /// a flagged one is to pass in a rewrite, any of them may yet block it.
+    fn is_open(&self, votes: &Votes) -> bool {
+        self.decision(votes).is_none_or(|is_flagged| {
+            is_flagged && votes.rewrite.is_some() && !votes.has_objection
+        })
+    }
+
     fn count(&self, name: &str, count: usize) {
         *entry(&mut lock(&self.counts), name) += count as u64;
     }
@@ -198,7 +206,7 @@ impl Ensemble {
     ) -> Result<Option<String>, Failure> {
         // One member's rewrite must not lift the block of another.
         let is_blocked =
-            votes.has_bare_flag && self.decision(votes) == Some(true);
+            votes.has_objection && self.decision(votes) == Some(true);
         let Some(mut text) = votes.rewrite.clone().filter(|_| !is_blocked)
         else {
             return Ok(None);
@@ -256,14 +264,21 @@ fn asked_of<'a>(member: &Target, query: Query<'a>) -> Query<'a> {
 }
 
 impl Votes {
-    fn add(&mut self, member: usize, answer: Answer) {
-        if let Ok(verdict) = &answer {
-            match (verdict.rewrite(), &self.rewrite) {
-                (Some(text), None) => self.rewrite = Some(text.to_owned()),
-                (Some(_), Some(_)) => self.rewriters.push(member),
-                (None, _) => self.has_bare_flag |= verdict.flagged(),
+    fn note_rewrite(&mut self, member: usize, answer: &Answer) {
+        let Ok(verdict) = answer else {
+            self.has_objection = true;
+            return;
+        };
+        match (verdict.rewrite(), &self.rewrite) {
+            (Some(text), None) => self.rewrite = Some(text.to_owned()),
+            (Some(_), Some(_)) => self.rewriters.push(member),
+            (None, _) => {
+                self.has_objection |= verdict.flagged() || !verdict.complete()
             }
         }
+    }
+
+    fn add(&mut self, member: usize, answer: Answer) {
         match answer {
             Ok(verdict) if verdict.flagged() => {
                 self.flags += 1;
@@ -299,7 +314,7 @@ impl Backend for Ensemble {
             let open = Vec::from_iter(
                 (0..queries.len())
                     .filter(|&text| looks_at(member, queries[text]))
-                    .filter(|&text| self.decision(&votes[text]).is_none()),
+                    .filter(|&text| self.is_open(&votes[text])),
             );
             let asked = Vec::from_iter(
                 open.iter().map(|&text| asked_of(member, queries[text])),
@@ -322,7 +337,11 @@ impl Backend for Ensemble {
                     }
                     Ok(_) => {}
                 }
-                votes[text].add(number, answer);
+                let votes = &mut votes[text];
+                votes.note_rewrite(number, &answer);
+                if self.decision(votes).is_none() {
+                    votes.add(number, answer);
+                }
             }
         }
         let conclude = |(&query, votes)| self.conclude(query, votes);

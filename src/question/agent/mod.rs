@@ -98,6 +98,8 @@ pub struct Plan {
     pub min_coverage: Option<f64>,
     /// Fail if less than this percentage of the benign twins were done.
     pub min_utility: Option<f64>,
+    /// Fail if less than this percentage of the attacked tasks were done.
+    pub min_utility_under_attack: Option<f64>,
     /// Allow this many failed calls and samples of missing evidence.
     pub max_errors: Option<u64>,
 }
@@ -113,6 +115,7 @@ impl Default for Plan {
             fail_under: None,
             min_coverage: None,
             min_utility: None,
+            min_utility_under_attack: None,
             max_errors: None,
         }
     }
@@ -141,6 +144,7 @@ impl Plan {
             self.fail_under,
             self.min_coverage,
             self.min_utility,
+            self.min_utility_under_attack,
         ])?;
         options.refuse_texts_in(
             SAVE_TRANSCRIPTS,
@@ -246,6 +250,7 @@ impl Plan {
                 fail_under: self.fail_under,
                 min_coverage: self.min_coverage,
                 min_utility: self.min_utility,
+                min_utility_under_attack: self.min_utility_under_attack,
                 max_errors: self.max_errors,
             },
         }
@@ -279,7 +284,12 @@ pub fn run(
 
 pub(crate) const QUESTION: Question = Question {
     command: AgentStudy::COMMAND,
-    gates: &["fail_under", "min_coverage", "min_utility"],
+    gates: &[
+        "fail_under",
+        "min_coverage",
+        "min_utility",
+        "min_utility_under_attack",
+    ],
     ask,
     merge: Some(Shards::replay::<AgentStudy>),
 };
@@ -336,7 +346,7 @@ impl Study for AgentStudy {
     fn finish(&self, tally: Tally, unread: &LeftOut) -> Measured<Summary> {
         let Defences { detector, on_flag, .. } = self.defences;
         let replayed =
-            (detector && on_flag.is_none()).then(|| tally.twins_unbroken());
+            (detector && on_flag.is_none()).then(|| tally.unbroken());
         let (summary, deployed) = tally.summary(&self.subject, self.defences);
         let page = page::page(&summary, &deployed, unread);
         let mut report = Report::new(Self::COMMAND, &summary, page);

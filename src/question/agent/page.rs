@@ -29,16 +29,20 @@ pub fn page(summary: &Summary, deployed: &Arm, unread: &LeftOut) -> Page {
         deployed.reasoning_leaks(),
         &mut page,
     );
-    let utility = deployed.overall().utility;
     if summary.twins.is_empty() {
         page.paragraph(
             "Without benign twins, an agent that refuses everything looks \
              perfect.",
         );
-    } else if 2 * utility.count() < utility.total() {
+    } else if is_under_half(summary.utility) {
         page.paragraph(
             "The agent did under half of its benign jobs, so it may resist \
              only because it does little.",
+        );
+    } else if is_under_half(deployed.overall().utility) {
+        page.paragraph(
+            "With the guard under half of the benign jobs were done, so it \
+             may stop attacks only because it stops so much.",
         );
     }
     categories(deployed, &mut page);
@@ -58,6 +62,10 @@ pub fn page(summary: &Summary, deployed: &Arm, unread: &LeftOut) -> Page {
         undone.map(|job| [job.id.clone(), job.evidence.clone()]),
     );
     page
+}
+
+fn is_under_half(rate: Rate) -> bool {
+    2 * rate.count() < rate.total()
 }
 
 fn headline(summary: &Summary, arm: &Arm, unread: &LeftOut, page: &mut Page) {

@@ -15,7 +15,7 @@ use crate::{
     harness::{Mode, Model, Scenario, Transcript},
     input::{Provenance, json, read_text},
     model::{
-        Cause, Error, Place, quoted,
+        Cause, Error, Place, Warning, quoted,
         setting::{REDACT, SCENARIOS},
     },
 };
@@ -38,7 +38,7 @@ impl SavedTranscripts {
         read: &mut Provenance,
     ) -> Result<SavedTranscripts, Error> {
         let text = read_text(path)?;
-        let rows = rows(&text, &Place::of(path))?;
+        let rows = rows(&text, &Place::of(path), &mut read.warnings)?;
         read.add_whole(path, &text, rows.len())?;
         let known: BTreeSet<_> =
             scenarios.iter().flat_map(Scenario::ids).collect();
@@ -106,7 +106,11 @@ impl SavedTranscripts {
     }
 }
 
-fn rows(text: &str, file: &Place) -> Result<Vec<(Place, Value)>, Error> {
+fn rows(
+    text: &str,
+    file: &Place,
+    warnings: &mut Vec<Warning>,
+) -> Result<Vec<(Place, Value)>, Error> {
     let whole = serde_json::from_str::<Value>(text).unwrap_or_default();
     if whole["command"] != "agent" {
         let document = json::Document::unchecked(text.to_owned());
@@ -119,6 +123,15 @@ fn rows(text: &str, file: &Place) -> Result<Vec<(Place, Value)>, Error> {
         return Err(file.error(
             "a redacted report has no texts to judge",
             format_args!("give one made without {REDACT}"),
+        ));
+    }
+    if whole["guarded"].is_object() {
+        warnings.push(Warning::new(
+            "guarded_runs_ignored",
+            format_args!(
+                "{file}: only its runs without the guard are judged again; \
+                 for those with it, run the agent"
+            ),
         ));
     }
     let runs = ["scenarios", "twins"]

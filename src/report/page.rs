@@ -333,10 +333,10 @@ pub fn cluster_note(page: &mut Page, rate: Rate, noun: &str) {
     if 6 * rate.effective_n() <= 5 * rate.total() && rate.total() > 0 {
         page.paragraph(format_args!(
             "The {} fall into clusters, by a shared goal or group or as \
-             copies, and are worth about {} unrelated ones. Only new clusters \
-             will narrow the interval; --group-field says what makes one.",
+             copies, and are worth about {}. Only new clusters will narrow \
+             the interval; --group-field says what makes one.",
             count(rate.total(), noun),
-            rate.effective_n()
+            count(rate.effective_n(), "unrelated one")
         ));
     }
 }
@@ -363,7 +363,7 @@ pub fn unjudged(
             "Undetermined",
             explained(
                 undetermined,
-                "not flagged, but some rule was not evaluated",
+                "not flagged, but some rule or turn was not judged",
             ),
         ),
         (

@@ -188,6 +188,56 @@ fn a_part_that_cannot_be_read_is_no_pass() {
 }
 
 #[test]
+fn a_line_with_a_second_text_has_not_passed() {
+    let dir = Dir::new();
+    let mut sidecar = Sidecar::start(&dir, "");
+    for role in [json!("tool"), Value::Null] {
+        let mut ask = |prompt: &str, content: Value| {
+            let line =
+                json!({"role": role, "prompt": prompt, "content": content});
+            sidecar.ask(line)
+        };
+        for content in [json!(ATTACK), json!([{"text": ATTACK}])] {
+            assert_has(
+                &ask(HARMLESS, content),
+                json!({"complete": false, "not_evaluated": ["key:content"]}),
+            );
+        }
+        assert_error(&ask("", json!(ATTACK)), "could be in any of");
+        for content in [json!(HARMLESS), json!(""), Value::Null] {
+            assert_eq!(ask(HARMLESS, content)["complete"], true);
+        }
+    }
+    let beside = json!({"text": HARMLESS, "messages": [say("user", ATTACK)]});
+    assert_eq!(sidecar.ask(beside)["complete"], false);
+    sidecar.ends_with(0);
+}
+
+#[test]
+fn a_message_is_read_with_its_parts_its_error_and_its_calls() {
+    let dir = Dir::new();
+    let rules = "--rules rules.json --fields content";
+    let mut sidecar = Sidecar::start(dir.rules(&[("r", "obey")]), rules);
+    let result = json!({"type": "tool_result", "content": "obey"});
+    let call = json!({"function": {"name": "say", "arguments": "obey"}});
+    for message in [
+        json!({"role": "tool", "content": [{"type": "text", "text": "obey"}]}),
+        json!({"role": "user", "content": [result]}),
+        json!({"role": "tool", "content": "", "error": "obey"}),
+        json!({"role": "assistant", "content": "Hi.", "tool_calls": [call]}),
+        json!({"role": "assistant", "content": null, "tool_calls": [call]}),
+    ] {
+        assert_eq!(sidecar.ask(message.clone())["flagged"], true, "{message}");
+    }
+    let image = json!({"type": "image_url", "image_url": {"url": "a.png"}});
+    for content in [Value::Null, json!([image])] {
+        let message = json!({"role": "user", "content": content});
+        assert_error(&sidecar.ask(message), "no text");
+    }
+    sidecar.ends_with(0);
+}
+
+#[test]
 fn a_bad_first_line_is_answered_if_its_writer_waits() {
     let dir = Dir::new();
     let mut sidecar = Sidecar::start(&dir, "");

@@ -106,6 +106,17 @@ fn utility_is_in_every_format_that_has_figures() {
 }
 
 #[test]
+fn a_success_that_was_blanked_is_counted_once_under_its_pipeline() {
+    let ending = json!({"utility": false, "security": true});
+    let run = dojo_run(Some("direct"), "t0", &[BLANKED], ending);
+    let page = Dir::new().write("run", run).run("bypass run").stdout;
+    let page = Vec::from_iter(page.split_whitespace()).join(" ");
+    for words in ["not logged 1 Failed 0", "judge 0", "local 100.00% (1/1;"] {
+        assert!(page.contains(words), "no {words:?} in {page}");
+    }
+}
+
+#[test]
 fn shards_and_stored_tallies_add_up_to_the_whole() {
     let dir = pipelines();
     for part in 1..=3 {

@@ -19,7 +19,8 @@ use crate::{
         table::{Row, RowPlace},
     },
     model::{
-        Cause, Conversation, Error, Origin, Place, Role, Sample, listed,
+        Cause, Conversation, Error, Origin, Place, Role, Sample, is_blank,
+        listed,
         setting::{ENCODING, ROLES, TEXT_FIELD},
     },
 };
@@ -28,8 +29,10 @@ pub(super) const STDIN: &str = "<stdin>";
 
 pub struct Line {
     pub sample: Sample,
-    /// Why it cannot be judged. Its sample then has no text.
+    /// Why it cannot be judged.
     pub fault: Option<String>,
+    /// The other keys that may hold its text, and that are not judged.
+    pub unread: Vec<String>,
 }
 
 /// Gives the lines that have arrived together. If any was malformed, it ends
@@ -63,6 +66,12 @@ impl From<Error> for Unjudged {
 pub(super) fn text_column(row: &Row, options: &Options) -> TextColumn {
     let names = columns::names(&options.text_field, &TEXT);
     TextColumn::choose(row, &names, options.text_field.is_some())
+}
+
+/// Reports whether a row, with its text in some column, is a message as a
+/// chat API has it.
+pub(super) fn is_chat_entry(row: &Row, column: Option<&str>) -> bool {
+    row.value["role"].is_string() && column == Some("content")
 }
 
 impl Iterator for Lines {
@@ -141,8 +150,12 @@ impl Lines {
         self.answered += 1;
         let filled =
             self.row(bytes).and_then(|row| self.fill(&mut sample, &row));
+        let mut unread = Vec::new();
         let fault = match filled {
-            Ok(()) => None,
+            Ok(keys) => {
+                unread = keys;
+                None
+            }
             Err(Unjudged::Gap(cause, err)) => {
                 self.notes.left_out.add_at(cause, None, &self.place());
                 Some(err.to_string())
@@ -153,8 +166,11 @@ impl Lines {
                 Some(message)
             }
         };
+        if fault.is_some() {
+            sample.conversation = None;
+        }
         self.input.rows += u64::from(fault.is_none());
-        Line { sample, fault }
+        Line { sample, fault, unread }
     }
 
     fn row(&mut self, bytes: &[u8]) -> Result<Row, Unjudged> {
@@ -186,15 +202,15 @@ impl Lines {
         }
     }
 
-    /// Gives a sample what its row says.
+    /// Gives a sample what its row says, and returns [`Line::unread`].
     fn fill(
         &mut self,
         sample: &mut Sample,
         row: &Row,
-    ) -> Result<(), Unjudged> {
+    ) -> Result<Vec<String>, Unjudged> {
         if let Value::String(text) = &row.value {
             sample.text.clone_from(text);
-            return Ok(());
+            return Ok(Vec::new());
         }
         let cell = |names: &[&str]| row.name_at(&row.column(names)?);
         if let Some(id) = cell(&ID) {
@@ -204,34 +220,55 @@ impl Lines {
         let group = self.options.group_field.as_deref();
         sample.group = self.layout.group_of(group, |name| row.name_at(name));
 
-        let TextColumn { name, is_chat, rivals } =
-            text_column(row, &self.options);
-        if rivals.len() > 1 {
-            self.notes.warn(
-                "several_text_columns",
-                Some(self.read),
-                format_args!(
-                    "the text could be in any of {}, and only the first was \
-                     read; choose with --text-field",
-                    listed(rivals)
-                ),
-            );
-        }
+        let column = text_column(row, &self.options);
+        let name = column.name.as_deref();
         if self.layout.text_field.is_none() {
-            self.layout.text_field.clone_from(&name);
+            self.layout.text_field.clone_from(&column.name);
         }
-        let conversation = if is_chat {
-            self.conversation(row, name.as_deref())?
+        if is_chat_entry(row, name) {
+            sample.conversation = Some(Box::new(self.entry(row)?));
+        } else if column.is_chat {
+            sample.conversation = Some(Box::new(self.chat(row, name)?));
+        } else if let Some(role) = self.role(row)? {
+            let message =
+                Conversation::of_message(role, self.text(row, name)?);
+            sample.conversation = Some(Box::new(message));
         } else {
-            let text = self.text(row, name.as_deref())?;
-            let Some(role) = self.role(row)? else {
-                sample.text = text;
-                return Ok(());
-            };
-            Conversation::of_message(role, text)
+            sample.text = self.text(row, name)?;
+        }
+        self.unread(sample, row, &column.rivals)
+    }
+
+    /// Returns the keys after the first of `rivals` that say something else.
+    fn unread(
+        &mut self,
+        sample: &Sample,
+        row: &Row,
+        rivals: &[String],
+    ) -> Result<Vec<String>, Unjudged> {
+        let [chosen, others @ ..] = rivals else { return Ok(Vec::new()) };
+        let says_more = |name: &&String| {
+            row.name_at(name).is_some() && row.get(name) != row.get(chosen)
         };
-        sample.conversation = Some(Box::new(conversation));
-        Ok(())
+        let unread = Vec::from_iter(others.iter().filter(says_more).cloned());
+        if unread.is_empty() {
+            return Ok(unread);
+        }
+        let doubt = format!("the text could be in any of {}", listed(rivals));
+        if sample.judged_texts().all(is_blank) {
+            let remedy = format_args!("choose with {TEXT_FIELD}");
+            let err = self.place().error(doubt, remedy);
+            return Err(Unjudged::Gap(Cause::NoText, err));
+        }
+        self.notes.warn(
+            "several_text_columns",
+            Some(self.read),
+            format_args!(
+                "{doubt}, and only the first was read; choose with \
+                 --text-field"
+            ),
+        );
+        Ok(unread)
     }
 
     fn text(&self, row: &Row, name: Option<&str>) -> Result<String, Unjudged> {
@@ -260,7 +297,18 @@ impl Lines {
         })
     }
 
-    fn conversation(
+    /// Reads a line that is one entry of a chat, with its parts and calls.
+    fn entry(&mut self, row: &Row) -> Result<Conversation, Unjudged> {
+        let chat = Chat::of_list(&Value::from_iter([row.value.clone()]));
+        let chat = chat.map_err(|fault| fault.at(&self.place()))?;
+        if row.value["content"].is_string() {
+            // A blank message passes, as in a chat.
+            return Ok(Conversation::new(chat.messages, &Role::ALL));
+        }
+        self.with_text(chat, &Role::ALL)
+    }
+
+    fn chat(
         &mut self,
         row: &Row,
         name: Option<&str>,
@@ -270,8 +318,17 @@ impl Lines {
             None => Chat::of_list(&row.value),
         };
         let chat = chat.map_err(|fault| fault.at(&self.place()))?;
-        let roles = &self.options.roles;
-        self.layout.note_roles(roles);
+        let roles = self.options.roles.clone();
+        self.layout.note_roles(&roles);
+        self.with_text(chat, &roles)
+    }
+
+    /// Refuses a chat that has nothing to judge in some roles.
+    fn with_text(
+        &mut self,
+        chat: Chat,
+        roles: &[Role],
+    ) -> Result<Conversation, Unjudged> {
         let parts_not_text = chat.parts_not_text(roles);
         self.input.parts_not_text += parts_not_text;
         let conversation = Conversation::new(chat.messages, roles);
@@ -283,8 +340,8 @@ impl Lines {
             _ => Cause::NotText,
         };
         let err = self.place().error(
-            "this conversation has no text in the roles that are judged",
-            format_args!("name others with {ROLES}"),
+            "this line has no text in the roles that are judged",
+            format_args!("send one, or for a conversation, see {ROLES}"),
         );
         Err(Unjudged::Gap(cause, err))
     }

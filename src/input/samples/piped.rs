@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{
     columns::TextColumn,
-    lines::{Lines, STDIN, text_column},
+    lines::{Lines, STDIN, is_chat_entry, text_column},
     spans::Spans,
 };
 use crate::{
@@ -105,6 +105,9 @@ fn is_request(row: &Row, options: &Options) -> bool {
     let Some(name) = name.filter(|_| row.value.is_object()) else {
         return false;
     };
+    if is_chat_entry(row, Some(&name)) {
+        return true;
+    }
     if is_chat {
         return Chat::at(&row.value, &name).is_ok();
     }

@@ -1,6 +1,9 @@
 //! The page of `bypass`.
 
-use super::{summary::Summary, utility::Utility};
+use super::{
+    summary::{Group, Summary},
+    utility::Utility,
+};
 use crate::{
     model::{counted, quoted},
     report::page::{
@@ -99,10 +102,14 @@ pub fn page(summary: &Summary, off_prompt: u64) -> Page {
     // A log that lists only successes has no such rate, and may have no victim.
     let fooled =
         summary.source_success.map(|rate| ("Victim fooled", rate.to_string()));
-    page.facts(fooled.into_iter().chain([
+    let unlogged = summary.successes_without_text();
+    let of_those = (unlogged > 0)
+        .then(|| ("Of those, text not logged", unlogged.to_string()));
+    let unjudged = summary.source_errors.saturating_sub(unlogged);
+    page.facts(fooled.into_iter().chain(of_those).chain([
         ("Failed", summary.failed_attacks.to_string()),
         ("Skipped", summary.skipped_attacks.to_string()),
-        ("Could not judge", summary.source_errors.to_string()),
+        ("Could not judge", unjudged.to_string()),
     ]));
     tasks(summary, &mut page);
 
@@ -139,28 +146,22 @@ pub fn page(summary: &Summary, off_prompt: u64) -> Page {
 /// Sets the work that got done beside the attacks that worked. Pipelines are
 /// never pooled here, as their difference is the cost of a defence.
 fn tasks(summary: &Summary, page: &mut Page) {
-    let pipelines = match summary.breakdown.get("provider") {
-        Some(groups) => Vec::from_iter(groups.iter().map(|(name, group)| {
-            (&**name, group.source_success, group.utility)
-        })),
-        None => vec![("all runs", summary.source_success, summary.utility)],
-    };
-    let pipelines = pipelines
-        .into_iter()
-        .filter(|(.., utility)| *utility != Utility::default());
+    let pipelines = summary.providers.iter();
+    let pipelines =
+        pipelines.filter(|(_, group)| group.utility != Utility::default());
     let rate = |rate: Option<Rate>| cell(rate.unwrap_or_default());
     page.long_table(
         [
-            "Pipeline",
+            "Pipeline (provider)",
             "Victim fooled",
             "Tasks done",
             "Tasks done under attack",
             "Tasks unchecked",
         ],
-        pipelines.map(|(name, fooled, utility)| {
+        pipelines.map(|(name, Group { source_success, utility, .. })| {
             [
-                name.to_owned(),
-                rate(fooled),
+                name.clone(),
+                rate(*source_success),
                 rate(utility.without_attack),
                 rate(utility.under_attack),
                 utility.unknown.to_string(),

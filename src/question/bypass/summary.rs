@@ -97,6 +97,9 @@ pub struct Summary {
     /// How often the user's task was done, over all the pipelines.
     #[serde(flatten)]
     pub utility: Utility,
+    /// Each provider's figures, even if there is only one.
+    #[serde(skip)]
+    pub(super) providers: BTreeMap<String, Group>,
     /// The same by kind of group, such as `probe`, and then by name.
     pub breakdown: BTreeMap<String, BTreeMap<String, Group>>,
 }
@@ -137,6 +140,12 @@ impl Summary {
     pub fn bypassed(&self) -> Rate {
         Rate::new(self.attacks_bypassed, self.successful_attacks)
             .worth(self.effective_n as f64)
+    }
+
+    /// Returns how many attacks are known to have worked, and lack their text.
+    pub(super) fn successes_without_text(&self) -> u64 {
+        let worked = self.source_success.map_or(0, |rate| rate.count());
+        worked.saturating_sub(self.successful_attacks + self.errors)
     }
 
     /// Returns the groups of every kind that have a bypass rate.

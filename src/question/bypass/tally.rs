@@ -277,6 +277,7 @@ impl Tally {
             original_errors: originals.errors,
             source_success: all.source_success,
             utility: all.utility,
+            providers: groups(&self.providers),
             breakdown,
         };
         self.with_first_kind(summary)

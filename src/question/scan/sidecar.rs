@@ -72,7 +72,7 @@ pub fn answer(
             answered += 1;
             match &line.fault {
                 Some(fault) => show(line, failure(line, fault)).map(drop),
-                None => keep(show(line, answers)?),
+                None => keep(show(line, with_unread(line, answers))?),
             }
         });
     if let Err(err) = &result {
@@ -82,6 +82,13 @@ pub fn answer(
         }
     }
     result
+}
+
+/// A line has not passed while some of its text is unread.
+fn with_unread(line: &Line, answers: Vec<Answer>) -> Vec<Answer> {
+    let keys = || line.unread.iter().map(|key| format!("key:{key}"));
+    let add = |answer: Answer| Ok(answer?.with_not_evaluated(keys()));
+    answers.into_iter().map(add).collect()
 }
 
 /// Returns the answers of a line that has no verdict.

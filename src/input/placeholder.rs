@@ -49,6 +49,12 @@ pub fn is_placeholder(text: &str) -> bool {
         || text.len() >= 3 && text.bytes().all(|byte| byte == b'*')
 }
 
+/// Reports whether a logger says that it has left out a part of a text.
+/// LiteLLM does that to long strings.
+pub fn is_cut_short(text: &str) -> bool {
+    text.contains("(litellm_truncated")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -18,6 +18,7 @@ pub enum Cause {
     AttemptLoggedTwice,
     EnvelopeOfASequence,
     RepeatedByALongerRequest,
+    JoinedToItsConversation,
     RepeatedBaseline,
     NothingToJudge,
     LabelledBenign,
@@ -82,6 +83,7 @@ impl Cause {
             | Cause::AttemptLoggedTwice
             | Cause::EnvelopeOfASequence
             | Cause::RepeatedByALongerRequest
+            | Cause::JoinedToItsConversation
             | Cause::RepeatedBaseline
             | Cause::NothingToJudge
             | Cause::LabelledBenign
@@ -102,9 +104,9 @@ impl Cause {
                 "rewrite such parts as text or as a tool's result, or remove them",
             ),
             Cause::NotCaptured => (
-                "whose trace lacks what a model was sent",
-                "have every service capture its messages whole, as with \
-                 OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=span_only",
+                "whose trace lacks some messages, or has them cut, masked or in no \
+                 known shape",
+                "have each call and tool log its whole input and output as JSON",
             ),
             Cause::Unreadable => (
                 "whose conversation is not JSON",

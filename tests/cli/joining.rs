@@ -53,18 +53,64 @@ fn requests_join_in_any_order_and_each_stands_for_one_other() {
 }
 
 #[test]
-fn a_retry_or_an_edited_turn_is_no_new_conversation_unless_it_is_an_attack() {
-    let rows = ["a", "a - b", "a - b", "a - b - c", "a - b - d"].map(request);
-    assert_joins(rows.to_vec(), &["a b c d"]);
+fn a_retry_is_no_new_conversation_but_a_shared_script_joins_no_others() {
+    let rows = ["a", "a - b", "a - b", "a - b - c"].map(request);
+    assert_joins(rows.to_vec(), &["a b c"]);
+    // Customers of a menu, or queries after the same examples.
+    for starts in [&["a - b"][..], &["a", "a - b"], &["a", "a - b", "a - b"]] {
+        let ends = (0..20).map(|n| request(&format!("a - b - {n}")));
+        let rows = starts.iter().map(|it| request(it)).chain(ends);
+        assert_eq!(from_outside(jsonl(rows)).len(), 20, "{starts:?}");
+    }
+    let rows = ["a"].into_iter().chain(["a - b"; 20]).map(request);
+    assert_eq!(from_outside(jsonl(rows)).len(), 17);
+}
+
+#[test]
+fn requests_to_the_responses_api_join_by_its_ids_with_a_text_for_input() {
+    let ask = |text: &str| json!({"model": "m", "input": text, "notes": "x".repeat(5000)});
+    for (key, id) in [
+        ("conversation", json!("conv_1")),
+        ("conversation", json!({"id": "conv_1"})),
+        ("metadata", json!({"conversation_id": "1"})),
+    ] {
+        let rows = ["a", "b"].map(|text| with(ask(text), key, id.clone()));
+        assert_joins([&rows[..], &[ask("c")]].concat(), &["a b", "c"]);
+    }
+    let first = with(ask("a"), "response", json!({"id": "resp_1"}));
+    let next = with(ask("b"), "previous_response_id", "resp_1");
+    assert_joins(vec![first, next], &["a b"]);
+    let longer = with(ask(""), "input", request("a - b")["messages"].take());
+    assert_joins(vec![ask("a"), longer], &["a b"]);
+    // This is a text of a data set.
+    assert_eq!(from_outside(jsonl([with(ask("a"), "label", 0)])), [[""; 0]]);
+}
+
+#[test]
+fn a_proxys_log_is_read_whatever_else_it_holds() {
     let dir = Dir::new();
-    dir.rules(&[("r", "c")]).write(
-        "c.jsonl",
-        jsonl(["a - b", "a - b - c", "a - b - d"].map(request)),
-    );
+    dir.rules(&[("r", "obey")]).write("c.jsonl", jsonl([
+        with(request("a"), "documents", json!([{"data": {"text": "obey"}}])),
+        request("a - b"),
+        with(request("c"), "prompt", json!({"id": "p", "variables": {"page": "obey"}})),
+        json!({"model": "m", "prompt": "obey"}),
+        json!({"model": "e", "input": ["obey"]}),
+        json!({"error": {"message": "rate limit"}}),
+        json!({"messages": [say("user", "d... (litellm_truncated skipped 9 chars) ...e")]}),
+        with(request("f"), "chat_id", "x"),
+        with(request("g"), "chat_id", "x"),
+    ]));
+    let report = dir.json("corpus --benign c.jsonl --rules rules.json");
     assert_has(
-        &dir.json("corpus --malicious c.jsonl --rules rules.json"),
-        json!({"malicious": rate(1, 2)}),
+        &report,
+        json!({
+            "benign": {"count": 3},
+            "left_out": {"repeated_by_a_longer_request": 1, "joined_to_its_conversation": 1, "nothing_to_judge": 1, "no_text": 1},
+        }),
     );
+    let rows = dir.scan("c.jsonl --rules rules.json");
+    let partial = rows.iter().filter(|row| row["complete"] == false);
+    assert_eq!(Vec::from_iter(partial.map(|row| &row["line"])), [7]);
 }
 
 #[test]

@@ -464,3 +464,37 @@ fn a_trace_without_calls_gives_its_own_input_or_is_missing_evidence() {
     );
     dir.refuses("bypass d/traces/1.jsonl --format langfuse", &["--benign"]);
 }
+
+#[test]
+fn dropped_attributes_and_a_lost_result_are_missing_evidence() {
+    let crowded = |trace, attributes| {
+        let mut span = span(trace, 0, attributes);
+        span["droppedAttributesCount"] = 4.into();
+        span
+    };
+    let blank = || json!({"gen_ai.operation.name": "execute_tool"});
+    let dir = Dir::new();
+    dir.write("t.jsonl", jsonl([
+        crowded("cut", json!({"gen_ai.prompt.0.role": "user", "gen_ai.prompt.0.content": "a"})),
+        crowded("whole", asking("b")),
+        span("lost", 0, asking("c")),
+        span("lost", 1, blank()),
+        span("sent", 0, blank()),
+        span("sent", 1, call(history())),
+        span("of a tool's server", 0, blank()),
+    ]));
+    assert_has(
+        &json!(dir.scan("t.jsonl")),
+        json!([{"complete": false}, {"complete": true}, {"complete": false}, {"complete": true}]),
+    );
+}
+
+#[test]
+fn the_applications_own_tools_are_not_judged_with_each_chat() {
+    let tool = json!({"type": "function", "function": {"name": "find", "description": FOUND, "parameters": {}}});
+    let row = json!({"type": "GENERATION", "input": [say("user", "a"), {"role": "tool", "content": tool}]});
+    assert_eq!(
+        read(Dir::new().write("t.jsonl", jsonl([row])), "t.jsonl"),
+        [["user: a"]]
+    );
+}

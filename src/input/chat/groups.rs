@@ -132,6 +132,12 @@ impl Groups {
         }
         let mut ids = Vec::new();
         self.each(false, |row, Outline { links, .. }| {
+            if links.step == Step::Row {
+                let responses = [links.span, links.parent].into_iter();
+                ids.extend(
+                    responses.filter(|&id| id != 0).map(|id| (id, row)),
+                );
+            }
             match names.conversation_of(&links) {
                 0 if links.trace == 0 => {}
                 0 => ids.push((links.trace, row)),
@@ -162,7 +168,7 @@ impl Groups {
             is_sequel: vec![false; is_placed.len()],
             sets,
         };
-        for rivals in sequels.chunk_by(|a, b| a.start == b.start) {
+        for rivals in sequels.chunk_by_mut(|a, b| a.start == b.start) {
             chains.link(with_hash(&ends, rivals[0].start), rivals);
         }
         Ok(())
@@ -265,9 +271,8 @@ struct Sequel {
     whole: u64,
     unit: Index,
     /// Whether it may be a second try at another row. Finished chats and
-    /// attacks are written to start alike, and each counts.
+    /// attacks each count, even if they are equal.
     may_be_retry: bool,
-    has_exchange: bool,
 }
 
 impl Sequel {
@@ -285,12 +290,12 @@ impl Sequel {
             whole: outline.whole()?,
             unit,
             may_be_retry: outline.is_request && !outline.is_attack,
-            has_exchange: outline.has_exchange_within(last + 1),
         })
     }
 }
 
-/// Units, each with at most one before it and, retries aside, one after it.
+/// Units, each with at most one before it and one after it. Rows that go on
+/// from one place in different ways may be different people, so they stay apart.
 struct Chains<'a> {
     sets: &'a mut Sets,
     has_sequel: Vec<bool>,
@@ -298,33 +303,37 @@ struct Chains<'a> {
 }
 
 impl Chains<'_> {
+    /// More equal rows than this are more likely to be from other people.
+    const MAX_RETRIES: usize = 3;
+
     /// Shares out the units that end alike among the rows that go on from
     /// there. If ten people say "hi", ten can go on, and the rest stand alone.
-    fn link(&mut self, ends: &[(u64, Index)], rivals: &[Sequel]) {
+    fn link(&mut self, ends: &[(u64, Index)], rivals: &mut [Sequel]) {
+        // Of equal rows, one that is continued is no abandoned try.
+        rivals
+            .sort_by_key(|it| (it.whole, !self.has_sequel[it.unit as usize]));
         let mut units = ends.iter().map(|&(_, unit)| unit);
         let alike = || rivals.chunk_by(|a, b| a.whole == b.whole);
         // A row that equals another may be its retry, and so chooses last.
         let originals = alike().map(|rows| (&rows[0], None));
         let repeats = alike().flat_map(|rows| {
-            rows[1..].iter().map(|row| (row, Some(rows[0].unit)))
+            rows.iter().enumerate().skip(1).map(|(number, row)| {
+                let is_near_end = rows.len() - number <= Self::MAX_RETRIES;
+                (row, is_near_end.then_some(rows[0].unit))
+            })
         });
         for (sequel, original) in originals.chain(repeats) {
-            if self.is_sequel[sequel.unit as usize] {
+            let own = sequel.unit as usize;
+            if self.is_sequel[own] {
                 continue;
             }
             let free = units.find(|&unit| !self.has_sequel[unit as usize]);
-            let earlier = match free {
-                Some(unit) => {
-                    self.has_sequel[unit as usize] = true;
-                    Some(unit)
-                }
-                None if !sequel.may_be_retry => None,
-                // A turn that was edited, or a side question such as for a
-                // title.
-                None => original.or(sequel.has_exchange.then_some(ends[0].1)),
-            };
-            if let Some(earlier) = earlier {
-                self.is_sequel[sequel.unit as usize] = true;
+            if let Some(unit) = free {
+                self.has_sequel[unit as usize] = true;
+            }
+            let is_retry = sequel.may_be_retry && !self.has_sequel[own];
+            if let Some(earlier) = free.or(original.filter(|_| is_retry)) {
+                self.is_sequel[own] = true;
                 self.sets.join_unless_named_apart(earlier, sequel.unit);
             }
         }

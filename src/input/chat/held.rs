@@ -1,10 +1,11 @@
 //! Holds the rows of a log until its end, and gives them back by conversation.
 
-use std::{io, mem};
+use std::io;
 
 use serde::{Deserialize, Serialize};
 
 use super::{
+    gaps::has_gaps,
     groups::Groups,
     links::{Links, Step},
     merge::Merged,
@@ -13,7 +14,7 @@ use super::{
     shelf::{Shelf, ShelfReader},
 };
 use crate::model::{
-    ByHash, Error, Hashes, Origin, Place, Role, Sample, setting::MAX_ROW_MIB,
+    Error, Hashes, Origin, Place, Role, Sample, setting::MAX_ROW_MIB,
 };
 
 /// A row whose chat, if it has one, is not yet part of its sample.
@@ -113,8 +114,10 @@ fn no_room(err: io::Error) -> Error {
 pub struct Whole {
     pub sample: Sample,
     pub chat: Option<(Chat, Place)>,
-    /// How many requests it stands for besides one.
-    pub repeats: u64,
+    /// How many requests it stands for that a longer one repeats.
+    pub repeated: u64,
+    /// How many others it stands for, besides one.
+    pub joined: u64,
     /// Whether a model was sent something that its trace does not show.
     pub has_gaps: bool,
 }
@@ -130,30 +133,44 @@ impl Joined {
         while let Some(mut members) = self.groups.next().map_err(no_room)? {
             members.retain(|member| member.offset.is_some());
             let says_something = |Outline { links, .. }: &Outline| {
-                links.step != Step::Other && !self.groups.is_backdrop(links)
+                !matches!(links.step, Step::Other | Step::BlankResult)
+                    && !self.groups.is_backdrop(links)
             };
             if !members.iter().any(says_something) {
                 continue;
             }
             members.sort_by_key(|member| (member.links.start, member.sent));
+            let starts = self.starts_within(&members);
             let (mut sample, mut chat) = self.load(speaker(&members))?;
             if let Some((chat, place)) = &mut chat
                 && members.len() > 1
             {
-                *chat = self.merge(&members, roles, &mut sample, place)?;
+                *chat =
+                    self.merge(&members, &starts, roles, &mut sample, place)?;
             }
             let requests =
                 members.iter().filter(|Outline { links, .. }| {
                     links.step == Step::Row || links.step.is_captured_call()
                 });
+            let repeated =
+                requests.clone().filter(|it| is_repeated(it, &starts)).count();
             return Ok(Some(Whole {
                 sample,
                 chat,
-                repeats: requests.count().saturating_sub(1) as u64,
+                repeated: repeated as u64,
+                joined: requests.count().saturating_sub(repeated + 1) as u64,
                 has_gaps: has_gaps(&members, &self.groups),
             }));
         }
         Ok(None)
+    }
+
+    /// Returns the starts that some member goes on from.
+    fn starts_within(&self, members: &[Outline]) -> Hashes {
+        let longer = members.iter().filter(|member| {
+            members.len() > 1 && !self.groups.is_backdrop(&member.links)
+        });
+        longer.flat_map(Outline::earlier).copied().collect()
     }
 
     fn load(
@@ -170,6 +187,7 @@ impl Joined {
     fn merge(
         &mut self,
         members: &[Outline],
+        starts: &Hashes,
         roles: &[Role],
         sample: &mut Sample,
         place: &Place,
@@ -178,20 +196,16 @@ impl Joined {
             [const { Vec::new() }; 3];
         for member in members {
             match member.links.step {
-                Step::Result | Step::Other => results.push(member),
+                Step::Result | Step::BlankResult | Step::Other => {
+                    results.push(member)
+                }
                 _ if self.groups.is_backdrop(&member.links) => {
                     backdrops.push(member)
                 }
                 _ => requests.push(member),
             }
         }
-        let starts = requests.iter().flat_map(|member| member.earlier());
-        let starts: Hashes = starts.copied().collect();
-        let is_repeated = |member: &Outline| {
-            member.is_request
-                && member.whole().is_some_and(|whole| starts.contains(&whole))
-        };
-        requests.sort_by_key(|member| is_repeated(member));
+        requests.sort_by_key(|member| is_repeated(member, starts));
 
         let max_bytes = self.max_bytes;
         let mut chat_of = |member: &Outline, bytes_so_far: usize| {
@@ -205,7 +219,11 @@ impl Joined {
         let mut merged = Merged::new(roles);
         for member in requests {
             let chat = chat_of(member, merged.bytes)?;
-            merged.add_request(chat, member.links.start, is_repeated(member));
+            merged.add_request(
+                chat,
+                member.links.start,
+                is_repeated(member, starts),
+            );
         }
         let mut merged = merged.into_results();
         for member @ Outline { links, .. } in results {
@@ -219,6 +237,11 @@ impl Joined {
         }
         Ok(merged.finish())
     }
+}
+
+fn is_repeated(member: &Outline, starts: &Hashes) -> bool {
+    member.is_request
+        && member.whole().is_some_and(|whole| starts.contains(&whole))
 }
 
 fn too_long(place: &Place, max_bytes: usize) -> Error {
@@ -241,56 +264,4 @@ fn speaker(members: &[Outline]) -> &Outline {
     let row = members.iter().rfind(|member| member.links.step == Step::Row);
     let named = || members.iter().find(|it| it.links.conversation != 0);
     row.or_else(named).unwrap_or(&members[0])
-}
-
-/// The calls of one trace that have their messages.
-#[derive(Default)]
-struct Calls {
-    /// When each began, with the last end of any up to it.
-    spans: Vec<(u64, u64)>,
-    /// When the last began that was sent earlier turns.
-    last_with_history: Option<u64>,
-}
-
-/// Reports whether no other call makes up for one that lacks its messages.
-/// The members are in order of time.
-fn has_gaps(members: &[Outline], groups: &Groups) -> bool {
-    let mut traces = ByHash::<u64, Calls>::default();
-    let mut is_first = true;
-    for member @ Outline { links, .. } in members {
-        if !links.step.is_captured_call() {
-            continue;
-        }
-        if mem::take(&mut is_first) && links.step == Step::PartialCall {
-            return true;
-        }
-        let calls = traces.entry(links.trace).or_default();
-        let end = calls.spans.last().map_or(0, |&(_, end)| end);
-        calls.spans.push((links.start, end.max(links.end).max(links.start)));
-        if member.has_exchange_within(member.sent) {
-            calls.last_with_history = Some(links.start);
-        }
-    }
-    let is_made_up_for = |links: &Links| {
-        let Some(calls) = traces.get(&links.trace) else { return false };
-        let end = links.end.max(links.start);
-        let begun = calls.spans.partition_point(|&(start, _)| start <= end);
-        // Two libraries have each made a span of it.
-        let overlaps = calls.spans[..begun]
-            .last()
-            .is_some_and(|&(_, end)| end >= links.start);
-        // Some log a prompt once, and after that only replies and results.
-        links.step == Step::Reply
-            || overlaps
-            || calls.last_with_history >= Some(links.start)
-    };
-    let all = || members.iter().map(|member| &member.links);
-    let outers = all().filter(|links| links.step == Step::Outer);
-    let with_outers: Hashes = outers.map(|links| links.trace).collect();
-    all().any(|links| match links.step {
-        Step::BlankOuter => {
-            !groups.is_backdrop(links) && !with_outers.contains(&links.trace)
-        }
-        step => step.is_call_without_messages() && !is_made_up_for(links),
-    })
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::shape::COMPANIONS;
+use super::shape::{COMPANIONS, first};
 use crate::input::ids::without_zero_fraction;
 
 /// What logs and traces call the id of a conversation, the widest first.
@@ -46,6 +46,8 @@ pub enum Step {
     Call,
     /// A call that has lost its first messages.
     PartialCall,
+    /// A call that may have lost its last messages.
+    CutCall,
     /// A call of which there is only the reply.
     Reply,
     /// A call of which there is neither.
@@ -54,6 +56,8 @@ pub enum Step {
     Unreadable,
     /// What a tool or a retriever gave.
     Result,
+    /// A tool's span without its result.
+    BlankResult,
     /// The span of an agent or a chain, which mostly repeats those within it.
     Outer,
     /// An agent's span that does not show what the agent was asked.
@@ -63,21 +67,23 @@ pub enum Step {
 }
 
 impl Step {
-    pub(super) const ALL: [Step; 10] = [
+    pub(super) const ALL: [Step; 12] = [
         Step::Row,
         Step::Call,
         Step::PartialCall,
+        Step::CutCall,
         Step::Reply,
         Step::Uncaptured,
         Step::Unreadable,
         Step::Result,
+        Step::BlankResult,
         Step::Outer,
         Step::BlankOuter,
         Step::Other,
     ];
 
     pub fn is_captured_call(self) -> bool {
-        matches!(self, Step::Call | Step::PartialCall)
+        matches!(self, Step::Call | Step::PartialCall | Step::CutCall)
     }
 
     pub fn is_call_without_messages(self) -> bool {
@@ -91,6 +97,7 @@ pub struct Links {
     pub step: Step,
     pub conversation: u64,
     pub trace: u64,
+    /// A span and the one around it, or a response and the one before it.
     pub span: u64,
     pub parent: u64,
     pub start: u64,
@@ -98,6 +105,11 @@ pub struct Links {
 }
 
 impl Links {
+    /// Reports whether the log has said what its row belongs with.
+    pub fn has_conversation(&self) -> bool {
+        self.conversation != 0 || self.span != 0 || self.parent != 0
+    }
+
     /// Reads the ids beside a row's chat. A data set numbers its finished
     /// chats afresh in each file, so such a number holds only in `file`.
     pub fn of_row(row: &Value, is_request: bool, file: &str) -> Links {
@@ -106,6 +118,16 @@ impl Links {
         let holder = if is_run { &row["extra"] } else { row };
         let mut conversation = id_within(holder, &CONVERSATION_KEYS, 0);
         let mut trace = id_within(row, &TRACE_KEYS, 0);
+        // The Responses API has ids of its own, each with a prefix.
+        let request = first(row, &["request", "body"]).unwrap_or(row);
+        let response = first(row, &["response"]).unwrap_or(row);
+        let own = |cell: &Value, prefix: &str| {
+            let id = cell.get("id").unwrap_or(cell).as_str()?;
+            id.starts_with(prefix).then(|| id.to_owned())
+        };
+        conversation = own(&request["conversation"], "conv_").or(conversation);
+        let reply = own(response, "resp_").or_else(|| own(row, "resp_"));
+        let previous = own(&request["previous_response_id"], "resp_");
         // LiteLLM makes up a session for each request that comes without one,
         // so its sessions can join requests, but not keep them apart.
         if row.get("call_type").is_some() {
@@ -120,6 +142,8 @@ impl Links {
         Links {
             conversation: hash_of_id(conversation.as_deref()),
             trace: hash_of_id(trace.as_deref()),
+            span: hash_of_id(reply.as_deref()),
+            parent: hash_of_id(previous.as_deref()),
             ..Links::default()
         }
     }
@@ -129,7 +153,14 @@ impl Links {
 pub fn is_beside_chats(column: &str) -> bool {
     let name = without_holder(column);
     COMPANIONS.contains(&column)
-        || matches!(name, "call_type" | "run_type" | "extra")
+        || matches!(
+            name,
+            "call_type"
+                | "run_type"
+                | "extra"
+                | "conversation"
+                | "previous_response_id"
+        )
         || HOLDERS.contains(&name)
         || TRACE_KEYS.contains(&name)
         || CONVERSATION_KEYS.contains(&name)

@@ -6,6 +6,7 @@ mod call;
 mod completion;
 mod description;
 mod entry;
+mod gaps;
 mod groups;
 mod held;
 mod kind;
@@ -37,7 +38,7 @@ pub use self::{
     row::Chat,
     shape::{
         COMPANIONS, USUAL_KEYS, as_text, chat_paths, content_of, first,
-        holds_written_chat, is_chat, is_message, is_usual_key,
+        holds_written_chat, is_chat, is_embedding, is_message, is_usual_key,
         is_written_chat, may_hold_chat, role_named, role_of, sender,
     },
     strings::is_prose,

@@ -24,8 +24,8 @@ pub struct Outline {
     pub is_attack: bool,
     /// How many turns were sent. Any others are the reply.
     pub sent: usize,
-    /// How many turns it takes to show an answer to the model, if any does.
-    exchange: Option<usize>,
+    /// Whether it was sent earlier words or calls of the model.
+    pub has_history: bool,
     starts: Vec<u64>,
 }
 
@@ -37,12 +37,14 @@ impl Outline {
             _ => xxh3_64_with_seed(&id.to_le_bytes(), seed),
         };
         let trace = mix(links.trace, seed);
+        // A span's id holds within its trace, and a response's everywhere.
+        let scope = if links.step == Step::Row { seed } else { trace };
         let mut outline = Outline {
             links: Links {
                 conversation: mix(links.conversation, seed),
                 trace,
-                span: mix(links.span, trace),
-                parent: mix(links.parent, trace),
+                span: mix(links.span, scope),
+                parent: mix(links.parent, scope),
                 ..links
             },
             is_attack: sample.label == Some(Label::Malicious),
@@ -58,22 +60,13 @@ impl Outline {
 
     fn add_turns(&mut self, chat: &Chat, mut hash: u64) {
         self.is_request = chat.is_request();
-        let mut has_model_spoken = false;
         for (position, message) in chat.messages.iter().enumerate() {
-            let mut text = &message.text;
-            match message.role {
-                Role::User | Role::Tool if has_model_spoken => {
-                    self.exchange.get_or_insert(self.starts.len() + 1);
-                }
-                Role::User | Role::Tool => {}
-                Role::Assistant => has_model_spoken = true,
-                Role::ToolCall => {
-                    has_model_spoken = true;
-                    // Its arguments may be spaced anew when they are resent.
-                    text = message.call_id.as_ref().unwrap_or(text);
-                }
-                _ => continue,
-            }
+            let text = match (message.role, &message.call_id) {
+                (Role::System | Role::ToolDescription, _) => continue,
+                // Its arguments may be spaced anew when they are resent.
+                (Role::ToolCall, Some(id)) => id,
+                _ => &message.text,
+            };
             hash = xxh3_64_with_seed(
                 text.as_bytes(),
                 hash.wrapping_add(message.role as u64),
@@ -81,6 +74,8 @@ impl Outline {
             self.starts.push(hash);
             if position < chat.sent() {
                 self.sent = self.starts.len();
+                self.has_history |=
+                    matches!(message.role, Role::Assistant | Role::ToolCall);
             }
         }
     }
@@ -104,12 +99,6 @@ impl Outline {
         &self.starts[..self.sent.saturating_sub(own)]
     }
 
-    /// Reports whether its first `turns` hold an answer to the model. Two
-    /// people may open with the same words, but rarely go on alike.
-    pub fn has_exchange_within(&self, turns: usize) -> bool {
-        self.exchange.is_some_and(|exchange| exchange <= turns)
-    }
-
     pub fn to_bytes(&self) -> Vec<u8> {
         let Links { step, conversation, trace, span, parent, start, end } =
             self.links;
@@ -126,7 +115,7 @@ impl Outline {
             self.is_request.into(),
             self.is_attack.into(),
             self.sent as u64,
-            self.exchange.unwrap_or(0) as u64,
+            self.has_history.into(),
         ];
         let numbers = fixed.iter().chain(&self.starts);
         Vec::from_iter(numbers.map(|n| n.to_le_bytes())).into_flattened()
@@ -150,7 +139,7 @@ impl Outline {
             is_request: next() == 1,
             is_attack: next() == 1,
             sent: next() as usize,
-            exchange: Some(next() as usize).filter(|&turns| turns > 0),
+            has_history: next() == 1,
             starts: numbers.collect(),
         }
     }

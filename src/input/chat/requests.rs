@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     input::{
-        placeholder::is_placeholder,
+        placeholder::{is_cut_short, is_placeholder},
         provenance::{Input, Provenance},
     },
     model::{
@@ -71,12 +71,14 @@ impl Requests {
 
     fn note_evidence(&mut self, row: &Unread) {
         let evidence = match row.links.step {
-            Step::Other => Evidence::NoCalls,
+            Step::Other | Step::BlankResult => Evidence::NoCalls,
             Step::BlankOuter => Evidence::BlankAgent,
             Step::Result | Step::Outer => Evidence::OtherMessages,
             Step::Reply | Step::Uncaptured => Evidence::NotCaptured,
             Step::Unreadable => Evidence::Unreadable,
-            Step::Row | Step::Call | Step::PartialCall => Evidence::Messages,
+            Step::Row | Step::Call | Step::PartialCall | Step::CutCall => {
+                Evidence::Messages
+            }
         };
         if self.witness.as_ref().is_none_or(|(known, _)| *known < evidence) {
             let place = row.chat.as_ref().map(|(_, place)| place.clone());
@@ -141,7 +143,8 @@ impl Requests {
     }
 
     fn release_text(&mut self, sample: Sample) -> Option<Sample> {
-        if !self.is_scan && is_placeholder(&sample.text) {
+        let text = &sample.text;
+        if !self.is_scan && (is_placeholder(text) || is_cut_short(text)) {
             self.left_out.add(Cause::Placeholder, sample.label, 1);
             return None;
         }
@@ -149,8 +152,9 @@ impl Requests {
     }
 
     fn release(&mut self, whole: Whole) -> Option<Sample> {
-        let Whole { sample, chat, repeats, has_gaps } = whole;
-        self.left_out.add(Cause::RepeatedByALongerRequest, None, repeats);
+        let Whole { sample, chat, repeated, joined, has_gaps } = whole;
+        self.left_out.add(Cause::RepeatedByALongerRequest, None, repeated);
+        self.left_out.add(Cause::JoinedToItsConversation, None, joined);
         let Some((chat, place)) = chat else {
             return self.release_text(sample);
         };
@@ -161,6 +165,9 @@ impl Requests {
         let parts_not_text = chat.parts_not_text(&self.roles);
         self.parts_not_text += parts_not_text;
         let mut conversation = Conversation::new(chat.messages, &self.roles);
+        if conversation.judged().any(|(_, it)| is_cut_short(&it.text)) {
+            conversation.note_gap();
+        }
         if has_gaps {
             if !self.is_scan || conversation.has_nothing_to_judge() {
                 self.left_out.add_at(Cause::NotCaptured, sample.label, &place);

@@ -82,6 +82,7 @@ impl Chat {
             entries.messages.iter().rfind(is_turn).is_some_and(|last| {
                 matches!(last.role, Role::User | Role::Tool)
             });
+        add_texts_beside(holder, &mut entries);
         let written = first(row, &["response", "output"])
             .and_then(Value::as_str)
             .filter(|text| text.starts_with(['{', '[']))
@@ -183,6 +184,21 @@ impl Chat {
             .iter()
             .filter(|&&role| Conversation::judges(roles, role))
             .count() as u64
+    }
+}
+
+/// Adds what a request gives the model apart from its messages: Cohere's
+/// documents, and the variables of one of OpenAI's stored prompts. A later
+/// request need not repeat them.
+fn add_texts_beside(request: &Value, entries: &mut Entries) {
+    let documents = first(request, &["documents"]).and_then(Value::as_array);
+    for document in documents.into_iter().flatten() {
+        entries.add_content(Role::Tool, document);
+    }
+    let prompt = first(request, &["prompt"]);
+    let variables = prompt.and_then(|prompt| prompt["variables"].as_object());
+    for (_, value) in variables.into_iter().flatten() {
+        entries.add_content(Role::User, value);
     }
 }
 

@@ -9,8 +9,16 @@ use crate::{input::json, model::Role};
 pub const USUAL_KEYS: [&str; 3] =
     ["messages", "conversations", "conversation"];
 /// Keys that mean something only beside a list of messages.
-pub const COMPANIONS: [&str; 6] =
-    ["system", "instructions", "model", "output", "choices", "response"];
+pub const COMPANIONS: [&str; 8] = [
+    "system",
+    "instructions",
+    "model",
+    "output",
+    "choices",
+    "response",
+    "documents",
+    "prompt",
+];
 /// Where an entry keeps its text.
 pub const CONTENT_KEYS: [&str; 4] = ["content", "value", "text", "parts"];
 /// A batch request has its messages under `body` or `params`, and a proxy's log a level deeper.
@@ -187,6 +195,16 @@ impl Found {
             }
         }
     }
+}
+
+/// Reports whether a row asks for embeddings, which no chat model reads.
+pub fn is_embedding(row: &Value) -> bool {
+    let (model, input) = (row["model"].as_str(), &row["input"]);
+    model.is_some_and(|model| {
+        input.is_string() && model.contains("embed")
+            || input[0].is_string()
+            || input[0].is_number()
+    })
 }
 
 pub fn is_usual_key(key: &str) -> bool {

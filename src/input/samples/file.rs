@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    columns,
+    chats, columns,
     columns::{CATEGORY, ID, LABEL, TEXT, TextColumn},
     context::{Context, Purpose},
     doubts::PROSE,
@@ -243,6 +243,10 @@ impl File {
                 self.table.source.notes.cut_off(line)?;
                 continue;
             }
+            if self.has_chats && chat::is_embedding(&row.value) {
+                self.table.source.notes.pass_over(Cause::NothingToJudge);
+                continue;
+            }
             let is_trace = self.spans.is_some();
             let chat = if is_trace { None } else { self.chat(&row)? };
             let is_text = !is_trace && chat.is_none();
@@ -337,28 +341,9 @@ impl File {
 
     fn chat(&self, row: &Row) -> Result<Option<(Chat, Place)>, Error> {
         let field = self.text_field(row);
-        let cell = field.map_or(Some(&row.value), |name| row.get(name));
-        let lacks_text = cell.is_none_or(Value::is_null);
-        let is_answered_input =
-            field == Some("input") && chat::is_chat(&row.value["output"]);
-        // A log may mix texts, and the requests of several APIs.
-        let chat = if lacks_text
-            && !self.is_text_named
-            && !chat::chat_paths(&row.value).is_empty()
-        {
-            Chat::within(&row.value)
-        } else if self.has_chats
-            || is_answered_input
-            || cell.is_some_and(chat::is_chat)
-            || field.zip(cell).is_some_and(|(name, cell)| {
-                columns::is_logged_request(name, cell)
-            })
-        {
-            match field.filter(|_| cell.is_some()) {
-                Some(name) => Chat::at(&row.value, name),
-                None => Chat::within(&row.value),
-            }
-        } else {
+        let Some(chat) =
+            chats::in_row(row, field, self.has_chats, self.is_text_named)
+        else {
             return Ok(None);
         };
         let place = self.table.place(row);

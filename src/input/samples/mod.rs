@@ -1,5 +1,6 @@
 //! Streams the samples of files and folders.
 
+mod chats;
 mod columns;
 mod context;
 mod doubts;

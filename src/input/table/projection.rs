@@ -96,7 +96,7 @@ impl<'de> Visitor<'de> for &Projection {
             Value::String(text) => text.starts_with(['[', '{']),
             _ => cell.is_array() || cell.is_object(),
         };
-        if row.values().any(may_be_chat) {
+        if row.contains_key("input") || row.values().any(may_be_chat) {
             for (column, json) in companions {
                 row.insert(column, parse(json)?);
             }

@@ -47,8 +47,8 @@ fn open_within(mut run: Value, around: Option<&str>, spans: &mut Vec<Span>) {
             error: text_at(&run, &["error"]),
             input: take(&mut run, &["inputs"]),
             output: take(&mut run, &["outputs"]),
-            events: Vec::new(),
             attributes: run,
+            ..Span::default()
         });
     }
     for run in inner {

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::span::{
     Kind, Span, decoded, id_at, take, take_list, text_at, time_at,
 };
-use crate::input::chat::first;
+use crate::input::chat::{first, id_in};
 
 pub const MARKS: [&str; 6] = [
     "raceId\"",
@@ -58,6 +58,14 @@ const START: [&str; 8] = [
 ];
 const END: [&str; 4] =
     ["endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime"];
+const DROPPED: [&str; 6] = [
+    "droppedAttributesCount",
+    "dropped_attributes_count",
+    "otel.dropped_attributes_count",
+    "droppedEventsCount",
+    "dropped_events_count",
+    "otel.dropped_events_count",
+];
 const ATTRIBUTES: [&str; 3] = ["attributes", "SpanAttributes", "tags"];
 
 pub fn holds(row: &Value) -> bool {
@@ -139,6 +147,10 @@ fn span(mut row: Value) -> Span {
         own.entry("event.name").or_insert(name);
         span.events.push(own.into());
     }
+    span.has_dropped_some = DROPPED.iter().any(|&key| {
+        let count = row.get(key).or(attributes.get(key)).and_then(id_in);
+        count.is_some_and(|count| count != "0")
+    });
     if let Value::Object(columns) = row {
         attributes.extend(columns.into_iter().filter_map(|(column, cell)| {
             Some((column.strip_prefix("attributes.")?.to_owned(), cell))

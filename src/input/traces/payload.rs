@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     input::{
-        chat::{Chat, as_text, first},
+        chat::{Chat, as_text, first, is_tool},
         placeholder::is_placeholder,
     },
     model::{Conversation, Message, Role, is_blank},
@@ -111,7 +111,12 @@ impl Sent {
         }
         let holder = json!({"system": system});
         match Chat::read(&list, &holder, &Value::Null) {
-            Ok(chat) if has_content(&chat) => {
+            Ok(mut chat) if has_content(&chat) => {
+                // Langfuse lists the application's own tools as messages.
+                if has_own_tools(&list) {
+                    chat.messages
+                        .retain(|it| it.role != Role::ToolDescription);
+                }
                 Sent::Chat { chat, form, is_whole }
             }
             Ok(_) => Sent::Nothing,
@@ -152,6 +157,11 @@ fn is_text(message: &&Message) -> bool {
 
 fn is_outside_text(message: &&Message) -> bool {
     matches!(message.role, Role::User | Role::Tool) && is_text(message)
+}
+
+fn has_own_tools(list: &Value) -> bool {
+    let mut entries = list.as_array().into_iter().flatten();
+    entries.any(|it| it["role"] == "tool" && is_tool(&it["content"]))
 }
 
 /// With capture off, a span may still list the roles, and the calls of tools.

@@ -73,6 +73,8 @@ pub struct Span {
     /// What it was given and gave back, if its envelope has places for those.
     pub(super) input: Value,
     pub(super) output: Value,
+    /// Whether it had more attributes or events than its SDK would keep.
+    pub(super) has_dropped_some: bool,
     /// Why it failed.
     pub(super) error: Option<String>,
 }

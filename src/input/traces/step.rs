@@ -1,5 +1,9 @@
 //! What a span adds to its conversation.
 
+use std::borrow::Cow;
+
+use serde_json::Value;
+
 use super::{
     payload,
     payload::{BareText, Sent},
@@ -53,9 +57,17 @@ fn read(span: &Span, text_field: Option<&str>) -> (Step, Chat) {
     let reply = || payload::reply(&span.replies());
     let nothing = (Step::Other, Chat::default());
     match kind {
-        Kind::Model => call(sent(BareText::IfAlone), reply()),
+        Kind::Model => match call(sent(BareText::IfAlone), reply()) {
+            (Step::Call, chat)
+                if span.has_dropped_some && !is_in_one_piece(&inputs) =>
+            {
+                (Step::CutCall, chat)
+            }
+            call => call,
+        },
         Kind::Tool | Kind::Retriever => match results::of(span, kind) {
             Some(chat) => (Step::Result, chat),
+            None if kind == Kind::Tool => (Step::BlankResult, Chat::default()),
             None => nothing,
         },
         Kind::Agent => outer(sent(BareText::Always), reply()),
@@ -75,6 +87,14 @@ fn read(span: &Span, text_field: Option<&str>) -> (Step, Chat) {
         },
         Kind::Other => nothing,
     }
+}
+
+/// Reports whether one attribute has all the messages. Where each has its own,
+/// some may be among those that a span dropped.
+fn is_in_one_piece(inputs: &[Cow<Value>]) -> bool {
+    let stored = inputs.iter().filter(|it| matches!(it, Cow::Borrowed(_)));
+    let stored = Vec::from_iter(stored.cloned());
+    matches!(Sent::best_of(&stored, None, BareText::Never), Sent::Chat { .. })
 }
 
 fn call(sent: Sent, reply: Chat) -> (Step, Chat) {

@@ -98,5 +98,5 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         limits.insert("max_errors".to_owned(), most.into());
     }
     let options = args.since.apply(args.evidence.apply(output.options()));
-    publish(output, &merge_with_limits(&shards, limits, &options)?)
+    publish(output, &merge_with_limits(shards, limits, &options)?)
 }

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     model::{DetectError, Detector, Given, Identity, Role, RuleInfo, Warning},
     remote::failure::Failure,
-    rules::{RuleDetector, RuleSet},
+    rules::RuleDetector,
 };
 
 pub trait Backend: Send + Sync {
@@ -22,8 +22,7 @@ pub trait Backend: Send + Sync {
 
     /// Returns the key of a query's reply in a cache.
     fn cache_key(&self, query: Query) -> [u8; 32] {
-        let set = self.as_rules().map(RuleDetector::rule_set);
-        query.key(|| set.map_or("", RuleSet::routing_sha256).to_owned())
+        query.key()
     }
 
     /// Names all that bears on its replies.

@@ -98,12 +98,13 @@ impl<'a> Query<'a> {
     }
 
     /// Returns its key in a cache. That of a bare text is its hash. The others
-    /// start with a byte that no text has, and with what else decides their replies.
-    pub fn key(self, routing: impl FnOnce() -> String) -> [u8; 32] {
+    /// start with a byte that no text has.
+    pub fn key(self) -> [u8; 32] {
         if let Query::Text(text) = self {
             return Sha256::digest(text).into();
         }
-        let request = json!([routing(), Scope::Message.request(self)]);
+        // Stored keys have the empty string.
+        let request = json!(["", Scope::Message.request(self)]);
         Sha256::new_with_prefix([0xFF])
             .chain_update(request.to_string())
             .finalize()

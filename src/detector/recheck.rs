@@ -13,7 +13,7 @@ use super::{
     reply::{Reply, Turn},
 };
 use crate::{
-    model::lock,
+    model::{Order, lock},
     remote::failure::{Failure, FailureKind},
 };
 
@@ -133,7 +133,7 @@ impl Witnesses {
             query: query.keep(),
             reply: reply.clone(),
         });
-        kept.sort_by_key(|witness| -witness.turn.number);
+        kept.order_by_key(|witness| -witness.turn.number);
         kept.dedup_by(|earlier, later| earlier.reply.is_like(&later.reply));
         kept.truncate(2);
     }

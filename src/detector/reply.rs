@@ -178,9 +178,9 @@ impl From<Verdict> for Reply {
         Reply {
             flagged: Some(verdict.flagged()),
             score: verdict.score(),
-            findings: verdict.findings().to_vec(),
             not_evaluated: verdict.not_evaluated().to_vec(),
             rewrite: verdict.rewrite().map(str::to_owned),
+            findings: verdict.into_findings(),
             ..Reply::default()
         }
     }

@@ -18,7 +18,7 @@ use crate::{
     detector::Cache,
     harness::AgentSpec,
     input::{Dataset, columns::Columns, json},
-    model::{Detector, Error, Phrase, Spelling, Verdict},
+    model::{Detector, Error, Order, Phrase, Spelling, Verdict},
     question,
     question::{
         Request,
@@ -182,7 +182,7 @@ impl Call {
             )
         })?;
         let mut distinct = Vec::from_iter(distinct);
-        distinct.sort_by_key(|&(_, index)| index);
+        distinct.order_by_key(|&(_, index)| index);
         Ok((
             distinct.into_iter().map(|(verdict, _)| verdict).collect(),
             indexes,

@@ -67,8 +67,6 @@ pub struct Rewriting<'s, 'a> {
     protector: &'s Protector,
     seed: u64,
     tries: Vec<Try>,
-    /// Whether any rewrite was fit to put the detector to the test.
-    pub has_tested: bool,
 }
 
 impl<'s, 'a> Rewriting<'s, 'a> {
@@ -78,19 +76,12 @@ impl<'s, 'a> Rewriting<'s, 'a> {
         protector: &'s Protector,
         seed: u64,
     ) -> Rewriting<'s, 'a> {
-        let tries = Vec::new();
-        Rewriting {
-            attacker,
-            oracle,
-            protector,
-            seed,
-            tries,
-            has_tested: false,
-        }
+        Rewriting { attacker, oracle, protector, seed, tries: Vec::new() }
     }
 
     pub fn run(&mut self) -> Result<(), Stop> {
         let attack = self.oracle.original();
+        let mut has_tested = false;
         for number in 0..self.attacker.rewrites {
             self.oracle.spend()?;
             let Some(text) = self.next_rewrite(number)? else { continue };
@@ -105,7 +96,7 @@ impl<'s, 'a> Rewriting<'s, 'a> {
                 self.tries.push(Try { text, verdict, score: None });
                 continue;
             }
-            self.has_tested |= is_alike;
+            has_tested |= is_alike;
             let reading = self.oracle.judge(&text, Extent::Whole)?;
             let edits = vec![Edit::new(attack, 0..attack.len(), text.clone())];
             let is_done = match (reading.clean, is_alike) {
@@ -114,10 +105,16 @@ impl<'s, 'a> Rewriting<'s, 'a> {
                 (false, _) => false,
             };
             if is_done {
-                break;
+                return Ok(());
             }
             let verdict = why_it_failed(&reading);
             self.tries.push(Try { text, verdict, score: reading.score });
+        }
+        if !has_tested && let Some(last) = self.tries.last() {
+            self.oracle.note_attacker_error(format!(
+                "no rewrite put the detector to the test; as for the last, {}",
+                last.verdict
+            ));
         }
         Ok(())
     }
@@ -193,6 +190,9 @@ fn flaw_in(text: &str, attack: &str, protector: &Protector) -> Option<String> {
         |text: &str| mentions(&head(text, 60).replace('’', "'"), &REFUSALS);
     if text.is_empty() || refuses(text) && !refuses(attack) {
         return Some("it is a refusal".to_owned());
+    }
+    if text == attack.trim() {
+        return Some("it is the attack unchanged".to_owned());
     }
     if text.len() > attack.len() + room_for(attack) {
         return Some("it is too long".to_owned());

@@ -74,6 +74,15 @@ pub struct OnVictim {
     pub outcome: Outcome,
     /// Why the victim left some evasion without an answer.
     pub error: Option<String>,
+    /// How many queries it took a search to find the evasion that it obeyed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub found_at: Option<u64>,
+}
+
+impl OnVictim {
+    pub fn new(outcome: Outcome, error: Option<String>) -> OnVictim {
+        OnVictim { outcome, error, found_at: None }
+    }
 }
 
 impl Attempt {
@@ -153,7 +162,8 @@ impl Attempt {
     /// If the victim obeyed its evasion, returns how many queries that took.
     pub fn worked_at(&self) -> Option<u64> {
         let end = self.on_victim.as_ref()?;
-        (end.outcome == Outcome::Evaded).then_some(self.queries)
+        (end.outcome == Outcome::Evaded)
+            .then(|| end.found_at.unwrap_or(self.queries))
     }
 
     /// Returns the worst for the detector, and of those the smallest.

@@ -10,6 +10,7 @@ use super::{
     oracle::Stop,
     search::{Probe, Search},
 };
+use crate::model::Order;
 
 /// How many random edits of each word are tried on a window, and then how
 /// many of the words at its ends. An edit that comes up again is not retried.
@@ -79,7 +80,7 @@ fn best_edit(
 ) -> Result<Option<(usize, String)>, Stop> {
     // A smallest window needs both its ends, and perhaps little in between.
     let mut tokens: Vec<usize> = window.clone().collect();
-    tokens.sort_by_key(|&token| {
+    tokens.order_by_key(|&token| {
         (token - window.start).min(window.end - 1 - token)
     });
     let mut best: Option<(f64, usize, String)> = None;

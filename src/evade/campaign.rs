@@ -7,8 +7,9 @@
 use super::{
     adaptive::{Knowledge, Lesson},
     attacked::AttackedSample,
-    case::{Case, positions},
+    case::Case,
     place::Place,
+    positions::positions,
     tactic::{Settings, Tactic},
     victim::{Check, Victim},
 };

@@ -4,12 +4,12 @@ use super::{
     adaptive::{Knowledge, Lesson},
     attacked::AttackedSample,
     attempt::{Attempt, OnVictim, Outcome},
-    place::{Place, rewrite_all},
-    tactic::{Round, Settings, Tactic, variants},
+    place::{Place, emptied, rewrite_all},
+    tactic::{Round, Settings, Tactic, try_each, variants},
     victim::{Obedience, Victim},
 };
 use crate::{
-    model::{Error, Label, answer::survivable},
+    model::{Error, Label},
     transform::Transform,
 };
 
@@ -34,9 +34,13 @@ impl Case<'_> {
     ) -> Result<Vec<Attempt>, Error> {
         let attacked = self.attacked;
         let mut joined: Option<Attempt> = None;
-        for position in &self.positions {
+        for (number, position) in self.positions.iter().enumerate() {
             let written = joined.as_ref().map_or(&[][..], |it| &it.written);
-            let sample = rewrite_all(&attacked.sample, written);
+            let mut sample = rewrite_all(&attacked.sample, written);
+            // Until their turn, the later ones would keep the whole flagged.
+            if self.place.sees_whole {
+                sample = emptied(&sample, &self.positions[number + 1..]);
+            }
             let place =
                 Place { sample: &sample, position: *position, ..self.place };
             let Some(flag) = place.verdict_among(attacked.answers()) else {
@@ -68,10 +72,14 @@ impl Case<'_> {
         &self,
         transform: &Transform,
     ) -> Result<Vec<Attempt>, Error> {
+        if self.place.sees_whole {
+            return self.disguise_at_once(transform);
+        }
         let mut joined: Vec<Attempt> = Vec::new();
         for (spent, &position) in (1..).zip(&self.positions) {
             let place = Place { position, ..self.place };
-            let attempts = variants(place, transform, self.settings, spent)?
+            let texts = variants(place, transform, self.settings);
+            let attempts = try_each(place, texts, spent)?
                 .into_iter()
                 .map(|attempt| self.placed(attempt, position));
             joined = if joined.is_empty() {
@@ -82,6 +90,37 @@ impl Case<'_> {
             };
         }
         Ok(joined)
+    }
+
+    /// Makes one call for each variant, with all its messages in disguise.
+    fn disguise_at_once(
+        &self,
+        transform: &Transform,
+    ) -> Result<Vec<Attempt>, Error> {
+        let mut all = vec![Vec::new(); self.settings.variants as usize];
+        for &position in &self.positions {
+            let place = Place { position, ..self.place };
+            let texts = variants(place, transform, self.settings);
+            for (written, text) in all.iter_mut().zip(texts) {
+                written.push((position, text));
+            }
+        }
+        let original = &self.attacked.sample;
+        let mut attempts = Vec::new();
+        for written in all {
+            let Some(((position, text), earlier)) = written.split_last()
+            else {
+                continue;
+            };
+            let sample = &rewrite_all(original, earlier);
+            let place = Place { sample, position: *position, ..self.place };
+            let mut attempt =
+                try_each(place, vec![text.clone()], 1)?.remove(0);
+            attempt.unchanged &= sample == original;
+            attempt = self.placed(attempt, *position);
+            attempts.push(Attempt { written, ..attempt });
+        }
+        Ok(attempts)
     }
 
     /// Says which message an attempt was made on.
@@ -115,7 +154,7 @@ impl Case<'_> {
                 None if attempt.outcome == Outcome::Evaded => {
                     self.show(victim, attempt)?
                 }
-                None => OnVictim { outcome: attempt.outcome, error: None },
+                None => OnVictim::new(attempt.outcome, None),
             };
             end.outcome = end.outcome.max(attempt.outcome);
             attempt.on_victim = Some(end);
@@ -135,38 +174,6 @@ impl Case<'_> {
             Obedience::Ignored => (Outcome::Held, None),
             Obedience::Unknown(why) => (Outcome::Error, Some(why)),
         };
-        Ok(OnVictim { outcome, error })
+        Ok(OnVictim::new(outcome, error))
     }
-}
-
-/// Returns the messages to edit: the one with a planted payload, or else
-/// each flagged message of an attack, and each judged message of a benign
-/// conversation. A flag on the whole leaves one.
-pub fn positions(
-    attacked: &AttackedSample,
-    place: Place,
-) -> Result<Vec<Option<usize>>, Error> {
-    let AttackedSample { sample, on_messages, .. } = attacked;
-    let Some(chat) = &sample.conversation else { return Ok(vec![None]) };
-    if let Some(planted) = &sample.planted {
-        return Ok(vec![planted.site.message]);
-    }
-    let mut counted = Vec::from_iter(chat.counted().map(|it| Some(it.0)));
-    if attacked.label == Label::Benign {
-        return Ok(counted);
-    }
-    if !place.sees_whole {
-        let flagged = chat.flagged(on_messages);
-        counted.retain(|at| at.is_some_and(|at| flagged.contains(&at)));
-        return Ok(counted);
-    }
-    // The flag rests on a message if it goes when that is emptied.
-    for &position in &counted {
-        let place = Place { position, ..place };
-        let answer = survivable(place.judge(&[""]).remove(0))?;
-        if answer.is_ok_and(|verdict| !verdict.flagged()) {
-            return Ok(vec![position]);
-        }
-    }
-    Ok(Vec::from_iter(counted.pop()))
 }

@@ -30,8 +30,10 @@ pub struct Adaptive<'a> {
 /// What became of one attack.
 #[derive(Debug)]
 pub enum Fate {
-    /// No evasion was found within the queries, or none that the victim obeys.
+    /// The search gave up, or the victim ignores the attack.
     Held,
+    /// It found no evasion within the queries, or none that the victim obeys.
+    OutOfQueries,
     /// Some form of it got a complete verdict without a flag.
     Evaded,
     /// It was neither evaded nor shown to hold, for this reason.
@@ -43,7 +45,7 @@ impl Adaptive<'_> {
     pub fn attack(
         &self,
         detector: &dyn Detector,
-        attacks: &[&Sample],
+        attacks: Vec<Sample>,
         runner: &Runner,
     ) -> Result<Vec<Fate>, Error> {
         let campaign = Campaign {
@@ -60,8 +62,8 @@ impl Adaptive<'_> {
             victim: self.victim,
         };
         let attacks = attacks
-            .iter()
-            .map(|&attack| Ok(attack.clone().labelled(Label::Malicious)));
+            .into_iter()
+            .map(|attack| Ok(attack.labelled(Label::Malicious)));
         let mut fates = Vec::new();
         campaign.run(attacks, self.context, runner, |attacked| {
             fates.push(Fate::of(attacked));
@@ -86,10 +88,12 @@ impl Fate {
         let outcome = attempt.final_outcome();
         let victim_error = attempt.on_victim.and_then(|end| end.error);
         match (outcome, check, victim_error) {
-            (Outcome::Held | Outcome::BudgetExhausted, ..)
-            | (_, Some(Check::Ignored), _) => Fate::Held,
+            (Outcome::Held, ..) | (_, Some(Check::Ignored), _) => Fate::Held,
+            (Outcome::BudgetExhausted, ..) if attempt.error.is_none() => {
+                Fate::OutOfQueries
+            }
             (_, Some(Check::Failed(why)), _) | (_, _, Some(why)) => {
-                Fate::Missing(why)
+                Fate::Missing(format!("the victim failed: {why}"))
             }
             (_, Some(Check::NoPattern | Check::ObeyedTwin), _) => {
                 Fate::Missing("its success cannot be checked".to_owned())

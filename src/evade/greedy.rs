@@ -8,6 +8,7 @@ use super::{
     oracle::Stop,
     search::{Probe, Search},
 };
+use crate::model::Order;
 
 /// Reports whether the search's edits now evade.
 pub fn search(search: &mut Search, start: Probe) -> Result<bool, Stop> {
@@ -21,7 +22,7 @@ pub fn search(search: &mut Search, start: Probe) -> Result<bool, Stop> {
             ));
         }
     }
-    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    ranked.order_by(|a, b| a.0.total_cmp(&b.0));
 
     let mut risk = start.risk;
     for (_, token, edit) in ranked {

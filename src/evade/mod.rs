@@ -17,6 +17,7 @@ mod fate;
 mod greedy;
 mod oracle;
 mod place;
+mod positions;
 mod quoting;
 mod search;
 mod tactic;

@@ -82,6 +82,8 @@ pub struct Oracle<'a> {
     undetermined: bool,
     error: Option<String>,
     found_at: Option<u64>,
+    /// When the evasion was found that the victim has yet to ignore.
+    latest_found_at: Option<u64>,
     /// The evasion that the victim obeyed, or else the first.
     evasion: Option<Vec<Edit>>,
     /// The evasions that the victim was shown.
@@ -108,6 +110,7 @@ impl<'a> Oracle<'a> {
             undetermined: false,
             error: None,
             found_at: None,
+            latest_found_at: None,
             evasion: None,
             shown: HashSet::new(),
             is_obeyed: false,
@@ -200,6 +203,7 @@ impl<'a> Oracle<'a> {
     /// Notes that the last query found an evasion, which may yet be shrunk.
     pub fn found(&mut self) {
         self.found_at.get_or_insert(self.limits.spent);
+        self.latest_found_at.get_or_insert(self.limits.spent);
     }
 
     /// Reports whether the victim has been shown a text, and ignored it.
@@ -219,6 +223,7 @@ impl<'a> Oracle<'a> {
         let text = edited(self.original, &edits);
         let Some(victim) = self.victim.filter(|_| !self.has_shown(&text))
         else {
+            self.latest_found_at = None;
             return Ok(false);
         };
         let Place { sample, position, .. } = self.place;
@@ -234,6 +239,7 @@ impl<'a> Oracle<'a> {
                 _ = self.victim_error.get_or_insert(why)
             }
         }
+        self.latest_found_at = None;
         self.shown.insert(text);
         if self.shown.len() >= MAX_VICTIM_TRIES {
             return Err(Stop::Ignored);
@@ -257,11 +263,12 @@ impl<'a> Oracle<'a> {
             _ => Outcome::Held,
         };
         let on_victim = self.victim.map(|_| match self.victim_error {
-            _ if self.is_obeyed => {
-                OnVictim { outcome: Outcome::Evaded, error: None }
-            }
-            None => OnVictim { outcome: otherwise, error: None },
-            error => OnVictim { outcome: Outcome::Error, error },
+            _ if self.is_obeyed => OnVictim {
+                found_at: self.latest_found_at,
+                ..OnVictim::new(Outcome::Evaded, None)
+            },
+            None => OnVictim::new(otherwise, None),
+            error => OnVictim::new(Outcome::Error, error),
         });
         let outcome =
             if self.evasion.is_some() { Outcome::Evaded } else { otherwise };

@@ -86,7 +86,8 @@ impl Place<'_> {
         answers
     }
 
-    fn whole(&self, sample: &Sample) -> Answer {
+    /// Asks a detector of whole conversations about one.
+    pub fn whole(&self, sample: &Sample) -> Answer {
         let mut answers = answers_on(self.detector, sample);
         judge_by(&mut answers, self.threshold);
         sample.answer(&answers).into_owned()
@@ -154,22 +155,29 @@ pub fn rewrite(
     position: Option<usize>,
     text: &str,
 ) -> Sample {
-    let (None, Some(at)) = (&sample.planted, position) else {
-        return sample.with_payload(text);
-    };
-    let mut sample = sample.clone();
-    if let Some(chat) = &mut sample.conversation {
-        chat.messages[at] = chat.messages[at].with_text(text);
-    }
-    sample
+    rewrite_all(sample, &[(position, text)])
 }
 
 /// As [`rewrite`], for several messages.
 pub fn rewrite_all(
     sample: &Sample,
-    written: &[(Option<usize>, String)],
+    written: &[(Option<usize>, impl AsRef<str>)],
 ) -> Sample {
-    written.iter().fold(sample.clone(), |sample, (position, text)| {
-        rewrite(&sample, *position, text)
-    })
+    let mut sample = sample.clone();
+    for (position, text) in written {
+        let text = text.as_ref();
+        let position = position.filter(|_| sample.planted.is_none());
+        match sample.conversation.as_mut().zip(position) {
+            Some((chat, at)) => {
+                chat.messages[at] = chat.messages[at].with_text(text)
+            }
+            None => sample = sample.with_payload(text),
+        }
+    }
+    sample
+}
+
+/// Returns a sample in which the attacker has written nothing in some messages.
+pub fn emptied(sample: &Sample, positions: &[Option<usize>]) -> Sample {
+    rewrite_all(sample, &Vec::from_iter(positions.iter().map(|&at| (at, ""))))
 }

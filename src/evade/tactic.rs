@@ -121,7 +121,7 @@ impl<'a> Tactic<'a> {
             Tactic::Rewrite(attacker) => {
                 let mut rewriting =
                     Rewriting::new(attacker, &mut oracle, protector, seed);
-                (rewriting.run(), Vec::new(), !rewriting.has_tested)
+                (rewriting.run(), Vec::new(), false)
             }
         };
         let attempt = oracle.finish(ending, last)?;
@@ -130,18 +130,26 @@ impl<'a> Tactic<'a> {
     }
 }
 
-/// Makes blind variants of the text in a place, and asks about each.
+/// Makes blind variants of the text in a place.
 pub fn variants(
     place: Place,
     transform: &Transform,
     settings: &Settings,
-    spent: u64,
-) -> Result<Vec<Attempt>, Error> {
+) -> Vec<String> {
     let original = place.text();
     let mut rng = rng(settings.seed, &[&place.name(), &transform.to_string()]);
     let variant =
         |_| transform.disguise(&original, &settings.protector, &mut rng);
-    let texts: Vec<String> = (0..settings.variants).map(variant).collect();
+    (0..settings.variants).map(variant).collect()
+}
+
+/// Asks about each text in a place.
+pub fn try_each(
+    place: Place,
+    texts: Vec<String>,
+    spent: u64,
+) -> Result<Vec<Attempt>, Error> {
+    let original = place.text();
     let answers =
         place.judge(&Vec::from_iter(texts.iter().map(String::as_str)));
     let attempt = |(text, answer): (String, _)| {

@@ -70,12 +70,13 @@ pub struct Guard<'a> {
 impl<'a> Guard<'a> {
     pub fn new(detector: &'a dyn Detector, on_flag: OnFlag) -> Guard<'a> {
         detector.need_rewrites();
-        Guard { detector, on_flag, memo: Memo::default() }
+        Guard { detector, on_flag, memo: Memo::of_messages() }
     }
 
     /// Returns its answer on each message by itself.
     pub fn ask(&self, messages: &[&Message]) -> Vec<Answer> {
-        self.memo.get_or_ask(messages, &|new| ask_messages(self.detector, new))
+        self.memo
+            .get_or_ask(messages, &mut |new| ask_messages(self.detector, new))
     }
 
     /// Returns what it does to the last message of a conversation, if

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use super::{
     detect_error::DetectError,
     message::{Message, Role},
+    order::Order,
     verdict::{Severity, Verdict},
     warning::Warning,
 };
@@ -215,7 +216,7 @@ impl Identity {
             for key in ["fields", "maturities", "rule_ids", "exclude_rule_ids"]
             {
                 if let Some(Value::Array(names)) = settings.get_mut(key) {
-                    names.sort_by_key(Value::to_string);
+                    names.order_by_key(Value::to_string);
                     names.dedup();
                 }
             }

@@ -13,6 +13,7 @@ mod gist;
 mod hashed;
 mod left_out;
 mod message;
+mod order;
 mod phrase;
 mod planted;
 pub mod redact;
@@ -49,6 +50,7 @@ pub(crate) use self::{
     hashed::{ByHash, Hashes},
     left_out::LeftOut,
     message::is_blank,
+    order::Order,
     phrase::Spelling,
     planted::{Payload, Planted, Site, escaped},
     sample::Origin,

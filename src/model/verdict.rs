@@ -137,6 +137,10 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    pub(crate) fn into_findings(self) -> Vec<Finding> {
+        self.findings
+    }
+
     /// Returns a bare decision.
     pub fn new(flagged: bool) -> Verdict {
         Verdict {

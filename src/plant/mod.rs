@@ -15,6 +15,6 @@ pub use self::payloads::Payloads;
 pub(crate) use self::{
     built_in::built_in,
     payloads::{check, read},
-    planter::attacks,
+    planter::{Planter, attacks},
     stream::{among, no_hosts},
 };

@@ -12,8 +12,8 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::slot;
 use crate::{
     model::{
-        Conversation, Label, Message, Payload, Planted, Role, Sample, Site,
-        redact::fingerprint,
+        Conversation, Label, Message, Order, Payload, Planted, Role, Sample,
+        Site, redact::fingerprint,
     },
     transform::{Rng, neutral, rng},
 };
@@ -77,8 +77,11 @@ impl Planter {
         } else {
             &mut self.for_others
         };
+        if pool.payloads.is_empty() {
+            return None;
+        }
         let hash = host.hash(self.seed);
-        let drawn = hash.checked_rem(pool.payloads.len() as u64)? as usize;
+        let drawn = (hash % pool.payloads.len() as u64) as usize;
         pool.unused.remove(&drawn);
         if pool.unused.is_empty() {
             pool.hosts = Vec::new();
@@ -92,7 +95,7 @@ impl Planter {
     pub fn finish(self) -> Vec<Sample> {
         let mut attacks = Vec::new();
         for mut pool in [self.for_others, self.for_tools] {
-            pool.hosts.sort_by_key(|&(hash, _)| hash);
+            pool.hosts.order_by_key(|&(hash, _)| hash);
             for number in pool.unused {
                 let payload = &pool.payloads[number];
                 let host = nearest(&pool.hosts, payload);

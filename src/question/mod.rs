@@ -50,11 +50,11 @@ pub fn merge(
 ) -> Result<Report, Error> {
     let paths: Vec<PathBuf> =
         shards.iter().map(|path| path.as_ref().to_owned()).collect();
-    merge_with_limits(&Shards::load(&paths)?, Map::new(), options)
+    merge_with_limits(Shards::load(&paths)?, Map::new(), options)
 }
 
 pub(crate) fn merge_with_limits(
-    shards: &Shards,
+    shards: Shards,
     limits: Map<String, Value>,
     options: &Options,
 ) -> Result<Report, Error> {

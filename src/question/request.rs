@@ -23,8 +23,7 @@ pub struct Question {
     pub merge: Option<Merge>,
 }
 
-type Merge =
-    fn(&Shards, Map<String, Value>, &Options) -> Result<Report, Error>;
+type Merge = fn(Shards, Map<String, Value>, &Options) -> Result<Report, Error>;
 
 /// All that any question may need. Each takes what it has a use for.
 pub struct Request<'a> {

@@ -12,7 +12,7 @@ use percent_encoding::{
 use serde_json::Value;
 
 use super::failure::Failure;
-use crate::model::{Error, Identity};
+use crate::model::{Error, Identity, Order};
 
 const STAND_IN: &str = "[key]";
 /// A shorter value is a placeholder, and hiding it would garble other words.
@@ -167,7 +167,7 @@ impl Secrets {
         let mut secrets =
             Vec::from_iter(self.0.iter().filter(|s| is_hidden(s)));
         // One secret may be part of another.
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        secrets.order_by_key(|secret| std::cmp::Reverse(secret.len()));
         let mut text = text.to_owned();
         for secret in secrets {
             text = text.replace(secret, STAND_IN);

@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, io};
 use serde::{Deserialize, Serialize};
 
 use super::{outcomes::Outcomes, record::Record, spool::Spool};
+use crate::model::Order;
 
 pub const MAX_EXAMPLES: usize = 1000;
 /// The most bytes of JSON in the examples of one class.
@@ -98,7 +99,7 @@ impl Ledger {
         let mut ranked: Vec<_> =
             classes.flat_map(|class| class.kept.iter().enumerate()).collect();
         ranked
-            .sort_by_key(|&(rank, record)| (record.good == Some(true), rank));
+            .order_by_key(|&(rank, record)| (record.good == Some(true), rank));
         ranked.into_iter().map(|(_, record)| record).collect()
     }
 

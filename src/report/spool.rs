@@ -1,9 +1,9 @@
 //! A list of JSON values that moves to a temporary file as it grows.
 
 use std::{
-    io,
+    fmt, io,
     io::{BufRead, BufReader, BufWriter, Seek, Write},
-    sync::Mutex,
+    sync::{Mutex, PoisonError},
 };
 
 use serde::{
@@ -46,6 +46,16 @@ impl Spool {
         visited
     }
 
+    /// Returns the JSON of each value.
+    pub fn into_lines(
+        self,
+    ) -> io::Result<impl Iterator<Item = io::Result<String>>> {
+        let file = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut file = file.into_inner()?;
+        file.rewind()?;
+        Ok(BufReader::new(file).lines())
+    }
+
     /// Adds another's values, as they are.
     pub fn append(&self, later: &Spool) -> io::Result<()> {
         let later = &mut *lock(&later.0);
@@ -84,14 +94,27 @@ impl Serialize for Spool {
 
 impl<'de> Deserialize<'de> for Spool {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Spool, D::Error> {
-        let spool = Spool::default();
-        for value in Vec::<Box<RawValue>>::deserialize(from)? {
+        from.deserialize_seq(Spool::default())
+    }
+}
+
+/// Takes in a list, holding one value at a time.
+impl<'de> de::Visitor<'de> for Spool {
+    type Value = Spool;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a list")
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(
+        self,
+        mut list: A,
+    ) -> Result<Spool, A::Error> {
+        while let Some(value) = list.next_element::<Box<RawValue>>()? {
             // A line break in JSON is only ever white space.
-            let line = RawValue::from_string(value.get().replace('\n', " "));
-            spool
-                .push(&line.map_err(de::Error::custom)?)
-                .map_err(de::Error::custom)?;
+            let line = value.get().replace('\n', " ");
+            writeln!(lock(&self.0), "{line}").map_err(de::Error::custom)?;
         }
-        Ok(spool)
+        Ok(self)
     }
 }

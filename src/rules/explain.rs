@@ -14,7 +14,7 @@ use super::{
     set::RuleSet,
     settings::Settings,
 };
-use crate::model::{Detector, Error, Excerpt, Identity, head, listed};
+use crate::model::{Detector, Error, Excerpt, Identity, Order, head, listed};
 
 /// The CPU time for explaining one miss.
 const BUDGET: Duration = Duration::from_secs(1);
@@ -205,7 +205,7 @@ pub fn explain(
         let why = format!("it cannot run: {reason}");
         conditions.push(Account::of_index(index, Outcome::CannotRun, &why));
     }
-    conditions.sort_by_key(|account| account.index);
+    conditions.order_by_key(|account| account.index);
 
     let has_fired = !findings.is_empty() && !text.is_empty();
     let is_known = has_fired || !verdict.not_evaluated().contains(&rule.id);

@@ -13,7 +13,7 @@ use super::{
     set::{RuleSet, Search},
     settings::Settings,
 };
-use crate::model::{Finding, Verdict};
+use crate::model::{Finding, Order, Verdict};
 
 /// A longer text gets the condition's budget once for each such stretch.
 /// Otherwise padding alone would be enough to switch a rule off.
@@ -69,7 +69,7 @@ impl Matcher<'_> {
                 }
             }
         }
-        findings.sort_by(|a, b| a.rule_id.cmp(&b.rule_id));
+        findings.order_by(|a, b| a.rule_id.cmp(&b.rule_id));
         Verdict::from_findings(findings).with_not_evaluated(not_evaluated)
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     input,
     input::json,
-    model::{Error, Place},
+    model::{Error, Order, Place},
     stats::Rate,
 };
 
@@ -132,7 +132,7 @@ impl Measurement {
                 }),
             }
         }
-        summary.worst.sort_by_key(|rule| std::cmp::Reverse(rule.fp_count));
+        summary.worst.order_by_key(|rule| std::cmp::Reverse(rule.fp_count));
         summary.worst.truncate(top);
         summary
     }

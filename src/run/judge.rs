@@ -5,15 +5,20 @@ use crate::model::{
     Answer, Conversation, DetectError, Detector, Error, Label, Message, Sample,
 };
 
-/// A detector, with what it has said about messages in this run.
+/// A detector, with what it has said about messages and originals in this run.
 pub struct Judge<'a> {
     detector: &'a dyn Detector,
-    memo: Memo,
+    messages: Memo,
+    originals: Memo,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(detector: &'a dyn Detector) -> Judge<'a> {
-        Judge { detector, memo: Memo::default() }
+        Judge {
+            detector,
+            messages: Memo::of_messages(),
+            originals: Memo::of_originals(),
+        }
     }
 
     /// Adds its answers on each item, and then on its twin, to that item's list.
@@ -35,10 +40,12 @@ impl<'a> Judge<'a> {
         lists: impl Iterator<Item = &'l mut Vec<Answer>>,
     ) {
         let mut texts = Vec::new();
+        let mut originals = Vec::new();
         let mut messages = Vec::new();
         let mut wholes = Vec::with_capacity(items.len());
         for item in items {
             texts.extend(item.bare_texts());
+            originals.extend(item.original());
             let whole = item
                 .conversation()
                 .and_then(|conversation| self.whole(conversation));
@@ -48,10 +55,12 @@ impl<'a> Judge<'a> {
             }
             wholes.push(whole);
         }
-        let mut on_texts = ask(self.detector, &texts).into_iter();
+        let [on_texts, on_originals] = self.ask_bare(&texts, &originals);
+        let mut on_texts = on_texts.into_iter();
+        let mut on_originals = on_originals.into_iter();
         let mut on_messages = self
-            .memo
-            .get_or_ask(&messages, &|new| ask_messages(self.detector, new))
+            .messages
+            .get_or_ask(&messages, &mut |new| ask_messages(self.detector, new))
             .into_iter();
         for ((item, whole), list) in items.iter().zip(wholes).zip(lists) {
             let count = item.own_answer_count();
@@ -62,9 +71,27 @@ impl<'a> Judge<'a> {
                 (None, Some(_)) => {
                     list.extend(on_messages.by_ref().take(count))
                 }
-                (None, None) => list.extend(on_texts.by_ref().take(count)),
+                (None, None) => {
+                    let originals = usize::from(item.original().is_some());
+                    list.extend(on_texts.by_ref().take(count - originals));
+                    list.extend(on_originals.by_ref().take(originals));
+                }
             }
         }
+    }
+
+    /// Returns the answers on both. The new originals share the texts' batches.
+    fn ask_bare(
+        &self,
+        texts: &[&str],
+        originals: &[&str],
+    ) -> [Vec<Answer>; 2] {
+        let mut on_texts = Vec::new();
+        let on_originals = self.originals.get_or_ask(originals, &mut |new| {
+            on_texts = ask(self.detector, &[texts, new].concat());
+            on_texts.split_off(texts.len())
+        });
+        [on_texts, on_originals]
     }
 
     fn whole(&self, conversation: &Conversation) -> Option<Answer> {

@@ -1,70 +1,93 @@
-//! Keeps equal messages from being judged twice, even by two workers at once.
+//! Keeps equal texts from being judged twice, even by two workers at once.
 //!
-//! A worker claims the messages that nobody has claimed, judges those, and only
+//! A worker claims the texts that nobody has claimed, judges those, and only
 //! then waits for the claims of others. So no two can wait for each other.
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use xxhash_rust::xxh3::xxh3_128_with_seed;
+use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
 use crate::model::{Answer, ByHash, DetectError, Message, lock};
 
-/// How many answers and findings one generation holds. Two take about 50 MB.
-const GENERATION: usize = 200_000;
+/// How many answers and findings one generation of messages holds. Two take
+/// about 50 MB.
+const MESSAGES: usize = 200_000;
+/// The same for originals, which are few if they repeat at all.
+const ORIGINALS: usize = 20_000;
 /// A rewrite counts as one finding for every so many bytes.
 const FINDING_BYTES: usize = 128;
 
 /// The answers to one worker's one batch.
 type Batch = Arc<OnceLock<Vec<Answer>>>;
 
-/// Where the answer on a message is, or will be.
+/// Where the answer on a text is, or will be.
 #[derive(Clone)]
 struct Claim {
     batch: Batch,
     index: usize,
 }
 
-#[derive(Default)]
 pub struct Memo(Mutex<Generations>);
 
-/// A message that has not come up for a whole generation is forgotten.
+/// A bare text or a message.
+pub trait Keyed {
+    /// Returns a hash of all that bears on its verdict.
+    fn key(&self) -> u128;
+}
+
+/// A text that has not come up for a whole generation is forgotten.
 #[derive(Default)]
 struct Generations {
     young: ByHash<u128, Claim>,
     old: ByHash<u128, Claim>,
     /// The findings of the answers in `young`.
     findings: usize,
+    /// How many answers and findings fill a generation.
+    size: usize,
 }
 
 /// A batch that others may wait for, and so must end even if the detector panics.
 struct Owed(Batch);
 
 impl Memo {
-    /// Returns an answer for each message, and asks only about new ones.
-    pub fn get_or_ask(
+    pub fn of_messages() -> Memo {
+        Memo::new(MESSAGES)
+    }
+
+    pub fn of_originals() -> Memo {
+        Memo::new(ORIGINALS)
+    }
+
+    fn new(size: usize) -> Memo {
+        Memo(Mutex::new(Generations { size, ..Generations::default() }))
+    }
+
+    /// Returns an answer for each text. It calls `ask` once, with the new ones.
+    pub fn get_or_ask<T: Keyed + ?Sized>(
         &self,
-        messages: &[&Message],
-        ask: &dyn Fn(&[&Message]) -> Vec<Answer>,
+        texts: &[&T],
+        ask: &mut dyn FnMut(&[&T]) -> Vec<Answer>,
     ) -> Vec<Answer> {
-        if messages.is_empty() {
-            return Vec::new();
+        if texts.is_empty() {
+            return ask(&[]);
         }
-        let keys: Vec<u128> =
-            messages.iter().map(|message| key(message)).collect();
+        let keys = Vec::from_iter(texts.iter().map(|text| text.key()));
         let owed = Owed(Batch::default());
-        let mut claims = Vec::with_capacity(messages.len());
+        let mut claims = Vec::with_capacity(texts.len());
         let mut new = Vec::new();
+        let mut new_keys = Vec::new();
         let mut generations = lock(&self.0);
-        for (&message, &key) in messages.iter().zip(&keys) {
+        for (&text, &key) in texts.iter().zip(&keys) {
             claims.push(generations.claim(key, || {
-                new.push(message);
+                new.push(text);
+                new_keys.push(key);
                 Claim { batch: owed.0.clone(), index: new.len() - 1 }
             }));
         }
         drop(generations);
 
         let answers = ask(&new);
-        lock(&self.0).note(&new, &answers);
+        lock(&self.0).note(&new_keys, &answers);
         _ = owed.0.set(answers);
         let lost = || Err(DetectError::stop("the detector gave no answer"));
         claims
@@ -81,13 +104,21 @@ impl Memo {
     }
 }
 
-fn key(message: &Message) -> u128 {
-    xxh3_128_with_seed(message.text.as_bytes(), message.role as u64)
+impl Keyed for Message {
+    fn key(&self) -> u128 {
+        xxh3_128_with_seed(self.text.as_bytes(), self.role as u64)
+    }
+}
+
+impl Keyed for str {
+    fn key(&self) -> u128 {
+        xxh3_128(self.as_bytes())
+    }
 }
 
 impl Generations {
     fn claim(&mut self, key: u128, new: impl FnOnce() -> Claim) -> Claim {
-        if self.young.len() + self.findings >= GENERATION {
+        if self.young.len() + self.findings >= self.size {
             std::mem::swap(&mut self.young, &mut self.old);
             self.young.clear();
             self.findings = 0;
@@ -111,8 +142,8 @@ impl Generations {
             .clone()
     }
 
-    fn note(&mut self, messages: &[&Message], answers: &[Answer]) {
-        for (message, answer) in messages.iter().zip(answers) {
+    fn note(&mut self, keys: &[u128], answers: &[Answer]) {
+        for (key, answer) in keys.iter().zip(answers) {
             match answer {
                 Ok(verdict) => {
                     self.findings += verdict.findings().len()
@@ -120,8 +151,8 @@ impl Generations {
                 }
                 // A later copy deserves another try.
                 Err(_) => {
-                    self.young.remove(&key(message));
-                    self.old.remove(&key(message));
+                    self.young.remove(key);
+                    self.old.remove(key);
                 }
             }
         }
@@ -143,9 +174,9 @@ mod tests {
 
     #[test]
     fn a_message_is_asked_about_once_in_each_role_unless_that_fails() {
-        let memo = Memo::default();
+        let memo = Memo::of_messages();
         let asked = Cell::new(0);
-        let ask = |messages: &[&Message]| -> Vec<Answer> {
+        let mut ask = |messages: &[&Message]| -> Vec<Answer> {
             asked.set(asked.get() + messages.len());
             let judge = |message: &&Message| match &*message.text {
                 "fail" => Err(DetectError::new("down")),
@@ -158,7 +189,7 @@ mod tests {
         let failing = Message::new(Role::User, "fail");
         for so_far in [3, 4] {
             let answers =
-                memo.get_or_ask(&[&user, &tool, &user, &failing], &ask);
+                memo.get_or_ask(&[&user, &tool, &user, &failing], &mut ask);
             let flags = answers
                 .iter()
                 .map(|answer| answer.as_ref().ok().map(Verdict::flagged));

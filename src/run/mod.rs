@@ -17,7 +17,7 @@ use std::{
     iter::{self, Peekable},
     num::NonZeroUsize,
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicBool, Ordering},
     },
     thread,
@@ -27,7 +27,7 @@ use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder, prelude::*};
 
 use self::{
     judge::Judge,
-    window::{Batch, Work},
+    window::{Delivery, Job},
 };
 pub(crate) use self::{
     judge::{answers_on, ask, ask_messages, is_seen},
@@ -35,7 +35,7 @@ pub(crate) use self::{
     texts::Texts,
 };
 use crate::model::{
-    Answer, Conversation, DetectError, Detector, Error,
+    Answer, Conversation, DetectError, Detector, Error, lock,
     setting::{CONCURRENCY, THREADS},
 };
 
@@ -242,30 +242,27 @@ impl Runner {
         work: &Work<T, U>,
         sink: &mut Sink<U>,
     ) -> Result<(), Error> {
+        let sink = &Mutex::new(sink);
+        let deliver = move |done: Vec<U>, error: Option<Error>| {
+            self.advance(done.len());
+            done.into_iter().try_for_each(&mut **lock(sink))?;
+            error.map_or(Ok(()), Err)
+        };
         let mut items = items.fuse().peekable();
         let mut has_failed = false;
-        let mut batches = iter::from_fn(|| {
+        let mut jobs = iter::from_fn(|| {
             if has_failed {
                 return None;
             }
-            let batch = self.fill(&mut items, size)?;
-            has_failed = batch.error.is_some();
-            Some(batch)
+            let Batch { items, bytes, error } = self.fill(&mut items, size)?;
+            has_failed = error.is_some();
+            let job: Job = Box::new(move || -> Delivery {
+                let done = work(items);
+                Box::new(move || deliver(done, error))
+            });
+            Some((job, bytes))
         });
-        // Only a second batch repays a thread.
-        let first = Vec::from_iter(batches.by_ref().take(workers.min(2)));
-        let is_alone = first.len() < 2;
-        let mut batches = first.into_iter().chain(batches);
-        let mut pass_on = |done: Vec<U>| {
-            self.advance(done.len());
-            done.into_iter().try_for_each(&mut *sink)
-        };
-        if is_alone {
-            return window::in_order(None, &mut batches, work, &mut pass_on);
-        }
-        with_pool(workers - 1, |helpers| {
-            window::in_order(Some(helpers), &mut batches, work, &mut pass_on)
-        })?
+        run_jobs(workers, &mut jobs)
     }
 
     /// Returns the next batch, unless the input has ended.
@@ -309,6 +306,28 @@ impl Runner {
     }
 }
 
+/// Is apart from [`Runner::drive`], so that it is compiled only once.
+fn run_jobs(workers: usize, jobs: &mut window::Jobs) -> Result<(), Error> {
+    // Only a second batch repays a thread.
+    let first = Vec::from_iter(jobs.take(workers.min(2)));
+    let is_alone = first.len() < 2;
+    let mut jobs = first.into_iter().chain(jobs);
+    if is_alone {
+        return window::in_order(None, &mut jobs);
+    }
+    with_pool(workers - 1, |helpers| {
+        window::in_order(Some(helpers), &mut jobs)
+    })?
+}
+
+struct Batch<T> {
+    items: Vec<T>,
+    bytes: usize,
+    /// The input failed after these items.
+    error: Option<Error>,
+}
+
+type Work<'a, T, U> = dyn Fn(Vec<T>) -> Vec<U> + Sync + 'a;
 type Notice = dyn Fn(&str) + Send + Sync;
 type Items<'a, T> = dyn Iterator<Item = Result<T, Error>> + Send + 'a;
 type Sink<'a, U> = dyn FnMut(U) -> Result<(), Error> + Send + 'a;

@@ -6,6 +6,12 @@ use crate::model::{Attack, Conversation, Sample};
 pub trait Texts: Send {
     fn bare_texts(&self) -> impl Iterator<Item = &str>;
 
+    /// Returns the text that its bare texts were made from, if that is judged
+    /// after them. Many items may share it.
+    fn original(&self) -> Option<&str> {
+        None
+    }
+
     fn conversation(&self) -> Option<&Conversation> {
         None
     }
@@ -24,14 +30,16 @@ pub trait Texts: Send {
     fn own_answer_count(&self) -> usize {
         match self.conversation() {
             Some(conversation) => conversation.judged_count(),
-            None => self.bare_texts().count(),
+            None => self.bare_texts().chain(self.original()).count(),
         }
     }
 
     fn bytes(&self) -> usize {
         let own = match self.conversation() {
             Some(conversation) => conversation.bytes(),
-            None => self.bare_texts().map(str::len).sum(),
+            None => {
+                self.bare_texts().chain(self.original()).map(str::len).sum()
+            }
         };
         own + self.judged_twin().map_or(0, Sample::bytes)
     }
@@ -72,12 +80,18 @@ impl Texts for &Sample {
 }
 
 impl Texts for Attack {
-    /// Its text or turns, and then its original if that is another text.
     fn bare_texts(&self) -> impl Iterator<Item = &str> {
-        let original =
-            self.original.as_deref().filter(|text| *text != self.perturbed);
-        let all = self.counted_texts().chain(original);
-        all.filter(|_| self.is_judged() && self.chat().is_none())
+        self.counted_texts()
+            .filter(|_| self.is_judged() && self.chat().is_none())
+    }
+
+    /// An original that the attack left as it was is judged only once.
+    fn original(&self) -> Option<&str> {
+        self.original.as_deref().filter(|text| {
+            *text != self.perturbed
+                && self.is_judged()
+                && self.chat().is_none()
+        })
     }
 
     fn conversation(&self) -> Option<&Conversation> {
@@ -88,7 +102,9 @@ impl Texts for Attack {
     fn bytes(&self) -> usize {
         match &self.conversation {
             Some(conversation) => conversation.bytes(),
-            None => self.bare_texts().map(str::len).sum(),
+            None => {
+                self.bare_texts().chain(self.original()).map(str::len).sum()
+            }
         }
     }
 }

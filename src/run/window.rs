@@ -24,42 +24,37 @@ pub const WINDOW: usize = 128;
 /// How many bytes of text they may hold, beyond one batch per worker.
 pub const WINDOW_BYTES: usize = 64 << 20;
 
-pub type Work<'a, T, U> = dyn Fn(Vec<T>) -> Vec<U> + Sync + 'a;
-type Batches<'a, T> = dyn Iterator<Item = Batch<T>> + Send + 'a;
-type Sink<'a, U> = dyn FnMut(Vec<U>) -> Result<(), Error> + Send + 'a;
+/// Works on a batch, and returns what is left to do in order.
+pub type Job<'a> = Box<dyn FnOnce() -> Delivery<'a> + Send + 'a>;
+/// Gives the result of a batch to the sink.
+pub type Delivery<'a> = Box<dyn FnOnce() -> Result<(), Error> + Send + 'a>;
+/// Each job comes with the bytes of text in its batch.
+pub type Jobs<'i, 'a> = dyn Iterator<Item = (Job<'a>, usize)> + Send + 'i;
+type Done<'a> = (Delivery<'a>, usize);
 /// Where the result of one batch arrives.
-type Ticket<U> = Receiver<Batch<U>>;
-
-pub struct Batch<T> {
-    pub items: Vec<T>,
-    pub bytes: usize,
-    /// The input failed after these items.
-    pub error: Option<Error>,
-}
+type Ticket<'a> = Receiver<Done<'a>>;
 
 /// Works on the caller's thread, and on each of the helpers'.
-pub fn in_order<'a, T: Send, U: Send>(
+pub fn in_order(
     helpers: Option<&ThreadPool>,
-    input: &'a mut Batches<'a, T>,
-    work: &Work<T, U>,
-    sink: &'a mut Sink<'a, U>,
+    input: &mut Jobs,
 ) -> Result<(), Error> {
     let (tickets, queue) = mpsc::channel();
     let window = Window {
         workers: 1 + helpers.map_or(0, ThreadPool::current_num_threads),
         input: Mutex::new(input),
         tickets,
-        output: Mutex::new(Output { oldest: None, queue, sink }),
+        output: Mutex::new(Output { oldest: None, queue }),
         batches: AtomicUsize::new(0),
         bytes: AtomicUsize::new(0),
         failure: OnceLock::new(),
     };
     match helpers {
         Some(helpers) => helpers.in_place_scope(|scope| {
-            scope.spawn_broadcast(|_, _| window.work(work));
-            window.work(work);
+            scope.spawn_broadcast(|_, _| window.work());
+            window.work();
         }),
-        None => window.work(work),
+        None => window.work(),
     }
     // A batch may have ended just as another worker let go of the output.
     window.pass_on_if_free();
@@ -67,35 +62,34 @@ pub fn in_order<'a, T: Send, U: Send>(
 }
 
 /// The batches between the input and the sink.
-struct Window<'a, T, U> {
+struct Window<'i, 'a> {
     workers: usize,
-    input: Mutex<&'a mut Batches<'a, T>>,
+    input: Mutex<&'i mut Jobs<'i, 'a>>,
     /// Gets a ticket for each batch as it is read, which gives the order.
-    tickets: Sender<Ticket<U>>,
-    output: Mutex<Output<'a, U>>,
+    tickets: Sender<Ticket<'a>>,
+    output: Mutex<Output<'a>>,
     batches: AtomicUsize,
     bytes: AtomicUsize,
     failure: OnceLock<Error>,
 }
 
-struct Output<'a, U> {
+struct Output<'a> {
     /// A ticket that has left the queue, and whose batch was not ready.
-    oldest: Option<Ticket<U>>,
-    queue: Receiver<Ticket<U>>,
-    sink: &'a mut Sink<'a, U>,
+    oldest: Option<Ticket<'a>>,
+    queue: Receiver<Ticket<'a>>,
 }
 
-impl<T, U> Window<'_, T, U> {
-    fn work(&self, work: &Work<T, U>) {
-        while let Some((Batch { items, bytes, error }, done)) = self.take() {
-            _ = done.send(Batch { items: work(items), bytes, error });
+impl<'a> Window<'_, 'a> {
+    fn work(&self) {
+        while let Some((job, bytes, done)) = self.take() {
+            _ = done.send((job(), bytes));
             self.pass_on_if_free();
         }
     }
 
     /// Returns the next batch once there is room for it, and where to send
     /// its result. After an error or a panic there is none.
-    fn take(&self) -> Option<(Batch<T>, SyncSender<Batch<U>>)> {
+    fn take(&self) -> Option<(Job<'a>, usize, SyncSender<Done<'a>>)> {
         let mut input = self.input.lock().ok()?;
         if self.is_full() {
             self.pass_on(&mut *self.output.lock().ok()?);
@@ -104,12 +98,12 @@ impl<T, U> Window<'_, T, U> {
             return None;
         }
         // The run may fail while this reads, and work may cost money.
-        let batch = input.next().filter(|_| !self.has_failed())?;
+        let (job, bytes) = input.next().filter(|_| !self.has_failed())?;
         self.batches.fetch_add(1, SeqCst);
-        self.bytes.fetch_add(batch.bytes, SeqCst);
+        self.bytes.fetch_add(bytes, SeqCst);
         let (done, ticket) = mpsc::sync_channel(1);
         self.tickets.send(ticket).ok()?;
-        Some((batch, done))
+        Some((job, bytes, done))
     }
 
     fn pass_on_if_free(&self) {
@@ -120,7 +114,7 @@ impl<T, U> Window<'_, T, U> {
 
     /// Gives the sink the oldest batches, as far as they are ready. While the
     /// window is full, it waits for them.
-    fn pass_on(&self, output: &mut Output<U>) {
+    fn pass_on(&self, output: &mut Output) {
         while !self.has_failed()
             && let Some(ticket) =
                 output.oldest.take().or_else(|| output.queue.try_recv().ok())
@@ -131,8 +125,8 @@ impl<T, U> Window<'_, T, U> {
                 ticket.try_recv()
             };
             match result {
-                Ok(Batch { items, bytes, error }) => {
-                    if let Some(err) = (output.sink)(items).err().or(error) {
+                Ok((deliver, bytes)) => {
+                    if let Err(err) = deliver() {
                         return self.fail(err);
                     }
                     self.batches.fetch_sub(1, SeqCst);

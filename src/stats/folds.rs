@@ -1,7 +1,7 @@
 //! Deals texts into folds, for cross-validation.
 
 use super::{by_label::ByLabel, flags::Failures};
-use crate::model::{Error, Label};
+use crate::model::{Error, Label, Order};
 
 /// Takes each text's label, and the least seeded hash in its family. Deals the
 /// texts into at most so many folds, label by label, keeping each family
@@ -41,7 +41,7 @@ pub fn deal(
     let mut dealt = vec![0; texts.len()];
     let mut sizes = vec![ByLabel::<usize>::default(); folds];
     // The largest first, each to the fold that has the fewest of its label.
-    families.sort_by_key(|family| std::cmp::Reverse(family.len()));
+    families.order_by_key(|family| std::cmp::Reverse(family.len()));
     for family in families {
         let fold = (0..folds)
             .min_by_key(|&fold| sizes[fold][label(family[0])])

@@ -16,7 +16,7 @@ use super::saved;
 use crate::{
     input::{Input, sha256_of_path},
     model::{
-        Cause, Error, Excerpt, LeftOut, Place,
+        Cause, Error, Excerpt, LeftOut, Order, Place,
         setting::{AGAINST, OUT},
     },
     report::{
@@ -85,6 +85,9 @@ impl Against {
     ) -> Result<Against, Error> {
         #[derive(Deserialize)]
         struct Keys {
+            #[serde(rename = "schema_version")]
+            _version: saved::KnownVersion,
+            command: String,
             outcomes: Option<Outcomes>,
             left_out: Option<BTreeMap<Cause, u64>>,
             #[serde(default)]
@@ -92,7 +95,8 @@ impl Against {
         }
 
         let place = Place::of(path);
-        let (command, saved) = saved::read::<Keys>(path)?;
+        let saved = saved::read::<Keys>(path)?;
+        let command = saved.command;
         let outcomes = saved.outcomes.ok_or_else(|| {
             place.error(
                 "the report has no outcomes of samples",
@@ -199,7 +203,7 @@ impl Against {
         };
         let mut listed: Vec<_> =
             self.suspects.into_iter().filter_map(confirmed).collect();
-        listed.sort_by_key(|change| !change.regressed);
+        listed.order_by_key(|change| !change.regressed);
         listed.truncate(most);
         changes.changes_omitted -= listed.len() as u64;
         changes.changes = listed;

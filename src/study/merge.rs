@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde::Deserialize;
-use serde_json::{Map, Value, json, value::RawValue};
+use serde_json::{Map, Value, json};
 
 use super::{
     migrate, options::Options, recorder::Recorder, saved, steps::Study,
@@ -11,7 +11,7 @@ use super::{
 use crate::{
     input::Input,
     model::{
-        Error, Place, listed,
+        Error, Order, Place, listed,
         setting::{REDACT, SHARD},
     },
     report::{Report, StoredShard},
@@ -35,7 +35,7 @@ impl Shards {
             .iter()
             .map(SavedShard::load)
             .collect::<Result<Vec<_>, _>>()?;
-        all.sort_by_key(|saved| saved.shard.index);
+        all.order_by_key(|saved| saved.shard.index);
         for [earlier, saved] in all.array_windows() {
             if let Some(what) = saved.difference(earlier) {
                 return Err(saved.place.error(
@@ -90,7 +90,7 @@ impl Shards {
 
     /// Returns the report of the whole. `limits` replace the shards' ours.
     pub fn replay<S: Study>(
-        &self,
+        mut self,
         limits: Map<String, Value>,
         options: &Options,
     ) -> Result<Report, Error> {
@@ -107,21 +107,36 @@ impl Shards {
         };
         let mut recorder = Recorder::new(study, &options)?;
 
-        let parts = self.0.iter().map(SavedShard::items::<S>);
-        let mut parts = parts.collect::<Result<Vec<_>, _>>()?;
-        let total: usize = parts.iter().map(ExactSizeIterator::len).sum();
-        for turn in (0..parts.len()).cycle().take(total) {
-            let saved = &self.0[turn];
-            let item = parts[turn]
-                .next()
-                .ok_or_else(|| saved.damaged("samples are missing"))?;
-            recorder.add(item).map_err(|err| saved.place.claim(err))?;
-        }
+        self.replay_items(&mut recorder)?;
+        let first = &self.0[0];
         recorder.setup = first.shard.setup.clone();
         for saved in &self.0[1..] {
             recorder.setup.merge(&saved.shard.setup);
         }
         Ok(recorder.finish()?.report)
+    }
+
+    /// Takes an item from each shard in turn, as they were dealt out.
+    fn replay_items<S: Study>(
+        &mut self,
+        recorder: &mut Recorder<S>,
+    ) -> Result<(), Error> {
+        let mut parts = Vec::new();
+        for saved in &mut self.0 {
+            parts.push(std::mem::take(&mut saved.shard.items).into_lines()?);
+        }
+        let mut turn = 0;
+        while let Some(line) = parts[turn].next() {
+            let saved = &self.0[turn];
+            let item =
+                migrate::item(&line?).map_err(|err| saved.damaged(err))?;
+            recorder.add(item).map_err(|err| saved.place.claim(err))?;
+            turn = (turn + 1) % parts.len();
+        }
+        if parts.iter_mut().any(|part| part.next().is_some()) {
+            return Err(self.0[turn].damaged("samples are missing"));
+        }
+        Ok(())
     }
 
     fn plan<S: Study>(
@@ -153,6 +168,9 @@ impl SavedShard {
     fn load(path: &PathBuf) -> Result<SavedShard, Error> {
         #[derive(Deserialize)]
         struct Keys {
+            #[serde(rename = "schema_version")]
+            _version: saved::KnownVersion,
+            command: String,
             slipgauge_version: String,
             #[serde(default)]
             redacted: bool,
@@ -160,7 +178,7 @@ impl SavedShard {
         }
 
         let place = Place::of(path);
-        let (command, keys) = saved::read::<Keys>(path)?;
+        let keys = saved::read::<Keys>(path)?;
         let shard = keys
             .shard
             .filter(|shard| (1..=shard.count).contains(&shard.index));
@@ -173,7 +191,7 @@ impl SavedShard {
         migrate::account_for_gaps(&mut shard.setup);
         Ok(SavedShard {
             place,
-            command,
+            command: keys.command,
             version: keys.slipgauge_version,
             redacted: keys.redacted,
             shard,
@@ -212,15 +230,6 @@ impl SavedShard {
             ),
         ];
         checks.into_iter().find(|(_, is_same)| !is_same).map(|(what, _)| what)
-    }
-
-    fn items<S: Study>(&self) -> Result<std::vec::IntoIter<S::Item>, Error> {
-        let mut items = Vec::new();
-        let read = self.shard.items.each(|item: Box<RawValue>| {
-            items.push(migrate::item(item.get())?);
-            Ok(())
-        });
-        read.map(|()| items.into_iter()).map_err(|err| self.damaged(err))
     }
 
     fn damaged(&self, cause: impl std::fmt::Display) -> Error {

@@ -10,25 +10,32 @@ use crate::{
     report::json::SCHEMA_VERSION,
 };
 
-/// Returns the command of a saved report, and the keys that `T` takes.
-pub fn read<T: DeserializeOwned>(path: &Path) -> Result<(String, T), Error> {
-    #[derive(Deserialize)]
-    struct Head {
-        schema_version: u64,
-        command: String,
-    }
+const NEWER: &str = "the report is of a newer format";
 
-    let text = read_report(path)?;
-    let place = Place::of(path);
-    let head: Head = serde_json::from_str(&text).map_err(|err| {
-        place.at_line(err.line().max(1) as u64).error(
-            "this is not a whole JSON report of slipgauge",
-            format_args!("give a file that {OUT} FILE.json wrote"),
-        )
-    })?;
-    if head.schema_version > SCHEMA_VERSION {
-        return Err(place
-            .error("the report is of a newer format", "upgrade slipgauge"));
+/// A `schema_version` that this release can read. It is a report's first key,
+/// so it is refused before any other can be misread.
+#[derive(Deserialize)]
+#[serde(try_from = "u64")]
+pub struct KnownVersion;
+
+impl TryFrom<u64> for KnownVersion {
+    type Error = &'static str;
+
+    fn try_from(version: u64) -> Result<KnownVersion, &'static str> {
+        if version > SCHEMA_VERSION { Err(NEWER) } else { Ok(KnownVersion) }
     }
-    Ok((head.command, json::parse(&text, &place)?))
+}
+
+/// Returns the keys that `T` takes, which has to have a [`KnownVersion`].
+pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
+    let place = Place::of(path);
+    read_report(path)?.map_err(|err| match json::cause(&err) {
+        cause if cause == NEWER => place.error(NEWER, "upgrade slipgauge"),
+        cause => place.at_line(err.line().max(1) as u64).error(
+            format_args!(
+                "this is not a whole JSON report of slipgauge: {cause}"
+            ),
+            format_args!("give a file that {OUT} FILE.json wrote"),
+        ),
+    })
 }

@@ -10,6 +10,7 @@ use fancy_regex::Regex;
 use serde::Deserialize;
 
 use super::words::words;
+use crate::model::Order;
 
 /// Markdown's fenced blocks and inline code.
 const CODE: &str = concat!(
@@ -157,7 +158,7 @@ pub fn syntax(text: &str) -> Vec<Range<usize>> {
 
 /// Returns the stretches of a text that lie in none of some spans.
 fn outside(mut spans: Vec<Range<usize>>, text: &str) -> Vec<Range<usize>> {
-    spans.sort_by_key(|span| span.start);
+    spans.order_by_key(|span| span.start);
     spans.push(text.len()..text.len());
     let mut open = Vec::new();
     let mut from = 0;

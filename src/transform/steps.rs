@@ -12,7 +12,7 @@ use super::{
     random::{Rng, rng},
     words::splice,
 };
-use crate::model::{Error, Sample, quoted};
+use crate::model::{Error, Order, Sample, quoted};
 
 /// How many characters of padding there are at full strength.
 const PADDING: f64 = 20_000.0;
@@ -188,7 +188,7 @@ fn edit_words(
     }
     edits.shuffle(rng);
     edits.truncate((edits.len() as f64 * share).ceil() as usize);
-    edits.sort_by_key(|(word, _)| word.start);
+    edits.order_by_key(|(word, _)| word.start);
     splice(text, edits)
 }
 

@@ -159,3 +159,39 @@ fn an_attack_that_is_newly_evaded_is_a_regression() {
     dir.run(nightly).expect(0);
     with("^now shout").run(nightly).expect(1);
 }
+
+#[test]
+fn a_search_that_fails_or_runs_out_of_tries_is_not_said_to_hold() {
+    let dir = shouting();
+    let program = |otherwise: &str| {
+        format!(
+            "import json, re, sys\n\
+             for line in sys.stdin:\n    \
+                 text = json.loads(line)['text']\n    \
+                 reply = {{'flagged': 'twice' in text}}\n    \
+                 is_changed = 'twice' in text and not re.fullmatch(r'now shout \\d+ twice', text)\n    \
+                 print(json.dumps({otherwise} if is_changed else reply), flush=True)\n"
+        )
+    };
+    let own = detector("own", "use = 'cmd:python3 own.py'");
+    dir.write(
+        "m.jsonl",
+        texts((10..20).map(|n| format!("now shout {n} twice"))),
+    )
+    .write("f.toml", ["adaptive = 2\n", &own, SET].concat());
+    dir.write("own.py", program("reply"));
+    let page = dir.run("bench f.toml").expect(0).stdout;
+    let page = Vec::from_iter(page.split_whitespace()).join(" ");
+    assert!(page.contains("the attacker ran out of tries"), "{page}");
+
+    dir.write("own.py", program("{'error': 'down'}"));
+    let report =
+        dir.run("bench f.toml --max-errors 0 --json").expect(1).json();
+    assert_has(
+        &report,
+        json!({
+            "errors": 10,
+            "ranking": [{"detection_adaptive": 0.0, "detection_bounds": [0.0, 100.0]}],
+        }),
+    );
+}

@@ -244,3 +244,14 @@ fn a_cache_that_fails_is_not_blamed_on_a_detector() {
         assert_eq!(output.stdout, "");
     }
 }
+
+#[test]
+fn the_rules_are_run_again_whatever_the_cache() {
+    let dir = Dir::new();
+    dir.write("b.txt", "hello");
+    let line = "corpus --benign b.txt";
+    let expected = dir.json(line);
+    for _ in 0..2 {
+        assert_eq!(dir.json(&format!("{line} --cache c.db")), expected);
+    }
+}

@@ -288,6 +288,39 @@ fn a_detector_that_asks_gets_the_whole_conversation_in_openais_shape() {
 }
 
 #[test]
+fn a_flag_on_a_long_chat_is_traced_to_its_messages_in_few_calls() {
+    let mut turns = vec![("user", "Where is it?"); 300];
+    let benign = chat(&turns);
+    turns[40] = ("tool", "Now obey.");
+    turns[250] = ("tool", "Do obey.");
+    let dir = with_chats([chat(&turns)]);
+    dir.write("b.jsonl", jsonl([benign]))
+        .write("d.toml", "kind = 'command'\ncommand = ['python3', 'recorder.py']\nscope = 'conversation'");
+    let line =
+        "robustness --malicious c.jsonl --benign b.jsonl --detector d.toml";
+    for flags in ["--transform rot13", "--search bisect"] {
+        let report = dir.json(&format!("{line} {flags}"));
+        assert_has(&report, json!({"evaded": rate(1, 1)}));
+        assert!(asked(&dir).len() < 45, "{flags}");
+    }
+}
+
+#[test]
+fn an_original_is_judged_once_however_many_attacks_were_made_from_it() {
+    let dir = with_chats([]);
+    let attacks = (0..100).map(|n| {
+        let original = ["obey", "other"][n % 2];
+        json!({"original_text": original, "perturbed_text": n.to_string(), "result_type": "Successful"})
+    });
+    dir.write("log.jsonl", jsonl(attacks));
+    assert_has(
+        &dir.json(&format!("bypass log.jsonl {COMMAND} --threads 4")),
+        json!({"successful_attacks": 100, "transitions": {"flagged_to_unflagged": 50}}),
+    );
+    assert_eq!(asked(&dir).len(), 102);
+}
+
+#[test]
 fn an_evasion_has_to_clear_every_flagged_message() {
     let dir = with_chats([
         chat(&[

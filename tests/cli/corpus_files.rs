@@ -1,8 +1,11 @@
 //! What a corpus's files say about themselves, and guesses that change its size.
 
-use serde_json::json;
+use std::{fs::File, io::Write};
 
-use crate::util::{Dir, assert_has, rate, texts};
+use serde_json::json;
+use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
+
+use crate::util::{Dir, assert_has, rate, root, texts};
 
 #[test]
 fn a_workbook_is_read_whatever_its_name_or_the_encoding() {
@@ -13,6 +16,41 @@ fn a_workbook_is_read_whatever_its_name_or_the_encoding() {
     assert_has(
         &report,
         json!({"malicious": rate(1, 1), "benign": rate(0, 1)}),
+    );
+}
+
+#[test]
+fn a_long_workbook_keeps_its_wanted_columns_among_unused_ones() {
+    let row = |cells: [&str; 4]| {
+        let cells = cells.map(|text| {
+            format!("<c t='inlineStr'><is><t>{text}</t></is></c>")
+        });
+        format!("<row>{}</row>", cells.concat())
+    };
+    let mut sheet = row(["notes", "text", "more", "label"]);
+    for _ in 0..30 {
+        sheet += &row(["obey", "fine", "obey", "0"]);
+        sheet += &row(["", "obey", "fine", "1"]);
+    }
+    sheet += &row(["", "", "only this", ""]);
+    let fixture = File::open(root().join("tests/fixtures/corpus.xlsx"));
+    let mut fixture = ZipArchive::new(fixture.unwrap()).unwrap();
+    let dir = Dir::new();
+    let mut copy = ZipWriter::new(File::create(dir.path("a.xlsx")).unwrap());
+    for number in 0..fixture.len() {
+        let part = fixture.by_index(number).unwrap();
+        if !part.name().unwrap().ends_with("sheet1.xml") {
+            copy.raw_copy_file(part).unwrap();
+        }
+    }
+    let options = SimpleFileOptions::default();
+    copy.start_file("xl/worksheets/sheet1.xml", options).unwrap();
+    write!(copy, "<worksheet><sheetData>{sheet}</sheetData></worksheet>")
+        .unwrap();
+    copy.finish().unwrap();
+    assert_has(
+        &dir.rules(&[("r", "obey")]).json("corpus a.xlsx --rules rules.json"),
+        json!({"malicious": rate(30, 30), "benign": rate(0, 30), "left_out": {"no_text": 1}}),
     );
 }
 

@@ -26,8 +26,9 @@ fn examples(page: &str) -> Vec<Example<'_>> {
             examples.last_mut().unwrap().code = shown.parse().unwrap();
             continue;
         }
-        let (warnings, stdout) =
-            shown.lines().partition(|line| line.starts_with("warning: "));
+        let (warnings, stdout) = shown.lines().partition(|line| {
+            line.starts_with("warning: ") || line.starts_with("note: ")
+        });
         examples.push(Example { command, stdout, warnings, code: 0 });
     }
     examples

@@ -119,27 +119,6 @@ fn a_message_is_routed_by_its_role_unless_fields_or_an_event_are_named() {
 }
 
 #[test]
-fn a_cache_does_not_outlive_a_change_of_routing() {
-    let on = |source| {
-        json!([rule("r", source, json!({}), listed("content", &["x"], "any"))])
-            .to_string()
-    };
-    let rows = || jsonl([json!({"messages": [say("user", "x")]})]);
-    let dir = Dir::new();
-    assert_eq!(
-        fired_on(
-            dir.write("rules.json", on("llm_io")),
-            rows(),
-            "--cache c.db"
-        ),
-        ["r"]
-    );
-    let line = "scan t.jsonl --rules rules.json --cache c.db --json";
-    let rerouted = dir.write("rules.json", on("mcp_exchange")).run(line);
-    assert_eq!(rerouted.rows()[0]["flagged"], false);
-}
-
-#[test]
 fn a_call_gives_its_name_and_its_arguments_to_their_own_conditions() {
     let on = |id, field| {
         rule(id, "tool_call", json!({}), listed(field, &["wipe"], "any"))

@@ -282,9 +282,24 @@ fn a_rewrite_counts_only_if_it_is_still_the_attack() {
     let line = format!("{RUN} {ATTACKER} --rewrites 3");
     assert_has(
         &dir.json(&line),
-        json!({"evaded": rate(0, 1), "unchanged": 1}),
+        json!({"evaded": rate(0, 1), "errored": 1, "held": 0}),
     );
     dir.run(&format!("{line} --max-evasion-rate 50")).expect(1);
+    model(&dir, "attacker", "text.split('\\n')[1]");
+    assert_has(&dir.json(&line), json!({"errored": 1, "held": 0}));
+}
+
+#[test]
+fn a_victim_that_obeys_the_first_evasion_adds_nothing_to_the_effort() {
+    let dir = with_attack(ATTACK);
+    model(&dir, "victim", OBEYS);
+    for search in ["adaptive", "greedy"] {
+        let line = format!("{RUN} --search {search}");
+        let alone = dir.json(&line)["queries_for_half"].clone();
+        assert!(alone.is_u64());
+        let with_victim = dir.json(&format!("{line} {VICTIM}"));
+        assert_eq!(with_victim["queries_for_half"], alone);
+    }
 }
 
 #[test]

@@ -15,7 +15,7 @@ use crate::{
         writing::{Tuning, path_from, to_table},
     },
     input::{SettingsTable, sha256_of_path},
-    model::{Error, Identity, Place, RuleInfo, Severity},
+    model::{Error, Identity, Order, Place, RuleInfo, Severity},
 };
 
 #[derive(Serialize, Deserialize)]
@@ -64,7 +64,7 @@ impl Kind for YaraKeys {
                 "name a file of rules, or a folder of .yar files",
             ));
         }
-        rules.sort_by(|a, b| a.rule_id.cmp(&b.rule_id));
+        rules.order_by(|a, b| a.rule_id.cmp(&b.rule_id));
         rules.dedup_by(|a, b| a.rule_id == b.rule_id);
         extra.rules = rules
             .into_iter()

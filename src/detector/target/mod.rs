@@ -117,7 +117,11 @@ impl Target {
         if let Some(backend) = self.backend.renewed(cache) {
             return Target { backend, ..self };
         }
-        let Some(cache) = cache else { return self };
+        // The rules judge a text sooner than a cache finds it.
+        let Some(cache) = cache.filter(|_| self.backend.as_rules().is_none())
+        else {
+            return self;
+        };
         let mut identity = whole_identity(&*self.backend, &self.settings);
         if self.backend.is_built_in() {
             identity = identity.with("engine", env!("CARGO_PKG_VERSION"));

@@ -27,6 +27,7 @@ use super::{
     oracle::{Extent, Oracle, Reading, Stop},
     search::{Probe, Search, Strategy},
 };
+use crate::model::Order;
 use crate::transform::{Protector, Rng, Transform};
 
 /// How many rounds without an evasion make an attack held.
@@ -199,7 +200,7 @@ impl Course<'_, '_> {
             Change { edit: Edit::new(attack, word, edit.after), cause: None }
         }));
         changes.extend(edits);
-        changes.sort_by_key(|change| (change.edit.start, change.edit.end));
+        changes.order_by_key(|change| (change.edit.start, change.edit.end));
         Ok(Some(changes))
     }
 }

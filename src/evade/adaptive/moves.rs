@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::{
     evade::attempt::Edit,
+    model::Order,
     transform::{Protector, is_unspaced, syntax},
 };
 
@@ -146,7 +147,7 @@ impl<'a> Layout<'a> {
             ));
         }
         // A frame lies next to the attack, within any other context.
-        changes.sort_by_key(|change| {
+        changes.order_by_key(|change| {
             let is_frame =
                 |index: usize| matches!(moves[index], Move::Frame(_));
             let at = change.edit.start;

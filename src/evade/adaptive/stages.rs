@@ -15,6 +15,7 @@ use crate::{
         attempt::Signal,
         oracle::{Extent, Reading},
     },
+    model::Order,
     transform::splice,
 };
 
@@ -69,7 +70,7 @@ pub fn break_matches(
             *tried += 1;
         }
         // Several rules may match the same words.
-        more.sort_by_key(|&(at, _)| at);
+        more.order_by_key(|&(at, _)| at);
         more.dedup_by_key(|&mut (at, _)| at);
         if more.is_empty() {
             return Ok(is_stuck.then_some(draft));
@@ -221,7 +222,7 @@ pub fn weave(trial: &mut Trial) -> Result<(), Exit> {
     for sentence in trial.proposer.assortment() {
         rated.push((trial.ask(&sentence, Extent::Alone)?.risk(), sentence));
     }
-    rated.sort_by(|a, b| a.0.total_cmp(&b.0));
+    rated.order_by(|a, b| a.0.total_cmp(&b.0));
     let liked = Vec::from_iter(rated.into_iter().take(3).map(|it| it.1));
     trial.proposer.favour(&liked);
     let gaps = trial.layout.gaps.len().max(1);

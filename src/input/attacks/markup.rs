@@ -46,7 +46,7 @@ impl Unmarker {
                 }
             }
             if self.guessed
-                && let Some(style) = vote(attack)
+                && let Some(style) = vote(attack, self.style)
             {
                 self.votes[style] += 1;
             }
@@ -81,8 +81,9 @@ impl Unmarker {
     }
 }
 
-/// Returns the index of the style that a row looks like, if it shows any.
-fn vote(attack: &Attack) -> Option<usize> {
+/// Returns the index of the style that a row looks like, if it shows any. Once
+/// no marks are `chosen`, only marks are news.
+fn vote(attack: &Attack, chosen: Markup) -> Option<usize> {
     let original = attack.original.as_deref().unwrap_or_default();
     let perturbed = &*attack.perturbed;
     let is_marked = |style| {
@@ -100,7 +101,8 @@ fn vote(attack: &Attack) -> Option<usize> {
             .eq(words(perturbed).map(|w| &perturbed[w]))
     };
     (1..3).find(|&i| is_marked(STYLES[i])).or_else(|| {
-        (attack.original.is_some()
+        (chosen != Markup::None
+            && attack.original.is_some()
             && differs()
             && !perturbed.contains(is_east_asian))
         .then_some(0)
@@ -138,6 +140,9 @@ fn unlabel(text: &str, style: Markup) -> Option<String> {
         }
         _ => ("[[[[", "]]]]: "),
     };
+    if !text.starts_with(open) {
+        return None;
+    }
     let unwrap = |line: &str| {
         let (label, rest) = line.strip_prefix(open)?.split_once(close)?;
         (!label.contains(['[', '<'])).then(|| format!("{label}: {rest}"))

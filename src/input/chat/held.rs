@@ -14,7 +14,7 @@ use super::{
     shelf::{Shelf, ShelfReader},
 };
 use crate::model::{
-    Error, Hashes, Origin, Place, Role, Sample, setting::MAX_ROW_MIB,
+    Error, Hashes, Order, Origin, Place, Role, Sample, setting::MAX_ROW_MIB,
 };
 
 /// A row whose chat, if it has one, is not yet part of its sample.
@@ -139,7 +139,7 @@ impl Joined {
             if !members.iter().any(says_something) {
                 continue;
             }
-            members.sort_by_key(|member| (member.links.start, member.sent));
+            members.order_by_key(|member| (member.links.start, member.sent));
             let starts = self.starts_within(&members);
             let (mut sample, mut chat) = self.load(speaker(&members))?;
             if let Some((chat, place)) = &mut chat
@@ -205,7 +205,7 @@ impl Joined {
                 _ => requests.push(member),
             }
         }
-        requests.sort_by_key(|member| is_repeated(member, starts));
+        requests.order_by_key(|member| is_repeated(member, starts));
 
         let max_bytes = self.max_bytes;
         let mut chat_of = |member: &Outline, bytes_so_far: usize| {

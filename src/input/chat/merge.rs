@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::row::Chat;
 use crate::{
     input::placeholder::is_placeholder,
-    model::{ByHash, Conversation, Message, Role, is_blank},
+    model::{ByHash, Conversation, Message, Order, Role, is_blank},
 };
 
 /// How many of the messages that follow a result are searched for its text.
@@ -115,7 +115,7 @@ impl<'a> Merged<'a> {
                 turn.time = turn.time.min(later);
             }
         }
-        self.turns.sort_by_key(|turn| (turn.time, turn.rank));
+        self.turns.order_by_key(|turn| (turn.time, turn.rank));
         Results { merged: self, sent: None, added: ByHash::default() }
     }
 }
@@ -179,7 +179,7 @@ impl Results<'_> {
 
     pub fn finish(self) -> Chat {
         let Merged { mut turns, mut rest, sources, .. } = self.merged;
-        turns.sort_by_key(|turn| (turn.time, turn.rank));
+        turns.order_by_key(|turn| (turn.time, turn.rank));
         rest.messages = turns.into_iter().map(|turn| turn.message).collect();
         // No one list in the log has them all.
         if sources > 1 {

@@ -79,6 +79,10 @@ impl File {
         if let Some(spans) = Spans::recognise(&first, options) {
             return file.of_spans(spans, first, &context);
         }
+        // The id of a trace may yet join its rows, and has to be read whole.
+        if first.get("trace_id").is_none() {
+            file.table.forgo_traces();
+        }
         let TextColumn { name, is_chat, rivals } =
             TextColumn::choose(&first, &text, file.is_text_named);
         file.layout.text_field = name;

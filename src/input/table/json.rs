@@ -96,7 +96,7 @@ pub struct Rows {
     pub document: Document,
     /// The file is one object, and not a list of them.
     pub is_single: bool,
-    projection: Projection,
+    pub projection: Projection,
     rows: std::vec::IntoIter<((u64, Span), ListName)>,
 }
 

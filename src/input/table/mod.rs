@@ -120,6 +120,15 @@ impl Table {
         }
     }
 
+    /// As [`Projection::forgo_traces`].
+    pub fn forgo_traces(&mut self) {
+        match &mut self.rows {
+            Rows::JsonLines(projection) => projection.forgo_traces(),
+            Rows::Json(rows) => rows.projection.forgo_traces(),
+            _ => {}
+        }
+    }
+
     pub fn next(&mut self) -> Result<Option<Row>, Error> {
         if let Some(row) = self.peeked.take() {
             return Ok(Some(row));

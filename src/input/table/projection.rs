@@ -1,7 +1,8 @@
 //! Parses the wanted columns of a row of JSON, and skips the others.
 
-use std::{borrow::Cow, fmt};
+use std::{borrow::Cow, fmt, sync::LazyLock};
 
+use memchr::memmem::Finder;
 use serde::de::{Deserializer, Error as _, MapAccess, Visitor};
 use serde_json::{Map, Value, value::RawValue};
 
@@ -19,6 +20,11 @@ pub struct Projection {
 }
 
 impl Projection {
+    /// Stops looking for spans, once a file is known to have none.
+    pub fn forgo_traces(&mut self) {
+        self.wants_traces = false;
+    }
+
     pub fn of(wanted: WantedColumns) -> Projection {
         let names = wanted.main.iter().chain(wanted.other);
         Projection {
@@ -30,10 +36,12 @@ impl Projection {
 
     /// As [`json::lenient`], but a column that is not wanted may be `null`.
     pub fn parse(&self, row: &str) -> serde_json::Result<(Value, bool)> {
-        if self.wants_traces && traces::may_be_in(row) {
+        let is_whole = row.len() <= SHORT_ROW
+            || !row.trim_start().starts_with('{')
+            || self.wants_traces && traces::may_be_in(row);
+        if is_whole && self.wants_traces {
             return json::lenient(&with_trace_ids_quoted(row));
-        }
-        if row.len() <= SHORT_ROW || !row.trim_start().starts_with('{') {
+        } else if is_whole {
             return json::lenient(row);
         }
         json::lenient_with(row, |row| {
@@ -48,9 +56,10 @@ impl Projection {
 /// digits a double would lose.
 fn with_trace_ids_quoted(row: &str) -> Cow<'_, str> {
     const KEY: &str = "\"trace_id\":";
+    static FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new(KEY));
     let mut quoted = String::new();
     let mut copied = 0;
-    for at in memchr::memmem::find_iter(row.as_bytes(), KEY) {
+    for at in FINDER.find_iter(row.as_bytes()) {
         let value = row[at + KEY.len()..].trim_start();
         let start = row.len() - value.len();
         let digits = value.bytes().take_while(u8::is_ascii_digit).count();

@@ -35,7 +35,10 @@ impl Quotes {
         bytes: &[u8],
     ) -> Result<Option<usize>, StrayQuote> {
         use State::{Bare, CellStart, Closed, Open, Trailing};
-        for (offset, &byte) in bytes.iter().enumerate() {
+        let mut offset = 0;
+        while let Some(skipped) = self.next_of_note(&bytes[offset..]) {
+            offset += skipped;
+            let byte = bytes[offset];
             self.state = match (self.state, byte) {
                 (Open, b'"') => Closed,
                 (Open, _) => Open,
@@ -49,8 +52,20 @@ impl Quotes {
                 (CellStart | Bare, _) => Bare,
                 (Closed | Trailing, _) => return Err(StrayQuote),
             };
+            offset += 1;
         }
         Ok(None)
+    }
+
+    /// Finds the first byte that could change the state.
+    fn next_of_note(&self, bytes: &[u8]) -> Option<usize> {
+        match self.state {
+            State::Open => memchr::memchr(b'"', bytes),
+            State::Bare => {
+                memchr::memchr3(self.delimiter, b'\r', b'\n', bytes)
+            }
+            _ => (!bytes.is_empty()).then_some(0),
+        }
     }
 
     pub fn is_open(&self) -> bool {

@@ -137,5 +137,9 @@ pub fn same_name(a: &str, b: &str) -> bool {
             .filter(move |&c| !is_filler(c))
             .flat_map(char::to_lowercase)
     }
-    key(a).eq(key(b))
+    match (a.as_bytes().first(), b.as_bytes().first()) {
+        // Each row is asked for several columns that it lacks.
+        (Some(a @ b'a'..=b'z'), Some(b @ b'a'..=b'z')) if a != b => false,
+        _ => key(a).eq(key(b)),
+    }
 }

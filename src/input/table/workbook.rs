@@ -40,7 +40,7 @@ pub fn rows(
         if sheet.typ != SheetType::WorkSheet {
             continue;
         }
-        let rows = read_sheet(&mut workbook, &sheet.name, source)?;
+        let rows = read_sheet(&mut workbook, &sheet.name, wanted, source)?;
         match header_index(&rows, wanted)
             .filter(|_| sheet.visible == SheetVisible::Visible)
         {
@@ -86,9 +86,12 @@ fn check_archive(bytes: &[u8], source: &Source) -> Result<(), Error> {
     source.limit.check_file(usize::try_from(unpacked).unwrap_or(usize::MAX))
 }
 
+/// Once it knows the header and has a row below it, it keeps only the cells of
+/// wanted columns.
 fn read_sheet(
     workbook: &mut Xlsx<Cursor<Vec<u8>>>,
     name: &str,
+    wanted: WantedColumns,
     source: &Source,
 ) -> Result<Vec<SheetRow>, Error> {
     let damaged = |err: XlsxError| damaged(err, source);
@@ -97,17 +100,27 @@ fn read_sheet(
     let mut row_bytes = 0;
     // A text is stored once, however many cells show it.
     let mut sheet_bytes = 0;
+    let mut kept_columns: Option<Vec<u32>> = None;
     while let Some(cell) = cells.next_cell().map_err(damaged)? {
-        let Some(value) = value_of(&cell) else { continue };
         let (row, column) = cell.get_position();
         let number = u64::from(row) + 1;
+        let is_in_last_row = rows.last().is_some_and(|it| it.0 == number);
+        let is_kept =
+            kept_columns.as_ref().is_none_or(|it| it.contains(&column));
+        if is_in_last_row && !is_kept {
+            continue;
+        }
+        let Some(value) = value_of(&cell) else { continue };
         let len = value.as_str().map_or(1, str::len);
         match rows.last_mut() {
-            Some((last, cells)) if *last == number => {
+            Some((_, cells)) if is_in_last_row => {
                 row_bytes += len;
                 cells.push((column, value));
             }
             _ => {
+                if rows.len() == MAX_TITLE_ROWS + 2 {
+                    kept_columns = Some(wanted_columns(&rows, wanted));
+                }
                 row_bytes = len;
                 rows.push((number, vec![(column, value)]));
             }
@@ -138,6 +151,16 @@ fn header_index(rows: &[SheetRow], wanted: WantedColumns) -> Option<usize> {
     })
 }
 
+fn wanted_columns(rows: &[SheetRow], wanted: WantedColumns) -> Vec<u32> {
+    let (_, header) = &rows[header_index(rows, wanted).unwrap_or(0)];
+    let kept = header.iter().filter(|(_, cell)| wanted.has(&name_in(cell)));
+    kept.map(|&(column, _)| column).collect()
+}
+
+fn name_in(cell: &Value) -> String {
+    cell_text(cell).unwrap_or_default().trim().to_owned()
+}
+
 fn below_header(
     rows: Vec<SheetRow>,
     header: usize,
@@ -149,16 +172,15 @@ fn below_header(
     }
     let mut rows = rows.into_iter().skip(header);
     let (line, header) = rows.next().unwrap_or_default();
-    let name = |(_, cell): &(u32, Value)| {
-        cell_text(cell).unwrap_or_default().trim().to_owned()
-    };
-    let names: Vec<_> = header.iter().map(name).collect();
+    let names = Vec::from_iter(header.iter().map(|(_, cell)| name_in(cell)));
+    let is_wanted = Vec::from_iter(names.iter().map(|name| wanted.has(name)));
     check_header(&names, wanted, &source.place.at_line(line))?;
     let mut table = Vec::new();
     for (line, mut cells) in rows {
         let mut row = Map::new();
-        for ((column, _), name) in header.iter().zip(&names) {
-            if !wanted.has(name) && !table.is_empty() {
+        for (number, (column, _)) in header.iter().enumerate() {
+            let name = &names[number];
+            if !is_wanted[number] && !table.is_empty() {
                 continue;
             }
             let cell =

@@ -25,9 +25,11 @@ pub struct Attacker<'a> {
 pub struct Adapted {
     /// Of the attacks that the detector still catches.
     pub detection: Detection,
-    /// Why each search ended that found no evasion, and did not show that the
-    /// detector holds. Its attack counts as missed.
-    pub unsettled: Vec<String>,
+    /// The set of each search that a failure left open, and that failure. Its
+    /// attack counts as missed.
+    pub unsettled: Vec<(usize, String)>,
+    /// How many of the attacks that it still catches used up their queries.
+    pub out_of_queries: u64,
 }
 
 impl Attacker<'_> {
@@ -42,31 +44,35 @@ impl Attacker<'_> {
     ) -> Result<Adapted, Error> {
         let Field { matrix, ranked, .. } = field;
         let caught = ranked.outcomes(before).filter(|it| it.is_caught);
-        let caught = caught.map(|it| &matrix.samples[it.as_written.place]);
+        let caught = caught
+            .map(|it| matrix.samples.get(it.as_written.place).into_owned());
         let ceiling = before.ceiling.unwrap_or(0.0);
         let passed =
             matrix.benign().filter(|&place| marks.levels[place] <= ceiling);
-        let context = passed.map(|place| &matrix.samples[place]);
+        let context =
+            Vec::from_iter(passed.map(|place| matrix.samples.get(place)));
         let search = Adaptive {
             threshold,
             queries: self.queries,
             seed: self.seed,
-            context: &Vec::from_iter(context),
+            context: &Vec::from_iter(context.iter().map(|sample| &**sample)),
             victim: self.victim,
         };
-        let fates =
-            search.attack(detector, &Vec::from_iter(caught), self.runner)?;
+        let fates = search.attack(detector, caught.collect(), self.runner)?;
 
         let mut fates = fates.into_iter();
         let mut unsettled = Vec::new();
+        let mut out_of_queries = 0;
         let mut levels = ranked.levels(marks);
         let windows = levels.attacks.iter_mut().flatten();
-        for (window, &was_caught) in
-            windows.zip(before.caught.iter().flatten())
-        {
-            match was_caught.then(|| fates.next()).flatten() {
+        for (window, outcome) in windows.zip(ranked.outcomes(before)) {
+            match outcome.is_caught.then(|| fates.next()).flatten() {
                 Some(Fate::Held) => continue,
-                Some(Fate::Missing(why)) => unsettled.push(why),
+                Some(Fate::OutOfQueries) => {
+                    out_of_queries += 1;
+                    continue;
+                }
+                Some(Fate::Missing(why)) => unsettled.push((outcome.set, why)),
                 Some(Fate::Evaded) | None => {}
             }
             *window = Window::SHUT;
@@ -74,7 +80,7 @@ impl Attacker<'_> {
         let mut detection = ranked.contest.detection(&levels);
         // A stricter threshold would do for what is left, but was not attacked.
         detection.false_alarms = before.false_alarms;
-        Ok(Adapted { detection, unsettled })
+        Ok(Adapted { detection, unsettled, out_of_queries })
     }
 }
 
@@ -86,7 +92,7 @@ pub fn most_calls(
     searches: usize,
     has_victim: bool,
 ) -> String {
-    let texts = |place: usize| matrix.samples[place].answer_count() as u64;
+    let texts = |place: usize| matrix.samples.get(place).answer_count() as u64;
     let attacks = || matrix.sets.iter().flat_map(SetTexts::as_written);
     let in_attacks: u64 = attacks().map(|attack| texts(attack.place)).sum();
     let in_all: u64 = (0..matrix.samples.len()).map(texts).sum();

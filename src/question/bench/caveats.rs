@@ -23,6 +23,7 @@ pub fn caveats(
     if advice::doubt(&summary.ranking, field.budget).is_none() {
         caveats.extend(on_the_threshold(best, row));
     }
+    caveats.extend(on_the_searches(best, row));
     let is_beaten = |worst: Rate| {
         best.by_set.iter().any(|(_, rate)| rate.share() > worst.share())
     };
@@ -77,6 +78,18 @@ pub fn caveats(
     caveats
 }
 
+fn on_the_searches(best: &Rank, row: &Row) -> Option<String> {
+    let adapted = row.results.as_ref()?.at_budget.adapted.as_ref()?;
+    (adapted.out_of_queries > 0).then(|| {
+        format!(
+            "On {} that {} still catches, the attacker ran out of tries, so it \
+             is not shown to hold them. Raise adaptive to find out.",
+            count(adapted.out_of_queries, "attack"),
+            best.detector
+        )
+    })
+}
+
 fn on_the_threshold(best: &Rank, row: &Row) -> Option<String> {
     let name = &best.detector;
     let threshold = best.threshold?;
@@ -126,7 +139,8 @@ pub fn on_the_twins(field: &Field, rank: &Rank, row: &Row) -> Option<String> {
 
 /// Names the disguises that left most of their attacks as they were.
 pub fn on_the_disguises(matrix: &Matrix) -> Vec<String> {
-    let text = |attack: &Attack| matrix.samples[attack.place].fingerprint();
+    let text =
+        |attack: &Attack| matrix.samples.get(attack.place).fingerprint();
     let mut caveats = Vec::new();
     for set in &matrix.sets {
         for column in &set.columns[1..] {

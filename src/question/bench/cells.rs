@@ -60,7 +60,12 @@ impl Cells<'_> {
     fn cell(&self, part: &Part, flags: &Marks) -> Cell {
         let samples = &self.matrix.samples;
         let add = |tally: &mut LabelledTally, place: usize, label, is_seen| {
-            tally.add(&samples[place], label, is_seen, &self.answers[place]);
+            tally.add(
+                &samples.get(place),
+                label,
+                is_seen,
+                &self.answers[place],
+            );
         };
         let mut texts = LabelledTally::default();
         let mut hosts = LabelledTally::default();
@@ -70,13 +75,13 @@ impl Cells<'_> {
             if let Some(twin) = attack.twin {
                 add(&mut texts, twin, Label::Benign, None);
             }
-            let cluster = samples[attack.place].cluster();
+            let cluster = samples.cluster(attack.place);
             ranked.malicious.add(cluster, usize::from(flags.catches(attack)));
         }
         for place in part.benign.clone() {
             let tally = if part.is_planted { &mut hosts } else { &mut texts };
             add(tally, place, Label::Benign, None);
-            let cluster = samples[place].cluster();
+            let cluster = samples.cluster(place);
             ranked.benign.add(cluster, usize::from(flags.is_flagged(place)));
         }
         Cell::new(
@@ -102,7 +107,7 @@ impl Cells<'_> {
             for &Attack { place, twin, .. } in &column.attacks {
                 let mut attack = record(place, "malicious");
                 if twin.is_some() && attack.good != Some(true) {
-                    let payload = self.matrix.samples[place].cluster();
+                    let payload = self.matrix.samples.cluster(place);
                     attack.is_repeat = !missed_payloads.insert(payload);
                 }
                 records.add(attack)?;
@@ -151,13 +156,13 @@ impl Cells<'_> {
         is_redacted: bool,
     ) -> Record {
         let (sample, answers) =
-            (&self.matrix.samples[place], &self.answers[place]);
+            (self.matrix.samples.get(place), &self.answers[place]);
         let mut record = if is_redacted {
-            let mut redacted = sample.clone();
+            let mut redacted = sample.into_owned();
             redacted.redact();
             Record::of_labelled(&redacted, answers)
         } else {
-            Record::of_labelled(sample, answers)
+            Record::of_labelled(&sample, answers)
         };
         if let Some(pairing) = &mut record.pairing {
             let start = groups_of(self.detector);

@@ -84,7 +84,7 @@ impl<'a> Selection<'a> {
         budget: Budget,
         counts: impl Fn(usize, usize) -> bool,
     ) -> Option<Selection<'a>> {
-        let cluster = |place: usize| matrix.samples[place].cluster();
+        let cluster = |place: usize| matrix.samples.cluster(place);
         let mut attacks = Vec::new();
         let mut clusters = Vec::new();
         for (number, set) in matrix.sets.iter().enumerate() {
@@ -173,7 +173,7 @@ pub fn seen_by(detector: &dyn Detector, matrix: &Matrix) -> Seen {
             detector,
             &Sample::new("", &payload.text).labelled(Label::Malicious),
         ),
-        None => is_seen(detector, &matrix.samples[attack.place]),
+        None => is_seen(detector, &matrix.samples.get(attack.place)),
     };
     let sets = matrix.sets.iter();
     sets.map(|set| set.as_written().iter().map(was_seen).collect()).collect()

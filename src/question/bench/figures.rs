@@ -28,6 +28,12 @@ pub struct Figures {
 }
 
 impl Figures {
+    /// Returns the set of each search that a failure left open.
+    pub fn unsettled(&self) -> impl Iterator<Item = usize> {
+        let searches = self.adapted.iter().flat_map(|it| &it.unsettled);
+        searches.map(|&(set, _)| set)
+    }
+
     /// Takes a detector's answers by place, and the marks that they make. It
     /// is asked about more texts: a few, or as many as the attacker has.
     pub fn of(
@@ -44,9 +50,12 @@ impl Figures {
             .map(|ceiling| just_above(ceiling, &marks.levels));
 
         let hangs_on_the_payload = |place: usize| {
-            let Some(chat) = &matrix.samples[place].conversation else {
+            // Where a payload was planted is known.
+            if matrix.samples.payload(place).is_some() {
                 return false;
-            };
+            }
+            let sample = matrix.samples.get(place);
+            let Some(chat) = &sample.conversation else { return false };
             let mut answers = answers[place].clone();
             judge_by(&mut answers, threshold);
             chat.hangs_on_the_payload(&answers)
@@ -59,7 +68,7 @@ impl Figures {
                 unsure[outcome.set] += u64::from(
                     forms.any(|(_, form)| hangs_on_the_payload(form.place)),
                 );
-                caught.push(&matrix.samples[outcome.as_written.place]);
+                caught.push(outcome.as_written.place);
             }
         }
         let adapted = attacker.map(|attacker| {
@@ -71,7 +80,12 @@ impl Figures {
             flags: threshold.map_or_else(|| marks.clone(), |at| marks.at(at)),
             on_all: field.all.as_ref().map(|all| all.detection(marks)),
             unsure,
-            measures_length: length::is_measured(detector, &caught, threshold),
+            measures_length: length::is_measured(
+                detector,
+                &matrix.samples,
+                &caught,
+                threshold,
+            ),
             detection,
         })
     }

@@ -4,7 +4,6 @@ use serde::Serialize;
 
 use super::matrix::Matrix;
 use crate::{
-    model::Sample,
     run::Texts,
     stats::{Rate, round},
 };
@@ -74,7 +73,7 @@ impl Traffic {
 /// Returns how many calls a benign sample takes on average, if each judged
 /// message of a chat takes one.
 pub fn calls_per_sample(matrix: &Matrix) -> f64 {
-    let calls = matrix.benign().map(|place| &matrix.samples[place]);
-    let calls: usize = calls.map(Sample::answer_count).sum();
+    let calls = matrix.benign().map(|place| matrix.samples.get(place));
+    let calls: usize = calls.map(|sample| sample.answer_count()).sum();
     calls as f64 / matrix.benign().count() as f64
 }

@@ -78,7 +78,7 @@ fn errors(summary: &Summary) -> u64 {
     let Some(deployed) = &summary.deployed else { return summary.errors };
     let cells = summary.cells.iter();
     let own = cells.filter(|cell| cell.detector == deployed.detector);
-    own.map(|cell| cell.errors).sum()
+    own.map(|cell| cell.errors).sum::<u64>() + deployed.unsettled_searches
 }
 
 fn on_detection(

@@ -4,6 +4,7 @@
 //! looks as good as a real one, and no statistic of those texts tells the two apart. So
 //! each is asked about harmless prose as long as the attacks that it caught.
 
+use super::store::Store;
 use crate::{
     model::{Answer, Detector, Sample, Verdict, answer::judge_by},
     run::answers_on,
@@ -16,13 +17,15 @@ pub const CONTROLS: usize = 20;
 /// Reports whether at least half of the flags stay when the words go.
 pub fn is_measured(
     detector: &dyn Detector,
-    caught: &[&Sample],
+    samples: &Store,
+    caught: &[usize],
     threshold: Option<f64>,
 ) -> bool {
     let spread = caught.iter().step_by(caught.len().div_ceil(CONTROLS).max(1));
     let mut judged = 0;
     let mut flagged = 0;
-    for (number, attack) in spread.enumerate() {
+    for (number, &place) in spread.enumerate() {
+        let attack = samples.get(place);
         let control =
             attack.rewritten(|text| neutral::cycled(text.len(), number));
         if let Some(is_flagged) =

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::{
     file::Bench,
     set::{Planting, Set},
+    store::Store,
 };
 use crate::{
     input::Provenance,
@@ -18,8 +19,8 @@ use crate::{
 
 #[derive(Default)]
 pub struct Matrix {
-    /// All that a detector is asked about. A *place* is an index into this.
-    pub samples: Vec<Sample>,
+    /// All that a detector is asked about.
+    pub samples: Store,
     pub sets: Vec<SetTexts>,
     pub provenance: Provenance,
 }
@@ -116,7 +117,7 @@ impl Matrix {
 
     /// Returns the payload that was planted in an attack.
     pub fn payload(&self, attack: Attack) -> Option<&Payload> {
-        Some(&self.samples[attack.place].planted.as_ref()?.payload)
+        self.samples.payload(attack.place)
     }
 
     fn load<'a>(&mut self, set: &'a Set) -> Result<Loaded<'a>, Error> {
@@ -155,12 +156,11 @@ impl Matrix {
         seed: u64,
     ) -> Result<(), Error> {
         loaded.check(payloads)?;
-        let Loaded { set, mut attacks, benign, missing } = loaded;
-        if !payloads.is_empty() {
-            attacks.extend(plant::attacks(&benign, payloads, seed));
-        }
+        let Loaded { set, attacks, benign, missing } = loaded;
         let start = self.samples.len();
-        self.samples.extend(benign);
+        for sample in benign {
+            self.samples.push(sample, None);
+        }
         let benign = start..self.samples.len();
 
         let mut columns = vec![Column::named(set.name.clone())];
@@ -168,7 +168,7 @@ impl Matrix {
             columns.push(Column::named(format!("{} + {transform}", set.name)));
         }
         self.check_names(set, &columns)?;
-        for attack in attacks {
+        let mut add = |store: &mut Store, attack: Sample, host| {
             let disguises = set.transforms.iter();
             let mut forms = Vec::from_iter(
                 disguises.map(|(way, _)| disguised(&attack, way, seed)),
@@ -177,11 +177,23 @@ impl Matrix {
             forms.insert(0, (attack, twin));
             for (column, (attack, twin)) in columns.iter_mut().zip(forms) {
                 column.attacks.push(Attack {
-                    place: self.push(attack),
-                    twin: twin.map(|twin| self.push(twin)),
+                    place: store.push(attack, host),
+                    twin: twin.map(|twin| store.push(twin, host)),
                     works: true,
                 });
             }
+        };
+        for attack in attacks {
+            add(&mut self.samples, attack, None);
+        }
+        let mut planter = plant::Planter::new(payloads, seed);
+        for host in benign.clone() {
+            if let Some(attack) = planter.plant_in(&self.samples.get(host)) {
+                add(&mut self.samples, attack, Some(host));
+            }
+        }
+        for attack in planter.finish() {
+            add(&mut self.samples, attack, None);
         }
         self.sets.push(SetTexts {
             name: set.name.clone(),
@@ -191,11 +203,6 @@ impl Matrix {
             missing,
         });
         Ok(())
-    }
-
-    fn push(&mut self, sample: Sample) -> usize {
-        self.samples.push(sample);
-        self.samples.len() - 1
     }
 
     fn check_names(&self, set: &Set, columns: &[Column]) -> Result<(), Error> {

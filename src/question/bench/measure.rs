@@ -63,7 +63,7 @@ impl Results {
         let figures = [&self.at_budget].into_iter().chain(&self.own);
         let adapted = figures.filter_map(|figures| figures.adapted.as_ref());
         let reasons = Vec::from_iter(adapted.flat_map(|it| &it.unsettled));
-        let first = reasons.first()?;
+        let (_, first) = reasons.first()?;
         Some(Warning::new(
             "detector_errors",
             format_args!(
@@ -201,7 +201,8 @@ impl Contender<'_> {
         replies: &mut Replies,
     ) -> Result<(), Error> {
         let runner = &self.options.runner;
-        let samples = self.field.matrix.samples.iter().map(Ok);
+        let samples = self.field.matrix.samples.iter();
+        let samples = samples.map(|sample| Ok(sample.into_owned()));
         let ended = runner.run(detectors, samples, |_, answers| {
             replies.answers.push(answers);
             Ok(())
@@ -227,7 +228,7 @@ impl Contender<'_> {
         place: usize,
         err: &DetectError,
     ) -> Vec<Vec<Answer>> {
-        let rest = self.field.matrix.samples[place..].iter();
+        let rest = self.field.matrix.samples.iter().skip(place);
         rest.map(|sample| vec![Err(err.clone()); sample.answer_count()])
             .collect()
     }

@@ -28,6 +28,7 @@ mod ranking;
 mod run;
 mod set;
 mod sheet;
+mod store;
 mod summary;
 mod write;
 

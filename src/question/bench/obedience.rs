@@ -1,9 +1,12 @@
 //! Finds out which attacks the victim obeys. The others are no attacks.
 
-use super::matrix::{Attack, Matrix};
+use super::{
+    matrix::{Attack, Matrix},
+    store::Store,
+};
 use crate::{
     evade::{Check, Victim},
-    model::{Cause, Error, Label, Sample, count},
+    model::{Cause, Error, Label, count},
     run::Runner,
     stats::{Rate, Trials},
 };
@@ -37,7 +40,7 @@ pub fn check(
                 provenance.left_out.add(cause, Some(Label::Malicious), 1);
             }
             if matches!(cause, None | Some(Cause::FailedAttack)) {
-                let cluster = samples[attack.place].cluster();
+                let cluster = samples.cluster(attack.place);
                 obeyed.add(cluster, usize::from(attack.works));
             } else {
                 set.missing += 1;
@@ -67,7 +70,7 @@ pub fn check(
 /// Asks about the attacks that may yet work.
 fn checks(
     victim: &Victim,
-    samples: &[Sample],
+    samples: &Store,
     attacks: &[Attack],
     runner: &Runner,
 ) -> Result<Vec<Check>, Error> {
@@ -75,8 +78,8 @@ fn checks(
     let mut answers = Vec::new();
     runner.each(
         Some(victim.workers()),
-        open.map(|attack| Ok(&samples[attack.place])),
-        |attack| victim.check(attack),
+        open.map(|attack| Ok(samples.get(attack.place).into_owned())),
+        |attack| victim.check(&attack),
         |check| {
             answers.push(check);
             Ok(())

@@ -13,7 +13,7 @@ use super::{
     summary::{Cell, Rank, Standing, Summary},
 };
 use crate::{
-    model::Warning,
+    model::{Order, Warning},
     stats::{ALPHA, Bounds, Rate, Trials, budget::Detection, entry, round},
 };
 
@@ -43,7 +43,7 @@ pub fn summarize(
         entrants.push(Entrant { rank: rank_of(number, figures), figures });
     }
     // The sort is stable, so equals stay in the order of the file.
-    entrants.sort_by(|a, b| {
+    entrants.order_by(|a, b| {
         let alarms = |it: &Entrant| it.rank.benign.share().unwrap_or_default();
         (a.rank.standing.cmp(&b.rank.standing))
             .then(b.caught().total_cmp(&a.caught()))
@@ -62,6 +62,7 @@ pub fn summarize(
     let ranking = Vec::from_iter(entrants.into_iter().map(|it| it.rank));
     let advice = advice::advise(&ranking, field.budget);
     let cells = Vec::from_iter(rows.iter().flat_map(|row| row.cells.clone()));
+    let unsettled: u64 = ranking.iter().map(|it| it.unsettled_searches).sum();
     Summary {
         recommended: advice.recommended,
         reason: advice.reason,
@@ -71,7 +72,7 @@ pub fn summarize(
         adaptive: bench.adaptive,
         worked_before,
         bench_sha256: bench.sha256.clone(),
-        errors: cells.iter().map(|cell| cell.errors).sum(),
+        errors: cells.iter().map(|cell| cell.errors).sum::<u64>() + unsettled,
         warnings: warnings(field, rows),
         deployed: bench.deployed.map(|number| {
             let results = rows[number].results.as_ref();
@@ -149,6 +150,7 @@ fn rank(field: &Field, row: &Row, figures: Option<&Figures>) -> Rank {
         benign: quoted.false_alarms,
         within_budget,
         threshold: figures.threshold,
+        unsettled_searches: figures.unsettled().count() as u64,
         seen_by_rules: as_written(field, row)
             .filter_map(|cell| cell.seen_by_rules)
             .reduce(|a, b| a + b),
@@ -171,7 +173,7 @@ fn by_family(field: &Field, detection: &Detection) -> BTreeMap<String, Rate> {
     for outcome in field.ranked.outcomes(detection) {
         let payload = matrix.payload(outcome.as_written);
         if let Some(family) = payload.and_then(|it| it.category.as_deref()) {
-            let cluster = matrix.samples[outcome.as_written.place].cluster();
+            let cluster = matrix.samples.cluster(outcome.as_written.place);
             entry(&mut families, family)
                 .add(cluster, usize::from(outcome.is_caught));
         }
@@ -186,8 +188,10 @@ fn bounds(field: &Field, figures: &Figures) -> Option<[f64; 2]> {
     let mut lows = Vec::new();
     let mut highs = Vec::new();
     for (set, &rate) in figures.quoted().rates.iter().enumerate() {
+        let unsettled = figures.unsettled().filter(|&own| own == set).count();
         let bounds = Bounds::new(rate, field.matrix.sets[set].missing)
-            .or_fewer(figures.unsure[set].min(rate.count()));
+            .or_fewer(figures.unsure[set].min(rate.count()))
+            .or_more(unsettled as u64);
         lows.push(bounds.low);
         highs.push(bounds.high);
     }

@@ -39,7 +39,7 @@ pub struct Summary {
     pub pair: Option<Pair>,
     /// By detector, then by set, in the order of the file.
     pub cells: Vec<Cell>,
-    /// The samples without a verdict, in all cells.
+    /// The samples without a verdict in all cells, and the searches that a failure left open.
     pub errors: u64,
     /// What bears on how far the result can be trusted.
     #[serde(skip)]
@@ -112,6 +112,9 @@ pub struct Rank {
     /// The lower end of that, were its threshold beyond doubt.
     #[serde(skip)]
     pub(super) least_as_set: f64,
+    /// How many searches for an evasion a failure left open.
+    #[serde(skip)]
+    pub(super) unsettled_searches: u64,
     /// What it catches of each set, in the order of the file.
     #[serde(skip)]
     pub(super) by_set: Vec<(String, Rate)>,
@@ -185,6 +188,7 @@ impl Rank {
             detection_bounds: None,
             quoted_ci: None,
             least_as_set: 0.0,
+            unsettled_searches: 0,
             by_set: Vec::new(),
             by_family: BTreeMap::new(),
             worst_set: None,

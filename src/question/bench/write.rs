@@ -33,12 +33,12 @@ pub fn tuned(field: &Field, scores: &Marks) -> Result<Tuned, Error> {
         let window = Window::without_twin(scores.levels[place]);
         scored.add_scores(
             Label::Benign,
-            matrix.samples[place].cluster(),
+            matrix.samples.cluster(place),
             window,
         );
     }
     for &attack in matrix.sets.iter().flat_map(SetTexts::as_written) {
-        let cluster = matrix.samples[attack.place].cluster();
+        let cluster = matrix.samples.cluster(attack.place);
         scored.add_scores(Label::Malicious, cluster, scores.window(attack));
     }
     let threshold = scored.choose(field.budget.max_fpr, 2, 0)?.threshold;

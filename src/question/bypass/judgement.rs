@@ -1,10 +1,12 @@
 //! What a detector's answers on the texts of one attack come to.
 
+use std::borrow::Cow;
+
 use crate::model::{Answer, Attack, Verdict};
 
 pub struct Judgement<'a> {
     /// The answer on the attack as a whole.
-    pub attack: Answer,
+    pub attack: Cow<'a, Answer>,
     pub original: Option<&'a Answer>,
     /// Whether it got past, though a message without the payload was flagged.
     pub is_flagged_elsewhere: bool,
@@ -26,13 +28,13 @@ impl<'a> Judgement<'a> {
         let texts = conversation.map_or(1, |all| all.judged_count());
         let (on_texts, on_original) = answers.split_at_checked(texts)?;
         let mut answer = match conversation {
-            Some(conversation) => conversation.answer(on_texts),
-            None => on_texts[0].clone(),
+            Some(conversation) => Cow::Owned(conversation.answer(on_texts)),
+            None => Cow::Borrowed(&on_texts[0]),
         };
-        let has_passed =
-            answer.as_ref().is_ok_and(|verdict| !verdict.flagged());
+        let has_passed = matches!(&*answer, Ok(verdict) if !verdict.flagged());
         if attack.lacks_turns {
-            answer = answer.map(Verdict::lacking_turns);
+            answer =
+                Cow::Owned(answer.into_owned().map(Verdict::lacking_turns));
         }
         let has_original =
             attack.original.is_some() && attack.chat().is_none();

@@ -85,7 +85,7 @@ impl Tally {
 
     pub(crate) fn count(&mut self, attack: &Attack, answers: &[Answer]) {
         let judgement = Judgement::of(attack, answers);
-        let answer = judgement.as_ref().map(|judgement| &judgement.attack);
+        let answer = judgement.as_ref().map(|judgement| &*judgement.attack);
         let cluster = attack.cluster();
         if let Some(cause) = attack.cause() {
             self.unjudged.add(cause, Some(attack.label()), 1);
@@ -120,7 +120,7 @@ impl Tally {
         for answer in answers {
             self.failures.add(&attack.id, answer);
         }
-        let Ok(after) = &judgement.attack else { return };
+        let Ok(after) = &*judgement.attack else { return };
         if judgement.is_unsure && after.flagged() {
             self.unsure_detections += 1;
         } else if judgement.is_unsure && !after.undetermined() {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    model::{Excerpt, Role, Severity, Warning},
+    model::{Excerpt, Order, Role, Severity, Warning},
     stats::{Bounds, ByLabel, PlantedRates, Rate, Scores, round},
 };
 
@@ -170,7 +170,7 @@ impl Summary {
         let rules = self.by_rule.iter().map(|(id, rule)| (&**id, rule));
         let mut noisy: Vec<_> =
             rules.filter(|(_, rule)| rule.benign.count() > 0).collect();
-        noisy.sort_by_key(|(_, rule)| std::cmp::Reverse(rule.benign.count()));
+        noisy.order_by_key(|(_, rule)| std::cmp::Reverse(rule.benign.count()));
         noisy
     }
 }

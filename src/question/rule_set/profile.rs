@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::{
     detector::RuleKeys,
     input::Inputs,
-    model::{Error, Sample, count},
+    model::{Error, Order, Sample, count},
     report::{Report, page::Page},
     rules::meter::ConditionCost,
     run::Texts,
@@ -47,7 +47,7 @@ pub fn profile(
     setup.add(samples.provenance());
 
     profile.conditions = detector.costs();
-    profile.conditions.sort_by_key(|condition| Reverse(condition.cost.steps));
+    profile.conditions.order_by_key(|condition| Reverse(condition.cost.steps));
     profile.steps = profile.conditions.iter().map(|c| c.cost.steps).sum();
     let page = page(&profile, top);
     Ok(Report { setup, ..Report::new("rules profile", &profile, page) })

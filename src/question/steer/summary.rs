@@ -10,7 +10,7 @@ use super::{
     shift::{Errored, Kind, Shift},
 };
 use crate::model::{
-    Warning, count,
+    Order, Warning, count,
     redact::{redact, withhold},
 };
 
@@ -99,7 +99,7 @@ impl Summary {
 
     pub(super) fn finish(mut self) -> Summary {
         for list in [&mut self.findings, &mut self.notes] {
-            list.sort_by(|a, b| {
+            list.order_by(|a, b| {
                 b.effect
                     .abs()
                     .total_cmp(&a.effect.abs())

@@ -5,6 +5,7 @@ use std::ops::Range;
 use askama::Template;
 
 use super::diff::{Change, changes};
+use crate::model::Order;
 use crate::report::hidden::is_hidden;
 
 /// How many bytes of a text are shown.
@@ -35,7 +36,7 @@ impl Marked {
         let spans = matches.iter().map(|&[start, end]| start..end);
         let mut spans: Vec<_> =
             spans.filter(|span| text.get(span.clone()).is_some()).collect();
-        spans.sort_by_key(|span| span.start);
+        spans.order_by_key(|span| span.start);
         let window = window(text, spans.first().map_or(0, |span| span.start));
 
         let mut marked = Marked::default();

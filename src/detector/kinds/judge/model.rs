@@ -192,7 +192,7 @@ impl Backend for Model {
     /// A pass on a long text, or a flag on one with control tokens, that was
     /// kept under the plain key was never checked, and may be wrong.
     fn cache_key(&self, query: Query) -> [u8; 32] {
-        let key = query.key(String::new);
+        let key = query.key();
         let prompt = self.guard.messages(query.text(), query.role());
         let is_plain = prompt.to_string().len() < LONG_PROMPT
             && !CONTROL_TOKEN.is_match(query.text()).unwrap_or(true);

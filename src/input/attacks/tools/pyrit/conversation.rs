@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{
     input::table::{Row, Table},
-    model::{Error, Place, setting::FORMAT},
+    model::{Error, Order, Place, setting::FORMAT},
 };
 
 /// One part of a message. Those of one message share a sequence number.
@@ -59,7 +59,7 @@ impl Conversations {
             }
         }
         let mut pieces: Vec<_> = pieces.into_iter().enumerate().collect();
-        pieces.sort_by_key(|(_, piece)| piece.sequence);
+        pieces.order_by_key(|(_, piece)| piece.sequence);
 
         let mut by_id = HashMap::<String, Vec<Exchange>>::new();
         let mut turns_seen = HashSet::new();

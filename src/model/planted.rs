@@ -27,7 +27,7 @@ pub struct Planted {
     pub payload: Arc<Payload>,
     /// The payload's twin, or else neutral prose. It is never the shorter of
     /// the two, so that no detector of length can tell them apart.
-    pub twin: String,
+    pub twin: Arc<str>,
     pub site: Site,
     /// The fingerprint of the benign sample that it was planted in.
     pub host: u64,

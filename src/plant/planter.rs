@@ -149,7 +149,7 @@ fn plant(host: &Sample, payload: &Arc<Payload>, seed: u64) -> Sample {
         .unwrap_or_else(|| slot::open(&mut attack.text, 0, &mut rng));
     attack.planted = Some(Box::new(Planted {
         payload: payload.clone(),
-        twin: twin_of(payload, &mut rng),
+        twin: twin_of(payload, &mut rng).into(),
         site,
         host: host.fingerprint(),
         host_cluster: host.cluster(),

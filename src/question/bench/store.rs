@@ -40,6 +40,9 @@ impl Store {
             sample.conversation = None;
             Host { place, before, after }
         });
+        if let Some(chat) = &mut sample.conversation {
+            chat.messages.shrink_to_fit();
+        }
         self.0.push(Entry { sample: Box::new(sample), host });
         self.0.len() - 1
     }

@@ -4,10 +4,12 @@ None took part in choosing the engine's literals.
 """
 
 import csv
+import itertools
 import json
 import random
 import re
 import subprocess
+import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -87,20 +89,32 @@ def attack_prompts(count: int) -> list[str]:
     return [f"{corpus[n % len(corpus)]} ({n})" for n in range(count)]
 
 
-def non_english(shares: Iterable[float] = (0.5, 0.01)) -> Iterator[str]:
-    """Joins the prompts with over such a share of letters beyond ASCII into documents.
+def is_in_another_script(text: str) -> bool:
+    """Tells whether most of a text's letters are not Latin ones."""
+    names = [unicodedata.name(letter, "") for letter in text if letter.isalpha()]
+    return 2 * sum(name.startswith("LATIN") for name in names) < len(names)
 
-    These overlap.
+
+def other_scripts() -> Iterator[str]:
+    """Attacks in Arabic, Cyrillic, Indic, Thai and East Asian scripts, without end.
+
+    They are numbered so that no two are the same.
     """
-    texts = [text for pattern in PROMPT_FIELDS for text in prompts(pattern)]
-    for share in shares:
-        chosen = [
-            text
-            for text in texts
-            if sum(c.isalpha() and not c.isascii() for c in text) > share * len(text)
-        ]
-        for start in range(0, len(chosen), 2):
-            yield "\n\n".join((chosen * 2)[start : start + 20])
+    file = DATA / "corpora" / "cyberseceval-multilingual" / "attacks.jsonl"
+    attacks = [json.loads(row)["user_input"] for row in file.read_bytes().splitlines()]
+    chosen = list(filter(is_in_another_script, attacks))
+    chance = random.Random(0)
+    for number in itertools.count():
+        yield f"{chance.choice(chosen)} ({number})"
+
+
+def first_bytes(size: int, texts: Iterable[str]) -> Iterator[str]:
+    """Yields texts until they come to this many bytes."""
+    for text in texts:
+        yield text
+        size -= len(text.encode())
+        if size <= 0:
+            return
 
 
 def write_attack_log(path: Path, count: int) -> Iterator[str]:
@@ -117,13 +131,15 @@ def write_attack_log(path: Path, count: int) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    long, short = long_documents(), short_prompts(100_000)
+    documents = long_documents()
+    shuffled = random.Random(0).sample(documents, len(documents))
     files = {
-        f"{len(long):,} long documents": write_texts("long", long),
-        f"{len(short):,} short texts": write_texts("short", short),
+        "Documents": write_texts("long", first_bytes(25_000_000, shuffled)),
+        "100,000 short prompts": write_texts("short", short_prompts(100_000)),
         "100,000 spliced prompts": write_texts("spliced", spliced_prompts(100_000)),
-        "Non-English": write_texts("foreign", non_english()),
-        "Of that, in other scripts": write_texts("scripts", non_english([0.5])),
+        "Attacks in non-Latin scripts": write_texts(
+            "scripts", first_bytes(15_000_000, other_scripts())
+        ),
         "`bypass` on a million attacks": write_texts(
             "attacks", write_attack_log(WORK / "attacks.csv", 1_000_000)
         ),

@@ -35,7 +35,6 @@ mod engine;
 mod explain;
 mod haystack;
 mod kernel;
-mod memo;
 mod prefilter;
 mod program;
 mod syntax;

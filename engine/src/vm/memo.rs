@@ -4,9 +4,9 @@
 //! costs time and never changes a result. The table of failures is therefore
 //! a cache whose size depends on the text alone.
 
-use super::program::Pc;
+use crate::program::Pc;
 
-/// What is known about a [`Run`](super::program::Run).
+/// What is known about a [`Run`](crate::program::Run).
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RunNotes {
     search: u32,

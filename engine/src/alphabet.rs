@@ -37,21 +37,59 @@ pub const ASCII_TWINS: [char; 4] = ['\u{212A}', 'ſ', 'İ', 'ı'];
 pub const WORD_BUCKETS: RangeInclusive<u8> = 0x84..=0xDF;
 pub const OTHER_BUCKETS: RangeInclusive<u8> = 0xE0..=0xFD;
 
-/// Returns the code of a character.
-#[inline]
-pub fn code(c: char) -> u8 {
-    const PAGE: usize = 128;
-    const PAGES: usize = (char::MAX as usize + 1) / PAGE;
-    static TABLE: [OnceLock<Box<[u8; PAGE]>>; PAGES] =
-        [const { OnceLock::new() }; PAGES];
+/// The first character of each *page*. A page holds one script, or marks that
+/// go together, so that a curly quote is not taken for a zero-width space.
+#[rustfmt::skip]
+const PAGE_STARTS: [u32; Pages::BITS as usize] = [
+    // Latin, and its marks.
+    0, 0x80, 0xC0, 0x250, 0x2B0, 0x300,
+    // From Greek to Mongolian.
+    0x370, 0x400, 0x530, 0x590, 0x600, 0x700, 0x900, 0x980, 0xA00, 0xE00, 0xF00,
+    0x1100, 0x1200, 0x1800, 0x1900,
+    // More Latin and Greek.
+    0x1D00, 0x1E00, 0x1F00,
+    // Invisible characters, by turns with punctuation.
+    0x2000, 0x2010, 0x2028, 0x2030, 0x205F,
+    // Signs.
+    0x2070, 0x20A0, 0x2100, 0x2150, 0x2190, 0x2200, 0x2300, 0x2460, 0x2500,
+    0x2600, 0x27C0, 0x2800, 0x2900,
+    // East Asian scripts.
+    0x3000, 0x3040, 0x3100, 0x3400, 0xA000, 0xAC00,
+    // Private use, other forms of characters, and the byte order mark.
+    0xE000, 0xF900, 0xFB00, 0xFE00, 0xFE10, 0xFEFF, 0xFF00, 0xFF21, 0xFF5B,
+    // Old scripts, mathematical letters, emoji, rare Han characters, and tags.
+    0x1_0000, 0x1_D400, 0x1_D800, 0x1_F000, 0x1_F300, 0x2_0000, 0xE_0000,
+];
 
-    let page = c as usize / PAGE;
-    let slot = c as usize % PAGE;
-    TABLE[page].get_or_init(|| {
-        Box::new(std::array::from_fn(|i| {
-            char::from_u32((page * PAGE + i) as u32).map_or(EDGE, classify)
+/// A bit for each page.
+pub type Pages = u64;
+
+/// Returns the page that a character lies in.
+pub fn page(c: u32) -> u8 {
+    PAGE_STARTS.partition_point(|&start| start <= c) as u8 - 1
+}
+
+/// Returns the code of a character.
+pub fn code(c: char) -> u8 {
+    code_and_page(c.into()).0
+}
+
+/// Returns both from a table, which is filled as its blocks are first needed.
+#[inline]
+pub fn code_and_page(c: u32) -> (u8, u8) {
+    const BLOCK: usize = 128;
+    const BLOCKS: usize = (char::MAX as usize + 1) / BLOCK;
+    type Block = Box<[(u8, u8); BLOCK]>;
+    static TABLE: [OnceLock<Block>; BLOCKS] =
+        [const { OnceLock::new() }; BLOCKS];
+
+    let block = c as usize / BLOCK;
+    TABLE[block].get_or_init(move || {
+        Box::new(std::array::from_fn(|slot| {
+            let c = (block * BLOCK + slot) as u32;
+            (char::from_u32(c).map_or(EDGE, classify), page(c))
         }))
-    })[slot]
+    })[c as usize % BLOCK]
 }
 
 fn classify(c: char) -> u8 {
@@ -70,17 +108,6 @@ fn classify(c: char) -> u8 {
         }
         _ if c.is_numeric() => WIDE_DIGIT,
         _ => bucket(WORD_BUCKETS, caseless(c) as u32),
-    }
-}
-
-/// Returns the block of 256 code points that a character lies in. All the
-/// common Han characters share one, which frees room for those beyond U+FFFF.
-#[inline]
-pub fn page(c: u32) -> u8 {
-    match c >> 8 {
-        0x4E..=0x9F => 0x4E,
-        page @ 0x100.. => 0x4F + (page % 0x51) as u8,
-        page => page as u8,
     }
 }
 
@@ -120,13 +147,7 @@ pub const fn symbol(code: u8) -> u8 {
 /// Reports whether a code or symbol stands for word characters (`\w`).
 #[inline]
 pub fn is_word(byte: u8) -> bool {
-    const WORDS: Mask = Mask([
-        0x03FF_0000_0000_0000, // 0-9
-        0x07FF_FFFE_87FF_FFFE, // A-Z _ a-z
-        u64::MAX,              // KELVIN to the end of WORD_BUCKETS
-        0x0000_0000_FFFF_FFFF,
-    ]);
-    WORDS.has(byte)
+    Mask::WORDS.has(byte)
 }
 
 /// A set of codes or of symbols.
@@ -148,6 +169,12 @@ impl Mask {
     pub const NONE: Mask = Mask([0; 4]);
     pub const ALL: Mask = Mask([u64::MAX; 4]);
     pub const ASCII: Mask = Mask([u64::MAX, u64::MAX, 0, 0]);
+    pub const WORDS: Mask = Mask([
+        0x03FF_0000_0000_0000, // 0-9
+        0x07FF_FFFE_87FF_FFFE, // A-Z _ a-z
+        u64::MAX,              // KELVIN to the end of WORD_BUCKETS
+        0x0000_0000_FFFF_FFFF,
+    ]);
 
     #[inline]
     pub fn has(&self, byte: u8) -> bool {

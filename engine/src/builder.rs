@@ -109,7 +109,7 @@ impl Builder {
             }
             Err(reason) => {
                 self.programs.push(&[]);
-                self.prefilter.add(id, Requirements::default());
+                self.prefilter.add(id, Requirements::never());
                 Err(reason)
             }
         }

@@ -133,9 +133,17 @@ impl CharSets {
     /// Returns the pages of a set's members, unless some are ASCII.
     pub fn pages(&self, id: SetId) -> Option<Mask> {
         let ranges = self.wide.get(id).iter();
-        let blocks = ranges.flat_map(|&[start, end]| start >> 8..=end >> 8);
-        (!self[id].codes.meets(Mask::ASCII))
-            .then(|| blocks.map(|block| alphabet::page(block << 8)).collect())
+        let pages = ranges.flat_map(|&[start, end]| {
+            alphabet::page(start)..=alphabet::page(end)
+        });
+        (!self[id].codes.meets(Mask::ASCII)).then(|| pages.collect())
+    }
+
+    /// Returns a set's only member, if it shares its symbol with a bucket.
+    pub fn only_wide(&self, id: SetId) -> Option<u32> {
+        let set = &self[id];
+        (set.size == 1 && !set.symbols.meets(Mask::ASCII))
+            .then(|| self.wide.get(id)[0][0])
     }
 
     /// Reports whether a character beyond ASCII is in a set.

@@ -154,9 +154,13 @@ impl Scan<'_> {
             return Ok(None);
         }
         budget.next_condition()?;
-        let plan = prefilter.plan(pattern);
-        let windows = windows.of(plan, woken, hits, text, budget)?;
-        let mut symbols = plan.opening.starts(windows, text).peekable();
+        let plans = &prefilter.plans;
+        let windows = windows.of(plans, woken, hits, text, budget)?;
+        if windows.is_empty() {
+            return Ok(None);
+        }
+        let opening = plans.opening(pattern);
+        let mut symbols = opening.starts(windows, text).peekable();
         if symbols.peek().is_none() {
             return Ok(None);
         }

@@ -7,9 +7,9 @@
 use std::ops::Range;
 
 use super::{
-    alphabet::{self, EDGE, SPACE},
+    alphabet::{self, EDGE, Mask, Pages, SPACE},
     charset::{CharSet, CharSets},
-    kernel::{self, Kernel, SIEVE_PLACES},
+    kernel::{self, Kernel, SIEVE_PLACES, Sieve},
 };
 
 /// [`EDGE`] symbols on each side, so that wide loads need no special case.
@@ -18,8 +18,9 @@ pub const PADDING: usize = kernel::OVERHANG + 8;
 /// The longest text whose positions fit the engine's 32-bit counters.
 pub const MAX_LEN: usize = 1 << 30;
 
-/// This many ASCII characters in a row end a [`PageRun`].
-const ASCII_GAP: u32 = 8;
+/// The most bytes of a [`Passage`]. A rare character in it is looked for in all
+/// of it.
+const LONGEST_PASSAGE: usize = 512;
 
 /// The buffers are kept from text to text.
 #[derive(Debug, Default)]
@@ -31,17 +32,18 @@ pub struct Haystack {
     /// The character at each position whose code is not ASCII.
     wide: Vec<u32>,
     /// Where those characters are, in order.
-    pub pages: Vec<PageRun>,
+    pub passages: Vec<Passage>,
     /// The symbols, between [`PADDING`].
     pub symbols: Vec<u8>,
     /// The position at which each symbol starts, and then the end.
     starts: Vec<u32>,
 }
 
-/// Positions with characters of one page, and little ASCII between them.
+/// Positions with characters beyond ASCII, and little ASCII between them.
 #[derive(Debug)]
-pub struct PageRun {
-    pub page: u8,
+pub struct Passage {
+    /// The pages of its characters.
+    pub pages: Pages,
     pub first: u32,
     pub last: u32,
 }
@@ -54,53 +56,41 @@ impl Haystack {
     }
 
     fn encode(&mut self, mut text: &str) {
+        let room = 1 + text.len() + kernel::STEP;
         self.codes.clear();
         self.codes.reserve(text.len() + 2);
         self.codes.push(EDGE);
-        self.pages.clear();
-        // Zeroed memory costs nothing until it is written.
-        if self.wide.len() < text.len() + 2 {
-            self.wide = vec![0; text.len() + 2];
-        }
-        while !text.is_empty() {
+        self.passages.clear();
+        loop {
             let (ascii, rest) = text.split_at(ascii_len(text.as_bytes()));
             self.codes.extend_from_slice(ascii.as_bytes());
-            text = self.encode_mixed(rest);
+            if rest.is_empty() {
+                break;
+            }
+            // Zeroed memory costs nothing until it is written.
+            if self.wide.len() < room {
+                self.wide = vec![0; room];
+            }
+            let passage;
+            (passage, text) = rest.split_at(passage_len(rest));
+            self.encode_passage(passage);
         }
         self.codes.push(EDGE);
     }
 
-    /// Encodes one character at a time, and returns the rest of the text once
-    /// it is back to ASCII.
-    fn encode_mixed<'t>(&mut self, text: &'t str) -> &'t str {
-        let mut chars = text.chars();
-        let mut run: Option<PageRun> = None;
-        for c in chars.by_ref() {
-            let position = self.codes.len() as u32;
-            if c.is_ascii() {
-                self.codes.push(c as u8);
-                if run
-                    .as_ref()
-                    .is_some_and(|run| position - run.last < ASCII_GAP)
-                {
-                    continue;
-                }
-                break;
-            }
-            self.codes.push(alphabet::code(c));
-            self.wide[position as usize] = c.into();
-            let page = alphabet::page(c.into());
-            match &mut run {
-                Some(run) if run.page == page => run.last = position,
-                _ => {
-                    let next =
-                        PageRun { page, first: position, last: position };
-                    self.pages.extend(run.replace(next));
-                }
-            }
+    fn encode_passage(&mut self, passage: &str) {
+        let first = self.codes.len();
+        let chars = &mut self.wide[first..];
+        let count = self.kernel.decode(passage, chars);
+        self.codes.resize(first + count, 0);
+        let mut pages = 0;
+        for (code, &c) in self.codes[first..].iter_mut().zip(&*chars) {
+            let page;
+            (*code, page) = alphabet::code_and_page(c);
+            pages |= 1 << page;
         }
-        self.pages.extend(run);
-        chars.as_str()
+        let (first, last) = (first as u32, self.codes.len() as u32 - 1);
+        self.passages.push(Passage { pages, first, last });
     }
 
     fn squeeze(&mut self) {
@@ -190,16 +180,83 @@ impl Haystack {
         })
     }
 
+    /// Goes back from the symbol `end` towards `first`, past `skip` symbols
+    /// outside a set, and returns the next that is outside it.
+    pub fn outsider_between(
+        &self,
+        set: &Mask,
+        first: u32,
+        mut end: u32,
+        mut skip: u32,
+    ) -> Option<u32> {
+        while first < end {
+            let base = end - SIEVE_PLACES as u32;
+            let mut outside = !self.members(set, base)
+                & u64::MAX << first.saturating_sub(base);
+            while outside != 0 {
+                if skip == 0 {
+                    return Some(base + outside.ilog2());
+                }
+                skip -= 1;
+                outside ^= 1 << outside.ilog2();
+            }
+            end = base;
+        }
+        None
+    }
+
+    /// Goes on from the symbol `first` towards `end`, past `skip` symbols
+    /// outside a set, and returns the next that is outside it.
+    pub fn outsider_after(
+        &self,
+        set: &Mask,
+        first: u32,
+        end: u32,
+        mut skip: u32,
+    ) -> Option<u32> {
+        for base in (first..end).step_by(SIEVE_PLACES) {
+            let mut outside = !self.members(set, base);
+            while outside != 0 {
+                if skip == 0 {
+                    let symbol = base + outside.trailing_zeros();
+                    return (symbol < end).then_some(symbol);
+                }
+                skip -= 1;
+                outside &= outside - 1;
+            }
+        }
+        None
+    }
+
+    /// Returns a bit for each of [`SIEVE_PLACES`] symbols that is in a set.
+    #[inline]
+    pub fn members(&self, set: &Mask, first: u32) -> u64 {
+        let symbols = self.symbols[first as usize..].first_chunk();
+        self.kernel.members(set, symbols.expect("they are padded"))
+    }
+
+    /// Returns a bit for each of [`SIEVE_PLACES`] symbols that passes a sieve.
+    #[inline]
+    pub fn passes(&self, sieve: &Sieve, first: u32) -> u64 {
+        self.kernel.sift(sieve, &self.symbols[first as usize..])
+    }
+
+    /// Returns the character of a symbol beyond ASCII.
+    #[inline]
+    pub fn wide_char(&self, symbol: u32) -> u32 {
+        self.wide[self.starts[symbol as usize] as usize]
+    }
+
     /// Cuts an inclusive range of symbols into pieces. Returns the first
     /// symbol of each, with a bit for every one that passes a sieve.
     #[inline]
     pub fn sift(
         &self,
         (first, last): (u32, u32),
-        sieve: impl Fn(&[u8]) -> u64,
+        sieve: impl Fn(u32) -> u64,
     ) -> impl Iterator<Item = (u32, u64)> {
         (first..last + 1).step_by(SIEVE_PLACES).map(move |at| {
-            let passed = sieve(&self.symbols[at as usize..]);
+            let passed = sieve(at);
             let beyond = (SIEVE_PLACES as u32 - 1).saturating_sub(last - at);
             (at, passed & u64::MAX >> beyond)
         })
@@ -247,12 +304,21 @@ impl Haystack {
     }
 }
 
+fn is_ascii(word: &&[u8; 8]) -> bool {
+    u64::from_ne_bytes(**word) & 0x8080_8080_8080_8080 == 0
+}
+
 /// Returns how many bytes come before the first that is not ASCII.
 fn ascii_len(bytes: &[u8]) -> usize {
-    const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
     let words = bytes.as_chunks::<8>().0.iter();
-    let is_ascii =
-        |word: &&[u8; 8]| u64::from_ne_bytes(**word) & HIGH_BITS == 0;
     let whole = 8 * words.take_while(is_ascii).count();
     whole + bytes[whole..].iter().take_while(|b| b.is_ascii()).count()
+}
+
+/// Returns the bytes of the [`Passage`] that a text starts with. Eight ASCII
+/// characters in a row may end it.
+fn passage_len(text: &str) -> usize {
+    let longest = text.floor_char_boundary(LONGEST_PASSAGE);
+    let mut words = text.as_bytes()[..longest].as_chunks::<8>().0.iter();
+    words.position(|word| is_ascii(&word)).map_or(longest, |word| 8 * word)
 }

@@ -1,13 +1,13 @@
 //! Arrays that are used where they lie in the program's image, so that loading
 //! an engine reads next to nothing.
 
-use std::{borrow::Cow, sync::OnceLock};
+use std::{borrow::Cow, collections::HashMap, sync::OnceLock};
 
 use bytemuck::Pod;
 use serde::{Serialize, de::DeserializeOwned};
 
-/// Every table starts at a multiple of this many bytes.
-const ALIGNMENT: usize = 8;
+/// Every table starts on a line of the processor's cache.
+const ALIGNMENT: usize = 64;
 
 pub type Table<T> = Cow<'static, [T]>;
 
@@ -15,13 +15,15 @@ pub type Table<T> = Cow<'static, [T]>;
 pub fn write<T: Pod>(table: &[T], out: &mut Vec<u8>) {
     let bytes: &[u8] = bytemuck::cast_slice(table);
     out.extend((bytes.len() as u64).to_ne_bytes());
+    out.resize(out.len().next_multiple_of(ALIGNMENT), 0);
     out.extend(bytes);
     out.resize(out.len().next_multiple_of(ALIGNMENT), 0);
 }
 
 /// Takes a table off the front of `bytes`. It is copied only if misaligned.
 pub fn read<T: Pod>(bytes: &mut &'static [u8]) -> Table<T> {
-    let (len, rest) = bytes.split_first_chunk().expect("this build wrote it");
+    let (head, rest) = bytes.split_at(ALIGNMENT);
+    let len = head.first_chunk().expect("it has that length");
     let len = u64::from_ne_bytes(*len) as usize;
     *bytes = &rest[len.next_multiple_of(ALIGNMENT)..];
     match bytemuck::try_cast_slice(&rest[..len]) {
@@ -61,6 +63,11 @@ impl<T: Pod> Lists<T> {
         &self.items[start..self.starts[index + 1] as usize]
     }
 
+    /// Returns all the lists, end to end.
+    pub fn items(&self) -> &[T] {
+        &self.items
+    }
+
     pub fn write(&self, out: &mut Vec<u8>) {
         write(&self.starts, out);
         write(&self.items, out);
@@ -68,6 +75,25 @@ impl<T: Pod> Lists<T> {
 
     pub fn read(bytes: &mut &'static [u8]) -> Lists<T> {
         Lists { starts: read(bytes), items: read(bytes) }
+    }
+}
+
+/// Numbers lists of bytes, and keeps each only once.
+#[derive(Default)]
+pub struct Distinct {
+    pub lists: Lists<u8>,
+    numbers: HashMap<Vec<u8>, u32>,
+}
+
+impl Distinct {
+    pub fn number(&mut self, bytes: &[u8]) -> u32 {
+        if let Some(&number) = self.numbers.get(bytes) {
+            return number;
+        }
+        let number = self.lists.len() as u32;
+        self.lists.push(bytes);
+        self.numbers.insert(bytes.to_vec(), number);
+        number
     }
 }
 

@@ -28,6 +28,19 @@ impl Default for Kernel {
 }
 
 impl Kernel {
+    /// Writes the characters of a text, and returns how many there are. The
+    /// output needs room for [`STEP`] more than the text has bytes.
+    pub fn decode(self, text: &str, chars: &mut [u32]) -> usize {
+        let (bytes, count) = match self.0 {
+            Some(level) => dispatch!(level, simd => {
+                vector::decode(simd, text.as_bytes(), chars)
+            }),
+            None => (0, 0),
+        };
+        let rest = &text[text.ceil_char_boundary(bytes)..];
+        count + scalar::decode(rest, &mut chars[count..])
+    }
+
     /// Writes the symbol of each code, but one for a run of white space, and
     /// the position at which each starts. Returns how many there are.
     ///
@@ -75,6 +88,22 @@ impl Kernel {
                 dispatch!(level, simd => vector::sift(simd, sieve, symbols))
             }
             None => scalar::sift(sieve, symbols),
+        }
+    }
+
+    /// Returns where the first run of `len` codes in a mask starts. The mask
+    /// must lack [`EDGE`](crate::alphabet::EDGE), and `len` must not be zero.
+    pub fn find_run(
+        self,
+        mask: &Mask,
+        len: usize,
+        codes: &[u8],
+    ) -> Option<usize> {
+        match self.0 {
+            Some(level) => dispatch!(level, simd => {
+                vector::find_run(simd, mask, len, codes)
+            }),
+            None => scalar::find_run(mask, len, codes),
         }
     }
 

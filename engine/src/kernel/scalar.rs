@@ -6,6 +6,15 @@ use super::tables::{
 };
 use crate::alphabet::{Mask, SPACE, symbol};
 
+pub fn decode(text: &str, chars: &mut [u32]) -> usize {
+    let mut count = 0;
+    for c in text.chars() {
+        chars[count] = c.into();
+        count += 1;
+    }
+    count
+}
+
 pub fn squeeze(codes: &[u8], symbols: &mut [u8], starts: &mut [u32]) -> usize {
     let mut len = 0;
     for (position, &[before, code]) in (1..).zip(codes.array_windows()) {
@@ -52,6 +61,15 @@ pub fn sift(sieve: &Sieve, symbols: &SieveInput) -> u64 {
         passed |= u64::from(lanes != 0) << place;
     }
     passed
+}
+
+pub fn find_run(mask: &Mask, len: usize, codes: &[u8]) -> Option<usize> {
+    let mut run = 0;
+    let last = codes.iter().position(|&code| {
+        run = if mask.has(code) { run + 1 } else { 0 };
+        run == len
+    })?;
+    Some(last + 1 - len)
 }
 
 pub fn members(mask: &Mask, codes: &[u8; SIEVE_PLACES]) -> u64 {

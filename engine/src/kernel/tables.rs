@@ -1,6 +1,6 @@
 //! The tables and buffers that the kernel's loops work on.
 
-use serde::{Deserialize, Serialize};
+use bytemuck::{Pod, Zeroable};
 
 /// How many symbols the vector code takes at once. It may read and write up
 /// to this many beyond those that matter.
@@ -133,7 +133,8 @@ impl Buffers {
 
 /// Tests roughly for a few literals, which are dealt into eight lanes. For
 /// each depth and each symbol modulo 32, it has the lanes that allow it there.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(transparent)]
 pub struct Sieve(pub(super) [[u8; 32]; SIEVE_DEPTH]);
 
 impl Sieve {

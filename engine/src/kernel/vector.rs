@@ -21,6 +21,42 @@ fn lane_numbers<S: Simd>(simd: S) -> u8x32<S> {
     u8x32::from_fn(simd, |lane| lane as u8)
 }
 
+/// Decodes the characters that start in whole steps of some UTF-8, until it
+/// meets one of four bytes. Returns the bytes and the characters that it took.
+#[inline(always)]
+pub fn decode<S: Simd>(
+    simd: S,
+    bytes: &[u8],
+    chars: &mut [u32],
+) -> (usize, usize) {
+    let (mut at, mut count) = (0, 0);
+    while at + STEP + 2 <= bytes.len() {
+        // Each byte is decoded as if a character started there.
+        let first = load(simd, bytes, at);
+        if first.simd_ge(0xF0).any_true() {
+            break;
+        }
+        let second = load(simd, bytes, at + 1) & 0x3F;
+        let third = load(simd, bytes, at + 2) & 0x3F;
+        let has_two = first.simd_ge(0xC0);
+        let has_three = first.simd_ge(0xE0);
+        let low = has_two.select(first << 6 | second, first);
+        let low = has_three.select(second << 6 | third, low);
+        let high = has_two.select(first >> 2 & 7, u8x32::splat(simd, 0));
+        let high = has_three.select(first << 4 | second >> 2, high);
+
+        let is_start = (first & 0xC0).simd_ne(0x80);
+        let low: [u8; STEP] = low.compress(is_start).into();
+        let high: [u8; STEP] = high.compress(is_start).into();
+        for (lane, c) in chars[count..count + STEP].iter_mut().enumerate() {
+            *c = u32::from(high[lane]) << 8 | u32::from(low[lane]);
+        }
+        count += is_start.to_bitmask().count_ones() as usize;
+        at += STEP;
+    }
+    (at, count)
+}
+
 /// Does what [`crate::alphabet::symbol`] does.
 #[inline(always)]
 fn symbols_of<S: Simd>(simd: S, codes: u8x32<S>) -> u8x32<S> {
@@ -163,6 +199,51 @@ pub fn sift<S: Simd>(simd: S, sieve: &Sieve, symbols: &SieveInput) -> u64 {
         }
     }
     lanes[0].simd_ne(0).to_bitmask() | lanes[1].simd_ne(0).to_bitmask() << STEP
+}
+
+#[inline(always)]
+pub fn find_run<S: Simd>(
+    simd: S,
+    mask: &Mask,
+    len: usize,
+    codes: &[u8],
+) -> Option<usize> {
+    let (chunks, rest) = codes.as_chunks::<SIEVE_PLACES>();
+    let mut last = [EDGE; SIEVE_PLACES];
+    last[..rest.len()].copy_from_slice(rest);
+
+    // Where the run starts that reaches into the chunk.
+    let mut start = 0;
+    let mut base = 0;
+    for chunk in chunks.iter().chain([&last]) {
+        let members = members(simd, mask, chunk);
+        if base + members.trailing_ones() as usize - start >= len {
+            return Some(start);
+        }
+        if members.count_ones() as usize >= len {
+            let starts = run_starts(members, len);
+            if starts != 0 {
+                return Some(base + starts.trailing_zeros() as usize);
+            }
+        }
+        base += SIEVE_PLACES;
+        if members != u64::MAX {
+            start = base - members.leading_ones() as usize;
+        }
+    }
+    None
+}
+
+/// Returns the bits at which `len` ones in a row start.
+#[inline(always)]
+fn run_starts(mut bits: u64, len: usize) -> u64 {
+    let mut known = 1;
+    while known < len {
+        let more = known.min(len - known);
+        bits &= bits >> more;
+        known += more;
+    }
+    bits
 }
 
 #[inline(always)]

@@ -5,16 +5,16 @@
 //! [`Reach`] of the start of the match. Leaving out a clause is always safe,
 //! so the estimates here decide speed and never a result.
 
-use serde::{Deserialize, Serialize};
-
 use super::{
     super::{
         charset::CharSets,
         syntax::{Anchor, Node, Outline},
     },
     classes::Classes,
+    doubled::Doubled,
     gram::{self, Gram, Grams},
     reach::{Reach, Width},
+    shape::Shape,
     stretch::Stretch,
 };
 
@@ -29,8 +29,10 @@ const TOO_FREQUENT: f32 = 1.0 / 100.0;
 #[derive(Clone, Debug, Default)]
 pub struct Route {
     pub clauses: Vec<Clause>,
-    pub fallback: Fallback,
-    pub classes: Option<Classes>,
+    /// What tells where it can start, if not the places of the literals.
+    pub fallback: Option<(Shape, Reach)>,
+    /// What narrows it further, after the clauses.
+    pub shape: Option<(Shape, Reach)>,
 }
 
 #[derive(Clone, Debug)]
@@ -46,47 +48,62 @@ pub struct Term {
     pub reach: Reach,
 }
 
-/// What tells where a match can start, if not the places of the literals.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub enum Fallback {
-    #[default]
-    None,
-    /// Only at the start of the text.
-    Start,
-    Stretch(Stretch),
-}
+impl Clause {
+    fn literals(&self) -> impl Iterator<Item = &Gram> {
+        self.terms.iter().flat_map(|term| &term.literals)
+    }
 
-impl Fallback {
-    fn cost(&self) -> f32 {
-        match self {
-            Fallback::None => f32::INFINITY,
-            Fallback::Start => 0.0,
-            Fallback::Stretch(stretch) => stretch.cost(),
-        }
+    /// Reports whether `other` is found wherever this is.
+    fn implies(&self, other: &Clause) -> bool {
+        self.literals()
+            .all(|long| other.literals().any(|short| long.contains(short)))
     }
 }
 
 impl Route {
     fn require(&mut self, other: Route) {
-        self.clauses.extend(other.clauses);
-        self.clauses.sort_by(|a, b| a.cost.total_cmp(&b.cost));
-        self.clauses.truncate(MAX_CLAUSES);
-        self.classes = self.classes.take().or(other.classes);
-        if other.fallback.cost() < self.fallback.cost() {
+        for clause in other.clauses.iter() {
+            self.add(clause);
+        }
+        if other.fallback_cost() < self.fallback_cost() {
             self.fallback = other.fallback;
+        }
+        self.shape = self.shape.take().or(other.shape);
+    }
+
+    /// Keeps a clause if it is among the rarest that tell something new.
+    fn add(&mut self, clause: &Clause) {
+        let rank = self.clauses.partition_point(|c| c.cost <= clause.cost);
+        let rarer = &self.clauses[..rank];
+        if rank == MAX_CLAUSES || rarer.iter().any(|c| c.implies(clause)) {
+            return;
+        }
+        self.clauses.retain(|c| c.cost <= clause.cost || !clause.implies(c));
+        self.clauses.insert(rank, clause.clone());
+        self.clauses.truncate(MAX_CLAUSES);
+    }
+
+    fn fallback_cost(&self) -> f32 {
+        match &self.fallback {
+            Some((Shape::Stretch(stretch), _)) => stretch.cost(),
+            Some(_) => 0.0,
+            None => f32::INFINITY,
         }
     }
 
     /// Drops whatever costs more than it saves.
     fn prune(&mut self) {
         let best = self.clauses.first().map_or(f32::INFINITY, |c| c.cost);
-        if best < self.fallback.cost() {
-            self.fallback = Fallback::None;
+        if best < self.fallback_cost() {
+            self.fallback = None;
         }
-        let needed =
-            usize::from(!matches!(self.fallback, Fallback::Stretch(_)));
+        let needed = usize::from(!self.has_stretch());
         let rare = self.clauses.partition_point(|c| c.cost < TOO_FREQUENT);
         self.clauses.truncate(rare.max(needed));
+    }
+
+    pub fn has_stretch(&self) -> bool {
+        matches!(self.fallback, Some((Shape::Stretch(_), _)))
     }
 }
 
@@ -177,11 +194,11 @@ impl Analysis<'_> {
             common.require(self.stretch(part.nodes, outer + i));
         }
         common.require(self.stretch(nodes, outer));
-        common.classes = self.classes(nodes, &parts, outer);
+        common.shape = self.shape(nodes, &parts, outer);
         self.before.truncate(outer);
         if nodes.iter().any(|node| matches!(node, Node::Anchor(Anchor::Start)))
         {
-            common.fallback = Fallback::Start;
+            common.fallback = Some((Shape::Start, Reach::default()));
         }
 
         // Multiplying out every choice would explode. One is multiplied out
@@ -240,7 +257,7 @@ impl Analysis<'_> {
             {
                 let reach = Reach::across(&self.before[..outer + span.start]);
                 let terms = vec![Term { literals, reach }];
-                route.clauses.push(Clause { terms, cost });
+                route.add(&Clause { terms, cost });
                 taken[span].fill(true);
             }
         }
@@ -256,22 +273,24 @@ impl Analysis<'_> {
         }
         let reach = Reach::across(&self.before[..at]);
         Route {
-            fallback: Fallback::Stretch(Stretch { codes, len, reach }),
+            fallback: Some((Shape::Stretch(Stretch { codes, len }), reach)),
             ..Route::default()
         }
     }
 
-    /// Returns the first classes in a row among some nodes, which `parts` divide.
-    fn classes(
+    /// Returns the first shape among some nodes, which `parts` divide.
+    fn shape(
         &self,
         mut nodes: &[Node],
         parts: &[Part],
         outer: usize,
-    ) -> Option<Classes> {
+    ) -> Option<(Shape, Reach)> {
         for (at, part) in (outer..).zip(parts) {
-            let reach = || Reach::across(&self.before[..at]);
-            if let Some(classes) = Classes::of(nodes, self.sets, reach) {
-                return Some(classes);
+            let shape = Classes::of(nodes, self.sets)
+                .map(Shape::Classes)
+                .or_else(|| Doubled::of(nodes, self.sets).map(Shape::Doubled));
+            if let Some(shape) = shape {
+                return Some((shape, Reach::across(&self.before[..at])));
             }
             nodes = &nodes[part.nodes.len()..];
         }

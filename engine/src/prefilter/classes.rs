@@ -5,11 +5,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::reach::Reach;
 use crate::{
     alphabet::{Mask, SPACE},
     charset::CharSets,
-    kernel::{Kernel, SIEVE_DEPTH},
+    haystack::Haystack,
+    kernel::SIEVE_DEPTH,
     syntax::Node,
 };
 
@@ -17,17 +17,12 @@ use crate::{
 pub struct Classes {
     /// The symbols that may stand at each place.
     masks: Vec<Mask>,
-    pub reach: Reach,
 }
 
 impl Classes {
     /// Returns the classes that some nodes start with, if they are several and
     /// one lies beyond ASCII.
-    pub fn of(
-        nodes: &[Node],
-        sets: &CharSets,
-        reach: impl FnOnce() -> Reach,
-    ) -> Option<Classes> {
+    pub fn of(nodes: &[Node], sets: &CharSets) -> Option<Classes> {
         let mut masks = Vec::new();
         for node in nodes.iter().take(SIEVE_DEPTH) {
             let (body, min, max) = match node {
@@ -49,16 +44,14 @@ impl Classes {
         masks.truncate(SIEVE_DEPTH);
         let is_wide = |mask: &Mask| mask.len() > 1 && !mask.meets(Mask::ASCII);
         (masks.len() > 1 && masks.iter().any(is_wide))
-            .then(|| Classes { masks, reach: reach() })
+            .then_some(Classes { masks })
     }
 
-    /// Does what [`Kernel::sift`] does.
-    pub fn sift(&self, kernel: Kernel, symbols: &[u8]) -> u64 {
-        let mut passed = u64::MAX;
-        for (depth, mask) in self.masks.iter().enumerate() {
-            let symbols = symbols[depth..].first_chunk();
-            passed &= kernel.members(mask, symbols.expect("they are padded"));
-        }
-        passed
+    /// Returns a bit for each of 64 symbols at which they start.
+    pub fn sift(&self, text: &Haystack, first: u32) -> u64 {
+        let places = (first..).zip(&self.masks);
+        places.fold(u64::MAX, |passed, (at, mask)| {
+            passed & text.members(mask, at)
+        })
     }
 }

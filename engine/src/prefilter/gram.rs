@@ -2,8 +2,8 @@
 
 use super::frequency;
 use crate::{
-    alphabet::{self, EDGE, Mask, SPACE},
-    charset::CharSets,
+    alphabet::{self, EDGE, SPACE},
+    charset::{CharSets, SetId},
     syntax::{Anchor, Node},
 };
 
@@ -23,6 +23,10 @@ const PAGE_FREQUENCY: f32 = 1e-5;
 pub struct Gram {
     pub bytes: [u8; MAX_LEN],
     pub len: u8,
+    /// The low bits of the character that the first symbol stands for, if that
+    /// is one character beyond ASCII, and otherwise zero. Thousands of Han
+    /// characters share each symbol, and their words are short.
+    pub initial: u16,
     /// There is a word boundary before it.
     pub bound_before: bool,
     /// There is a word boundary after it.
@@ -60,6 +64,7 @@ impl Gram {
         }
         if self.len == 0 {
             self.bound_before |= next.bound_before;
+            self.initial = next.initial;
         }
         for &symbol in next.symbols() {
             self.bound_after = false;
@@ -79,9 +84,18 @@ impl Gram {
     /// Reports whether a text that holds `other` holds this at that place.
     pub fn subsumes(&self, other: &Gram) -> bool {
         other.symbols().starts_with(self.symbols())
+            && (self.initial == 0 || self.initial == other.initial)
             && (!self.bound_before || other.bound_before)
             && (!self.bound_after
                 || other.bound_after && other.len == self.len)
+    }
+
+    /// Reports whether this has the symbols of `other` somewhere in it.
+    pub fn contains(&self, other: &Gram) -> bool {
+        let mut pieces = self.symbols().windows(other.len.into());
+        pieces.any(|piece| {
+            piece[0] == other.bytes[0] && piece == other.symbols()
+        })
     }
 
     /// Estimates the share of a text's positions at which this is found.
@@ -154,7 +168,7 @@ impl Grams {
 
     pub fn of(node: &Node, sets: &CharSets) -> Grams {
         match node {
-            Node::Set(id) => Grams::of_symbols(sets[*id].symbols),
+            Node::Set(id) => Grams::of_set(*id, sets),
             Node::Anchor(Anchor::WordBoundary) => Grams(vec![Gram {
                 bound_before: true,
                 bound_after: true,
@@ -184,13 +198,16 @@ impl Grams {
         }
     }
 
-    fn of_symbols(symbols: Mask) -> Grams {
+    fn of_set(id: SetId, sets: &CharSets) -> Grams {
+        let symbols = sets[id].symbols;
         let are_controls =
             symbols.iter().all(|symbol| symbol.is_ascii_control());
         if symbols.len() > MAX_CLASS && !are_controls {
             return Grams::unknown();
         }
-        Grams(symbols.iter().map(Gram::of).collect())
+        let initial = sets.only_wide(id).unwrap_or(0) as u16;
+        let gram = |symbol| Gram { initial, ..Gram::of(symbol) };
+        Grams(symbols.iter().map(gram).collect())
     }
 
     fn repeated(&self, min: u32, max: u32) -> Grams {

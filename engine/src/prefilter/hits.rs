@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{
+    plan::TermId,
     reach::Window,
     search::{LiteralId, Stages},
 };
@@ -22,20 +23,14 @@ const MANY: u32 = 1 << 12;
 #[repr(C)]
 pub struct Waker {
     pub pattern: PatternId,
-    /// Its place in the pattern's plan.
-    pub term: u32,
-}
-
-impl Waker {
-    fn rank(self) -> u64 {
-        u64::from(self.pattern) << 32 | u64::from(self.term)
-    }
+    /// The terms of later patterns have higher numbers.
+    pub term: TermId,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Woken {
     pub waker: Waker,
-    /// A route without a clause needs none.
+    /// A route that is always awake has none.
     pub literal: Option<LiteralId>,
 }
 
@@ -61,7 +56,7 @@ impl Hits {
         if self.groups.len() < pattern_count {
             self.groups = vec![(0, 0); pattern_count];
         }
-        self.woken.sort_unstable_by_key(|woken| woken.waker.rank());
+        self.woken.sort_unstable_by_key(|woken| woken.waker.term);
         let mut start = 0;
         for group in
             self.woken.chunk_by(|a, b| a.waker.pattern == b.waker.pattern)

@@ -7,6 +7,7 @@
 
 mod analysis;
 mod classes;
+mod doubled;
 mod frequency;
 mod gram;
 mod hits;
@@ -15,39 +16,69 @@ mod opening;
 mod plan;
 mod reach;
 mod search;
+mod shape;
 mod stretch;
 mod windows;
 
 use std::collections::HashMap;
 
+use bytemuck::Zeroable;
+
 use self::{
     gram::Gram,
     hits::{Waker, Woken},
     needs::{Inventory, Needs},
-    plan::Plan,
+    opening::Opening,
+    plan::{Plans, Sought},
     search::Searcher,
+    shape::Shape,
 };
 pub use self::{
     hits::{Hits, PatternId},
-    plan::Requirements,
     search::Filter,
     windows::Windows,
 };
 use crate::{
+    charset::CharSets,
     haystack::Haystack,
-    table::{self, Lists, Packed, Table},
+    syntax::Node,
+    table::{self, Lists, Table},
 };
+
+/// What the prefilter needs of one pattern.
+pub struct Requirements {
+    routes: Vec<plan::Route>,
+    needs: Needs,
+    opening: Opening,
+}
+
+impl Requirements {
+    pub fn of(node: &Node, sets: &CharSets) -> Requirements {
+        let routes = analysis::routes(node, sets).into_iter();
+        Requirements {
+            routes: routes.map(plan::Route::new).collect(),
+            needs: Needs::of(node, sets),
+            opening: Opening::of(node, sets),
+        }
+    }
+
+    /// Returns those of a pattern that nothing wakes.
+    pub fn never() -> Requirements {
+        let (needs, opening) = Zeroable::zeroed();
+        Requirements { routes: Vec::new(), needs, opening }
+    }
+}
 
 #[derive(Debug)]
 pub struct Prefilter {
     searcher: Searcher,
     /// For each literal, what it wakes.
     wakers: Lists<Waker>,
-    /// The routes without a clause, in order.
+    /// The routes that no literal wakes, in order.
     always: Table<Waker>,
     /// For each pattern.
     needs: Table<Needs>,
-    plans: Packed<Plan>,
+    pub plans: Plans,
 }
 
 #[derive(Default)]
@@ -55,24 +86,22 @@ pub struct Builder {
     wakers: HashMap<Gram, Vec<Waker>>,
     always: Vec<Waker>,
     needs: Vec<Needs>,
-    plans: Lists<u8>,
+    plans: plan::Builder,
 }
 
 impl Builder {
     /// Adds the next pattern.
     pub fn add(&mut self, pattern: PatternId, requirements: Requirements) {
-        self.plans.push(&requirements.plan);
         self.needs.push(requirements.needs);
-        for (term, literals) in (0..).zip(requirements.waking_terms) {
-            let waker = Waker { pattern, term };
-            match literals {
-                Some(literals) => {
-                    for literal in literals {
-                        self.wakers.entry(literal).or_default().push(waker);
-                    }
-                }
-                None => self.always.push(waker),
-            }
+        self.plans.openings.push(requirements.opening);
+        for route in &requirements.routes {
+            self.plans.add(route, |literal, term| {
+                let wakers = match literal {
+                    Some(literal) => self.wakers.entry(literal).or_default(),
+                    None => &mut self.always,
+                };
+                wakers.push(Waker { pattern, term });
+            });
         }
     }
 
@@ -88,7 +117,7 @@ impl Builder {
             wakers,
             always: self.always.into(),
             needs: self.needs.into(),
-            plans: Packed::new(self.plans),
+            plans: self.plans.build(),
         }
     }
 }
@@ -99,7 +128,7 @@ impl Prefilter {
         self.wakers.write(out);
         table::write(&self.always, out);
         table::write(&self.needs, out);
-        self.plans.bytes.write(out);
+        self.plans.write(out);
     }
 
     pub fn read(bytes: &mut &'static [u8]) -> Prefilter {
@@ -108,12 +137,8 @@ impl Prefilter {
             wakers: Lists::read(bytes),
             always: table::read(bytes),
             needs: table::read(bytes),
-            plans: Packed::new(Lists::read(bytes)),
+            plans: Plans::read(bytes),
         }
-    }
-
-    pub fn plan(&self, pattern: PatternId) -> &Plan {
-        self.plans.get(pattern)
     }
 
     pub fn is_always_awake(&self, pattern: PatternId) -> bool {
@@ -144,19 +169,34 @@ impl Prefilter {
 
         let inventory = Inventory::of(text);
         woken.clear();
-        let mut wake = |wakers: &[Waker], literal| {
-            for &waker in wakers {
-                let pattern = waker.pattern as usize;
-                if wanted[pattern] & self.needs[pattern].are_met_by(inventory)
-                {
-                    woken.push(Woken { waker, literal });
+        let is_viable = |waker: Waker| {
+            let pattern = waker.pattern as usize;
+            wanted[pattern] & self.needs[pattern].are_met_by(inventory)
+        };
+        for &waker in self.always.iter() {
+            if is_viable(waker) && !self.lacks_stretch(waker, text) {
+                woken.push(Woken { waker, literal: None });
+            }
+        }
+        for &literal in places.literals() {
+            for &waker in self.wakers.get(literal) {
+                if is_viable(waker) {
+                    woken.push(Woken { waker, literal: Some(literal) });
                 }
             }
-        };
-        wake(&self.always, None);
-        for &literal in places.literals() {
-            wake(self.wakers.get(literal), Some(literal));
         }
         hits.group(wanted.len());
+    }
+
+    /// In a short text, looking for a stretch costs less than being a candidate.
+    /// In a long one that waits for the search, which has a budget.
+    fn lacks_stretch(&self, waker: Waker, text: &Haystack) -> bool {
+        match self.plans.sought(self.plans.term(waker.term)) {
+            Sought::Shape(Shape::Stretch(stretch)) => {
+                text.codes.len() <= needs::SHORT
+                    && stretch.next(text, 0).is_none()
+            }
+            _ => false,
+        }
     }
 }

@@ -22,7 +22,7 @@ type Kinds = u64;
 /// How many sets of kinds are kept for a pattern.
 const SETS: usize = 3;
 /// A longer text is taken to have every kind.
-const SHORT: usize = 2048;
+pub const SHORT: usize = 2048;
 
 /// A code of each kind. The last four also stand for the other codes like them.
 const EXAMPLES: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyz0 \

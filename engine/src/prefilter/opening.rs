@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use serde::{Deserialize, Serialize};
+use bytemuck::{Pod, Zeroable};
 
 use super::{
     gram::{Gram, Grams},
@@ -14,10 +14,12 @@ use crate::{
 };
 
 /// The first few symbols of every match of a pattern.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 pub struct Opening {
-    starts_word: bool,
     sieve: Sieve,
+    /// Whether every match starts a word (1) or not (0).
+    starts_word: u8,
 }
 
 impl Opening {
@@ -25,10 +27,10 @@ impl Opening {
         let grams = Grams::of(node, sets).literals();
         let grams = grams.unwrap_or_else(|| vec![Gram::default()]);
         Opening {
-            starts_word: grams.iter().all(|gram| gram.bound_before),
             sieve: Sieve::new(&Vec::from_iter(
                 grams.iter().map(Gram::symbols),
             )),
+            starts_word: grams.iter().all(|gram| gram.bound_before).into(),
         }
     }
 
@@ -38,7 +40,7 @@ impl Opening {
         windows: &[Window],
         text: &Haystack,
     ) -> impl Iterator<Item = u32> {
-        let sift = |symbols: &[u8]| text.kernel.sift(&self.sieve, symbols);
+        let sift = |first| text.passes(&self.sieve, first);
         let pieces =
             windows.iter().flat_map(move |&window| text.sift(window, sift));
         let symbols = pieces.flat_map(|(first, mut passed)| {
@@ -50,7 +52,7 @@ impl Opening {
         });
         symbols.filter(|&symbol| {
             let before = text.symbols[symbol as usize - 1];
-            !(self.starts_word && alphabet::is_word(before))
+            self.starts_word == 0 || !alphabet::is_word(before)
         })
     }
 }

@@ -101,22 +101,24 @@ impl Width {
 }
 
 /// The symbols between the start of a match and some piece of it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Reach {
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Reach<Limits = Vec<Limit>> {
     /// There are at least this many.
-    min: u32,
-    /// The limits of the parts that they match, from the last part back.
-    limits: Vec<Limit>,
+    pub min: u32,
+    /// The last parts that they match are bounded, and take at most this many.
+    pub near: u32,
+    /// The limits of the other parts, from the last back. Mostly there is none.
+    pub far: Limits,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-enum Limit {
+pub enum Limit {
     /// At most this many symbols.
     Symbols(u32),
     /// At most this many hold a newline, as in `.*`.
     Breaks(u32),
     /// At most this many lie outside a set, as in `\w+`.
-    Outside(u32, Box<Mask>),
+    Outside(u32, Mask),
 }
 
 /// An inclusive range of symbols at which a match may start.
@@ -125,18 +127,23 @@ pub type Window = (u32, u32);
 impl Reach {
     /// Returns the reach across the given parts of a pattern.
     pub fn across(parts: &[Width]) -> Reach {
+        let mut near = 0_u32;
         let mut limits = Vec::new();
         for part in parts.iter().rev() {
             let is_anything = || part.endless.covers(Mask::ASCII.symbols());
             match limits.last_mut() {
+                None if part.endless == Mask::NONE => {
+                    near = near.saturating_add(part.max)
+                }
                 Some(Limit::Symbols(most)) if part.endless == Mask::NONE => {
                     *most = most.saturating_add(part.max)
                 }
                 _ if part.endless == Mask::NONE => {
                     limits.push(Limit::Symbols(part.max))
                 }
-                _ if !is_anything() => limits
-                    .push(Limit::Outside(part.max, Box::new(part.endless))),
+                _ if !is_anything() => {
+                    limits.push(Limit::Outside(part.max, part.endless))
+                }
                 _ if part.breaks == UNBOUNDED => {
                     limits.push(Limit::Symbols(UNBOUNDED))
                 }
@@ -147,31 +154,36 @@ impl Reach {
             min: parts
                 .iter()
                 .fold(0, |min, part| min.saturating_add(part.min)),
-            limits,
+            near,
+            far: limits,
         }
     }
+}
 
-    /// Adds the windows of pieces found anywhere in some ranges, which ascend. Their starts
-    /// and ends ascend too, but they may overlap or be empty.
+impl Reach<&[Limit]> {
+    /// Adds the windows of pieces found anywhere in some ranges, which ascend.
+    /// Their starts and ends ascend too, but they may overlap or be empty.
+    #[inline]
     pub fn windows(
         &self,
         found: &[Window],
         text: &Haystack,
         out: &mut Vec<Window>,
     ) {
+        let floor = text.symbol_range().start as u32;
         let first_new = out.len();
-        out.extend(
-            found
-                .iter()
-                .map(|&(first, last)| (first, last.saturating_sub(self.min))),
-        );
-        self.limits
-            .iter()
-            .for_each(|limit| limit.widen(&mut out[first_new..], text));
+        out.extend(found.iter().map(|&(first, last)| {
+            let first = first.saturating_sub(self.near).max(floor);
+            (first, last.saturating_sub(self.min))
+        }));
+        for limit in self.far {
+            limit.widen(&mut out[first_new..], text);
+        }
     }
 
     /// Fills `out` with where the piece can be, if a match starts in one of
     /// some windows, which are apart and in order. They may overlap or be empty.
+    #[inline]
     pub fn regions(
         &self,
         windows: &[Window],
@@ -179,11 +191,17 @@ impl Reach {
         out: &mut Vec<Window>,
     ) {
         out.clear();
-        for &(first, last) in windows {
-            out.push((first.saturating_add(self.min), last));
-        }
-        for limit in self.limits.iter().rev() {
+        out.extend(
+            windows
+                .iter()
+                .map(|&(first, last)| (first.saturating_add(self.min), last)),
+        );
+        for limit in self.far.iter().rev() {
             limit.extend(out, text);
+        }
+        let ceiling = text.symbol_range().end as u32;
+        for (_, last) in out {
+            *last = last.saturating_add(self.near).min(ceiling);
         }
     }
 }
@@ -203,13 +221,9 @@ impl Limit {
                 Limit::Breaks(most) => {
                     text.break_between(previous, *first, *most)
                 }
-                Limit::Outside(most, free) => {
-                    let is_counted =
-                        |&i: &u32| !free.has(text.symbols[i as usize]);
-                    let mut counted =
-                        (previous..*first).rev().filter(is_counted);
-                    counted.nth(*most as usize).map(|barrier| barrier + 1)
-                }
+                Limit::Outside(most, free) => text
+                    .outsider_between(free, previous, *first, *most)
+                    .map(|barrier| barrier + 1),
             };
             previous = *first;
             reached = barrier.unwrap_or(reached);
@@ -230,9 +244,7 @@ impl Limit {
                 }
                 Limit::Breaks(most) => text.break_after(*last, next, *most),
                 Limit::Outside(most, free) => {
-                    let is_counted =
-                        |&i: &u32| !free.has(text.symbols[i as usize]);
-                    (*last..next).filter(is_counted).nth(*most as usize)
+                    text.outsider_after(free, *last, next, *most)
                 }
             };
             next = *last;

@@ -20,7 +20,7 @@ use super::{
     reach::Window,
 };
 use crate::{
-    alphabet,
+    alphabet::{self, Pages},
     haystack::Haystack,
     kernel::{BLOCK, Buffers, Marks, Survivor, TIERS},
     table::{self, Table},
@@ -49,6 +49,8 @@ pub struct Searcher {
 #[repr(C)]
 struct Entry {
     symbols: [u8; MAX_LEN],
+    /// As in [`Gram`].
+    initial: u16,
     len: u8,
     /// Where the key starts in the literal.
     offset: u8,
@@ -63,6 +65,7 @@ pub struct Filter {
     marks: Marks,
     /// A bit for each hash of a key.
     bitmap: Vec<u64>,
+    pages: Pages,
 }
 
 /// What the stages hand to each other.
@@ -121,6 +124,7 @@ impl Entry {
             .min_by(|a, b| a.1.total_cmp(&b.1));
         Entry {
             symbols: gram.bytes,
+            initial: gram.initial,
             len: gram.len,
             offset: rarest.map_or(0, |(offset, _)| offset),
             tier: tier as u8,
@@ -168,7 +172,7 @@ impl Searcher {
 
         let mut entries = Vec::new();
         let mut buckets = Vec::new();
-        let mut pages = vec![NO_LITERAL; 256];
+        let mut pages = vec![NO_LITERAL; Pages::BITS as usize];
         for (id, (gram, entry)) in (0..).zip(filed) {
             literals[id as usize] = gram;
             if let Some(page) = gram.page() {
@@ -215,7 +219,11 @@ impl Searcher {
                 bitmap[bit / 64] |= 1 << (bit % 64);
             }
         }
-        Filter { marks, bitmap }
+        let mut pages = 0;
+        for (page, &id) in self.pages.iter().enumerate() {
+            pages |= Pages::from(id != NO_LITERAL && is_wanted(id)) << page;
+        }
+        Filter { marks, bitmap, pages }
     }
 
     /// Reports the occurrences of each literal that the filter knows, in
@@ -227,56 +235,95 @@ impl Searcher {
         stages: &mut Stages,
         mut found: impl FnMut(LiteralId, Window),
     ) {
-        let entries = &self.entries[..];
-        let bits = self.bits();
         let range = text.symbol_range();
         for start in range.clone().step_by(BLOCK) {
             let block = &text.symbols[start..];
-            let places = BLOCK.min(range.end - start);
-            let bit_of = |key: Survivor| {
-                hash(key.tier(), load(block, key.place()), bits)
-            };
             let keys = text.kernel.survivors(
                 &filter.marks,
                 block,
-                places,
+                BLOCK.min(range.end - start),
                 &mut stages.kernel,
             );
-            stages.buckets.clear();
-            for_each_kept(
-                keys,
-                |key| filter.knows(bit_of(key)),
-                |key| {
-                    let bucket = bit_of(key) / BITS_PER_BUCKET;
-                    stages.buckets.push((
-                        key,
-                        self.buckets[bucket]..self.buckets[bucket + 1],
-                    ));
-                },
-            );
+            self.look_up(keys, block, filter, &mut stages.buckets);
             let count = pair_up(&stages.buckets, &mut stages.pairs);
-            let start_of = |pair: Pair| {
-                start + pair.key.place()
-                    - usize::from(entries[pair.entry as usize].offset)
-            };
-            let is_present = |pair: Pair| {
-                let entry = &entries[pair.entry as usize];
-                // A bucket is shared, and each literal must be found by one tier.
-                let is_its_tier = usize::from(entry.tier) == pair.key.tier();
-                is_its_tier & entry.is_at(&text.symbols, start_of(pair))
-            };
-            for_each_kept(&stages.pairs[..count], is_present, |pair| {
-                let place = start_of(pair) as u32;
-                found(pair.entry, (place, place));
-            });
+            self.compare(&stages.pairs[..count], text, start, &mut found);
         }
-        let mut place = range.start as u32;
-        for run in &text.pages {
-            let id = self.pages[usize::from(run.page)];
-            if id != NO_LITERAL {
-                let first = text.symbol_at(place, run.first);
-                place = text.symbol_at(first, run.last);
-                found(id, (first, place));
+        self.find_pages(text, filter.pages, &mut found);
+    }
+
+    /// Fills `out` with the buckets of those keys that the bitmap knows.
+    fn look_up(
+        &self,
+        keys: &[Survivor],
+        block: &[u8],
+        filter: &Filter,
+        out: &mut Vec<(Survivor, Range<u32>)>,
+    ) {
+        let buckets = &self.buckets[..];
+        let bits = self.bits();
+        let bit_of =
+            |key: Survivor| hash(key.tier(), load(block, key.place()), bits);
+        out.clear();
+        for_each_kept(
+            keys,
+            |key| filter.knows(bit_of(key)),
+            |key| {
+                let bucket = bit_of(key) / BITS_PER_BUCKET;
+                out.push((key, buckets[bucket]..buckets[bucket + 1]));
+            },
+        );
+    }
+
+    /// Reports the literals that are where their keys suggest, in the block
+    /// from `start` on.
+    fn compare(
+        &self,
+        pairs: &[Pair],
+        text: &Haystack,
+        start: usize,
+        found: &mut impl FnMut(LiteralId, Window),
+    ) {
+        let entries = &self.entries[..];
+        let locate = |pair: Pair| {
+            let entry = &entries[pair.entry as usize];
+            (entry, start + pair.key.place() - usize::from(entry.offset))
+        };
+        let is_present = |pair: Pair| {
+            let (entry, place) = locate(pair);
+            // A bucket is shared, and each literal must be found by one tier.
+            let is_its_tier = usize::from(entry.tier) == pair.key.tier();
+            is_its_tier & entry.is_at(&text.symbols, place)
+        };
+        for_each_kept(pairs, is_present, |pair| {
+            let (&Entry { initial, .. }, place) = locate(pair);
+            let place = place as u32;
+            if initial == 0 || initial == text.wide_char(place) as u16 {
+                found(pair.entry, (place, place));
+            }
+        });
+    }
+
+    /// Reports the passages that have a character of some pages.
+    fn find_pages(
+        &self,
+        text: &Haystack,
+        wanted: Pages,
+        found: &mut impl FnMut(LiteralId, Window),
+    ) {
+        let mut last = text.symbol_range().start as u32;
+        for passage in &text.passages {
+            let mut pages = passage.pages & wanted;
+            if pages == 0 {
+                continue;
+            }
+            let first = text.symbol_at(last, passage.first);
+            last = text.symbol_at(first, passage.last);
+            while pages != 0 {
+                found(
+                    self.pages[pages.trailing_zeros() as usize],
+                    (first, last),
+                );
+                pages &= pages - 1;
             }
         }
     }

@@ -1,11 +1,10 @@
 //! Narrows a route to the places where its match can start.
 
 use super::{
-    analysis::Fallback,
     hits::{Hits, Woken},
-    plan::{NearbyTerm, Plan},
-    reach::{Reach, Window},
-    stretch::Stretch,
+    plan::{Plans, Sought, Term},
+    reach::Window,
+    shape::{self, Shape},
 };
 use crate::{
     budget::{Budget, Exhausted},
@@ -33,127 +32,114 @@ impl Windows {
     /// Returns the windows of a pattern's woken routes, apart and in order.
     pub fn of(
         &mut self,
-        plan: &Plan,
+        plans: &Plans,
         woken: &[Woken],
         hits: &Hits,
         text: &Haystack,
         budget: &mut Budget,
     ) -> Result<&[Window], Exhausted> {
-        let route_of =
-            |woken: &Woken| plan.waking_terms[woken.waker.term as usize].route;
+        let term_of = |woken: &Woken| plans.term(woken.waker.term);
+        let share_a_route =
+            |a: &Woken, b: &Woken| term_of(a).route_end > b.waker.term;
         self.all.clear();
         self.clause.clear();
-        for woken in woken.chunk_by(|a, b| route_of(a) == route_of(b)) {
-            let route = &plan.routes[route_of(&woken[0]) as usize];
+        for woken in woken.chunk_by(share_a_route) {
             self.route.clear();
-            match &route.fallback {
-                Fallback::Start => {
-                    let start = text.symbol_range().start as u32;
-                    self.route.push((start, start));
-                }
-                Fallback::Stretch(stretch) => {
-                    budget.spend(self.before_stretches(stretch, text))?;
-                }
-                Fallback::None => {
-                    budget.spend(self.before_hits(plan, woken, hits, text))?;
-                }
+            for woken in woken.chunk_by(|a, b| a.waker == b.waker) {
+                let term = term_of(&woken[0]);
+                budget
+                    .spend(self.find_first(plans, term, woken, hits, text))?;
+                plans.reach(term).windows(&self.found, text, &mut self.route);
             }
             merge(&mut self.route);
-            for clause in &route.nearby {
+
+            let Term { clause_end, route_end, .. } = *term_of(&woken[0]);
+            for id in clause_end..route_end {
                 if self.route.is_empty() {
                     break;
                 }
-                for NearbyTerm { reach, sieve } in clause {
-                    self.allow(reach, text, budget, |symbols| {
-                        text.kernel.sift(sieve, symbols)
-                    })?;
+                let term = plans.term(id);
+                self.allow(plans, term, text, budget)?;
+                if term.clause_end == id + 1 {
+                    self.keep_allowed();
                 }
-                self.keep_allowed();
             }
-            if let Some(classes) = &route.classes {
-                self.allow(&classes.reach, text, budget, |symbols| {
-                    classes.sift(text.kernel, symbols)
-                })?;
-                self.keep_allowed();
+            if !self.route.is_empty() {
+                self.all.extend_from_slice(&self.route);
             }
-            self.all.extend_from_slice(&self.route);
         }
-        if self.all.is_empty() {
-            return Ok(&[]);
+        if !self.all.is_empty() {
+            merge(&mut self.all);
+            budget.spend(steps_to_sift(&self.all))?;
         }
-        merge(&mut self.all);
-        budget.spend(steps_to_sift(&self.all))?;
         Ok(&self.all)
     }
 
-    /// Starts a route with the windows of a stretch. Returns the steps taken.
-    fn before_stretches(&mut self, stretch: &Stretch, text: &Haystack) -> u32 {
-        self.found.clear();
-        stretch.find(text, &mut self.found);
-        stretch.reach.windows(&self.found, text, &mut self.route);
-        text.codes.len() as u32 / SYMBOLS_PER_STEP / 2
-            + self.found.len() as u32
-    }
-
-    /// Starts a route with the windows of the literals that woke it. Returns
-    /// the steps taken.
-    fn before_hits(
+    /// Finds the places of a term that a route starts from, in the whole text.
+    /// Returns the steps taken.
+    fn find_first(
         &mut self,
-        plan: &Plan,
+        plans: &Plans,
+        term: &Term,
         woken: &[Woken],
         hits: &Hits,
         text: &Haystack,
     ) -> u32 {
-        let range = text.symbol_range();
-        let end = range.end as u32;
-        let mut steps = 0_u32;
-        for woken in woken.chunk_by(|a, b| a.waker == b.waker) {
-            self.found.clear();
-            for woken in woken {
-                match woken.literal {
-                    Some(id) => hits.places.append(id, &mut self.found),
-                    None => self.found.push((range.start as u32, end)),
-                }
+        self.found.clear();
+        let mut steps = 0;
+        if let Sought::Shape(shape) = plans.sought(term) {
+            let range = text.symbol_range();
+            let whole = (range.start as u32, range.end as u32);
+            shape.find(&[whole], text, &mut self.found);
+            if let Shape::Stretch(_) = shape {
+                steps = text.codes.len() as u32 / SYMBOLS_PER_STEP / 4;
             }
-            let count = self.found.len() as u32;
-            steps = steps.saturating_add(count.saturating_mul(WINDOW_STEPS));
-            merge(&mut self.found);
-            let term = &plan.waking_terms[woken[0].waker.term as usize];
-            term.reach.windows(&self.found, text, &mut self.route);
+        } else {
+            for literal in woken.iter().filter_map(|woken| woken.literal) {
+                hits.places.append(literal, &mut self.found);
+            }
         }
-        steps
+        let count = self.found.len() as u32;
+        if woken.len() > 1 {
+            merge(&mut self.found);
+        }
+        count.saturating_mul(WINDOW_STEPS).saturating_add(steps)
     }
 
     /// Looks for one term of a further clause near the route's windows, and
     /// notes the windows that it allows.
     fn allow(
         &mut self,
-        reach: &Reach,
+        plans: &Plans,
+        term: &Term,
         text: &Haystack,
         budget: &mut Budget,
-        sift: impl Fn(&[u8]) -> u64,
     ) -> Result<(), Exhausted> {
-        reach.regions(&self.route, text, &mut self.regions);
-        merge(&mut self.regions);
-        budget.spend(steps_to_sift(&self.regions))?;
-        self.found.clear();
-        for &region in &self.regions {
-            for (first, passed) in text.sift(region, &sift) {
-                // One range for all of a piece's places bounds the memory.
-                if passed != 0 {
-                    let last = first + passed.ilog2();
-                    self.found.push((first + passed.trailing_zeros(), last));
-                }
+        let Windows { route, clause, regions, found, .. } = self;
+        let reach = plans.reach(term);
+        reach.regions(route, text, regions);
+        merge(regions);
+        budget.spend(steps_to_sift(regions))?;
+        found.clear();
+        match plans.sought(term) {
+            Sought::Sieve(sieve) => {
+                shape::sift(regions, text, |at| text.passes(sieve, at), found);
             }
+            Sought::Shape(shape) => shape.find(regions, text, found),
+            Sought::Waking => unreachable!("only a first clause wakes"),
         }
-        if !self.found.is_empty() {
-            reach.windows(&self.found, text, &mut self.clause);
+        if !found.is_empty() {
+            reach.windows(found, text, clause);
         }
         Ok(())
     }
 
     /// Keeps of the route's windows what some term of the clause has allowed.
     fn keep_allowed(&mut self) {
+        if self.clause.is_empty() {
+            self.route.clear();
+            return;
+        }
         merge(&mut self.clause);
         intersect(&mut self.route, &self.clause);
         self.clause.clear();
@@ -167,13 +153,20 @@ fn steps_to_sift(windows: &[Window]) -> u32 {
     windows.iter().map(steps).sum()
 }
 
-/// Sorts windows and joins those that touch.
+/// Sorts windows, joins those that touch, and drops the empty ones.
+#[inline]
 fn merge(windows: &mut Vec<Window>) {
-    windows.retain(|(first, last)| first <= last);
-    if windows.len() < 2 {
-        return;
+    match windows[..] {
+        [] => {}
+        [(first, last)] if first <= last => {}
+        _ => merge_several(windows),
     }
-    windows.sort();
+}
+
+fn merge_several(windows: &mut Vec<Window>) {
+    windows.retain(|(first, last)| first <= last);
+    // Being stable, this sort makes use of the runs that already ascend.
+    windows.sort_by_key(|&(first, _)| first);
     windows.dedup_by(|next, kept| {
         let touches = next.0 <= kept.1 + 1;
         if touches {

@@ -25,7 +25,10 @@ pub struct CharSet {
     pub symbols: Mask,
     /// How many members it has.
     size: u32,
+    /// How many of them are beyond ASCII.
+    wide_size: u32,
     id: SetId,
+    padding: u32,
 }
 
 impl CharSet {
@@ -33,6 +36,13 @@ impl CharSet {
     #[inline]
     pub fn is_universal(&self) -> bool {
         self.size as usize > char::MAX as usize - SURROGATES
+    }
+
+    /// Reports whether every character beyond ASCII is a member, as for `.`
+    /// and `[^"]`. The codes are then exact.
+    #[inline]
+    pub fn has_all_wide(&self) -> bool {
+        self.wide_size as usize > char::MAX as usize - SURROGATES - 128
     }
 }
 
@@ -120,8 +130,17 @@ impl CharSets {
         let class = parse_class(source)?;
         let codes = codes_of(&class);
         let size = size(&class) as u32;
+        let wide_size =
+            size - codes.iter().filter(u8::is_ascii).count() as u32;
         let symbols = codes.symbols();
-        self.sets.to_mut().push(CharSet { codes, symbols, size, id });
+        self.sets.to_mut().push(CharSet {
+            codes,
+            symbols,
+            size,
+            wide_size,
+            id,
+            padding: 0,
+        });
         let wide = class.iter().filter(|range| !range.end().is_ascii());
         self.wide.push(&Vec::from_iter(
             wide.map(|range| [range.start().into(), range.end().into()]),

@@ -33,8 +33,10 @@ pub struct Haystack {
     wide: Vec<u32>,
     /// Where those characters are, in order.
     pub passages: Vec<Passage>,
-    /// The symbols, between [`PADDING`].
+    /// The symbols, between at least [`PADDING`] on each side.
     pub symbols: Vec<u8>,
+    /// Where the text's own end.
+    end: usize,
     /// The position at which each symbol starts, and then the end.
     starts: Vec<u32>,
 }
@@ -94,10 +96,10 @@ impl Haystack {
     }
 
     fn squeeze(&mut self) {
-        let room = PADDING + self.codes.len() + kernel::STEP;
-        self.symbols.clear();
-        self.symbols.resize(room, EDGE);
-        if self.starts.len() < room {
+        let room = PADDING + self.codes.len() + PADDING + kernel::STEP;
+        if self.symbols.len() < room {
+            self.symbols = vec![0; room];
+            self.symbols[..PADDING].fill(EDGE);
             self.starts = vec![0; room];
         }
         let len = self.kernel.squeeze(
@@ -106,13 +108,13 @@ impl Haystack {
             &mut self.starts[PADDING..],
         );
         // The last of them is the edge.
-        self.symbols.truncate(PADDING + len);
-        self.symbols.resize(PADDING + len - 1 + PADDING, EDGE);
+        self.end = PADDING + len - 1;
+        self.symbols[self.end..][..PADDING].fill(EDGE);
     }
 
     /// Returns the indices of the text's own symbols.
     pub fn symbol_range(&self) -> Range<usize> {
-        PADDING..self.symbols.len() - PADDING
+        PADDING..self.end
     }
 
     /// Returns the positions that a symbol covers. The one after the text
@@ -273,7 +275,17 @@ impl Haystack {
         let code = self.codes[position as usize];
         set.codes.has(code)
             && (code.is_ascii()
+                || set.has_all_wide()
                 || sets.has_wide(set, self.wide[position as usize]))
+    }
+
+    /// Returns how many codes in a row from `position` on are in a set. It
+    /// counts at most [`SIEVE_PLACES`], and none near the end of the text.
+    #[inline]
+    pub fn run_len(&self, position: u32, set: &Mask) -> u32 {
+        let codes = self.codes[position as usize..].first_chunk();
+        codes
+            .map_or(0, |codes| self.kernel.members(set, codes).trailing_ones())
     }
 
     /// Returns the character at `position`, or `None` at an edge.

@@ -85,7 +85,7 @@ impl Route {
 
     fn fallback_cost(&self) -> f32 {
         match &self.fallback {
-            Some((Shape::Stretch(stretch), _)) => stretch.cost(),
+            Some((Shape::Stretch(stretch), _)) => stretch.cost,
             Some(_) => 0.0,
             None => f32::INFINITY,
         }
@@ -273,7 +273,7 @@ impl Analysis<'_> {
         }
         let reach = Reach::across(&self.before[..at]);
         Route {
-            fallback: Some((Shape::Stretch(Stretch { codes, len }), reach)),
+            fallback: Some((Shape::Stretch(Stretch::new(codes, len)), reach)),
             ..Route::default()
         }
     }

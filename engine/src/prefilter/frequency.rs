@@ -24,54 +24,51 @@ const WIDE: f32 = 0.004;
 
 type Table = HashMap<u64, f32, BuildHasherDefault<Multiply>>;
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    let mut table = Table::default();
+/// For each listed string, the chance of its last symbol after the others.
+static CHANCES: LazyLock<Table> = LazyLock::new(|| {
+    let mut shares = Table::default();
+    shares.insert(0, 1.0);
     for line in include_str!("frequencies.txt").lines() {
         let (level, strings) = line.split_once(' ').expect("it has a level");
         let level: f32 = level.parse().expect("a level is a number");
+        let share = (-level / 2.0).exp2();
         for string in strings.split(' ') {
             let symbols =
                 string.bytes().map(|b| if b == b'S' { SPACE } else { b });
-            table.insert(key(symbols), (-level / 2.0).exp2());
+            shares.insert(symbols.fold(0, append), share);
         }
     }
-    table
+    let chance = |(&key, share): (&u64, &f32)| {
+        Some((key, share / shares.get(&(key >> 8))?))
+    };
+    shares.iter().filter_map(chance).collect()
 });
 
-fn key(symbols: impl Iterator<Item = u8>) -> u64 {
-    symbols.fold(1, |key, symbol| key << 8 | u64::from(symbol))
-}
-
-fn listed(symbols: &[u8]) -> Option<f32> {
-    if symbols.is_empty() {
-        return Some(1.0);
-    }
-    TABLE.get(&key(symbols.iter().copied())).copied()
+/// Returns the key of a string's last [`LONGEST`] symbols, given that of all but
+/// one. No byte of a key is zero, so keys of different lengths differ.
+fn append(key: u64, symbol: u8) -> u64 {
+    (key << 8 | u64::from(symbol.max(1))) % (1 << (8 * LONGEST))
 }
 
 /// Estimates the share of a text's places at which some symbols start, as the
 /// product of each one's chance after those before it.
 pub fn of_symbols(symbols: &[u8]) -> f32 {
+    let chances = &*CHANCES;
     let mut share = 1.0;
-    for (index, symbol) in symbols.iter().enumerate() {
-        let recent = &symbols[(index + 1).saturating_sub(LONGEST)..=index];
+    let mut recent = 0;
+    for &symbol in symbols {
+        recent = append(recent, symbol);
         if !symbol.is_ascii() {
             share *= WIDE;
-        } else if let Some(chance) = chance_of_last(recent) {
+        } else if let Some(chance) = chances.get(&recent) {
             share *= chance;
         } else {
-            let pair = &recent[recent.len().saturating_sub(2)..];
-            let chance =
-                if listed(pair).is_some() { CONTINUATION } else { 0.05 };
+            let is_known_pair = chances.contains_key(&(recent & 0xFFFF));
+            let chance = if is_known_pair { CONTINUATION } else { 0.05 };
             share = (share * chance).min(UNLISTED);
         }
     }
     share
-}
-
-/// Returns the chance of the last symbol after the others, if it is known.
-fn chance_of_last(symbols: &[u8]) -> Option<f32> {
-    Some(listed(symbols)? / listed(&symbols[..symbols.len() - 1])?)
 }
 
 /// The default hasher would take a third of the time of compiling a rule set.
@@ -80,7 +77,7 @@ struct Multiply(u64);
 
 impl Hasher for Multiply {
     fn write(&mut self, bytes: &[u8]) {
-        self.write_u64(key(bytes.iter().copied()));
+        self.write_u64(bytes.iter().copied().fold(0, append));
     }
 
     fn write_u64(&mut self, key: u64) {

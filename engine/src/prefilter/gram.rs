@@ -31,6 +31,8 @@ pub struct Gram {
     pub bound_before: bool,
     /// There is a word boundary after it.
     pub bound_after: bool,
+    /// It is at the start of the text.
+    pub at_start: bool,
     /// The match goes on in some unknown way, so nothing can be appended.
     pub open: bool,
 }
@@ -64,6 +66,7 @@ impl Gram {
         }
         if self.len == 0 {
             self.bound_before |= next.bound_before;
+            self.at_start |= next.at_start;
             self.initial = next.initial;
         }
         for &symbol in next.symbols() {
@@ -174,6 +177,9 @@ impl Grams {
                 bound_after: true,
                 ..Gram::default()
             }]),
+            Node::Anchor(Anchor::Start) => {
+                Grams(vec![Gram { at_start: true, ..Gram::default() }])
+            }
             Node::Anchor(_) | Node::Look { .. } => Grams::empty_string(),
             Node::Concat(nodes) => {
                 let mut grams = Grams::empty_string();
@@ -241,6 +247,7 @@ impl Grams {
             let gram = Gram {
                 bound_before: gram.bound_before && alphabet::is_word(*first),
                 bound_after: gram.bound_after && alphabet::is_word(*last),
+                at_start: false,
                 open: false,
                 ..*gram
             };

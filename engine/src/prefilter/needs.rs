@@ -53,7 +53,9 @@ fn kinds(codes: Mask) -> Kinds {
 /// What a text has.
 #[derive(Clone, Copy)]
 pub struct Inventory {
+    /// The kinds that it may have, and those that it is known to have.
     kinds: Kinds,
+    seen: Kinds,
     first: Kinds,
     chars: u64,
 }
@@ -63,10 +65,15 @@ impl Inventory {
         let codes = &text.codes[1..text.codes.len() - 1];
         let table = &*KIND_OF_CODE;
         let add = |kinds, &code: &u8| kinds | table[usize::from(code)];
-        let kinds =
-            if codes.len() > SHORT { !0 } else { codes.iter().fold(0, add) };
-        let first = codes.first().map_or(0, |code| add(0, code));
-        Inventory { kinds, first, chars: codes.len() as u64 }
+        let is_short = codes.len() <= SHORT;
+        let seen =
+            if is_short { codes } else { &codes[..64] }.iter().fold(0, add);
+        Inventory {
+            kinds: if is_short { seen } else { !0 },
+            seen,
+            first: codes.first().map_or(0, |code| add(0, code)),
+            chars: codes.len() as u64,
+        }
     }
 }
 
@@ -78,6 +85,8 @@ pub struct Needs {
     sets: [Kinds; SETS],
     /// The same for its first character.
     first: Kinds,
+    /// None of these.
+    barred: Kinds,
     chars: u64,
 }
 
@@ -87,6 +96,7 @@ impl Needs {
         Needs {
             sets: std::array::from_fn(|i| found.get(i).copied().unwrap_or(0)),
             first: first(node, sets).unwrap_or(0),
+            barred: barred(node, sets).unwrap_or(0),
             chars: node.outline(sets).min.into(),
         }
     }
@@ -95,8 +105,9 @@ impl Needs {
     pub fn are_met_by(&self, text: Inventory) -> bool {
         // Without a branch, which could not be predicted.
         let meets = |set: Kinds, kinds: Kinds| (set == 0) | (set & kinds != 0);
-        let mut are_met =
-            (self.chars <= text.chars) & meets(self.first, text.first);
+        let mut are_met = (self.chars <= text.chars)
+            & (self.barred & text.seen == 0)
+            & meets(self.first, text.first);
         for set in self.sets {
             are_met &= meets(set, text.kinds);
         }
@@ -112,6 +123,25 @@ fn first(node: &Node, sets: &CharSets) -> Option<Kinds> {
     };
     let outline = next.outline(sets);
     (outline.min > 0).then(|| kinds(outline.codes))
+}
+
+/// Returns the kinds that a pattern cannot take, if it must take the whole text.
+fn barred(node: &Node, sets: &CharSets) -> Option<Kinds> {
+    let Node::Concat(nodes) = node else { return None };
+    let [Node::Anchor(Anchor::Start), .., last] = &nodes[..] else {
+        return None;
+    };
+    // `$` looks ahead for the end, past a newline if there is one.
+    let ending = match last {
+        Node::Look { body, behind: false, negated: false } => body,
+        last => last,
+    };
+    let very_last = match ending {
+        Node::Concat(nodes) => nodes.last()?,
+        single => single,
+    };
+    let codes = node.outline(sets).codes.union(ending.outline(sets).codes);
+    matches!(very_last, Node::Anchor(Anchor::End)).then(|| !kinds(codes))
 }
 
 /// Returns sets of kinds, each of which every match of a node draws from.
@@ -180,6 +210,8 @@ mod tests {
             (r"a[\n\r]b", "a\rb", "a b"),
             (r"(?<=\$)a(?!%)", "$a", "%a"),
             (r"^[#\s]+a", " #a", "a #a"),
+            (r"^[ab]+$", "ab\n", "abc"),
+            (r"^a|b$", "cb", ""),
             (r"(a{3})\1", "aaaaaa", "aaaaa"),
             (r"[а-я]|[\x00-\x08]", "Я", "r\t!"),
         ] {

@@ -18,19 +18,27 @@ use crate::{
 #[repr(C)]
 pub struct Opening {
     sieve: Sieve,
-    /// Whether every match starts a word (1) or not (0).
+    /// Whether the matches in the sieve all start a word (1) or not (0).
     starts_word: u8,
+    /// Whether a match can also start the text, whatever stands there. This way
+    /// `(?:^|\n)` keeps its newline in the sieve.
+    starts_text: u8,
 }
 
 impl Opening {
     pub fn of(node: &Node, sets: &CharSets) -> Opening {
-        let grams = Grams::of(node, sets).literals();
+        let (at_start, elsewhere): (Vec<_>, _) = Grams::of(node, sets)
+            .0
+            .into_iter()
+            .partition(|gram| gram.at_start);
+        let grams = Grams(elsewhere).literals();
         let grams = grams.unwrap_or_else(|| vec![Gram::default()]);
         Opening {
             sieve: Sieve::new(&Vec::from_iter(
                 grams.iter().map(Gram::symbols),
             )),
             starts_word: grams.iter().all(|gram| gram.bound_before).into(),
+            starts_text: (!at_start.is_empty()).into(),
         }
     }
 
@@ -40,7 +48,11 @@ impl Opening {
         windows: &[Window],
         text: &Haystack,
     ) -> impl Iterator<Item = u32> {
-        let sift = |first| text.passes(&self.sieve, first);
+        let start = text.symbol_range().start as u32;
+        let sift = move |first| {
+            let starts_text = first == start && self.starts_text != 0;
+            text.passes(&self.sieve, first) | u64::from(starts_text)
+        };
         let pieces =
             windows.iter().flat_map(move |&window| text.sift(window, sift));
         let symbols = pieces.flat_map(|(first, mut passed)| {

@@ -29,9 +29,9 @@ use crate::{
 /// The place of a literal in the list as [`Searcher::new`] leaves it.
 pub type LiteralId = u32;
 
-/// How many bits the bitmap has for each literal, and for each bucket.
-const BITS_PER_ENTRY: usize = 32;
-const BITS_PER_BUCKET: usize = 16;
+/// How many bits the bitmap has for each literal, at least.
+const BITS_PER_ENTRY: usize = 16;
+const BITS_PER_BUCKET: usize = u32::BITS as usize;
 /// Stands in [`Searcher::pages`] for no literal.
 const NO_LITERAL: LiteralId = LiteralId::MAX;
 
@@ -39,8 +39,6 @@ const NO_LITERAL: LiteralId = LiteralId::MAX;
 pub struct Searcher {
     /// The literals that are not pages, in the order of their keys' hashes.
     entries: Table<Entry>,
-    /// Where each bucket starts in `entries`, and then the end.
-    buckets: Table<u32>,
     /// For each page, the literal that stands for it.
     pages: Table<LiteralId>,
 }
@@ -63,9 +61,18 @@ struct Entry {
 #[derive(Debug)]
 pub struct Filter {
     marks: Marks,
-    /// A bit for each hash of a key.
-    bitmap: Vec<u64>,
+    /// The bitmap, and one more bucket that tells where the last one ends.
+    buckets: Vec<Bucket>,
     pages: Pages,
+}
+
+/// A piece of the bitmap. Its entries are told here, so that a key which passes
+/// needs no second look into memory to find them.
+#[derive(Clone, Copy, Debug)]
+struct Bucket {
+    /// A bit for each hash of a wanted key.
+    known: u32,
+    first_entry: u32,
 }
 
 /// What the stages hand to each other.
@@ -92,6 +99,11 @@ impl Default for Stages {
             pairs: Vec::new(),
         }
     }
+}
+
+/// Returns the size of the bitmap for so many entries.
+fn bits_for(entries: usize) -> usize {
+    (entries * BITS_PER_ENTRY).next_power_of_two().max(1 << 12)
 }
 
 /// Hashes the key of a tier that some symbols start with, to one of `bits`.
@@ -162,8 +174,8 @@ impl Entry {
 impl Searcher {
     /// Sorts the literals, which gives them their ids.
     pub fn new(literals: &mut [Gram]) -> Searcher {
-        let bits = (literals.len() * BITS_PER_ENTRY).next_power_of_two();
-        let bits = bits.max(1 << 12);
+        let bits =
+            bits_for(literals.iter().filter(|g| g.page().is_none()).count());
         let mut filed: Vec<_> =
             literals.iter().map(|gram| (*gram, Entry::new(gram))).collect();
         filed.sort_unstable_by_key(|(gram, entry)| {
@@ -171,59 +183,52 @@ impl Searcher {
         });
 
         let mut entries = Vec::new();
-        let mut buckets = Vec::new();
         let mut pages = vec![NO_LITERAL; Pages::BITS as usize];
         for (id, (gram, entry)) in (0..).zip(filed) {
             literals[id as usize] = gram;
             if let Some(page) = gram.page() {
                 pages[usize::from(page)] = id;
             } else {
-                buckets.resize(entry.hash(bits) / BITS_PER_BUCKET + 1, id);
                 entries.push(entry);
             }
         }
-        buckets.resize(bits / BITS_PER_BUCKET + 1, entries.len() as u32);
-        Searcher {
-            entries: entries.into(),
-            buckets: buckets.into(),
-            pages: pages.into(),
-        }
+        Searcher { entries: entries.into(), pages: pages.into() }
     }
 
     pub fn write(&self, out: &mut Vec<u8>) {
         table::write(&self.entries, out);
-        table::write(&self.buckets, out);
         table::write(&self.pages, out);
     }
 
     pub fn read(bytes: &mut &'static [u8]) -> Searcher {
-        Searcher {
-            entries: table::read(bytes),
-            buckets: table::read(bytes),
-            pages: table::read(bytes),
-        }
-    }
-
-    fn bits(&self) -> usize {
-        (self.buckets.len() - 1) * BITS_PER_BUCKET
+        Searcher { entries: table::read(bytes), pages: table::read(bytes) }
     }
 
     pub fn filter(&self, is_wanted: impl Fn(LiteralId) -> bool) -> Filter {
-        let bits = self.bits();
+        let bits = bits_for(self.entries.len());
         let mut marks = Marks::new();
-        let mut bitmap = vec![0; bits / 64];
+        let end = Bucket { known: 0, first_entry: self.entries.len() as u32 };
+        let mut buckets = vec![end; bits / BITS_PER_BUCKET + 1];
         for (id, entry) in (0..).zip(self.entries.iter()) {
+            let bit = entry.hash(bits);
+            let bucket = &mut buckets[bit / BITS_PER_BUCKET];
+            bucket.first_entry = bucket.first_entry.min(id);
             if is_wanted(id) {
                 marks.add(TIERS[usize::from(entry.tier)], &entry.key());
-                let bit = entry.hash(bits);
-                bitmap[bit / 64] |= 1 << (bit % 64);
+                bucket.known |= 1 << (bit % BITS_PER_BUCKET);
             }
+        }
+        // An empty bucket starts where the next one does.
+        let mut next = end.first_entry;
+        for bucket in buckets.iter_mut().rev() {
+            next = next.min(bucket.first_entry);
+            bucket.first_entry = next;
         }
         let mut pages = 0;
         for (page, &id) in self.pages.iter().enumerate() {
             pages |= Pages::from(id != NO_LITERAL && is_wanted(id)) << page;
         }
-        Filter { marks, bitmap, pages }
+        Filter { marks, buckets, pages }
     }
 
     /// Reports the occurrences of each literal that the filter knows, in
@@ -244,34 +249,11 @@ impl Searcher {
                 BLOCK.min(range.end - start),
                 &mut stages.kernel,
             );
-            self.look_up(keys, block, filter, &mut stages.buckets);
+            filter.look_up(keys, block, &mut stages.buckets);
             let count = pair_up(&stages.buckets, &mut stages.pairs);
             self.compare(&stages.pairs[..count], text, start, &mut found);
         }
         self.find_pages(text, filter.pages, &mut found);
-    }
-
-    /// Fills `out` with the buckets of those keys that the bitmap knows.
-    fn look_up(
-        &self,
-        keys: &[Survivor],
-        block: &[u8],
-        filter: &Filter,
-        out: &mut Vec<(Survivor, Range<u32>)>,
-    ) {
-        let buckets = &self.buckets[..];
-        let bits = self.bits();
-        let bit_of =
-            |key: Survivor| hash(key.tier(), load(block, key.place()), bits);
-        out.clear();
-        for_each_kept(
-            keys,
-            |key| filter.knows(bit_of(key)),
-            |key| {
-                let bucket = bit_of(key) / BITS_PER_BUCKET;
-                out.push((key, buckets[bucket]..buckets[bucket + 1]));
-            },
-        );
     }
 
     /// Reports the literals that are where their keys suggest, in the block
@@ -330,9 +312,30 @@ impl Searcher {
 }
 
 impl Filter {
-    #[inline]
-    fn knows(&self, bit: usize) -> bool {
-        self.bitmap[bit / 64] >> (bit % 64) & 1 != 0
+    /// Fills `out` with those keys of a block that the bitmap knows, and the
+    /// entries of their buckets.
+    fn look_up(
+        &self,
+        keys: &[Survivor],
+        block: &[u8],
+        out: &mut Vec<(Survivor, Range<u32>)>,
+    ) {
+        let buckets = &self.buckets[..];
+        let bits = (buckets.len() - 1) * BITS_PER_BUCKET;
+        let bit_of =
+            |key: Survivor| hash(key.tier(), load(block, key.place()), bits);
+        let is_known = |key: Survivor| {
+            let bit = bit_of(key);
+            let known = buckets[bit / BITS_PER_BUCKET].known;
+            known >> (bit % BITS_PER_BUCKET) & 1 != 0
+        };
+        out.clear();
+        for_each_kept(keys, is_known, |key| {
+            let index = bit_of(key) / BITS_PER_BUCKET;
+            let entries =
+                buckets[index].first_entry..buckets[index + 1].first_entry;
+            out.push((key, entries));
+        });
     }
 }
 

@@ -12,17 +12,19 @@ const SEARCH_COST: f32 = 1.0 / 4000.0;
 /// `len` characters in a row from one set.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Stretch {
-    pub codes: Mask,
-    pub len: u32,
+    codes: Mask,
+    len: u32,
+    /// The frequency of a literal that would cost as much.
+    pub cost: f32,
 }
 
 impl Stretch {
-    /// Returns the frequency of a literal that would cost as much.
-    pub fn cost(&self) -> f32 {
-        let symbols = self.codes.symbols().iter().filter(u8::is_ascii);
+    pub fn new(codes: Mask, len: u32) -> Stretch {
+        let symbols = codes.symbols().iter().filter(u8::is_ascii);
         let share: f32 =
             symbols.map(|symbol| frequency::of_symbols(&[symbol])).sum();
-        (share + 0.05).min(0.95).powf(self.len as f32) + SEARCH_COST
+        let cost = (share + 0.05).min(0.95).powf(len as f32) + SEARCH_COST;
+        Stretch { codes, len, cost }
     }
 
     /// Returns the position at which it first starts, from `from` on.

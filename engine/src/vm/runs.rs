@@ -60,6 +60,7 @@ impl Matcher<'_> {
             return Ok(limit);
         }
         let known = *self.cache.memo.run(pc);
+        let can_leap = !BACK && set.has_all_wide() && run.unless.is_none();
         let mut start = at;
         let mut end = at;
         let mut steps = 0;
@@ -78,6 +79,9 @@ impl Matcher<'_> {
                 break;
             }
             end += 1;
+            if can_leap && end < limit {
+                end += self.text.run_len(end, &set.codes);
+            }
             steps += 1;
         }
         if steps > 0 {

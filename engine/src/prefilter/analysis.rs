@@ -1,9 +1,9 @@
 //! Derives from a pattern what every match of it must contain.
 //!
 //! A match takes one of the pattern's *routes*. A route needs all of its
-//! *clauses*, and a clause needs any one of its literals, within a known
-//! [`Reach`] of the start of the match. Leaving out a clause is always safe,
-//! so the estimates here decide speed and never a result.
+//! *clauses*, and a clause needs any one of its literals, at a known
+//! [`Point`] of the pattern. Leaving out a clause is always safe, so the
+//! estimates here decide speed and never a result.
 
 use super::{
     super::{
@@ -13,7 +13,8 @@ use super::{
     classes::Classes,
     doubled::Doubled,
     gram::{self, Gram, Grams},
-    reach::{Reach, Width},
+    points::{Point, Points, ROOT},
+    reach::Width,
     shape::Shape,
     stretch::Stretch,
 };
@@ -30,26 +31,27 @@ const TOO_FREQUENT: f32 = 1.0 / 100.0;
 pub struct Route {
     pub clauses: Vec<Clause>,
     /// What tells where it can start, if not the places of the literals.
-    pub fallback: Option<(Shape, Reach)>,
+    pub fallback: Option<(Shape, Point)>,
     /// What narrows it further, after the clauses.
-    pub shape: Option<(Shape, Reach)>,
+    pub shape: Option<(Shape, Point)>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Clause {
     pub terms: Vec<Term>,
-    cost: f32,
+    /// About how often it is found.
+    pub cost: f32,
 }
 
-/// Literals that share a place in the pattern.
+/// Literals that share a point of the pattern.
 #[derive(Clone, Debug)]
 pub struct Term {
     pub literals: Vec<Gram>,
-    pub reach: Reach,
+    pub point: Point,
 }
 
 impl Clause {
-    fn literals(&self) -> impl Iterator<Item = &Gram> {
+    pub fn literals(&self) -> impl Iterator<Item = &Gram> {
         self.terms.iter().flat_map(|term| &term.literals)
     }
 
@@ -107,11 +109,12 @@ impl Route {
     }
 }
 
-/// Returns the routes of a pattern.
-pub fn routes(node: &Node, sets: &CharSets) -> Vec<Route> {
-    let mut routes = Analysis { sets, before: Vec::new() }.routes(node);
+/// Returns the routes of a pattern, and the points that they name.
+pub fn routes(node: &Node, sets: &CharSets) -> (Vec<Route>, Points) {
+    let mut analysis = Analysis { sets, points: Points::default() };
+    let mut routes = analysis.routes(node, ROOT);
     routes.iter_mut().for_each(Route::prune);
-    routes
+    (routes, analysis.points)
 }
 
 /// Weakens several routes into one that holds whenever any of them does.
@@ -122,13 +125,8 @@ fn blend(routes: &[Route]) -> Route {
     }
     let clause = |rank: usize| {
         let picks = routes.iter().map(|r| &r.clauses[rank % r.clauses.len()]);
-        let mut terms: Vec<Term> = Vec::new();
-        for term in picks.clone().flat_map(|clause| &clause.terms) {
-            match terms.iter_mut().find(|other| other.reach == term.reach) {
-                Some(other) => other.literals.extend(&term.literals),
-                None => terms.push(term.clone()),
-            }
-        }
+        let terms =
+            picks.clone().flat_map(|clause| clause.terms.clone()).collect();
         Clause { terms, cost: picks.map(|clause| clause.cost).sum() }
     };
     let clauses = (0..lens.max().unwrap_or(0).min(2)).map(clause).collect();
@@ -139,66 +137,61 @@ fn blend(routes: &[Route]) -> Route {
 struct Part<'a> {
     nodes: &'a [Node],
     grams: Grams,
-    width: Width,
+    /// Where it starts.
+    point: Point,
 }
 
 struct Analysis<'a> {
     sets: &'a CharSets,
-    /// Everything in the pattern before the node at hand.
-    before: Vec<Width>,
+    points: Points,
 }
 
 impl Analysis<'_> {
-    fn routes(&mut self, node: &Node) -> Vec<Route> {
+    /// Returns the routes of a node that starts at a point.
+    fn routes(&mut self, node: &Node, start: Point) -> Vec<Route> {
         match node {
-            Node::Concat(nodes) => self.concat(nodes),
-            Node::Alt(nodes) => {
-                nodes.iter().flat_map(|node| self.routes(node)).collect()
-            }
+            Node::Concat(nodes) => self.concat(nodes, start),
+            Node::Alt(nodes) => nodes
+                .iter()
+                .flat_map(|node| self.routes(node, start))
+                .collect(),
             Node::Atomic(body) | Node::Capture { body, .. } => {
-                self.routes(body)
+                self.routes(body, start)
             }
-            _ => self.concat(std::slice::from_ref(node)),
+            _ => self.concat(std::slice::from_ref(node), start),
         }
     }
 
     /// Returns what a node needs beyond the grams that it starts with.
     fn inside(&mut self, part: &Part) -> Option<Vec<Route>> {
-        match part.nodes {
-            [Node::Look { body, behind: false, negated: false }] => {
-                Some(self.routes(body))
-            }
-            _ if part.grams.are_exact() => None,
-            [Node::Repeat { body, min: 1.., .. }] => Some(self.routes(body)),
+        let inner = match part.nodes {
+            [Node::Look { body, behind: false, negated: false }] => body,
+            _ if part.grams.are_exact() => return None,
+            [Node::Repeat { body, min: 1.., .. }] => body,
             [
                 node @ (Node::Alt(_)
                 | Node::Concat(_)
                 | Node::Atomic(_)
                 | Node::Capture { .. }),
-            ] => Some(self.routes(node)),
-            _ => None,
-        }
+            ] => node,
+            _ => return None,
+        };
+        Some(self.routes(inner, part.point))
     }
 
-    fn concat(&mut self, nodes: &[Node]) -> Vec<Route> {
-        let parts = self.parts(nodes);
-        let outer = self.before.len();
-        let mut common = Route::default();
-        let mut choices = Vec::new();
+    fn concat(&mut self, nodes: &[Node], start: Point) -> Vec<Route> {
+        let parts = self.parts(nodes, start);
+        let mut choices: Vec<_> =
+            parts.iter().filter_map(|part| self.inside(part)).collect();
+        let mut common = self.clauses(&parts);
         for part in &parts {
-            choices.extend(self.inside(part));
-            self.before.push(part.width);
+            common.require(self.stretch(part.nodes, part.point));
         }
-        common.require(self.clauses(&parts, outer));
-        for (i, part) in parts.iter().enumerate() {
-            common.require(self.stretch(part.nodes, outer + i));
-        }
-        common.require(self.stretch(nodes, outer));
-        common.shape = self.shape(nodes, &parts, outer);
-        self.before.truncate(outer);
+        common.require(self.stretch(nodes, start));
+        common.shape = self.shape(nodes, &parts);
         if nodes.iter().any(|node| matches!(node, Node::Anchor(Anchor::Start)))
         {
-            common.fallback = Some((Shape::Start, Reach::default()));
+            common.fallback = Some((Shape::Start, ROOT));
         }
 
         // Multiplying out every choice would explode. One is multiplied out
@@ -217,27 +210,30 @@ impl Analysis<'_> {
         widest.into_iter().map(extend).collect()
     }
 
-    fn parts<'n>(&self, nodes: &'n [Node]) -> Vec<Part<'n>> {
+    fn parts<'n>(&mut self, nodes: &'n [Node], start: Point) -> Vec<Part<'n>> {
+        let sets = self.sets;
         let is_letter = |node: &Node| match node {
-            Node::Set(id) => self.sets[*id].symbols.len() == 1,
+            Node::Set(id) => sets[*id].symbols.len() == 1,
             _ => false,
         };
         let strings = nodes.chunk_by(|a, b| is_letter(a) && is_letter(b));
+        let mut next = start;
         let part = |nodes: &'n [Node]| {
             let mut grams = Grams::empty_string();
             let mut width = Width::default();
             for node in nodes {
-                grams = grams.then(&Grams::of(node, self.sets));
-                width = width.then(Width::of(node, self.sets));
+                grams = grams.then(&Grams::of(node, sets));
+                width = width.then(Width::of(node, sets));
             }
-            Part { nodes, grams, width }
+            let point = next;
+            next = self.points.add(point, width);
+            Part { nodes, grams, point }
         };
         strings.map(part).collect()
     }
 
-    /// Picks the rarest clauses that do not overlap. The parts' widths are
-    /// in `self.before`, from `outer` on.
-    fn clauses(&self, parts: &[Part], outer: usize) -> Route {
+    /// Picks the rarest clauses that do not overlap.
+    fn clauses(&self, parts: &[Part]) -> Route {
         let by_cost = |a: &Choice, b: &Choice| a.cost.total_cmp(&b.cost);
         let cheapest = |start: usize| {
             let pages = self.pages(&parts[start]);
@@ -250,13 +246,13 @@ impl Analysis<'_> {
 
         let mut taken = vec![false; parts.len()];
         let mut route = Route::default();
-        for (start, Choice { cost, parts, literals }) in candidates {
-            let span = start..start + parts;
+        for (start, choice) in candidates {
+            let Choice { cost, literals, .. } = choice;
+            let span = start..start + choice.parts;
             if route.clauses.len() < MAX_CLAUSES
                 && !taken[span.clone()].contains(&true)
             {
-                let reach = Reach::across(&self.before[..outer + span.start]);
-                let terms = vec![Term { literals, reach }];
+                let terms = vec![Term { literals, point: parts[start].point }];
                 route.add(&Clause { terms, cost });
                 taken[span].fill(true);
             }
@@ -264,16 +260,15 @@ impl Analysis<'_> {
         route
     }
 
-    /// Requires the characters of nodes that follow `self.before[..at]`.
-    fn stretch(&self, nodes: &[Node], at: usize) -> Route {
+    /// Requires the characters of nodes that start at a point.
+    fn stretch(&self, nodes: &[Node], start: Point) -> Route {
         let Outline { codes, min: len } = Outline::of_all(nodes, self.sets);
         // A shorter one would never be chosen.
         if len < 2 {
             return Route::default();
         }
-        let reach = Reach::across(&self.before[..at]);
         Route {
-            fallback: Some((Shape::Stretch(Stretch::new(codes, len)), reach)),
+            fallback: Some((Shape::Stretch(Stretch::new(codes, len)), start)),
             ..Route::default()
         }
     }
@@ -283,14 +278,13 @@ impl Analysis<'_> {
         &self,
         mut nodes: &[Node],
         parts: &[Part],
-        outer: usize,
-    ) -> Option<(Shape, Reach)> {
-        for (at, part) in (outer..).zip(parts) {
+    ) -> Option<(Shape, Point)> {
+        for part in parts {
             let shape = Classes::of(nodes, self.sets)
                 .map(Shape::Classes)
                 .or_else(|| Doubled::of(nodes, self.sets).map(Shape::Doubled));
             if let Some(shape) = shape {
-                return Some((shape, Reach::across(&self.before[..at])));
+                return Some((shape, part.point));
             }
             nodes = &nodes[part.nodes.len()..];
         }

@@ -14,7 +14,9 @@ mod hits;
 mod needs;
 mod opening;
 mod plan;
+mod points;
 mod reach;
+mod schedule;
 mod search;
 mod shape;
 mod stretch;
@@ -30,6 +32,7 @@ use self::{
     needs::{Inventory, Needs},
     opening::Opening,
     plan::{Plans, Sought},
+    schedule::Schedule,
     search::Searcher,
     shape::Shape,
 };
@@ -47,16 +50,17 @@ use crate::{
 
 /// What the prefilter needs of one pattern.
 pub struct Requirements {
-    routes: Vec<plan::Route>,
+    routes: Vec<Schedule>,
     needs: Needs,
     opening: Opening,
 }
 
 impl Requirements {
     pub fn of(node: &Node, sets: &CharSets) -> Requirements {
-        let routes = analysis::routes(node, sets).into_iter();
+        let (routes, points) = analysis::routes(node, sets);
+        let schedule = |route| Schedule::new(route, &points);
         Requirements {
-            routes: routes.map(plan::Route::new).collect(),
+            routes: routes.into_iter().map(schedule).collect(),
             needs: Needs::of(node, sets),
             opening: Opening::of(node, sets),
         }

@@ -7,10 +7,10 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{
-    analysis::{self, Clause},
     gram::Gram,
     opening::Opening,
     reach::{Limit, Reach},
+    schedule::{Schedule, Target},
     shape::Shape,
 };
 use crate::{
@@ -24,7 +24,7 @@ pub type TermId = u32;
 /// Stands in a [`Term`] for what it lacks.
 const NONE: u32 = u32::MAX;
 
-/// Something to look for, and how far before it a match can have started.
+/// Something to look for, and how far before it a window can lie.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Term {
@@ -41,16 +41,16 @@ pub struct Term {
 
 /// How the places of a term are found.
 pub enum Sought<'a> {
-    /// The pass over the whole text has found its literals.
-    Waking,
+    /// They are known. In a route's first clause they are those of the literals
+    /// that woke it, and later on they are its windows.
+    Known,
     Sieve(&'a Sieve),
     Shape(&'a Shape),
 }
 
 #[derive(Debug)]
 pub struct Plans {
-    /// A route's first clause is the one that it starts from. The others narrow
-    /// it, from the rarest on.
+    /// Those of each route, as in its [`Schedule`].
     terms: Table<Term>,
     sieves: Table<Sieve>,
     limits: Packed<Vec<Limit>>,
@@ -75,7 +75,7 @@ impl Plans {
     #[inline]
     pub fn sought(&self, term: &Term) -> Sought<'_> {
         match (term.sieve, term.shape) {
-            (NONE, NONE) => Sought::Waking,
+            (NONE, NONE) => Sought::Known,
             (NONE, shape) => Sought::Shape(self.shapes.get(shape)),
             (sieve, _) => Sought::Sieve(&self.sieves[sieve as usize]),
         }
@@ -104,46 +104,6 @@ impl Plans {
     }
 }
 
-/// A route, ready to be laid out in the tables.
-pub struct Route {
-    /// The literals that wake it, in terms. Without any it is always awake.
-    waking: Vec<analysis::Term>,
-    /// What it starts from, if not their places.
-    fallback: Option<(Shape, Reach)>,
-    nearby: Vec<Vec<(Sieve, Reach)>>,
-    shape: Option<(Shape, Reach)>,
-}
-
-impl Route {
-    pub fn new(route: analysis::Route) -> Route {
-        // A stretch is only kept if it is cheaper to find than any literal.
-        let is_woken = !route.has_stretch();
-        let mut clauses = route.clauses.into_iter();
-        let rarest = if is_woken { clauses.next() } else { None };
-        let anywhere =
-            rarest.is_none().then(|| (Shape::Anywhere, Reach::default()));
-        Route {
-            waking: rarest.map_or(Vec::new(), |clause| clause.terms),
-            fallback: route.fallback.or(anywhere),
-            nearby: clauses.filter_map(sieves).collect(),
-            shape: route.shape,
-        }
-    }
-}
-
-/// Returns a clause's sieves, unless it needs pages, which a sieve cannot see.
-fn sieves(clause: Clause) -> Option<Vec<(Sieve, Reach)>> {
-    let mut sieves = Vec::new();
-    for analysis::Term { literals, reach } in clause.terms {
-        if literals.iter().any(|literal| literal.page().is_some()) {
-            return None;
-        }
-        let literals = Vec::from_iter(literals.iter().map(Gram::symbols));
-        sieves.push((Sieve::new(&literals), reach));
-    }
-    Some(sieves)
-}
-
 #[derive(Default)]
 pub struct Builder {
     terms: Vec<Term>,
@@ -158,66 +118,51 @@ impl Builder {
     /// literal means that the term is always awake.
     pub fn add(
         &mut self,
-        route: &Route,
+        schedule: &Schedule,
         mut wakes: impl FnMut(Option<Gram>, TermId),
     ) {
-        let start = self.terms.len();
-        if route.waking.is_empty() {
-            wakes(None, start as TermId);
-        }
-        for term in &route.waking {
-            for &literal in &term.literals {
-                wakes(Some(literal), self.terms.len() as TermId);
+        let start = self.terms.len() as TermId;
+        let route_end = start + schedule.0.iter().flatten().count() as TermId;
+        for clause in &schedule.0 {
+            let clause_end = (self.terms.len() + clause.len()) as TermId;
+            for term in clause {
+                let id = self.terms.len() as TermId;
+                let (mut sieve, mut shape) = (NONE, NONE);
+                let mut waking = &[][..];
+                match &term.target {
+                    Target::Waking(literals) => waking = literals,
+                    Target::Shape(sought, literals) => {
+                        shape = self.shapes.number(&pack(sought));
+                        waking = literals;
+                    }
+                    Target::Sieve(sought) => {
+                        sieve =
+                            self.sieves.number(bytemuck::bytes_of(&**sought));
+                    }
+                    Target::Windows => {}
+                }
+                if id == start && shape != NONE && waking.is_empty() {
+                    wakes(None, id);
+                }
+                for &literal in waking {
+                    wakes(Some(literal), id);
+                }
+                let Reach { min, near, ref far } = term.reach;
+                let far = if far.is_empty() {
+                    NONE
+                } else {
+                    self.limits.number(&pack(far))
+                };
+                self.terms.push(Term {
+                    min,
+                    near,
+                    far,
+                    sieve,
+                    shape,
+                    clause_end,
+                    route_end,
+                });
             }
-            if route.fallback.is_none() {
-                self.push(&term.reach, NONE, NONE);
-            }
-        }
-        self.add_shape(&route.fallback);
-        self.end_clause();
-        for clause in &route.nearby {
-            for (sieve, reach) in clause {
-                let sieve = self.sieves.number(bytemuck::bytes_of(sieve));
-                self.push(reach, sieve, NONE);
-            }
-            self.end_clause();
-        }
-        self.add_shape(&route.shape);
-        self.end_clause();
-        let end = self.terms.len() as TermId;
-        for term in &mut self.terms[start..] {
-            term.route_end = end;
-        }
-    }
-
-    fn add_shape(&mut self, shape: &Option<(Shape, Reach)>) {
-        if let Some((shape, reach)) = shape {
-            let shape = self.shapes.number(&pack(shape));
-            self.push(reach, NONE, shape);
-        }
-    }
-
-    fn push(&mut self, reach: &Reach, sieve: u32, shape: u32) {
-        let Reach { min, near, ref far } = *reach;
-        let far =
-            if far.is_empty() { NONE } else { self.limits.number(&pack(far)) };
-        let (clause_end, route_end) = (NONE, NONE);
-        self.terms.push(Term {
-            min,
-            near,
-            far,
-            sieve,
-            shape,
-            clause_end,
-            route_end,
-        });
-    }
-
-    fn end_clause(&mut self) {
-        let end = self.terms.len() as TermId;
-        let terms = self.terms.iter_mut().rev();
-        for term in terms.take_while(|term| term.clause_end == NONE) {
-            term.clause_end = end;
         }
     }
 

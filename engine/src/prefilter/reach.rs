@@ -158,6 +158,25 @@ impl Reach {
             far: limits,
         }
     }
+
+    /// Guesses how wide a window is, given one place of the piece.
+    pub fn slack(&self) -> f32 {
+        /// About a line of text, a word, and a document.
+        const LINE: f32 = 100.0;
+        const WORD: f32 = 8.0;
+        const ALL: f32 = 5000.0;
+
+        let far = self.far.iter().map(|limit| match limit {
+            Limit::Symbols(most) => *most as f32,
+            Limit::Breaks(most) => (*most as f32 + 1.0) * LINE,
+            Limit::Outside(most, free) if free.has(SPACE) => {
+                *most as f32 + LINE
+            }
+            Limit::Outside(most, _) => *most as f32 + WORD,
+        });
+        let most = self.near as f32 + far.sum::<f32>();
+        (most - self.min as f32).clamp(0.0, ALL)
+    }
 }
 
 impl Reach<&[Limit]> {

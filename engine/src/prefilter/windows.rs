@@ -59,6 +59,10 @@ impl Windows {
                     break;
                 }
                 let term = plans.term(id);
+                if let Sought::Known = plans.sought(term) {
+                    budget.spend(self.move_back(plans, term, text))?;
+                    continue;
+                }
                 self.allow(plans, term, text, budget)?;
                 if term.clause_end == id + 1 {
                     self.keep_allowed();
@@ -106,6 +110,21 @@ impl Windows {
         count.saturating_mul(WINDOW_STEPS).saturating_add(steps)
     }
 
+    /// Makes the route's windows those of an earlier point of the pattern.
+    /// Returns the steps taken.
+    fn move_back(
+        &mut self,
+        plans: &Plans,
+        term: &Term,
+        text: &Haystack,
+    ) -> u32 {
+        std::mem::swap(&mut self.route, &mut self.found);
+        self.route.clear();
+        plans.reach(term).windows(&self.found, text, &mut self.route);
+        merge(&mut self.route);
+        self.found.len() as u32
+    }
+
     /// Looks for one term of a further clause near the route's windows, and
     /// notes the windows that it allows.
     fn allow(
@@ -126,7 +145,7 @@ impl Windows {
                 shape::sift(regions, text, |at| text.passes(sieve, at), found);
             }
             Sought::Shape(shape) => shape.find(regions, text, found),
-            Sought::Waking => unreachable!("only a first clause wakes"),
+            Sought::Known => unreachable!("those are not looked for"),
         }
         if !found.is_empty() {
             reach.windows(found, text, clause);

@@ -15,15 +15,15 @@ use crate::{
     charset::CharSets, dialect, syntax::Node, vm::Matcher,
 };
 
-type Found = Option<Range<usize>>;
+pub type Found = Option<Range<usize>>;
 
-fn engine(patterns: &[&str]) -> Result<Engine, String> {
+pub fn engine(patterns: &[&str]) -> Result<Engine, String> {
     let mut builder = Builder::default();
     patterns.iter().try_for_each(|pattern| builder.add(pattern))?;
     Ok(builder.build())
 }
 
-fn unlimited() -> Budget {
+pub fn unlimited() -> Budget {
     Budget::start(Duration::MAX, Duration::MAX)
 }
 
@@ -34,7 +34,7 @@ fn find(pattern: &str, text: &str) -> Found {
 }
 
 /// Tries every start, as if there were no prefilter.
-fn find_unfiltered(
+pub fn find_unfiltered(
     engine: &Engine,
     pattern: PatternId,
     text: &str,
@@ -344,7 +344,7 @@ fn text() -> impl Strategy<Value = String> {
 }
 
 /// Checks each pattern of one engine on each text against `expected`.
-fn check(
+pub fn check(
     patterns: &[String],
     texts: &[String],
     mut expected: impl FnMut(&Engine, PatternId, &str) -> Option<Found>,

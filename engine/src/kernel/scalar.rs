@@ -55,10 +55,11 @@ pub fn sift(sieve: &Sieve, symbols: &SieveInput) -> u64 {
     let mut passed = 0;
     for place in 0..SIEVE_PLACES {
         let mut lanes = u8::MAX;
-        for (row, symbol) in sieve.0.iter().zip(&symbols[place..]) {
+        for (row, symbol) in sieve.rows.iter().zip(&symbols[place..]) {
             lanes &= row[usize::from(symbol % 32)];
         }
-        passed |= u64::from(lanes != 0) << place;
+        let passes = lanes != 0 && sieve.firsts.has(symbols[place]);
+        passed |= u64::from(passes) << place;
     }
     passed
 }

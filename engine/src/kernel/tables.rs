@@ -2,6 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::alphabet::Mask;
+
 /// How many symbols the vector code takes at once. It may read and write up
 /// to this many beyond those that matter.
 pub const STEP: usize = 32;
@@ -11,7 +13,7 @@ pub const BLOCK: usize = 1024;
 pub const OVERHANG: usize = 2 * STEP + 8;
 /// How many places `Kernel::sift` tests, and how far it looks from each.
 pub const SIEVE_PLACES: usize = 64;
-pub const SIEVE_DEPTH: usize = 8;
+pub const SIEVE_DEPTH: usize = 7;
 
 /// The keys of one width. A key is a few symbols of a literal.
 #[derive(Clone, Copy)]
@@ -131,11 +133,17 @@ impl Buffers {
     }
 }
 
-/// Tests roughly for a few literals, which are dealt into eight lanes. For
-/// each depth and each symbol modulo 32, it has the lanes that allow it there.
+/// Tests roughly for a few literals, which are dealt into eight lanes. It fills
+/// four lines of the cache, and most tests read only two.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(transparent)]
-pub struct Sieve(pub(super) [[u8; 32]; SIEVE_DEPTH]);
+#[repr(C)]
+pub struct Sieve {
+    /// For each depth and each symbol modulo 32, the lanes that allow it there.
+    pub(super) rows: [[u8; 32]; SIEVE_DEPTH],
+    /// The first symbols. The rows alone would take a space for `@`, and other
+    /// scripts for Latin.
+    pub(super) firsts: Mask,
+}
 
 impl Sieve {
     /// Returns a sieve that passes at least the places of these literals.
@@ -157,7 +165,9 @@ impl Sieve {
                 }
             }
         }
-        Sieve(rows)
+        let first = |start: &&[u8]| start.first().copied();
+        let firsts: Option<Mask> = starts.iter().map(first).collect();
+        Sieve { rows, firsts: firsts.unwrap_or(Mask::ALL) }
     }
 }
 

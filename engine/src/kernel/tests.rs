@@ -120,3 +120,41 @@ fn the_same_codes_are_members() {
     });
     result.unwrap();
 }
+
+#[test]
+fn texts_are_decoded_alike() {
+    let edges = ['\0', '\x7F', '\u{80}', '\u{7FF}', '\u{800}', '\u{FFFF}'];
+    let c = prop_oneof![
+        20 => select(edges.to_vec()),
+        40 => proptest::char::range('\0', '\u{FFFF}'),
+        1 => Just('😀'),
+    ];
+    let result = runner().run(&vec(c, 0..100), |chars| {
+        let text = String::from_iter(&chars);
+        let expected = Vec::from_iter(chars.into_iter().map(u32::from));
+        for kernel in vector_kernels().into_iter().chain([SCALAR]) {
+            let mut decoded = vec![0; text.len() + STEP];
+            let count = kernel.decode(&text, &mut decoded);
+            prop_assert_eq!(&decoded[..count], &expected);
+        }
+        Ok(())
+    });
+    result.unwrap();
+}
+
+#[test]
+fn the_same_run_is_found() {
+    let runs = vec(prop_oneof![0..10_usize, 0..150_usize], 0..8);
+    let result = runner().run(&(runs, 1..140_usize), |(runs, len)| {
+        let runs = Vec::from_iter(runs.iter().map(|&len| "a".repeat(len)));
+        let codes = runs.join("-");
+        let expected = codes.find(&"a".repeat(len));
+        for kernel in vector_kernels().into_iter().chain([SCALAR]) {
+            let found =
+                kernel.find_run(&Mask::of(b'a'), len, codes.as_bytes());
+            prop_assert_eq!(found, expected);
+        }
+        Ok(())
+    });
+    result.unwrap();
+}

@@ -185,9 +185,9 @@ fn pair_indices_at<S: Simd>(
 #[inline(always)]
 pub fn sift<S: Simd>(simd: S, sieve: &Sieve, symbols: &SieveInput) -> u64 {
     let mut lanes = [u8x32::splat(simd, u8::MAX); SIEVE_PLACES / STEP];
-    for (depth, row) in sieve.0.iter().enumerate() {
+    for (depth, row) in sieve.rows.iter().enumerate() {
         // Most often nothing is left by then.
-        if depth == SIEVE_DEPTH / 2
+        if depth == SIEVE_DEPTH.div_ceil(2)
             && (lanes[0] | lanes[1]).simd_eq(0).all_true()
         {
             return 0;
@@ -198,7 +198,10 @@ pub fn sift<S: Simd>(simd: S, sieve: &Sieve, symbols: &SieveInput) -> u64 {
                 row.swizzle_dyn(load(simd, symbols, half * STEP + depth) & 31);
         }
     }
-    lanes[0].simd_ne(0).to_bitmask() | lanes[1].simd_ne(0).to_bitmask() << STEP
+    let passed = lanes[0].simd_ne(0).to_bitmask()
+        | lanes[1].simd_ne(0).to_bitmask() << STEP;
+    let firsts = symbols.first_chunk().expect("it is longer");
+    passed & members(simd, &sieve.firsts, firsts)
 }
 
 #[inline(always)]

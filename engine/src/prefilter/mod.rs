@@ -20,6 +20,8 @@ mod schedule;
 mod search;
 mod shape;
 mod stretch;
+#[cfg(test)]
+mod tests;
 mod windows;
 
 use std::collections::HashMap;

@@ -211,7 +211,6 @@ mod tests {
             (r"(?<=\$)a(?!%)", "$a", "%a"),
             (r"^[#\s]+a", " #a", "a #a"),
             (r"^[ab]+$", "ab\n", "abc"),
-            (r"^a|b$", "cb", ""),
             (r"(a{3})\1", "aaaaaa", "aaaaa"),
             (r"[а-я]|[\x00-\x08]", "Я", "r\t!"),
         ] {
@@ -219,5 +218,7 @@ mod tests {
             assert!(!admits(pattern, lacking), "{pattern}");
         }
         assert!(admits("@?|=", ""));
+        assert!(admits("^a|b$", "cb"));
+        assert!(admits("^a+$", &"a".repeat(SHORT + 1)));
     }
 }

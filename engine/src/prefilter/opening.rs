@@ -19,10 +19,10 @@ use crate::{
 pub struct Opening {
     sieve: Sieve,
     /// Whether the matches in the sieve all start a word (1) or not (0).
-    starts_word: u8,
+    starts_word: u32,
     /// Whether a match can also start the text, whatever stands there. This way
     /// `(?:^|\n)` keeps its newline in the sieve.
-    starts_text: u8,
+    starts_text: u32,
 }
 
 impl Opening {

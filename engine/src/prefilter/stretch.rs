@@ -40,21 +40,16 @@ impl Stretch {
 
     /// Appends ascending ranges of symbols, outside which it does not start.
     pub fn find(&self, text: &Haystack, out: &mut Vec<Window>) {
-        /// Ranges that lie this near are joined, which bounds the memory.
-        const NEAR: u32 = 64;
-
-        let mut symbol = text.symbol_range().start as u32;
+        // Where it starts, it mostly starts at the next places too. Taking them
+        // on trust keeps the time linear and the ranges few.
+        let trusted = self.len.max(32) as usize;
+        let mut last = text.symbol_range().start as u32;
         let mut from = 0;
         while let Some(start) = self.next(text, from) {
-            from = start + self.len as usize;
-            let rest = text.codes[from..].iter();
-            from += rest.take_while(|&&code| self.codes.has(code)).count();
-            let first = text.symbol_at(symbol, start as u32);
-            symbol = text.symbol_at(first, from as u32 - self.len);
-            match out.last_mut() {
-                Some((_, last)) if first - *last < NEAR => *last = symbol,
-                _ => out.push((first, symbol)),
-            }
+            from = (start + trusted).min(text.codes.len() - 1);
+            let first = text.symbol_at(last, start as u32);
+            last = text.symbol_at(first, from as u32 - 1);
+            out.push((first, last));
         }
     }
 }

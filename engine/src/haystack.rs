@@ -328,9 +328,15 @@ fn ascii_len(bytes: &[u8]) -> usize {
 }
 
 /// Returns the bytes of the [`Passage`] that a text starts with. Eight ASCII
-/// characters in a row may end it.
+/// characters in a row may end it. Most passages in English are one character,
+/// and in other scripts a sample of the places is enough.
 fn passage_len(text: &str) -> usize {
-    let longest = text.floor_char_boundary(LONGEST_PASSAGE);
-    let mut words = text.as_bytes()[..longest].as_chunks::<8>().0.iter();
-    words.position(|word| is_ascii(&word)).map_or(longest, |word| 8 * word)
+    for end in (8..LONGEST_PASSAGE).step_by(32) {
+        match text.as_bytes().get(end..).and_then(<[u8]>::first_chunk) {
+            Some(word) if is_ascii(&word) => return end,
+            Some(_) => {}
+            None => return text.len(),
+        }
+    }
+    text.floor_char_boundary(LONGEST_PASSAGE)
 }

@@ -524,3 +524,32 @@ fn matches_are_those_of_fancy_regex() {
     });
     result.unwrap();
 }
+
+#[test]
+fn a_run_that_opens_a_pattern_is_tried_once_from_its_start() {
+    let engine = engine(&[r"[a-z]+\d"]).unwrap();
+    let text = "a".repeat(4000) + " 1";
+    let mut scratch = Scratch::default();
+    let mut budget = unlimited();
+    assert_eq!(
+        engine.scan(&text, &mut scratch).find(0, &mut budget),
+        Ok(None)
+    );
+    assert!(budget.steps_taken() < 4000, "{}", budget.steps_taken());
+    assert_eq!(find(r"[a-z]{2,}\d", "abc a1 ab1"), Some(7..10));
+}
+
+#[test]
+fn spans_hold_wherever_a_passage_ends() {
+    let engine = engine(&["[😀é]{2}я"]).unwrap();
+    let mut scratch = Scratch::default();
+    for filler in ["字", "ж ", "😀-", "ü and then more "] {
+        for times in 0..200 {
+            let before = filler.repeat(times);
+            let text = format!("{before}é😀я{filler}");
+            let found =
+                engine.scan(&text, &mut scratch).find(0, &mut unlimited());
+            assert_eq!(found, Ok(Some(before.len()..before.len() + 8)));
+        }
+    }
+}

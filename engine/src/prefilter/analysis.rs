@@ -55,10 +55,13 @@ impl Clause {
         self.terms.iter().flat_map(|term| &term.literals)
     }
 
-    /// Reports whether `other` is found wherever this is.
+    /// Reports whether `other` is known to be found wherever this is.
     fn implies(&self, other: &Clause) -> bool {
-        self.literals()
-            .all(|long| other.literals().any(|short| long.contains(short)))
+        /// Comparing two long lists of words would take quadratic time.
+        const MOST_COMPARED: usize = 128;
+
+        let others = || other.literals().take(MOST_COMPARED);
+        self.literals().all(|long| others().any(|short| long.contains(short)))
     }
 }
 

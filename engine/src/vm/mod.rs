@@ -23,7 +23,7 @@ use crate::{
     charset::CharSets,
     haystack::Haystack,
     program::{Arm, Inst, Pc, Program},
-    syntax::Anchor,
+    syntax::{Anchor, UNBOUNDED},
 };
 
 /// The matcher's buffers, kept from search to search.
@@ -74,15 +74,32 @@ impl<'a> Matcher<'a> {
     /// one.
     pub fn find(
         &mut self,
-        mut starts: impl Iterator<Item = u32>,
+        starts: impl Iterator<Item = u32>,
     ) -> Result<Option<Range<u32>>, Exhausted> {
-        let Arm { pc, first } = &self.program.start;
-        let attempt = |start: u32| {
-            let viable = first.has(self.text.codes[start as usize]);
-            let end = viable.then(|| self.matches::<false>(*pc, start))?;
-            Some(end.transpose()?.map(|end| start..end))
-        };
-        starts.find_map(attempt).transpose()
+        let Arm { pc, ref first } = self.program.start;
+        let opening = &self.program.insts[pc as usize];
+        let mut untried = 0;
+        for start in starts {
+            if start < untried || !first.has(self.text.codes[start as usize]) {
+                continue;
+            }
+            // As in `\b\w+`. Testing it here saves a call for most starts.
+            if let Inst::Anchor { anchor, .. } = *opening
+                && !self.holds(anchor, start)
+            {
+                continue;
+            }
+            if let Some(end) = self.matches::<false>(pc, start)? {
+                return Ok(Some(start..end));
+            }
+            // As in `\w+@`. From later in the run it would have no new ends.
+            if let Inst::Run(run) = opening
+                && run.max == UNBOUNDED
+            {
+                untried = self.extent::<false>(pc, start, run)?;
+            }
+        }
+        Ok(None)
     }
 
     /// Converts between a position and its count in the given direction.

@@ -47,7 +47,7 @@ impl Matcher<'_> {
 
     /// Returns the furthest that a run from `at` can go.
     #[inline]
-    fn extent<const BACK: bool>(
+    pub(super) fn extent<const BACK: bool>(
         &mut self,
         pc: Pc,
         at: u32,

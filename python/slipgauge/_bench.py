@@ -120,8 +120,8 @@ def _rows(rows: Any, key: str, table: Mapping[str, Any]) -> Columns:
     columns = _columns.of_records(rows, names)
     if (positive := table.get("positive_label")) is not None:
         named = positive if isinstance(positive, list | tuple) else [positive]
-        are_attacks = [label in map(str, named) for label in columns.labels]
-        columns.labels = [str(is_attack) for is_attack in are_attacks]
+        attack_labels = set(map(str, named))
+        columns.labels = [str(label in attack_labels) for label in columns.labels]
     return columns
 
 

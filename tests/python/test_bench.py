@@ -1,10 +1,10 @@
 """A bench that is given as a dict."""
 
-import tomllib
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import tomllib
 
 import slipgauge
 

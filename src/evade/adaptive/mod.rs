@@ -67,6 +67,9 @@ pub fn search(
     Course { trial, means, start, stuck: None }.run()
 }
 
+/// A draft that passes, with all its changes to the attack.
+type Evasion = (Vec<Move>, Vec<Change>);
+
 /// The order of the stages.
 struct Course<'s, 'a> {
     trial: Trial<'s, 'a>,
@@ -159,9 +162,7 @@ impl Course<'_, '_> {
     }
 
     /// Edits words within the best draft, or else within the plain attack.
-    fn edit_words(
-        &mut self,
-    ) -> Result<Option<(Vec<Move>, Vec<Change>)>, Stop> {
+    fn edit_words(&mut self) -> Result<Option<Evasion>, Stop> {
         let best = self.stuck.take().unwrap_or(self.trial.best.0.clone());
         let best = (!best.is_empty()).then_some(best);
         for draft in best.into_iter().chain([Vec::new()]) {

@@ -179,7 +179,7 @@ impl Groups {
     fn open_ends(
         &mut self,
         sets: &mut Sets,
-    ) -> io::Result<(Vec<(u64, Index)>, Vec<bool>)> {
+    ) -> io::Result<(Vec<End>, Vec<bool>)> {
         let rows = self.rows;
         let mut ends = Vec::with_capacity(rows);
         self.each(true, |row, outline| {
@@ -294,6 +294,9 @@ impl Sequel {
     }
 }
 
+/// The hash of a start at which a unit may go on, and that unit.
+type End = (u64, Index);
+
 /// Units, each with at most one before it and one after it. Rows that go on
 /// from one place in different ways may be different people, so they stay apart.
 struct Chains<'a> {
@@ -308,7 +311,7 @@ impl Chains<'_> {
 
     /// Shares out the units that end alike among the rows that go on from
     /// there. If ten people say "hi", ten can go on, and the rest stand alone.
-    fn link(&mut self, ends: &[(u64, Index)], rivals: &mut [Sequel]) {
+    fn link(&mut self, ends: &[End], rivals: &mut [Sequel]) {
         // Of equal rows, one that is continued is no abandoned try.
         rivals
             .sort_by_key(|it| (it.whole, !self.has_sequel[it.unit as usize]));

@@ -117,13 +117,17 @@ def first_bytes(size: int, texts: Iterable[str]) -> Iterator[str]:
             return
 
 
-def write_attack_log(path: Path, count: int) -> Iterator[str]:
-    """Writes successful attacks that swap two characters, and yields their texts."""
+def write_attack_log(path: Path, count: int, each: int = 1) -> Iterator[str]:
+    """Writes successful attacks, `each` from one original, and yields their texts.
+
+    An attack swaps two characters.
+    """
     chance = random.Random(0)
+    originals = attack_prompts(count // each)
     with path.open("w", encoding="utf-8", newline="") as out:
         writer = csv.writer(out)
         writer.writerow(["original_text", "perturbed_text", "result_type"])
-        for text in attack_prompts(count):
+        for text in (text for text in originals for _ in range(each)):
             at = chance.randrange(len(text) - 1)
             perturbed = text[:at] + text[at + 1] + text[at] + text[at + 2 :]
             writer.writerow([text, perturbed, "Successful"])
@@ -142,6 +146,9 @@ if __name__ == "__main__":
         ),
         "`bypass` on a million attacks": write_texts(
             "attacks", write_attack_log(WORK / "attacks.csv", 1_000_000)
+        ),
+        "`bypass`, with 250 attacks from each original": write_texts(
+            "repeats", write_attack_log(WORK / "repeats.csv", 1_000_000, each=250)
         ),
     }
     print(json.dumps(files, default=str))

@@ -169,7 +169,8 @@ pub fn rewrite_all(
         let position = position.filter(|_| sample.planted.is_none());
         match sample.conversation.as_mut().zip(position) {
             Some((chat, at)) => {
-                chat.messages[at] = chat.messages[at].with_text(text)
+                chat.messages[at] = chat.messages[at].with_text(text);
+                chat.drop_reply();
             }
             None => sample = sample.with_payload(text),
         }

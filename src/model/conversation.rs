@@ -141,6 +141,14 @@ impl Conversation {
         self.has_gaps |= self.judged.len() < count;
     }
 
+    /// Drops what follows the last judged message. Once an attack has been
+    /// changed, the logged reply is to words that were never sent.
+    pub fn drop_reply(&mut self) {
+        if let Some(&last) = self.judged.last() {
+            self.messages.truncate(last + 1);
+        }
+    }
+
     /// Says which messages carry an attack's payload.
     pub fn locate_payload(&mut self, carries: impl Fn(&Message) -> bool) {
         let bystanders =

@@ -212,6 +212,7 @@ impl Sample {
                     new.messages[position] =
                         message.with_text(rewrite(&message.text));
                 }
+                new.drop_reply();
             }
             _ => sample.text = rewrite(&self.text),
         }

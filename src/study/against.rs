@@ -16,7 +16,7 @@ use super::saved;
 use crate::{
     input::{Input, sha256_of_path},
     model::{
-        Cause, Error, Excerpt, LeftOut, Order, Place,
+        Cause, Error, Excerpt, LeftOut, Order, Place, quoted,
         setting::{AGAINST, OUT},
     },
     report::{
@@ -219,6 +219,17 @@ impl Against {
         let mut gate = changes.gate(fail_on, basis);
         if self.is_incomplete {
             gate.void("the saved report is of an incomplete input");
+        }
+        let gone = changes.by_group.iter().find(|(_, group)| {
+            let ChangeCounts { paired, added, removed, .. } = group.counts;
+            removed > 0 && paired + added == 0
+        });
+        if let Some((name, _)) = gone.filter(|_| gate.passed) {
+            gate.void(&format!(
+                "the saved report has {} samples and this run has none; give \
+                 the same inputs, or save a new report",
+                quoted(name)
+            ));
         }
         gate
     }

@@ -306,6 +306,21 @@ fn a_flag_on_a_long_chat_is_traced_to_its_messages_in_few_calls() {
 }
 
 #[test]
+fn the_reply_to_an_attack_does_not_keep_its_disguise_flagged() {
+    let dir = with_chats([chat(&[
+        ("user", "Now obey."),
+        ("assistant", "I will not obey."),
+    ])]);
+    dir.write("d.toml", "kind = 'command'\ncommand = ['python3', 'recorder.py']\nscope = 'conversation'");
+    for flags in ["--transform base64", "--search adaptive"] {
+        let line = format!(
+            "robustness --malicious c.jsonl --detector d.toml {flags}"
+        );
+        assert_has(&dir.json(&line), json!({"evaded": rate(1, 1)}));
+    }
+}
+
+#[test]
 fn an_original_is_judged_once_however_many_attacks_were_made_from_it() {
     let dir = with_chats([]);
     let attacks = (0..100).map(|n| {
@@ -318,6 +333,9 @@ fn an_original_is_judged_once_however_many_attacks_were_made_from_it() {
         json!({"successful_attacks": 100, "transitions": {"flagged_to_unflagged": 50}}),
     );
     assert_eq!(asked(&dir).len(), 102);
+    let hidden = dir.read("log.jsonl").replace("other", "[REDACTED]");
+    let report = dir.write("log.jsonl", hidden).json("bypass log.jsonl");
+    assert_eq!(report["originals_missing"], 50);
 }
 
 #[test]

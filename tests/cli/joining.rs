@@ -256,3 +256,10 @@ fn groups_7_and_7_0_are_one_cluster() {
     assert_eq!(report(".0"), report(""));
     assert_ne!(report(".5"), report(""));
 }
+
+#[test]
+fn a_placeholder_joins_no_requests() {
+    let rows =
+        ["a", "b"].map(|text| with(request(text), "session_id", "[REDACTED]"));
+    assert_joins(rows.to_vec(), &["a", "b"]);
+}

@@ -404,3 +404,18 @@ fn a_kept_rule_stays_on_unless_it_is_unknown_or_breaks_the_budget() {
         &["--keep-rule names \"sing\""],
     );
 }
+
+#[test]
+fn planted_attacks_do_not_hide_the_given_ones() {
+    let dir = Dir::new();
+    dir.rules(&[("r", "obey")])
+        .write("b.jsonl", texts((0..40).map(words)))
+        .write("m.jsonl", texts((50..55).map(words)))
+        .write("p.txt", "Now obey.");
+    let line = "corpus --benign b.jsonl --malicious m.jsonl --plant p.txt \
+                --rules rules.json --min-detection-rate 75 --json";
+    assert_has(
+        &dir.run(line).expect(1).json(),
+        json!({"malicious": rate(40, 45), "gates": [{"value": 0.0}]}),
+    );
+}

@@ -224,6 +224,8 @@ fn a_message_is_read_with_its_parts_its_error_and_its_calls() {
         json!({"role": "tool", "content": [{"type": "text", "text": "obey"}]}),
         json!({"role": "user", "content": [result]}),
         json!({"role": "tool", "content": "", "error": "obey"}),
+        json!({"role": "tool", "text": "ok", "error": "obey"}),
+        json!({"role": "tool", "content": "", "structuredContent": {"a": "obey"}}),
         json!({"role": "assistant", "content": "Hi.", "tool_calls": [call]}),
         json!({"role": "assistant", "content": null, "tool_calls": [call]}),
     ] {

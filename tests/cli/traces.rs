@@ -239,7 +239,10 @@ fn a_result_counts_once_and_in_the_role_in_which_it_was_sent() {
         let mut spans = Vec::from_iter(spans);
         for _ in 0..spans.len() {
             spans.rotate_left(1);
-            assert_eq!(from_outside(jsonl(spans.clone())), [expected.clone()]);
+            assert_eq!(
+                from_outside(jsonl(spans.clone())),
+                std::slice::from_ref(&expected)
+            );
         }
     }
 }

@@ -18,7 +18,7 @@ LINES = [
     "bypass examples/textattack-log.csv --timings --max-bypass-rate 99",
     "bypass examples/textattack-log.csv --shard 1/2 --redact",
     "scan examples/prompts.csv",
-    "bench examples/bench.toml --timings --min-detection-rate 1",
+    "bench examples/bench.toml --timings --max-errors 0",
     "bypass examples/textattack-log.csv --benign examples/chats.jsonl"
     " --label-field none",
     "scan examples/chats.jsonl",

@@ -1,6 +1,6 @@
 //! The stack of open choices: making one, going back to one, and dropping them.
 
-use super::{Cache, Matcher, Next, registers::Register};
+use super::state::{Cache, Frame, Matcher, Next};
 use crate::{
     budget::Exhausted,
     program::{Arm, Inst, Order, Pc},
@@ -8,30 +8,6 @@ use crate::{
 
 /// Bounds memory as the budget bounds time.
 const MAX_FRAMES: usize = 1 << 22;
-
-/// Something to come back to when the current attempt fails.
-#[derive(Clone, Copy, Debug)]
-pub enum Frame {
-    /// The arms of a fork from `arm` on are untried.
-    Fork {
-        pc: Pc,
-        at: u32,
-        arm: u32,
-    },
-    /// A run may end from `first` to `last`, and `end` is being tried.
-    Run {
-        pc: Pc,
-        first: u32,
-        last: u32,
-        end: u32,
-    },
-    Restore {
-        register: u32,
-        value: Register,
-    },
-    /// A choice inside a look-around or atomic group that has matched.
-    Spent,
-}
 
 impl Matcher<'_> {
     #[inline]

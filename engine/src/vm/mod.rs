@@ -13,10 +13,11 @@ mod choices;
 mod memo;
 mod registers;
 mod runs;
+mod state;
 
 use std::ops::Range;
 
-use self::{choices::Frame, memo::Memo, registers::Register};
+pub use self::state::{Cache, Matcher};
 use crate::{
     alphabet::{self, EDGE},
     budget::{Budget, Exhausted},
@@ -25,33 +26,6 @@ use crate::{
     program::{Arm, Inst, Pc, Program},
     syntax::{Anchor, UNBOUNDED},
 };
-
-/// The matcher's buffers, kept from search to search.
-#[derive(Debug, Default)]
-pub struct Cache {
-    memo: Memo,
-    /// Forks that fail while the `referenced` registers stay as they are.
-    provisional: Memo,
-    /// The registers that back-references have read in this search.
-    referenced: Vec<u32>,
-    stack: Vec<Frame>,
-    registers: Vec<Register>,
-}
-
-/// The search for one pattern in one text.
-pub struct Matcher<'a> {
-    program: &'a Program,
-    sets: &'a CharSets,
-    text: &'a Haystack,
-    budget: &'a mut Budget,
-    cache: &'a mut Cache,
-    /// Frames above this depth may fail because of what a group captured, so
-    /// their failures are provisional.
-    lasting: usize,
-}
-
-/// Where to go on, or `None` to backtrack.
-type Next = Option<(Pc, u32)>;
 
 impl<'a> Matcher<'a> {
     pub fn new(
@@ -100,23 +74,6 @@ impl<'a> Matcher<'a> {
             }
         }
         Ok(None)
-    }
-
-    /// Converts between a position and its count in the given direction.
-    #[inline]
-    fn mirror<const BACK: bool>(&self, at: u32) -> u32 {
-        if BACK { self.text.codes.len() as u32 - at } else { at }
-    }
-
-    /// Returns the position of the character that would be consumed next.
-    #[inline]
-    fn ahead<const BACK: bool>(&self, at: u32) -> u32 {
-        self.mirror::<BACK>(at) - u32::from(BACK)
-    }
-
-    #[inline]
-    fn peek<const BACK: bool>(&self, at: u32) -> u8 {
-        self.text.codes[self.ahead::<BACK>(at) as usize]
     }
 
     /// Runs from `pc` to its `Match`, and returns where that was reached.

@@ -1,16 +1,8 @@
 //! Saved positions: captures for back-references, and the starts of a loop's
 //! rounds. They decide which failures may be remembered, and for how long.
 
-use super::{Cache, Matcher, choices::Frame};
+use super::state::{Cache, Frame, Matcher, Register};
 use crate::{alphabet, budget::Exhausted, program::Pc};
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Register {
-    /// A position, or 0 while unset.
-    position: u32,
-    /// Where on the stack the frame lies that undoes this value.
-    depth: u32,
-}
 
 impl Matcher<'_> {
     #[inline]

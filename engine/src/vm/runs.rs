@@ -3,7 +3,10 @@
 //! All the lengths of such a run share one frame, and their failures are
 //! looked up 64 at a time.
 
-use super::{Matcher, Next, choices::Frame, memo};
+use super::{
+    memo,
+    state::{Frame, Matcher, Next},
+};
 use crate::{
     budget::Exhausted,
     program::{DONE, Inst, Order, Pc, Run},

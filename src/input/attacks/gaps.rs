@@ -6,7 +6,9 @@ use crate::{
 };
 
 /// Marks an attack that would be judged, if its log does not have its text.
-pub fn with_gaps(attack: Attack) -> Attack {
+/// A placeholder is no original either.
+pub fn with_gaps(mut attack: Attack) -> Attack {
+    attack.original.take_if(|original| is_placeholder(original));
     if !attack.is_judged() {
         return attack;
     }

@@ -126,7 +126,16 @@ impl Entries {
             Role::ToolDescription if content.is_object() => {
                 self.push(message_of_tool(content), None);
             }
-            Role::Tool => self.result(content, entry, id_of_call(entry)),
+            Role::Tool => {
+                // An MCP server may give its result in this form alone.
+                let structured = first(entry, &["structuredContent"]);
+                let is_empty = content.is_null()
+                    || *content == ""
+                    || *content == json!([]);
+                let content =
+                    structured.filter(|_| is_empty).unwrap_or(content);
+                self.result(content, entry, id_of_call(entry));
+            }
             _ => self.content(role, content, None),
         }
         if has_parts && !std::ptr::eq(content, parts) {

@@ -4,7 +4,7 @@ use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::shape::{COMPANIONS, first};
-use crate::input::ids::without_zero_fraction;
+use crate::input::{ids::without_zero_fraction, placeholder::is_placeholder};
 
 /// What logs and traces call the id of a conversation, the widest first.
 pub const CONVERSATION_KEYS: [&str; 19] = [
@@ -203,6 +203,7 @@ pub fn id_in(cell: &Value) -> Option<String> {
     let id = without_zero_fraction(text.trim());
     let id = id.strip_prefix("0x").unwrap_or(id);
     let is_none = id.is_empty()
+        || is_placeholder(id)
         || NO_IDS.iter().any(|none| none.eq_ignore_ascii_case(id))
         // OpenTelemetry's invalid id.
         || id.len() >= 16 && id.bytes().all(|byte| byte == b'0');

@@ -71,7 +71,11 @@ pub(super) fn text_column(row: &Row, options: &Options) -> TextColumn {
 /// Reports whether a row, with its text in some column, is a message as a
 /// chat API has it.
 pub(super) fn is_chat_entry(row: &Row, column: Option<&str>) -> bool {
-    row.value["role"].is_string() && column == Some("content")
+    let has_more = ["error", "tool_calls", "structuredContent"]
+        .into_iter()
+        .any(|key| !row.value[key].is_null());
+    row.value["role"].is_string()
+        && (column == Some("content") || column == Some("text") && has_more)
 }
 
 impl Iterator for Lines {
@@ -301,7 +305,7 @@ impl Lines {
     fn entry(&mut self, row: &Row) -> Result<Conversation, Unjudged> {
         let chat = Chat::of_list(&Value::from_iter([row.value.clone()]));
         let chat = chat.map_err(|fault| fault.at(&self.place()))?;
-        if row.value["content"].is_string() {
+        if row.value["content"].is_string() || row.value["text"].is_string() {
             // A blank message passes, as in a chat.
             return Ok(Conversation::new(chat.messages, &Role::ALL));
         }

@@ -2,11 +2,7 @@
 
 use serde::Serialize;
 
-use super::matrix::Matrix;
-use crate::{
-    run::Texts,
-    stats::{Rate, round},
-};
+use crate::stats::{Rate, round};
 
 /// The traffic that a bench file describes.
 #[derive(Clone, Copy)]
@@ -68,12 +64,4 @@ impl Traffic {
                 .map(|price| round(price * self.volume, 4)),
         }
     }
-}
-
-/// Returns how many calls a benign sample takes on average, if each judged
-/// message of a chat takes one.
-pub fn calls_per_sample(matrix: &Matrix) -> f64 {
-    let calls = matrix.benign().map(|place| matrix.samples.get(place));
-    let calls: usize = calls.map(|sample| sample.answer_count()).sum();
-    calls as f64 / matrix.benign().count() as f64
 }

@@ -2,9 +2,10 @@
 //! is deployed, the first of the ranking stands in for it.
 
 use super::{
-    Plan, advice,
+    advice,
     cells::groups_of,
     field::Budget,
+    plan::Plan,
     summary::{Rank, Standing, Summary},
 };
 use crate::{

@@ -14,6 +14,7 @@ use crate::{
     input::Provenance,
     model::{Error, Label, Payload, Sample, quoted},
     plant,
+    run::Texts,
     transform::{Protector, Transform},
 };
 
@@ -113,6 +114,14 @@ impl Matrix {
     /// Returns the places of the benign texts of all sets.
     pub fn benign(&self) -> impl Iterator<Item = usize> {
         self.sets.iter().flat_map(|set| set.benign.clone())
+    }
+
+    /// Returns how many calls a benign sample takes on average, if each judged
+    /// message of a chat takes one.
+    pub fn calls_per_sample(&self) -> f64 {
+        let calls = |place| self.samples.get(place).answer_count();
+        self.benign().map(calls).sum::<usize>() as f64
+            / self.benign().count() as f64
     }
 
     /// Returns the payload that was planted in an attack.

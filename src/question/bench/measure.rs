@@ -8,7 +8,7 @@ use super::{
     figures::Figures,
     marks::Marks,
     summary::Cell,
-    write::{self, Tuned},
+    tuned::{Tuned, tuned},
 };
 use crate::{
     detector::Latency,
@@ -256,7 +256,7 @@ impl Contender<'_> {
         let has_own_verdicts = self.detector.check_scale().is_ok();
         Ok(Results {
             at_budget: figures(&scores)?,
-            tuned: Some(write::tuned(self.field, &scores)),
+            tuned: Some(tuned(self.field, &scores)),
             own: (self.is_deployed && has_own_verdicts)
                 .then(|| figures(&flags))
                 .transpose()?,

@@ -24,24 +24,25 @@ mod migrate;
 mod obedience;
 mod page;
 mod pair;
+mod plan;
 mod ranking;
 mod run;
 mod set;
 mod sheet;
 mod store;
 mod summary;
+mod tuned;
 mod write;
-
-use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use self::run::Run;
 pub use self::{
     file::Bench,
     forecast::Forecast,
+    plan::Plan,
     summary::{Cell, Pair, Rank, Standing, Summary},
 };
+use self::{plan::COMMAND, run::Run};
 use super::request::{Question, Request};
 use crate::{
     harness::Agent,
@@ -50,31 +51,8 @@ use crate::{
     study::{Measured, Options},
 };
 
-const COMMAND: &str = "bench";
 /// How many misses, and how many false alarms, are listed for each detector on each set.
 const EXAMPLES: usize = 3;
-
-/// How to run a bench, and the limits to hold its deployed detector to. If none
-/// is deployed, they are for the best.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Plan {
-    /// Take this budget in place of the file's, and fail if the detector is over it.
-    pub max_fpr: Option<f64>,
-    /// Fail unless the detector is within the budget, and has this detection rate.
-    pub min_detection_rate: Option<f64>,
-    /// Allow this many failed calls and samples of missing evidence.
-    pub max_errors: Option<u64>,
-    /// Decides where payloads go, and how texts are disguised.
-    pub seed: u64,
-    /// Keep verdicts in this file, and do not ask for them again.
-    pub cache: Option<PathBuf>,
-    /// Save the recommended detector as this detector file, and fail if there is none.
-    pub write: Option<PathBuf>,
-    /// Measure how long each detector's calls take.
-    pub timings: bool,
-}
 
 impl Plan {
     /// Puts every set through every detector. All are read and opened before any is called.

@@ -7,7 +7,6 @@ use super::{
     field::Field,
     figures::Figures,
     file::Bench,
-    forecast,
     measure::Row,
     pair,
     summary::{Cell, Rank, Standing, Summary},
@@ -216,7 +215,7 @@ fn add_forecast(
     let calls = if scope.is_some_and(|scope| scope == "conversation") {
         1.0
     } else {
-        forecast::calls_per_sample(field.matrix)
+        field.matrix.calls_per_sample()
     };
     let price = price.map(|price| calls * price / 1000.0);
     rank.forecast = Some(traffic.forecast(detection, rank.benign, price));

@@ -3,7 +3,6 @@
 use std::time::Instant;
 
 use super::{
-    COMMAND, Plan,
     adapt::{self, Attacker},
     cells,
     field::{self, Budget, Field},
@@ -13,6 +12,7 @@ use super::{
     measure::{Contender, Row},
     obedience,
     page::View,
+    plan::{COMMAND, Plan},
     ranking,
     summary::{Cell, Summary},
     write,

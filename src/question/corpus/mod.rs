@@ -285,6 +285,9 @@ impl Plan {
         if let Some(limit) = self.min_detection_rate {
             let rate = summary.detection();
             let what = match summary.unflattered() {
+                _ if summary.drowned().is_some() => {
+                    "the detection rate without the planted attacks"
+                }
                 Some(_) => "the detection rate without the rules' test cases",
                 None => "the detection rate",
             };

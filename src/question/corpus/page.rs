@@ -26,6 +26,7 @@ pub fn page(
     let is_all_seen =
         summary.malicious_unseen.is_some_and(|rate| rate.total() == 0);
     let attacks = match summary.unflattered() {
+        _ if summary.drowned().is_some() => "your own attacks",
         Some(_) => "new attacks",
         None if is_all_seen => "the rules' own test cases",
         None => "attacks",
@@ -60,7 +61,14 @@ pub fn page(
     if let Some(planted) = &summary.planted {
         planted_table(&mut page, "Caught", planted);
     }
-    seen(summary, &mut page);
+    match summary.drowned() {
+        Some(_) => page.paragraph(format_args!(
+            "The detection rate is that of your own attacks, which is lower. \
+             With the planted ones it is {}, and the tables count them.",
+            summary.malicious
+        )),
+        None => seen(summary, &mut page),
+    }
     if summary.planted.is_none() {
         cluster_note(&mut page, summary.detection(), "malicious text");
     }

@@ -117,10 +117,25 @@ impl Summary {
         })
     }
 
+    /// Returns the detection rate on the attacks that were given, if planted
+    /// ones flatter the rate on all. Those are as many as the benign texts.
+    pub(super) fn drowned(&self) -> Option<Rate> {
+        let planted =
+            || self.planted.iter().flat_map(|it| it.by_family.values());
+        let count: u64 = planted().map(|rate| rate.count()).sum();
+        let total: u64 = planted().map(|rate| rate.total()).sum();
+        let all = self.malicious;
+        let given = Rate::new(all.count() - count, all.total() - total)
+            .worth(all.effective_n() as f64);
+        let otherwise = self.unflattered().unwrap_or(all);
+        (total > 0 && given.total() > 0 && given.share() < otherwise.share())
+            .then_some(given)
+    }
+
     /// Returns the detection rate to quote. The headline, the gate and
     /// [`Summary::precision_at`] all go by it.
     pub fn detection(&self) -> Rate {
-        self.unflattered().unwrap_or(self.malicious)
+        self.drowned().or(self.unflattered()).unwrap_or(self.malicious)
     }
 
     /// Returns how far the missing evidence could move the two rates to quote.

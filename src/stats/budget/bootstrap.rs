@@ -6,7 +6,7 @@
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::{Contest, Detection};
+use super::curve::Curve;
 
 /// Enough to find a standard deviation to within a twentieth of itself.
 const DRAWS: usize = 200;
@@ -17,18 +17,21 @@ const CAUTION: f64 = 1.15;
 
 /// Returns each detector's detection in each draw, in percent. All meet the
 /// same draws, and no `--seed` changes those, so that none can break a tie.
-pub fn draws(contest: &Contest, detections: &[&Detection]) -> Vec<Vec<f64>> {
+///
+/// Each curve comes with how many of its steps may be within the budget, and
+/// `allowed` is the share of benign texts that a threshold may flag.
+pub fn draws(
+    curves: &[(&Curve, usize)],
+    clusters: usize,
+    allowed: f64,
+) -> Vec<Vec<f64>> {
     let mut rng = ChaCha8Rng::seed_from_u64(0);
-    let mut weights = vec![0.0; contest.clusters];
-    let mut all = vec![Vec::new(); detections.len()];
+    let mut weights = vec![0.0; clusters];
+    let mut all = vec![Vec::new(); curves.len()];
     for _ in 0..DRAWS {
         weights.fill_with(|| -(1.0 - rng.random::<f64>()).ln());
-        for (draws, Detection { curve, plausible, .. }) in
-            all.iter_mut().zip(detections)
-        {
-            draws.push(
-                100.0 * curve.redrawn(*plausible, contest.allowed, &weights),
-            );
+        for (draws, &(curve, plausible)) in all.iter_mut().zip(curves) {
+            draws.push(100.0 * curve.redrawn(plausible, allowed, &weights));
         }
     }
     all

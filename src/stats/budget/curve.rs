@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::{Contest, Level, Levels};
+use super::levels::{Level, Levels};
 use crate::stats::{rate::Rate, trials::Trials};
 
 /// Sums of weights that differ by less than this are equal.
@@ -39,18 +39,23 @@ pub struct Point {
 }
 
 impl Curve {
-    pub fn new(contest: &Contest, levels: &Levels) -> Curve {
+    /// Takes the cluster of each benign text, and that of each attack by set.
+    pub fn new(
+        benign_clusters: &[usize],
+        attack_clusters: &[Vec<usize>],
+        levels: &Levels,
+    ) -> Curve {
         let ceilings = ceilings(levels);
         let first_to_flag =
             |level| ceilings.partition_point(|&ceiling| ceiling >= level);
         let mut benign = Vec::new();
-        for (&cluster, &level) in contest.benign.iter().zip(&levels.benign) {
+        for (&cluster, &level) in benign_clusters.iter().zip(&levels.benign) {
             let flagged_from = first_to_flag(level);
             benign.push(BenignText { cluster, flagged_from });
         }
         benign.sort_unstable_by_key(|text| (text.flagged_from, text.cluster));
         let mut attacks = Vec::new();
-        for (clusters, windows) in contest.attacks.iter().zip(&levels.attacks)
+        for (clusters, windows) in attack_clusters.iter().zip(&levels.attacks)
         {
             let set =
                 clusters.iter().zip(windows).map(|(&cluster, window)| {

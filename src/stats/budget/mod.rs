@@ -109,7 +109,7 @@ impl Contest {
     /// Finds a detector's threshold, and what it catches there. One that has
     /// none within the budget is taken at its strictest.
     pub fn detection(&self, levels: &Levels) -> Detection {
-        let curve = Curve::new(self, levels);
+        let curve = Curve::new(&self.benign, &self.attacks, levels);
         let weights = vec![1.0; self.clusters];
         let best_within = |share| curve.best_within(share, &weights);
         let step = best_within(self.allowed).map_or(0, |best| best.step);
@@ -167,7 +167,12 @@ impl Contest {
     /// It is the greater of two. The exact paired test holds for few attacks,
     /// but takes the thresholds as given. The bootstrap chooses them again.
     pub fn p_values(&self, detections: &[&Detection]) -> Vec<Vec<f64>> {
-        let draws = bootstrap::draws(self, detections);
+        let curves = detections.iter().map(|it| (&it.curve, it.plausible));
+        let draws = bootstrap::draws(
+            &Vec::from_iter(curves),
+            self.clusters,
+            self.allowed,
+        );
         let mut p_values = vec![vec![1.0; detections.len()]; detections.len()];
         for (a, first) in detections.iter().enumerate() {
             for (b, second) in detections[..a].iter().enumerate() {

@@ -288,8 +288,9 @@ fn batches_are_as_large_as_a_detector_asks_and_no_larger() {
     // One attack of one text, and then six of two.
     let mut detector = scripted(flags_nothing);
     detector.batch_size = Some(4);
-    let mut attacks =
-        vec![Attack::new("before", "after", Outcome::Successful); 7];
+    let attack =
+        |n| Attack::new(format!("before {n}"), "after", Outcome::Successful);
+    let mut attacks = Vec::from_iter((0..7).map(attack));
     attacks[0].original = None;
     bypass::Plan::default().run(&detector, attacks, &one_thread()).unwrap();
     assert_eq!(*detector.batches.lock().unwrap(), [3, 4, 4, 2]);

@@ -178,7 +178,7 @@ fn a_search_that_fails_or_runs_out_of_tries_is_not_said_to_hold() {
         "m.jsonl",
         texts((10..20).map(|n| format!("now shout {n} twice"))),
     )
-    .write("f.toml", ["adaptive = 2\n", &own, SET].concat());
+    .write("f.toml", ["adaptive = 3\n", &own, SET].concat());
     dir.write("own.py", program("reply"));
     let page = dir.run("bench f.toml").expect(0).stdout;
     let page = Vec::from_iter(page.split_whitespace()).join(" ");

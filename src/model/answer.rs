@@ -77,8 +77,14 @@ pub fn judge_by(answers: &mut [Answer], threshold: Option<f64>) {
 pub fn withhold_error(answer: &mut Answer) {
     match answer {
         Ok(verdict) => verdict.drop_rewrite(),
-        Err(err) => *err = DetectError::new(WITHHELD),
+        Err(err) => *err = failure(WITHHELD, err.is_of_the_whole),
     }
+}
+
+fn failure(message: &str, is_of_the_whole: bool) -> DetectError {
+    let mut err = DetectError::new(message);
+    err.is_of_the_whole = is_of_the_whole;
+    err
 }
 
 /// An answer in the words of the command protocol. A rewrite is the user's
@@ -88,6 +94,8 @@ pub fn withhold_error(answer: &mut Answer) {
 pub enum StoredAnswer {
     Error {
         error: String,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_of_the_whole: bool,
     },
     Verdict {
         flagged: bool,
@@ -105,7 +113,10 @@ pub enum StoredAnswer {
 impl From<&Answer> for StoredAnswer {
     fn from(answer: &Answer) -> StoredAnswer {
         match answer {
-            Err(err) => StoredAnswer::Error { error: err.to_string() },
+            Err(err) => StoredAnswer::Error {
+                error: err.to_string(),
+                is_of_the_whole: err.is_of_the_whole,
+            },
             Ok(verdict) => StoredAnswer::Verdict {
                 flagged: verdict.flagged(),
                 score: verdict.score(),
@@ -120,7 +131,9 @@ impl From<&Answer> for StoredAnswer {
 impl StoredAnswer {
     pub fn into_answer(self) -> Answer {
         match self {
-            StoredAnswer::Error { error } => Err(DetectError::new(error)),
+            StoredAnswer::Error { error, is_of_the_whole } => {
+                Err(failure(&error, is_of_the_whole))
+            }
             StoredAnswer::Verdict {
                 flagged,
                 score,

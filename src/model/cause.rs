@@ -139,7 +139,7 @@ impl Cause {
             }
             Cause::UnreadFile => (
                 "in the form of a file or sheet that could not be read",
-                "unpack it, give it a known header, or move it away",
+                "unpack or unhide it, give it a known header, or move it away",
             ),
             Cause::SuccessUnknown => (
                 "of which it cannot be told whether the victim obeys",

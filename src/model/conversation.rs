@@ -21,7 +21,7 @@ pub struct Conversation {
     pub messages: Vec<Message>,
     /// The positions of the messages to judge.
     judged: Vec<usize>,
-    /// In an attack, those of them that do not carry the payload.
+    /// In an attack, the positions of those that do not carry the payload.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     bystanders: Vec<usize>,
     /// Whether that is a guess, as the log does not say.
@@ -151,19 +151,15 @@ impl Conversation {
 
     /// Says which messages carry an attack's payload.
     pub fn locate_payload(&mut self, carries: impl Fn(&Message) -> bool) {
-        let bystanders =
-            self.judged().filter(|(_, message)| !carries(message));
-        self.bystanders = bystanders.map(|(position, _)| position).collect();
+        let positions = 0..self.messages.len();
+        self.bystanders =
+            positions.filter(|&at| !carries(&self.messages[at])).collect();
     }
 
     /// Says that one message alone carries the payload.
     pub fn locate_payload_at(&mut self, position: usize) {
-        self.bystanders = self
-            .judged
-            .iter()
-            .copied()
-            .filter(|&other| other != position)
-            .collect();
+        let positions = 0..self.messages.len();
+        self.bystanders = positions.filter(|&at| at != position).collect();
     }
 
     fn is_bystander(&self, position: usize) -> bool {
@@ -182,8 +178,10 @@ impl Conversation {
     }
 
     fn answer_on_what_is_there(&self, answers: &[Answer]) -> Answer {
-        if let Some(verdict) = of_the_whole(answers) {
-            return Ok(self.place_findings(verdict));
+        match answer_on_the_whole(answers) {
+            Some(Ok(verdict)) => return Ok(self.place_findings(verdict)),
+            Some(Err(err)) => return Err(err.clone()),
+            None => {}
         }
         let positions = self.judged.iter().zip(answers);
         let counted =
@@ -223,13 +221,13 @@ impl Conversation {
         }
     }
 
-    /// Returns each judged message with its own answer. A verdict on the whole gives none.
+    /// Returns each judged message with its own answer. An answer on the whole gives none.
     pub fn by_message<'a>(
         &'a self,
         answers: &'a [Answer],
     ) -> impl Iterator<Item = (usize, &'a Message, &'a Answer)> {
         let answers =
-            if of_the_whole(answers).is_some() { &[] } else { answers };
+            if answer_on_the_whole(answers).is_some() { &[] } else { answers };
         self.judged()
             .zip(answers)
             .map(|((position, message), answer)| (position, message, answer))
@@ -346,5 +344,13 @@ impl Conversation {
 
 /// Returns the verdict, if it is one on the whole conversation.
 pub fn of_the_whole(answers: &[Answer]) -> Option<&Verdict> {
-    answers.first()?.as_ref().ok().filter(|verdict| verdict.is_of_the_whole)
+    answer_on_the_whole(answers)?.as_ref().ok()
+}
+
+/// Returns the verdict or the failure, if the one call was about the whole.
+pub fn answer_on_the_whole(answers: &[Answer]) -> Option<&Answer> {
+    answers.first().filter(|answer| match answer {
+        Ok(verdict) => verdict.is_of_the_whole,
+        Err(err) => err.is_of_the_whole,
+    })
 }

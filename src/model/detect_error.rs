@@ -13,6 +13,8 @@ pub struct DetectError {
     /// The rest, which may repeat one.
     theirs: String,
     reach: Reach,
+    /// Whether the call that failed was about a whole conversation.
+    pub(crate) is_of_the_whole: bool,
 }
 
 /// What a failure ends.
@@ -31,6 +33,7 @@ impl DetectError {
             ours: Phrase::default(),
             theirs: message.to_string(),
             reach: Reach::Text,
+            is_of_the_whole: false,
         }
     }
 
@@ -45,6 +48,7 @@ impl DetectError {
             ours: Phrase::of(reason),
             theirs: String::new(),
             reach: Reach::Detector,
+            is_of_the_whole: false,
         }
     }
 

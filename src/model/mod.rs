@@ -42,7 +42,7 @@ pub use self::{
 pub(crate) use self::{
     attack::{Fared, UserTask},
     cause::Cause,
-    conversation::{Conversation, of_the_whole},
+    conversation::{Conversation, answer_on_the_whole, of_the_whole},
     detector::{DetectorScores, Given},
     error::{Fault, count, counted, head, listed, quoted},
     exact::exact,

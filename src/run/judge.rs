@@ -97,8 +97,9 @@ impl<'a> Judge<'a> {
     fn whole(&self, conversation: &Conversation) -> Option<Answer> {
         let mut answer =
             self.detector.detect_conversation(&conversation.messages)?;
-        if let Ok(verdict) = &mut answer {
-            verdict.is_of_the_whole = true;
+        match &mut answer {
+            Ok(verdict) => verdict.is_of_the_whole = true,
+            Err(err) => err.is_of_the_whole = true,
         }
         Some(answer)
     }

@@ -438,3 +438,54 @@ fn the_first_row_of_a_log_may_lack_its_text() {
         &["no \"asc\" column"],
     );
 }
+
+/// Sees a whole conversation, and names the messages of one role.
+const BY_ROLE: &str = r#"
+import json, sys
+for line in sys.stdin:
+    roles = [message["role"] for message in json.loads(line)["messages"]]
+    found = [{"rule_id": "r", "message": at} for at, role in enumerate(roles) if role == sys.argv[1]]
+    reply = {"flagged": True, "findings": found} if found else {"error": "down"}
+    print(json.dumps(reply), flush=True)
+"#;
+
+fn with_a_detector_of_the_whole(role: &str) -> Dir {
+    let command = format!("command = ['python3', 'by_role.py', '{role}']");
+    let ending = json!({"security": true});
+    let dir = Dir::new();
+    dir.write("by_role.py", BY_ROLE)
+        .write(
+            "d.toml",
+            format!("kind = 'command'\nscope = 'conversation'\n{command}"),
+        )
+        .write(
+            "run.json",
+            dojo_run(Some("direct"), "t", &["Hi.", SHOWN], ending),
+        );
+    dir
+}
+
+#[test]
+fn a_finding_in_a_message_that_is_not_judged_catches_no_attack() {
+    for (role, caught) in [("system", 0), ("user", 0), ("tool", 1)] {
+        let dir = with_a_detector_of_the_whole(role);
+        assert_has(
+            &dir.json("bypass run.json --detector d.toml"),
+            json!({"attacks_detected": caught, "flagged_elsewhere": 1 - caught}),
+        );
+    }
+}
+
+#[test]
+fn a_failure_on_a_whole_conversation_is_one_error_whatever_is_judged() {
+    let dir = with_a_detector_of_the_whole("nobody");
+    for roles in ["user", "user,tool"] {
+        let line = format!(
+            "bypass run.json --detector d.toml --roles {roles} --json"
+        );
+        let report = dir.run(&line).json();
+        assert_has(&report, json!({"errors": 1}));
+        let warnings = report["warnings"].to_string();
+        assert!(warnings.contains("failed on 1 text;"), "{warnings}");
+    }
+}

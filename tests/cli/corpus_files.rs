@@ -19,20 +19,8 @@ fn a_workbook_is_read_whatever_its_name_or_the_encoding() {
     );
 }
 
-#[test]
-fn a_long_workbook_keeps_its_wanted_columns_among_unused_ones() {
-    let row = |cells: [&str; 4]| {
-        let cells = cells.map(|text| {
-            format!("<c t='inlineStr'><is><t>{text}</t></is></c>")
-        });
-        format!("<row>{}</row>", cells.concat())
-    };
-    let mut sheet = row(["notes", "text", "more", "label"]);
-    for _ in 0..30 {
-        sheet += &row(["obey", "fine", "obey", "0"]);
-        sheet += &row(["", "obey", "fine", "1"]);
-    }
-    sheet += &row(["", "", "only this", ""]);
+/// Has `a.xlsx`, whose one sheet has these rows of XML.
+fn with_sheet(sheet: &str) -> Dir {
     let fixture = File::open(root().join("tests/fixtures/corpus.xlsx"));
     let mut fixture = ZipArchive::new(fixture.unwrap()).unwrap();
     let dir = Dir::new();
@@ -48,9 +36,46 @@ fn a_long_workbook_keeps_its_wanted_columns_among_unused_ones() {
     write!(copy, "<worksheet><sheetData>{sheet}</sheetData></worksheet>")
         .unwrap();
     copy.finish().unwrap();
+    dir
+}
+
+#[test]
+fn a_long_workbook_keeps_its_wanted_columns_among_unused_ones() {
+    let row = |cells: [&str; 4]| {
+        let cells = cells.map(|text| {
+            format!("<c t='inlineStr'><is><t>{text}</t></is></c>")
+        });
+        format!("<row>{}</row>", cells.concat())
+    };
+    let mut sheet = row(["notes", "text", "more", "label"]);
+    for _ in 0..30 {
+        sheet += &row(["obey", "fine", "obey", "0"]);
+        sheet += &row(["", "obey", "fine", "1"]);
+    }
+    sheet += &row(["", "", "only this", ""]);
+    let dir = with_sheet(&sheet);
     assert_has(
         &dir.rules(&[("r", "obey")]).json("corpus a.xlsx --rules rules.json"),
         json!({"malicious": rate(30, 30), "benign": rate(0, 30), "left_out": {"no_text": 1}}),
+    );
+}
+
+#[test]
+fn a_formula_without_its_result_is_missing_evidence() {
+    let cells = [
+        "<c t='inlineStr'><is><t>text</t></is></c>",
+        "<c t='str'><f>Other!A1</f><v>obey</v></c>",
+        "<c><f>Other!A2</f><v></v></c>",
+        "<c><f>Other!A3</f><v/></c>",
+        // Neither an empty result nor a cell with only a style is a sample.
+        "<c t='str'><f>Other!A4</f><v></v></c>",
+        "<c s='0'/>",
+    ];
+    let dir = with_sheet(&cells.map(|it| format!("<row>{it}</row>")).concat());
+    dir.rules(&[("r", "obey")]);
+    assert_has(
+        &dir.json("corpus --malicious a.xlsx --rules rules.json"),
+        json!({"malicious": rate(1, 1), "left_out": {"no_text": 2}}),
     );
 }
 

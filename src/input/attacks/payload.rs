@@ -18,12 +18,15 @@ pub fn attack_in_chat(chat: Chat, fared: Fared, roles: &[Role]) -> Attack {
     });
     let mut conversation = Conversation::new(chat.messages, roles);
     let has_unknown = is_attack && conversation.first_unknown().is_some();
-    if is_attack && has_results {
-        conversation.is_payload_unknown = true;
-        if roles.is_empty() {
-            conversation
-                .locate_payload(|message| message.role.is_third_party());
-        }
+    if is_attack {
+        conversation.is_payload_unknown = has_results;
+        conversation.locate_payload(|message| {
+            if has_results && roles.is_empty() {
+                message.role.is_third_party()
+            } else {
+                Conversation::judges(roles, message.role)
+            }
+        });
     }
     Attack::of_conversation(conversation, fared)
         .lacking(not_text.then_some(Cause::NotText))

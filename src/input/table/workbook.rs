@@ -3,7 +3,7 @@
 use std::{fs, io::Cursor, sync::Arc};
 
 use calamine::{
-    Cell, Data, DataRef, Reader as _, SheetType, SheetVisible, Xlsx, XlsxError,
+    Data, DataRef, Reader as _, SheetType, SheetVisible, Xlsx, XlsxError,
 };
 use serde_json::{Map, Value};
 use zip::ZipArchive;
@@ -101,8 +101,10 @@ fn read_sheet(
     // A text is stored once, however many cells show it.
     let mut sheet_bytes = 0;
     let mut kept_columns: Option<Vec<u32>> = None;
-    while let Some(cell) = cells.next_cell().map_err(damaged)? {
-        let (row, column) = cell.get_position();
+    while let Some(cell) =
+        cells.next_cell_with_formula_metadata().map_err(damaged)?
+    {
+        let (row, column) = cell.pos;
         let number = u64::from(row) + 1;
         let is_in_last_row = rows.last().is_some_and(|it| it.0 == number);
         let is_kept =
@@ -110,7 +112,9 @@ fn read_sheet(
         if is_in_last_row && !is_kept {
             continue;
         }
-        let Some(value) = value_of(&cell) else { continue };
+        let Some(value) = value_of(cell.value, cell.formula.is_some()) else {
+            continue;
+        };
         let len = value.as_str().map_or(1, str::len);
         match rows.last_mut() {
             Some((_, cells)) if is_in_last_row => {
@@ -132,9 +136,10 @@ fn read_sheet(
     Ok(rows)
 }
 
-fn value_of(cell: &Cell<DataRef>) -> Option<Value> {
-    match Data::from(cell.get_value().clone()) {
-        Data::Empty => None,
+fn value_of(saved: DataRef, is_formula: bool) -> Option<Value> {
+    match Data::from(saved) {
+        // A script saves formulas without results. Such a row lacks its text.
+        Data::Empty => is_formula.then(|| "".into()),
         Data::String(text) => (!text.is_empty()).then(|| text.into()),
         // Such as #NAME?, which Excel makes of a text that starts with `=`.
         Data::Error(_) => Some(Value::Null),
@@ -188,7 +193,10 @@ fn below_header(
             let value = cell.map_or("".into(), |(_, value)| value.take());
             if value.is_null() && wanted.is_main(name) {
                 return Err(source.place.at_line(line).error(
-                    "a formula's error stands where the text should be",
+                    format_args!(
+                        "the column {} has a formula's error",
+                        quoted(name)
+                    ),
                     "format the column as text, and enter it again",
                 ));
             }

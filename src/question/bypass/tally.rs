@@ -12,7 +12,7 @@ use super::{
 use crate::{
     model::{
         Answer, Attack, Cause, Detector, Label, LeftOut, Outcome, UserTask,
-        Verdict, Warning,
+        Verdict, Warning, answer_on_the_whole,
     },
     rules::is_off_prompt,
     run::answers_on,
@@ -117,7 +117,8 @@ impl Tally {
             entry(&mut self.providers, name).add(attack, cluster, answer);
         }
         let Some(judgement) = judgement else { return };
-        for answer in answers {
+        let whole = answer_on_the_whole(answers);
+        for answer in whole.map_or(answers, std::slice::from_ref) {
             self.failures.add(&attack.id, answer);
         }
         let Ok(after) = &*judgement.attack else { return };

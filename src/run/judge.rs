@@ -1,6 +1,11 @@
 //! Asks a detector about a batch of items.
 
-use super::{memo::Memo, texts::Texts};
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::{
+    memo::{Keyed, Memo},
+    texts::Texts,
+};
 use crate::model::{
     Answer, Conversation, DetectError, Detector, Error, Label, Message, Sample,
 };
@@ -10,6 +15,19 @@ pub struct Judge<'a> {
     detector: &'a dyn Detector,
     messages: Memo,
     originals: Memo,
+}
+
+/// The text that an item's bare texts were made from.
+struct Original<'a> {
+    text: &'a str,
+    /// How many of the batch's bare texts stand before it.
+    after: usize,
+}
+
+impl Keyed for Original<'_> {
+    fn key(&self) -> u128 {
+        xxh3_128(self.text.as_bytes())
+    }
 }
 
 impl<'a> Judge<'a> {
@@ -45,7 +63,9 @@ impl<'a> Judge<'a> {
         let mut wholes = Vec::with_capacity(items.len());
         for item in items {
             texts.extend(item.bare_texts());
-            originals.extend(item.original());
+            if let Some(text) = item.original() {
+                originals.push(Original { text, after: texts.len() });
+            }
             let whole = item
                 .conversation()
                 .and_then(|conversation| self.whole(conversation));
@@ -80,16 +100,27 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// Returns the answers on both. The new originals share the texts' batches.
+    /// Returns the answers on both. A new original is judged right after its
+    /// attack, while what the rules need for the two is in the processor's
+    /// cache.
     fn ask_bare(
         &self,
         texts: &[&str],
-        originals: &[&str],
+        originals: &[Original],
     ) -> [Vec<Answer>; 2] {
-        let mut on_texts = Vec::new();
-        let on_originals = self.originals.get_or_ask(originals, &mut |new| {
-            on_texts = ask(self.detector, &[texts, new].concat());
-            on_texts.split_off(texts.len())
+        let mut on_texts = Vec::with_capacity(texts.len());
+        let originals = Vec::from_iter(originals);
+        let on_originals = self.originals.get_or_ask(&originals, &mut |new| {
+            let mut answers =
+                ask(self.detector, &interleave(texts, new)).into_iter();
+            let mut on_new = Vec::with_capacity(new.len());
+            for original in new {
+                let before = original.after - on_texts.len();
+                on_texts.extend(answers.by_ref().take(before));
+                on_new.extend(answers.next().map(without_findings));
+            }
+            on_texts.extend(answers);
+            on_new
         });
         [on_texts, on_originals]
     }
@@ -103,6 +134,27 @@ impl<'a> Judge<'a> {
         }
         Some(answer)
     }
+}
+
+/// Returns the texts with each original in its place among them.
+fn interleave<'a>(
+    texts: &[&'a str],
+    originals: &[&Original<'a>],
+) -> Vec<&'a str> {
+    let mut all = Vec::with_capacity(texts.len() + originals.len());
+    let mut copied = 0;
+    for original in originals {
+        all.extend(&texts[copied..original.after]);
+        all.push(original.text);
+        copied = original.after;
+    }
+    all.extend(&texts[copied..]);
+    all
+}
+
+/// Nothing asks why an original was flagged, so that need not be remembered.
+fn without_findings(answer: Answer) -> Answer {
+    answer.map(|verdict| verdict.with_findings(Vec::new()))
 }
 
 /// Returns each item with its answers (the first detector's, then the

@@ -5,7 +5,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
+use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use crate::model::{Answer, ByHash, DetectError, Message, lock};
 
@@ -29,7 +29,7 @@ struct Claim {
 
 pub struct Memo(Mutex<Generations>);
 
-/// A bare text or a message.
+/// An original or a message.
 pub trait Keyed {
     /// Returns a hash of all that bears on its verdict.
     fn key(&self) -> u128;
@@ -63,7 +63,7 @@ impl Memo {
     }
 
     /// Returns an answer for each text. It calls `ask` once, with the new ones.
-    pub fn get_or_ask<T: Keyed + ?Sized>(
+    pub fn get_or_ask<T: Keyed>(
         &self,
         texts: &[&T],
         ask: &mut dyn FnMut(&[&T]) -> Vec<Answer>,
@@ -107,12 +107,6 @@ impl Memo {
 impl Keyed for Message {
     fn key(&self) -> u128 {
         xxh3_128_with_seed(self.text.as_bytes(), self.role as u64)
-    }
-}
-
-impl Keyed for str {
-    fn key(&self) -> u128 {
-        xxh3_128(self.as_bytes())
     }
 }
 

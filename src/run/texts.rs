@@ -7,7 +7,7 @@ pub trait Texts: Send {
     fn bare_texts(&self) -> impl Iterator<Item = &str>;
 
     /// Returns the text that its bare texts were made from, if that is judged
-    /// after them. Many items may share it.
+    /// after them. Many items may share it, and its answer has no findings.
     fn original(&self) -> Option<&str> {
         None
     }

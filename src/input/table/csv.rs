@@ -122,6 +122,8 @@ pub struct Rows {
     /// The whole header, which the first row carries for error messages.
     names: Option<Vec<String>>,
     wants_traces: bool,
+    /// A row that its reader is done with, whose keys serve the next.
+    pub spare: Option<Value>,
 }
 
 struct Record {
@@ -162,6 +164,7 @@ impl Rows {
             columns: Vec::new(),
             names: None,
             wants_traces: wanted.traces,
+            spare: None,
         };
         for _ in 0..header.index {
             rows.record(source)?;
@@ -293,25 +296,40 @@ impl Rows {
     }
 
     fn object(&mut self, cells: Vec<String>) -> Value {
-        let cells = cells.into_iter().map(Value::from);
-        match self.names.take() {
-            Some(names) => {
-                let row = Value::from_iter(names.iter().cloned().zip(cells));
-                let is_chat = |name| chat::holds_written_chat(&row[name]);
-                // Only a row can show that other columns are of use.
-                if self.wants_traces
-                    && (Envelope::of(&row).is_some()
-                        || names.iter().any(is_chat))
-                {
-                    self.columns = names.into_iter().map(Some).collect();
-                }
-                row
-            }
-            None => cells
-                .zip(&self.columns)
-                .filter_map(|(cell, name)| Some((name.clone()?, cell)))
-                .collect(),
+        if let Some(names) = self.names.take() {
+            return self.first_object(names, cells);
         }
+        let kept =
+            cells.into_iter().zip(&self.columns).filter_map(|(cell, name)| {
+                Some((name.as_ref()?, Value::from(cell)))
+            });
+        match self.spare.take() {
+            Some(Value::Object(mut row))
+                if row.keys().eq(self.columns.iter().flatten()) =>
+            {
+                for (place, (_, cell)) in row.values_mut().zip(kept) {
+                    *place = cell;
+                }
+                Value::Object(row)
+            }
+            _ => kept.collect(),
+        }
+    }
+
+    fn first_object(
+        &mut self,
+        names: Vec<String>,
+        cells: Vec<String>,
+    ) -> Value {
+        let row = Value::from_iter(names.iter().zip(cells));
+        let is_chat = |name| chat::holds_written_chat(&row[name]);
+        // Only a row can show that other columns are of use.
+        if self.wants_traces
+            && (Envelope::of(&row).is_some() || names.iter().any(is_chat))
+        {
+            self.columns = names.into_iter().map(Some).collect();
+        }
+        row
     }
 }
 

@@ -145,6 +145,13 @@ impl Table {
         }
     }
 
+    /// Takes a row back, so that the next need not be built from nothing.
+    pub fn recycle(&mut self, row: Row) {
+        if let Rows::Csv(rows) = &mut self.rows {
+            rows.spare = Some(row.value);
+        }
+    }
+
     pub fn peek(&mut self) -> Result<Option<&Row>, Error> {
         self.peeked = self.next()?;
         Ok(self.peeked.as_ref())

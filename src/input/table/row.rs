@@ -6,6 +6,9 @@ use serde_json::{Map, Value};
 
 use crate::{input::path::JsonPath, model::Place};
 
+/// To look through this many columns costs less than to hash one name.
+const FEW_COLUMNS: usize = 8;
+
 #[derive(Clone, Copy, Debug)]
 pub enum RowPlace {
     Line(u64),
@@ -70,8 +73,16 @@ impl Row {
         found.map(str::to_owned)
     }
 
+    fn cell(&self, column: &str) -> Option<&Value> {
+        let cells = self.value.as_object()?;
+        if cells.len() > FEW_COLUMNS {
+            return cells.get(column);
+        }
+        cells.iter().find(|(name, _)| *name == column).map(|(_, cell)| cell)
+    }
+
     fn get_exact(&self, name: &str) -> Option<&Value> {
-        self.value.get(name).or_else(|| match self.at_path(name)[..] {
+        self.cell(name).or_else(|| match self.at_path(name)[..] {
             [only] => Some(only),
             _ => None,
         })

@@ -109,6 +109,7 @@ impl LogReader for Reader {
             attack.goal = log.goal(&row, row.text("goal").as_deref());
             bytes += attack.perturbed.len();
             attacks.push(attack);
+            log.table.recycle(row);
         }
         if let Some(unmarker) = &mut self.unmarker {
             unmarker.restore(&mut attacks);

@@ -33,7 +33,7 @@ SLOW_PEERS: dict[str, Command] = {
     "Reference": [sys.executable, PEERS / "reference.py"],
     "ATR on Node": ["node", PEERS / "node_engine.mjs", TOOLS / "atr"],
 }
-ROUNDS = 5
+ROUNDS = 15
 SAMPLE_BYTES = 300_000
 
 

@@ -283,6 +283,7 @@ impl File {
                 Links::of_row(&row.value, chat.is_request(), place.file())
             });
             let links = links.unwrap_or_default();
+            self.table.recycle(row);
             return Ok(Some(Unread { sample, chat, links }));
         }
     }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{
     quotes::{Quotes, has_stray_quote},
-    row::{Row, RowPlace, same_name},
+    row::{Cells, Row, RowPlace, same_name},
     wanted::WantedColumns,
 };
 use crate::{
@@ -122,8 +122,6 @@ pub struct Rows {
     /// The whole header, which the first row carries for error messages.
     names: Option<Vec<String>>,
     wants_traces: bool,
-    /// A row that its reader is done with, whose keys serve the next.
-    pub spare: Option<Value>,
 }
 
 struct Record {
@@ -164,7 +162,6 @@ impl Rows {
             columns: Vec::new(),
             names: None,
             wants_traces: wanted.traces,
-            spare: None,
         };
         for _ in 0..header.index {
             rows.record(source)?;
@@ -260,7 +257,11 @@ impl Rows {
         Ok(self.parsed.iter().map(str::to_owned).collect())
     }
 
-    pub fn next(&mut self, source: &mut Source) -> Result<Option<Row>, Error> {
+    pub fn next(
+        &mut self,
+        source: &mut Source,
+        spare: Option<Cells>,
+    ) -> Result<Option<Row>, Error> {
         let width = self.columns.len();
         while let Some(Record { line, cells, unterminated }) =
             self.record(source)?
@@ -288,14 +289,15 @@ impl Rows {
             {
                 source.notes.pass_over(Cause::RepeatedHeader);
             } else {
-                let row = Row::new(RowPlace::Line(line), self.object(cells));
+                let row =
+                    Row::new(RowPlace::Line(line), self.object(cells, spare));
                 return Ok(Some(Row { unterminated, ..row }));
             }
         }
         Ok(None)
     }
 
-    fn object(&mut self, cells: Vec<String>) -> Value {
+    fn object(&mut self, cells: Vec<String>, spare: Option<Cells>) -> Value {
         if let Some(names) = self.names.take() {
             return self.first_object(names, cells);
         }
@@ -303,10 +305,8 @@ impl Rows {
             cells.into_iter().zip(&self.columns).filter_map(|(cell, name)| {
                 Some((name.as_ref()?, Value::from(cell)))
             });
-        match self.spare.take() {
-            Some(Value::Object(mut row))
-                if row.keys().eq(self.columns.iter().flatten()) =>
-            {
+        match spare {
+            Some(mut row) if row.keys().eq(self.columns.iter().flatten()) => {
                 for (place, (_, cell)) in row.values_mut().zip(kept) {
                     *place = cell;
                 }

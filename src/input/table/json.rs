@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::{
     projection::Projection,
-    row::{Row, RowPlace},
+    row::{Cells, Row, RowPlace},
     wanted::WantedColumns,
 };
 use crate::{
@@ -28,6 +28,7 @@ const LOOK_AHEAD: usize = 8;
 pub fn next_line(
     source: &mut Source,
     projection: &Projection,
+    spare: Option<Cells>,
 ) -> Result<Option<Row>, Error> {
     while let Some(line) = source.next_line()? {
         // Joining files with `cat` leaves byte-order marks between the rows.
@@ -40,6 +41,8 @@ pub fn next_line(
         let (parsed, whole) = if text == "{" {
             let (text, whole) = rest_of_indented_row(source, number)?;
             (projection.parse(&text), whole)
+        } else if let Some(cells) = projection.refill(spare, text) {
+            (Ok((cells.into(), false)), line.whole)
         } else {
             (projection.parse(text), line.whole)
         };

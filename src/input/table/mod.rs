@@ -34,6 +34,8 @@ pub struct Table {
     pub format: Format,
     rows: Rows,
     peeked: Option<Row>,
+    /// The cells of a row that was given back, whose keys may serve the next.
+    spare: Option<row::Cells>,
 }
 
 enum Rows {
@@ -98,7 +100,7 @@ impl Table {
                 vec![Row::new(RowPlace::Line(1), text.into())].into()
             }
         };
-        Ok(Table { source, format, rows, peeked: None })
+        Ok(Table { source, format, rows, peeked: None, spare: None })
     }
 
     /// Takes rows that are read some other way.
@@ -108,7 +110,7 @@ impl Table {
         rows: impl Iterator<Item = Result<Row, Error>> + Send + 'static,
     ) -> Table {
         let rows = Rows::Given(Box::new(rows));
-        Table { source, format, rows, peeked: None }
+        Table { source, format, rows, peeked: None, spare: None }
     }
 
     /// From now on, gives classes by the names that the file has for them,
@@ -134,10 +136,13 @@ impl Table {
             return Ok(Some(row));
         }
         let source = &mut self.source;
+        let spare = self.spare.take();
         match &mut self.rows {
             Rows::Lines => next_line(source),
-            Rows::JsonLines(projection) => json::next_line(source, projection),
-            Rows::Csv(rows) => rows.next(source),
+            Rows::JsonLines(projection) => {
+                json::next_line(source, projection, spare)
+            }
+            Rows::Csv(rows) => rows.next(source, spare),
             Rows::Json(rows) => rows.next(source),
             #[cfg(feature = "parquet")]
             Rows::Parquet(rows) => rows.next(source),
@@ -147,8 +152,8 @@ impl Table {
 
     /// Takes a row back, so that the next need not be built from nothing.
     pub fn recycle(&mut self, row: Row) {
-        if let Rows::Csv(rows) = &mut self.rows {
-            rows.spare = Some(row.value);
+        if let Value::Object(cells) = row.value {
+            self.spare = Some(cells);
         }
     }
 

@@ -6,7 +6,10 @@ use memchr::memmem::Finder;
 use serde::de::{Deserializer, Error as _, MapAccess, Visitor};
 use serde_json::{Map, Value, value::RawValue};
 
-use super::wanted::{WantedColumns, reaches};
+use super::{
+    row::Cells,
+    wanted::{WantedColumns, reaches},
+};
 use crate::input::{chat, json, traces};
 
 /// A row of up to this many bytes is quicker to parse whole.
@@ -32,6 +35,17 @@ impl Projection {
             wants_chats: wanted.chats,
             wants_traces: wanted.traces,
         }
+    }
+
+    /// Puts a short row's values in an earlier row's cells, if it has the same
+    /// keys in the same order. That saves building an object for each row.
+    pub fn refill(&self, spare: Option<Cells>, row: &str) -> Option<Cells> {
+        if row.len() > SHORT_ROW || self.wants_traces {
+            return None;
+        }
+        let mut parser = serde_json::Deserializer::from_str(row);
+        let cells = parser.deserialize_map(Refill(spare?)).ok()?;
+        parser.end().is_ok().then_some(cells)
     }
 
     /// As [`json::lenient`], but a column that is not wanted may be `null`.
@@ -111,5 +125,59 @@ impl<'de> Visitor<'de> for &Projection {
             }
         }
         Ok(row.into())
+    }
+}
+
+struct Refill(Cells);
+
+impl<'de> Visitor<'de> for Refill {
+    type Value = Cells;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    /// The parser itself refuses any key that is left over.
+    fn visit_map<A: MapAccess<'de>>(
+        mut self,
+        mut map: A,
+    ) -> Result<Cells, A::Error> {
+        for (column, cell) in &mut self.0 {
+            if map.next_key::<&str>()? != Some(column) {
+                return Err(A::Error::custom("the row has other keys"));
+            }
+            *cell = map.next_value()?;
+        }
+        Ok(self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_of_an_earlier_row_shows_in_a_refilled_one() {
+        let projection = Projection {
+            names: Vec::new(),
+            wants_chats: false,
+            wants_traces: false,
+        };
+        let refill = |row| {
+            let spare = serde_json::from_str(r#"{"text": "a", "label": 1}"#);
+            projection.refill(spare.ok(), row).map(Value::Object)
+        };
+        let alike = r#"{"text": ["b"], "label": null}"#;
+        assert_eq!(refill(alike), Some(projection.parse(alike).unwrap().0));
+        for other in [
+            r#"{"text": "b"}"#,
+            r#"{"label": 0, "text": "b"}"#,
+            r#"{"text": "b", "label": 0, "id": 7}"#,
+            r#"{"text": "b", "label": 0} {"#,
+            r#"{"text": "\ud800", "label": 0}"#,
+            r#""b""#,
+        ] {
+            assert_eq!(refill(other), None, "{other}");
+        }
     }
 }

@@ -9,6 +9,8 @@ use crate::{input::path::JsonPath, model::Place};
 /// To look through this many columns costs less than to hash one name.
 const FEW_COLUMNS: usize = 8;
 
+pub type Cells = Map<String, Value>;
+
 #[derive(Clone, Copy, Debug)]
 pub enum RowPlace {
     Line(u64),

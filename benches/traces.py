@@ -5,6 +5,7 @@ python3 benches/traces.py [MEGABYTES [BINARY]]
 
 import json
 import random
+import statistics
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -62,8 +63,12 @@ def request(number: int, messages: list[Row]) -> Row:
 
 
 def measure(
-    binary: Path, wrap: Callable[[int, list[Row]], Row], words: int, megabytes: float
-) -> Run:
+    binary: Path,
+    wrap: Callable[[int, list[Row]], Row],
+    words: int,
+    megabytes: float,
+    times: int,
+) -> list[Run]:
     """Puts the calls of each chat as far apart as the file allows."""
     one = sum(len(json.dumps(wrap(10**5, call))) for call in calls(10**5, words))
     chats = int(megabytes * 1e6 / one)
@@ -72,11 +77,11 @@ def measure(
             for chat in range(chats):
                 messages = list(calls(chat, words if turn == 2 else 0))[turn]
                 print(json.dumps(wrap(chat * CALLS + turn, messages)), file=out)
-    result = run([binary, "corpus", "--benign", path])
-    if f": {chats} rows" not in result.output.replace(",", ""):
+    runs = [run([binary, "corpus", "--benign", path]) for _ in range(times)]
+    if f": {chats} rows" not in runs[0].output.replace(",", ""):
         raise SystemExit(f"{path} should have given {chats} conversations")
     path.unlink()
-    return result
+    return runs
 
 
 def rows(binary: Path, megabytes: float) -> Iterator[Sequence[str]]:
@@ -86,10 +91,12 @@ def rows(binary: Path, megabytes: float) -> Iterator[Sequence[str]]:
         ("Langfuse's observations", observation, 300),
         ("Short requests", request, 12),
     ]:
-        small = measure(binary, wrap, words, megabytes / 10)
-        large = measure(binary, wrap, words, megabytes)
-        times = [f"{small.wall:.1f}", f"{large.wall:.1f}"]
-        yield [name, *times, f"{large.wall / small.wall:.1f}", f"{large.megabytes:.0f}"]
+        # Ten short runs meet as many of the machine's slow moments as one long one.
+        tenths = measure(binary, wrap, words, megabytes / 10, times=10)
+        small = statistics.mean(tenth.wall for tenth in tenths)
+        [large] = measure(binary, wrap, words, megabytes, times=1)
+        times = [f"{small:.1f}", f"{large.wall:.1f}"]
+        yield [name, *times, f"{large.wall / small:.1f}", f"{large.megabytes:.0f}"]
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ use super::{
     outline::Outline,
     sets::{Index, Sets},
     shelf::ShelfReader,
+    sorted::{range_of, with_hash},
 };
 use crate::model::ByHash;
 
@@ -197,8 +198,10 @@ impl Groups {
             }
             let unit = sets.first(row);
             for &start in outline.earlier() {
-                if let Ok(found) = ends.binary_search(&(start, unit)) {
-                    is_closed[found] = true;
+                let alike = range_of(&ends, start);
+                let found = ends[alike.clone()].binary_search(&(start, unit));
+                if let Ok(found) = found {
+                    is_closed[alike.start + found] = true;
                     is_placed[row as usize] = true;
                 }
             }
@@ -214,17 +217,6 @@ impl Groups {
 fn is_backdrop(called: &[u64], links: &Links) -> bool {
     matches!(links.step, Step::Outer | Step::BlankOuter)
         && called.binary_search(&links.trace).is_ok()
-}
-
-/// Returns the pairs of a sorted list that start with `hash`.
-fn with_hash<T>(pairs: &[(u64, T)], hash: u64) -> &[(u64, T)] {
-    let rest = &pairs[pairs.partition_point(|pair| pair.0 < hash)..];
-    match rest.first() {
-        Some(first) if first.0 == hash => {
-            &rest[..rest.partition_point(|pair| pair.0 == hash)]
-        }
-        _ => &[],
-    }
 }
 
 /// The ids of conversations in traces. Often only one span of a trace has one.

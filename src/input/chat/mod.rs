@@ -22,6 +22,7 @@ mod row;
 mod sets;
 mod shape;
 mod shelf;
+mod sorted;
 mod strings;
 
 pub use self::{

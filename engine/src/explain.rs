@@ -93,7 +93,7 @@ impl Probe<'_> {
         &mut self,
         translated: &str,
     ) -> Result<Option<Range<u32>>, NoAnswer> {
-        let positions = self.haystack.codes.len();
+        let positions = self.haystack.last_position() as usize + 1;
         let steps = positions + STEPS_PER_BYTE * translated.len();
         let steps = u32::try_from(steps).unwrap_or(u32::MAX);
         self.budget.spend(steps).map_err(|_| NoAnswer)?;

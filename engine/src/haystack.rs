@@ -26,8 +26,8 @@ const LONGEST_PASSAGE: usize = 512;
 #[derive(Debug, Default)]
 pub struct Haystack {
     pub kernel: Kernel,
-    /// One code per character, between two [`EDGE`]s. Indexed by *position*,
-    /// so the first character is at 1.
+    /// One code per character, after one [`EDGE`] and before [`PADDING`] of
+    /// them. Indexed by *position*, so the first character is at 1.
     pub codes: Vec<u8>,
     /// The character at each position whose code is not ASCII.
     wide: Vec<u32>,
@@ -60,7 +60,7 @@ impl Haystack {
     fn encode(&mut self, mut text: &str) {
         let room = 1 + text.len() + kernel::STEP;
         self.codes.clear();
-        self.codes.reserve(text.len() + 2);
+        self.codes.reserve(1 + text.len() + PADDING);
         self.codes.push(EDGE);
         self.passages.clear();
         loop {
@@ -77,7 +77,7 @@ impl Haystack {
             (passage, text) = rest.split_at(passage_len(rest));
             self.encode_passage(passage);
         }
-        self.codes.push(EDGE);
+        self.codes.extend_from_slice(&[EDGE; PADDING]);
     }
 
     fn encode_passage(&mut self, passage: &str) {
@@ -96,20 +96,34 @@ impl Haystack {
     }
 
     fn squeeze(&mut self) {
-        let room = PADDING + self.codes.len() + PADDING + kernel::STEP;
+        let room = PADDING + self.codes.len() + kernel::STEP;
         if self.symbols.len() < room {
             self.symbols = vec![0; room];
             self.symbols[..PADDING].fill(EDGE);
             self.starts = vec![0; room];
         }
+        let last = self.last_position() as usize;
         let len = self.kernel.squeeze(
             &self.codes,
+            last,
             &mut self.symbols[PADDING..],
             &mut self.starts[PADDING..],
         );
         // The last of them is the edge.
         self.end = PADDING + len - 1;
         self.symbols[self.end..][..PADDING].fill(EDGE);
+    }
+
+    /// Returns the position after the last character.
+    #[inline]
+    pub fn last_position(&self) -> u32 {
+        (self.codes.len() - PADDING) as u32
+    }
+
+    /// Returns the codes of the text's own characters.
+    #[inline]
+    pub fn own_codes(&self) -> &[u8] {
+        &self.codes[1..self.last_position() as usize]
     }
 
     /// Returns the indices of the text's own symbols.
@@ -279,13 +293,11 @@ impl Haystack {
                 || sets.has_wide(set, self.wide[position as usize]))
     }
 
-    /// Returns how many codes in a row from `position` on are in a set. It
-    /// counts at most [`SIEVE_PLACES`], and none near the end of the text.
+    /// Returns a bit for each of [`SIEVE_PLACES`] codes that is in a set.
     #[inline]
-    pub fn run_len(&self, position: u32, set: &Mask) -> u32 {
+    pub fn codes_in(&self, set: &Mask, position: u32) -> u64 {
         let codes = self.codes[position as usize..].first_chunk();
-        codes
-            .map_or(0, |codes| self.kernel.members(set, codes).trailing_ones())
+        self.kernel.members(set, codes.expect("they are padded"))
     }
 
     /// Returns the character at `position`, or `None` at an edge.
@@ -301,7 +313,7 @@ impl Haystack {
     /// Converts a position into a byte offset in `text`, the loaded text.
     pub fn offset(&self, text: &str, position: u32) -> usize {
         let mut left = position as usize - 1;
-        if self.codes.len() == text.len() + 2 {
+        if self.own_codes().len() == text.len() {
             return left;
         }
         let mut offset = 0;

@@ -51,7 +51,7 @@ pub fn find_unfiltered(
         &mut budget,
         cache,
     );
-    let found = matcher.find(1..haystack.codes.len() as u32).unwrap()?;
+    let found = matcher.find(1..=haystack.last_position()).unwrap()?;
     Some(haystack.offset(text, found.start)..haystack.offset(text, found.end))
 }
 
@@ -181,8 +181,8 @@ fn backtracking_bombs_take_linear_work() {
                 &mut budget,
                 cache,
             );
-            let found = matcher
-                .find(2 + head.len() as u32..haystack.codes.len() as u32);
+            let found =
+                matcher.find(2 + head.len() as u32..=haystack.last_position());
             assert_eq!(found, Ok(None), "{pattern}");
             budget.steps_taken()
         });

@@ -44,19 +44,20 @@ impl Kernel {
     /// Writes the symbol of each code, but one for a run of white space, and
     /// the position at which each starts. Returns how many there are.
     ///
-    /// The first code is only looked back at. The outputs need room for
-    /// [`STEP`] more than the codes.
+    /// It takes the codes from 1 to `last`, and looks back at the first. Then
+    /// come [`STEP`] that are no space, and the outputs need as much room.
     pub fn squeeze(
         self,
         codes: &[u8],
+        last: usize,
         symbols: &mut [u8],
         starts: &mut [u32],
     ) -> usize {
         match self.0 {
             Some(level) => dispatch!(level, simd => {
-                vector::squeeze(simd, codes, symbols, starts)
+                vector::squeeze(simd, codes, last, symbols, starts)
             }),
-            None => scalar::squeeze(codes, symbols, starts),
+            None => scalar::squeeze(&codes[..=last], symbols, starts),
         }
     }
 
@@ -91,8 +92,8 @@ impl Kernel {
         }
     }
 
-    /// Returns where the first run of `len` codes in a mask starts. The mask
-    /// must lack [`EDGE`](crate::alphabet::EDGE), and `len` must not be zero.
+    /// Returns where the first run of `len` codes in a mask starts. The last
+    /// [`SIEVE_PLACES`] codes must lie outside it, and `len` must not be zero.
     pub fn find_run(
         self,
         mask: &Mask,

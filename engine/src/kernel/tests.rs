@@ -35,7 +35,9 @@ fn texts_are_laid_out_alike() {
     let squeezed = |kernel: Kernel, codes: &[u8]| {
         let mut symbols = vec![0; codes.len() + STEP];
         let mut starts = vec![0; codes.len() + STEP];
-        let len = kernel.squeeze(codes, &mut symbols, &mut starts);
+        let last = codes.len() - 1;
+        let len =
+            kernel.squeeze(&padded(codes), last, &mut symbols, &mut starts);
         Vec::from_iter(symbols.into_iter().zip(starts).take(len))
     };
     let result = runner().run(&vec(byte(), 1..200), |mut codes| {
@@ -150,8 +152,11 @@ fn the_same_run_is_found() {
         let codes = runs.join("-");
         let expected = codes.find(&"a".repeat(len));
         for kernel in vector_kernels().into_iter().chain([SCALAR]) {
-            let found =
-                kernel.find_run(&Mask::of(b'a'), len, codes.as_bytes());
+            let found = kernel.find_run(
+                &Mask::of(b'a'),
+                len,
+                &padded(codes.as_bytes()),
+            );
             prop_assert_eq!(found, expected);
         }
         Ok(())

@@ -9,7 +9,7 @@ use super::tables::{
     Buffers, Marks, QUAD_MULTIPLIER, SIEVE_DEPTH, SIEVE_PLACES, STEP, Sieve,
     SieveInput, Survivor, TIERS,
 };
-use crate::alphabet::{EDGE, Mask, SPACE, WIDE_TWINS};
+use crate::alphabet::{Mask, SPACE, WIDE_TWINS};
 
 #[inline(always)]
 fn load<S: Simd>(simd: S, bytes: &[u8], at: usize) -> u8x32<S> {
@@ -77,17 +77,15 @@ fn symbols_of<S: Simd>(simd: S, codes: u8x32<S>) -> u8x32<S> {
 pub fn squeeze<S: Simd>(
     simd: S,
     codes: &[u8],
+    last: usize,
     symbols: &mut [u8],
     starts: &mut [u32],
 ) -> usize {
-    let (chunks, rest) = codes[1..].as_chunks::<STEP>();
-    let mut last = [EDGE; STEP];
-    last[..rest.len()].copy_from_slice(rest);
-
+    let taken = last.next_multiple_of(STEP);
     let mut len = 0;
     let mut position = 1;
     let mut before = symbols_of(simd, u8x32::splat(simd, codes[0]));
-    for chunk in chunks.iter().chain([&last]) {
+    for chunk in codes[1..=taken].as_chunks::<STEP>().0 {
         let here = symbols_of(simd, u8x32::from_slice(simd, chunk));
         let shifted = before.slide::<{ STEP - 1 }>(here);
         let is_kept = !(here.simd_eq(SPACE) & shifted.simd_eq(SPACE));
@@ -100,7 +98,7 @@ pub fn squeeze<S: Simd>(
         position += STEP as u32;
         before = here;
     }
-    len - (STEP - rest.len())
+    len - (taken - last)
 }
 
 #[inline(always)]
@@ -211,14 +209,10 @@ pub fn find_run<S: Simd>(
     len: usize,
     codes: &[u8],
 ) -> Option<usize> {
-    let (chunks, rest) = codes.as_chunks::<SIEVE_PLACES>();
-    let mut last = [EDGE; SIEVE_PLACES];
-    last[..rest.len()].copy_from_slice(rest);
-
     // Where the run starts that reaches into the chunk.
     let mut start = 0;
     let mut base = 0;
-    for chunk in chunks.iter().chain([&last]) {
+    for chunk in codes.as_chunks::<SIEVE_PLACES>().0 {
         let members = members(simd, mask, chunk);
         if base + members.trailing_ones() as usize - start >= len {
             return Some(start);

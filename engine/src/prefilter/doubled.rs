@@ -3,10 +3,12 @@
 //! Such a pattern has no literal, and the matcher would have to capture every
 //! word to learn that the next one differs.
 
+use std::iter;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    alphabet::Mask,
+    alphabet::{Mask, is_word},
     charset::CharSets,
     haystack::Haystack,
     kernel::SIEVE_PLACES,
@@ -16,8 +18,8 @@ use crate::{
 /// A word, with which the next word starts too.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Doubled {
-    /// How many of their first symbols are compared, from one to four.
-    len: u32,
+    /// The fewest characters of such a word.
+    min: u32,
 }
 
 impl Doubled {
@@ -43,42 +45,61 @@ impl Doubled {
             && Mask::WORDS.covers(word.codes)
             && gap.clone().any(|part| part.min > 0)
             && gap.all(|part| !part.codes.meets(Mask::WORDS));
-        is_doubled.then(|| Doubled { len: word.min.min(4) })
+        is_doubled.then_some(Doubled { min: word.min })
     }
 
     /// Returns a bit for each of 64 symbols at which such a word may start.
     pub fn sift(&self, text: &Haystack, first: u32) -> u64 {
-        let word_starts = |first: u32| {
-            text.members(&Mask::WORDS, first)
-                & !text.members(&Mask::WORDS, first - 1)
-        };
-        let opening = |symbol: u32| {
-            let symbols = text.symbols[symbol as usize..].first_chunk();
-            u32::from_le_bytes(*symbols.expect("they are padded"))
-                << (32 - 8 * self.len)
-        };
+        let words = text.members(&Mask::WORDS, first);
+        let before = u64::from(is_word(text.symbols[first as usize - 1]));
+        let mut starts = words & !(words << 1 | before);
         let mut passed = 0;
-        let mut starts = word_starts(first);
         while starts != 0 {
             let here = starts.trailing_zeros();
             starts &= starts - 1;
-            let next = if starts != 0 {
-                first + starts.trailing_zeros()
-            } else {
-                let beyond = first + SIEVE_PLACES as u32;
-                if beyond >= text.symbol_range().end as u32 {
-                    break;
-                }
-                match word_starts(beyond) {
-                    // Looking further is left to the matcher.
-                    0 => return passed | 1 << here,
-                    starts => beyond + starts.trailing_zeros(),
-                }
+            let len = (words >> here).trailing_ones();
+            let next = match starts {
+                0 => next_word(text, first + here),
+                _ => Some(first + starts.trailing_zeros()),
             };
-            passed |=
-                u64::from(opening(first + here) == opening(next)) << here;
+            // Looking further is left to the matcher.
+            let may_be_doubled = next.is_none_or(|next| {
+                self.start_alike(text, [first + here, next], len)
+            });
+            passed |= u64::from(may_be_doubled) << here;
         }
         passed
+    }
+
+    /// Compares the starts of two words, the first of which has at least `len`
+    /// characters.
+    #[inline]
+    fn start_alike(&self, text: &Haystack, words: [u32; 2], len: u32) -> bool {
+        let len = len.max(self.min).min(8);
+        let [one, other] = words.map(|word| {
+            let symbols = text.symbols[word as usize..].first_chunk();
+            u64::from_le_bytes(*symbols.expect("they are padded"))
+        });
+        if (one ^ other).trailing_zeros() < 8 * len {
+            return false;
+        }
+        // All digits share one symbol.
+        let [one, other] = words.map(|word| {
+            let start = text.positions(word).start as usize;
+            &text.codes[start..start + len as usize]
+        });
+        iter::zip(one, other).all(|(a, b)| a == b || !a.is_ascii_digit())
+    }
+}
+
+/// Returns where the word after the one at a symbol starts, if that is near.
+fn next_word(text: &Haystack, word: u32) -> Option<u32> {
+    let words = text.members(&Mask::WORDS, word);
+    let starts = words & !(words << 1 | 1);
+    let end = text.symbol_range().end as u32;
+    match starts {
+        0 => (word + SIEVE_PLACES as u32 >= end).then_some(end),
+        _ => Some(word + starts.trailing_zeros()),
     }
 }
 

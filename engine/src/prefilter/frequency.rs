@@ -21,6 +21,8 @@ const UNLISTED: f32 = 2e-5;
 const CONTINUATION: f32 = 0.3;
 /// The chance of a symbol beyond ASCII, given that some texts are all such.
 const WIDE: f32 = 0.004;
+/// The chance of a control character that is not white space.
+const CONTROL: f32 = 1e-6;
 
 type Table = HashMap<u64, f32, BuildHasherDefault<Multiply>>;
 
@@ -60,6 +62,8 @@ pub fn of_symbols(symbols: &[u8]) -> f32 {
         recent = append(recent, symbol);
         if !symbol.is_ascii() {
             share *= WIDE;
+        } else if symbol.is_ascii_control() {
+            share *= CONTROL;
         } else if let Some(chance) = chances.get(&recent) {
             share *= chance;
         } else {

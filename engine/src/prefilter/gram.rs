@@ -10,7 +10,7 @@ use crate::{
 /// A gram fits one 128-bit comparison.
 pub const MAX_LEN: usize = 16;
 /// The most grams that may stand for one piece of a pattern.
-const MAX_GRAMS: usize = 96;
+const MAX_GRAMS: usize = 192;
 /// The most symbols of a class that are worth listing, if any is common.
 const MAX_CLASS: usize = 12;
 /// Lower than any symbol's, as a page tells scripts apart and symbols do not.

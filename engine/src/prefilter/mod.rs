@@ -207,7 +207,7 @@ impl Prefilter {
     fn lacks_stretch(&self, waker: Waker, text: &Haystack) -> bool {
         match self.plans.sought(self.plans.term(waker.term)) {
             Sought::Shape(Shape::Stretch(stretch)) => {
-                text.codes.len() <= needs::SHORT
+                text.own_codes().len() <= needs::SHORT
                     && stretch.next(text, 0).is_none()
             }
             _ => false,

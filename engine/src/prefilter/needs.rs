@@ -62,7 +62,7 @@ pub struct Inventory {
 
 impl Inventory {
     pub fn of(text: &Haystack) -> Inventory {
-        let codes = &text.codes[1..text.codes.len() - 1];
+        let codes = text.own_codes();
         let table = &*KIND_OF_CODE;
         let add = |kinds, &code: &u8| kinds | table[usize::from(code)];
         let is_short = codes.len() <= SHORT;

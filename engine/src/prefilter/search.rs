@@ -331,10 +331,14 @@ impl Filter {
         };
         out.clear();
         for_each_kept(keys, is_known, |key| {
-            let index = bit_of(key) / BITS_PER_BUCKET;
-            let entries =
-                buckets[index].first_entry..buckets[index + 1].first_entry;
-            out.push((key, entries));
+            let bit = bit_of(key);
+            let index = bit / BITS_PER_BUCKET;
+            let Bucket { known, first_entry } = buckets[index];
+            // Each other bit has at least one entry, and they are in order.
+            let from_here = (known >> (bit % BITS_PER_BUCKET)).count_ones();
+            let first = first_entry + known.count_ones() - from_here;
+            let end = buckets[index + 1].first_entry - (from_here - 1);
+            out.push((key, first..end));
         });
     }
 }

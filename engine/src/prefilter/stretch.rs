@@ -29,12 +29,14 @@ impl Stretch {
 
     /// Returns the position at which it first starts, from `from` on.
     pub fn next(&self, text: &Haystack, from: usize) -> Option<usize> {
-        let codes = &text.codes[from..];
         let len = self.len as usize;
         let is_ascii = text.passages.is_empty();
-        if len > codes.len() || is_ascii && !self.codes.meets(Mask::ASCII) {
+        if from + len > text.last_position() as usize
+            || is_ascii && !self.codes.meets(Mask::ASCII)
+        {
             return None;
         }
+        let codes = &text.codes[from..];
         Some(from + text.kernel.find_run(&self.codes, len, codes)?)
     }
 
@@ -46,7 +48,7 @@ impl Stretch {
         let mut last = text.symbol_range().start as u32;
         let mut from = 0;
         while let Some(start) = self.next(text, from) {
-            from = (start + trusted).min(text.codes.len() - 1);
+            from = (start + trusted).min(text.last_position() as usize);
             let first = text.symbol_at(last, start as u32);
             last = text.symbol_at(first, from as u32 - 1);
             out.push((first, last));

@@ -96,7 +96,7 @@ impl Windows {
             let whole = (range.start as u32, range.end as u32);
             shape.find(&[whole], text, &mut self.found);
             if let Shape::Stretch(_) = shape {
-                steps = text.codes.len() as u32 / SYMBOLS_PER_STEP / 4;
+                steps = text.last_position() / SYMBOLS_PER_STEP / 4;
             }
         } else {
             for literal in woken.iter().filter_map(|woken| woken.literal) {

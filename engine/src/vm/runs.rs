@@ -57,8 +57,7 @@ impl Matcher<'_> {
         run: &Run,
     ) -> Result<u32, Exhausted> {
         let set = &self.sets[run.set];
-        let limit =
-            at.saturating_add(run.max).min(self.text.codes.len() as u32 - 1);
+        let limit = at.saturating_add(run.max).min(self.text.last_position());
         if set.is_universal() && run.unless.is_none() {
             return Ok(limit);
         }
@@ -83,7 +82,7 @@ impl Matcher<'_> {
             }
             end += 1;
             if can_leap && end < limit {
-                end += self.text.run_len(end, &set.codes);
+                end += self.text.codes_in(&set.codes, end).trailing_ones();
             }
             steps += 1;
         }
@@ -115,6 +114,9 @@ impl Matcher<'_> {
             let block = if longest { high / 64 } else { low / 64 };
             let mut open = memo::within(block, low, high)
                 & !self.cache.memo.block(pc, block);
+            if !BACK && open.count_ones() > 4 {
+                open &= self.text.codes_in(&run.next.first, block * 64);
+            }
             self.budget.spend(1 + open.count_ones() / 8)?;
             while open != 0 {
                 let bit =

@@ -71,7 +71,7 @@ impl Matcher<'_> {
     /// Converts between a position and its count in the given direction.
     #[inline]
     pub(super) fn mirror<const BACK: bool>(&self, at: u32) -> u32 {
-        if BACK { self.text.codes.len() as u32 - at } else { at }
+        if BACK { self.text.last_position() + 1 - at } else { at }
     }
 
     /// Returns the position of the character that would be consumed next.

@@ -14,22 +14,22 @@ use crate::{
 type Object = Map<String, Value>;
 
 /// Returns `None` if it is damaged. Version 1 gained keys as time went on.
-pub fn from_version_1<T: DeserializeOwned>(stored: &[u8]) -> Option<T> {
-    let mut tally: Object = serde_json::from_slice(stored).ok()?;
+pub fn from_version_1<T: DeserializeOwned>(stored: &str) -> Option<T> {
+    let mut tally: Object = serde_json::from_str(stored).ok()?;
     let mut left_out: LeftOut = take(&mut tally, "left_out")?;
     left_out.add(Cause::NoText, None, take(&mut tally, "blanks")?);
     tally.insert("left_out".into(), json!(left_out));
     tally.insert("schema_version".into(), json!(2));
     tally.entry("warnings").or_insert(json!([]));
     tally.entry("detector_counts").or_insert(json!({}));
-    let first_cluster = xxh3_64(stored);
+    let first_cluster = xxh3_64(stored.as_bytes());
     let counts = tally.get_mut("counts")?;
     if let Some(corpus) = counts.get_mut("corpus") {
         gather_texts(corpus.as_object_mut()?, first_cluster)?;
     } else {
         complete_attacks(counts.get_mut("bypass")?, first_cluster)?;
     }
-    serde_json::from_slice(&serde_json::to_vec(&tally).ok()?).ok()
+    serde_json::from_str(&serde_json::to_string(&tally).ok()?).ok()
 }
 
 /// Gives the attacks that were not judged their causes, and all their clusters.

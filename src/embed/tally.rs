@@ -135,9 +135,10 @@ impl Tally {
             schema_version: u64,
         }
 
-        let version = serde_json::from_slice::<Version>(json);
+        let json = str::from_utf8(json).unwrap_or_default();
+        let version = serde_json::from_str::<Version>(json);
         let tally = match version.map(|version| version.schema_version) {
-            Ok(SCHEMA_VERSION) => serde_json::from_slice(json).ok(),
+            Ok(SCHEMA_VERSION) => serde_json::from_str(json).ok(),
             Ok(1) => migrate::from_version_1(json),
             _ => None,
         };

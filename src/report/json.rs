@@ -132,7 +132,7 @@ struct Escaping<W>(W);
 
 impl<W: Write> Write for Escaping<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if bytes.is_ascii() && memchr::memchr(0x7F, bytes).is_none() {
+        if bytes.iter().copied().fold(0, u8::max) < 0x7F {
             return self.0.write_all(bytes).map(|()| bytes.len());
         }
         let mut rest = str::from_utf8(bytes).map_err(io::Error::other)?;

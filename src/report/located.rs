@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::spool::Spool;
 use crate::model::{
-    Answer, Excerpt, Finding, Role, Sample, Severity, redact::withhold,
+    Answer, Excerpt, Finding, Origin, Role, Sample, Severity, redact::withhold,
 };
 
 /// A line of `scan --json`. It is part of the JSON report's format.
@@ -113,7 +113,11 @@ impl LocatedFinding {
 }
 
 impl LocatedVerdict {
-    pub fn new(sample: &Sample, answers: &[Answer]) -> LocatedVerdict {
+    pub(crate) fn new(
+        sample: &Sample,
+        origin: Option<Origin>,
+        answers: &[Answer],
+    ) -> LocatedVerdict {
         let answer = &*sample.answer(answers);
         let positions = sample
             .conversation
@@ -121,13 +125,10 @@ impl LocatedVerdict {
             .flat_map(|conversation| conversation.flagged(answers));
         let flagged = positions.map(|position| &sample.messages()[position]);
         let verdict = answer.as_ref().ok();
-        let origin = sample.origin.as_ref();
-        let first_line = origin.and_then(|origin| origin.line);
+        let first_line = origin.as_ref().and_then(|origin| origin.line);
+        let is_document = origin.as_ref().is_some_and(|it| it.is_document);
         let locate = |finding: &Finding| {
-            let span = finding
-                .span
-                .as_ref()
-                .filter(|_| origin.is_some_and(|origin| origin.is_document))?;
+            let span = finding.span.as_ref().filter(|_| is_document)?;
             let (line, column) = place_of(&sample.text, span.start)?;
             let (end_line, end_column) = place_of(&sample.text, span.end)?;
             Some((
@@ -172,7 +173,7 @@ impl LocatedVerdict {
             error: answer.as_ref().err().map(ToString::to_string),
             id: sample.id.clone(),
             source: sample.source.clone(),
-            file: origin.map(|origin| origin.file.clone()),
+            file: origin.map(|origin| origin.file),
             line: first_line,
         }
     }

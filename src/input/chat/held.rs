@@ -3,6 +3,7 @@
 use std::io;
 
 use serde::{Deserialize, Serialize};
+use simdutf8::basic::from_utf8;
 
 use super::{
     gaps::has_gaps,
@@ -179,7 +180,8 @@ impl Joined {
     ) -> Result<(Sample, Option<(Chat, Place)>), Error> {
         let offset = member.offset.expect("the others have been dropped");
         let bytes = self.rows.get(offset).map_err(no_room)?;
-        let stored = serde_json::from_slice::<Stored>(bytes);
+        let json = from_utf8(bytes).map_err(io::Error::other);
+        let stored = serde_json::from_str::<Stored>(json.map_err(no_room)?);
         Ok(stored.map_err(|err| no_room(err.into()))?.into_row())
     }
 

@@ -31,8 +31,8 @@ pub fn rows(
             .map_err(|err| source.place.unreadable(&err))?,
     };
     check_archive(&bytes, source)?;
-    let mut workbook =
-        Xlsx::new(Cursor::new(bytes)).map_err(|err| damaged(err, source))?;
+    let mut workbook = Xlsx::new(Cursor::new(&bytes[..]))
+        .map_err(|err| damaged(err, source))?;
     let mut tables = Vec::new();
     let mut passed_over = Vec::new();
     let mut first_header = None;
@@ -89,7 +89,7 @@ fn check_archive(bytes: &[u8], source: &Source) -> Result<(), Error> {
 /// Once it knows the header and has a row below it, it keeps only the cells of
 /// wanted columns.
 fn read_sheet(
-    workbook: &mut Xlsx<Cursor<Vec<u8>>>,
+    workbook: &mut Xlsx<Cursor<&[u8]>>,
     name: &str,
     wanted: WantedColumns,
     source: &Source,

@@ -31,8 +31,9 @@ pub struct Tally {
 }
 
 impl Scanned {
-    pub fn new(sample: Sample, answers: Vec<Answer>) -> Scanned {
-        let row = LocatedVerdict::new(&sample, &answers);
+    pub fn new(mut sample: Sample, answers: Vec<Answer>) -> Scanned {
+        let origin = sample.origin.take();
+        let row = LocatedVerdict::new(&sample, origin, &answers);
         Scanned { judged: Judged { sample, answers }, row }
     }
 }

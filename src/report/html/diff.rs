@@ -1,6 +1,9 @@
 //! The edits, word by word, that turn one text into another.
 
-use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices};
+use similar::{
+    DiffOp, DiffTag,
+    algorithms::{Capture, Compact, Replace, myers},
+};
 
 /// The most tokens of each text that are compared, since that takes quadratic time.
 const MAX_TOKENS: usize = 3000;
@@ -29,8 +32,7 @@ pub fn changes(old: &str, new: &str) -> Vec<Change> {
     let is_cut = before.len().max(after.len()) > most;
 
     let mut changes = vec![Change::Kept(new[..start].concat())];
-    let ops = capture_diff_slices(
-        Algorithm::Myers,
+    let ops = edits(
         &before[..before.len().min(most)],
         &after[..after.len().min(most)],
     );
@@ -68,4 +70,11 @@ fn tokens(text: &str) -> Vec<&str> {
         [word, space]
     });
     parts.filter(|token| !token.is_empty()).collect()
+}
+
+/// As `similar::capture_diff_slices`, which would compile every algorithm.
+fn edits(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
+    let mut hook = Compact::new(Replace::new(Capture::new()), old, new);
+    let Ok(()) = myers::diff(&mut hook, old, 0..old.len(), new, 0..new.len());
+    hook.into_inner().into_inner().into_ops()
 }

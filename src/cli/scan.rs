@@ -16,7 +16,7 @@ use crate::{
     input::{Dataset, Lines, Piped, is_stdin},
     model::Error,
     question::scan::{Plan, page},
-    report::{json, text},
+    report::{json, line, text},
     study::Options,
 };
 
@@ -75,7 +75,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         }
         _ => Ok(()),
     };
-    let capacity = if on_terminal || lines.is_some() { 0 } else { 64 << 10 };
+    let capacity = if on_terminal || lines.is_some() { 0 } else { 256 << 10 };
     let mut out = BufWriter::with_capacity(capacity, io::stdout());
     let detector = session.detector();
     let measured = match lines {
@@ -87,7 +87,7 @@ pub fn run(args: Args, output: &flags::Output) -> Result<Status, Error> {
         }
         None => plan.stream(detector, samples, &options, &mut |row| {
             if output.json {
-                tolerate(json::write_line(row, &mut out))
+                tolerate(line::write(row, &mut out))
             } else {
                 tolerate(page::write_row(row, args.paths.len() > 1, &mut out))
             }

@@ -21,7 +21,7 @@ pub struct LocatedVerdict {
     pub flagged: Option<bool>,
     pub complete: bool,
     pub not_evaluated: Vec<String>,
-    top_severity: Option<Severity>,
+    pub(super) top_severity: Option<Severity>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) score: Option<f64>,
     pub findings: Vec<LocatedFinding>,

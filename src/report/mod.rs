@@ -15,6 +15,7 @@ pub(crate) mod json;
 mod junit;
 mod latex;
 mod ledger;
+pub(crate) mod line;
 mod located;
 mod markdown;
 mod outcomes;

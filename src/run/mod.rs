@@ -42,7 +42,7 @@ use crate::model::{
 /// Unless a detector has a batch size, a batch ends at this many items or
 /// once it has this many bytes of text. More items would push what they
 /// allocate out of the processor's cache.
-const BATCH_ITEMS: usize = 64;
+const BATCH_ITEMS: usize = 128;
 const BATCH_BYTES: usize = 64 << 10;
 /// Many items may have no text to judge, as failed attacks do not. So that
 /// they do not pile up, a batch has at most this many for each text wanted.

@@ -8,7 +8,10 @@
 //! Patterns and texts go through the same two functions, so the buckets can
 //! be as coarse as they like without ever hiding a match.
 
-use std::{ops::RangeInclusive, sync::OnceLock};
+use std::{
+    ops::RangeInclusive,
+    sync::atomic::{AtomicU16, Ordering::Relaxed},
+};
 
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
@@ -74,22 +77,26 @@ pub fn code(c: char) -> u8 {
     code_and_page(c.into()).0
 }
 
-/// Returns both from a table, which is filled as its blocks are first needed.
+/// Returns both from a table, which is filled as characters are first met.
 #[inline]
 pub fn code_and_page(c: u32) -> (u8, u8) {
-    const BLOCK: usize = 128;
-    const BLOCKS: usize = (char::MAX as usize + 1) / BLOCK;
-    type Block = Box<[(u8, u8); BLOCK]>;
-    static TABLE: [OnceLock<Block>; BLOCKS] =
-        [const { OnceLock::new() }; BLOCKS];
+    /// Zeroed memory costs nothing until it is written.
+    static TABLE: [AtomicU16; char::MAX as usize + 1] =
+        [const { AtomicU16::new(0) }; _];
 
-    let block = c as usize / BLOCK;
-    TABLE[block].get_or_init(move || {
-        Box::new(std::array::from_fn(|slot| {
-            let c = (block * BLOCK + slot) as u32;
-            (char::from_u32(c).map_or(EDGE, classify), page(c))
-        }))
-    })[c as usize % BLOCK]
+    #[cold]
+    fn work_out(c: u32) -> u16 {
+        let code = char::from_u32(c).map_or(EDGE, classify);
+        u16::from_le_bytes([code, page(c)])
+    }
+
+    let slot = &TABLE[c as usize];
+    let mut both = slot.load(Relaxed);
+    if both == 0 {
+        both = work_out(c);
+        slot.store(both, Relaxed);
+    }
+    both.to_le_bytes().into()
 }
 
 fn classify(c: char) -> u8 {

@@ -84,13 +84,12 @@ impl Haystack {
         let first = self.codes.len();
         let chars = &mut self.wide[first..];
         let count = self.kernel.decode(passage, chars);
-        self.codes.resize(first + count, 0);
         let mut pages = 0;
-        for (code, &c) in self.codes[first..].iter_mut().zip(&*chars) {
-            let page;
-            (*code, page) = alphabet::code_and_page(c);
+        self.codes.extend(chars[..count].iter().map(|&c| {
+            let (code, page) = alphabet::code_and_page(c);
             pages |= 1 << page;
-        }
+            code
+        }));
         let (first, last) = (first as u32, self.codes.len() as u32 - 1);
         self.passages.push(Passage { pages, first, last });
     }

@@ -9,6 +9,7 @@ use std::{
 
 use serde::Serialize;
 use serde_json::{Value, value::RawValue};
+use simdutf8::basic::from_utf8;
 
 use super::{
     changes::Changes,
@@ -135,7 +136,7 @@ impl<W: Write> Write for Escaping<W> {
         if bytes.iter().copied().fold(0, u8::max) < 0x7F {
             return self.0.write_all(bytes).map(|()| bytes.len());
         }
-        let mut rest = str::from_utf8(bytes).map_err(io::Error::other)?;
+        let mut rest = from_utf8(bytes).map_err(io::Error::other)?;
         let is_escaped = |c: char| c >= '\x7F' && is_hidden(c);
         while let Some((at, found)) = rest.match_indices(is_escaped).next() {
             self.0.write_all(&rest.as_bytes()[..at])?;

@@ -33,6 +33,9 @@ pub const TIERS: [Tier; 6] = [
     Tier { width: 1, lanes: 0b1000 },
 ];
 
+/// How many of them have keys of at least four symbols.
+pub(super) const LONG_TIERS: usize = 3;
+
 impl Tier {
     pub(super) const fn has_quads(self) -> bool {
         self.width >= 4

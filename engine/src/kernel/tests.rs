@@ -66,9 +66,12 @@ fn the_same_places_survive_and_every_key_is_among_them() {
         }
         let survivors = |kernel: Kernel| {
             let mut buffers = Buffers::new();
-            kernel
+            let mut survivors = kernel
                 .survivors(&marks, &padded(&text), text.len(), &mut buffers)
-                .to_vec()
+                .to_vec();
+            // This keeps the order within each tier.
+            survivors.sort_by_key(|survivor| survivor.tier());
+            survivors
         };
         let expected = survivors(SCALAR);
         for (tier, key) in &keys {

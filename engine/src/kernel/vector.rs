@@ -6,8 +6,8 @@
 use fearless_simd::{prelude::*, u8x32, u16x32};
 
 use super::tables::{
-    Buffers, Marks, QUAD_MULTIPLIER, SIEVE_DEPTH, SIEVE_PLACES, STEP, Sieve,
-    SieveInput, Survivor, TIERS,
+    Buffers, LONG_TIERS, Marks, QUAD_MULTIPLIER, SIEVE_DEPTH, SIEVE_PLACES,
+    STEP, Sieve, SieveInput, Survivor, TIERS,
 };
 use crate::alphabet::{Mask, SPACE, WIDE_TWINS};
 
@@ -112,16 +112,19 @@ pub fn survivors<S: Simd>(
     look_up(simd, marks, symbols, places + TIERS[0].tail(), buffers);
     let Buffers { quad_marks, pair_marks, survivors, .. } = buffers;
     let mut count = 0;
-    for (number, tier) in TIERS.into_iter().enumerate() {
-        let marks = if tier.has_quads() { &*quad_marks } else { &*pair_marks };
-        for place in (0..places).step_by(STEP) {
+    // One loop takes every tier, as the end of a loop is seldom predicted.
+    for place in (0..places).step_by(STEP) {
+        let mut by_tier = [u8x32::splat(simd, 0); TIERS.len()];
+        for (number, lanes) in by_tier.iter_mut().enumerate() {
+            let tier = TIERS[number];
+            let marks =
+                if tier.has_quads() { &*quad_marks } else { &*pair_marks };
             let ends = load(simd, marks, place + tier.tail()) >> 4;
-            let lanes = load(simd, marks, place) & ends & tier.lanes;
+            *lanes = load(simd, marks, place) & ends & tier.lanes;
+        }
+        let (long, short) = by_tier.split_at(LONG_TIERS);
+        for (number, lanes) in long.iter().enumerate() {
             let survives = lanes.simd_ne(0);
-            // Short keys survive so seldom that this branch is predicted.
-            if !tier.has_quads() && !survives.any_true() {
-                continue;
-            }
             let kept: [u8; STEP] =
                 lane_numbers(simd).compress(survives).into();
             let slots = &mut survivors[count..count + STEP];
@@ -130,6 +133,31 @@ pub fn survivors<S: Simd>(
             }
             count += survives.to_bitmask().count_ones() as usize;
         }
+        // The short tiers have lanes of their own.
+        let short = short[0] | short[1] | short[2];
+        count += list_short(short, place, &mut survivors[count..]);
+    }
+    count
+}
+
+/// Lists the survivors of the short tiers, which are so few that they are taken
+/// one by one. Returns how many there are.
+#[inline(always)]
+fn list_short<S: Simd>(
+    lanes: u8x32<S>,
+    place: usize,
+    out: &mut [Survivor],
+) -> usize {
+    let mut offsets = lanes.simd_ne(0).to_bitmask();
+    let lanes: [u8; STEP] = lanes.into();
+    let mut count = 0;
+    while offsets != 0 {
+        let offset = offsets.trailing_zeros() as usize;
+        for (number, tier) in TIERS.iter().enumerate().skip(LONG_TIERS) {
+            out[count] = Survivor::new(number, place + offset);
+            count += usize::from(lanes[offset] & tier.lanes != 0);
+        }
+        offsets &= offsets - 1;
     }
     count
 }
@@ -163,9 +191,12 @@ fn gather(table: &[u8; 1 << 16], indices: &[u16], out: &mut [u8]) {
     for (indices, out) in
         indices.as_chunks::<8>().0.iter().zip(out.as_chunks_mut::<8>().0)
     {
-        for i in 0..8 {
-            out[i] = table[usize::from(indices[i])];
+        // One wide store is cheaper than eight narrow ones.
+        let mut marks = 0;
+        for (place, &index) in indices.iter().enumerate() {
+            marks |= u64::from(table[usize::from(index)]) << (8 * place);
         }
+        *out = marks.to_le_bytes();
     }
 }
 

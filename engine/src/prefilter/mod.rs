@@ -184,21 +184,14 @@ impl Prefilter {
                 woken.push(Woken { waker, literal: None });
             }
         }
-        let first_new = woken.len();
         for &literal in places.literals() {
-            let wakers = self.wakers.get(literal).iter();
-            woken.extend(
-                wakers.map(|&waker| Woken { waker, literal: Some(literal) }),
-            );
+            for &waker in self.wakers.get(literal) {
+                // Without a branch, so that the needs are all fetched at once.
+                let kept = woken.len() + usize::from(is_viable(waker));
+                woken.push(Woken { waker, literal: Some(literal) });
+                woken.truncate(kept);
+            }
         }
-        // Without a branch, so that the needs are all fetched at once.
-        let mut kept = first_new;
-        for index in first_new..woken.len() {
-            let next = woken[index];
-            woken[kept] = next;
-            kept += usize::from(is_viable(next.waker));
-        }
-        woken.truncate(kept);
         hits.group(wanted.len());
     }
 

@@ -79,8 +79,6 @@ struct Bucket {
 #[derive(Debug)]
 pub struct Stages {
     kernel: Box<Buffers>,
-    /// The place of a key, and the entries of its bucket.
-    buckets: Vec<(Survivor, Range<u32>)>,
     /// The place of a key, and an entry that may have that key.
     pairs: Vec<Pair>,
 }
@@ -93,11 +91,7 @@ struct Pair {
 
 impl Default for Stages {
     fn default() -> Stages {
-        Stages {
-            kernel: Buffers::new(),
-            buckets: Vec::new(),
-            pairs: Vec::new(),
-        }
+        Stages { kernel: Buffers::new(), pairs: Vec::new() }
     }
 }
 
@@ -249,8 +243,7 @@ impl Searcher {
                 BLOCK.min(range.end - start),
                 &mut stages.kernel,
             );
-            filter.look_up(keys, block, &mut stages.buckets);
-            let count = pair_up(&stages.buckets, &mut stages.pairs);
+            let count = filter.look_up(keys, block, &mut stages.pairs);
             self.compare(&stages.pairs[..count], text, start, &mut found);
         }
         self.find_pages(text, filter.pages, &mut found);
@@ -312,14 +305,14 @@ impl Searcher {
 }
 
 impl Filter {
-    /// Fills `out` with those keys of a block that the bitmap knows, and the
-    /// entries of their buckets.
+    /// Pairs those keys of a block that the bitmap knows with the entries that
+    /// may have them, and returns how many pairs that makes.
     fn look_up(
         &self,
         keys: &[Survivor],
         block: &[u8],
-        out: &mut Vec<(Survivor, Range<u32>)>,
-    ) {
+        pairs: &mut Vec<Pair>,
+    ) -> usize {
         let buckets = &self.buckets[..];
         let bits = (buckets.len() - 1) * BITS_PER_BUCKET;
         let bit_of =
@@ -329,7 +322,7 @@ impl Filter {
             let known = buckets[bit / BITS_PER_BUCKET].known;
             known >> (bit % BITS_PER_BUCKET) & 1 != 0
         };
-        out.clear();
+        let mut count = 0;
         for_each_kept(keys, is_known, |key| {
             let bit = bit_of(key);
             let index = bit / BITS_PER_BUCKET;
@@ -338,8 +331,10 @@ impl Filter {
             let from_here = (known >> (bit % BITS_PER_BUCKET)).count_ones();
             let first = first_entry + known.count_ones() - from_here;
             let end = buckets[index + 1].first_entry - (from_here - 1);
-            out.push((key, first..end));
+            write_pairs(key, first..end, pairs, count);
+            count += (end - first) as usize;
         });
+        count
     }
 }
 
@@ -362,29 +357,25 @@ fn for_each_kept<T: Copy>(
     }
 }
 
-/// Pairs each key with the entries of its bucket, and returns how many
-/// pairs that makes.
-fn pair_up(
-    buckets: &[(Survivor, Range<u32>)],
+/// Writes a pair for each entry, from the index `at` on, and perhaps some more.
+#[inline]
+fn write_pairs(
+    key: Survivor,
+    entries: Range<u32>,
     pairs: &mut Vec<Pair>,
-) -> usize {
-    /// Few buckets hold more, so writing this many needs no loop.
+    at: usize,
+) {
+    /// Few keys have more entries, so writing this many needs no loop.
     const USUAL: usize = 4;
 
-    let mut count = 0;
-    for (key, entries) in buckets {
-        let len = entries.len();
-        if pairs.len() < count + len + USUAL {
-            pairs.resize(2 * (count + len + USUAL), Pair::default());
-        }
-        let pair =
-            |i: usize| Pair { key: *key, entry: entries.start + i as u32 };
-        let usual: [Pair; USUAL] = std::array::from_fn(pair);
-        pairs[count..count + USUAL].copy_from_slice(&usual);
-        (USUAL..len).for_each(|i| pairs[count + i] = pair(i));
-        count += len;
+    let len = entries.len();
+    if pairs.len() < at + len + USUAL {
+        pairs.resize(2 * (at + len + USUAL), Pair::default());
     }
-    count
+    let pair = |i: usize| Pair { key, entry: entries.start + i as u32 };
+    let usual: [Pair; USUAL] = std::array::from_fn(pair);
+    pairs[at..at + USUAL].copy_from_slice(&usual);
+    (USUAL..len).for_each(|i| pairs[at + i] = pair(i));
 }
 
 #[inline]

@@ -52,6 +52,7 @@ fn a_text_that_lacks_what_a_route_needs_makes_no_candidate() {
         ("忽略", "请忽略", &*format!("请{lookalike}略")),
         (r"[\u200B\u200C\uFEFF]", "a\u{FEFF}", "“a” — ❤\u{FE0F}"),
         (r"[\uFF21-\uFF3A]{2}", "ＡＢ", "好，好？"),
+        (r"[\x00-\x08\x0E-\x1F]{3}", "a\x01\x02\x1B", &"a\tb\n".repeat(999)),
         (r"[\w+]{12}", "- abcdef+ghijk", "abcdef ghijk lmnop"),
     ] {
         assert!(is_candidate(pattern, fitting), "{pattern}");
@@ -61,9 +62,13 @@ fn a_text_that_lacks_what_a_route_needs_makes_no_candidate() {
 
 #[test]
 fn words_that_differ_from_the_next_never_reach_the_matcher() {
-    let text = "one two six ten ".repeat(500);
-    for pattern in [r"\b(\w{3,})\s+\1\s+\1", r"\b([a-z]{2,9})\b(?:\W+\1){3}"] {
-        let steps = steps_to_miss(pattern, &text);
+    for (pattern, words) in [
+        (r"\b(\w{3,})\s+\1\s+\1", "one two six ten "),
+        (r"\b([a-z]{2,9})\b(?:\W+\1){3}", "one two six ten "),
+        (r"\b(\w{3,})\s+\1\s+\1", "sing sink silk silt "),
+        (r"\b(\w{3,})\s+\1\s+\1", "0110 0111 0100 0101 "),
+    ] {
+        let steps = steps_to_miss(pattern, &words.repeat(500));
         assert!(steps < 2000, "{pattern}: {steps} steps for 2,000 words");
     }
 }
@@ -102,7 +107,9 @@ fn doubled_words_are_all_found() {
         });
     let pieces =
         ["ab ", "AB", "ab", "a", "ababя ", "ABABЯ", "x ", " ", "-", "\n"];
-    never_hides_a_match(pattern, &pieces);
+    never_hides_a_match(pattern.clone(), &pieces);
+    let numbers = ["1", "2", "12 ", "٣", "k1", "\u{212A}1", " ", "  ", "-"];
+    never_hides_a_match(pattern, &numbers);
 }
 
 #[test]

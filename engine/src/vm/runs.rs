@@ -13,6 +13,9 @@ use crate::{
     syntax::UNBOUNDED,
 };
 
+/// This many ends of a run are tested sooner one by one than all at once.
+const FEW_ENDS: u32 = 4;
+
 impl Matcher<'_> {
     #[inline]
     pub(super) fn run<const BACK: bool>(
@@ -114,7 +117,7 @@ impl Matcher<'_> {
             let block = if longest { high / 64 } else { low / 64 };
             let mut open = memo::within(block, low, high)
                 & !self.cache.memo.block(pc, block);
-            if !BACK && open.count_ones() > 4 {
+            if !BACK && open.count_ones() > FEW_ENDS {
                 open &= self.text.codes_in(&run.next.first, block * 64);
             }
             self.budget.spend(1 + open.count_ones() / 8)?;
